@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(date REQUIRED)
+find_package(tl-expected REQUIRED)
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-cpp)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+
+# For a Slurm outside /usr, pass -DCMAKE_PREFIX_PATH=/its/prefix.
+find_path(SLURM_INCLUDE_DIR slurm/slurm.h REQUIRED)
+find_library(SLURM_LIBRARY slurm REQUIRED)
+
+# Plugins take Slurm's symbols from the process that loads them, so they use the headers alone.
+add_library(slurm::headers INTERFACE IMPORTED)
+target_include_directories(slurm::headers INTERFACE ${SLURM_INCLUDE_DIR})
+add_library(slurm::library INTERFACE IMPORTED)
+target_link_libraries(slurm::library INTERFACE slurm::headers ${SLURM_LIBRARY})

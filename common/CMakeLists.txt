@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+file(GLOB base_sources CONFIGURE_DEPENDS base/*.cpp)
+add_library(slurmgate_base STATIC ${base_sources})
+target_link_libraries(slurmgate_base
+    PUBLIC fmt::fmt tl::expected
+    PRIVATE PkgConfig::JANSSON date::date-tz)
+
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM engine_sources ${base_sources})
+add_library(slurmgate_engine STATIC ${engine_sources})
+target_link_libraries(slurmgate_engine
+    PUBLIC slurmgate_base
+    PRIVATE PkgConfig::YAML PkgConfig::RE2)

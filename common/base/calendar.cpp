@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/base/calendar.hpp"
+
+#include <date/tz.h>
+
+#include <sstream>
+
+#include "common/base/text.hpp"
+
+namespace slurmgate {
+namespace {
+
+template <class Point>
+bool reads_as(const std::string& text, const std::string& format, Point& point) {
+    std::istringstream stream(text);
+    date::from_stream(stream, format.c_str(), point);
+    return !stream.fail() && stream.peek() == std::istringstream::traits_type::eof();
+}
+
+}  // namespace
+
+Instant current_instant() {
+    return std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+}
+
+Result<TimeZone> TimeZone::named(const std::string& name) {
+    for (const auto& zone : date::get_tzdb().zones) {
+        if (lower(zone.name()) != lower(name)) continue;
+        TimeZone found;
+        found.zone_ = &zone;
+        return found;
+    }
+    return failure("'{}' is not a time zone such as Europe/Zurich or UTC", name);
+}
+
+const date::time_zone& TimeZone::zone() const {
+    return zone_ != nullptr ? *zone_ : *date::current_zone();
+}
+
+Result<Instant> TimeZone::parse(std::string_view text) const {
+    const auto spelled = replace_all(replace_all(lower(trim(text)), "t", " "), "z", "+00:00");
+    for (const std::string format : {"%F %T", "%F %R", "%F"}) {
+        if (Instant instant; reads_as(spelled, format + "%Ez", instant)) return instant;
+        date::local_seconds local;
+        if (!reads_as(spelled, format, local)) continue;
+        if (zone().get_info(local).result != date::local_info::unique) {
+            return failure("the clocks change around '{}' in {}; add an offset such as +02:00",
+                           text, zone().name());
+        }
+        return zone().to_sys(local);
+    }
+    return failure("'{}' is not a date and time such as 2025-08-18 21:00", text);
+}
+
+std::string TimeZone::to_text(Instant instant) const {
+    const bool on_the_minute = instant.time_since_epoch().count() % 60 == 0;
+    return date::format(on_the_minute ? "%F %R %Z" : "%F %T %Z",
+                        date::zoned_seconds(&zone(), instant));
+}
+
+}  // namespace slurmgate

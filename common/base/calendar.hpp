@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <string_view>
+
+#include "common/base/result.hpp"
+
+namespace date {
+class time_zone;
+}
+
+namespace slurmgate {
+
+using Instant = std::chrono::sys_seconds;
+
+Instant current_instant();
+
+/// Reads and writes wall-clock times without touching the process's TZ, which is slurmctld's.
+class TimeZone {
+  public:
+    /// The machine's zone.
+    TimeZone() = default;
+    static Result<TimeZone> named(const std::string& name);
+
+    /// `2025-08-18`, or with `21:00[:00]` after a space or `T`; then optionally `Z` or `+02:00`.
+    /// A local time that a clock change skips or repeats is refused.
+    Result<Instant> parse(std::string_view text) const;
+    /// `2025-08-18 21:00 CEST`.
+    std::string to_text(Instant instant) const;
+
+  private:
+    const date::time_zone& zone() const;
+
+    const date::time_zone* zone_ = nullptr;
+};
+
+}  // namespace slurmgate

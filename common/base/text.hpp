@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace slurmgate {
+
+using Names = std::vector<std::string>;
+
+std::string lower(std::string_view text);
+std::string_view trim(std::string_view text);
+
+/// The trimmed, non-empty pieces between any of the `separators`.
+Names split(std::string_view text, std::string_view separators = ",");
+std::string join(const Names& pieces, std::string_view separator = ", ");
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+
+/// "1 core", "2 cores".
+std::string counted(unsigned long long count, std::string_view noun);
+
+/// Escapes control characters, so that a user's text cannot start a log line or drive a terminal.
+std::string printable(std::string_view text);
+
+/// The offset of the first byte that is not UTF-8, or `npos`.
+std::size_t find_invalid_utf8(std::string_view text);
+
+/// The candidate that `word` is most likely a misspelling of, or "".
+std::string closest(std::string_view word, const Names& candidates);
+
+template <class Range, class Item>
+bool contains(const Range& range, const Item& item) {
+    return std::find(range.begin(), range.end(), item) != range.end();
+}
+
+inline void add_once(Names& names, const std::string& name) {
+    if (!contains(names, name)) names.push_back(name);
+}
+
+/// The element of `range` whose `name` is given, or null.
+template <class Range>
+auto find_named(Range& range, std::string_view name) -> decltype(&*range.begin()) {
+    for (auto& element : range) {
+        if (element.name == name) return &element;
+    }
+    return nullptr;
+}
+
+template <class Range>
+Names names_of(const Range& range) {
+    Names names;
+    for (const auto& element : range) names.emplace_back(element.name);
+    return names;
+}
+
+}  // namespace slurmgate

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "common/facts/facts.hpp"
+#include "common/job/job.hpp"
+#include "common/policy/policy.hpp"
+
+namespace slurmgate {
+
+/// What a refusal is about, from which the plugin picks Slurm's error code.
+enum class Cause {
+    /// A rule about nothing more particular.
+    policy,
+    account,
+    qos,
+    partition,
+    time,
+    /// A cap on cores or GPUs.
+    size,
+    /// No node could ever run the job.
+    nodes,
+    /// The policy itself failed.
+    error,
+    /// A fact is on its way; the same request may pass in a moment.
+    busy,
+};
+
+struct Refusal {
+    Cause cause = Cause::policy;
+    /// The rule's name, or the limit's.
+    std::string rule;
+    std::string message;
+};
+
+struct Decision {
+    std::optional<Refusal> refusal;
+    /// The job as it is to be. After a refusal, as far as the rules got.
+    Job job;
+    /// For the user, one line each: warnings, and typed values that were overridden.
+    Names warnings;
+    /// For the admin, one line each: where and why the policy failed.
+    Names faults;
+};
+
+class Trace;
+
+/// Judges a submission. Pure: all it knows comes from its arguments.
+Decision decide(const Policy& policy, const Job& request, Facts& facts, Trace* trace = nullptr);
+
+/// Judges an update. `Decision::job` differs from `update.updated` in the edits to make.
+Decision decide(const Policy& policy, const Update& update, Facts& facts, Trace* trace = nullptr);
+
+/// Whether an update changes anything that a policy can see; hold and release do not.
+bool is_visible(const Update& update);
+
+}  // namespace slurmgate

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "common/base/calendar.hpp"
+#include "common/base/text.hpp"
+#include "common/base/units.hpp"
+#include "common/job/gres.hpp"
+
+namespace slurmgate {
+
+/// Nodes of one partition that are alike.
+struct NodeGroup {
+    /// Sorted.
+    Names names;
+    /// Per node, less what is set aside for the system.
+    Count cores = 0;
+    Size memory;
+    GresList gres;
+    Names features;
+};
+
+struct PartitionFacts {
+    std::string name;
+    Duration max_time = Duration::unlimited();
+    std::optional<Duration> default_time;
+    Count priority_tier = 1;
+    bool hidden = false;
+    /// Takes submissions: it is neither drained nor inactive.
+    bool open = true;
+    /// OverSubscribe=EXCLUSIVE.
+    bool whole_nodes = false;
+    Count min_nodes = 0;
+    std::optional<Count> max_nodes;
+    /// DefMemPerCPU and DefMemPerNode, the cluster's where the partition has neither.
+    std::optional<Size> default_mem_per_cpu;
+    std::optional<Size> default_mem_per_node;
+    /// An empty allow list allows all.
+    Names allow_accounts;
+    Names deny_accounts;
+    Names allow_qos;
+    Names deny_qos;
+    Names allow_groups;
+    /// Unknown where only the policy describes the cluster.
+    std::optional<Count> node_count;
+    /// Empty where the nodes' sizes are unknown.
+    std::vector<NodeGroup> nodes;
+};
+
+/// The part of a cluster that changes only when an admin changes it.
+struct Layout {
+    std::string default_partition;
+    std::vector<PartitionFacts> partitions;
+};
+
+struct Association {
+    /// The account.
+    std::string name;
+    /// The QOS that the user may use under it.
+    Names qos;
+    /// What Slurm gives a job that names no QOS.
+    std::string default_qos;
+};
+
+/// A user in the accounting database; empty for one who is not in it.
+struct Membership {
+    std::string default_account;
+    std::vector<Association> accounts;
+};
+
+struct AccountFacts {
+    std::string name;
+    std::string parent;
+};
+
+/// One of Slurm's GrpTRESMins counters, in resource-minutes.
+struct Counter {
+    double limit = 0;
+    double used = 0;
+    /// What running jobs will still use if they run to their time limits.
+    double running = 0;
+
+    double left() const { return std::max(limit - used - running, 0.0); }
+};
+
+/// A bank or a budget. A resource without a limit is absent.
+struct Balance {
+    std::optional<Counter> cores;
+    std::optional<Counter> gpus;
+};
+
+struct ReservationFacts {
+    std::string name;
+    Instant start;
+    Instant end;
+    /// As `scontrol show reservation` spells them, such as MAINT.
+    Names flags;
+    bool all_nodes = false;
+    Names accounts;
+    Names users;
+};
+
+/// A fact exists but could not be had. The job is then refused or let pass, as `on_error` says.
+struct FactUnavailable : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
+/// A fact is on its way, such as from a slow directory server. The client should try again.
+struct FactPending : FactUnavailable {
+    using FactUnavailable::FactUnavailable;
+};
+
+/// What one decision may ask about the job's owner and the cluster. An object serves one request
+/// in one thread, fetches each fact when it is first asked for, and keeps what it returned valid
+/// and unchanged for its own lifetime. Null and nullopt mean that this source does not know, as
+/// on a cluster with no accounting database.
+class Facts {
+  public:
+    virtual ~Facts() = default;
+
+    virtual Instant now() = 0;
+
+    virtual const std::string& user_name() = 0;
+    /// Who asks: the owner on a submission, but anyone on an update.
+    virtual const std::string& caller_name() = 0;
+    /// The owner's Unix groups, by name.
+    virtual const Names& groups() = 0;
+    virtual const Membership* membership() = 0;
+    /// Cores in all the owner's running jobs.
+    virtual std::optional<Count> running_cores() = 0;
+
+    /// Nullopt also if there is no such account.
+    virtual std::optional<AccountFacts> account(const std::string& name) = 0;
+    virtual const Names* qos_names() = 0;
+    /// The counters of a QOS.
+    virtual std::optional<Balance> bank(const std::string& qos) = 0;
+
+    virtual const Layout* layout() = 0;
+    /// Unallocated cores on the partition's nodes that are up.
+    virtual std::optional<Count> idle_cores(const std::string& partition) = 0;
+    virtual const std::vector<ReservationFacts>* reservations() = 0;
+};
+
+}  // namespace slurmgate

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <string>
+
+#include "common/job/job.hpp"
+
+// What follows from a request alone, whichever spelling it used. Each figure is the least that
+// Slurm could grant. `footprint.hpp` adds what depends on the nodes.
+namespace slurmgate {
+
+Count node_count(const Job& job);
+Count task_count(const Job& job);
+/// Without regard to whole nodes.
+Count requested_cores(const Job& job);
+Count requested_gpus(const Job& job);
+Count gpus_per_node(const Job& job);
+/// The first type that any GPU request names, or "".
+std::string gpu_type(const Job& job);
+/// Whether any spelling names GPUs, even zero of them.
+bool mentions_gpus(const Job& job);
+/// 1 for a job that is no array.
+Count array_size(const Job& job);
+
+}  // namespace slurmgate

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "common/base/calendar.hpp"
+#include "common/base/diagnostic.hpp"
+#include "common/policy/site.hpp"
+#include "common/policy/sources.hpp"
+
+namespace slurmgate {
+
+struct Settings {
+    /// Callers whom the policy does not judge.
+    Names exempt{"root"};
+    bool enforce_updates = true;
+    bool accept_on_error = false;
+    TimeZone timezone;
+};
+
+/// A loaded policy. It is never changed, so any number of threads may share it.
+struct Policy {
+    Site site;
+    Settings settings;
+    /// It reads more about the user and the cluster than names, groups and the clock.
+    bool needs_cluster_facts = false;
+};
+
+/// Null if `diagnostics` got an error. Every file is read through `sources`.
+std::shared_ptr<const Policy> load_policy(const std::string& path, Sources& sources,
+                                          Diagnostics& diagnostics);
+
+}  // namespace slurmgate

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "common/base/diagnostic.hpp"
+#include "common/base/text.hpp"
+#include "common/base/units.hpp"
+
+// The sections of a policy that become Slurm's own settings. QOS and account names are in lower
+// case, as in Slurm's database.
+namespace slurmgate {
+
+struct Caps {
+    std::optional<Count> cores;
+    std::optional<Count> gpus;
+    std::optional<Count> jobs;
+};
+
+/// What a bank holds.
+struct Funds {
+    std::optional<double> core_hours;
+};
+
+struct Qos {
+    std::string name;
+    Place place;
+    std::optional<Count> priority;
+    std::optional<Duration> max_time;
+    Caps per_job;
+    Caps per_user;
+    Caps per_account;
+    Names preempt;
+    std::optional<double> usage_factor;
+};
+
+struct Partition {
+    std::string name;
+    Place place;
+    /// A host list, or ALL.
+    std::string nodes;
+    bool is_default = false;
+    /// Empty allows all.
+    Names qos;
+    Names accounts;
+    std::optional<Count> priority_tier;
+    std::optional<Duration> default_time;
+    std::optional<Duration> max_time;
+    std::optional<Count> max_cores_per_user;
+
+    /// The partition QOS that holds `max_cores_per_user`.
+    std::string cap_qos() const { return "cap_" + lower(name); }
+};
+
+/// A share of the cluster's cores, from 0 to 100.
+struct Percentage {
+    double percent = 0;
+};
+
+/// An account's own nodes: a hidden partition, whose partition QOS holds the cap and the bank.
+struct Allocation {
+    /// `own_ACCOUNT`, open to that account, with its priority tier filled in.
+    Partition partition;
+    /// `bank_ACCOUNT`.
+    std::string bank_qos;
+    std::optional<std::variant<Count, Percentage>> max_cores;
+    std::optional<Funds> bank;
+};
+
+struct Member {
+    std::string name;
+    std::optional<Count> shares;
+    std::optional<Count> max_cores;
+};
+
+struct Account {
+    std::string name;
+    Place place;
+    std::optional<Count> shares;
+    /// Unix groups whose members belong to the account, beside `users`.
+    Names groups;
+    std::vector<Member> users;
+    /// Both are filled in from the policy's sections where the account names none.
+    Names qos;
+    std::string default_qos;
+    std::optional<Count> max_cores_per_user;
+    std::optional<Allocation> allocation;
+};
+
+/// Everything is in the order of the file.
+struct Site {
+    std::vector<Qos> qos;
+    std::string default_qos;
+    /// Without those of the allocations.
+    std::vector<Partition> partitions;
+    std::vector<Account> accounts;
+
+    /// `partitions`, then those of the allocations.
+    std::vector<const Partition*> all_partitions() const {
+        std::vector<const Partition*> all;
+        for (const auto& partition : partitions) all.push_back(&partition);
+        for (const auto& account : accounts) {
+            if (account.allocation) all.push_back(&account.allocation->partition);
+        }
+        return all;
+    }
+
+    bool uses_database() const { return !qos.empty() || !accounts.empty(); }
+};
+
+}  // namespace slurmgate

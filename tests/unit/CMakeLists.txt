@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+find_package(GTest REQUIRED)
+
+# One program, and one CTest entry, for the tests under the given directories.
+function(slurmgate_unit_tests name library)
+    list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+    file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+    add_executable(${name}_tests ${sources})
+    target_link_libraries(${name}_tests PRIVATE ${library} GTest::gtest_main)
+    target_compile_definitions(${name}_tests PRIVATE SLURMGATE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    # Optimising test bodies only slows the build.
+    target_compile_options(${name}_tests PRIVATE -O0)
+    add_test(NAME unit/${name} COMMAND ${name}_tests --gtest_brief=1)
+    set_tests_properties(unit/${name} PROPERTIES LABELS unit)
+endfunction()
+
+slurmgate_unit_tests(base slurmgate_base base)
