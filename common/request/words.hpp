@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <string_view>
+
+#include "common/base/result.hpp"
+#include "common/base/text.hpp"
+
+namespace slurmgate {
+
+/// The words of a command line, with a shell's quotes and backslashes but no expansion. A `#`
+/// that starts a word starts a comment.
+Result<Names> split_words(std::string_view line);
+
+}  // namespace slurmgate

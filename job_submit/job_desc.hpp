@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <slurm/slurm.h>
+
+#include "common/job/job.hpp"
+
+// Slurm's request to a `Job` and back. A request may come from any client, so nothing in it is
+// trusted. Each function throws std::invalid_argument, with a message for the user, rather than
+// misread or miswrite a value.
+namespace slurmgate {
+
+enum class RequestKind { submit, update };
+
+Job read_job(const job_desc_msg_t& request);
+
+/// Lays the members that an update names over `job`. Priority, and so hold and release, are not
+/// among them.
+void read_update(const job_desc_msg_t& request, Job& job);
+
+/// A job in the queue, from the controller's copy of it and its packed record.
+Job read_existing_job(const job_desc_msg_t& copy, const slurm_job_info_t& info);
+
+/// Edits `request`, which reads as `before`, so that Slurm grants `after`. If it throws, the
+/// request is untouched.
+void write_changes(const Job& before, const Job& after, job_desc_msg_t& request, RequestKind kind);
+
+}  // namespace slurmgate
