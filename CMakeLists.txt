@@ -26,6 +26,8 @@ include(cmake/layout.cmake)
 
 add_subdirectory(common)
 
+add_subdirectory(packaging)
+
 if(BUILD_TESTING)
     enable_testing()
     add_subdirectory(tests)

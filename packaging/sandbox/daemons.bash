@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Starts and stops the daemons. `start` returns once the daemon serves, `stop` once it has gone.
+# shellcheck disable=SC2154 # see layout.bash
+
+readonly patience_seconds=120
+
+die_with_log() {
+    local message=$1
+    shift
+    tail -q -n 20 "$@" >&2 2>/dev/null || true
+    die "$message"
+}
+
+is_running() {
+    local pid
+    [[ -e $private/pid/$1 ]] && read -r pid <"$private/pid/$1" && [[ -d /proc/$pid ]]
+}
+
+# The daemon gets a session of its own, so that Ctrl-C does not reach it, and none of the caller's
+# open files, which would keep a pipe's reader waiting.
+launch() {
+    local name=$1
+    shift
+    (
+        for descriptor in /proc/self/fd/*; do
+            descriptor=${descriptor##*/}
+            ((descriptor <= 2)) || exec {descriptor}>&-
+        done
+        cd /
+        setsid env --default-signal "$@" &
+        echo $! >"$private/pid/$name"
+    ) </dev/null >"$SANDBOX_LOG_DIR/$name.stderr" 2>&1
+}
+
+launch_unprivileged() {
+    launch "$1" setpriv --reuid "$slurm_user" --regid "$(id -g "$slurm_user")" --init-groups "${@:2}"
+}
+
+# Waits for a command to succeed, while the daemon lives.
+await() {
+    local name=$1 deadline=$((SECONDS + patience_seconds))
+    shift
+    until "$@" >/dev/null 2>&1; do
+        is_running "$name" || die_with_log "$name did not start" "$SANDBOX_LOG_DIR/$name.stderr"
+        ((SECONDS < deadline)) ||
+            die_with_log "$name was not ready in $patience_seconds s" "$SANDBOX_LOG_DIR/$name.stderr"
+        sleep 0.05
+    done
+}
+
+# Slurm's commands sleep between tries at a closed port, so look before calling one.
+is_listening() {
+    grep -q "$(printf ':%04X 00000000:0000 0A' "$1")" /proc/net/tcp
+}
+
+start_munged() {
+    head -c 128 /dev/urandom | install -m 600 /dev/stdin "$private/munge.key"
+    launch munged munged --foreground --force --key-file "$private/munge.key" \
+        --seed-file "$private/munge.seed" --pid-file "$private/pid/munged.pid"
+    await munged test -S /run/munge/munge.socket.2
+}
+
+start_mariadb() {
+    local options=(--no-defaults --datadir="$private/database" --user="$slurm_user"
+        --innodb-buffer-pool-size=32M --innodb-log-file-size=8M --innodb-use-native-aio=0
+        --innodb-flush-method=fsync)
+    mariadb-install-db "${options[@]}" --skip-test-db --skip-name-resolve \
+        >"$SANDBOX_LOG_DIR/mariadb.stderr" 2>&1 ||
+        die_with_log "the database could not be made" "$SANDBOX_LOG_DIR/mariadb.stderr"
+    launch mariadb mariadbd "${options[@]}" --skip-grant-tables --bind-address=127.0.0.1 \
+        --socket=/run/mysqld/mysqld.sock
+    await mariadb is_listening 3306
+}
+
+start_slurmdbd() {
+    launch_unprivileged slurmdbd slurmdbd -D
+    await slurmdbd is_listening 6819
+}
+
+start_slurmctld() {
+    launch_unprivileged slurmctld slurmctld -D
+    await slurmctld is_listening 6817
+    await slurmctld scontrol ping
+}
+
+has_registered() {
+    [[ $(scontrol show node "$1") =~ SlurmdStartTime=[0-9] ]]
+}
+
+start_nodes() {
+    local node
+    for node; do
+        launch "slurmd-$node" slurmd -D -N "$node"
+    done
+    for node; do
+        await "slurmd-$node" has_registered "$node"
+    done
+}
+
+stop_daemon() {
+    local deadline=$((SECONDS + patience_seconds))
+    is_running "$1" || return 0
+    kill "$(<"$private/pid/$1")"
+    while is_running "$1"; do
+        ((SECONDS < deadline)) ||
+            die_with_log "$1 did not stop in $patience_seconds s" "$SANDBOX_LOG_DIR/$1.stderr"
+        sleep 0.05
+    done
+}

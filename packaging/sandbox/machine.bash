@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Turns the fresh namespaces into a machine that Slurm can run on.
+# shellcheck disable=SC2154 # see layout.bash and options.bash
+
+make_network() {
+    ip link set lo up
+    # getaddrinfo(AI_ADDRCONFIG) finds nothing while 127.0.0.1 is the only address.
+    ip address add 127.0.0.2/8 dev lo
+    hostname localhost
+}
+
+# Puts standard input in place of a file in /etc.
+replace_etc_file() {
+    cat >"$private/etc/$1"
+    mount --bind "$private/etc/$1" "/etc/$1"
+}
+
+make_files() {
+    mount -t tmpfs -o mode=755 sandbox /run
+    mkdir -p "$private"/{etc,pid,spool,dev} /run/munge /run/mysqld
+    mkdir -m 1777 "$private/tmp"
+    mkdir -p "$SANDBOX_CONF_DIR" "$SANDBOX_LOG_DIR" "$SANDBOX_STATE_DIR" "$SANDBOX_HOME_DIR"
+
+    replace_etc_file passwd </etc/passwd
+    replace_etc_file group </etc/group
+    replace_etc_file hosts <<<"127.0.0.1 localhost"
+    printf '%s: files\n' passwd group hosts | replace_etc_file nsswitch.conf
+
+    getent passwd "$slurm_user" >/dev/null || add_users <<<"$slurm_user"
+    chown "$slurm_user" "$SANDBOX_LOG_DIR" "$SANDBOX_STATE_DIR" "$private/pid" /run/mysqld
+}
+
+# A copy serves users who cannot reach the original, and a rebuild does not disturb it.
+copy_prefix() {
+    local part
+    mkdir -p "$SANDBOX_PREFIX"/{bin,lib/slurmgate}
+    for part in bin/slurmgate lib/slurmgate libexec/slurmgate share/slurmgate; do
+        if [[ -e $1/$part ]]; then
+            (cd "$1" && cp -RL --parents "$part" "$SANDBOX_PREFIX")
+        fi
+    done
+    ln -s ../libexec/slurmgate/sandbox/control "$SANDBOX_PREFIX/bin/sandbox"
+    chmod -R a+rX,go-w "$SANDBOX_PREFIX"
+}
+
+make_environment() {
+    # What points at the caller's own cluster or job must not reach this one.
+    unset "${!SLURM_@}" "${!SBATCH_@}" "${!SRUN_@}" "${!SALLOC_@}" "${!SQUEUE_@}" "${!SINFO_@}" \
+        "${!SCANCEL_@}" "${!SACCT_@}"
+    local top=${keep:-$private}
+    export SANDBOX_CONF_DIR=$top/conf SANDBOX_LOG_DIR=$top/log SANDBOX_STATE_DIR=$top/state \
+        SANDBOX_HOME_DIR=$top/home SANDBOX_PREFIX=$private/prefix
+    export SLURM_CONF=$SANDBOX_CONF_DIR/slurm.conf PATH=$SANDBOX_PREFIX/bin:$PATH TMPDIR=$private/tmp
+    # Open MPI shuns the loopback interface, and spins while it waits for a rank that needs its CPU.
+    export OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_mpi_yield_when_idle=1
+}
