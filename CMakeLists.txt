@@ -25,6 +25,7 @@ include(cmake/dependencies.cmake)
 include(cmake/layout.cmake)
 
 add_subdirectory(common)
+add_subdirectory(cli)
 
 add_subdirectory(packaging)
 

@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+find_package(CLI11 REQUIRED)
+set(SLURMGATE_SLURM_CONF /etc/slurm/slurm.conf CACHE FILEPATH
+    "Where slurm.conf is when SLURM_CONF is not set")
+
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM cli_sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
+add_library(slurmgate_cli STATIC ${cli_sources})
+target_link_libraries(slurmgate_cli PUBLIC slurmgate_engine slurm::library)
+target_compile_definitions(slurmgate_cli PRIVATE
+    SLURMGATE_SLURM_CONF="${SLURMGATE_SLURM_CONF}"
+    SLURMGATE_PLUGIN_DIR="${SLURMGATE_PLUGIN_DIR}")
+
+add_executable(slurmgate main.cpp)
+target_link_libraries(slurmgate PRIVATE slurmgate_cli CLI11::CLI11)
+# Optimising CLI11 only slows the build.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+slurmgate_place(slurmgate ${SLURMGATE_BIN_DIR})

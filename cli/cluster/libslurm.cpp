@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/cluster/libslurm.hpp"
+
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+
+#include "cli/command.hpp"
+#include "common/base/files.hpp"
+
+namespace slurmgate {
+namespace {
+
+Result<> initialise() {
+    // A login node of a "configless" cluster has only a cached copy.
+    constexpr const char* cached_copy = "/run/slurm/conf/slurm.conf";
+    auto path = slurm_conf_path();
+    if (std::getenv("SLURM_CONF") == nullptr && access(path.c_str(), F_OK) != 0 &&
+        access(cached_copy, F_OK) == 0) {
+        path = cached_copy;
+    }
+    // libslurm would wait a minute for a missing file.
+    if (access(path.c_str(), R_OK) != 0) {
+        return failure("cannot read {}: {}; set SLURM_CONF to your cluster's slurm.conf", path,
+                       error_text(errno));
+    }
+    slurm_init(path.c_str());
+    return {};
+}
+
+}  // namespace
+
+std::string built_for_slurm() {
+    return fmt::format("{}.{:02}.{}", SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER),
+                       SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER),
+                       SLURM_VERSION_MICRO(SLURM_VERSION_NUMBER));
+}
+
+Result<> start_libslurm() {
+    static const Result<> started = initialise();
+    return started;
+}
+
+std::string last_slurm_error() { return slurm_strerror(errno); }
+
+}  // namespace slurmgate
