@@ -6,6 +6,8 @@ readonly first_port=17001
 declare -A node_settings=()
 
 expand_hostlist() {
+    # scontrol makes up names for an unclosed bracket.
+    [[ $1 =~ ^([A-Za-z0-9_.,-]|\[[0-9,-]+\])+$ && $1 != -* ]] || return 0
     # scontrol wants a configuration even for this.
     printf 'ClusterName=sandbox\nSlurmctldHost=localhost\n' >"$private/minimal.conf"
     SLURM_CONF=$private/minimal.conf scontrol show hostnames "$1" 2>/dev/null
