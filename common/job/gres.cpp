@@ -52,7 +52,8 @@ Result<GresList> parse_gres(std::string_view text) {
             gres.count = *count;
             parts.pop_back();
         }
-        if (parts.empty() || parts.size() > 2) {
+        // A negative count would wrap around in Slurm to any number at all.
+        if (parts.empty() || parts.size() > 2 || parts.back().starts_with('-')) {
             return failure("'{}' is not a resource such as gpu:2 or gpu:a100:2", entry);
         }
         gres.name = parts.front();

@@ -12,4 +12,7 @@ namespace slurmgate {
 /// that starts a word starts a comment.
 Result<Names> split_words(std::string_view line);
 
+/// The words after `#SBATCH`. There a backslash always escapes, and any bare `#` starts a comment.
+Result<Names> split_directive(std::string_view line);
+
 }  // namespace slurmgate

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "common/base/result.hpp"
+#include "common/job/job.hpp"
+
+// What the plugin, reading Slurm's request, and the command, reading a command line, must do alike.
+namespace slurmgate {
+
+/// In the order of sbatch's manual.
+constexpr std::array<std::string_view, 11> mail_types{
+    "BEGIN",      "END",           "FAIL",          "REQUEUE",       "INVALID_DEPEND", "STAGE_OUT",
+    "TIME_LIMIT", "TIME_LIMIT_90", "TIME_LIMIT_80", "TIME_LIMIT_50", "ARRAY_TASKS"};
+
+/// `--mail-type`'s value as `Job::mail_type`. Like Slurm, it is content with one known name.
+Result<Names> parse_mail_types(std::string_view text);
+
+/// Whether this value of `--benchmark` or SLURM_BENCHMARK switches it on.
+bool switches_benchmark_on(std::string_view value);
+
+/// The generic resources in one of a request's TRES lists, such as `cpu=4,gres/gpu:2`. It refuses
+/// text that Slurm might read differently.
+Result<GresList> parse_requested_gres(std::string_view text);
+
+/// Whether an entry of a TRES list is for CPUs or licenses, and so no generic resource.
+bool is_other_tres(std::string_view entry);
+
+/// Slurm's own floor on a job's CPUs, which its clients work out from the tasks.
+Count cores_for_tasks(const Job& job);
+
+/// Removes from a whole job what depends on the client or on the release of Slurm that sent it.
+void make_canonical(Job& job);
+
+/// Completes `updated`, which is `old` with an update's members laid over it, as the controller
+/// would. Fails where Slurm would stop half way and leave a job that nobody has judged.
+Result<> settle_update(const Job& old, Job& updated);
+
+}  // namespace slurmgate

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <slurm/slurm.h>
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "common/job/job.hpp"
+
+namespace slurmgate {
+
+/// A request's edits, held back until all of them are known to fit.
+struct Draft {
+    /// A shallow copy, in which only numbers change.
+    job_desc_msg_t numbers;
+    std::vector<std::pair<char * job_desc_msg_t::*, std::string>> texts;
+};
+
+/// Whether the controller acts on a field of an update.
+enum class OnUpdate { applied, for_operators, ignored };
+
+/// Ties a member of `Job` to a field of Slurm's request, in both directions.
+struct Binding {
+    std::string_view option;
+    OnUpdate on_update;
+    /// Leaves the job alone if the request does not name the field.
+    void (*read)(const job_desc_msg_t&, Job&);
+    bool (*differs)(const Job&, const Job&);
+    /// False if the value does not fit the field.
+    bool (*write)(const Job&, Draft&);
+};
+
+std::span<const Binding> bindings();
+
+}  // namespace slurmgate

@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "job_submit/job_desc.hpp"
+
+#include <limits>
+#include <span>
+#include <stdexcept>
+#include <tuple>
+
+#include "common/request/canonical.hpp"
+#include "job_submit/job_binding.hpp"
+
+// libslurm exports these, but no public header declares them.
+extern "C" char* slurm_xstrdup(const char* text);
+extern "C" void slurm_xfree(void** memory);
+
+namespace slurmgate {
+namespace {
+
+std::span<char*> array_of(char** items, std::uint32_t size) {
+    return {items, items == nullptr ? 0 : size};
+}
+
+// The last `NAME=value` that starts with `prefix`, or null.
+char** find_variable(std::span<char*> variables, std::string_view prefix) {
+    char** found = nullptr;
+    for (auto& variable : variables) {
+        if (variable != nullptr && std::string_view(variable).starts_with(prefix))
+            found = &variable;
+    }
+    return found;
+}
+
+bool asks_for_benchmark(const job_desc_msg_t& request) {
+    constexpr std::string_view option = "_SLURM_SPANK_OPTION_benchmark_benchmark=";
+    constexpr std::string_view variable = "SLURM_BENCHMARK=";
+    if (char** found =
+            find_variable(array_of(request.spank_job_env, request.spank_job_env_size), option)) {
+        return switches_benchmark_on(*found + option.size());
+    }
+    char** found = find_variable(array_of(request.environment, request.env_size), variable);
+    return found != nullptr && switches_benchmark_on(*found + variable.size());
+}
+
+Job read_members(const job_desc_msg_t& request, bool interactive) {
+    Job job;
+    for (const auto& binding : bindings()) binding.read(request, job);
+    job.interactive = interactive;
+    job.benchmark = asks_for_benchmark(request);
+    const auto words = array_of(request.argv, interactive ? 0 : request.argc);
+    for (std::size_t at = 1; at < words.size(); ++at) {
+        job.args.emplace_back(words[at] == nullptr ? "" : words[at]);
+    }
+    return job;
+}
+
+void drop_slurms_defaults(const job_desc_msg_t& copy, Job& job) {
+    if ((copy.bitflags & JOB_MEM_SET) == 0) job.mem = job.mem_per_cpu = std::nullopt;
+    if ((copy.bitflags & JOB_CPUS_SET) == 0 && job.cpus_per_task == 1U) job.cpus_per_task.reset();
+    if (!job.cpus_per_task && job.mincpus == 1U) job.mincpus.reset();
+    if (!job.max_nodes && job.min_nodes == 1U) job.min_nodes.reset();
+    if (job.tmp == Size{}) job.tmp.reset();
+    if (job.nice == 0) job.nice.reset();
+    if (job.wckey.starts_with('*')) job.wckey.clear();
+    // Slurm puts here the moment at which the job became eligible.
+    if (job.begin <= current_instant()) job.begin.reset();
+    if (job.mail_type.empty() && !contains(job.mail_user, '@')) job.mail_user.clear();
+}
+
+void write(const Binding& binding, const Job& job, Draft& draft) {
+    if (!binding.write(job, draft)) {
+        throw std::invalid_argument(
+            fmt::format("the policy gives this job a --{} that Slurm cannot hold", binding.option));
+    }
+}
+
+void set_flag(job_desc_msg_t& request, std::uint64_t flag, bool on) {
+    request.bitflags = on ? request.bitflags | flag : request.bitflags & ~flag;
+}
+
+auto layout(const Job& job) {
+    return std::tie(job.min_nodes, job.max_nodes, job.ntasks, job.ntasks_per_node);
+}
+
+// Gives both jobs the figures that a client derives, such that those which must be sent differ.
+void derive_geometry(Job& before, Job& after, RequestKind kind) {
+    if (after.cpus_per_task != before.cpus_per_task && after.mincpus == before.mincpus &&
+        before.mincpus == before.cpus_per_task) {
+        after.mincpus = after.cpus_per_task;
+    }
+    const Count floor = cores_for_tasks(after);
+    const bool moved = layout(before) != layout(after);
+    if (moved || floor != cores_for_tasks(before) || before.min_cores != after.min_cores) {
+        before.min_cores.reset();
+        after.min_cores = floor;
+    }
+    // Which of these two the client filled in depends on its release.
+    if (moved && kind == RequestKind::submit) {
+        before.ntasks = before.min_nodes = std::numeric_limits<Count>::max();
+    }
+}
+
+// Since 23.11 `-c` is also in tres_per_task, and srun refuses to run if the two disagree.
+void rewrite_cpus_in_tres(const Job& job, Draft& draft) {
+    constexpr auto field = &job_desc_msg_t::tres_per_task;
+    std::string text = draft.numbers.*field == nullptr ? "" : draft.numbers.*field;
+    for (const auto& [edited, value] : draft.texts) {
+        if (edited == field) text = value;
+    }
+    Names entries = split(text);
+    if (std::erase_if(entries, [](const auto& entry) { return entry.starts_with("cpu"); }) == 0) {
+        return;
+    }
+    if (job.cpus_per_task)
+        entries.insert(entries.begin(), fmt::format("cpu={}", *job.cpus_per_task));
+    draft.texts.emplace_back(field, join(entries, ","));
+}
+
+void keep_consistent(const Job& before, const Job& after, Draft& draft) {
+    auto& request = draft.numbers;
+    if (before.ntasks != after.ntasks) set_flag(request, JOB_NTASKS_SET, after.ntasks.has_value());
+    if (before.cpus_per_task != after.cpus_per_task) {
+        set_flag(request, JOB_CPUS_SET, after.cpus_per_task.has_value());
+        rewrite_cpus_in_tres(after, draft);
+    }
+    if (before.mem != after.mem || before.mem_per_cpu != after.mem_per_cpu) {
+        set_flag(request, JOB_MEM_SET, after.mem || after.mem_per_cpu);
+    }
+    if (before.min_cores != after.min_cores) {
+        request.max_cpus = std::max(request.max_cpus, request.min_cpus);
+    }
+    // A federation would forget a value that is still marked as the default.
+    if (before.account != after.account) set_flag(request, USE_DEFAULT_ACCT, after.account.empty());
+    if (before.qos != after.qos) set_flag(request, USE_DEFAULT_QOS, after.qos.empty());
+    if (before.wckey != after.wckey) set_flag(request, USE_DEFAULT_WCKEY, after.wckey.empty());
+    if (before.partitions != after.partitions) {
+        set_flag(request, USE_DEFAULT_PART, after.partitions.empty());
+    }
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0)
+    if (request.job_size_str != nullptr && before.max_nodes != after.max_nodes) {
+        draft.texts.emplace_back(&job_desc_msg_t::job_size_str, "");
+    }
+#endif
+}
+
+void replace_text(char*& text, const char* value) {
+    slurm_xfree(reinterpret_cast<void**>(&text));
+    text = slurm_xstrdup(value);
+}
+
+// sbatch exports what it asked for, and each srun in the script would ask for that again. Gives
+// each outdated `NAME=` with its new value, which is empty if the variable is to go.
+std::vector<std::pair<std::string, std::string>> outdated_variables(const Job& before,
+                                                                    const Job& after) {
+    std::vector<std::pair<std::string, std::string>> variables;
+    const auto follow = [&](const char* name, std::optional<Count> Job::*member) {
+        const auto& count = after.*member;
+        if (before.*member != count)
+            variables.emplace_back(name, count ? std::to_string(*count) : "");
+    };
+    const auto forget = [&](const char* name, auto member) {
+        if (before.*member != after.*member) variables.emplace_back(name, "");
+    };
+    follow("SLURM_NTASKS=", &Job::ntasks);
+    follow("SLURM_NPROCS=", &Job::ntasks);
+    follow("SLURM_NTASKS_PER_NODE=", &Job::ntasks_per_node);
+    follow("SLURM_NTASKS_PER_SOCKET=", &Job::ntasks_per_socket);
+    follow("SLURM_NTASKS_PER_CORE=", &Job::ntasks_per_core);
+    follow("SLURM_NTASKS_PER_GPU=", &Job::ntasks_per_gpu);
+    follow("SLURM_CPUS_PER_TASK=", &Job::cpus_per_task);
+    follow("SLURM_CPUS_PER_GPU=", &Job::cpus_per_gpu);
+    follow("SLURM_THREADS_PER_CORE=", &Job::threads_per_core);
+    forget("SLURM_MEM_PER_GPU=", &Job::mem_per_gpu);
+    forget("SLURM_GPUS=", &Job::tres_per_job);
+    forget("SLURM_GPUS_PER_NODE=", &Job::gres);
+    forget("SLURM_GPUS_PER_SOCKET=", &Job::tres_per_socket);
+    forget("SLURM_GPUS_PER_TASK=", &Job::tres_per_task);
+    forget("SLURM_TRES_PER_TASK=", &Job::tres_per_task);
+    forget("SLURM_TRES_PER_TASK=", &Job::cpus_per_task);
+    return variables;
+}
+
+void refresh_environment(const Job& before, const Job& after, job_desc_msg_t& request) {
+    for (const auto& [prefix, value] : outdated_variables(before, after)) {
+        const auto environment = array_of(request.environment, request.env_size);
+        char** found = find_variable(environment, prefix);
+        if (found == nullptr) continue;
+        replace_text(*found, value.empty() ? nullptr : (prefix + value).c_str());
+        if (*found != nullptr) continue;
+        std::swap(*found, environment.back());
+        --request.env_size;
+    }
+}
+
+}  // namespace
+
+Job read_job(const job_desc_msg_t& request) {
+    const bool is_component = request.het_job_offset != NO_VAL;
+    // Only the first component of a batch job has the script, but each has an environment.
+    const bool follows_script = is_component && request.het_job_offset > 0 && request.env_size > 0;
+    Job job = read_members(request, request.script == nullptr && !follows_script);
+    if (is_component) job.het_index = request.het_job_offset;
+    make_canonical(job);
+    return job;
+}
+
+void read_update(const job_desc_msg_t& request, Job& job) {
+    if (request.num_tasks == 0 || request.min_cpus == 0) {
+        throw std::invalid_argument("a job needs at least one task and one CPU");
+    }
+    Job updated = job;
+    for (const auto& binding : bindings()) {
+        if (binding.on_update != OnUpdate::ignored) binding.read(request, updated);
+    }
+    updated.hold = job.hold;
+    if (const auto settled = settle_update(job, updated); !settled) {
+        throw std::invalid_argument(settled.error());
+    }
+    job = std::move(updated);
+}
+
+Job read_existing_job(const job_desc_msg_t& copy, const slurm_job_info_t& info) {
+    job_desc_msg_t whole = copy;
+    whole.ntasks_per_tres = info.ntasks_per_tres;
+    whole.array_inx = info.array_task_str;
+    Job job = read_members(whole, info.batch_flag == 0);
+    if (job.array.empty() && info.array_task_id != NO_VAL) {
+        job.array = std::to_string(info.array_task_id);
+    }
+    if (info.het_job_id != 0) job.het_index = info.het_job_offset;
+    drop_slurms_defaults(copy, job);
+    make_canonical(job);
+    return job;
+}
+
+void write_changes(const Job& before, const Job& after, job_desc_msg_t& request, RequestKind kind) {
+    if (before == after) return;
+    Job sent = before;
+    Job wanted = after;
+    derive_geometry(sent, wanted, kind);
+    Draft draft{request, {}};
+    for (const auto& binding : bindings()) {
+        if (!binding.differs(sent, wanted)) continue;
+        if (kind == RequestKind::update && binding.on_update != OnUpdate::applied) {
+            throw std::invalid_argument(
+                fmt::format("this change calls for another --{}, which Slurm cannot give to a "
+                            "queued job; submit the job anew",
+                            binding.option));
+        }
+        write(binding, wanted, draft);
+    }
+    keep_consistent(sent, wanted, draft);
+
+    request = draft.numbers;
+    for (const auto& [field, text] : draft.texts) {
+        // In an update null means "as it is", and the empty text clears.
+        replace_text(request.*field,
+                     text.empty() && kind == RequestKind::submit ? nullptr : text.c_str());
+    }
+    refresh_environment(before, after, request);
+}
+
+}  // namespace slurmgate
