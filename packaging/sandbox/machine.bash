@@ -9,23 +9,23 @@ make_network() {
     hostname localhost
 }
 
-# Puts standard input in place of a file in /etc.
-replace_etc_file() {
-    cat >"$private/etc/$1"
-    mount --bind "$private/etc/$1" "/etc/$1"
+# Names resolve from a private copy of /etc alone, since no directory server can be reached.
+make_etc() {
+    cp -a /etc "$private/etc"
+    rm -f "$private"/etc/{passwd,group,hosts,nsswitch.conf}
+    cp /etc/{passwd,group} "$private/etc"
+    echo "127.0.0.1 localhost" >"$private/etc/hosts"
+    printf '%s: files\n' passwd group hosts >"$private/etc/nsswitch.conf"
+    mount --bind "$private/etc" /etc
 }
 
 make_files() {
     mount -t tmpfs -o mode=755 sandbox /run
-    mkdir -p "$private"/{etc,pid,spool,dev} /run/munge /run/mysqld
+    mkdir -p "$private"/{pid,spool,dev} /run/munge /run/mysqld
     mkdir -m 1777 "$private/tmp"
     mkdir -p "$SANDBOX_CONF_DIR" "$SANDBOX_LOG_DIR" "$SANDBOX_STATE_DIR" "$SANDBOX_HOME_DIR"
 
-    replace_etc_file passwd </etc/passwd
-    replace_etc_file group </etc/group
-    replace_etc_file hosts <<<"127.0.0.1 localhost"
-    printf '%s: files\n' passwd group hosts | replace_etc_file nsswitch.conf
-
+    make_etc
     getent passwd "$slurm_user" >/dev/null || add_users <<<"$slurm_user"
     chown "$slurm_user" "$SANDBOX_LOG_DIR" "$SANDBOX_STATE_DIR" "$private/pid" /run/mysqld
 }
@@ -53,4 +53,6 @@ make_environment() {
     export SLURM_CONF=$SANDBOX_CONF_DIR/slurm.conf PATH=$SANDBOX_PREFIX/bin:$PATH TMPDIR=$private/tmp
     # Open MPI shuns the loopback interface, and spins while it waits for a rank that needs its CPU.
     export OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_mpi_yield_when_idle=1
+    # It names shared memory after the host, so ranks on different nodes would corrupt each other's.
+    export OMPI_MCA_btl=self,tcp OMPI_MCA_pml=ob1
 }

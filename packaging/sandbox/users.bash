@@ -9,7 +9,7 @@ readonly first_id=20001
 add_users() {
     local uid gid home
     awk -F: -v OFS=: -v id=$first_id -v homes="$SANDBOX_HOME_DIR" \
-        -v new_passwd="$private/passwd.new" -v new_group="$private/group.new" '
+        -v new_passwd=/etc/passwd.new -v new_group=/etc/group.new '
         function free_id() {
             while (id in taken) id++
             return id++
@@ -51,9 +51,8 @@ add_users() {
                 print groups[i], "x", gid[groups[i]], members[groups[i]] >new_group
         }' /etc/passwd /etc/group - >"$private/homes.new"
 
-    # Both are mount points, which cannot be renamed over.
-    cat "$private/passwd.new" >/etc/passwd
-    cat "$private/group.new" >/etc/group
+    mv /etc/group.new /etc/group
+    mv /etc/passwd.new /etc/passwd
     while IFS=: read -r uid gid home; do
         install -d -o "$uid" -g "$gid" "$home"
     done <"$private/homes.new"

@@ -38,6 +38,22 @@ setup_file() {
     assert_equal "$output" 2
 }
 
+@test "Open MPI runs across nodes, with several ranks on each" {
+    mpicc.openmpi -x c -o "$BATS_TEST_TMPDIR/count" - <<'END'
+#include <mpi.h>
+#include <stdio.h>
+int main(void) {
+    int one = 1, ranks = 0;
+    MPI_Init(NULL, NULL);
+    MPI_Allreduce(&one, &ranks, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    printf("%d\n", ranks);
+    return MPI_Finalize();
+}
+END
+    run -0 --separate-stderr as ana srun --mpi=pmix -N2 --ntasks-per-node=2 "$BATS_TEST_TMPDIR/count"
+    assert_equal "$output" $'4\n4\n4\n4'
+}
+
 @test "slurmctld and slurmdbd are not root" {
     run -0 as root ps -o user= -C slurmctld,slurmdbd
     assert_equal "$(sort -u <<<"$output")" slurm

@@ -27,9 +27,9 @@ nothing_is_marked() {
 @test "the command gets the caller's directory and input, and its status is passed on" {
     cd "$BATS_TEST_TMPDIR"
     echo "from a file" >mine
-    run -7 boot --no-accounting -N1 --user ana --as ana -- \
+    run -7 --separate-stderr boot --no-accounting -N1 --user ana --as ana -- \
         srun sh -c 'id -un; cat mine -; exit 7' <<<"from a pipe"
-    assert_contains "$output" $'ana\nfrom a file\nfrom a pipe'
+    assert_equal "$output" $'ana\nfrom a file\nfrom a pipe'
 }
 
 @test "with no command it opens a shell, where another cluster's variables are gone" {
