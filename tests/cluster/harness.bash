@@ -24,6 +24,7 @@
 #     as USER COMMAND...          in USER's home, killed after $COMMAND_TIMEOUT s; exported
 #                                 variables and standard input pass through; USER may be root
 #     sandbox ARGUMENT...         restart slurmctld, stop slurmdbd, add-user bo:grp2, ...
+#     run_sandbox ARGUMENT...     slurmgate-sandbox itself, for a test that needs its own boot
 #     submit USER ARGUMENT...     sbatch; prints the job's id
 #     job_field JOB FIELD         as `scontrol show job` names it: Partition, QOS, TimeLimit, ...
 #     job_output JOB              the contents of its StdOut
@@ -80,10 +81,15 @@ stop_sandbox() {
     unset SANDBOX_PID SANDBOX_INIT
 }
 
+run_sandbox() {
+    timeout -s KILL "$COMMAND_TIMEOUT" "$SLURMGATE_BUILD/bin/slurmgate-sandbox" "$@" 3>&-
+}
+
 enter_sandbox() {
     local directory=$1
     shift
-    timeout -s KILL "$COMMAND_TIMEOUT" nsenter --target "$SANDBOX_INIT" --mount --pid --net --uts --ipc \
+    timeout -s KILL "$COMMAND_TIMEOUT" \
+        nsenter --target "$SANDBOX_INIT" --mount --pid --net --uts --ipc --root \
         env --chdir "$directory" PATH="$SANDBOX_PREFIX/bin:$PATH:/usr/sbin" TMPDIR="$SANDBOX_TMPDIR" \
         "$@" 3>&-
 }

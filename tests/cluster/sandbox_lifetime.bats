@@ -5,12 +5,8 @@
 
 load harness
 
-boot() {
-    timeout -s KILL "$COMMAND_TIMEOUT" "$SLURMGATE_BUILD/bin/slurmgate-sandbox" "$@" 3>&-
-}
-
 refused() {
-    run -2 boot --no-accounting "${@:2}" -- echo booted
+    run -2 run_sandbox --no-accounting "${@:2}" -- echo booted
     assert_contains "$output" "$1"
     refute_contains "$output" booted
 }
@@ -27,13 +23,13 @@ nothing_is_marked() {
 @test "the command gets the caller's directory and input, and its status is passed on" {
     cd "$BATS_TEST_TMPDIR"
     echo "from a file" >mine
-    run -7 --separate-stderr boot --no-accounting -N1 --user ana --as ana -- \
+    run -7 --separate-stderr run_sandbox --no-accounting -N1 --user ana --as ana -- \
         srun sh -c 'id -un; cat mine -; exit 7' <<<"from a pipe"
     assert_equal "$output" $'ana\nfrom a file\nfrom a pipe'
 }
 
 @test "with no command it opens a shell, where another cluster's variables are gone" {
-    SLURM_JOB_ID=5 SBATCH_PARTITION=far run -0 boot --no-accounting <<<'sinfo -h -o %N; env'
+    SLURM_JOB_ID=5 SBATCH_PARTITION=far run -0 run_sandbox --no-accounting <<<'sinfo -h -o %N; env'
     assert_equal "${lines[0]}" 'n[1-4]'
     refute_contains "$output" SLURM_JOB_ID
     refute_contains "$output" SBATCH_PARTITION
@@ -63,7 +59,7 @@ nothing_is_marked() {
     prefix="$BATS_TEST_TMPDIR/private prefix"
     mkdir -m 700 "$prefix"
     cmake --install "$SLURMGATE_BUILD/packaging" --prefix "$prefix"
-    SLURMGATE_BUILD=$prefix run -0 boot --no-accounting -N1 --user ana --as ana -- sandbox --help
+    SLURMGATE_BUILD=$prefix run -0 run_sandbox --no-accounting -N1 --user ana --as ana -- sandbox --help
     assert_contains "$output" "sandbox as USER"
 }
 
