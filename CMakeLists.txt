@@ -25,6 +25,8 @@ include(cmake/dependencies.cmake)
 include(cmake/layout.cmake)
 
 add_subdirectory(common)
+add_subdirectory(bridge)
+add_subdirectory(job_submit)
 add_subdirectory(cli)
 
 add_subdirectory(packaging)

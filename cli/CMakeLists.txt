@@ -6,7 +6,7 @@ set(SLURMGATE_SLURM_CONF /etc/slurm/slurm.conf CACHE FILEPATH
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM cli_sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 add_library(slurmgate_cli STATIC ${cli_sources})
-target_link_libraries(slurmgate_cli PUBLIC slurmgate_engine slurm::library)
+target_link_libraries(slurmgate_cli PUBLIC slurmgate_engine slurmgate_bridge slurm::library)
 target_compile_definitions(slurmgate_cli PRIVATE
     SLURMGATE_SLURM_CONF="${SLURMGATE_SLURM_CONF}"
     SLURMGATE_PLUGIN_DIR="${SLURMGATE_PLUGIN_DIR}")

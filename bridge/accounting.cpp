@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "bridge/accounting.hpp"
+
+#include <set>
+
+namespace slurmgate::bridge {
+namespace {
+
+std::string name_of(std::uint32_t id, const QosById& qos) {
+    const auto found = qos.find(id);
+    return found != qos.end() ? found->second : std::string();
+}
+
+Names allowed_qos(const slurmdb_assoc_rec_t& association, const QosById& qos) {
+    std::set<std::string> names;
+    // Each entry is an id, perhaps after `+` or `-`.
+    for_each_record<char>(association.qos_list, [&](const char& first) {
+        const auto id = parse_count(first == '+' || first == '-' ? &first + 1 : &first);
+        const auto name = id ? name_of(static_cast<std::uint32_t>(*id), qos) : std::string();
+        if (first == '-') {
+            names.erase(name);
+        } else if (!name.empty()) {
+            names.insert(name);
+        }
+    });
+    return {names.begin(), names.end()};
+}
+
+/// In the order in which slurmctld chooses.
+std::string default_qos(const slurmdb_assoc_rec_t& association, const Names& allowed,
+                        const slurmdb_assoc_rec_t* root, const QosById& qos) {
+    if (qos.contains(association.def_qos_id)) return name_of(association.def_qos_id, qos);
+    if (allowed.size() == 1) return allowed.front();
+    if (root != nullptr && qos.contains(root->def_qos_id)) return name_of(root->def_qos_id, qos);
+    return "normal";
+}
+
+std::optional<Counter> read_counter(const slurmdb_qos_rec_t& qos, std::size_t position) {
+    const auto* usage = qos.usage;
+    if (usage == nullptr || position >= usage->tres_cnt || qos.grp_tres_mins_ctld == nullptr ||
+        qos.grp_tres_mins_ctld[position] >= NO_VAL64) {
+        return std::nullopt;
+    }
+    constexpr double seconds_per_minute = 60;
+    return Counter{
+        .limit = static_cast<double>(qos.grp_tres_mins_ctld[position]),
+        .used = static_cast<double>(usage->usage_tres_raw[position]) / seconds_per_minute,
+        .running =
+            static_cast<double>(usage->grp_used_tres_run_secs[position]) / seconds_per_minute};
+}
+
+}  // namespace
+
+bool has_database(const slurm_conf_t& configuration) {
+    return view_of(configuration.accounting_storage_type).ends_with("slurmdbd");
+}
+
+QosById read_qos(SlurmList qos_list) {
+    QosById names;
+    for_each_record<slurmdb_qos_rec_t>(
+        qos_list, [&](const auto& qos) { names.emplace(qos.id, lower(view_of(qos.name))); });
+    return names;
+}
+
+Names sorted_names(const QosById& qos) {
+    Names names;
+    for (const auto& [id, name] : qos) names.push_back(name);
+    std::sort(names.begin(), names.end());
+    return names;
+}
+
+std::vector<Association> read_associations(const Associations& of_user,
+                                           const slurmdb_assoc_rec_t* root, const QosById& qos) {
+    std::vector<Association> accounts;
+    for (const auto* record : of_user) {
+        Association read{.name = lower(view_of(record->acct)), .qos = allowed_qos(*record, qos)};
+        read.default_qos = default_qos(*record, read.qos, root, qos);
+        auto* known = find_named(accounts, read.name);
+        if (known == nullptr) {
+            accounts.push_back(std::move(read));
+            continue;
+        }
+        // Associations for single partitions add to their account's.
+        for (const auto& name : read.qos) add_once(known->qos, name);
+        std::sort(known->qos.begin(), known->qos.end());
+        if (view_of(record->partition).empty()) known->default_qos = read.default_qos;
+    }
+    std::sort(accounts.begin(), accounts.end(),
+              [](const auto& left, const auto& right) { return left.name < right.name; });
+    return accounts;
+}
+
+AccountFacts read_account(const slurmdb_assoc_rec_t& association) {
+    return {lower(view_of(association.acct)), lower(view_of(association.parent_acct))};
+}
+
+std::optional<Balance> read_bank(SlurmList qos_list, const std::string& qos,
+                                 std::span<char* const> resource_names) {
+    const auto* record = find_record<slurmdb_qos_rec_t>(
+        qos_list, [&](const auto& candidate) { return view_of(candidate.name) == qos; });
+    if (record == nullptr) return std::nullopt;
+    Balance balance{.cores = read_counter(*record, cpu_position)};
+    for (std::size_t position = 0; position < resource_names.size(); ++position) {
+        if (view_of(resource_names[position]) == "gres/gpu") {
+            balance.gpus = read_counter(*record, position);
+        }
+    }
+    return balance;
+}
+
+}  // namespace slurmgate::bridge

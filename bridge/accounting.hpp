@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <slurm/slurmdb.h>
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "bridge/memory.hpp"
+#include "common/facts/facts.hpp"
+
+// The controller's copy of the accounting database as facts.
+namespace slurmgate::bridge {
+
+using QosById = std::map<std::uint32_t, std::string>;
+using Associations = std::vector<const slurmdb_assoc_rec_t*>;
+
+/// The position of CPUs in every array of trackable resources.
+constexpr std::size_t cpu_position = 0;
+
+bool has_database(const slurm_conf_t& configuration);
+
+QosById read_qos(SlurmList qos_list);
+Names sorted_names(const QosById& qos);
+
+/// One user's accounts, sorted. `root` is the association at the top of the tree, or null.
+std::vector<Association> read_associations(const Associations& of_user,
+                                           const slurmdb_assoc_rec_t* root, const QosById& qos);
+
+/// From an association that has no user.
+AccountFacts read_account(const slurmdb_assoc_rec_t& association);
+
+/// Nullopt if there is no such QOS.
+std::optional<Balance> read_bank(SlurmList qos_list, const std::string& qos,
+                                 std::span<char* const> resource_names);
+
+}  // namespace slurmgate::bridge

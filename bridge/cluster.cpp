@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "bridge/cluster.hpp"
+
+#include <span>
+#include <tuple>
+
+#include "bridge/memory.hpp"
+
+extern "C" char* slurm_reservation_flags_string(reserve_info_t* reservation);
+
+namespace slurmgate::bridge {
+namespace {
+
+std::vector<const node_info_t*> nodes_of(const partition_info_t& partition,
+                                         const node_info_msg_t& nodes) {
+    std::vector<const node_info_t*> members;
+    // Pairs of first and last index, ended by -1.
+    for (const auto* range = partition.node_inx; range != nullptr && range[0] >= 0; range += 2) {
+        for (auto index = static_cast<std::uint32_t>(range[0]);
+             index <= static_cast<std::uint32_t>(range[1]) && index < nodes.record_count; ++index) {
+            members.push_back(&nodes.node_array[index]);
+        }
+    }
+    return members;
+}
+
+Size usable_memory(const node_info_t& node) {
+    return {node.real_memory - std::min(node.mem_spec_limit, node.real_memory)};
+}
+
+/// Empty unless every node is known, so that no job is refused for want of an unseen one.
+std::vector<NodeGroup> group_nodes(const std::vector<const node_info_t*>& nodes) {
+    std::vector<NodeGroup> groups;
+    std::map<std::tuple<Count, Size, std::string_view, std::string_view>, std::size_t> positions;
+    for (const auto* node : nodes) {
+        // Slurm 22.05 blanks cloud nodes that are powered down.
+        if (node->name == nullptr) return {};
+        const auto [entry, is_new] = positions.try_emplace(
+            {node->cpus_efctv, usable_memory(*node), view_of(node->gres), view_of(node->features)},
+            groups.size());
+        if (is_new) {
+            auto gres = parse_gres(view_of(node->gres));
+            if (!gres) return {};
+            groups.push_back({.cores = node->cpus_efctv,
+                              .memory = usable_memory(*node),
+                              .gres = std::move(*gres),
+                              .features = split(view_of(node->features))});
+        }
+        groups[entry->second].names.emplace_back(node->name);
+    }
+    for (auto& group : groups) std::sort(group.names.begin(), group.names.end());
+    return groups;
+}
+
+Duration time_limit(std::uint32_t minutes) {
+    return minutes >= NO_VAL ? Duration::unlimited() : Duration(std::chrono::minutes(minutes));
+}
+
+Names allow_list(std::string_view text) { return lower(text) == "all" ? Names() : split(text); }
+
+PartitionFacts read_partition(const partition_info_t& partition, const node_info_msg_t& nodes,
+                              const slurm_conf_t& configuration) {
+    PartitionFacts facts{
+        .name = std::string(view_of(partition.name)),
+        .max_time = time_limit(partition.max_time),
+        .priority_tier = partition.priority_tier,
+        .hidden = (partition.flags & PART_FLAG_HIDDEN) != 0,
+        .open = (partition.state_up & PARTITION_SUBMIT) != 0,
+        .whole_nodes = partition.max_share == 0,
+        .min_nodes = partition.min_nodes,
+        .allow_accounts = allow_list(lower(view_of(partition.allow_accounts))),
+        .deny_accounts = split(lower(view_of(partition.deny_accounts))),
+        .allow_qos = allow_list(lower(view_of(partition.allow_qos))),
+        .deny_qos = split(lower(view_of(partition.deny_qos))),
+        .allow_groups = allow_list(view_of(partition.allow_groups)),
+        .node_count = partition.total_nodes,
+        .nodes = group_nodes(nodes_of(partition, nodes)),
+    };
+    if (partition.default_time != NO_VAL) facts.default_time = time_limit(partition.default_time);
+    if (partition.max_nodes < NO_VAL) facts.max_nodes = partition.max_nodes;
+
+    const std::uint64_t memory =
+        partition.def_mem_per_cpu != 0 ? partition.def_mem_per_cpu : configuration.def_mem_per_cpu;
+    if (const Size size{memory & ~MEM_PER_CPU}; size.mebibytes != 0 && memory < NO_VAL64) {
+        ((memory & MEM_PER_CPU) != 0 ? facts.default_mem_per_cpu : facts.default_mem_per_node) =
+            size;
+    }
+    return facts;
+}
+
+Count allocated_cores(const node_info_t& node) {
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0)
+    return node.alloc_cpus;
+#else
+    std::uint16_t cores = 0;
+    slurm_get_select_nodeinfo(node.select_nodeinfo, SELECT_NODEDATA_SUBCNT, NODE_STATE_ALLOCATED,
+                              &cores);
+    return cores;
+#endif
+}
+
+Count idle_cores(const node_info_t& node) {
+    const auto state = node.node_state & NODE_STATE_BASE;
+    const bool is_up =
+        (state == NODE_STATE_IDLE || state == NODE_STATE_MIXED || state == NODE_STATE_ALLOCATED) &&
+        (node.node_state & (NODE_STATE_DRAIN | NODE_STATE_FAIL | NODE_STATE_NO_RESPOND)) == 0;
+    if (node.name == nullptr || !is_up) return 0;
+    return node.cpus_efctv - std::min<Count>(allocated_cores(node), node.cpus_efctv);
+}
+
+}  // namespace
+
+Layout read_layout(const partition_info_msg_t& partitions, const node_info_msg_t& nodes,
+                   const slurm_conf_t& configuration) {
+    Layout layout;
+    for (const auto& partition : std::span(partitions.partition_array, partitions.record_count)) {
+        layout.partitions.push_back(read_partition(partition, nodes, configuration));
+        if ((partition.flags & PART_FLAG_DEFAULT) != 0) {
+            layout.default_partition = view_of(partition.name);
+        }
+    }
+    return layout;
+}
+
+IdleCores read_idle_cores(const partition_info_msg_t& partitions, const node_info_msg_t& nodes) {
+    IdleCores idle;
+    for (const auto& partition : std::span(partitions.partition_array, partitions.record_count)) {
+        auto& cores = idle[std::string(view_of(partition.name))];
+        for (const auto* node : nodes_of(partition, nodes)) cores += idle_cores(*node);
+    }
+    return idle;
+}
+
+std::vector<ReservationFacts> read_reservations(const reserve_info_msg_t& reservations) {
+    std::vector<ReservationFacts> facts;
+    for (auto& reservation : std::span(reservations.reservation_array, reservations.record_count)) {
+        facts.push_back({.name = std::string(view_of(reservation.name)),
+                         .start = Instant(std::chrono::seconds(reservation.start_time)),
+                         .end = Instant(std::chrono::seconds(reservation.end_time)),
+                         .flags = split(take_text(slurm_reservation_flags_string(&reservation))),
+                         .all_nodes = (reservation.flags & RESERVE_FLAG_ALL_NODES) != 0,
+                         .accounts = split(lower(view_of(reservation.accounts))),
+                         .users = split(view_of(reservation.users))});
+    }
+    return facts;
+}
+
+Count read_running_cores(const job_info_msg_t& jobs) {
+    Count cores = 0;
+    for (const auto& job : std::span(jobs.job_array, jobs.record_count)) {
+        const auto state = job.job_state & JOB_STATE_BASE;
+        if (state == JOB_RUNNING || state == JOB_SUSPENDED) cores += job.num_cpus;
+    }
+    return cores;
+}
+
+}  // namespace slurmgate::bridge

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <slurm/slurm.h>
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "common/facts/facts.hpp"
+
+// Partitions, nodes, reservations and jobs as facts. The plugin and the command get the same
+// messages, one from the controller's packers and the other by RPC, and both read them here.
+namespace slurmgate::bridge {
+
+/// The flags to ask with: hidden partitions, and nodes that are yet to come, are included.
+constexpr std::uint16_t show_everything = SHOW_ALL | SHOW_FUTURE | SHOW_LOCAL;
+
+/// By partition.
+using IdleCores = std::map<std::string, Count>;
+
+Layout read_layout(const partition_info_msg_t& partitions, const node_info_msg_t& nodes,
+                   const slurm_conf_t& configuration);
+
+IdleCores read_idle_cores(const partition_info_msg_t& partitions, const node_info_msg_t& nodes);
+
+std::vector<ReservationFacts> read_reservations(const reserve_info_msg_t& reservations);
+
+/// Suspended jobs count, as they do for Slurm's limits.
+Count read_running_cores(const job_info_msg_t& jobs);
+
+}  // namespace slurmgate::bridge

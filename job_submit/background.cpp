@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "job_submit/background.hpp"
+
+#include <pthread.h>
+
+#include <condition_variable>
+#include <csignal>
+#include <mutex>
+
+#include "job_submit/log.hpp"
+
+namespace slurmgate {
+namespace {
+
+constexpr std::chrono::seconds patience_at_stop{2};
+
+/// A new thread inherits the mask, so no signal can reach it even before it runs.
+class BlockedSignals {
+  public:
+    BlockedSignals() {
+        sigset_t all;
+        sigfillset(&all);
+        pthread_sigmask(SIG_SETMASK, &all, &before_);
+    }
+    BlockedSignals(const BlockedSignals&) = delete;
+    BlockedSignals& operator=(const BlockedSignals&) = delete;
+    ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+  private:
+    sigset_t before_{};
+};
+
+}  // namespace
+
+std::thread start_thread(const char* name, std::function<void()> work) {
+    const BlockedSignals blocked;
+    return std::thread([name, work = std::move(work)] {
+        pthread_setname_np(pthread_self(), name);
+        guarded(name, work);
+    });
+}
+
+struct Ticker::Signals {
+    std::mutex mutex;
+    std::condition_variable changed;
+    bool stop = false;
+    bool stopped = false;
+};
+
+Ticker::Ticker(const char* name, std::chrono::milliseconds period, std::function<void()> tick)
+    : signals_(std::make_shared<Signals>()) {
+    thread_ = start_thread(name, [name, period, signals = signals_, tick = std::move(tick)] {
+        std::unique_lock lock(signals->mutex);
+        while (!signals->changed.wait_for(lock, period, [&] { return signals->stop; })) {
+            lock.unlock();
+            guarded(name, tick);
+            lock.lock();
+        }
+        signals->stopped = true;
+        signals->changed.notify_all();
+    });
+}
+
+Ticker::~Ticker() {
+    std::unique_lock lock(signals_->mutex);
+    signals_->stop = true;
+    signals_->changed.notify_all();
+    if (signals_->changed.wait_for(lock, patience_at_stop, [&] { return signals_->stopped; })) {
+        lock.unlock();
+        thread_.join();
+    } else {
+        thread_.detach();
+    }
+}
+
+}  // namespace slurmgate

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "job_submit/controller/accounts.hpp"
+
+#include <unordered_map>
+
+#include "bridge/accounting.hpp"
+#include "job_submit/controller/symbols.hpp"
+
+namespace slurmgate::controller {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto max_age = 1s;
+constexpr auto upkeep_age = 600ms;
+constexpr auto upkeep_after_last_use = 10s;
+
+class ReadLock {
+  public:
+    ReadLock() { symbols().lock_accounting(&locks_); }
+    ReadLock(const ReadLock&) = delete;
+    ReadLock& operator=(const ReadLock&) = delete;
+    ~ReadLock() { unlock_(&locks_); }
+
+  private:
+    AccountingLocks locks_;
+    void (*unlock_)(AccountingLocks*) = symbols().unlock_accounting;
+};
+
+int length_of(bridge::SlurmList list) { return list != nullptr ? slurm_list_count(list) : 0; }
+
+/// Cheap enough for every request, and enough to notice most changes at once.
+std::pair<int, int> list_lengths() {
+    return {length_of(*symbols().associations), length_of(*symbols().qos)};
+}
+
+/// Changes with anything that the index holds.
+std::uint64_t fingerprint() {
+    std::uint64_t hash = 0;
+    const auto add = [&](std::uint64_t value) {
+        hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+        hash ^= hash >> 32;
+    };
+    bridge::for_each_record<slurmdb_assoc_rec_t>(*symbols().associations, [&](const auto& record) {
+        add(record.id);
+        add(record.uid);
+    });
+    bridge::for_each_record<slurmdb_qos_rec_t>(*symbols().qos, [&](const auto& record) {
+        add(record.id);
+        add(std::hash<std::string_view>()(bridge::view_of(record.name)));
+    });
+    return hash;
+}
+
+/// Null if it has been removed.
+const slurmdb_assoc_rec_t* find_association(std::uint32_t id) {
+    slurmdb_assoc_rec_t key{};
+    key.id = id;
+    slurmdb_assoc_rec_t* found = nullptr;
+    symbols().find_association(*symbols().connection, &key, 0, &found, true);
+    return found;
+}
+
+std::string default_account(uid_t uid, const bridge::Associations& own) {
+    if (own.empty()) return {};
+    Names marked;
+    for (const auto* record : own) {
+        if (record->is_def == 1) add_once(marked, lower(bridge::view_of(record->acct)));
+    }
+    if (marked.size() == 1) return marked.front();
+    // The user's record has the last word, but finding it takes a scan.
+    const auto* user = bridge::find_record<slurmdb_user_rec_t>(
+        *symbols().users, [&](const auto& record) { return record.uid == uid; });
+    return user != nullptr ? lower(bridge::view_of(user->default_acct)) : std::string();
+}
+
+}  // namespace
+
+struct Accounts::Index {
+    std::pair<int, int> lengths = list_lengths();
+    std::uint64_t print = 0;
+    std::unordered_multimap<uid_t, std::uint32_t> by_user;
+    std::unordered_map<std::string, std::uint32_t> by_account;
+    bridge::QosById qos = bridge::read_qos(*symbols().qos);
+    Names qos_names = bridge::sorted_names(qos);
+
+    explicit Index(std::uint64_t current_print) : print(current_print) {
+        by_user.reserve(static_cast<std::size_t>(lengths.first));
+        bridge::for_each_record<slurmdb_assoc_rec_t>(
+            *symbols().associations, [&](const auto& record) {
+                if (record.user == nullptr) {
+                    by_account.emplace(lower(bridge::view_of(record.acct)), record.id);
+                } else if (record.uid != NO_VAL) {
+                    by_user.emplace(record.uid, record.id);
+                }
+            });
+    }
+
+    bridge::Associations associations_of(uid_t uid) const {
+        bridge::Associations own;
+        for (auto [entry, end] = by_user.equal_range(uid); entry != end; ++entry) {
+            const auto* record = find_association(entry->second);
+            if (record != nullptr && record->uid == uid) own.push_back(record);
+        }
+        return own;
+    }
+};
+
+std::shared_ptr<const Accounts::Index> Accounts::index_no_older_than(Clock::duration age) {
+    const auto now = Clock::now();
+    std::unique_lock lock(mutex_);
+    auto index = index_;
+    if (index && now - compared_ < age && index->lengths == list_lengths()) return index;
+    // Others go on with the old index meanwhile. Slurm's read lock keeps the lists still.
+    lock.unlock();
+    const auto print = fingerprint();
+    if (!index || index->print != print) index = std::make_shared<const Index>(print);
+    lock.lock();
+    index_ = index;
+    compared_ = now;
+    return index;
+}
+
+std::shared_ptr<const Accounts::Index> Accounts::index() {
+    last_used_ = Clock::now();
+    auto current = index_no_older_than(max_age);
+    if (current->lengths.first == 0) {
+        throw FactUnavailable("slurmctld has not yet got the accounts from slurmdbd");
+    }
+    return current;
+}
+
+void Accounts::keep_up() {
+    if (last_used_.load() < Clock::now() - upkeep_after_last_use) return;
+    const ReadLock lock;
+    index_no_older_than(upkeep_age);
+}
+
+Membership Accounts::membership(uid_t uid) {
+    const ReadLock lock;
+    const auto current = index();
+    const auto own = current->associations_of(uid);
+    return {default_account(uid, own),
+            bridge::read_associations(own, *symbols().root_association, current->qos)};
+}
+
+Count Accounts::running_cores(uid_t uid) {
+    const ReadLock lock;
+    Count cores = 0;
+    for (const auto* record : index()->associations_of(uid)) {
+        if (record->usage != nullptr && record->usage->grp_used_tres != nullptr) {
+            cores += record->usage->grp_used_tres[bridge::cpu_position];
+        }
+    }
+    return cores;
+}
+
+std::optional<AccountFacts> Accounts::account(const std::string& name) {
+    const ReadLock lock;
+    const auto current = index();
+    const auto entry = current->by_account.find(name);
+    const auto* record =
+        entry != current->by_account.end() ? find_association(entry->second) : nullptr;
+    if (record == nullptr) return std::nullopt;
+    return bridge::read_account(*record);
+}
+
+std::shared_ptr<const Names> Accounts::qos_names() {
+    const ReadLock lock;
+    const auto current = index();
+    return {current, &current->qos_names};
+}
+
+std::optional<Balance> Accounts::bank(const std::string& qos) {
+    const ReadLock lock;
+    const auto& slurm = symbols();
+    const std::size_t count = *slurm.resource_names != nullptr ? *slurm.resource_count : 0;
+    return bridge::read_bank(*slurm.qos, qos, {*slurm.resource_names, count});
+}
+
+}  // namespace slurmgate::controller

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "job_submit/controller/facts.hpp"
+
+#include "bridge/accounting.hpp"
+#include "job_submit/controller/configuration.hpp"
+#include "job_submit/controller/memory.hpp"
+#include "job_submit/controller/symbols.hpp"
+
+namespace slurmgate::controller {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// ACCOUNTING_ENFORCE_LIMITS.
+constexpr unsigned enforces_limits = 0x2;
+
+bool knows_accounts() { return check_release() && bridge::has_database(slurm_conf); }
+
+/// One stamp covers a node's size and its state, which changes with every job. A look at the nodes
+/// costs some microseconds for each, so a pause of a millisecond for each keeps it negligible.
+Stamps node_stamps(std::chrono::milliseconds least_pace, std::uint32_t node_count) {
+    return {.settings = std::max(*symbols().partitions_changed, slurm_conf.last_update),
+            .state = *symbols().nodes_changed,
+            .pace = least_pace + node_count * 1ms};
+}
+
+}  // namespace
+
+std::string ControllerFacts::name_of(uid_t uid) {
+    // Root must get through while the directory is down.
+    return uid == 0 ? "root" : caches_.names.get(uid)->front();
+}
+
+const std::string& ControllerFacts::user_name() {
+    if (user_name_.empty()) user_name_ = name_of(owner_);
+    return user_name_;
+}
+
+const std::string& ControllerFacts::caller_name() {
+    if (!caller_name_.empty()) return caller_name_;
+    try {
+        caller_name_ = name_of(caller_);
+    } catch (const FactPending&) {
+        throw;
+    } catch (const FactUnavailable&) {
+        // Every decision asks, to see who is exempt, and not every controller knows its users.
+        caller_name_ = std::to_string(caller_);
+    }
+    return caller_name_;
+}
+
+const Names& ControllerFacts::groups() {
+    if (!groups_) groups_ = caches_.groups.get(owner_);
+    return *groups_;
+}
+
+const Membership* ControllerFacts::membership() {
+    if (membership_) return &*membership_;
+    return knows_accounts() ? &membership_.emplace(caches_.accounts->membership(owner_)) : nullptr;
+}
+
+std::optional<Count> ControllerFacts::running_cores() {
+    if (running_cores_ || !check_release()) return running_cores_;
+    const bool slurm_counts =
+        knows_accounts() && (slurm_conf.accounting_storage_enforce & enforces_limits) != 0;
+    running_cores_ = slurm_counts ? caches_.accounts->running_cores(owner_)
+                                  : bridge::read_running_cores(*jobs_of(owner_));
+    return running_cores_;
+}
+
+std::optional<AccountFacts> ControllerFacts::account(const std::string& name) {
+    if (!knows_accounts()) return std::nullopt;
+    if (!accounts_.contains(name)) accounts_.emplace(name, caches_.accounts->account(name));
+    return accounts_.at(name);
+}
+
+const Names* ControllerFacts::qos_names() {
+    if (!qos_names_ && knows_accounts()) qos_names_ = caches_.accounts->qos_names();
+    return qos_names_.get();
+}
+
+std::optional<Balance> ControllerFacts::bank(const std::string& qos) {
+    if (!knows_accounts()) return std::nullopt;
+    if (!banks_.contains(qos)) banks_.emplace(qos, Accounts::bank(qos));
+    return banks_.at(qos);
+}
+
+const Layout* ControllerFacts::layout() {
+    if (!layout_ && check_release()) {
+        layout_ = caches_.layout.get(node_stamps(1s, caches_.node_count), [&] {
+            const auto all = nodes();
+            caches_.node_count = all->record_count;
+            return bridge::read_layout(*partitions(), *all, slurm_conf);
+        });
+    }
+    return layout_.get();
+}
+
+std::optional<Count> ControllerFacts::idle_cores(const std::string& partition) {
+    if (!check_release()) return std::nullopt;
+    if (!idle_cores_) {
+        idle_cores_ = caches_.idle_cores.get(node_stamps(100ms, caches_.node_count), [&] {
+            const auto all = nodes_with_usage();
+            caches_.node_count = all->record_count;
+            return bridge::read_idle_cores(*partitions(), *all);
+        });
+    }
+    const auto found = idle_cores_->find(partition);
+    return found != idle_cores_->end() ? std::optional(found->second) : std::nullopt;
+}
+
+const std::vector<ReservationFacts>* ControllerFacts::reservations() {
+    if (!reservations_ && check_release()) {
+        // A floating reservation moves with the clock.
+        const Stamps stamps{*symbols().reservations_changed, std::time(nullptr), 1s};
+        reservations_ = caches_.reservations.get(
+            stamps, [] { return bridge::read_reservations(*controller::reservations()); });
+    }
+    return reservations_.get();
+}
+
+}  // namespace slurmgate::controller

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <map>
+
+#include "bridge/cluster.hpp"
+#include "job_submit/controller/accounts.hpp"
+#include "job_submit/controller/shared_fact.hpp"
+#include "job_submit/name_cache.hpp"
+
+namespace slurmgate::controller {
+
+/// What outlives a request. Any number of hooks may use it at once.
+struct Caches {
+    NameCache names{"name", look_up_name};
+    NameCache groups{"groups", look_up_groups};
+    std::shared_ptr<Accounts> accounts = std::make_shared<Accounts>();
+    SharedFact<Layout> layout;
+    SharedFact<bridge::IdleCores> idle_cores;
+    SharedFact<std::vector<ReservationFacts>> reservations;
+    /// As of the last look at the nodes; the more there are, the less often we look.
+    std::atomic<std::uint32_t> node_count = 0;
+};
+
+/// The facts of one request, from the controller's memory. Use it only inside a hook. On a release
+/// that fails `check_release` it knows only names, groups and the time.
+class ControllerFacts final : public Facts {
+  public:
+    ControllerFacts(Caches& caches, uid_t owner, uid_t caller)
+        : caches_(caches), owner_(owner), caller_(caller) {}
+
+    Instant now() override { return now_; }
+    const std::string& user_name() override;
+    const std::string& caller_name() override;
+    const Names& groups() override;
+    const Membership* membership() override;
+    std::optional<Count> running_cores() override;
+    std::optional<AccountFacts> account(const std::string& name) override;
+    const Names* qos_names() override;
+    std::optional<Balance> bank(const std::string& qos) override;
+    const Layout* layout() override;
+    std::optional<Count> idle_cores(const std::string& partition) override;
+    const std::vector<ReservationFacts>* reservations() override;
+
+  private:
+    std::string name_of(uid_t uid);
+
+    Caches& caches_;
+    uid_t owner_;
+    uid_t caller_;
+    Instant now_ = current_instant();
+
+    std::string user_name_;
+    std::string caller_name_;
+    std::shared_ptr<const Names> groups_;
+    std::optional<Membership> membership_;
+    std::optional<Count> running_cores_;
+    std::map<std::string, std::optional<AccountFacts>> accounts_;
+    std::shared_ptr<const Names> qos_names_;
+    std::map<std::string, std::optional<Balance>> banks_;
+    std::shared_ptr<const Layout> layout_;
+    std::shared_ptr<const bridge::IdleCores> idle_cores_;
+    std::shared_ptr<const std::vector<ReservationFacts>> reservations_;
+};
+
+}  // namespace slurmgate::controller

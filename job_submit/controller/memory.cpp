@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "job_submit/controller/memory.hpp"
+
+#include <array>
+#include <cstring>
+#include <mutex>
+
+#include "bridge/cluster.hpp"
+#include "job_submit/controller/symbols.hpp"
+
+namespace slurmgate::controller {
+namespace {
+
+using bridge::Owned;
+
+enum class MessageType : std::uint16_t {
+    jobs = 2004,
+    nodes = 2008,
+    partitions = 2010,
+    reservations = 2025,
+};
+
+constexpr uid_t as_root = 0;
+
+/// Hooks run side by side, and the node packer and the core count both write to shared memory.
+std::mutex node_mutex;
+
+void rewind(Buffer& buffer) {
+    buffer.size = buffer.processed;
+    buffer.processed = 0;
+}
+
+template <class Function, class... Arguments>
+Owned<Buffer> pack(Function* packer, Arguments... arguments) {
+#if SLURMGATE_BUILT_FOR(22, 5)
+    char* data = nullptr;
+    int size = 0;
+    packer(&data, &size, arguments..., protocol);
+    Buffer* buffer = symbols().create_buffer(data, static_cast<std::uint32_t>(size));
+#else
+    Buffer* buffer = packer(arguments..., protocol);
+    if (buffer != nullptr) rewind(*buffer);
+#endif
+    return {buffer, symbols().free_buffer};
+}
+
+/// `slurm_msg_t` is private, so its members are found by their values: a new one has two adjacent
+/// NO_VAL16, the type and the protocol, and unpacking changes one pointer, the result.
+void* unpack_untyped(MessageType type, Buffer* buffer) {
+    using Words = std::array<std::uint16_t, 1024>;
+    alignas(std::max_align_t) Words message{};
+    symbols().init_message(message.data());
+    auto* const header = std::search_n(message.begin(), message.end(), 2, NO_VAL16);
+    if (header == message.end() || buffer == nullptr) return nullptr;
+    header[0] = static_cast<std::uint16_t>(type);
+    header[1] = protocol;
+
+    const Words before = message;
+    if (symbols().unpack_message(message.data(), buffer) != SLURM_SUCCESS) return nullptr;
+    constexpr std::size_t step = sizeof(void*) / sizeof(std::uint16_t);
+    for (std::size_t word = 0; word < message.size(); word += step) {
+        if (std::memcmp(&message[word], &before[word], sizeof(void*)) == 0) continue;
+        void* result = nullptr;
+        std::memcpy(&result, &message[word], sizeof result);
+        return result;
+    }
+    return nullptr;
+}
+
+template <class Message>
+Owned<Message> unpack(MessageType type, const Owned<Buffer>& buffer, void (*release)(Message*)) {
+    auto* message = static_cast<Message*>(unpack_untyped(type, buffer.get()));
+    if (message == nullptr) {
+        throw FactUnavailable(
+            fmt::format("cannot decode slurmctld's message of type {}", static_cast<int>(type)));
+    }
+    return {message, release};
+}
+
+Owned<node_info_msg_t> pack_nodes() {
+    return unpack(MessageType::nodes, pack(symbols().pack_nodes, bridge::show_everything, as_root),
+                  slurm_free_node_info_msg);
+}
+
+}  // namespace
+
+Owned<partition_info_msg_t> partitions() {
+    return unpack(MessageType::partitions,
+                  pack(symbols().pack_partitions, bridge::show_everything, as_root),
+                  slurm_free_partition_info_msg);
+}
+
+Owned<node_info_msg_t> nodes() {
+    const std::lock_guard lock(node_mutex);
+    return pack_nodes();
+}
+
+Owned<node_info_msg_t> nodes_with_usage() {
+    // Slurm counts only when asked. All its other users of these counts hold the write lock on
+    // nodes or jobs, which the hook's read locks keep out.
+    const std::lock_guard lock(node_mutex);
+    symbols().count_allocated_cores();
+    return pack_nodes();
+}
+
+Owned<reserve_info_msg_t> reservations() {
+    return unpack(MessageType::reservations, pack(symbols().pack_reservations, as_root),
+                  slurm_free_reservation_info_msg);
+}
+
+Owned<job_info_msg_t> jobs_of(uid_t owner) {
+    return unpack(MessageType::jobs,
+                  pack(symbols().pack_jobs, bridge::show_everything, as_root, owner),
+                  slurm_free_job_info_msg);
+}
+
+Owned<job_info_msg_t> describe_job(void* record) {
+    // Slurm's pack_one_job would pack a whole array for each of its records.
+    const auto& slurm = symbols();
+    constexpr std::uint32_t first_size = 4096;
+    const Owned<Buffer> buffer(slurm.init_buffer(first_size), slurm.free_buffer);
+    // The header: a count of jobs, and the times of the last change and the last backfill.
+    slurm.pack32(1, buffer.get());
+    slurm.pack_time(0, buffer.get());
+    slurm.pack_time(0, buffer.get());
+    slurm.pack_job(record, SHOW_ALL, buffer.get(), protocol, as_root, false);
+    rewind(*buffer);
+    return unpack(MessageType::jobs, buffer, slurm_free_job_info_msg);
+}
+
+Owned<job_desc_msg_t> copy_job(void* record) {
+    return {symbols().copy_job(record), [](job_desc_msg_t* copy) {
+                // The environment's strings share one block, which Slurm's own free does not
+                // expect.
+                if (copy->environment != nullptr) {
+                    slurm_xfree(reinterpret_cast<void**>(copy->environment));
+                }
+                slurm_xfree(reinterpret_cast<void**>(&copy->environment));
+                copy->env_size = 0;
+                symbols().free_job_copy(copy);
+            }};
+}
+
+bool is_operator(uid_t uid) { return symbols().is_operator(uid); }
+
+bool is_coordinator(uid_t uid, char* account) {
+#if SLURMGATE_BUILT_FOR(22, 5)
+    return symbols().is_coordinator(*symbols().connection, uid, account);
+#else
+    return symbols().is_coordinator(*symbols().connection, uid, account, false);
+#endif
+}
+
+}  // namespace slurmgate::controller

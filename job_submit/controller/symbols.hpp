@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <slurm/slurmdb.h>
+
+#include <ctime>
+
+#include "bridge/memory.hpp"
+#include "job_submit/controller/release.hpp"
+
+// All that we use of slurmctld beyond its public headers, declared as in the releases that
+// `check_release` accepts. Each is found by dlsym, so a missing one cannot stop the controller.
+namespace slurmgate::controller {
+
+#if SLURMGATE_BUILT_FOR(22, 5)
+constexpr std::uint16_t protocol = 38 << 8;
+#elif SLURMGATE_BUILT_FOR(24, 11)
+constexpr std::uint16_t protocol = 42 << 8;
+#else
+constexpr std::uint16_t protocol = 0;
+#endif
+
+/// The start of `buf_t`.
+struct Buffer {
+    std::uint32_t magic;
+    char* head;
+    std::uint32_t size;
+    std::uint32_t processed;
+};
+
+#if SLURMGATE_BUILT_FOR(22, 5)
+template <class... Arguments>
+using Packer = void(char** data, int* size, Arguments...);
+#else
+template <class... Arguments>
+using Packer = Buffer*(Arguments...);
+#endif
+
+/// `assoc_mgr_lock_t`, where 1 asks for a read lock.
+struct AccountingLocks {
+    int associations = 1;
+    int file = 0;
+    int qos = 1;
+    int resources = 0;
+    int trackable_resources = 1;
+    int users = 1;
+    int wckeys = 0;
+};
+
+struct Symbols {
+    // The arguments: flags, the asker's uid, [the owner's uid], protocol.
+    Packer<std::uint16_t, uid_t, std::uint16_t>* pack_partitions;
+    Packer<std::uint16_t, uid_t, std::uint16_t>* pack_nodes;
+    Packer<std::uint16_t, uid_t, std::uint32_t, std::uint16_t>* pack_jobs;
+    Packer<uid_t, std::uint16_t>* pack_reservations;
+    void (*pack_job)(void* record, std::uint16_t flags, Buffer*, std::uint16_t protocol, uid_t,
+                     bool has_qos_lock);
+    job_desc_msg_t* (*copy_job)(void* record);
+    int (*count_allocated_cores)();
+
+    Buffer* (*init_buffer)(std::uint32_t size);
+    Buffer* (*create_buffer)(char* data, std::uint32_t size);
+    void (*free_buffer)(Buffer*);
+    void (*pack32)(std::uint32_t, Buffer*);
+    void (*pack_time)(std::time_t, Buffer*);
+    void (*init_message)(void* message);
+    int (*unpack_message)(void* message, Buffer*);
+    void (*free_job_copy)(job_desc_msg_t*);
+
+    const std::time_t* partitions_changed;
+    const std::time_t* nodes_changed;
+    const std::time_t* reservations_changed;
+
+    bool (*is_operator)(uid_t);
+#if SLURMGATE_BUILT_FOR(22, 5)
+    bool (*is_coordinator)(void* connection, std::uint32_t uid, char* account);
+#else
+    bool (*is_coordinator)(void* connection, std::uint32_t uid, char* account, bool is_locked);
+#endif
+    void (*lock_accounting)(AccountingLocks*);
+    void (*unlock_accounting)(AccountingLocks*);
+    int (*find_association)(void* connection, slurmdb_assoc_rec_t* key, int enforce,
+                            slurmdb_assoc_rec_t** found, bool is_locked);
+    void* const* connection;
+    const bridge::SlurmList* associations;
+    const bridge::SlurmList* qos;
+    const bridge::SlurmList* users;
+    slurmdb_assoc_rec_t* const* root_association;
+    char** const* resource_names;
+    const std::uint32_t* resource_count;
+};
+
+/// Throws if `check_release` fails.
+const Symbols& symbols();
+
+}  // namespace slurmgate::controller

@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "job_submit/gate.hpp"
+
+#include <slurm/slurm_errno.h>
+
+#include <cerrno>
+#include <stdexcept>
+
+#include "common/decide/decide.hpp"
+#include "job_submit/controller/configuration.hpp"
+#include "job_submit/controller/memory.hpp"
+#include "job_submit/controller/release.hpp"
+#include "job_submit/job_desc.hpp"
+
+namespace slurmgate {
+namespace {
+
+constexpr uid_t root = 0;
+
+/// sbatch, salloc and srun retry after EAGAIN, and after none of the others.
+int code_for(Cause cause) {
+    switch (cause) {
+        case Cause::policy: return ESLURM_ACCESS_DENIED;
+        case Cause::account: return ESLURM_INVALID_ACCOUNT;
+        case Cause::qos: return ESLURM_INVALID_QOS;
+        case Cause::partition: return ESLURM_INVALID_PARTITION_NAME;
+        case Cause::time: return ESLURM_INVALID_TIME_LIMIT;
+        case Cause::size: return ESLURM_ACCOUNTING_POLICY;
+        case Cause::nodes: return ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE;
+        case Cause::busy: return EAGAIN;
+        case Cause::error: break;
+    }
+    return ESLURM_INTERNAL;
+}
+
+Answer without_policy(std::string_view action, const std::string& reason) {
+    return {ESLURM_SUBMISSIONS_DISABLED,
+            {fmt::format("slurmgate has no valid policy, so only root may {} jobs; please tell the "
+                         "administrators: {}",
+                         action, reason)}};
+}
+
+/// Edits the request if the decision accepts it.
+Answer carry_out(Decision decision, const Job& before, job_desc_msg_t& request, RequestKind kind) {
+    for (const auto& fault : decision.faults) {
+        log_line(LogLevel::error, fmt::format("job of uid {}: {}", request.user_id, fault));
+    }
+    Answer answer{.messages = std::move(decision.warnings)};
+    if (decision.refusal) {
+        answer.code = code_for(decision.refusal->cause);
+        answer.messages.push_back(std::move(decision.refusal->message));
+    } else if (decision.job != before) {
+        write_changes(before, decision.job, request, kind);
+    }
+    return answer;
+}
+
+/// A job with something in every member that an update can clear.
+Job job_to_clear() {
+    Job job;
+    for (auto* text :
+         {&job.account, &job.qos, &job.reservation, &job.wckey, &job.mcs_label, &job.dependency,
+          &job.array, &job.constraint, &job.prefer, &job.nodelist, &job.exclude, &job.job_name,
+          &job.comment, &job.mail_user, &job.chdir, &job.input, &job.output, &job.error}) {
+        *text = "/";
+    }
+    for (auto* count : {&job.min_nodes, &job.max_nodes, &job.ntasks, &job.ntasks_per_node,
+                        &job.ntasks_per_socket, &job.ntasks_per_core, &job.ntasks_per_gpu,
+                        &job.cpus_per_task, &job.cpus_per_gpu, &job.mincpus, &job.min_cores,
+                        &job.sockets_per_node, &job.cores_per_socket, &job.threads_per_core}) {
+        *count = 2;
+    }
+    job.partitions = job.licenses = job.mail_type = job.args = {"-"};
+    job.gres = job.tres_per_job = job.tres_per_socket = job.tres_per_task = {Gres{"-"}};
+    job.mem = job.mem_per_cpu = job.mem_per_gpu = job.tmp = Size{1};
+    job.time = job.time_min = Duration::unlimited();
+    job.begin = job.deadline = Instant::max();
+    job.nice = 1;
+    job.sharing = Sharing::exclusive;
+    job.requeue = job.overcommit = job.contiguous = job.benchmark = true;
+    return job;
+}
+
+/// Tells hold, release and their like from the request alone, since fetching the job is costly.
+bool names_nothing_visible(const job_desc_msg_t& request) {
+    const auto is_untouched = [&](const Job& job) {
+        Job updated = job;
+        read_update(request, updated);
+        return updated == job;
+    };
+    try {
+        return is_untouched({}) && is_untouched(job_to_clear());
+    } catch (const std::invalid_argument&) {
+        return false;
+    }
+}
+
+bool may_update(const slurm_job_info_t& job, const job_desc_msg_t& request, uid_t caller) {
+    return caller == job.user_id ||
+           (controller::is_coordinator(caller, job.account) &&
+            (request.account == nullptr || controller::is_coordinator(caller, request.account)));
+}
+
+}  // namespace
+
+Gate::Gate()
+    : watcher_(std::make_shared<Watcher>(WatcherSetup{
+          .policy_path = bridge::take_text(slurm_get_extra_conf_path("slurmgate.yaml")),
+          .bundle_path = fmt::format("{}/slurmgate_policy.json",
+                                     bridge::view_of(slurm_conf.state_save_location)),
+          .slurm_user = slurm_conf.slurm_user_id,
+          .cluster_facts = controller::check_release()})) {
+    if (const auto& release = controller::check_release(); !release) {
+        log_line(LogLevel::error, release.error());
+    }
+    watcher_->start();
+    // slurmctld has become a daemon by now, so the threads are not lost to a fork.
+    reloading_.emplace("slurmgate-load", Watcher::poll_period,
+                       [watcher = watcher_] { watcher->poll(Watcher::Clock::now()); });
+    upkeep_.emplace("slurmgate-index", controller::Accounts::upkeep_period,
+                    [accounts = caches_.accounts] { accounts->keep_up(); });
+}
+
+bool Gate::is_exempt(const Policy& policy, uid_t caller) {
+    try {
+        return contains(policy.settings.exempt,
+                        controller::ControllerFacts(caches_, caller, caller).caller_name());
+    } catch (const FactPending&) {
+        return false;
+    }
+}
+
+Answer Gate::submit(job_desc_msg_t& request, uid_t caller) {
+    const auto policy = watcher_->policy();
+    if (!policy) return caller == root ? Answer() : without_policy("submit", policy.error());
+    // What root submits in a user's name, as a portal may, is that user's job.
+    const uid_t owner = request.user_id;
+    try {
+        const Job job = read_job(request);
+        controller::ControllerFacts facts(caches_, owner, owner);
+        return carry_out(decide(**policy, job, facts), job, request, RequestKind::submit);
+    } catch (const std::invalid_argument& error) {
+        return is_exempt(**policy, owner) ? Answer() : Answer{EINVAL, {error.what()}};
+    }
+}
+
+Answer Gate::update(job_desc_msg_t& request, void* record, uid_t caller) {
+    if (caller == root || names_nothing_visible(request)) return {};
+    std::string subject = "a job";
+    Answer answer;
+    try {
+        answer = judge_update(request, record, caller, subject);
+    } catch (const std::invalid_argument& error) {
+        answer = {EINVAL, {error.what()}};
+    }
+    if (answer.code != SLURM_SUCCESS) {
+        log_line(LogLevel::info,
+                 fmt::format("refused the update of {} by uid {}: {}", subject, caller,
+                             answer.messages.empty() ? "not theirs" : answer.messages.back()));
+    }
+    return answer;
+}
+
+Answer Gate::judge_update(job_desc_msg_t& request, void* record, uid_t caller,
+                          std::string& subject) {
+    const auto loaded = watcher_->policy();
+    if (!loaded) return without_policy("change", loaded.error());
+    const Policy& policy = **loaded;
+    if (!policy.settings.enforce_updates || caller == slurm_conf.slurm_user_id) return {};
+    if (const auto& release = controller::check_release(); !release) {
+        if (is_exempt(policy, caller)) return {};
+        return {ESLURM_NOT_SUPPORTED,
+                {fmt::format("updates cannot be checked, so cancel the job and submit it again: {}",
+                             release.error())}};
+    }
+    if (controller::is_operator(caller)) return {};
+
+    const auto described = controller::describe_job(record);
+    const slurm_job_info_t& info = *described->job_array;
+    subject = fmt::format("job {}", info.job_id);
+    // Slurm 22.05 checks this only after the hook, whose verdict would tell a stranger of the job.
+    if (!may_update(info, request, caller)) return {ESLURM_USER_ID_MISSING};
+    if (is_exempt(policy, caller)) return {};
+
+    Update update{.old = read_existing_job(*controller::copy_job(record), info),
+                  .started = (info.job_state & JOB_STATE_BASE) != JOB_PENDING};
+    update.updated = update.old;
+    read_update(request, update.asked);
+    read_update(request, update.updated);
+    if (!is_visible(update)) return {};
+    controller::ControllerFacts facts(caches_, info.user_id, caller);
+    return carry_out(decide(policy, update, facts), update.updated, request, RequestKind::update);
+}
+
+}  // namespace slurmgate

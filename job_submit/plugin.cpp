@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The symbols that slurmctld looks for in job_submit_slurmgate.so.
+#include <slurm/slurm_errno.h>
+
+#include "bridge/memory.hpp"
+#include "job_submit/controller/release.hpp"
+#include "job_submit/gate.hpp"
+#include "job_submit/log.hpp"
+
+namespace slurmgate {
+namespace {
+
+// Slurm runs no hook beside init() or fini(). A plain pointer, since slurmctld exits without
+// calling fini(), and a destructor would then run under its remaining threads.
+Gate* gate = nullptr;
+
+/// Adds to what other plugins have said. An array's records share one message, so a line that is
+/// there already is not repeated.
+void tell(const Names& messages, char** target) {
+    if (messages.empty() || target == nullptr) return;
+    std::string text(bridge::view_of(*target));
+    for (const auto& message : messages) {
+        for (const auto& raw : split(message, "\n")) {
+            const auto line = printable(raw);
+            if (contains(split(text, "\n"), line)) continue;
+            if (!text.empty() && text.back() != '\n') text += '\n';
+            text += line;
+        }
+    }
+    slurm_xfree(reinterpret_cast<void**>(target));
+    *target = slurm_xstrdup(text.c_str());
+}
+
+template <class Judge>
+int run_hook(const char* name, uid_t caller, char** message, const Judge& judge) noexcept {
+    int code = ESLURM_INTERNAL;
+    guarded(name, [&] {
+        Answer answer;
+        if (gate != nullptr) {
+            answer = judge();
+        } else if (caller != 0) {
+            answer = {ESLURM_INTERNAL, {"slurmgate could not start; see the controller's log"}};
+        }
+        tell(answer.messages, message);
+        code = answer.code;
+    });
+    return code;
+}
+
+int modify(job_desc_msg_t* request, void* record, uid_t caller, char** message) noexcept {
+    return run_hook("job_modify", caller, message,
+                    [&] { return gate->update(*request, record, caller); });
+}
+
+}  // namespace
+}  // namespace slurmgate
+
+extern "C" {
+
+extern const char plugin_name[] = "slurmgate " SLURMGATE_VERSION;
+extern const char plugin_type[] = "job_submit/slurmgate";
+extern const std::uint32_t plugin_version = SLURM_VERSION_NUMBER;
+
+/// Never fails, which would stop the controller.
+int init() {
+    slurmgate::guarded("init", [] {
+        if (slurmgate::gate == nullptr) slurmgate::gate = new slurmgate::Gate();
+    });
+    return SLURM_SUCCESS;
+}
+
+int fini() {
+    delete std::exchange(slurmgate::gate, nullptr);
+    return SLURM_SUCCESS;
+}
+
+int job_submit(job_desc_msg_t* request, std::uint32_t caller, char** message) {
+    return slurmgate::run_hook("job_submit", caller, message,
+                               [&] { return slurmgate::gate->submit(*request, caller); });
+}
+
+#if SLURMGATE_UPDATES_HAVE_MESSAGES
+int job_modify(job_desc_msg_t* request, void* record, std::uint32_t caller, char** message) {
+    return slurmgate::modify(request, record, caller, message);
+}
+#else
+int job_modify(job_desc_msg_t* request, void* record, std::uint32_t caller) {
+    return slurmgate::modify(request, record, caller, nullptr);
+}
+#endif
+}

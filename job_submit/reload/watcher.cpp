@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "job_submit/reload/watcher.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <thread>
+
+#include "common/base/files.hpp"
+#include "job_submit/reload/bundle.hpp"
+
+namespace slurmgate {
+namespace {
+
+constexpr std::size_t max_bundle_size = std::size_t{512} * 1024 * 1024;
+constexpr std::size_t max_logged_diagnostics = 20;
+
+std::chrono::nanoseconds length_of(const timespec& time) {
+    return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+std::string mark_of(const std::string& path, uid_t slurm_user) {
+    if (const auto trusted = check_trusted(path, slurm_user); !trusted) return trusted.error();
+    struct stat status {};
+    if (stat(path.c_str(), &status) != 0) return {};
+    return fmt::format("{} {} {} {} {}", status.st_dev, status.st_ino, status.st_size,
+                       length_of(status.st_mtim).count(), length_of(status.st_ctim).count());
+}
+
+bool changed_within(const std::string& path, std::chrono::milliseconds span) {
+    struct stat status {};
+    return stat(path.c_str(), &status) == 0 &&
+           std::chrono::system_clock::now().time_since_epoch() - length_of(status.st_ctim) < span;
+}
+
+Result<std::string> read_trusted(const std::string& path, uid_t slurm_user, std::size_t limit) {
+    return check_trusted(path, slurm_user).and_then([&] { return read_file(path, limit); });
+}
+
+}  // namespace
+
+/// Reads trusted files only, and notes every file that was asked for.
+class Watcher::Recorder : public Sources {
+  public:
+    explicit Recorder(const WatcherSetup& setup)
+        : bundle(setup.policy_path), slurm_user_(setup.slurm_user) {}
+
+    Result<std::string> read(const std::string& path) override {
+        marks.try_emplace(path, mark_of(path, slurm_user_));
+        auto content = read_trusted(path, slurm_user_, max_file_size);
+        if (content) bundle.add(path, *content);
+        return content;
+    }
+
+    Marks marks;
+    Bundle bundle;
+
+  private:
+    uid_t slurm_user_;
+};
+
+void Watcher::start() {
+    const auto deadline = Clock::now() + 2 * setup_.stillness + poll_period;
+    attempt(Clock::now());
+    while (!is_settled_ && Clock::now() < deadline) {
+        std::this_thread::sleep_for(setup_.stillness / 20);
+        poll(Clock::now());
+    }
+    if (policy()) return;
+    restore();
+    if (!policy()) setup_.log(LogLevel::error, "no policy is in force, so only root may submit");
+}
+
+void Watcher::poll(Clock::time_point now) {
+    if (auto marks = look_again(seen_); marks != seen_) {
+        seen_ = std::move(marks);
+        seen_since_ = now;
+        is_settled_ = false;
+    } else if (!is_settled_ && now - seen_since_ >= setup_.stillness) {
+        attempt(now);
+    }
+}
+
+Watcher::Loaded Watcher::policy() const {
+    const std::lock_guard lock(mutex_);
+    return current_;
+}
+
+Watcher::Marks Watcher::look_again(const Marks& marks) const {
+    Marks fresh;
+    for (const auto& [path, mark] : marks) fresh.emplace(path, mark_of(path, setup_.slurm_user));
+    return fresh;
+}
+
+void Watcher::attempt(Clock::time_point now) {
+    Recorder recorder(setup_);
+    Diagnostics diagnostics;
+    const auto loaded = load(setup_.policy_path, recorder, diagnostics);
+
+    // A file that we have not been watching has only its own time stamp to vouch for it.
+    const auto was_still = [&](const auto& file) {
+        const auto watched = seen_.find(file.first);
+        return watched != seen_.end() ? watched->second == file.second
+                                      : !changed_within(file.first, setup_.stillness);
+    };
+    auto after = look_again(recorder.marks);
+    is_settled_ = after == recorder.marks && std::all_of(after.begin(), after.end(), was_still);
+    seen_ = std::move(after);
+    seen_since_ = now;
+    if (!is_settled_) return;
+
+    auto listed = diagnostics.sorted();
+    std::stable_partition(listed.begin(), listed.end(),
+                          [](const auto& entry) { return entry.severity == Severity::error; });
+    listed.resize(std::min(listed.size(), max_logged_diagnostics));
+    for (const auto& entry : listed) {
+        setup_.log(entry.severity == Severity::error ? LogLevel::error : LogLevel::info,
+                   entry.summary());
+    }
+    if (loaded) {
+        adopt(loaded, recorder.bundle);
+        return;
+    }
+    if (!diagnostics.has_errors()) setup_.log(LogLevel::error, loaded.error());
+    reject(loaded.error());
+}
+
+Watcher::Loaded Watcher::load(const std::string& path, Sources& sources,
+                              Diagnostics& diagnostics) const {
+    std::shared_ptr<const Policy> policy;
+    try {
+        policy = load_policy(path, sources, diagnostics);
+    } catch (const std::exception& error) {
+        return failure("cannot load {}: {}", path, error.what());
+    }
+    if (!policy) {
+        for (const auto& entry : diagnostics.sorted()) {
+            if (entry.severity == Severity::error) return tl::make_unexpected(entry.summary());
+        }
+        return failure("cannot load {}", path);
+    }
+    if (policy->needs_cluster_facts && !setup_.cluster_facts) {
+        return failure("{} needs facts about the cluster, but {}", path,
+                       setup_.cluster_facts.error());
+    }
+    return policy;
+}
+
+void Watcher::adopt(const Loaded& loaded, const Bundle& bundle) {
+    publish(loaded);
+    digest_ = bundle.digest();
+    if (const auto saved = replace_file(setup_.bundle_path, bundle.to_json(), 0600); !saved) {
+        setup_.log(LogLevel::error, "the last good copy is not up to date: " + saved.error());
+    }
+    setup_.log(LogLevel::info, fmt::format("loaded {} ({}, digest {})", setup_.policy_path,
+                                           counted(bundle.size(), "file"), digest_));
+}
+
+void Watcher::reject(const std::string& reason) {
+    if (policy()) {
+        setup_.log(LogLevel::error, fmt::format("{} was not loaded; digest {} stays in force",
+                                                setup_.policy_path, digest_));
+    } else {
+        publish(tl::make_unexpected(reason));
+        setup_.log(LogLevel::error, setup_.policy_path + " was not loaded");
+    }
+}
+
+void Watcher::restore() {
+    const auto& path = setup_.bundle_path;
+    if (access(path.c_str(), F_OK) != 0 && errno == ENOENT) return;
+    auto bundle = read_trusted(path, setup_.slurm_user, max_bundle_size).and_then(Bundle::parse);
+    Diagnostics diagnostics;
+    const auto loaded = bundle ? load(bundle->policy_path(), *bundle, diagnostics)
+                               : Loaded(tl::make_unexpected(bundle.error()));
+    if (!loaded) {
+        setup_.log(LogLevel::error,
+                   fmt::format("the last good copy, {}, is of no use: {}", path, loaded.error()));
+        return;
+    }
+    publish(loaded);
+    digest_ = bundle->digest();
+    setup_.log(LogLevel::info, fmt::format("loaded the last good copy, {} ({}, digest {})", path,
+                                           counted(bundle->size(), "file"), digest_));
+}
+
+void Watcher::publish(Loaded loaded) {
+    // The old policy is freed after the lock is released.
+    const std::lock_guard lock(mutex_);
+    std::swap(current_, loaded);
+}
+
+}  // namespace slurmgate

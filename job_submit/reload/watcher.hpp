@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "common/policy/policy.hpp"
+#include "job_submit/log.hpp"
+
+namespace slurmgate {
+
+class Bundle;
+
+struct WatcherSetup {
+    std::string policy_path;
+    /// Where the last good policy is kept.
+    std::string bundle_path;
+    uid_t slurm_user = 0;
+    /// Fails where the controller's memory cannot be read.
+    Result<> cluster_facts;
+    std::function<void(LogLevel, std::string_view)> log = log_line;
+    /// A file cut off in the middle may be a valid policy, so an edit counts only after this long.
+    std::chrono::milliseconds stillness = std::chrono::seconds(1);
+};
+
+/// Keeps the newest good policy in force. `policy` may be called from any thread, and the rest
+/// from one at a time.
+class Watcher {
+  public:
+    using Clock = std::chrono::steady_clock;
+    using Loaded = Result<std::shared_ptr<const Policy>>;
+
+    static constexpr std::chrono::milliseconds poll_period{200};
+
+    explicit Watcher(WatcherSetup setup) : setup_(std::move(setup)) {}
+
+    /// Loads the policy, or else its last good copy. Waits a little for files being written.
+    void start();
+    /// Looks at the files once, and loads them if they have changed and then been still.
+    void poll(Clock::time_point now);
+
+    /// The policy in force, or why there is none. Never waits for a load.
+    Loaded policy() const;
+
+  private:
+    /// For each path, a text that changes with the file or with the trust in it.
+    using Marks = std::map<std::string, std::string>;
+    class Recorder;
+
+    Marks look_again(const Marks& marks) const;
+    void attempt(Clock::time_point now);
+    Loaded load(const std::string& path, Sources& sources, Diagnostics& diagnostics) const;
+    void adopt(const Loaded& loaded, const Bundle& bundle);
+    void reject(const std::string& reason);
+    void restore();
+    void publish(Loaded loaded);
+
+    WatcherSetup setup_;
+    /// The files of the last attempt, as last seen, and since when they have looked so.
+    Marks seen_;
+    Clock::time_point seen_since_;
+    /// `seen_` has been loaded, well or badly.
+    bool is_settled_ = false;
+    std::string digest_;
+
+    mutable std::mutex mutex_;
+    Loaded current_ = failure("the policy is still being written");
+};
+
+}  // namespace slurmgate
