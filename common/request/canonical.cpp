@@ -119,7 +119,9 @@ Result<Names> parse_mail_types(std::string_view text) {
     return types;
 }
 
-bool switches_benchmark_on(std::string_view value) { return lower(trim(value)) != "off"; }
+bool switches_benchmark_on(std::string_view value) {
+    return !contains(Names{"off", "0", "no", "false"}, lower(trim(value)));
+}
 
 bool is_other_tres(std::string_view entry) {
     return entry.starts_with("cpu=") || entry.starts_with("cpu:") || entry.starts_with("license/");
