@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Connecting and reading; writing is in transaction.cpp.
+#include "cli/accounting/database.hpp"
+
+#include <cerrno>
+
+#include "cli/cluster/libslurm.hpp"
+
+namespace slurmgate {
+namespace {
+
+/// PERSIST_FLAG_P_USER_CASE, which `slurmdb_connection_get` returns but no public header names.
+constexpr std::uint16_t preserve_case_flag = 0x0008;
+
+std::string text_of(const char* text) { return text != nullptr ? text : ""; }
+
+/// Takes the answer of a `slurmdb_*_get`, and visits its records.
+template <class Record, class Visit>
+Result<> for_each(ListHandle answer, std::string_view what, const Visit& visit) {
+    const SlurmList list(answer);
+    if (!list) return failure("cannot read the {} from slurmdbd: {}", what, last_slurm_error());
+    for (const auto* record : items_of<Record>(list.get())) visit(*record);
+    return {};
+}
+
+/// Asks for each association's own settings, without what it inherits.
+void ask_for_own_settings(slurmdb_assoc_cond_t& condition) {
+#ifdef ASSOC_COND_FLAG_WOPL
+    condition.flags = ASSOC_COND_FLAG_RAW_QOS | ASSOC_COND_FLAG_WOPI | ASSOC_COND_FLAG_WOPL;
+#else
+    condition.with_raw_qos = 1;
+    condition.without_parent_info = 1;
+    condition.without_parent_limits = 1;
+#endif
+}
+
+}  // namespace
+
+Result<Database> Database::connect(const SlurmConf& conf) {
+    if (!conf.value("AccountingStorageType").ends_with("slurmdbd")) {
+        return failure(
+            "the policy's QOS and accounts need slurmdbd, but slurm.conf does not set "
+            "AccountingStorageType=accounting_storage/slurmdbd");
+    }
+    if (auto started = start_libslurm(); !started) return tl::make_unexpected(started.error());
+    Database database;
+    std::uint16_t flags = 0;
+    errno = 0;
+    database.connection_.reset(slurmdb_connection_get(&flags));
+    if (!database.connection_ || errno != 0) {
+        const auto host = conf.value("AccountingStorageHost");
+        return failure("cannot reach slurmdbd on {}: {}", host.empty() ? "localhost" : host,
+                       last_slurm_error());
+    }
+    database.cluster_ = lower(conf.value("ClusterName"));
+    database.keeps_user_case_ = (flags & preserve_case_flag) != 0;
+    return database;
+}
+
+Result<> Database::read_qos(Snapshot& snapshot) {
+    slurmdb_qos_cond_t condition{};
+    const SlurmList list(slurmdb_qos_get(connection_.get(), &condition));
+    if (!list) return failure("cannot read the QOS from slurmdbd: {}", last_slurm_error());
+    const auto all = items_of<slurmdb_qos_rec_t>(list.get());
+    for (const auto* qos : all)
+        snapshot.numbering.qos[text_of(qos->name)] = std::to_string(qos->id);
+    for (const auto* qos : all) {
+        snapshot.records[RecordId::of_qos(text_of(qos->name))] = decode(*qos, snapshot.numbering);
+    }
+    return {};
+}
+
+Result<> Database::read_associations(Snapshot& snapshot) {
+    const auto top = RecordId::of_account("root");
+    if (!snapshot.has_cluster) {
+        snapshot.records[top] = {{setting::qos, "normal"}};
+        snapshot.records[RecordId::of_user("root", "root")] = {{setting::is_default, "yes"}};
+        return {};
+    }
+    Arena arena;
+    slurmdb_assoc_cond_t condition{};
+    condition.cluster_list = arena.list({cluster_});
+    ask_for_own_settings(condition);
+    auto done = for_each<slurmdb_assoc_rec_t>(
+        slurmdb_associations_get(connection_.get(), &condition), "associations",
+        [&](const auto& association) {
+            const auto user = text_of(association.user);
+            const RecordId id{user.empty() ? RecordId::Kind::account : RecordId::Kind::user,
+                              text_of(association.acct), user, text_of(association.partition)};
+            snapshot.records[id] = decode(association, snapshot.numbering);
+            snapshot.association_ids[id] = std::to_string(association.id);
+        });
+    if (done && !snapshot.records.contains(top)) {
+        return failure("slurmdbd shows only a part of cluster {}; run this as root or SlurmUser",
+                       cluster_);
+    }
+    return done;
+}
+
+Result<Snapshot> Database::read() {
+    Snapshot snapshot;
+    void* const connection = connection_.get();
+    slurmdb_tres_cond_t all_tres;
+    slurmdb_init_tres_cond(&all_tres, false);
+    slurmdb_cluster_cond_t all_clusters;
+    slurmdb_init_cluster_cond(&all_clusters, false);
+    slurmdb_account_cond_t all_accounts{};
+    slurmdb_user_cond_t all_users{};
+    all_users.without_defaults = 1;
+
+    const auto note_tres = [&](const slurmdb_tres_rec_t& tres) {
+        const auto name = text_of(tres.name);
+        snapshot.numbering.tres[text_of(tres.type) + (name.empty() ? "" : "/" + name)] =
+            std::to_string(tres.id);
+    };
+    auto done =
+        for_each<slurmdb_tres_rec_t>(slurmdb_tres_get(connection, &all_tres), "TRES", note_tres);
+    if (done) done = read_qos(snapshot);
+    if (done) {
+        done = for_each<slurmdb_cluster_rec_t>(
+            slurmdb_clusters_get(connection, &all_clusters), "clusters", [&](const auto& cluster) {
+                snapshot.has_cluster |= text_of(cluster.name) == cluster_;
+            });
+    }
+    if (done) {
+        done = for_each<slurmdb_account_rec_t>(
+            slurmdb_accounts_get(connection, &all_accounts), "accounts",
+            [&](const auto& account) { snapshot.accounts.insert(text_of(account.name)); });
+    }
+    if (done) {
+        done = for_each<slurmdb_user_rec_t>(
+            slurmdb_users_get(connection, &all_users), "users",
+            [&](const auto& user) { snapshot.users.insert(text_of(user.name)); });
+    }
+    if (done) done = read_associations(snapshot);
+    // Reading opens a transaction too, and the next read would see the same moment again.
+    slurmdb_connection_commit(connection, false);
+    return done.map([&] { return std::move(snapshot); });
+}
+
+Result<Names> Database::qos_names() {
+    Snapshot snapshot;
+    const auto done = read_qos(snapshot);
+    slurmdb_connection_commit(connection_.get(), false);
+    Names names;
+    for (const auto& [name, id] : snapshot.numbering.qos) names.push_back(name);
+    return done.map([&] { return names; });
+}
+
+}  // namespace slurmgate

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+
+#include "cli/accounting/codec.hpp"
+#include "cli/accounting/state.hpp"
+#include "cli/cluster/slurm_conf.hpp"
+
+namespace slurmgate {
+
+/// The database at one moment, as far as it concerns this cluster.
+struct Snapshot {
+    /// If not, `records` has the root account and user that registering it will make.
+    bool has_cluster = false;
+    Records records;
+
+    Numbering numbering;
+    std::map<RecordId, std::string> association_ids;
+    /// These are shared between clusters, so they may exist without an association in ours.
+    std::set<std::string> accounts;
+    std::set<std::string> users;
+};
+
+/// A connection to slurmdbd. No transaction stays open between calls.
+class Database {
+  public:
+    static Result<Database> connect(const SlurmConf& conf);
+
+    const std::string& cluster() const { return cluster_; }
+    /// PreserveCaseUser in slurmdbd.conf.
+    bool keeps_user_case() const { return keeps_user_case_; }
+
+    Result<Snapshot> read();
+    /// QOS alone: any user may read them, and it is quick.
+    Result<Names> qos_names();
+
+    /// Commits what slurmdbd lets nothing refer to until it is committed: the cluster, new TRES and
+    /// new QOS. Nobody can use these yet. Says whether there were any; if so, read again.
+    Result<bool> prepare(const Changes& changes, const Snapshot& snapshot);
+    /// All of the changes, or none.
+    Result<> commit(const Changes& changes, const Snapshot& snapshot);
+
+  private:
+    struct Closer {
+        void operator()(void* connection) const { slurmdb_connection_close(&connection); }
+    };
+
+    Result<> read_qos(Snapshot& snapshot);
+    Result<> read_associations(Snapshot& snapshot);
+    /// Commits if `steps` succeeded, else rolls back.
+    Result<> conclude(const Result<>& steps);
+
+    std::unique_ptr<void, Closer> connection_;
+    std::string cluster_;
+    bool keeps_user_case_ = false;
+};
+
+}  // namespace slurmgate

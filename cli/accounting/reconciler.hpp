@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "cli/accounting/database.hpp"
+#include "cli/accounting/members.hpp"
+
+namespace slurmgate {
+
+/// Compares the database with a policy, and brings it in line.
+class Reconciler {
+  public:
+    /// Changes nothing. `site` must outlive the result.
+    static Result<Reconciler> compare(const Site& site, const SlurmConf& conf, Count cluster_cpus,
+                                      Diagnostics& diagnostics);
+
+    const Changes& changes() const { return changes_; }
+    /// The cluster's name if the database does not know it yet, else "".
+    std::string new_cluster() const { return snapshot_.has_cluster ? "" : database_.cluster(); }
+
+    /// Fails if somebody else has made `changes` out of date.
+    Result<> confirm_unchanged();
+    /// Commits, and verifies by reading back.
+    Result<> carry_out();
+
+  private:
+    Reconciler(const Site& site, Count cluster_cpus, Database database, Membership membership);
+    Result<> refresh();
+
+    const Site* site_;
+    Count cluster_cpus_;
+    Database database_;
+    Membership membership_;
+    Snapshot snapshot_;
+    Records wanted_;
+    Changes changes_;
+};
+
+}  // namespace slurmgate

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/accounting/state.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace slurmgate {
+
+std::string RecordId::to_text() const {
+    if (kind == Kind::qos) return "qos " + name;
+    if (kind == Kind::account) return "account " + name;
+    return fmt::format("user {} in {}{}", user, name,
+                       partition.empty() ? "" : " on partition " + partition);
+}
+
+std::string value_of(const Values& values, const std::string& key) {
+    const auto found = values.find(key);
+    return found == values.end() ? std::string() : found->second;
+}
+
+std::string list_value(Names names) {
+    std::sort(names.begin(), names.end());
+    names.erase(std::unique(names.begin(), names.end()), names.end());
+    return join(names, ",");
+}
+
+std::string factor_value(double factor) {
+    // The database keeps six decimals.
+    const double kept = std::round(factor * 1e6) / 1e6;
+    return kept == 1 ? "" : fmt::format("{}", kept);
+}
+
+std::string Change::to_text() const {
+    const auto shown = [](const std::string& value) { return value.empty() ? "(unset)" : value; };
+    Names parts;
+    for (const auto& [key, before, after] : edits) {
+        parts.push_back(is_new ? fmt::format("{}={}", key, after)
+                               : fmt::format("{} {} -> {}", key, shown(before), shown(after)));
+    }
+    return printable(fmt::format("{} {}{}{}", is_new ? '+' : '~', record.to_text(),
+                                 parts.empty() ? "" : ": ", join(parts, is_new ? " " : "; ")));
+}
+
+Changes difference(const Records& wanted, const Records& actual) {
+    Changes changes;
+    for (const auto& [id, values] : wanted) {
+        const auto found = actual.find(id);
+        Change change{.record = id, .is_new = found == actual.end()};
+        for (const auto& [key, value] : values) {
+            const auto before = change.is_new ? std::string() : value_of(found->second, key);
+            if (before != value) change.edits.push_back({key, before, value});
+        }
+        if (change.is_new || !change.edits.empty()) changes.push_back(std::move(change));
+    }
+    return changes;
+}
+
+}  // namespace slurmgate

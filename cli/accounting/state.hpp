@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <compare>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/base/text.hpp"
+
+// The accounting database as plain values, so that what a policy wants and what a cluster has can
+// be compared.
+namespace slurmgate {
+
+/// The settings that a policy governs, by sacctmgr's names. `A/b` is the part `b` of setting `A`.
+namespace setting {
+constexpr const char* priority = "Priority";
+constexpr const char* max_wall = "MaxWall";
+constexpr const char* usage_factor = "UsageFactor";
+constexpr const char* preempt = "Preempt";
+constexpr const char* no_decay = "Flags/NoDecay";
+constexpr const char* cores_per_job = "MaxTRESPerJob/cpu";
+constexpr const char* gpus_per_job = "MaxTRESPerJob/gres/gpu";
+constexpr const char* cores_per_user = "MaxTRESPerUser/cpu";
+constexpr const char* gpus_per_user = "MaxTRESPerUser/gres/gpu";
+constexpr const char* jobs_per_user = "MaxJobsPerUser";
+constexpr const char* cores_per_account = "MaxTRESPerAccount/cpu";
+constexpr const char* gpus_per_account = "MaxTRESPerAccount/gres/gpu";
+constexpr const char* jobs_per_account = "MaxJobsPerAccount";
+constexpr const char* cores = "GrpTRES/cpu";
+constexpr const char* core_minutes = "GrpTRESMins/cpu";
+constexpr const char* shares = "Fairshare";
+constexpr const char* qos = "QOS";
+constexpr const char* default_qos = "DefaultQOS";
+constexpr const char* is_default = "IsDefault";
+}  // namespace setting
+
+/// A QOS, an account's association, or a user's association with an account.
+struct RecordId {
+    enum class Kind { qos, account, user };
+
+    Kind kind = Kind::qos;
+    /// Of the QOS or the account.
+    std::string name;
+    std::string user;
+    /// Only associations that were made by other means have one.
+    std::string partition;
+
+    static RecordId of_qos(const std::string& name) { return {Kind::qos, name}; }
+    static RecordId of_account(const std::string& name) { return {Kind::account, name}; }
+    static RecordId of_user(const std::string& account, const std::string& user) {
+        return {Kind::user, account, user};
+    }
+
+    /// `qos short`, `user ana in grp1`.
+    std::string to_text() const;
+
+    auto operator<=>(const RecordId&) const = default;
+};
+
+/// Each value has one spelling, so equal settings are equal text. "" is Slurm's default: no limit,
+/// or whatever the parent account has.
+using Values = std::map<std::string, std::string>;
+using Records = std::map<RecordId, Values>;
+
+std::string value_of(const Values& values, const std::string& key);
+/// The one spelling of a list of names, and of a factor.
+std::string list_value(Names names);
+std::string factor_value(double factor);
+
+struct Edit {
+    std::string key;
+    std::string before;
+    std::string after;
+
+    auto operator<=>(const Edit&) const = default;
+};
+
+struct Change {
+    RecordId record;
+    bool is_new = false;
+    std::vector<Edit> edits;
+
+    /// `+ qos short: MaxWall=2:00:00`, `~ account grp1: Fairshare 20 -> 30`.
+    std::string to_text() const;
+
+    bool operator==(const Change&) const = default;
+};
+
+using Changes = std::vector<Change>;
+
+/// What turns `actual` into `wanted`. Records and keys that `wanted` lacks are not its business.
+Changes difference(const Records& wanted, const Records& actual);
+
+}  // namespace slurmgate

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "cli/accounting/members.hpp"
+#include "cli/accounting/state.hpp"
+#include "common/policy/site.hpp"
+
+namespace slurmgate {
+
+/// Whether the policy declares any record, a generated one included.
+bool declares_records(const Site& site);
+
+/// The records that the policy declares, each with every setting that the policy governs on it.
+/// `actual` matters only for the QOS lists that the policy adds to without owning them.
+Records wanted_records(const Site& site, const Membership& membership, Count cluster_cpus,
+                       const Records& actual);
+
+/// Reports what the database could not hold, and who could not submit once `wanted` is applied.
+void check_records(const Site& site, const Records& wanted, const Records& actual,
+                   Diagnostics& diagnostics);
+
+}  // namespace slurmgate

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "cli/cluster/fragment.hpp"
+
+// The running slurmctld. `start_libslurm` comes first.
+namespace slurmgate {
+
+bool controller_is_up(const SlurmConf& conf);
+
+/// The unfinished jobs in each partition that has any.
+Result<std::map<std::string, Count>> jobs_by_partition();
+
+struct Activation {
+    enum class Outcome { up_to_date, reconfigured, needs_restart };
+
+    Outcome outcome = Outcome::up_to_date;
+    /// The settings that a restart is needed for.
+    Names waiting;
+};
+
+/// Brings the controller in line with a slurmgate.conf that is in place, as far as Slurm can.
+Result<Activation> activate(const Fragment& fragment, bool file_changed);
+
+}  // namespace slurmgate

@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/cluster/fragment.hpp"
+
+#include "common/base/hostlist.hpp"
+
+namespace slurmgate {
+namespace {
+
+using Kind = Requirement::Kind;
+
+constexpr std::string_view partition_key = "PartitionName=";
+
+/// What the policy asks of Slurm's scheduler.
+struct Features {
+    bool limits = false;
+    bool gpu_limits = false;
+    bool banks = false;
+    bool priorities = false;
+    bool shares = false;
+    bool preemption = false;
+};
+
+Features features_of(const Site& site) {
+    Features uses;
+    for (const auto& qos : site.qos) {
+        for (const auto& caps : {qos.per_job, qos.per_user, qos.per_account}) {
+            uses.limits |= caps.cores || caps.gpus || caps.jobs || qos.max_time;
+            uses.gpu_limits |= caps.gpus.has_value();
+        }
+        uses.priorities |= qos.priority.has_value();
+        uses.preemption |= !qos.preempt.empty();
+    }
+    for (const auto* partition : site.all_partitions()) {
+        uses.limits |= partition->max_cores_per_user.has_value();
+    }
+    for (const auto& account : site.accounts) {
+        uses.shares |= account.shares.has_value();
+        uses.limits |= account.max_cores_per_user.has_value();
+        for (const auto& user : account.users) {
+            uses.shares |= user.shares.has_value();
+            uses.limits |= user.max_cores.has_value();
+        }
+        if (!account.allocation) continue;
+        uses.banks |= account.allocation->bank.has_value();
+        uses.limits |= account.allocation->bank || account.allocation->max_cores;
+    }
+    return uses;
+}
+
+std::vector<Requirement> requirements_of(const Site& site, const Installation& installation) {
+    const auto uses = features_of(site);
+    Names enforced;
+    if (site.uses_database() || uses.limits) enforced.emplace_back("associations");
+    if (uses.limits) enforced.emplace_back("limits");
+    if (!site.qos.empty()) enforced.emplace_back("qos");
+    if (uses.banks) enforced.emplace_back("safe");
+
+    std::vector<Requirement> all;
+    const auto when = [&](bool needed, Requirement requirement) {
+        if (needed) all.push_back(std::move(requirement));
+    };
+    when(true, {"PluginDir", Kind::listed, installation.plugin_dir, true});
+    when(true, {"JobSubmitPlugins", Kind::listed, "slurmgate"});
+    when(!enforced.empty(), {"AccountingStorageEnforce", Kind::listed, join(enforced, ","), true});
+    when(uses.gpu_limits, {"AccountingStorageTRES", Kind::listed, "gres/gpu", true});
+    // This plugin is also the one that charges running jobs to a bank.
+    when(uses.priorities || uses.shares || uses.banks,
+         {"PriorityType", Kind::exactly, "priority/multifactor", true});
+    when(uses.priorities, {"PriorityWeightQOS", Kind::switched_on, "100000"});
+    when(uses.shares, {"PriorityWeightFairshare", Kind::switched_on, "10000"});
+    when(uses.preemption, {"PreemptType", Kind::exactly, "preempt/qos"});
+    when(uses.preemption, {"PreemptMode", Kind::switched_on, "REQUEUE"});
+    return all;
+}
+
+/// The items of a list, with those that Slurm takes them to imply.
+Names implied_by(std::string_view key, Names items) {
+    if (key == "JobSubmitPlugins") {
+        for (auto& item : items) item = replace_all(item, "job_submit/", "");
+    }
+    if (key != "AccountingStorageEnforce") return items;
+    items = split(lower(join(items)));
+    if (contains(items, "all")) items.insert(items.end(), {"qos", "safe"});
+    if (contains(items, "safe") || contains(items, "2")) items.emplace_back("limits");
+    for (const char* word : {"1", "limits", "qos", "wckeys"}) {
+        if (contains(items, word)) add_once(items, "associations");
+    }
+    return items;
+}
+
+void report_clash(const ConfEntry& theirs, const Requirement& requirement, const std::string& value,
+                  Diagnostics& diagnostics) {
+    const auto ours = fmt::format("{}={}", requirement.key, value);
+    if (!theirs.follows_fragment) {
+        diagnostics.warning(theirs.place,
+                            fmt::format("{} replaces this with {}, and Slurm will log the repeated "
+                                        "key as an error",
+                                        fragment_name, ours),
+                            "to avoid that, change this line to " + ours);
+        return;
+    }
+    const auto message =
+        fmt::format("this line undoes {} in {}, which the policy needs", ours, fragment_name);
+    const auto help = fmt::format("change it to {}, or move 'Include {}' to the end of slurm.conf",
+                                  ours, fragment_name);
+    // No Slurm program starts with one of this pair on and the other off.
+    if (requirement.key.starts_with("Preempt")) {
+        diagnostics.error(theirs.place, message, help);
+    } else {
+        diagnostics.warning(theirs.place, message, help);
+    }
+}
+
+void add_setting(const Requirement& requirement, const std::string& fallback, const SlurmConf& conf,
+                 Fragment& fragment, Diagnostics& diagnostics) {
+    const auto* theirs = conf.find(requirement.key);
+    const auto& current = theirs != nullptr ? theirs->value : fallback;
+    const auto value = requirement.merged_with(current);
+    const bool met = value == current;
+    // Slurm logs an error for a repeated key, even with the same value.
+    fragment.text += met ? fmt::format("# Set already: {}={}\n", requirement.key, value)
+                         : fmt::format("{}={}\n", requirement.key, value);
+    if (theirs != nullptr && !met) report_clash(*theirs, requirement, value, diagnostics);
+    if (met || theirs == nullptr || !theirs->follows_fragment) {
+        fragment.requirements.push_back(requirement);
+    }
+}
+
+void check_nodes(const Partition& partition, const NodeInventory& nodes, Diagnostics& diagnostics) {
+    constexpr std::size_t most_shown = 5;
+    if (partition.nodes == "ALL") return;
+    auto missing = expand_hostlist(partition.nodes).value_or(Names{partition.nodes});
+    std::erase_if(missing, [&](const auto& name) { return nodes.names.contains(name); });
+    if (missing.empty()) return;
+    const auto count = missing.size();
+    missing.resize(std::min(count, most_shown));
+    diagnostics.error(
+        partition.place,
+        fmt::format("partition {} names {} that slurm.conf lacks: {}{}", partition.name,
+                    counted(count, "node"), join(missing), count > most_shown ? ", ..." : ""),
+        "slurmctld would not start; correct `nodes`, or add the NodeName lines first");
+}
+
+void check_site_partitions(const Partition& partition, const SlurmConf& conf,
+                           Diagnostics& diagnostics) {
+    for (const auto* theirs : conf.all("PartitionName")) {
+        const bool is_default =
+            contains(Names{"yes", "true", "up", "1"}, lower(theirs->attribute("default")));
+        if (theirs->value == partition.name) {
+            diagnostics.error(
+                theirs->place,
+                fmt::format("partition {} is also in the policy, at {}", partition.name,
+                            partition.place.to_text()),
+                "slurmctld does not start with a partition declared twice; remove one of the two");
+        } else if (partition.is_default && is_default) {
+            diagnostics.warning(
+                theirs->place,
+                fmt::format("the policy's default partition is {}; of the two, Slurm takes {}",
+                            partition.name,
+                            theirs->follows_fragment ? theirs->value : partition.name),
+                "remove Default=YES from this line");
+        }
+    }
+}
+
+void add_partition(const Partition& partition, const std::string& own_qos, bool hidden,
+                   Fragment& fragment) {
+    const auto time = [](const std::optional<Duration>& duration) {
+        return duration ? to_slurm_text(duration->rounded_up_to_minutes()) : std::string();
+    };
+    const std::pair<const char*, std::string> attributes[] = {
+        {"Nodes", replace_all(partition.nodes, " ", "")},
+        {"Default", partition.is_default ? "YES" : ""},
+        {"Hidden", hidden ? "YES" : ""},
+        {"PriorityTier", partition.priority_tier ? std::to_string(*partition.priority_tier) : ""},
+        {"DefaultTime", time(partition.default_time)},
+        {"MaxTime", time(partition.max_time)},
+        {"AllowAccounts", join(partition.accounts, ",")},
+        {"AllowQos", join(partition.qos, ",")},
+        {"QOS", own_qos},
+    };
+    fragment.text.append(partition_key).append(partition.name);
+    for (const auto& [key, value] : attributes) {
+        if (!value.empty()) fragment.text += fmt::format(" {}={}", key, value);
+    }
+    fragment.text += '\n';
+    fragment.partitions.push_back(partition.name);
+    for (const auto& qos : partition.qos) add_once(fragment.qos, qos);
+    if (!own_qos.empty()) add_once(fragment.qos, own_qos);
+}
+
+}  // namespace
+
+std::string Requirement::merged_with(const std::string& current) const {
+    if (kind == Kind::exactly) return value;
+    if (kind == Kind::switched_on) {
+        // GANG and WITHIN qualify a PreemptMode without being one.
+        auto items = split(current);
+        std::erase_if(items, [](const auto& item) { return item == "0" || lower(item) == "off"; });
+        const bool on = std::any_of(items.begin(), items.end(), [](const auto& item) {
+            return lower(item) != "gang" && lower(item) != "within";
+        });
+        if (on) return current;
+        items.insert(items.begin(), value);
+        return join(items, ",");
+    }
+    const auto* separator = key == "PluginDir" ? ":" : ",";
+    auto items = split(current, separator);
+    std::erase_if(items, [](const auto& item) { return item == "0" || lower(item) == "none"; });
+    const auto present = implied_by(key, items);
+    const auto count = items.size();
+    for (const auto& item : split(value, separator)) {
+        if (!contains(present, item) && !contains(present, item + "/")) items.push_back(item);
+    }
+    return items.size() == count ? current : join(items, separator);
+}
+
+bool Fragment::sets(std::string_view key) const {
+    return text.find(fmt::format("\n{}=", key)) != std::string::npos;
+}
+
+Fragment make_fragment(const Site& site, const SlurmConf& conf, const NodeInventory& nodes,
+                       const Installation& installation, Diagnostics& diagnostics) {
+    Fragment fragment{.text = "# Made by slurmgate from the policy. Edits here are overwritten.\n"};
+    for (const auto& requirement : requirements_of(site, installation)) {
+        add_setting(requirement,
+                    requirement.key == "PluginDir" ? installation.slurm_plugin_dir : "", conf,
+                    fragment, diagnostics);
+    }
+    for (const auto& partition : site.partitions) {
+        add_partition(partition, partition.max_cores_per_user ? partition.cap_qos() : "", false,
+                      fragment);
+    }
+    for (const auto& account : site.accounts) {
+        if (!account.allocation) continue;
+        add_partition(account.allocation->partition, account.allocation->bank_qos, true, fragment);
+    }
+    for (const auto* partition : site.all_partitions()) {
+        check_nodes(*partition, nodes, diagnostics);
+        check_site_partitions(*partition, conf, diagnostics);
+    }
+    if (conf.fragment_includes.size() > 1) {
+        diagnostics.error(conf.fragment_includes.back(),
+                          fmt::format("{} is included twice", fragment_name),
+                          "remove the line at " + conf.fragment_includes.front().to_text());
+    }
+    return fragment;
+}
+
+Names partitions_in(std::string_view text) {
+    Names names;
+    for (const auto& word : split(text, " \n")) {
+        if (word.starts_with(partition_key)) names.push_back(word.substr(partition_key.size()));
+    }
+    return names;
+}
+
+}  // namespace slurmgate

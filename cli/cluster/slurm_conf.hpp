@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "common/base/diagnostic.hpp"
+#include "common/base/result.hpp"
+#include "common/base/units.hpp"
+
+// The site's slurm.conf, read without libslurm, which tells neither what the nodes are nor where a
+// setting came from.
+namespace slurmgate {
+
+/// The file that `apply` writes beside slurm.conf, for slurm.conf to include.
+constexpr const char* fragment_name = "slurmgate.conf";
+
+/// `Key=value`, or a line that describes something, such as `NodeName=n1 CPUs=4`.
+struct ConfEntry {
+    /// Keys are in lower case.
+    std::string key;
+    std::string value;
+    std::map<std::string, std::string> attributes;
+    Place place;
+    /// It comes after `Include slurmgate.conf`, so it wins over that file.
+    bool follows_fragment = false;
+
+    /// "" if absent.
+    std::string attribute(const std::string& name) const;
+};
+
+struct SlurmConf {
+    /// In Slurm's order of reading, through all included files but slurmgate.conf.
+    std::vector<ConfEntry> entries;
+    /// The lines that include slurmgate.conf.
+    std::vector<Place> fragment_includes;
+
+    /// The entry that Slurm obeys, which is the last; or null.
+    const ConfEntry* find(std::string_view key) const;
+    std::string value(std::string_view key) const;
+    std::vector<const ConfEntry*> all(std::string_view key) const;
+};
+
+Result<SlurmConf> read_slurm_conf(const std::string& path);
+
+struct NodeInventory {
+    /// What a partition's `Nodes` may name: nodes and node sets.
+    std::set<std::string> names;
+    /// Without the nodes that are marked FUTURE.
+    Count cpus = 0;
+};
+
+Result<NodeInventory> node_inventory(const SlurmConf& conf);
+
+}  // namespace slurmgate

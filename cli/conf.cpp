@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <unistd.h>
+
+#include "cli/accounting/database.hpp"
+#include "cli/cluster/fragment.hpp"
+#include "cli/commands.hpp"
+#include "common/policy/policy.hpp"
+
+namespace slurmgate {
+namespace {
+
+void warn_if_unusable(const Installation& installation, const char* plugin,
+                      Diagnostics& diagnostics) {
+    if (const auto usable = installation.check_plugin(plugin); !usable) {
+        diagnostics.warning(
+            {}, usable.error(),
+            "install slurmgate under a prefix such as /usr/local, and run it from there");
+    }
+}
+
+Result<Names> missing_qos(Names named, const SlurmConf& conf) {
+    if (named.empty()) return named;
+    auto database = Database::connect(conf);
+    if (!database) return tl::make_unexpected(database.error());
+    return database->qos_names().map([&](const Names& present) {
+        std::erase_if(named, [&](const auto& name) { return contains(present, name); });
+        return named;
+    });
+}
+
+Result<Exit> conf_slurm(Invocation& invocation) {
+    const auto policy = invocation.load_policy();
+    if (!policy) return policy.error();
+    const Site& site = (*policy)->site;
+
+    Diagnostics diagnostics;
+    Result<SlurmConf> conf;
+    if (site.all_partitions().empty() && access(slurm_conf_path().c_str(), F_OK) != 0) {
+        diagnostics.warning({}, fmt::format("there is no {}, so these lines do not take in your "
+                                            "site's own settings",
+                                            slurm_conf_path()));
+    } else {
+        conf = read_slurm_conf(slurm_conf_path());
+    }
+    const auto nodes = conf.and_then(node_inventory);
+    if (!nodes) return tl::make_unexpected(nodes.error());
+
+    const auto installation = this_installation();
+    const auto fragment = make_fragment(site, *conf, *nodes, installation, diagnostics);
+    if (fragment.sets("PluginDir")) {
+        warn_if_unusable(installation, Installation::job_submit_plugin, diagnostics);
+    }
+    invocation.report(diagnostics);
+    if (diagnostics.has_errors()) {
+        return invocation.fail(Exit::finding, "slurmctld would not start with this policy's lines");
+    }
+    // Before printing: slurm.conf may include the very file that the output goes to.
+    const auto missing = missing_qos(fragment.qos, *conf);
+    invocation.print("{}", fragment.text);
+    invocation.document.set("lines", split(fragment.text, "\n"));
+    if (!missing) return tl::make_unexpected(missing.error());
+    invocation.document.set("missing_qos", *missing);
+    if (missing->empty()) return Exit::fine;
+    return invocation.fail(
+        Exit::finding, fmt::format("the database lacks QOS {}, so slurmctld would not start with "
+                                   "these lines; run 'slurmgate apply' first",
+                                   join(*missing)));
+}
+
+Result<Exit> conf_plugstack(Invocation& invocation) {
+    const auto installation = this_installation();
+    Diagnostics diagnostics;
+    warn_if_unusable(installation, Installation::spank_plugin, diagnostics);
+    invocation.report(diagnostics);
+    const auto line =
+        fmt::format("optional {}/{}", installation.plugin_dir, Installation::spank_plugin);
+    invocation.print("{}\n", line);
+    invocation.document.set("lines", Names{line});
+    return Exit::fine;
+}
+
+}  // namespace
+
+Command conf_command() {
+    return {.name = "conf",
+            .help = "Print the lines that Slurm's configuration needs",
+            .subcommands = {{.name = "slurm",
+                             .help = "For slurm.conf; apply writes them to slurmgate.conf",
+                             .run = conf_slurm},
+                            {.name = "plugstack",
+                             .help = "For plugstack.conf, to switch on the --benchmark options",
+                             .run = conf_plugstack}}};
+}
+
+}  // namespace slurmgate
