@@ -83,10 +83,6 @@ auto layout(const Job& job) {
 
 // Gives both jobs the figures that a client derives, such that those which must be sent differ.
 void derive_geometry(Job& before, Job& after, RequestKind kind) {
-    if (after.cpus_per_task != before.cpus_per_task && after.mincpus == before.mincpus &&
-        before.mincpus == before.cpus_per_task) {
-        after.mincpus = after.cpus_per_task;
-    }
     const Count floor = cores_for_tasks(after);
     const bool moved = layout(before) != layout(after);
     if (moved || floor != cores_for_tasks(before) || before.min_cores != after.min_cores) {
@@ -212,9 +208,19 @@ void read_update(const job_desc_msg_t& request, Job& job) {
         if (binding.on_update != OnUpdate::ignored) binding.read(request, updated);
     }
     updated.hold = job.hold;
-    if (const auto settled = settle_update(job, updated); !settled) {
-        throw std::invalid_argument(settled.error());
-    }
+    const auto require = [](const Result<>& result) {
+        if (!result) throw std::invalid_argument(result.error());
+    };
+    // Text that names nothing, as from `Gres=`, is not the empty text that clears.
+    const auto check = [&](const char* text, GresList Job::*list) {
+        if (text != nullptr && *text != '\0')
+            require(check_nothing_hidden(job.*list, updated.*list));
+    };
+    check(request.tres_per_node, &Job::gres);
+    check(request.tres_per_job, &Job::tres_per_job);
+    check(request.tres_per_socket, &Job::tres_per_socket);
+    check(request.tres_per_task, &Job::tres_per_task);
+    require(settle_update(job, updated));
     job = std::move(updated);
 }
 

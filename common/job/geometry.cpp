@@ -57,7 +57,11 @@ Count task_count(const Job& job) {
 Count requested_cores(const Job& job) {
     const Count nodes = node_count(job);
     const Count tasks = job.overcommit ? nodes : std::max(task_count(job), nodes);
-    return std::max({job.min_cores.value_or(1), product(tasks, job.cpus_per_task.value_or(1)),
+    // Slurm keeps room for --ntasks-per-node on every node, even if there are too few tasks.
+    const Count places = job.overcommit || tasks < 2
+                             ? tasks
+                             : std::max(tasks, product(nodes, job.ntasks_per_node.value_or(1)));
+    return std::max({job.min_cores.value_or(1), product(places, job.cpus_per_task.value_or(1)),
                      product(nodes, job.mincpus.value_or(1)),
                      product(requested_gpus(job), job.cpus_per_gpu.value_or(0))});
 }

@@ -13,6 +13,8 @@ namespace slurmgate {
 namespace {
 
 constexpr std::size_t mail_types_in_all = 6;
+constexpr std::array gres_lists{&Job::gres, &Job::tres_per_job, &Job::tres_per_socket,
+                                &Job::tres_per_task};
 
 // "1-3,7" from numbers that are all written with at least `width` digits.
 std::string ranges_text(const std::set<Count>& numbers, std::size_t width) {
@@ -72,9 +74,7 @@ void drop_repeats(GresList& list) {
 }
 
 void settle_spellings(Job& job) {
-    for (auto* list : {&job.gres, &job.tres_per_job, &job.tres_per_socket, &job.tres_per_task}) {
-        drop_repeats(*list);
-    }
+    for (const auto list : gres_lists) drop_repeats(job.*list);
     if (job.mem_per_cpu == Size{}) job.mem = std::exchange(job.mem_per_cpu, std::nullopt);
     if (!job.chdir.empty()) job.chdir = normal_path(job.chdir, "/");
     for (auto* path : {&job.input, &job.output, &job.error}) {
@@ -89,6 +89,10 @@ void drop_implied_floor(Job& job) {
 }
 
 Result<> check_whole_update(const Job& old, const Job& job) {
+    for (const auto list : gres_lists) {
+        if ((job.*list).empty()) continue;
+        if (auto shown = check_nothing_hidden(old.*list, job.*list); !shown) return shown;
+    }
     if (std::tie(job.min_nodes, job.max_nodes) != std::tie(old.min_nodes, old.max_nodes) &&
         job.max_nodes && job.min_nodes > job.max_nodes) {
         return failure("the job may have {} at most; to give it {}, write NumNodes={}-{}",
@@ -161,6 +165,21 @@ void make_canonical(Job& job) {
         job.ntasks = product(node_count(job), *job.ntasks_per_node);
     }
     drop_implied_floor(job);
+}
+
+Result<> check_nothing_hidden(const GresList& old, const GresList& updated) {
+    for (const auto& gres : old) {
+        const bool stays = std::any_of(updated.begin(), updated.end(), [&](const Gres& other) {
+            return other.name == gres.name && other.type == gres.type && other.count > 0;
+        });
+        if (gres.count > 0 && !stays) {
+            return failure(
+                "Slurm would still give the job {}; to remove it, first update with an empty "
+                "TresPerNode=, TresPerJob=, TresPerSocket= or TresPerTask=",
+                to_text(gres));
+        }
+    }
+    return {};
 }
 
 Result<> settle_update(const Job& old, Job& updated) {

@@ -34,6 +34,10 @@ Count cores_for_tasks(const Job& job);
 /// Removes from a whole job what depends on the client or on the release of Slurm that sent it.
 void make_canonical(Job& job);
 
+/// Slurm removes a job's resources only when an update gives an empty list. Any other list, even
+/// `gpu:0`, hides those that it leaves out, and the job still gets them. This fails on such a list.
+Result<> check_nothing_hidden(const GresList& old, const GresList& updated);
+
 /// Completes `updated`, which is `old` with an update's members laid over it, as the controller
 /// would. Fails where Slurm would stop half way and leave a job that nobody has judged.
 Result<> settle_update(const Job& old, Job& updated);

@@ -278,12 +278,16 @@ Result<Job> build_component(Client client, GivenOptions options, const Invocatio
                                       invocation);
             })
             .and_then([&] { return read_node_list(job.exclude, false, invocation); })
+            .and_then([&] { return derive_nodes(client, invocation.release, job); })
             .and_then([&] {
-                derive_tasks(client, last_use(options, "extra-node-info") != nullptr, job, notes);
+                derive_tasks(client, invocation.release,
+                             last_use(options, "extra-node-info") != nullptr, job, notes);
                 return derive_from_gres(job);
             });
     if (!done) return tl::make_unexpected(done.error());
     if (job.deadline && job.deadline < job.begin) return failure("--deadline is before --begin");
+    // salloc goes to --chdir itself, and reports where it was started.
+    if (client == Client::salloc) job.chdir.clear();
     job.chdir = normal_path(job.chdir.empty() ? "." : job.chdir, invocation.directory);
     if (job.interactive) job.input = job.output = job.error = "";
     make_canonical(job);

@@ -9,6 +9,12 @@
 namespace slurmgate {
 namespace {
 
+void shorten_nodelist(Job& job, Count length) {
+    Names nodes = expand_hostlist(job.nodelist).value_or(Names{});
+    nodes.resize(std::min<Count>(nodes.size(), length));
+    job.nodelist = join(nodes, ",");
+}
+
 void derive_tasks_from_shape(Client client, Job& job) {
     Count tasks = std::max<Count>(job.min_nodes.value_or(1), 1);
     int factors = 0;
@@ -115,11 +121,23 @@ Result<> derive_tasks_from_gpus(bool has_gpus, Job& job) {
 
 }  // namespace
 
-void derive_tasks(Client client, bool has_shape, Job& job, Names& notes) {
-    Names nodes = expand_hostlist(job.nodelist).value_or(Names{});
-    if (!nodes.empty() && nodes.size() <= job.max_nodes.value_or(nodes.size())) {
-        job.min_nodes = std::max<Count>(job.min_nodes.value_or(0), nodes.size());
+Result<> derive_nodes(Client client, SlurmRelease release, Job& job) {
+    const Count listed = expand_hostlist(job.nodelist).value_or(Names{}).size();
+    if (listed == 0) return {};
+    if (!job.max_nodes || listed <= *job.max_nodes) {
+        job.min_nodes = std::max(job.min_nodes.value_or(0), listed);
+    } else if (release < SlurmRelease{23, 2}) {
+        if (client != Client::srun) {
+            return failure("--nodelist names {} nodes, but --nodes allows {}", listed,
+                           *job.max_nodes);
+        }
+        job.min_nodes = job.max_nodes;
+        shorten_nodelist(job, *job.max_nodes);
     }
+    return {};
+}
+
+void derive_tasks(Client client, SlurmRelease release, bool has_shape, Job& job, Names& notes) {
     if (job.cpus_per_task) job.mincpus = std::max(job.mincpus, job.cpus_per_task);
     const bool fixed_size = !job.max_nodes || job.max_nodes == job.min_nodes;
     if (!job.ntasks && job.ntasks_per_node) {
@@ -131,10 +149,16 @@ void derive_tasks(Client client, bool has_shape, Job& job, Names& notes) {
                                     counted(*job.ntasks, "task"), counted(*job.min_nodes, "node"),
                                     *job.ntasks));
         job.min_nodes = job.max_nodes = job.ntasks;
-        nodes.resize(std::min<Count>(nodes.size(), *job.ntasks));
-        job.nodelist = join(nodes, ",");
+        shorten_nodelist(job, *job.ntasks);
     } else if (job.ntasks && job.max_nodes > job.ntasks) {
         job.max_nodes = job.ntasks;
+    }
+    if (client == Client::srun && release < SlurmRelease{24, 5} && job.ntasks &&
+        job.ntasks_per_node && job.min_nodes > 0U &&
+        *job.ntasks_per_node != *job.ntasks / *job.min_nodes) {
+        notes.emplace_back(
+            "srun drops --ntasks-per-node, as it does not match --ntasks and --nodes");
+        job.ntasks_per_node.reset();
     }
 }
 

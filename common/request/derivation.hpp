@@ -4,12 +4,16 @@
 #include "common/base/result.hpp"
 #include "common/job/job.hpp"
 #include "common/request/client_options.hpp"
+#include "common/request/submission.hpp"
 
 // What Slurm's clients work out from the options before they send a request.
 namespace slurmgate {
 
+/// Nodes from `--nodelist`.
+Result<> derive_nodes(Client client, SlurmRelease release, Job& job);
+
 /// Tasks from nodes, and nodes from tasks. `has_shape` tells that `-B` was given.
-void derive_tasks(Client client, bool has_shape, Job& job, Names& notes);
+void derive_tasks(Client client, SlurmRelease release, bool has_shape, Job& job, Names& notes);
 
 /// Nodes, tasks and CPUs from counts of GPUs and the like. Fails on counts that contradict.
 Result<> derive_from_gres(Job& job);

@@ -170,14 +170,18 @@ Result<Submission> parse_submission(const Invocation& invocation) {
 
     const std::size_t count = std::max(sections->size(), directives->size());
     directives->resize(count);
-    const auto variables = options_in_environment(*client, invocation.environment);
+    auto variables = options_in_environment(*client, invocation.environment);
+    if (invocation.release < SlurmRelease{23, 11}) {
+        std::erase_if(variables,
+                      [](const auto& given) { return given.variable == "SLURM_CPUS_PER_TASK"; });
+    }
     GivenOptions options{{"job-name", default_name(*client, *sections)}};
     for (std::size_t index = 0; index < count; ++index) {
         std::erase_if(options, [](const auto& given) { return !is_inherited(given.name); });
         // The last section of the command line also serves the script's further components.
         const auto& typed = (*sections)[std::min(index, sections->size() - 1)].options;
-        for (const auto* source : {&std::as_const(*directives)[index], &variables, &typed}) {
-            options.insert(options.end(), source->begin(), source->end());
+        for (const auto& source : {(*directives)[index], variables, typed}) {
+            options.insert(options.end(), source.begin(), source.end());
         }
         note_what_is_not_followed(options, invocation, submission.notes);
         auto job = build_component(*client, options, invocation, submission.notes);

@@ -13,6 +13,12 @@
 
 namespace slurmgate {
 
+struct SlurmRelease {
+    int year = 0;
+    int month = 0;
+    auto operator<=>(const SlurmRelease&) const = default;
+};
+
 /// A call of sbatch, salloc or srun, and everything around it that the client would look at.
 struct Invocation {
     /// The first is the client's name or path.
@@ -24,6 +30,8 @@ struct Invocation {
     std::function<Result<std::string>(const std::string& path)> read_script;
     Instant now;
     TimeZone timezone;
+    /// Whose clients to follow, in the few cases where releases send different requests.
+    SlurmRelease release{22, 5};
 };
 
 struct Submission {

@@ -42,7 +42,7 @@ Result<> set_nodes(Job& job, const Value& value) {
     if (lower(value.text) == "all") return {};
     return typed::read_range(value.text).map([&](typed::Range range) {
         job.min_nodes = range.least;
-        job.max_nodes = range.most.value_or(range.least);
+        if (range.most || job.max_nodes) job.max_nodes = range.most.value_or(range.least);
     });
 }
 
@@ -65,6 +65,14 @@ Result<> set_memory(Job& job, const Value& value) {
 template <auto member>
 Result<> set_tres(Job& job, const Value& value) {
     return typed::assign(job.*member, parse_requested_gres(value.text));
+}
+
+// scontrol puts a prefix before the value, so even `Gres=` is no empty list.
+Result<> set_gres(Job& job, const Value& value) {
+    const GresList old = job.gres;
+    return typed::assign(job.gres, typed::read_gres(value.text)).and_then([&] {
+        return check_nothing_hidden(old, job.gres);
+    });
 }
 
 template <class Amount, std::optional<Amount> Job::*member>
@@ -142,9 +150,7 @@ constexpr auto keys = std::to_array<Key>({
     {"ReqNodeList", 8, typed::text<&Job::nodelist>},
     {"Features", 1, typed::text<&Job::constraint>},
     {"Prefer", 3, typed::text<&Job::prefer>},
-    {"Gres", 2,
-     [](Job& job,
-        const Value& value) { return typed::assign(job.gres, typed::read_gres(value.text)); }},
+    {"Gres", 2, set_gres},
     {"Account", 1, typed::text<&Job::account>},
     {"BurstBuffer", 1},
     {"Dependency", 1, typed::text<&Job::dependency>},

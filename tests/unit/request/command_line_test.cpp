@@ -194,6 +194,21 @@ TEST(Submission, NamesJobsAsTheClientsDo) {
     EXPECT_EQ(job_of("salloc bash").job_name, "interactive");
 }
 
+TEST(Submission, FollowsTheReleaseWhereClientsDiffer) {
+    const auto in_release = [](SlurmRelease release, std::string_view line) {
+        return parse_submission({.words = split(line, " "),
+                                 .directory = "/",
+                                 .environment = {{"SLURM_CPUS_PER_TASK", "2"}},
+                                 .release = release});
+    };
+    const auto* uneven = "srun -N2 -n3 --ntasks-per-node=4 true";
+    EXPECT_EQ(requested_cores(in_release({22, 5}, uneven).value().components.front()), 3U);
+    EXPECT_EQ(requested_cores(in_release({24, 11}, uneven).value().components.front()), 16U);
+    expect_error(in_release({22, 5}, "salloc -N1 -w n[1-2]"), "--nodes allows 1");
+    EXPECT_EQ(node_count(in_release({24, 11}, "salloc -N1 -w n[1-2]").value().components.front()),
+              1U);
+}
+
 TEST(Submission, AnUnreadableScriptIsOnlyANote) {
     EXPECT_EQ(submit("sbatch gone.sh").value().notes,
               Names{"the #SBATCH lines of gone.sh were not read: no such file"});
@@ -229,7 +244,7 @@ TEST(Update, HoldAndReleaseChangeNothing) {
     }
 }
 
-TEST(Update, RefusesWhatScontrolWould) {
+TEST(Update, RefusesWhatSlurmWouldNotCarryOut) {
     for (const auto& [line, message] : Variables{
              {"scontrol show job", "is not an update"},
              {"scontrol update TimeLimt=5", "did you mean 'TimeLimit'?"},
@@ -238,8 +253,11 @@ TEST(Update, RefusesWhatScontrolWould) {
              {"scontrol update NumCPUs+=1", "only TimeLimit"},
              {"scontrol update NumTasks=x", "NumTasks: 'x'"},
              {"scontrol update Account", "needs a value"},
+             {"scontrol update Gres=gpu:0", "still give the job gpu:2"},
+             {"scontrol update Gres=", "still give the job gpu:2"},
+             {"scontrol update TresPerNode=gres:nvme", "still give the job gpu:2"},
          }) {
-        expect_error(update("sbatch -t 30 --time-min=10 job.sh", line), message);
+        expect_error(update("sbatch -t 30 --time-min=10 --gres=gpu:2 job.sh", line), message);
     }
 }
 

@@ -137,7 +137,7 @@ TEST(JobDesc, NewGeometryReachesEveryFieldThatSlurmReads) {
     request.tres_per_job = slurm_xstrdup("gres:gpu:2");
     request.pn_min_memory = 100 | MEM_PER_CPU;
     edit(request, [](Job& job) {
-        job.cpus_per_task = 2;
+        job.cpus_per_task = job.mincpus = 2;
         job.ntasks = 3;
         job.tres_per_job.clear();
         job.mem_per_cpu.reset();
@@ -180,6 +180,18 @@ TEST(JobDesc, AnUpdateNamesOnlyWhatSlurmWouldChange) {
     request.pn_min_memory = 50 | MEM_PER_CPU;
     read_update(request, job);
     EXPECT_TRUE((job == Job{.ntasks = 2, .min_cores = 8, .mem_per_cpu = Size{50}}));
+}
+
+TEST(JobDesc, OnlyTheEmptyTextRemovesGpus) {
+    Job job{.gres = {{"gpu", "", 2}}};
+    auto request = empty_request();
+    for (const auto* text : {"gres:", "gres:gpu:0", "gres:nvme:1"}) {
+        request.tres_per_node = slurm_xstrdup(text);
+        EXPECT_THROW(read_update(request, job), std::invalid_argument) << text;
+    }
+    request.tres_per_node = slurm_xstrdup("");
+    read_update(request, job);
+    EXPECT_EQ(requested_gpus(job), 0U);
 }
 
 TEST(JobDesc, AnUpdateClearsWithEmptyTextAndRefusesWhatSlurmIgnores) {
