@@ -28,6 +28,7 @@ add_subdirectory(common)
 add_subdirectory(bridge)
 add_subdirectory(job_submit)
 add_subdirectory(cli)
+add_subdirectory(spank)
 
 add_subdirectory(packaging)
 

@@ -5,8 +5,13 @@ target_link_libraries(slurmgate_base
     PUBLIC fmt::fmt tl::expected
     PRIVATE PkgConfig::JANSSON date::date-tz)
 
+# Apart from the engine, so that the SPANK plugin needs neither yaml-cpp nor RE2.
+file(GLOB benchmark_sources CONFIGURE_DEPENDS benchmark/*.cpp)
+add_library(slurmgate_benchmark STATIC ${benchmark_sources})
+target_link_libraries(slurmgate_benchmark PUBLIC slurmgate_base)
+
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS *.cpp)
-list(REMOVE_ITEM engine_sources ${base_sources})
+list(REMOVE_ITEM engine_sources ${base_sources} ${benchmark_sources})
 add_library(slurmgate_engine STATIC ${engine_sources})
 target_link_libraries(slurmgate_engine
     PUBLIC slurmgate_base

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <string>
+
+#include "common/base/result.hpp"
+#include "common/base/text.hpp"
+
+namespace slurmgate {
+
+/// A program to run, with no shell in between. It reads /dev/null and starts with default signal
+/// handling and no other descriptors, whatever its parent has blocked or left open.
+struct Invocation {
+    /// The first is the program, looked up in the caller's PATH unless it has a slash.
+    Names arguments;
+    std::chrono::milliseconds timeout{};
+    /// Null for the caller's own.
+    char* const* environment = nullptr;
+    /// Otherwise the program writes to the caller's standard output and error.
+    bool capture_output = true;
+    /// Stopping it then stops its children too, but a terminal's ^C no longer reaches it.
+    bool own_process_group = true;
+    /// Asked several times a second; false stops the program.
+    std::function<bool()> keep_waiting;
+};
+
+struct Completion {
+    enum class Cause { exited, signalled, timed_out, abandoned };
+    /// Each stream is cut off here.
+    static constexpr std::size_t max_captured_bytes = 1 << 20;
+
+    Cause cause = Cause::exited;
+    /// The exit code, or the signal's number.
+    int code = 0;
+    std::string output;
+    std::string errors;
+
+    bool succeeded() const { return cause == Cause::exited && code == 0; }
+};
+
+/// Fails only if the program could not be started or watched. A program that must be stopped gets
+/// SIGTERM, then SIGKILL; one that is stuck in the kernel even so is left behind.
+Result<Completion> run_process(const Invocation& invocation);
+
+}  // namespace slurmgate

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/benchmark/request.hpp"
+
+namespace slurmgate::benchmark {
+namespace {
+
+// One spelling for each state of a toggle, since the controller and users' scripts read it too.
+std::string canonical(const Option& option, std::string text) {
+    if (option.kind != Option::Kind::toggle) return text;
+    // Slurm renders a bare flag in either way, depending on the hop.
+    if (text.empty() || text == "(null)") return "1";
+    const auto on = parse_switch(text);
+    if (!on) return text;
+    return *on ? "1" : "off";
+}
+
+}  // namespace
+
+Request Request::from(const Environment& environment) {
+    Request inherited;
+    Request variables;
+    for (const auto& option : options()) {
+        const auto handed_down = environment.get(option.inherited_variable());
+        if (handed_down) inherited.set(option, *handed_down);
+        // `store` writes both, so a variable is the user's own only where the two differ.
+        const auto text = environment.get(option.variable());
+        if (text && !trim(*text).empty() && text != handed_down) variables.set(option, *text);
+    }
+    inherited.override_with(variables);
+    return inherited;
+}
+
+void Request::add_flag(const Option& option, const char* text) {
+    std::string value = text == nullptr ? "" : text;
+    if (const auto* earlier = text_of(option); earlier && option.kind == Option::Kind::paths) {
+        // sbatch reads its command line twice, so the same path comes again.
+        value = parse_paths(*earlier + "," + value).map(paths_text).value_or(value);
+    }
+    set(option, std::move(value));
+}
+
+void Request::override_with(const Request& later) {
+    if (const auto* text = later.text_of(main_option()); text && *text == "off") given_.clear();
+    for (const auto& [option, text] : later.given_) set(*option, text);
+}
+
+void Request::make_paths_absolute(const std::string& directory, const std::string& home) {
+    for (auto& [option, text] : given_) {
+        if (option->kind != Option::Kind::paths) continue;
+        auto paths = parse_paths(text);
+        if (!paths) continue;
+        for (auto& path : *paths) {
+            if (path.starts_with("~/") && !home.empty()) path.replace(0, 1, home);
+            if (!path.starts_with('/')) path = fmt::format("{}/{}", directory, path);
+        }
+        text = paths_text(*paths);
+    }
+}
+
+void Request::store(Environment& environment) const {
+    for (const auto& option : options()) {
+        for (const auto& name : {option.variable(), option.inherited_variable()}) {
+            if (const auto* text = text_of(option)) {
+                environment.set(name, *text);
+            } else {
+                environment.unset(name);
+            }
+        }
+    }
+}
+
+const std::string* Request::text_of(const Option& option) const {
+    for (const auto& given : given_) {
+        if (given.option == &option) return &given.text;
+    }
+    return nullptr;
+}
+
+Settings Request::settings(const Site& site, Names& problems) const {
+    Settings settings{.stage_timeout = site.stage_timeout};
+    for (const auto& option : options()) {
+        const auto* text = text_of(option);
+        if (text == nullptr) continue;
+        if (const auto applied = option.apply(*text, site, settings); !applied) {
+            problems.push_back(describe_bad_value(option.variable(), *text, applied.error()));
+        }
+    }
+    return settings;
+}
+
+void Request::set(const Option& option, std::string text) {
+    std::erase_if(given_, [&](const Given& given) { return given.option == &option; });
+    given_.push_back({&option, canonical(option, std::move(text))});
+}
+
+std::string describe_bad_value(std::string_view name, std::string_view text,
+                               std::string_view reason) {
+    constexpr std::size_t longest_shown = 80;
+    return fmt::format("{}={}{}: {}", name, printable(text.substr(0, longest_shown)),
+                       text.size() > longest_shown ? "..." : "", reason);
+}
+
+}  // namespace slurmgate::benchmark

@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Both parts carry their C++ runtime: every Slurm command loads the plugin, and the program starts
+# under the job's LD_LIBRARY_PATH.
+add_library(slurmgate_own_runtime OBJECT embedded_fmt.cpp)
+target_link_libraries(slurmgate_own_runtime PUBLIC fmt::fmt)
+target_link_options(slurmgate_own_runtime INTERFACE -static-libstdc++ -static-libgcc)
+
+add_library(spank_benchmark MODULE
+    core_limit.cpp entry.cpp node_side.cpp stage_call.cpp submit_side.cpp)
+target_link_libraries(spank_benchmark
+    PRIVATE slurmgate_own_runtime slurmgate_benchmark slurm::headers ${CMAKE_DL_LIBS})
+file(RELATIVE_PATH stage_from_plugin
+    /${SLURMGATE_PLUGIN_DIR} /${SLURMGATE_LIBEXEC_DIR}/slurmgate-stage)
+target_compile_definitions(spank_benchmark
+    PRIVATE SLURMGATE_STAGE_FROM_PLUGIN="${stage_from_plugin}")
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(spank_benchmark PRIVATE LINKER:--version-script=${exports})
+set_target_properties(spank_benchmark PROPERTIES LINK_DEPENDS ${exports})
+slurmgate_place(spank_benchmark ${SLURMGATE_PLUGIN_DIR})
+
+file(GLOB stage_sources CONFIGURE_DEPENDS stage/*.cpp)
+add_executable(slurmgate-stage ${stage_sources})
+target_link_libraries(slurmgate-stage PRIVATE slurmgate_own_runtime slurmgate_benchmark)
+slurmgate_place(slurmgate-stage ${SLURMGATE_LIBEXEC_DIR})
+add_dependencies(spank_benchmark slurmgate-stage)

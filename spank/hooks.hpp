@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What the plugin does at each of Slurm's calls, in the order of a job's life.
+#pragma once
+
+#include <cstdint>  // 24.11's spank.h needs it and does not include it.
+
+extern "C" {
+#include <slurm/spank.h>
+}
+
+#include "common/base/text.hpp"
+#include "common/benchmark/options.hpp"
+
+namespace slurmgate::benchmark {
+
+struct Hook {
+    spank_t handle;
+    /// From the plugin's line in plugstack.conf.
+    Names site_arguments;
+};
+
+// In sbatch, salloc and srun, as the user.
+
+void begin_submission();
+/// Says why if the value is bad.
+bool accept_flag(const Option& option, const char* text);
+/// Ends the command if a variable is bad.
+void finish_submission(const Hook& hook);
+/// In srun alone, once for the whole step, before any node mounts its images.
+void prepare_launch(const Hook& hook);
+
+// In slurmstepd.
+
+/// Only sets variables.
+void prepare_step_as_root(const Hook& hook);
+/// As the user, in the process that becomes the task or the batch script.
+void prepare_task(const Hook& hook);
+
+}  // namespace slurmgate::benchmark

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The hooks that run inside slurmstepd.
+#include <slurm/slurm.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "common/benchmark/overrides.hpp"
+#include "common/benchmark/request.hpp"
+#include "spank/core_limit.hpp"
+#include "spank/hooks.hpp"
+#include "spank/stage_call.hpp"
+
+namespace slurmgate::benchmark {
+namespace {
+
+class JobEnvironment final : public Environment {
+  public:
+    explicit JobEnvironment(spank_t handle) : handle_(handle) {}
+
+    /// Valid until the next change.
+    char** entries() const {
+        char** entries = nullptr;
+        spank_get_item(handle_, S_JOB_ENV, &entries);
+        return entries;
+    }
+
+    // spank_getenv would need to be told the value's length.
+    std::optional<std::string> get(const std::string& name) const override {
+        for (char** next = entries(); next != nullptr && *next != nullptr; ++next) {
+            const std::string_view entry = *next;
+            if (entry.starts_with(name) && entry.substr(name.size()).starts_with('=')) {
+                return std::string(entry.substr(name.size() + 1));
+            }
+        }
+        return std::nullopt;
+    }
+    void set(const std::string& name, const std::string& value) override {
+        spank_setenv(handle_, name.c_str(), value.c_str(), 1);
+    }
+    void unset(const std::string& name) override { spank_unsetenv(handle_, name.c_str()); }
+
+  private:
+    spank_t handle_;
+};
+
+Settings settings_of(const Hook& hook, const Environment& environment, Names& problems) {
+    Names reported_at_submission;
+    return Request::from(environment)
+        .settings(read_site(hook.site_arguments, reported_at_submission), problems);
+}
+
+bool is_batch_script(spank_t handle) {
+    std::uint32_t step = 0;
+    return spank_get_item(handle, S_JOB_STEPID, &step) == ESPANK_SUCCESS &&
+           step == SLURM_BATCH_SCRIPT;
+}
+
+}  // namespace
+
+// PMIx reads its timeout before any hook runs as the user.
+void prepare_step_as_root(const Hook& hook) {
+    JobEnvironment environment(hook.handle);
+    Names reported_by_the_task;
+    const auto timeout = settings_of(hook, environment, reported_by_the_task).mpi_init_timeout;
+    if (timeout) set_mpi_init_timeout(*timeout, {}, environment);
+}
+
+void prepare_task(const Hook& hook) {
+    JobEnvironment environment(hook.handle);
+    Names problems;
+    const Settings settings = settings_of(hook, environment, problems);
+    // Unlike S_TASK_GLOBAL_ID, this counts across the components of a heterogeneous step.
+    const Count rank = parse_count(environment.get("SLURM_PROCID").value_or("")).value_or(0);
+    if (rank == 0) {
+        // --export=NAME=VALUE and the REST interface get past the checks at submission.
+        for (const auto& problem : problems) slurm_error("benchmark: ignoring %s", problem.c_str());
+    }
+
+    if (settings.core_dumps) {
+        // Slurm sets the limit again after this hook. "U" makes it use this value, whatever
+        // PropagateResourceLimits says.
+        const rlim_t limit = impose_core_limit(*settings.core_dumps, rank, environment);
+        environment.set("SLURM_RLIMIT_CORE", fmt::format("U{}", limit));
+    }
+
+    if (is_batch_script(hook.handle) &&
+        stripe_images(hook, settings, environment, environment.entries()) == StageEnd::terminated) {
+        // The job was cancelled, but the signal passes over a process still named slurmstepd.
+        _exit(128 + SIGTERM);
+    }
+}
+
+}  // namespace slurmgate::benchmark

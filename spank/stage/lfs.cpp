@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "spank/stage/lfs.hpp"
+
+#include <cerrno>
+
+#include "common/base/process.hpp"
+
+namespace slurmgate::benchmark {
+namespace {
+
+using Cause = Completion::Cause;
+
+Result<Completion> run(const Lfs& lfs, Names arguments) {
+    arguments.insert(arguments.begin(), lfs.program);
+    const auto left = lfs.deadline - std::chrono::steady_clock::now();
+    return run_process({.arguments = std::move(arguments),
+                        .timeout = std::chrono::ceil<std::chrono::milliseconds>(left),
+                        .keep_waiting = lfs.keep_waiting});
+}
+
+std::string first_line(std::string_view text) {
+    constexpr std::size_t longest_shown = 500;
+    text = trim(text);
+    return std::string(text.substr(0, std::min(text.find('\n'), longest_shown)));
+}
+
+tl::unexpected<std::string> failed(std::string_view verb, const Completion& end) {
+    if (end.cause == Cause::timed_out) {
+        return failure("lfs {} did not finish within --benchmark-stage-timeout", verb);
+    }
+    if (end.cause != Cause::exited) return failure("lfs {} was killed", verb);
+    // Lustre 2.16 prints a usage error on standard output.
+    const std::string words = first_line(end.errors.empty() ? end.output : end.errors);
+    return failure("lfs {} exited with {}{}{}", verb, end.code, words.empty() ? "" : ": ", words);
+}
+
+}  // namespace
+
+Result<std::optional<Count>> Lfs::stripe_count(const std::string& path) const {
+    const auto end = run(*this, {"getstripe", "-c", path});
+    if (!end) return tl::make_unexpected(end.error());
+    // lfs exits with the errno of its ioctl.
+    if (end->cause == Cause::exited && end->code == ENOTTY) return std::nullopt;
+    if (!end->succeeded()) return failed("getstripe", *end);
+    const auto answer = trim(end->output);
+    if (answer.ends_with("has no stripe info")) return Count{0};
+    // A layout over every target can read as -1.
+    if (answer == "-1") return max_stripe_count;
+    if (const auto count = parse_count(answer)) return *count;
+    return failure("lfs getstripe printed '{}', not a stripe count", first_line(answer));
+}
+
+Result<> Lfs::migrate(const std::string& path, const Striping& striping) const {
+    // The default mode stalls every reader, and several at once can hang a 2.15 storage server.
+    const auto end =
+        run(*this, {"migrate", "--non-block", "--stripe-count", std::to_string(striping.count),
+                    "--stripe-size", stripe_size_text(striping.stripe_bytes), path});
+    if (!end) return tl::make_unexpected(end.error());
+    if (!end->succeeded()) return failed("migrate", *end);
+    return {};
+}
+
+}  // namespace slurmgate::benchmark

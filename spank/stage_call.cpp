@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "spank/stage_call.hpp"
+
+#include <dlfcn.h>
+
+#include <array>
+#include <climits>
+#include <csignal>
+#include <cstdlib>
+
+#include "common/base/process.hpp"
+#include "common/benchmark/images.hpp"
+
+namespace slurmgate::benchmark {
+namespace {
+
+// The program keeps to the timeout itself. This covers it being stuck on a dead file system.
+constexpr std::chrono::seconds slack_per_image{20};
+
+// Sites link the plugin into Slurm's own directory, so the link is followed first.
+std::string stage_program() {
+    Dl_info plugin{};
+    std::array<char, PATH_MAX> resolved{};
+    if (dladdr(&slack_per_image, &plugin) == 0 ||
+        realpath(plugin.dli_fname, resolved.data()) == nullptr) {
+        return "slurmgate-stage";
+    }
+    const std::string_view path = resolved.data();
+    return fmt::format("{}/{}", path.substr(0, path.rfind('/')), SLURMGATE_STAGE_FROM_PLUGIN);
+}
+
+// A requeued job keeps its number, but deserves a new try.
+std::string run_name(spank_t handle, const Environment& environment) {
+    std::uint32_t job = 0;
+    spank_get_item(handle, S_JOB_ID, &job);
+    return fmt::format("{}.{}", job, environment.get("SLURM_RESTART_COUNT").value_or("0"));
+}
+
+}  // namespace
+
+StageEnd stripe_images(const Hook& hook, const Settings& settings, const Environment& environment,
+                       char* const* entries) {
+    const auto images = static_cast<int>(images_to_stripe(settings, environment).size());
+    if (images == 0) return StageEnd::carry_on;
+
+    Invocation stage{.arguments = {stage_program(), "stripe", run_name(hook.handle, environment)},
+                     .timeout = images * (settings.stage_timeout + slack_per_image),
+                     .environment = entries,
+                     .capture_output = false,
+                     .own_process_group = false};
+    for (const auto& argument : hook.site_arguments) stage.arguments.push_back(argument);
+    const auto end = run_process(stage);
+    if (!end) {
+        slurm_error("benchmark: images not striped: %s", end.error().c_str());
+    } else if (end->cause == Completion::Cause::signalled) {
+        if (end->code == SIGTERM) return StageEnd::terminated;
+        slurm_error("benchmark: striping was ended by signal %d", end->code);
+    } else if (end->cause == Completion::Cause::timed_out) {
+        slurm_error("benchmark: gave up on striping: the file system does not answer");
+    }
+    return StageEnd::carry_on;
+}
+
+}  // namespace slurmgate::benchmark

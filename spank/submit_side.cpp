@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The hooks that run inside sbatch, salloc and srun.
+#include <slurm/slurm.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+
+#include "common/benchmark/overrides.hpp"
+#include "common/benchmark/request.hpp"
+#include "spank/core_limit.hpp"
+#include "spank/hooks.hpp"
+#include "spank/stage_call.hpp"
+
+namespace slurmgate::benchmark {
+namespace {
+
+struct Submission {
+    Request from_environment;
+    Request flags;
+};
+
+Submission& submission() {
+    static Submission state;
+    return state;
+}
+
+using MallocedText = std::unique_ptr<char, decltype([](char* text) { std::free(text); })>;
+
+std::string working_directory() {
+    const MallocedText path(getcwd(nullptr, 0));
+    return path ? path.get() : ".";
+}
+
+void report(const Names& problems) {
+    for (const auto& problem : problems) slurm_error("benchmark: %s", problem.c_str());
+}
+
+// The controller is asked, since a configless site has no mpi.conf to read. The pairs' type is
+// private to Slurm; printing them is the public way to see them.
+std::chrono::seconds site_pmix_timeout() {
+    slurm_conf_t* configuration = nullptr;
+    if (slurm_load_ctl_conf(0, &configuration) != SLURM_SUCCESS) return {};
+    char* printed = nullptr;
+    std::size_t size = 0;
+    if (FILE* stream = open_memstream(&printed, &size)) {
+        slurm_print_key_pairs(stream, configuration->mpi_conf, const_cast<char*>("\n"));
+        std::fclose(stream);
+    }
+    const MallocedText text(printed);
+    slurm_free_ctl_conf(configuration);
+    for (const auto& line : split({text.get(), size}, "\n")) {
+        const Names pair = split(line, "=");
+        if (pair.size() != 2 || pair[0] != "PMIxTimeout") continue;
+        return std::chrono::seconds(parse_count(pair[1]).value_or(0));
+    }
+    return {};
+}
+
+// The job_submit plugin sees no environment for srun and salloc, but it does see these.
+void tell_controller(spank_t handle, const Request& request) {
+    for (const auto& option : options()) {
+        if (const auto* text = request.text_of(option)) {
+            spank_job_control_setenv(handle, option.spank_name().c_str(), text->c_str(), 1);
+        }
+    }
+}
+
+// salloc runs its command on this machine, where no node's hook can act for it.
+void apply_to_this_process(const Settings& settings, Environment& environment) {
+    if (const auto timeout = settings.mpi_init_timeout) {
+        // Only srun starts PMIx, and it works the value out afresh.
+        const bool site_matters = timeout->is_default && spank_context() == S_CTX_LOCAL;
+        set_mpi_init_timeout(*timeout, site_matters ? site_pmix_timeout() : std::chrono::seconds(),
+                             environment);
+    }
+    if (settings.core_dumps) impose_core_limit(*settings.core_dumps, 0, environment);
+}
+
+}  // namespace
+
+void begin_submission() {
+    ProcessEnvironment environment;
+    submission().from_environment = Request::from(environment);
+    // Slurm would replay these as flags, and then they could not be told from this command's own.
+    for (const auto& option : options()) {
+        environment.unset(option.inherited_variable());
+        environment.unset(option.spank_name());
+    }
+}
+
+bool accept_flag(const Option& option, const char* text) {
+    Request alone;
+    alone.add_flag(option, text);
+    const std::string& value = *alone.text_of(option);
+    Settings unused;
+    if (const auto applied = option.apply(value, Site(), unused); !applied) {
+        report({describe_bad_value(fmt::format("--{}", option.name), value, applied.error())});
+        return false;
+    }
+    submission().flags.add_flag(option, text);
+    return true;
+}
+
+void finish_submission(const Hook& hook) {
+    ProcessEnvironment environment;
+    restore_mpi_init_timeout(environment);
+    restore_core_limit(environment);
+    Request request = submission().from_environment;
+    request.override_with(submission().flags);
+    if (request.empty()) return;
+
+    request.make_paths_absolute(working_directory(), environment.get("HOME").value_or(""));
+    Names site_problems;
+    Names problems;
+    const Settings settings =
+        request.settings(read_site(hook.site_arguments, site_problems), problems);
+    report(site_problems);
+    report(problems);
+    // Slurm ignores an `optional` plugin's failure. Nothing has been submitted yet.
+    if (!problems.empty()) std::exit(EXIT_FAILURE);
+
+    request.store(environment);
+    tell_controller(hook.handle, request);
+    apply_to_this_process(settings, environment);
+}
+
+void prepare_launch(const Hook& hook) {
+    const ProcessEnvironment environment;
+    Names already_reported;
+    const Site site = read_site(hook.site_arguments, already_reported);
+    const Settings settings = Request::from(environment).settings(site, already_reported);
+    // srun deals with an interrupt itself; leaving from here would strand its allocation.
+    stripe_images(hook, settings, environment, environ);
+}
+
+}  // namespace slurmgate::benchmark
