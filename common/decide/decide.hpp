@@ -4,36 +4,12 @@
 #include <optional>
 #include <string>
 
+#include "common/decide/refusal.hpp"
 #include "common/facts/facts.hpp"
 #include "common/job/job.hpp"
 #include "common/policy/policy.hpp"
 
 namespace slurmgate {
-
-/// What a refusal is about, from which the plugin picks Slurm's error code.
-enum class Cause {
-    /// A rule about nothing more particular.
-    policy,
-    account,
-    qos,
-    partition,
-    time,
-    /// A cap on cores or GPUs.
-    size,
-    /// No node could ever run the job.
-    nodes,
-    /// The policy itself failed.
-    error,
-    /// A fact is on its way; the same request may pass in a moment.
-    busy,
-};
-
-struct Refusal {
-    Cause cause = Cause::policy;
-    /// The rule's name, or the limit's.
-    std::string rule;
-    std::string message;
-};
 
 struct Decision {
     std::optional<Refusal> refusal;

@@ -49,12 +49,20 @@ struct PartitionFacts {
     std::optional<Count> node_count;
     /// Empty where the nodes' sizes are unknown.
     std::vector<NodeGroup> nodes;
+
+    Count total_cores() const {
+        Count total = 0;
+        for (const auto& group : nodes) total += group.cores * group.names.size();
+        return total;
+    }
 };
 
 /// The part of a cluster that changes only when an admin changes it.
 struct Layout {
     std::string default_partition;
     std::vector<PartitionFacts> partitions;
+    /// Of all nodes, in a partition or not.
+    std::optional<Count> total_cores;
 };
 
 struct Association {
@@ -130,6 +138,8 @@ class Facts {
     /// The owner's Unix groups, by name.
     virtual const Names& groups() = 0;
     virtual const Membership* membership() = 0;
+    /// The QOS of a job that names none, where its owner's associations are unknown.
+    virtual std::string default_qos() { return {}; }
     /// Cores in all the owner's running jobs.
     virtual std::optional<Count> running_cores() = 0;
 

@@ -11,6 +11,10 @@
 
 namespace slurmgate {
 
+struct Rulebook;
+struct PolicyTests;
+class SiteIndex;
+
 struct Settings {
     /// Callers whom the policy does not judge.
     Names exempt{"root"};
@@ -23,6 +27,12 @@ struct Settings {
 struct Policy {
     Site site;
     Settings settings;
+    /// Held by pointer so that users of `site` need not compile the expression language.
+    std::shared_ptr<const SiteIndex> index;
+    std::shared_ptr<const Rulebook> rulebook;
+    std::shared_ptr<const PolicyTests> tests;
+    /// Every file that it was read from, itself first.
+    Names files;
     /// It reads more about the user and the cluster than names, groups and the clock.
     bool needs_cluster_facts = false;
 };

@@ -58,6 +58,11 @@ struct Partition {
 /// A share of the cluster's cores, from 0 to 100.
 struct Percentage {
     double percent = 0;
+
+    /// Rounded down; the nudge keeps 29% of 100 from coming out as 28.
+    Count of(Count cores) const {
+        return static_cast<Count>(static_cast<double>(cores) * percent / 100 + 1e-6);
+    }
 };
 
 /// An account's own nodes: a hidden partition, whose partition QOS holds the cap and the bank.
@@ -88,6 +93,13 @@ struct Account {
     std::string default_qos;
     std::optional<Count> max_cores_per_user;
     std::optional<Allocation> allocation;
+
+    /// Whether the policy makes a user with these Unix groups a member.
+    bool lists(const std::string& user, const Names& user_groups) const {
+        return find_named(users, user) != nullptr ||
+               std::find_first_of(groups.begin(), groups.end(), user_groups.begin(),
+                                  user_groups.end()) != groups.end();
+    }
 };
 
 /// Everything is in the order of the file.

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/decide/decide.hpp"
+
+#include <unordered_set>
+
+#include "common/decide/judge.hpp"
+
+namespace slurmgate {
+namespace {
+
+constexpr std::size_t max_partitions_per_job = 1000;
+
+// A rule that compares `job.qos` with a name would be bypassed by `--qos=a,b`, which Slurm 24.11
+// takes.
+std::optional<Refusal> check_request(const Scene& scene) {
+    static const std::size_t qos_bit = field_named("qos").index;
+    const bool judges_qos =
+        scene.policy.site.uses_database() || scene.policy.rulebook->reads.test(qos_bit);
+    if (judges_qos && contains(scene.asked.qos, ',')) {
+        return Refusal{
+            Cause::qos, "qos",
+            fmt::format("this cluster takes one QOS per job, and you asked for {}; choose one",
+                        scene.asked.qos)};
+    }
+    if (scene.asked.partitions.size() > max_partitions_per_job) {
+        return Refusal{Cause::partition, "partition",
+                       fmt::format("a job may name {} partitions at most", max_partitions_per_job)};
+    }
+    return std::nullopt;
+}
+
+// Returns whether the policy failed.
+bool attempt(Scene& scene, void (*part)(Scene&), Names& faults) {
+    const auto fail = [&](const std::exception& error, bool may_pass) {
+        const Rule* rule = std::exchange(scene.current_rule, nullptr);
+        const std::string where =
+            rule != nullptr ? fmt::format("rule '{}'", rule->label) : "a limit";
+        faults.push_back(fmt::format("{}{} failed: {}",
+                                     rule != nullptr ? rule->place.to_text() + ": " : "", where,
+                                     error.what()));
+        if (may_pass && scene.policy.settings.accept_on_error) return true;
+        scene.refusal = Refusal{Cause::error, rule != nullptr ? rule->name : "error",
+                                fmt::format("the site's policy could not judge this job, because "
+                                            "{} failed: {}; please tell an administrator",
+                                            where, error.what())};
+        return true;
+    };
+    try {
+        part(scene);
+        return false;
+    } catch (const FactPending&) {
+        throw;
+    } catch (const expr::StepsExhausted& error) {
+        return fail(error, false);
+    } catch (const std::runtime_error& error) {
+        return fail(error, true);
+    }
+}
+
+bool is_exempt(const Policy& policy, Facts& facts) {
+    try {
+        return !policy.settings.exempt.empty() &&
+               contains(policy.settings.exempt, facts.caller_name());
+    } catch (const FactPending&) {
+        throw;
+    } catch (const FactUnavailable&) {
+        return false;
+    }
+}
+
+std::string override_notice(const Field& field, const expr::Value& typed,
+                            const Field::MaybeValue& final, const TimeZone& zone) {
+    const auto spelled = [&](const expr::Value& value) {
+        const std::string option = "--" + (field.key.empty() ? field.name : field.key);
+        return value.kind() == expr::Kind::boolean && value.flag()
+                   ? option
+                   : option + "=" + to_text(value, zone, ",");
+    };
+    if (!final) return fmt::format("the site's policy dropped your {}", spelled(typed));
+    return fmt::format("the site's policy changed your {} to {}", spelled(typed),
+                       to_text(*final, zone, ","));
+}
+
+}  // namespace
+
+Job normalised(Job job) {
+    job.account = lower(job.account);
+    job.qos = lower(job.qos);
+    if (job.partitions.size() > 1) {
+        std::unordered_set<std::string> seen;
+        std::erase_if(job.partitions,
+                      [&](const std::string& name) { return !seen.insert(name).second; });
+    }
+    return job;
+}
+
+void judge(Scene& scene, bool with_limits, Names& faults) {
+    scene.refusal = check_request(scene);
+    if (scene.refusal) return;
+    const auto untouched =
+        scene.policy.settings.accept_on_error ? std::optional(scene.job) : std::nullopt;
+    if (attempt(scene, run_rules, faults) && untouched) {
+        // Half of the rules' edits could be worse than none.
+        scene.job = *untouched;
+        scene.warnings.clear();
+    }
+    if (!scene.refusal && with_limits) attempt(scene, apply_limits, faults);
+}
+
+Decision conclude(Scene& scene, Names faults) {
+    for (const auto& field : job_fields()) {
+        if (scene.refusal || !scene.overridden.test(field.index)) continue;
+        const auto typed = field.stored(scene.asked);
+        if (!typed) continue;
+        const auto final = field.stored(scene.job);
+        if (typed != final)
+            scene.warnings.push_back(override_notice(field, *typed, final, scene.zone()));
+    }
+    return {std::move(scene.refusal), std::move(scene.job), std::move(scene.warnings),
+            std::move(faults)};
+}
+
+Decision unless_exempt(const Policy& policy, const Job& untouched, Facts& facts, Trace* trace,
+                       const std::function<Decision()>& body) {
+    try {
+        if (!is_exempt(policy, facts)) return body();
+        if (trace != nullptr)
+            trace->notes.push_back(
+                fmt::format("{} is exempt from the policy", facts.caller_name()));
+        return {.job = untouched};
+    } catch (const FactPending& pending) {
+        return {.refusal = Refusal{Cause::busy, "busy", pending.what()}, .job = untouched};
+    }
+}
+
+Decision decide(const Policy& policy, const Job& request, Facts& facts, Trace* trace) {
+    return unless_exempt(policy, request, facts, trace, [&] {
+        const Job asked = normalised(request);
+        Scene scene(policy, facts, asked, asked, trace);
+        Names faults;
+        judge(scene, true, faults);
+        return conclude(scene, std::move(faults));
+    });
+}
+
+}  // namespace slurmgate

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/decide/fit.hpp"
+
+#include "common/job/defaults.hpp"
+#include "common/job/footprint.hpp"
+#include "common/job/geometry.hpp"
+#include "common/policy/site_index.hpp"
+
+namespace slurmgate {
+namespace {
+
+template <class... Args>
+Refusal obstacle(Cause cause, fmt::format_string<Args...> format, Args&&... args) {
+    return {cause, "partition", fmt::format(format, std::forward<Args>(args)...)};
+}
+
+std::string cores_asked(const Job& job, Count cores) {
+    return counted(cores, "core") +
+           (cores > requested_cores(job) ? ", as it takes whole nodes" : "");
+}
+
+// Slurm 22.05 wants the account itself in the list; later releases also take an ancestor.
+bool lists_account_or_ancestor(const Names& list, std::string account, Facts& facts) {
+    constexpr int deepest_tree = 64;
+    for (int depth = 0; depth < deepest_tree && !account.empty(); ++depth) {
+        if (contains(list, account)) return true;
+        account = facts.account(account).value_or(AccountFacts()).parent;
+    }
+    return false;
+}
+
+std::optional<Refusal> access_obstacle(const Job& job, const PartitionFacts& partition,
+                                       Facts& facts) {
+    if (!partition.open) return obstacle(Cause::partition, "it takes no new jobs at present");
+    if (!partition.allow_accounts.empty() || !partition.deny_accounts.empty()) {
+        const std::string account = effective_account(job, facts);
+        const bool allowed =
+            partition.allow_accounts.empty()
+                ? !contains(partition.deny_accounts, account)
+                : lists_account_or_ancestor(partition.allow_accounts, account, facts);
+        if (!account.empty() && !allowed)
+            return obstacle(Cause::account, "it is not open to account {}", account);
+    }
+    if (!partition.allow_qos.empty() || !partition.deny_qos.empty()) {
+        const std::string qos = effective_qos(job, facts);
+        if (!qos.empty() && !partition.allow_qos.empty() && !contains(partition.allow_qos, qos)) {
+            return obstacle(Cause::qos, "it takes QOS {}, not {}",
+                            join(partition.allow_qos, " or "), qos);
+        }
+        if (partition.allow_qos.empty() && contains(partition.deny_qos, qos))
+            return obstacle(Cause::qos, "it does not take QOS {}", qos);
+    }
+    const auto is_member = [&](const std::string& group) {
+        return contains(facts.groups(), group);
+    };
+    if (!partition.allow_groups.empty() &&
+        std::none_of(partition.allow_groups.begin(), partition.allow_groups.end(), is_member)) {
+        return obstacle(Cause::partition, "it is only for the groups {}",
+                        join(partition.allow_groups));
+    }
+    return std::nullopt;
+}
+
+std::optional<Count> allocation_cap(const Allocation& allocation, Facts& facts) {
+    if (!allocation.max_cores) return std::nullopt;
+    if (const auto* cores = std::get_if<Count>(&*allocation.max_cores)) return *cores;
+    const auto total = facts.layout()->total_cores;
+    if (!total) return std::nullopt;
+    return std::get<Percentage>(*allocation.max_cores).of(*total);
+}
+
+std::optional<Refusal> cap_obstacle(const Policy& policy, const Job& job,
+                                    const PartitionFacts& partition, Facts& facts) {
+    const Count cores = cores_in(job, partition);
+    const Partition* declared = policy.index->partition(partition.name);
+    if (declared != nullptr && declared->max_cores_per_user &&
+        cores > *declared->max_cores_per_user) {
+        return obstacle(Cause::size, "it allows {} per user, and this job alone needs {}",
+                        counted(*declared->max_cores_per_user, "core"), cores_asked(job, cores));
+    }
+    if (const Account* owner = policy.index->owner(partition.name)) {
+        if (const auto cap = allocation_cap(*owner->allocation, facts); cap && cores > *cap) {
+            return obstacle(Cause::size, "it gives {} {} at once, and this job alone needs {}",
+                            owner->name, counted(*cap, "core"), cores_asked(job, cores));
+        }
+    }
+    // The other caps are the same everywhere, unless the nodes' size comes into it.
+    return cores > requested_cores(job) ? find_exceeded_cap(policy, job, cores, facts)
+                                        : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Duration> needed_time(const Job& job) { return job.time ? job.time : job.time_min; }
+
+std::optional<Refusal> find_obstacle(const Policy& policy, const Job& job,
+                                     const PartitionFacts& partition, Facts& facts) {
+    if (auto barred = access_obstacle(job, partition, facts)) return barred;
+    if (const auto time = needed_time(job); time > partition.max_time) {
+        return obstacle(Cause::time, "it allows {} at most, and you asked for {}",
+                        to_text(partition.max_time), to_text(*time));
+    }
+    if (auto capped = cap_obstacle(policy, job, partition, facts)) return capped;
+    if (auto reason = node_obstacle(job, partition); !reason.empty())
+        return obstacle(Cause::nodes, "{}", reason);
+    return std::nullopt;
+}
+
+std::optional<Refusal> find_exceeded_cap(const Policy& policy, const Job& job, Count cores,
+                                         Facts& facts) {
+    const auto refusal = [](std::string_view kind, const std::string& name, const std::string& cap,
+                            std::string_view per, const std::string& needed) {
+        return Refusal{Cause::size, "cap",
+                       fmt::format("{} {} allows {}{}, and this job alone needs {}", kind, name,
+                                   cap, per, needed)};
+    };
+    if (!policy.site.uses_database()) return std::nullopt;
+    if (const Qos* qos = policy.index->qos(effective_qos(job, facts))) {
+        for (const auto& [caps, per] : {std::pair{&qos->per_job, " per job"},
+                                        {&qos->per_user, " per user"},
+                                        {&qos->per_account, " per account"}}) {
+            if (caps->cores && cores > *caps->cores)
+                return refusal("QOS", qos->name, counted(*caps->cores, "core"), per,
+                               cores_asked(job, cores));
+            if (caps->gpus && requested_gpus(job) > *caps->gpus) {
+                return refusal("QOS", qos->name, counted(*caps->gpus, "GPU"), per,
+                               counted(requested_gpus(job), "GPU"));
+            }
+        }
+    }
+    const Account* account = policy.index->account(effective_account(job, facts));
+    if (account == nullptr) return std::nullopt;
+    auto cap = account->max_cores_per_user;
+    if (const auto* own_caps = policy.index->user_caps(account->name)) {
+        if (const auto own = own_caps->find(facts.user_name()); own != own_caps->end())
+            cap = own->second;
+    }
+    if (cap && cores > *cap)
+        return refusal("account", account->name, "you " + counted(*cap, "core"), "",
+                       cores_asked(job, cores));
+    return std::nullopt;
+}
+
+const FieldSet& fields_that_decide_fit() {
+    static const FieldSet fields = field_set({"qos", "time", "time_min", "cores", "exclude"});
+    return fields;
+}
+
+}  // namespace slurmgate

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <optional>
+
+#include "common/decide/refusal.hpp"
+#include "common/job/fields.hpp"
+#include "common/policy/policy.hpp"
+
+namespace slurmgate {
+
+/// Why the job may not or could never run in a partition; nullopt if it fits. The message goes
+/// after the partition's name: "it allows 2h at most, and the job needs 3h".
+std::optional<Refusal> find_obstacle(const Policy& policy, const Job& job,
+                                     const PartitionFacts& partition, Facts& facts);
+
+/// The cap of the job's QOS, account or user that a job of `cores` exceeds all by itself.
+std::optional<Refusal> find_exceeded_cap(const Policy& policy, const Job& job, Count cores,
+                                         Facts& facts);
+
+/// The job's time limit, or its `--time-min` if that is all it gives.
+std::optional<Duration> needed_time(const Job& job);
+
+const FieldSet& fields_that_decide_fit();
+
+}  // namespace slurmgate

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/decide/scene.hpp"
+
+namespace slurmgate {
+namespace {
+
+using expr::Value;
+
+class RuleRunner {
+  public:
+    explicit RuleRunner(Scene& scene) : scene_(scene) {}
+
+    void run_all(const std::vector<Rule>& rules) {
+        for (const auto& rule : rules) run(rule);
+    }
+
+  private:
+    bool applies(const Rule& rule) const {
+        if (scene_.update == nullptr) return rule.on_submit;
+        return rule.on_update && (rule.on_submit || !scene_.update->is_baseline);
+    }
+
+    // Returns whether the rule's conditions held, for any item of its loops.
+    bool run(const Rule& rule, std::size_t loop_index = 0) {
+        if (stopped_ || !applies(rule)) return false;
+        scene_.current_rule = &rule;
+        scene_.spend(1);
+        if (loop_index == rule.loops.size()) return run_once(rule);
+        const Loop& loop = rule.loops[loop_index];
+        const Value list = loop.list(scene_);
+        bool held = false;
+        for (const auto& item : list.items()) {
+            scene_.slot(loop.slot) = item;
+            held = run(rule, loop_index + 1) || held;
+        }
+        return held;
+    }
+
+    bool run_once(const Rule& rule) {
+        forget(rule.let_slots);
+        for (const auto& condition : rule.when) {
+            if (!condition(scene_).flag()) return false;
+        }
+        if (scene_.trace != nullptr) scene_.trace->steps.push_back({&rule});
+        if (rule.reject) {
+            reject(rule, (*rule.reject)(scene_).text());
+            return true;
+        }
+        edit(rule);
+        for (const auto& warning : rule.warnings) warn(warning(scene_).text());
+        run_all(rule.rules);
+        for (const auto& candidate : rule.first) {
+            if (run(candidate)) break;
+        }
+        if (rule.accept && !stopped_) {
+            stopped_ = true;
+            scene_.note(fmt::format("rule '{}' accepts the job, so the rules after it are skipped",
+                                    rule.label));
+        }
+        return true;
+    }
+
+    void reject(const Rule& rule, const std::string& message) {
+        stopped_ =
+            scene_.object({{rule.cause, rule.name, std::string(trim(message))}, &rule, rule.reads});
+        if (scene_.trace != nullptr)
+            record(stopped_ ? "reject" : "would reject, but the update is not the cause");
+    }
+
+    void warn(const std::string& message) {
+        for (const auto& line : split(message, "\n")) {
+            scene_.spend(scene_.warnings.size());
+            add_once(scene_.warnings, line);
+        }
+        if (scene_.trace != nullptr) record("warn");
+    }
+
+    // The values of one action all see the job as it was before that action.
+    void edit(const Rule& rule) {
+        for (auto start = rule.edits.begin(); start != rule.edits.end();) {
+            std::vector<std::pair<const Edit*, Field::MaybeValue>> due;
+            for (const Action action = start->action;
+                 start != rule.edits.end() && start->action == action; ++start) {
+                if (action == Action::fill && start->field->is_taken(scene_.job)) continue;
+                if (rule.on_submit && scene_.is_pinned(*start->field)) continue;
+                due.emplace_back(&*start,
+                                 start->value ? (*start->value)(scene_) : Field::MaybeValue());
+            }
+            for (const auto& [edit, value] : due) make(*edit, value);
+            if (!due.empty()) forget(scene_.policy.rulebook->let_slots);
+        }
+    }
+
+    void make(const Edit& edit, const Field::MaybeValue& value) {
+        const Field& field = *edit.field;
+        if (edit.action == Action::add && value) {
+            // Adding to a default must not replace it.
+            if (!field.stored(scene_.job) && field.effective) {
+                if (const Value present = field.read(scene_.job, scene_.facts); weight(present) > 1)
+                    field.assign(scene_.job, present);
+            }
+            field.append(scene_.job, *value);
+            if (const auto grown = field.stored(scene_.job)) scene_.spend(weight(*grown));
+        } else {
+            field.assign(scene_.job, value);
+        }
+        if (edit.action == Action::set || edit.action == Action::unset) {
+            scene_.overridden.set(field.index);
+            for (const auto& rival : field.rivals) scene_.overridden.set(field_named(rival).index);
+        }
+        if (scene_.trace == nullptr) return;
+        const auto result = field.stored(scene_.job);
+        record(result ? fmt::format("{} = {}", field.key, to_text(*result, scene_.zone(), ","))
+                      : "no " + field.key);
+    }
+
+    void forget(const std::vector<std::size_t>& slots) {
+        for (const auto slot : slots) scene_.slot(slot).reset();
+    }
+
+    void record(std::string effect) const {
+        scene_.trace->steps.back().effects.push_back(std::move(effect));
+    }
+
+    Scene& scene_;
+    bool stopped_ = false;
+};
+
+}  // namespace
+
+void run_rules(Scene& scene) {
+    RuleRunner(scene).run_all(scene.policy.rulebook->rules);
+    scene.current_rule = nullptr;
+}
+
+}  // namespace slurmgate

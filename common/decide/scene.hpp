@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <functional>
+
+#include "common/decide/decide.hpp"
+#include "common/decide/trace.hpp"
+#include "common/expr/expression.hpp"
+#include "common/policy/rule.hpp"
+
+namespace slurmgate {
+
+/// A refusal before it is final.
+struct Objection {
+    Refusal refusal;
+    /// The rule or the limit that raised it.
+    const void* source = nullptr;
+    FieldSet reads;
+};
+
+/// What an update adds to a run of the rules and limits.
+struct UpdateTerms {
+    const Job& old;
+    Names changed;
+    /// This run judges the job as it was, to learn what the update is not to blame for.
+    bool is_baseline = false;
+    /// Fields that keep their value, since the old job would get the same edit.
+    FieldSet pinned;
+    /// Whether an objection, raised against the job in this state, is let pass.
+    std::function<bool(const Objection&, const Job&)> waives;
+};
+
+/// One run of the rules and limits on one job: all that expressions can see, and all they did.
+struct Scene : expr::Frame {
+    Scene(const Policy& rules, Facts& known, const Job& request, Job subject, Trace* record)
+        : Frame(rules.rulebook->slot_count, rules.settings.timezone),
+          policy(rules),
+          facts(known),
+          asked(request),
+          job(std::move(subject)),
+          trace(record) {}
+
+    /// Makes the objection the refusal, unless it is waived; returns whether it stands.
+    bool object(Objection objection) {
+        if (update != nullptr && update->waives(objection, job)) return false;
+        refusal = std::move(objection.refusal);
+        return true;
+    }
+
+    bool is_pinned(const Field& field) const {
+        return update != nullptr && update->pinned.test(field.index);
+    }
+
+    void note(const std::string& text) const {
+        if (trace != nullptr) add_once(trace->notes, text);
+    }
+
+    const Policy& policy;
+    Facts& facts;
+    const Job& asked;
+    Job job;
+    Trace* trace;
+    const UpdateTerms* update = nullptr;
+
+    std::optional<Refusal> refusal;
+    Names warnings;
+    /// Fields that were overwritten or cleared, of which the user may have typed some.
+    FieldSet overridden;
+    /// The rule that is running, to blame if an expression fails.
+    const Rule* current_rule = nullptr;
+};
+
+/// Runs the rules, top to bottom.
+void run_rules(Scene& scene);
+/// Applies the limits of the declared sections, and drops partitions that could not run the job.
+void apply_limits(Scene& scene);
+
+}  // namespace slurmgate

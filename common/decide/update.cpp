@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <map>
+
+#include "common/decide/judge.hpp"
+
+// An update is judged twice, as the job was and as it would be, so that it is neither blamed for
+// what was so already nor able to reach a state that a submission could not.
+namespace slurmgate {
+namespace {
+
+Names names_in(const FieldSet& fields) {
+    Names names;
+    for (const auto& field : job_fields()) {
+        if (fields.test(field.index)) names.push_back(field.name);
+    }
+    return names;
+}
+
+// What the update names, with the values that the job had: the request of the baseline.
+Job restated(const Update& update) {
+    Job asked = update.asked;
+    for (const auto& field : job_fields()) {
+        if (!field.assign || !field.stored(update.asked)) continue;
+        auto old = field.stored(update.old);
+        if (old && old->kind() != field.accepts) old = expr::Value(to_text(*old, {}));
+        try {
+            field.assign(asked, old);
+        } catch (const expr::EvaluationError&) {
+            field.assign(asked, std::nullopt);
+        }
+    }
+    return asked;
+}
+
+class UpdateJudge {
+  public:
+    UpdateJudge(const Policy& policy, const Update& update, Facts& facts, Trace* trace)
+        : policy_(policy),
+          facts_(facts),
+          trace_(trace),
+          update_{normalised(update.old), normalised(update.asked), normalised(update.updated),
+                  update.started},
+          changed_(differing_fields(update_.old, update_.updated)) {}
+
+    Decision decide() {
+        // Pinning a field can change what later rules do, so go on until nothing more is pinned.
+        while (true) {
+            const Job baseline = judge_baseline();
+            Decision decision = judge_updated();
+            const FieldSet edits = differing_fields(update_.updated, decision.job);
+            const FieldSet shared = edits & differing_fields(update_.old, baseline) &
+                                    ~differing_fields(baseline, decision.job);
+            // What the update itself sets is always judged, or it could undo a rule for good.
+            const FieldSet fresh = shared & ~changed_ & ~pinned_;
+            if (fresh.none()) return settle(std::move(decision), edits);
+            pinned_ |= fresh;
+        }
+    }
+
+  private:
+    // A running job that gives time back takes nothing that a limit or a route would deny it.
+    bool only_shortens_running_job() const {
+        return update_.started && update_.updated.time < update_.old.time &&
+               changed_ == FieldSet().set(field_named("time").index);
+    }
+
+    Job judge_baseline() {
+        known_.clear();
+        const UpdateTerms terms{
+            update_.old, {}, true, pinned_, [&](const Objection& objection, const Job& job) {
+                known_.emplace(objection.source, job);
+                return true;
+            }};
+        const Job asked = restated(update_);
+        Scene scene(policy_, facts_, asked, update_.old, nullptr);
+        scene.update = &terms;
+        Names faults;
+        judge(scene, true, faults);
+        return std::move(scene.job);
+    }
+
+    bool is_not_to_blame(const Objection& objection, const Job& job) const {
+        const auto known = known_.find(objection.source);
+        return known != known_.end() &&
+               (objection.reads & (changed_ | differing_fields(known->second, job))).none();
+    }
+
+    Decision judge_updated() {
+        const UpdateTerms terms{update_.old, names_in(changed_), false, pinned_,
+                                [&](const Objection& objection, const Job& job) {
+                                    return is_not_to_blame(objection, job);
+                                }};
+        if (trace_ != nullptr) *trace_ = {};
+        Scene scene(policy_, facts_, update_.asked, update_.updated, trace_);
+        scene.update = &terms;
+        Names faults;
+        judge(scene, !only_shortens_running_job(), faults);
+        if (only_shortens_running_job()) scene.job = update_.updated;
+        return conclude(scene, std::move(faults));
+    }
+
+    // Only a single pending job can be edited: an array's records share one request.
+    Decision settle(Decision decision, const FieldSet& edits) const {
+        if (decision.refusal || edits.none() || (!update_.started && update_.old.array.empty()))
+            return decision;
+        Names needed;
+        for (const Field* field : changes_between(update_.updated, decision.job)) {
+            const auto value = field->stored(decision.job);
+            needed.push_back(value ? fmt::format("{}={}", field->key,
+                                                 to_text(*value, policy_.settings.timezone, ","))
+                                   : "no " + field->key);
+        }
+        decision.warnings.clear();
+        decision.refusal = Refusal{
+            Cause::policy, "update",
+            fmt::format("after this change the job would need {}, and {}", join(needed, " and "),
+                        update_.started ? "it has already started; submit a new job instead"
+                                        : "an array is not routed again; put that in the same "
+                                          "update, or submit it anew")};
+        return decision;
+    }
+
+    const Policy& policy_;
+    Facts& facts_;
+    Trace* trace_;
+    Update update_;
+    FieldSet changed_;
+    FieldSet pinned_;
+    /// What the old job is refused for, and its state at that point.
+    std::map<const void*, Job> known_;
+};
+
+}  // namespace
+
+bool is_visible(const Update& update) {
+    return normalised(update.old) != normalised(update.updated);
+}
+
+Decision decide(const Policy& policy, const Update& update, Facts& facts, Trace* trace) {
+    if (!policy.settings.enforce_updates || !is_visible(update)) return {.job = update.updated};
+    return unless_exempt(policy, update.updated, facts, trace,
+                         [&] { return UpdateJudge(policy, update, facts, trace).decide(); });
+}
+
+}  // namespace slurmgate

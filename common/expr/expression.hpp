@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "common/expr/type.hpp"
+
+namespace slurmgate::expr {
+
+/// The work that one decision may take: about a step per operation and list item.
+constexpr std::size_t max_steps = 2'000'000;
+
+struct StepsExhausted : std::runtime_error {
+    StepsExhausted()
+        : std::runtime_error(fmt::format("it is over the step limit of {}", max_steps)) {}
+};
+
+/// The state of one evaluation. The host derives from it to give its records their data.
+class Frame {
+  public:
+    Frame(std::size_t slot_count, const TimeZone& zone) : slots_(slot_count), zone_(zone) {}
+
+    void spend(std::size_t steps) {
+        if (steps > steps_left_) throw StepsExhausted();
+        steps_left_ -= steps;
+    }
+    /// A loop variable's value, or a `let`'s once it has been worked out.
+    std::optional<Value>& slot(std::size_t index) { return slots_[index]; }
+    const TimeZone& zone() const { return zone_; }
+
+  private:
+    std::vector<std::optional<Value>> slots_;
+    const TimeZone& zone_;
+    std::size_t steps_left_ = max_steps;
+};
+
+/// A checked expression. It is immutable, and cheap to copy.
+class Expression {
+  public:
+    using Run = std::function<Value(Frame&)>;
+
+    /// `parts` are the expressions that `run` evaluates.
+    Expression(Type type, const std::vector<Expression>& parts, Run run, Inputs inputs = {});
+    static Expression constant(Type type, Value value);
+
+    Value operator()(Frame& frame) const;
+
+    const Type& type() const { return type_; }
+    const Inputs& inputs() const { return inputs_; }
+    std::size_t depth() const { return depth_; }
+    /// The value, if it is known at load.
+    const Value* known() const { return known_.get(); }
+
+  private:
+    Type type_;
+    std::shared_ptr<const Run> run_;
+    std::shared_ptr<const Value> known_;
+    Inputs inputs_;
+    std::size_t depth_ = 1;
+};
+
+/// The names that an expression may use.
+class Scope {
+  public:
+    /// What all scopes of one policy share.
+    struct Program {
+        TimeZone zone;
+        std::size_t slot_count = 0;
+    };
+
+    explicit Scope(Program& program) : program_(program) {}
+    /// A scope inside this one, which must outlive it.
+    Scope inner() const;
+
+    void define(const std::string& name, Expression expression);
+    /// A name whose definition had errors. Using it fails without a further message.
+    void define_broken(const std::string& name);
+    /// A name that reads the slot returned, which the caller fills.
+    std::size_t define_variable(const std::string& name, const Type& type);
+    /// A name that is worked out on first use and kept in the slot returned.
+    std::size_t define_lazy(const std::string& name, const Expression& expression);
+
+    /// Null if the name is unknown, and nullopt if it is broken.
+    const std::optional<Expression>* find(const std::string& name) const;
+    Names names() const;
+    const TimeZone& zone() const { return program_.zone; }
+
+  private:
+    Program& program_;
+    const Scope* outer_ = nullptr;
+    std::map<std::string, std::optional<Expression>> names_;
+};
+
+}  // namespace slurmgate::expr

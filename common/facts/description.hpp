@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/facts/facts.hpp"
+#include "common/yaml/node.hpp"
+
+// A cluster in words: the file of `--cluster`, or the `cluster` of a test. Whatever it leaves out
+// comes from the policy's own sections, or is unknown.
+namespace slurmgate {
+
+struct UserDescription {
+    std::string name;
+    std::optional<Names> groups;
+    std::optional<Names> accounts;
+    std::optional<std::string> default_account;
+    std::optional<std::string> default_qos;
+    std::optional<Count> running_cores;
+};
+
+struct PartitionDescription {
+    std::string name;
+    /// A host list, or ALL.
+    std::optional<std::string> nodes;
+    std::optional<bool> is_default;
+    std::optional<bool> hidden;
+    std::optional<bool> open;
+    std::optional<bool> whole_nodes;
+    std::optional<Duration> max_time;
+    std::optional<Duration> default_time;
+    std::optional<Count> priority_tier;
+    std::optional<Count> min_nodes;
+    std::optional<Count> max_nodes;
+    std::optional<Size> default_mem_per_cpu;
+    std::optional<Size> default_mem_per_node;
+    std::optional<Names> allow_accounts;
+    std::optional<Names> deny_accounts;
+    std::optional<Names> allow_qos;
+    std::optional<Names> deny_qos;
+    std::optional<Names> allow_groups;
+    std::optional<Count> idle_cores;
+};
+
+struct ClusterDescription {
+    std::vector<NodeGroup> nodes;
+    std::vector<PartitionDescription> partitions;
+    std::optional<Names> qos;
+    std::vector<AccountFacts> accounts;
+    std::vector<UserDescription> users;
+    /// By the name of the QOS.
+    std::map<std::string, Balance> banks;
+    std::optional<std::vector<ReservationFacts>> reservations;
+};
+
+/// A name alone, or a map. `name` is the default for the map's.
+UserDescription read_user(const yaml::Node& node, const std::string& name,
+                          Diagnostics& diagnostics);
+ClusterDescription read_cluster(const yaml::Node& node, const TimeZone& zone,
+                                Diagnostics& diagnostics);
+
+}  // namespace slurmgate

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "common/facts/description.hpp"
+#include "common/facts/facts.hpp"
+#include "common/policy/site.hpp"
+
+namespace slurmgate {
+
+/// A cluster as it would be once the policy is applied. `actual` says what is there now, the
+/// policy's sections go over that, and `assumed`, a test's own facts, over both.
+class OfflineCluster {
+  public:
+    /// The arguments must outlive this object.
+    OfflineCluster(const Site& site, const ClusterDescription& actual,
+                   const ClusterDescription& assumed);
+
+  private:
+    friend class OfflineFacts;
+
+    const std::vector<NodeGroup>& nodes() const;
+    void add_partition(const PartitionDescription& description);
+    void place_nodes(PartitionFacts& partition, const std::string& list) const;
+
+    const Site& site_;
+    /// The later one counts.
+    std::vector<const ClusterDescription*> layers_;
+    Layout layout_;
+    std::map<std::string, Count> idle_cores_;
+    Names qos_;
+};
+
+/// One user's view of an OfflineCluster.
+class OfflineFacts : public Facts {
+  public:
+    OfflineFacts(const OfflineCluster& cluster, UserDescription user, Instant now);
+
+    Instant now() override { return now_; }
+    const std::string& user_name() override { return user_.name; }
+    const std::string& caller_name() override { return user_.name; }
+    const Names& groups() override { return groups_; }
+    const Membership* membership() override { return membership_ ? &*membership_ : nullptr; }
+    std::string default_qos() override;
+    std::optional<Count> running_cores() override { return user_.running_cores; }
+    std::optional<AccountFacts> account(const std::string& name) override;
+    const Names* qos_names() override;
+    std::optional<Balance> bank(const std::string& qos) override;
+    const Layout* layout() override;
+    std::optional<Count> idle_cores(const std::string& partition) override;
+    const std::vector<ReservationFacts>* reservations() override;
+
+  private:
+    std::optional<Membership> work_out_membership();
+
+    const OfflineCluster& cluster_;
+    UserDescription user_;
+    Instant now_;
+    Names groups_;
+    std::optional<Membership> membership_;
+};
+
+}  // namespace slurmgate

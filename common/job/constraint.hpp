@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/base/text.hpp"
+
+// Slurm's `--constraint` expressions.
+namespace slurmgate {
+
+/// Whether a node with these features could be part of the job. With counts or `[...]`, which
+/// speak of several nodes at once, the answer is always yes.
+bool could_satisfy(const Names& features, std::string_view constraint);
+
+/// `constraint` and also `more`, with parentheses where `|` needs them.
+std::string with_constraint(const std::string& constraint, const std::string& more);
+
+}  // namespace slurmgate

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "common/facts/facts.hpp"
+#include "common/job/job.hpp"
+
+// What Slurm would use where a request is silent; empty where that is unknown.
+namespace slurmgate {
+
+std::string effective_account(const Job& job, Facts& facts);
+/// The owner's association with the job's account, or null.
+const Association* association_of(const Job& job, Facts& facts);
+std::string effective_qos(const Job& job, Facts& facts);
+Names effective_partitions(const Job& job, Facts& facts);
+/// Those of the job's partitions that exist.
+std::vector<const PartitionFacts*> partitions_of(const Job& job, Facts& facts);
+/// The longest that any of its partitions would give the job.
+Duration effective_time(const Job& job, Facts& facts);
+
+}  // namespace slurmgate

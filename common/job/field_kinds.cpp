@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/job/field_kinds.hpp"
+
+#include <cmath>
+
+namespace slurmgate {
+namespace {
+
+using expr::Kind;
+using expr::Value;
+using MaybeValue = Field::MaybeValue;
+
+constexpr double largest_count = 2e9;
+
+void convert(const Value& value, Count& count) { count = to_count(value); }
+void convert(const Value& value, bool& flag) { flag = value.flag(); }
+void convert(const Value& value, Size& size) { size = value.size(); }
+void convert(const Value& value, Instant& instant) { instant = value.instant(); }
+
+void convert(const Value& value, std::int64_t& number) {
+    number = std::llround(std::clamp(value.amount(), -largest_count, largest_count));
+}
+
+// Slurm takes a limit of 0 as unlimited, the opposite of what was meant.
+void convert(const Value& value, Duration& duration) {
+    if (value.amount() <= 0) throw expr::EvaluationError("a time limit must be above 0");
+    duration =
+        std::max(value.duration(), Duration(std::chrono::seconds(1))).rounded_up_to_minutes();
+}
+
+Names gres_names(const GresList& list) {
+    Names names;
+    for (const auto& gres : list) names.push_back(to_text(gres));
+    return names;
+}
+
+std::string_view before_count(const std::string& item) {
+    return std::string_view(item).substr(0, item.find_first_of(":*"));
+}
+
+}  // namespace
+
+Count to_count(const Value& value) {
+    if (value.amount() < 0 || value.amount() > largest_count) {
+        throw expr::EvaluationError(
+            fmt::format("{} is out of range for a count", number_text(value.amount())));
+    }
+    return static_cast<Count>(std::ceil(value.amount()));
+}
+
+Row::Row(std::string name, expr::Type type, std::string_view meaning) {
+    field_.key = replace_all(name, "_", "-");
+    field_.name = std::move(name);
+    field_.accepts = type.kind();
+    field_.type = std::move(type);
+    field_.meaning = meaning;
+}
+
+Row::Row(std::string name, std::string Job::*member, std::string_view meaning)
+    : Row(std::move(name), Kind::text, meaning) {
+    field_.stored = [member](const Job& job) {
+        return (job.*member).empty() ? MaybeValue() : Value(job.*member);
+    };
+    field_.assign = [member](Job& job, const MaybeValue& value) {
+        job.*member = value ? value->text() : "";
+    };
+}
+
+Row::Row(std::string name, Names Job::*member, std::string_view meaning)
+    : Row(std::move(name), expr::Type::list_of(Kind::text), meaning) {
+    field_.stored = [member](const Job& job) {
+        return (job.*member).empty() ? MaybeValue() : Value(job.*member);
+    };
+    field_.append = [member](Job& job, const Value& value) {
+        for (const auto& item : split(join(value.names(), ","))) {
+            Names& list = job.*member;
+            const auto same = [&](const std::string& other) {
+                return before_count(other) == before_count(item);
+            };
+            if (std::none_of(list.begin(), list.end(), same)) list.push_back(item);
+        }
+    };
+    field_.assign = [member, append = field_.append](Job& job, const MaybeValue& value) {
+        (job.*member).clear();
+        if (value) append(job, *value);
+    };
+}
+
+Row::Row(std::string name, GresList Job::*member, std::string_view meaning)
+    : Row(std::move(name), expr::Type::list_of(Kind::text), meaning) {
+    field_.stored = [member](const Job& job) {
+        return (job.*member).empty() ? MaybeValue() : Value(gres_names(job.*member));
+    };
+    field_.assign = [member](Job& job, const MaybeValue& value) {
+        job.*member = value ? or_throw(parse_gres(join(value->names(), ","))) : GresList();
+    };
+    field_.append = [member](Job& job, const Value& value) {
+        for (auto& gres : or_throw(parse_gres(join(value.names(), ",")))) {
+            if (find_named(job.*member, gres.name) == nullptr)
+                (job.*member).push_back(std::move(gres));
+        }
+    };
+}
+
+Row::Row(std::string name, bool Job::*member, std::string_view meaning)
+    : Row(std::move(name), Kind::boolean, meaning) {
+    field_.stored = [member](const Job& job) { return job.*member ? Value(true) : MaybeValue(); };
+    field_.assign = [member](Job& job, const MaybeValue& value) {
+        job.*member = value && value->flag();
+    };
+}
+
+template <class T>
+Row::Row(std::string name, std::optional<T> Job::*member, std::string_view meaning)
+    : Row(std::move(name), Value(T{}).kind(), meaning) {
+    field_.stored = [member](const Job& job) {
+        return job.*member ? Value(*(job.*member)) : MaybeValue();
+    };
+    field_.assign = [member](Job& job, const MaybeValue& value) {
+        (job.*member).reset();
+        if (value) convert(*value, (job.*member).emplace());
+    };
+}
+
+template Row::Row(std::string, std::optional<Count> Job::*, std::string_view);
+template Row::Row(std::string, std::optional<std::int64_t> Job::*, std::string_view);
+template Row::Row(std::string, std::optional<bool> Job::*, std::string_view);
+template Row::Row(std::string, std::optional<Size> Job::*, std::string_view);
+template Row::Row(std::string, std::optional<Duration> Job::*, std::string_view);
+template Row::Row(std::string, std::optional<Instant> Job::*, std::string_view);
+
+Row Row::gpus(std::string name, GresList Job::*member, std::string_view meaning) {
+    Row row(std::move(name), Kind::number, meaning);
+    row.field_.stored = [member](const Job& job) {
+        return find_named(job.*member, "gpu") != nullptr ? Value(gpu_count(job.*member))
+                                                         : MaybeValue();
+    };
+    row.rivals({"gpus_per_job", "gpus_per_node", "gpus_per_socket", "gpus_per_task"});
+    return row.assigned_by(Kind::text, [member](Job& job, const MaybeValue& value) {
+        const Gres* old = find_named(job.*member, "gpu");
+        const std::string old_type = old != nullptr ? old->type : "";
+        std::erase_if(job.*member, [](const Gres& gres) { return gres.is_gpu(); });
+        for (const auto& item : value ? split(value->text()) : Names()) {
+            Gres gpus = or_throw(parse_gres("gpu:" + item)).at(0);
+            // A bare count changes how many, not which.
+            if (gpus.type.empty()) gpus.type = old_type;
+            (job.*member).push_back(std::move(gpus));
+        }
+    });
+}
+
+Row Row::sharing(std::string name, Sharing way, std::string_view meaning) {
+    Row row(std::move(name), Kind::boolean, meaning);
+    row.field_.stored = [way](const Job& job) {
+        return job.sharing == way ? Value(true) : MaybeValue();
+    };
+    row.field_.assign = [way](Job& job, const MaybeValue& value) {
+        if (value && value->flag()) {
+            job.sharing = way;
+        } else if ((job.sharing == Sharing::oversubscribe) == (way == Sharing::oversubscribe)) {
+            job.sharing.reset();
+        }
+    };
+    return row.rivals({"exclusive", "exclusive_to_user", "exclusive_to_mcs", "oversubscribe"});
+}
+
+Row Row::derived(std::string name, Kind kind, std::string_view meaning,
+                 std::function<Value(const Job&, Facts&)> value) {
+    Row row(std::move(name), kind, meaning);
+    row.field_.effective = std::move(value);
+    return row.read_only();
+}
+
+Row& Row::key(std::string key) {
+    field_.key = std::move(key);
+    return *this;
+}
+
+Row& Row::read_only() {
+    field_.key.clear();
+    field_.assign = nullptr;
+    field_.append = nullptr;
+    return *this;
+}
+
+Row& Row::when_absent(std::string_view words, std::function<Value(const Job&, Facts&)> value) {
+    field_.when_absent = words;
+    return reads_as(
+        [stored = field_.stored, value = std::move(value)](const Job& job, Facts& facts) {
+            auto given = stored(job);
+            return given ? *std::move(given) : value(job, facts).as_default();
+        });
+}
+
+Row& Row::reads_as(std::function<Value(const Job&, Facts&)> value) {
+    field_.effective = std::move(value);
+    return *this;
+}
+
+Row& Row::then(std::function<void(Job&)> mend) {
+    field_.assign = [assign = field_.assign, mend = std::move(mend)](Job& job,
+                                                                     const MaybeValue& value) {
+        assign(job, value);
+        if (value) mend(job);
+    };
+    return *this;
+}
+
+Row& Row::assigned_by(Kind accepts, std::function<void(Job&, const MaybeValue&)> assign) {
+    field_.accepts = accepts;
+    field_.assign = std::move(assign);
+    return *this;
+}
+
+Row& Row::appended_by(std::function<void(Job&, const Value&)> append) {
+    field_.append = std::move(append);
+    return *this;
+}
+
+Row& Row::depends_on(Names names) {
+    field_.depends_on = std::move(names);
+    return *this;
+}
+
+Row& Row::rivals(Names names) {
+    field_.rivals = std::move(names);
+    return *this;
+}
+
+Row& Row::shown_by(std::string_view name) {
+    field_.shown_by = name;
+    return *this;
+}
+
+}  // namespace slurmgate

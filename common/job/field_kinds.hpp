@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "common/job/fields.hpp"
+
+// The kinds of row that the field table is made of.
+namespace slurmgate {
+
+/// One row, which each call refines.
+class Row {
+  public:
+    /// A field that reads and writes one member of the job.
+    Row(std::string name, std::string Job::*member, std::string_view meaning);
+    Row(std::string name, Names Job::*member, std::string_view meaning);
+    Row(std::string name, GresList Job::*member, std::string_view meaning);
+    Row(std::string name, bool Job::*member, std::string_view meaning);
+    template <class T>
+    Row(std::string name, std::optional<T> Job::*member, std::string_view meaning);
+
+    /// The count of GPUs in one of the job's resource lists.
+    static Row gpus(std::string name, GresList Job::*member, std::string_view meaning);
+    /// A flag for one way of sharing nodes.
+    static Row sharing(std::string name, Sharing way, std::string_view meaning);
+    static Row derived(std::string name, expr::Kind kind, std::string_view meaning,
+                       std::function<expr::Value(const Job&, Facts&)> value);
+
+    Row& key(std::string key);
+    Row& read_only();
+    Row& when_absent(std::string_view words, std::function<expr::Value(const Job&, Facts&)> value);
+    Row& reads_as(std::function<expr::Value(const Job&, Facts&)> value);
+    /// Runs after each assignment, to keep the job consistent.
+    Row& then(std::function<void(Job&)> mend);
+    Row& assigned_by(expr::Kind accepts,
+                     std::function<void(Job&, const Field::MaybeValue&)> assign);
+    Row& appended_by(std::function<void(Job&, const expr::Value&)> append);
+    Row& depends_on(Names names);
+    Row& rivals(Names names);
+    Row& shown_by(std::string_view name);
+
+    operator Field() const { return field_; }
+
+  private:
+    Row(std::string name, expr::Type type, std::string_view meaning);
+
+    Field field_;
+};
+
+/// Rounds up, and refuses what Slurm's fields cannot hold.
+Count to_count(const expr::Value& value);
+
+/// The value of a Result, or its failure as an EvaluationError.
+template <class T>
+T or_throw(Result<T> result) {
+    if (!result) throw expr::EvaluationError(result.error());
+    return *std::move(result);
+}
+
+}  // namespace slurmgate

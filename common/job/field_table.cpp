@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/base/files.hpp"
+#include "common/job/constraint.hpp"
+#include "common/job/defaults.hpp"
+#include "common/job/field_kinds.hpp"
+#include "common/job/footprint.hpp"
+#include "common/job/geometry.hpp"
+
+namespace slurmgate {
+namespace {
+
+using expr::EvaluationError;
+using expr::Kind;
+using expr::Value;
+using MaybeValue = Field::MaybeValue;
+using Reader = std::function<Value(const Job&, Facts&)>;
+
+template <class T>
+Reader from(T (*value)(const Job&, Facts&)) {
+    return [value](const Job& job, Facts& facts) { return Value(value(job, facts)); };
+}
+
+template <class T>
+Reader from(T (*value)(const Job&)) {
+    return [value](const Job& job, Facts&) { return Value(value(job)); };
+}
+
+// For a derived field, `has` tells whether any of its spellings is set.
+Reader given_if(bool (*given)(const Job&), Reader value) {
+    return [given, value = std::move(value)](const Job& job, Facts& facts) {
+        return given(job) ? value(job, facts) : value(job, facts).as_default();
+    };
+}
+
+bool gives_cores(const Job& job) {
+    return job.ntasks || job.ntasks_per_node || job.cpus_per_task || job.cpus_per_gpu ||
+           job.mincpus || job.min_cores || job.min_nodes || job.sharing == Sharing::exclusive;
+}
+bool gives_memory(const Job& job) { return job.mem || job.mem_per_cpu || job.mem_per_gpu; }
+bool gives_gpu_type(const Job& job) { return !gpu_type(job).empty(); }
+bool is_array(const Job& job) { return !job.array.empty(); }
+Count one(const Job& /*job*/) { return 1; }
+
+double core_hours(const Job& job, Facts& facts) {
+    return static_cast<double>(job_cores(job, facts)) * static_cast<double>(array_size(job)) *
+           Value(effective_time(job, facts)).amount() / 3600;
+}
+
+void assign_nodes(Job& job, const MaybeValue& value) {
+    job.min_nodes = job.max_nodes = std::nullopt;
+    if (!value) return;
+    const Names range = split(value->text(), "-");
+    if (range.empty() || range.size() > 2) throw EvaluationError("a node count is like 2 or 2-4");
+    job.min_nodes = to_count(or_throw(expr::parse_value(Kind::number, range.front(), {})));
+    job.max_nodes = to_count(or_throw(expr::parse_value(Kind::number, range.back(), {})));
+    if (job.max_nodes < job.min_nodes) throw EvaluationError("a range of nodes must not fall");
+}
+
+// The clients raise `mincpus` to `cpus_per_task`, where it would outlive a lower value.
+void assign_cpus_per_task(Job& job, const MaybeValue& value) {
+    const bool follows = job.mincpus && job.mincpus == job.cpus_per_task;
+    job.cpus_per_task = value ? std::optional(to_count(*value)) : std::nullopt;
+    if (job.cpus_per_task == 0) throw EvaluationError("a task needs at least one core");
+    if (follows && job.cpus_per_task < job.mincpus) job.mincpus = job.cpus_per_task;
+}
+
+Row memory(std::string name, std::optional<Size> Job::*member, std::string_view meaning) {
+    return Row(std::move(name), member, meaning)
+        .rivals({"mem", "mem_per_cpu", "mem_per_gpu"})
+        .then([member](Job& job) {
+            const auto size = job.*member;
+            job.mem = job.mem_per_cpu = job.mem_per_gpu = std::nullopt;
+            job.*member = size;
+        });
+}
+
+Row path(std::string name, std::string Job::*member, std::string_view meaning) {
+    return Row(std::move(name), member, meaning).then([member](Job& job) {
+        if (member == &Job::chdir && !job.chdir.starts_with('/')) {
+            throw EvaluationError("a working directory must start with /");
+        }
+        if (!(job.*member).empty()) job.*member = normal_path(job.*member, job.chdir);
+    });
+}
+
+std::vector<Field> placement_fields() {
+    return {
+        Row("account", &Job::account, "in lower case")
+            .when_absent("the user's default", from(effective_account))
+            .then([](Job& job) { job.account = lower(job.account); })
+            .depends_on({"cluster"}),
+        Row("qos", &Job::qos, "in lower case")
+            .when_absent("the user's default under the account", from(effective_qos))
+            .then([](Job& job) { job.qos = lower(job.qos); })
+            .depends_on({"account"}),
+        Row("partitions", &Job::partitions, "every partition that the job may start in")
+            .key("partition")
+            .when_absent("the default partition", from(effective_partitions))
+            .then([](Job& job) {
+                if (job.partitions.empty())
+                    throw EvaluationError("no partition is left for the job");
+            })
+            .depends_on({"cluster"}),
+        Row("reservation", &Job::reservation, "the reservation to run in"),
+        Row("constraint", &Job::constraint, "node features, as typed")
+            .appended_by([](Job& job, const Value& more) {
+                job.constraint = with_constraint(job.constraint, more.text());
+            }),
+        Row("prefer", &Job::prefer, "node features that are wished for"),
+        Row("nodelist", &Job::nodelist, "nodes that the job must have"),
+        Row("exclude", &Job::exclude, "nodes that the job must not have"),
+        Row("licenses", &Job::licenses, "as typed, such as `matlab:2`"),
+        Row("wckey", &Job::wckey, "the workload characterisation key"),
+        Row("mcs_label", &Job::mcs_label, "the multi-category security label"),
+    };
+}
+
+std::vector<Field> timing_fields() {
+    return {
+        Row("time", &Job::time, "the time limit, in whole minutes; `-t 0` is `unlimited`")
+            .when_absent("the partition's DefaultTime, else its MaxTime", from(effective_time))
+            .depends_on({"partitions"}),
+        Row("time_min", &Job::time_min, "the least time that the job would accept"),
+        Row("begin", &Job::begin, "the earliest start"),
+        Row("deadline", &Job::deadline, "the latest end"),
+        Row("dependency", &Job::dependency, "as typed"),
+        Row("array", &Job::array, "the indexes, as typed"),
+        Row::derived("array_size", Kind::number, "tasks in the array; 1 if it is none",
+                     given_if(is_array, from(array_size)))
+            .depends_on({"array"}),
+        Row("nice", &Job::nice, "lowers the priority"),
+        Row("hold", &Job::hold, "submitted held"),
+        Row("requeue", &Job::requeue, "false for `--no-requeue`"),
+    };
+}
+
+std::vector<Field> geometry_fields() {
+    return {
+        Row("nodes", &Job::min_nodes,
+            "the least number of nodes; setting `2` or `2-4` gives both bounds")
+            .when_absent("what the tasks need, at least 1", from(node_count))
+            .assigned_by(Kind::text, assign_nodes)
+            .depends_on({"ntasks", "ntasks_per_node", "gres", "tres_per_job"}),
+        Row("min_nodes", &Job::min_nodes, "the same, set without the upper bound")
+            .key("min_nodes")
+            .when_absent("as `nodes`", from(node_count))
+            .then([](Job& job) {
+                if (job.max_nodes) job.max_nodes = std::max(job.max_nodes, job.min_nodes);
+            })
+            .depends_on({"nodes"})
+            .shown_by("nodes"),
+        Row("max_nodes", &Job::max_nodes, "4 for `-N2-4`")
+            .key("max_nodes")
+            .when_absent("as `nodes`", from(node_count))
+            .then([](Job& job) { job.min_nodes = std::min(job.min_nodes, job.max_nodes); })
+            .depends_on({"nodes"})
+            .shown_by("nodes"),
+        Row("ntasks", &Job::ntasks, "tasks in all")
+            .when_absent("nodes times `ntasks_per_node`", from(task_count))
+            .depends_on({"nodes", "ntasks_per_socket", "sockets_per_node", "ntasks_per_gpu",
+                         "tres_per_socket"}),
+        Row("ntasks_per_node", &Job::ntasks_per_node, "tasks on each node")
+            .when_absent("1", from(one)),
+        Row("ntasks_per_socket", &Job::ntasks_per_socket, "tasks on each socket"),
+        Row("ntasks_per_core", &Job::ntasks_per_core, "tasks on each physical core"),
+        Row("ntasks_per_gpu", &Job::ntasks_per_gpu, "tasks for each GPU"),
+        Row("cpus_per_task", &Job::cpus_per_task, "cores for each task")
+            .when_absent("1", from(one))
+            .assigned_by(Kind::number, assign_cpus_per_task),
+        Row("cpus_per_gpu", &Job::cpus_per_gpu, "cores for each GPU"),
+        Row("mincpus", &Job::mincpus, "cores on each node, at least; `-c` sets it too")
+            .when_absent("1", from(one)),
+        Row("min_cores", &Job::min_cores, "cores in all, from `scontrol update NumCPUs=`")
+            .read_only(),
+        Row("sockets_per_node", &Job::sockets_per_node, "sockets that each node must have"),
+        Row("cores_per_socket", &Job::cores_per_socket,
+            "physical cores that each socket must have"),
+        Row("threads_per_core", &Job::threads_per_core, "hardware threads to use on each core"),
+        Row::sharing("exclusive", Sharing::exclusive,
+                     "whole nodes; `false` also clears the next two"),
+        Row::sharing("exclusive_to_user", Sharing::exclusive_to_user, "`--exclusive=user`")
+            .read_only(),
+        Row::sharing("exclusive_to_mcs", Sharing::exclusive_to_mcs, "`--exclusive=mcs`")
+            .read_only(),
+        Row::sharing("oversubscribe", Sharing::oversubscribe, "may share cores with other jobs"),
+        Row("overcommit", &Job::overcommit, "more tasks than cores"),
+        Row("contiguous", &Job::contiguous, "neighbouring nodes"),
+        Row::derived(
+            "cores", Kind::number,
+            "cores in all, from any spelling; whole nodes under `--exclusive` and `--mem=0`",
+            given_if(gives_cores, from(job_cores)))
+            .depends_on({"max_nodes", "cpus_per_task", "cpus_per_gpu", "mincpus", "min_cores",
+                         "overcommit", "exclusive", "gpus", "mem", "mem_per_cpu", "mem_per_gpu",
+                         "partitions", "constraint", "nodelist"}),
+        Row::derived("core_hours", Kind::number, "cores times time, over all array tasks",
+                     from(core_hours))
+            .depends_on({"cores", "time", "array"}),
+    };
+}
+
+std::vector<Field> resource_fields() {
+    return {
+        memory("mem", &Job::mem, "memory on each node; 0 is all of it"),
+        memory("mem_per_cpu", &Job::mem_per_cpu, "memory for each core"),
+        memory("mem_per_gpu", &Job::mem_per_gpu, "memory for each GPU"),
+        Row::derived("mem_per_node", Kind::size,
+                     "memory on each node, from any spelling or the partition's default; a whole "
+                     "node's under `--exclusive` and `--mem=0`",
+                     given_if(gives_memory, from(mem_per_node)))
+            .depends_on({"cores"}),
+        Row("tmp", &Job::tmp, "scratch disk on each node"),
+        Row("gres", &Job::gres, "resources on each node, such as `gpu:a100:2`"),
+        Row("tres_per_job", &Job::tres_per_job, "resources for the whole job")
+            .key("tres_per_job")
+            .shown_by("gpus_per_job"),
+        Row("tres_per_socket", &Job::tres_per_socket, "resources on each socket")
+            .read_only()
+            .shown_by("gpus_per_socket"),
+        Row("tres_per_task", &Job::tres_per_task, "resources for each task")
+            .shown_by("gpus_per_task"),
+        Row::gpus("gpus_per_job", &Job::tres_per_job, "`--gpus` itself; set it as `2` or `a100:2`")
+            .key("gpus")
+            .depends_on({"tres_per_job"}),
+        Row::gpus("gpus_per_node", &Job::gres, "GPUs on each node, from any spelling")
+            .reads_as(given_if(mentions_gpus, from(gpus_per_node)))
+            .depends_on({"gpus"})
+            .shown_by("gres"),
+        Row::gpus("gpus_per_socket", &Job::tres_per_socket, "GPUs on each socket")
+            .depends_on({"tres_per_socket"}),
+        Row::gpus("gpus_per_task", &Job::tres_per_task, "GPUs for each task")
+            .depends_on({"tres_per_task"}),
+        Row::derived("gpus", Kind::number, "GPUs in all, from any spelling",
+                     given_if(mentions_gpus, from(requested_gpus)))
+            .depends_on({"ntasks", "tres_per_task"}),
+        Row::derived("gpu_type", Kind::text, "the GPU type, from any spelling",
+                     given_if(gives_gpu_type, from(gpu_type)))
+            .depends_on({"gres", "tres_per_job", "tres_per_socket", "tres_per_task"}),
+    };
+}
+
+std::vector<Field> description_fields() {
+    return {
+        Row("job_name", &Job::job_name, "the job's name"),
+        Row("comment", &Job::comment, "the user's comment"),
+        Row("mail_user", &Job::mail_user, "where mail goes"),
+        Row("mail_type", &Job::mail_type, "events to mail, in upper case").read_only(),
+        path("chdir", &Job::chdir, "the working directory, absolute and normalised"),
+        path("input", &Job::input, "the path of standard input"),
+        path("output", &Job::output, "the path of standard output"),
+        path("error", &Job::error, "the path of standard error"),
+        Row("interactive", &Job::interactive, "from salloc or srun").read_only(),
+        Row("args", &Job::args, "the batch script's arguments").read_only(),
+        Row("het_index", &Job::het_index, "which component of a heterogeneous job this is, from 0")
+            .read_only(),
+        Row("benchmark", &Job::benchmark, "`--benchmark` is on").read_only(),
+    };
+}
+
+}  // namespace
+
+std::vector<Field> describe_fields() {
+    std::vector<Field> fields;
+    for (const auto group :
+         {placement_fields, timing_fields, geometry_fields, resource_fields, description_fields}) {
+        for (auto& field : group()) fields.push_back(std::move(field));
+    }
+    return fields;
+}
+
+}  // namespace slurmgate

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/job/fields.hpp"
+
+#include "common/yaml/node.hpp"
+
+namespace slurmgate {
+namespace {
+
+void add_reads(FieldSet& reads, const std::vector<Field>& fields, const std::string& name) {
+    if (name == "cluster") {
+        reads.set(cluster_facts_bit);
+        return;
+    }
+    const Field* field = find_named(fields, name);
+    if (field == nullptr) throw std::logic_error("no job field is named " + name);
+    if (reads.test(field->index)) return;
+    reads.set(field->index);
+    for (const auto& other : field->depends_on) add_reads(reads, fields, other);
+}
+
+std::vector<Field> linked_fields() {
+    auto fields = describe_fields();
+    for (std::size_t index = 0; index < fields.size(); ++index) fields[index].index = index;
+    for (auto& field : fields) add_reads(field.reads, fields, field.name);
+    return fields;
+}
+
+}  // namespace
+
+expr::Value Field::read(const Job& job, Facts& facts) const {
+    if (effective) return effective(job, facts);
+    auto value = stored(job);
+    return value ? *std::move(value) : expr::Value::absent(type.kind());
+}
+
+bool Field::is_taken(const Job& job) const {
+    return stored(job) || std::any_of(rivals.begin(), rivals.end(), [&](const auto& rival) {
+               return field_named(rival).stored(job).has_value();
+           });
+}
+
+const std::vector<Field>& job_fields() {
+    static const std::vector<Field> fields = linked_fields();
+    return fields;
+}
+
+const Field& field_named(std::string_view name) {
+    const Field* field = find_named(job_fields(), name);
+    if (field == nullptr) throw std::logic_error("no job field is named " + std::string(name));
+    return *field;
+}
+
+const Field* find_settable(std::string_view key) {
+    const std::string wanted = yaml::normal_key(key);
+    for (const auto& field : job_fields()) {
+        if (field.assign && yaml::normal_key(field.key) == wanted) return &field;
+    }
+    return nullptr;
+}
+
+FieldSet field_set(const Names& names) {
+    FieldSet fields;
+    for (const auto& name : names) fields |= field_named(name).reads;
+    return fields;
+}
+
+FieldSet differing_fields(const Job& left, const Job& right) {
+    FieldSet fields;
+    if (left == right) return fields;
+    for (const auto& field : job_fields()) {
+        if (field.stored && field.stored(left) != field.stored(right)) fields.set(field.index);
+    }
+    return fields;
+}
+
+std::vector<const Field*> changes_between(const Job& before, const Job& after) {
+    const FieldSet differing = differing_fields(before, after);
+    std::vector<const Field*> changes;
+    for (const auto& field : job_fields()) {
+        if (!differing.test(field.index)) continue;
+        const bool shown =
+            !field.shown_by.empty() && differing.test(field_named(field.shown_by).index);
+        const bool is_range = field.name == "max_nodes" && after.max_nodes > after.min_nodes;
+        if (!shown || is_range) changes.push_back(&field);
+    }
+    return changes;
+}
+
+}  // namespace slurmgate

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "common/expr/type.hpp"
+#include "common/facts/facts.hpp"
+#include "common/job/job.hpp"
+
+namespace slurmgate {
+
+/// A bit for each field, by its index, and one for the cluster's facts.
+using FieldSet = expr::Inputs;
+constexpr std::size_t cluster_facts_bit = FieldSet().size() - 1;
+
+/// How a policy sees one thing about a job. The table of these feeds the type checker, the rules'
+/// edits, `explain`, the tests and the manual.
+struct Field {
+    using MaybeValue = std::optional<expr::Value>;
+
+    /// In expressions, as `job.NAME`.
+    std::string name;
+    /// In `set` and its like: sbatch's long option. Empty if it cannot be set.
+    std::string key;
+    expr::Type type;
+    std::string_view meaning;
+    /// What it reads as when absent, where that is more than "", [], 0 or false.
+    std::string_view when_absent;
+
+    /// What the request itself says. A derived field has none.
+    std::function<MaybeValue(const Job&)> stored;
+    /// What a policy reads, if that is not simply `stored`; not present if it is a default.
+    std::function<expr::Value(const Job&, Facts&)> effective;
+    /// Nullopt clears. Throws EvaluationError for a value that the field cannot hold.
+    std::function<void(Job&, const MaybeValue&)> assign;
+    /// The kind of value that `assign` takes: text where sbatch takes more, such as `2-4` nodes.
+    expr::Kind accepts = expr::Kind::nothing;
+    std::function<void(Job&, const expr::Value&)> append;
+
+    /// The other fields that reading this one depends on; `cluster` stands for the facts.
+    Names depends_on;
+    /// Other spellings of the same wish: `default` yields to them.
+    Names rivals;
+    /// The field that already shows a change to this one.
+    std::string_view shown_by;
+
+    std::size_t index = 0;
+    FieldSet reads;
+
+    expr::Value read(const Job& job, Facts& facts) const;
+    /// Whether the request gives this field or a rival.
+    bool is_taken(const Job& job) const;
+};
+
+/// The table as written; `job_fields` adds `index` and `reads`.
+std::vector<Field> describe_fields();
+
+const std::vector<Field>& job_fields();
+const Field& field_named(std::string_view name);
+/// By the key of `set`, in any letter case and with `-` or `_`; null if there is none.
+const Field* find_settable(std::string_view key);
+/// The fields with these names, and all that they depend on.
+FieldSet field_set(const Names& names);
+
+/// The stored fields in which two jobs differ.
+FieldSet differing_fields(const Job& left, const Job& right);
+/// The same for people: each change once, under the option that a user would type.
+std::vector<const Field*> changes_between(const Job& before, const Job& after);
+
+}  // namespace slurmgate

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "common/facts/facts.hpp"
+#include "common/job/job.hpp"
+
+// What a request takes of real nodes.
+namespace slurmgate {
+
+/// The fewest cores that the job would keep from others in this partition: whole nodes under
+/// `--exclusive` or `--mem=0`.
+Count cores_in(const Job& job, const PartitionFacts& partition);
+/// The most of that over the job's partitions, since it may start in any.
+Count job_cores(const Job& job, Facts& facts);
+/// From any memory spelling, else the partition's default; a whole node's where it takes that.
+Size mem_per_node(const Job& job, Facts& facts);
+
+/// Why the partition's nodes could never run the job, or "". Where in doubt, they could.
+std::string node_obstacle(const Job& job, const PartitionFacts& partition);
+
+}  // namespace slurmgate

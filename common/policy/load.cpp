@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <filesystem>
+
+#include "common/policy/loading.hpp"
+#include "common/policy/schemas.hpp"
+#include "common/policy/site_index.hpp"
+
+namespace slurmgate {
+namespace {
+
+Settings read_settings(const yaml::Node* node, Diagnostics& diagnostics) {
+    Settings settings;
+    if (node == nullptr) return settings;
+    const yaml::Section section(*node, schemas::settings, diagnostics);
+    if (section.choice("mode", {"enforce", "audit"}) == "audit") {
+        yaml::report_reserved(section.find("mode")->place, "mode: audit", diagnostics);
+    }
+    const auto updates = section.choice("updates", {"enforce", "audit", "off"});
+    if (updates == "audit")
+        yaml::report_reserved(section.find("updates")->place, "updates: audit", diagnostics);
+    settings.enforce_updates = updates != "off";
+    settings.accept_on_error = section.choice("on_error", {"reject", "accept"}) == "accept";
+    settings.exempt = section.names("exempt").value_or(settings.exempt);
+    settings.timezone = section.get("timezone", TimeZone::named).value_or(TimeZone());
+    return settings;
+}
+
+bool has_known_version(const yaml::Node& root, const yaml::Section& section,
+                       Diagnostics& diagnostics) {
+    const yaml::Node* version = section.find("version");
+    if (version == nullptr) {
+        diagnostics.error(root.place,
+                          root.is_null() ? "the policy is empty" : "the policy has no version",
+                          "start the file with 'version: 1'");
+    } else if (yaml::expect_scalar(*version, diagnostics) && version->text != "1") {
+        diagnostics.error(version->place,
+                          fmt::format("this release reads version 1, not '{}'", version->text));
+        return false;
+    }
+    return true;
+}
+
+}  // namespace
+
+std::shared_ptr<const SourceFile> PolicyFiles::open(const std::string& path, const Place& place) {
+    const auto full =
+        place.file ? (std::filesystem::path(place.file->path).parent_path() / path).string() : path;
+    const auto bytes = sources_.read(full);
+    if (!bytes) {
+        diagnostics_.error(place, bytes.error());
+        return nullptr;
+    }
+    add_once(paths_, full);
+    return yaml::decode(full, *bytes, diagnostics_);
+}
+
+std::shared_ptr<const Policy> load_policy(const std::string& path, Sources& sources,
+                                          Diagnostics& diagnostics) {
+    PolicyFiles files(sources, diagnostics);
+    const auto file = files.open(path, {});
+    const auto root = file ? yaml::read(file, diagnostics) : std::nullopt;
+    if (!root) return nullptr;
+    const yaml::Section section(*root, schemas::policy, diagnostics);
+    if (!has_known_version(*root, section, diagnostics)) return nullptr;
+
+    auto policy = std::make_shared<Policy>();
+    policy->settings = read_settings(section.find("settings"), diagnostics);
+    const TimeZone& zone = policy->settings.timezone;
+    const auto errors_before_site = diagnostics.error_count();
+    policy->site = read_site(section, diagnostics);
+    if (diagnostics.error_count() == errors_before_site) cross_check(policy->site, diagnostics);
+    policy->index = std::make_shared<const SiteIndex>(policy->site);
+    const auto data = read_data(section.find("data"), files, zone, diagnostics);
+    policy->rulebook =
+        std::make_shared<const Rulebook>(read_rulebook(section, data, zone, diagnostics));
+    policy->tests =
+        std::make_shared<const PolicyTests>(read_tests(section.find("tests"), zone, diagnostics));
+    policy->files = files.paths();
+    policy->needs_cluster_facts = policy->rulebook->reads.test(cluster_facts_bit) ||
+                                  policy->site.uses_database() || !policy->site.partitions.empty();
+    return diagnostics.has_errors() ? nullptr : policy;
+}
+
+}  // namespace slurmgate

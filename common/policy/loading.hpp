@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "common/expr/expression.hpp"
+#include "common/policy/policy.hpp"
+#include "common/policy/rule.hpp"
+#include "common/policy/tests.hpp"
+#include "common/yaml/section.hpp"
+
+// The steps of `load_policy`. Each reports what is wrong and returns what it could make out.
+namespace slurmgate {
+
+/// Reads a policy's files and keeps their list.
+class PolicyFiles {
+  public:
+    PolicyFiles(Sources& sources, Diagnostics& diagnostics)
+        : sources_(sources), diagnostics_(diagnostics) {}
+
+    /// `path` is relative to the file in which it stands, at `place`.
+    std::shared_ptr<const SourceFile> open(const std::string& path, const Place& place);
+    const Names& paths() const { return paths_; }
+
+  private:
+    Sources& sources_;
+    Diagnostics& diagnostics_;
+    Names paths_;
+};
+
+Site read_site(const yaml::Section& policy, Diagnostics& diagnostics);
+/// Faults between the sections, which no section shows alone.
+void cross_check(const Site& site, Diagnostics& diagnostics);
+
+/// The `data` section as one constant table; nullopt after an error.
+std::optional<expr::Expression> read_data(const yaml::Node* data, PolicyFiles& files,
+                                          const TimeZone& zone, Diagnostics& diagnostics);
+
+Rulebook read_rulebook(const yaml::Section& policy, const std::optional<expr::Expression>& data,
+                       const TimeZone& zone, Diagnostics& diagnostics);
+
+/// The entries of `default`, `set` or `add`, or the keys of `unset`.
+std::vector<Edit> read_edits(Action action, const yaml::Node* node, const expr::Scope& scope,
+                             Diagnostics& diagnostics);
+
+PolicyTests read_tests(const yaml::Node* tests, const TimeZone& zone, Diagnostics& diagnostics);
+
+}  // namespace slurmgate

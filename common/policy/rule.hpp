@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/base/diagnostic.hpp"
+#include "common/decide/refusal.hpp"
+#include "common/expr/expression.hpp"
+#include "common/job/fields.hpp"
+
+namespace slurmgate {
+
+/// The actions that edit a job, in the order in which they run.
+enum class Action { fill, set, add, unset };
+
+struct Edit {
+    Action action = Action::set;
+    const Field* field = nullptr;
+    /// Of the kind that the field accepts. `unset` has none.
+    std::optional<expr::Expression> value;
+};
+
+struct Loop {
+    std::size_t slot = 0;
+    expr::Expression list;
+};
+
+struct Rule {
+    /// A nested rule with no name of its own has its parent's.
+    std::string name;
+    /// Tells unnamed rules apart: `route/2`.
+    std::string label;
+    Place place;
+    bool on_submit = true;
+    bool on_update = true;
+
+    std::vector<Loop> loops;
+    std::vector<std::size_t> let_slots;
+    std::vector<expr::Expression> when;
+
+    std::optional<expr::Expression> reject;
+    Cause cause = Cause::policy;
+    std::vector<Edit> edits;
+    std::vector<expr::Expression> warnings;
+    std::vector<Rule> rules;
+    std::vector<Rule> first;
+    bool accept = false;
+
+    /// All that decides whether and how it refuses, the conditions around it included.
+    FieldSet reads;
+};
+
+struct Rulebook {
+    std::vector<Rule> rules;
+    std::size_t slot_count = 0;
+    /// The policy's own `let` names, which follow every edit of the job.
+    std::vector<std::size_t> let_slots;
+    /// All that any rule reads.
+    FieldSet reads;
+};
+
+}  // namespace slurmgate

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "common/yaml/section.hpp"
+
+// The keys of each kind of map in a policy.
+namespace slurmgate::schemas {
+
+inline const yaml::Schema policy{"a policy",
+                                 {"version", "default_qos", "qos", "partitions", "accounts", "data",
+                                  "let", "settings", "rules", "tests"},
+                                 {"reservations", "benchmark", "include"}};
+
+inline const yaml::Schema settings{
+    "'settings'", {"mode", "updates", "on_error", "exempt", "timezone"}, {"log", "pbs"}};
+
+inline const yaml::Schema qos{
+    "a QOS",
+    {"priority", "max_time", "preempt", "usage_factor", "max_cores_per_job", "max_gpus_per_job",
+     "max_cores_per_user", "max_gpus_per_user", "max_jobs_per_user", "max_cores_per_account",
+     "max_gpus_per_account", "max_jobs_per_account"},
+    {"bank", "slurm"}};
+
+inline const yaml::Schema partition{"a partition",
+                                    {"nodes", "default", "qos", "accounts", "priority_tier",
+                                     "default_time", "max_time", "max_cores_per_user"},
+                                    {"slurm"}};
+
+inline const yaml::Schema account{
+    "an account",
+    {"shares", "groups", "users", "qos", "default_qos", "max_cores_per_user", "allocation"},
+    {"parent", "budget", "slurm"}};
+
+inline const yaml::Schema member{"a user", {"shares", "max_cores"}};
+
+inline const yaml::Schema allocation{
+    "an allocation",
+    {"nodes", "qos", "accounts", "priority_tier", "default_time", "max_time", "max_cores", "bank"}};
+
+inline const yaml::Schema funds{"a bank", {"core_hours"}, {"gpu_hours", "deposits"}};
+
+inline const yaml::Schema rule{"a rule",
+                               {"name", "for", "let", "when", "events", "mode", "reject", "default",
+                                "set", "add", "unset", "warn", "rules", "first", "accept"}};
+
+inline const yaml::Schema test{
+    "a test", {"name", "user", "submit", "script", "update", "now", "cluster", "expect"}};
+
+}  // namespace slurmgate::schemas

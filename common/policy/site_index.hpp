@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <string_view>
+#include <unordered_map>
+
+#include "common/policy/site.hpp"
+
+namespace slurmgate {
+
+/// Look-ups in a site that take the same time however many accounts it has. The site must
+/// outlive the index, unchanged. Each returns null for what the policy does not declare.
+class SiteIndex {
+  public:
+    using UserCaps = std::unordered_map<std::string_view, Count>;
+
+    explicit SiteIndex(const Site& site) {
+        for (const auto& qos : site.qos) qos_[qos.name] = &qos;
+        for (const auto* partition : site.all_partitions())
+            partitions_[partition->name] = partition;
+        for (const auto& account : site.accounts) {
+            accounts_[account.name] = &account;
+            if (account.allocation) owners_[account.allocation->partition.name] = &account;
+            for (const auto& user : account.users) {
+                if (user.max_cores) user_caps_[account.name][user.name] = *user.max_cores;
+            }
+        }
+    }
+
+    const Qos* qos(std::string_view name) const { return find(qos_, name); }
+    const Partition* partition(std::string_view name) const { return find(partitions_, name); }
+    const Account* account(std::string_view name) const { return find(accounts_, name); }
+    /// The account whose allocation a partition is.
+    const Account* owner(std::string_view partition) const { return find(owners_, partition); }
+    /// The members of an account that have a cap of their own.
+    const UserCaps* user_caps(std::string_view account) const {
+        const auto found = user_caps_.find(account);
+        return found != user_caps_.end() ? &found->second : nullptr;
+    }
+
+  private:
+    template <class T>
+    using ByName = std::unordered_map<std::string_view, const T*>;
+
+    template <class T>
+    static const T* find(const ByName<T>& map, std::string_view name) {
+        const auto found = map.find(name);
+        return found != map.end() ? found->second : nullptr;
+    }
+
+    ByName<Qos> qos_;
+    ByName<Partition> partitions_;
+    ByName<Account> accounts_;
+    ByName<Account> owners_;
+    std::unordered_map<std::string_view, UserCaps> user_caps_;
+};
+
+}  // namespace slurmgate
