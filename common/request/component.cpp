@@ -229,10 +229,10 @@ Result<> settle_rivals(GivenOptions& options) {
     });
 }
 
-Result<> apply_options(const GivenOptions& options, const Invocation& invocation, Job& job) {
+Result<> apply_options(const GivenOptions& options, const ClientCall& call, Job& job) {
     const auto apply = [&](const Meaning* meaning, const GivenOption* given) -> Result<> {
         if (meaning == nullptr || given == nullptr) return {};
-        const auto done = meaning->set(job, {given->value, invocation.now, invocation.timezone});
+        const auto done = meaning->set(job, {given->value, call.now, call.timezone});
         return done ? done : failure("{}: {}", given->origin(), done.error());
     };
     for (const auto& given : options) {
@@ -244,10 +244,10 @@ Result<> apply_options(const GivenOptions& options, const Invocation& invocation
     return {};
 }
 
-Result<> read_node_list(std::string& list, bool is_file, const Invocation& invocation) {
+Result<> read_node_list(std::string& list, bool is_file, const ClientCall& call) {
     if (is_file || contains(list, '/')) {
-        if (!invocation.read_script) return failure("the node file '{}' cannot be read here", list);
-        const auto text = invocation.read_script(normal_path(list, invocation.directory));
+        if (!call.read_script) return failure("the node file '{}' cannot be read here", list);
+        const auto text = call.read_script(normal_path(list, call.directory));
         if (!text) return failure("the node file '{}' cannot be read: {}", list, text.error());
         Names lines = split(*text, "\n");
         // A line is `name[*tasks] [# comment]`.
@@ -261,34 +261,34 @@ Result<> read_node_list(std::string& list, bool is_file, const Invocation& invoc
 
 }  // namespace
 
-Result<Job> build_component(Client client, GivenOptions options, const Invocation& invocation,
+Result<Job> build_component(Client client, GivenOptions options, const ClientCall& call,
                             Names& notes) {
     Job job;
     job.interactive = client != Client::sbatch;
     // Only a batch job's environment reaches the controller.
-    const auto variable = invocation.environment.find("SLURM_BENCHMARK");
-    job.benchmark = !job.interactive && variable != invocation.environment.end() &&
+    const auto variable = call.environment.find("SLURM_BENCHMARK");
+    job.benchmark = !job.interactive && variable != call.environment.end() &&
                     switches_benchmark_on(variable->second);
     const auto done =
         settle_rivals(options)
-            .and_then([&] { return apply_options(options, invocation, job); })
+            .and_then([&] { return apply_options(options, call, job); })
             .and_then([&] {
                 const auto* file = last_use(options, "nodefile");
                 return read_node_list(job.nodelist, file != nullptr && file->value == job.nodelist,
-                                      invocation);
+                                      call);
             })
-            .and_then([&] { return read_node_list(job.exclude, false, invocation); })
-            .and_then([&] { return derive_nodes(client, invocation.release, job); })
+            .and_then([&] { return read_node_list(job.exclude, false, call); })
+            .and_then([&] { return derive_nodes(client, call.release, job); })
             .and_then([&] {
-                derive_tasks(client, invocation.release,
-                             last_use(options, "extra-node-info") != nullptr, job, notes);
+                derive_tasks(client, call.release, last_use(options, "extra-node-info") != nullptr,
+                             job, notes);
                 return derive_from_gres(job);
             });
     if (!done) return tl::make_unexpected(done.error());
     if (job.deadline && job.deadline < job.begin) return failure("--deadline is before --begin");
     // salloc goes to --chdir itself, and reports where it was started.
     if (client == Client::salloc) job.chdir.clear();
-    job.chdir = normal_path(job.chdir.empty() ? "." : job.chdir, invocation.directory);
+    job.chdir = normal_path(job.chdir.empty() ? "." : job.chdir, call.directory);
     if (job.interactive) job.input = job.output = job.error = "";
     make_canonical(job);
     return job;

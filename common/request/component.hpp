@@ -7,7 +7,7 @@
 namespace slurmgate {
 
 /// The job, or one component of it, that a client makes of its options.
-Result<Job> build_component(Client client, GivenOptions options, const Invocation& invocation,
+Result<Job> build_component(Client client, GivenOptions options, const ClientCall& call,
                             Names& notes);
 
 }  // namespace slurmgate

@@ -105,7 +105,7 @@ bool uses(const std::vector<Section>& sections, std::string_view option) {
 }
 
 Result<std::vector<GivenOptions>> options_in_script(const std::vector<Section>& sections,
-                                                    const Invocation& invocation, Names& notes) {
+                                                    const ClientCall& call, Names& notes) {
     const Names& command = sections.back().command;
     if (uses(sections, "wrap")) {
         if (!command.empty())
@@ -116,8 +116,8 @@ Result<std::vector<GivenOptions>> options_in_script(const std::vector<Section>& 
         notes.emplace_back("sbatch would take its script from standard input, which was not read");
         return {};
     }
-    if (!invocation.read_script) return {};
-    const auto script = invocation.read_script(normal_path(command.front(), invocation.directory));
+    if (!call.read_script) return {};
+    const auto script = call.read_script(normal_path(command.front(), call.directory));
     if (!script) {
         notes.push_back(fmt::format("the #SBATCH lines of {} were not read: {}", command.front(),
                                     script.error()));
@@ -137,8 +137,7 @@ std::string default_name(Client client, const std::vector<Section>& sections) {
     return "sbatch";
 }
 
-void note_what_is_not_followed(const GivenOptions& options, const Invocation& invocation,
-                               Names& notes) {
+void note_what_is_not_followed(const GivenOptions& options, const ClientCall& call, Names& notes) {
     if (const auto* step = last_use(options, "jobid")) {
         add_once(notes,
                  fmt::format("with {} srun starts a step of an existing job, which no policy "
@@ -147,31 +146,30 @@ void note_what_is_not_followed(const GivenOptions& options, const Invocation& in
     }
     const auto* layout = last_use(options, "distribution");
     if ((layout != nullptr && layout->value.starts_with("arb")) ||
-        invocation.environment.contains("SLURM_HOSTFILE")) {
+        call.environment.contains("SLURM_HOSTFILE")) {
         add_once(notes, "the tasks that an arbitrary distribution implies were not counted");
     }
 }
 
 }  // namespace
 
-Result<Submission> parse_submission(const Invocation& invocation) {
-    const auto client = client_named(invocation.words);
+Result<Submission> parse_submission(const ClientCall& call) {
+    const auto client = client_named(call.words);
     if (!client) return tl::make_unexpected(client.error());
-    const auto sections = read_sections(*client, std::span(invocation.words).subspan(1));
+    const auto sections = read_sections(*client, std::span(call.words).subspan(1));
     if (!sections) return tl::make_unexpected(sections.error());
     const Names& command = sections->back().command;
     if (client == Client::srun && command.empty()) return failure("srun needs a command to run");
 
     Submission submission;
     Result<std::vector<GivenOptions>> directives;
-    if (client == Client::sbatch)
-        directives = options_in_script(*sections, invocation, submission.notes);
+    if (client == Client::sbatch) directives = options_in_script(*sections, call, submission.notes);
     if (!directives) return tl::make_unexpected(directives.error());
 
     const std::size_t count = std::max(sections->size(), directives->size());
     directives->resize(count);
-    auto variables = options_in_environment(*client, invocation.environment);
-    if (invocation.release < SlurmRelease{23, 11}) {
+    auto variables = options_in_environment(*client, call.environment);
+    if (call.release < SlurmRelease{23, 11}) {
         std::erase_if(variables,
                       [](const auto& given) { return given.variable == "SLURM_CPUS_PER_TASK"; });
     }
@@ -183,8 +181,8 @@ Result<Submission> parse_submission(const Invocation& invocation) {
         for (const auto& source : {(*directives)[index], variables, typed}) {
             options.insert(options.end(), source.begin(), source.end());
         }
-        note_what_is_not_followed(options, invocation, submission.notes);
-        auto job = build_component(*client, options, invocation, submission.notes);
+        note_what_is_not_followed(options, call, submission.notes);
+        auto job = build_component(*client, options, call, submission.notes);
         if (!job) return tl::make_unexpected(job.error());
         if (count > 1 && !job->array.empty())
             return failure("a heterogeneous job cannot be an --array");

@@ -20,7 +20,7 @@ struct SlurmRelease {
 };
 
 /// A call of sbatch, salloc or srun, and everything around it that the client would look at.
-struct Invocation {
+struct ClientCall {
     /// The first is the client's name or path.
     Names words;
     /// The working directory; absolute.
@@ -43,6 +43,6 @@ struct Submission {
 
 /// What the controller would see of a command line, or why the client would refuse it. Uses
 /// getopt_long, so it is for one thread at a time and never for slurmctld.
-Result<Submission> parse_submission(const Invocation& invocation);
+Result<Submission> parse_submission(const ClientCall& call);
 
 }  // namespace slurmgate
