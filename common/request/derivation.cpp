@@ -149,7 +149,9 @@ void derive_tasks(Client client, SlurmRelease release, bool has_shape, Job& job,
                                     counted(*job.ntasks, "task"), counted(*job.min_nodes, "node"),
                                     *job.ntasks));
         job.min_nodes = job.max_nodes = job.ntasks;
-        shorten_nodelist(job, *job.ntasks);
+        if (client == Client::srun || release < SlurmRelease{23, 2}) {
+            shorten_nodelist(job, *job.ntasks);
+        }
     } else if (job.ntasks && job.max_nodes > job.ntasks) {
         job.max_nodes = job.ntasks;
     }

@@ -169,10 +169,9 @@ Result<Submission> parse_submission(const ClientCall& call) {
     const std::size_t count = std::max(sections->size(), directives->size());
     directives->resize(count);
     auto variables = options_in_environment(*client, call.environment);
-    if (call.release < SlurmRelease{23, 11}) {
-        std::erase_if(variables,
-                      [](const auto& given) { return given.variable == "SLURM_CPUS_PER_TASK"; });
-    }
+    const auto* unread =
+        call.release < SlurmRelease{23, 11} ? "SLURM_CPUS_PER_TASK" : "SRUN_CPUS_PER_TASK";
+    std::erase_if(variables, [&](const auto& given) { return given.variable == unread; });
     GivenOptions options{{"job-name", default_name(*client, *sections)}};
     for (std::size_t index = 0; index < count; ++index) {
         std::erase_if(options, [](const auto& given) { return !is_inherited(given.name); });

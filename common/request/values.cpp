@@ -16,8 +16,7 @@ using std::chrono::seconds;
 Result<Count> read_scaled(std::string_view text) {
     const std::string word = lower(trim(text));
     const Count scale = word.ends_with('k') ? 1024 : word.ends_with('m') ? 1024 * 1024 : 1;
-    const auto count =
-        parse_count(std::string_view(word).substr(0, word.size() - (scale > 1 ? 1 : 0)));
+    auto count = parse_count(std::string_view(word).substr(0, word.size() - (scale > 1 ? 1 : 0)));
     if (!count) return count;
     if (product(*count, scale) > large) return failure("'{}' is too large", text);
     return *count * scale;
@@ -77,7 +76,7 @@ Names dates_meant(const std::string& text, const Value& value) {
 }  // namespace
 
 Result<Count> read_count(std::string_view text, Count largest) {
-    const auto count = parse_count(trim(text.substr(text.starts_with('+') ? 1 : 0)));
+    auto count = parse_count(trim(text.substr(text.starts_with('+') ? 1 : 0)));
     if (!count || *count == 0 || *count > largest) {
         return failure("'{}' is not a whole number from 1 to {}", text, largest);
     }
