@@ -184,7 +184,15 @@ struct Writer {
         return {};
     }
     Result<> operator()(PreemptSet) const {
-        return (*this)(QosList<Record>{&Record::preempt_list});
+        if (!edit.after.empty()) return (*this)(QosList<Record>{&Record::preempt_list});
+        // Clearing the list outright leaves a QOS 0 in slurmdbd's cache, which it later takes for a
+        // preemption loop.
+        Names removals;
+        for (const auto& name : split(edit.before)) {
+            removals.push_back("-" + value_of(numbering.qos, name));
+        }
+        record.preempt_list = arena.list(removals);
+        return {};
     }
     Result<> operator()(Flag flag) const {
         record.flags = (record.flags & QOS_FLAG_BASE) | flag.bit |

@@ -38,8 +38,9 @@ class Database {
     /// QOS alone: any user may read them, and it is quick.
     Result<Names> qos_names();
 
-    /// Commits what slurmdbd lets nothing refer to until it is committed: the cluster, new TRES and
-    /// new QOS. Nobody can use these yet. Says whether there were any; if so, read again.
+    /// Commits what slurmdbd has to see committed before it takes `changes`: the cluster, new TRES,
+    /// new QOS that nobody can use yet, and the end of a preemption that is being turned around.
+    /// Says whether there was any; if so, read again.
     Result<bool> prepare(const Changes& changes, const Snapshot& snapshot);
     /// All of the changes, or none.
     Result<> commit(const Changes& changes, const Snapshot& snapshot);

@@ -56,4 +56,24 @@ Changes difference(const Records& wanted, const Records& actual) {
     return changes;
 }
 
+std::string preemption_loop(const std::vector<const Records*>& states) {
+    std::map<std::string, Names> victims;
+    for (const auto* records : states) {
+        for (const auto& [id, values] : *records) {
+            for (const auto& name : split(value_of(values, setting::preempt))) {
+                victims[id.name].push_back(name);
+            }
+        }
+    }
+    for (auto [start, reached] : victims) {
+        for (std::size_t next = 0; next < reached.size(); ++next) {
+            if (reached[next] == start) return start;
+            const auto further = victims.find(reached[next]);
+            if (further == victims.end()) continue;
+            for (const auto& name : further->second) add_once(reached, name);
+        }
+    }
+    return {};
+}
+
 }  // namespace slurmgate

@@ -93,4 +93,7 @@ using Changes = std::vector<Change>;
 /// What turns `actual` into `wanted`. Records and keys that `wanted` lacks are not its business.
 Changes difference(const Records& wanted, const Records& actual);
 
+/// A QOS that would preempt itself, through any others, if all the `states` held at once; or "".
+std::string preemption_loop(const std::vector<const Records*>& states);
+
 }  // namespace slurmgate

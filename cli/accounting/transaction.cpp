@@ -25,32 +25,24 @@ Result<> modified(ListHandle answer, const RecordId& record) {
     return failure("slurmdbd refused to change {}: {}", record.to_text(), slurm_strerror(error));
 }
 
-/// Slurm refuses a preemption loop even halfway through a transaction, so each QOS is changed after
-/// those that it will preempt.
-std::vector<const Change*> qos_changes_in_order(const Changes& changes, const Snapshot& snapshot) {
-    std::map<std::string, Names> victims;
-    for (const auto& [id, values] : snapshot.records) {
-        if (id.kind == Kind::qos) victims[id.name] = split(value_of(values, setting::preempt));
-    }
-    std::vector<const Change*> ordered;
+/// slurmdbd looks for a preemption loop among the committed lists. So when preemption is turned
+/// around, the old victims have to be let go in an earlier transaction.
+Changes victims_to_release(const Changes& changes, const Snapshot& snapshot) {
+    Records coming;
+    Changes releases;
     for (const auto& change : changes) {
-        if (change.record.kind != Kind::qos) continue;
-        ordered.push_back(&change);
-        for (const auto& edit : change.edits) {
-            if (edit.key == setting::preempt) victims[change.record.name] = split(edit.after);
+        for (const auto& [key, before, after] : change.edits) {
+            if (key != setting::preempt) continue;
+            coming[change.record][key] = after;
+            const auto staying = split(after);
+            auto kept = split(before);
+            if (std::erase_if(kept, [&](const auto& name) { return !contains(staying, name); }) >
+                0) {
+                releases.push_back({change.record, false, {{key, before, list_value(kept)}}});
+            }
         }
     }
-    std::map<std::string, std::size_t> height;
-    for (std::size_t round = 0; round < victims.size(); ++round) {
-        for (const auto& [name, below] : victims) {
-            for (const auto& victim : below)
-                height[name] = std::max(height[name], height[victim] + 1);
-        }
-    }
-    std::stable_sort(ordered.begin(), ordered.end(), [&](const auto* left, const auto* right) {
-        return height[left->record.name] < height[right->record.name];
-    });
-    return ordered;
+    return preemption_loop({&snapshot.records, &coming}).empty() ? Changes() : releases;
 }
 
 class Transaction {
@@ -90,14 +82,15 @@ class Transaction {
     }
 
     Result<> modify_qos(const Changes& changes) {
-        for (const auto* change : qos_changes_in_order(changes, snapshot_)) {
+        for (const auto& change : changes) {
+            if (change.record.kind != Kind::qos) continue;
             slurmdb_qos_cond_t condition{};
-            condition.name_list = arena_.list({change->record.name});
+            condition.name_list = arena_.list({change.record.name});
             slurmdb_qos_rec_t record;
-            auto done = encode(change->edits, snapshot_.numbering, arena_, record).and_then([&] {
+            auto done = encode(change.edits, snapshot_.numbering, arena_, record).and_then([&] {
                 errno = 0;
                 return modified(slurmdb_qos_modify(connection_, &condition, &record),
-                                change->record);
+                                change.record);
             });
             if (!done) return done;
         }
@@ -201,12 +194,14 @@ Result<bool> Database::prepare(const Changes& changes, const Snapshot& snapshot)
             if (!name.empty() && !snapshot.numbering.tres.contains(name)) add_once(tres, name);
         }
     }
-    if (snapshot.has_cluster && tres.empty() && qos.empty()) return false;
+    const auto releases = victims_to_release(changes, snapshot);
+    if (snapshot.has_cluster && tres.empty() && qos.empty() && releases.empty()) return false;
     Transaction transaction(connection_.get(), cluster_, snapshot);
     Result<> done;
     if (!snapshot.has_cluster) done = transaction.add_cluster();
     if (done) done = transaction.add_tres(tres);
     if (done) done = transaction.add_qos(qos);
+    if (done) done = transaction.modify_qos(releases);
     return conclude(done).map([] { return true; });
 }
 

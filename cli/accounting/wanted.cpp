@@ -128,6 +128,17 @@ void check_ranges(const Records& wanted, Diagnostics& diagnostics) {
     }
 }
 
+/// slurmdbd would miss a loop that is made in one transaction.
+void check_preemption(const Records& wanted, const Records& actual, Diagnostics& diagnostics) {
+    Records kept;
+    for (const auto& [id, values] : actual) {
+        if (id.kind == RecordId::Kind::qos && !wanted.contains(id)) kept[id] = values;
+    }
+    if (const auto name = preemption_loop({&wanted, &kept}); !name.empty()) {
+        diagnostics.error({}, fmt::format("QOS {} would end up preempting itself", name));
+    }
+}
+
 void check_access(const Site& site, const Records& wanted, const Records& actual,
                   Diagnostics& diagnostics) {
     Names outsiders;
@@ -196,6 +207,7 @@ Records wanted_records(const Site& site, const Membership& membership, Count clu
 void check_records(const Site& site, const Records& wanted, const Records& actual,
                    Diagnostics& diagnostics) {
     check_ranges(wanted, diagnostics);
+    check_preemption(wanted, actual, diagnostics);
     if (!site.qos.empty()) check_access(site, wanted, actual, diagnostics);
 
     const auto require_qos = [&](const Names& names, const Place& place) {

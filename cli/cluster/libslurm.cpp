@@ -12,12 +12,10 @@
 #include "cli/command.hpp"
 #include "common/base/files.hpp"
 
-// Slurm's slurmdbd plugin calls these to word a failure, but libslurm no longer exports them, and
+// Slurm's slurmdbd plugin calls these to word a failure, but libslurm does not export them, and
 // the process would end with "undefined symbol" instead.
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0)
 extern "C" const char* slurmdbd_msg_type_2_str(int /*type*/, int /*as_name*/) { return "request"; }
 extern "C" const char* rpc_num2string(std::uint16_t /*type*/) { return "request"; }
-#endif
 
 namespace slurmgate {
 namespace {

@@ -19,3 +19,4 @@ slurmgate_unit_tests(request "slurmgate_engine;slurm::library" request)
 target_sources(request_tests PRIVATE ${PROJECT_SOURCE_DIR}/job_submit/job_binding.cpp
                                      ${PROJECT_SOURCE_DIR}/job_submit/job_desc.cpp)
 slurmgate_unit_tests(benchmark slurmgate_benchmark benchmark)
+slurmgate_unit_tests(cli slurmgate_cli cli)
