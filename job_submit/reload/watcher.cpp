@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "job_submit/reload/watcher.hpp"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -21,8 +22,10 @@ std::chrono::nanoseconds length_of(const timespec& time) {
 
 std::string mark_of(const std::string& path, uid_t slurm_user) {
     if (const auto trusted = check_trusted(path, slurm_user); !trusted) return trusted.error();
+    // Opening makes NFS ask its server, and lets the end of a passing fault count as an edit.
+    const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     struct stat status {};
-    if (stat(path.c_str(), &status) != 0) return {};
+    if (!file || fstat(file.get(), &status) != 0) return error_text(errno);
     return fmt::format("{} {} {} {} {}", status.st_dev, status.st_ino, status.st_size,
                        length_of(status.st_mtim).count(), length_of(status.st_ctim).count());
 }
@@ -60,8 +63,8 @@ class Watcher::Recorder : public Sources {
 };
 
 void Watcher::start() {
-    const auto deadline = Clock::now() + 2 * setup_.stillness + poll_period;
     attempt(Clock::now());
+    const auto deadline = Clock::now() + 2 * setup_.stillness + poll_period;
     while (!is_settled_ && Clock::now() < deadline) {
         std::this_thread::sleep_for(setup_.stillness / 20);
         poll(Clock::now());

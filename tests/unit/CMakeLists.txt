@@ -20,3 +20,4 @@ target_sources(request_tests PRIVATE ${PROJECT_SOURCE_DIR}/job_submit/job_bindin
                                      ${PROJECT_SOURCE_DIR}/job_submit/job_desc.cpp)
 slurmgate_unit_tests(benchmark slurmgate_benchmark benchmark)
 slurmgate_unit_tests(cli slurmgate_cli cli)
+slurmgate_unit_tests(job_submit "slurmgate_job_submit;slurm::library" job_submit)

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <future>
+
+#include "common/facts/facts.hpp"
+#include "job_submit/background.hpp"
+#include "job_submit/controller/shared_fact.hpp"
+#include "job_submit/name_cache.hpp"
+
+namespace slurmgate {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Longer than any test may take, so a test that waits this out fails by CTest's limit.
+constexpr auto forever = 24h;
+
+/// Holds look-ups until it is opened or the test ends.
+struct Barrier {
+    std::promise<void> opener;
+    std::shared_future<void> opened = opener.get_future().share();
+};
+
+template <class Condition>
+bool eventually(Condition holds) {
+    for (int round = 0; round < 30'000; ++round) {
+        try {
+            if (holds()) return true;
+        } catch (const FactPending&) {
+            // It is on its way.
+        }
+        std::this_thread::sleep_for(1ms);
+    }
+    return false;
+}
+
+TEST(NameCache, AsksOnceWhileTheAnswerIsFresh) {
+    const auto asked = std::make_shared<std::atomic<int>>();
+    NameCache cache("groups", [asked](uid_t uid) { return Names{std::to_string(uid + ++*asked)}; },
+                    {.patience = forever, .fresh_for = forever});
+    EXPECT_EQ(*cache.get(10), Names{"11"});
+    EXPECT_EQ(*cache.get(10), Names{"11"});
+    EXPECT_EQ(*cache.get(20), Names{"22"});
+}
+
+TEST(NameCache, AHungLookupHoldsUpNeitherOthersNorTheEnd) {
+    Barrier barrier;
+    const auto hung = std::make_shared<std::atomic<int>>();
+    NameCache cache("groups",
+                    [hung, opened = barrier.opened](uid_t uid) {
+                        if (uid == 1) {
+                            ++*hung;
+                            opened.wait();
+                        }
+                        return Names{"staff"};
+                    },
+                    {.patience = 1ms});
+    for (int again = 0; again < 3; ++again) EXPECT_THROW(cache.get(1), FactPending);
+    EXPECT_TRUE(eventually([&] { return *cache.get(2) == Names{"staff"}; }));
+    EXPECT_TRUE(eventually([&] { return *hung == 1; }));
+}
+
+TEST(NameCache, NobodyWaitsForADirectoryThatIsDown) {
+    Barrier barrier;
+    NameCache cache("groups",
+                    [opened = barrier.opened](uid_t) {
+                        opened.wait();
+                        return Names{"staff"};
+                    },
+                    {.patience = forever, .max_overdue = 0});
+    EXPECT_THROW(cache.get(1), FactPending);
+    barrier.opener.set_value();
+    EXPECT_TRUE(eventually([&] { return *cache.get(1) == Names{"staff"}; }));
+}
+
+TEST(NameCache, ServesTheOldAnswerWhileItFetchesANewOne) {
+    Barrier barrier;
+    const auto asked = std::make_shared<std::atomic<int>>();
+    NameCache cache("groups",
+                    [asked, opened = barrier.opened](uid_t) {
+                        if (++*asked == 1) return Names{"old"};
+                        opened.wait();
+                        return Names{"new"};
+                    },
+                    {.patience = forever, .fresh_for = 0ms});
+    EXPECT_EQ(*cache.get(1), Names{"old"});
+    EXPECT_EQ(*cache.get(1), Names{"old"});
+    barrier.opener.set_value();
+    EXPECT_TRUE(eventually([&] { return *cache.get(1) == Names{"new"}; }));
+}
+
+TEST(NameCache, AFailureIsReportedButNeverReplacesAnAnswer) {
+    const auto asked = std::make_shared<std::atomic<int>>();
+    NameCache cache(
+        "groups",
+        [asked](uid_t) -> Result<Names> {
+            if (++*asked == 2) return Names{"staff"};
+            return failure("server down");
+        },
+        {.patience = forever, .fresh_for = 0ms, .trusted_for = -1ms, .retry_after = 0ms});
+    try {
+        cache.get(1);
+        FAIL();
+    } catch (const FactUnavailable& error) {
+        EXPECT_STREQ(error.what(), "server down");
+    }
+    EXPECT_EQ(*cache.get(1), Names{"staff"});
+    EXPECT_EQ(*cache.get(1), Names{"staff"});
+    EXPECT_EQ(*asked, 3);
+}
+
+TEST(Ticker, TicksUntilItEnds) {
+    const auto ticks = std::make_shared<std::atomic<int>>();
+    {
+        const Ticker ticker("test", 1ms, [ticks] { ++*ticks; });
+        EXPECT_TRUE(eventually([&] { return *ticks >= 3; }));
+    }
+    EXPECT_TRUE(eventually([&] { return ticks.use_count() == 1; }));
+}
+
+class SharedFacts : public testing::Test {
+  protected:
+    /// How many times the fact has been made, after asking at that second.
+    int ask(std::time_t second, std::time_t settings, std::time_t state) {
+        return *fact_.get({settings, state, 5s}, [&] { return ++made_; },
+                          {second, std::chrono::steady_clock::time_point(second * 1s)});
+    }
+
+  private:
+    controller::SharedFact<int> fact_;
+    int made_ = 0;
+};
+
+TEST_F(SharedFacts, SettingsAreFollowedAtOnceAndStateAtItsPace) {
+    EXPECT_EQ(ask(100, 90, 90), 1);
+    EXPECT_EQ(ask(200, 90, 90), 1);
+    EXPECT_EQ(ask(201, 200, 90), 2);
+    EXPECT_EQ(ask(205, 200, 204), 2);
+    EXPECT_EQ(ask(206, 200, 204), 3);
+}
+
+TEST_F(SharedFacts, AStampFromTheSecondOfTheMakingProvesNothing) {
+    EXPECT_EQ(ask(100, 100, 90), 1);
+    EXPECT_EQ(ask(150, 100, 90), 2);
+    EXPECT_EQ(ask(160, 100, 160), 3);
+    EXPECT_EQ(ask(170, 100, 160), 4);
+    EXPECT_EQ(ask(180, 100, 160), 4);
+}
+
+}  // namespace
+}  // namespace slurmgate
