@@ -185,9 +185,9 @@ struct Writer {
     }
     Result<> operator()(PreemptSet) const {
         if (!edit.after.empty()) return (*this)(QosList<Record>{&Record::preempt_list});
-        // Clearing the list outright leaves a QOS 0 in slurmdbd's cache, which it later takes for a
-        // preemption loop.
-        Names removals;
+        // Emptying the list leaves a QOS 0 in slurmdbd's cache, which it later takes for a
+        // preemption loop, unless that one is removed too.
+        Names removals{"-0"};
         for (const auto& name : split(edit.before)) {
             removals.push_back("-" + value_of(numbering.qos, name));
         }
