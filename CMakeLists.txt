@@ -17,6 +17,10 @@ option(SLURMGATE_WERROR "Treat compiler warnings as errors" OFF)
 # Designated initialisers leave members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     -ffunction-sections -fdata-sections $<$<BOOL:${SLURMGATE_WERROR}>:-Werror>)
+# g++ 12 sees overlapping copies in plain std::string code that are not there.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    add_compile_options(-Wno-restrict)
+endif()
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 add_compile_definitions(SLURMGATE_VERSION="${PROJECT_VERSION}")
 include_directories(${PROJECT_SOURCE_DIR})

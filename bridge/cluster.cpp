@@ -112,7 +112,11 @@ Count idle_cores(const node_info_t& node) {
 
 Layout read_layout(const partition_info_msg_t& partitions, const node_info_msg_t& nodes,
                    const slurm_conf_t& configuration) {
-    Layout layout;
+    Layout layout{.total_cores = 0};
+    for (const auto& node : std::span(nodes.node_array, nodes.record_count)) {
+        if ((node.node_state & NODE_STATE_BASE) != NODE_STATE_FUTURE)
+            *layout.total_cores += node.cpus;
+    }
     for (const auto& partition : std::span(partitions.partition_array, partitions.record_count)) {
         layout.partitions.push_back(read_partition(partition, nodes, configuration));
         if ((partition.flags & PART_FLAG_DEFAULT) != 0) {

@@ -58,6 +58,10 @@ Exit Invocation::fail(Exit exit, std::string_view message) {
 
 tl::expected<std::shared_ptr<const Policy>, Exit> Invocation::load_policy() {
     DiskSources sources;
+    return load_policy(sources);
+}
+
+tl::expected<std::shared_ptr<const Policy>, Exit> Invocation::load_policy(Sources& sources) {
     if (const auto text = sources.read(policy_path); !text) {
         return tl::make_unexpected(fail(Exit::could_not_run, text.error()));
     }

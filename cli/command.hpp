@@ -17,6 +17,7 @@
 namespace slurmgate {
 
 struct Policy;
+class Sources;
 
 enum class Exit { fine = 0, finding = 1, could_not_run = 2 };
 
@@ -50,6 +51,7 @@ class Invocation {
     /// Loads `policy_path` and reports its diagnostics. The error is the exit code to return: an
     /// unreadable file could not run, an invalid one is a finding.
     tl::expected<std::shared_ptr<const Policy>, Exit> load_policy();
+    tl::expected<std::shared_ptr<const Policy>, Exit> load_policy(Sources& sources);
 
     /// Prints the document if one is due, and gives the process's exit code.
     int finish(Exit exit) const;

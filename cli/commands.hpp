@@ -8,15 +8,17 @@
 // Each subcommand is defined in the file of its name.
 namespace slurmgate {
 
+Command check_command();
+Command test_command();
+Command explain_command();
+Command install_command();
 Command apply_command();
 Command conf_command();
 
 /// In the order of the help.
 inline std::vector<Command> all_commands() {
-    std::vector<Command> commands;
-    commands.push_back(apply_command());
-    commands.push_back(conf_command());
-    return commands;
+    return {check_command(),   test_command(),  explain_command(),
+            install_command(), apply_command(), conf_command()};
 }
 
 }  // namespace slurmgate

@@ -43,11 +43,11 @@ StageEnd stripe_images(const Hook& hook, const Settings& settings, const Environ
     const auto images = static_cast<int>(images_to_stripe(settings, environment).size());
     if (images == 0) return StageEnd::carry_on;
 
-    Invocation stage{.arguments = {stage_program(), "stripe", run_name(hook.handle, environment)},
-                     .timeout = images * (settings.stage_timeout + slack_per_image),
-                     .environment = entries,
-                     .capture_output = false,
-                     .own_process_group = false};
+    ProgramCall stage{.arguments = {stage_program(), "stripe", run_name(hook.handle, environment)},
+                      .timeout = images * (settings.stage_timeout + slack_per_image),
+                      .environment = entries,
+                      .capture_output = false,
+                      .own_process_group = false};
     for (const auto& argument : hook.site_arguments) stage.arguments.push_back(argument);
     const auto end = run_process(stage);
     if (!end) {

@@ -1,7 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/base/calendar.hpp"
 
+// g++ 12 suspects the library's parser of reading a value that it has set.
+#pragma GCC diagnostic push
+#if !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 #include <date/tz.h>
+#pragma GCC diagnostic pop
 
 #include <sstream>
 

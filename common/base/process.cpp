@@ -49,7 +49,7 @@ struct Capture {
     }
 };
 
-Result<pid_t> spawn(const Invocation& invocation, const Capture& output, const Capture& errors) {
+Result<pid_t> spawn(const ProgramCall& invocation, const Capture& output, const Capture& errors) {
     std::vector<char*> argv;
     argv.reserve(invocation.arguments.size() + 1);
     for (const auto& word : invocation.arguments) argv.push_back(const_cast<char*>(word.c_str()));
@@ -105,7 +105,7 @@ void stop(pid_t child, bool whole_group) {
 
 }  // namespace
 
-Result<Completion> run_process(const Invocation& invocation) {
+Result<Completion> run_process(const ProgramCall& invocation) {
     const std::string& program = invocation.arguments.at(0);
     Capture output;
     Capture errors;

@@ -12,7 +12,7 @@ namespace slurmgate {
 
 /// A program to run, with no shell in between. It reads /dev/null and starts with default signal
 /// handling and no other descriptors, whatever its parent has blocked or left open.
-struct Invocation {
+struct ProgramCall {
     /// The first is the program, looked up in the caller's PATH unless it has a slash.
     Names arguments;
     std::chrono::milliseconds timeout{};
@@ -42,6 +42,6 @@ struct Completion {
 
 /// Fails only if the program could not be started or watched. A program that must be stopped gets
 /// SIGTERM, then SIGKILL; one that is stuck in the kernel even so is left behind.
-Result<Completion> run_process(const Invocation& invocation);
+Result<Completion> run_process(const ProgramCall& invocation);
 
 }  // namespace slurmgate

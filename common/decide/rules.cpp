@@ -78,7 +78,7 @@ class RuleRunner {
     // The values of one action all see the job as it was before that action.
     void edit(const Rule& rule) {
         for (auto start = rule.edits.begin(); start != rule.edits.end();) {
-            std::vector<std::pair<const Edit*, Field::MaybeValue>> due;
+            std::vector<std::pair<const RuleEdit*, Field::MaybeValue>> due;
             for (const Action action = start->action;
                  start != rule.edits.end() && start->action == action; ++start) {
                 if (action == Action::fill && start->field->is_taken(scene_.job)) continue;
@@ -91,7 +91,7 @@ class RuleRunner {
         }
     }
 
-    void make(const Edit& edit, const Field::MaybeValue& value) {
+    void make(const RuleEdit& edit, const Field::MaybeValue& value) {
         const Field& field = *edit.field;
         if (edit.action == Action::add && value) {
             // Adding to a default must not replace it.

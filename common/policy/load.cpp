@@ -51,6 +51,7 @@ std::shared_ptr<const SourceFile> PolicyFiles::open(const std::string& path, con
         return nullptr;
     }
     add_once(paths_, full);
+    if (place.file && !path.starts_with('/')) add_once(relative_, full);
     return yaml::decode(full, *bytes, diagnostics_);
 }
 
@@ -76,6 +77,7 @@ std::shared_ptr<const Policy> load_policy(const std::string& path, Sources& sour
     policy->tests =
         std::make_shared<const PolicyTests>(read_tests(section.find("tests"), zone, diagnostics));
     policy->files = files.paths();
+    policy->files_named_relatively = files.paths_named_relatively();
     policy->needs_cluster_facts = policy->rulebook->reads.test(cluster_facts_bit) ||
                                   policy->site.uses_database() || !policy->site.partitions.empty();
     return diagnostics.has_errors() ? nullptr : policy;

@@ -19,11 +19,13 @@ class PolicyFiles {
     /// `path` is relative to the file in which it stands, at `place`.
     std::shared_ptr<const SourceFile> open(const std::string& path, const Place& place);
     const Names& paths() const { return paths_; }
+    const Names& paths_named_relatively() const { return relative_; }
 
   private:
     Sources& sources_;
     Diagnostics& diagnostics_;
     Names paths_;
+    Names relative_;
 };
 
 Site read_site(const yaml::Section& policy, Diagnostics& diagnostics);
@@ -38,8 +40,8 @@ Rulebook read_rulebook(const yaml::Section& policy, const std::optional<expr::Ex
                        const TimeZone& zone, Diagnostics& diagnostics);
 
 /// The entries of `default`, `set` or `add`, or the keys of `unset`.
-std::vector<Edit> read_edits(Action action, const yaml::Node* node, const expr::Scope& scope,
-                             Diagnostics& diagnostics);
+std::vector<RuleEdit> read_edits(Action action, const yaml::Node* node, const expr::Scope& scope,
+                                 Diagnostics& diagnostics);
 
 PolicyTests read_tests(const yaml::Node* tests, const TimeZone& zone, Diagnostics& diagnostics);
 

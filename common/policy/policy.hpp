@@ -33,6 +33,8 @@ struct Policy {
     std::shared_ptr<const PolicyTests> tests;
     /// Every file that it was read from, itself first.
     Names files;
+    /// Those of them that move with the policy.
+    Names files_named_relatively;
     /// It reads more about the user and the cluster than names, groups and the clock.
     bool needs_cluster_facts = false;
 };

@@ -112,9 +112,9 @@ std::optional<Expression> value_for(const Field& field, const Node& node, const 
 
 }  // namespace
 
-std::vector<Edit> read_edits(Action action, const Node* node, const expr::Scope& scope,
-                             Diagnostics& diagnostics) {
-    std::vector<Edit> edits;
+std::vector<RuleEdit> read_edits(Action action, const Node* node, const expr::Scope& scope,
+                                 Diagnostics& diagnostics) {
+    std::vector<RuleEdit> edits;
     if (action == Action::unset) {
         for (const auto& key : scalars_of(node, diagnostics)) {
             if (const Field* field = field_for(action, key.text, key.place, diagnostics))
@@ -126,7 +126,7 @@ std::vector<Edit> read_edits(Action action, const Node* node, const expr::Scope&
         const Field* field = field_for(action, entry.name, entry.place, diagnostics);
         if (field == nullptr) continue;
         if (std::any_of(edits.begin(), edits.end(),
-                        [&](const Edit& edit) { return edit.field == field; })) {
+                        [&](const RuleEdit& edit) { return edit.field == field; })) {
             diagnostics.error(entry.place, fmt::format("duplicate key '{}'", entry.name));
         }
         if (auto value = value_for(*field, entry.value, scope, diagnostics))

@@ -15,7 +15,7 @@ namespace slurmgate {
 /// The actions that edit a job, in the order in which they run.
 enum class Action { fill, set, add, unset };
 
-struct Edit {
+struct RuleEdit {
     Action action = Action::set;
     const Field* field = nullptr;
     /// Of the kind that the field accepts. `unset` has none.
@@ -42,7 +42,7 @@ struct Rule {
 
     std::optional<expr::Expression> reject;
     Cause cause = Cause::policy;
-    std::vector<Edit> edits;
+    std::vector<RuleEdit> edits;
     std::vector<expr::Expression> warnings;
     std::vector<Rule> rules;
     std::vector<Rule> first;

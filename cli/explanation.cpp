@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/explanation.hpp"
+
+#include "common/decide/fit.hpp"
+#include "common/decide/judge.hpp"
+#include "common/job/defaults.hpp"
+
+namespace slurmgate {
+namespace {
+
+std::string block(std::string_view title, const Names& lines) {
+    std::string text = lines.empty() ? "" : fmt::format("\n{}\n", title);
+    for (const auto& line : lines) text += "  " + printable(line) + "\n";
+    return text;
+}
+
+Json stored_json(const Field& field, const Job& job) {
+    if (const auto value = field.stored(job)) return to_json(*value);
+    return field.type.is(expr::Kind::boolean) ? Json(false) : Json();
+}
+
+const std::string& key_of(const Field& field) { return field.key.empty() ? field.name : field.key; }
+
+}  // namespace
+
+Explanation::Explanation(const Policy& policy, const Job& request, Facts& facts)
+    : policy_(policy),
+      facts_(facts),
+      asked_(normalised(request)),
+      decision_(decide(policy, request, facts, &trace_)) {
+    const Layout* layout = facts.layout();
+    if (layout == nullptr) return;
+    for (const auto& partition : layout->partitions) {
+        partitions_.push_back(
+            {partition.name,
+             find_obstacle(policy, decision_.job, partition, facts).value_or(Refusal()).message});
+    }
+}
+
+Names Explanation::messages() const {
+    Names lines = decision_.warnings;
+    if (decision_.refusal) {
+        for (auto& line : split(decision_.refusal->message, "\n")) lines.push_back(std::move(line));
+    }
+    return lines;
+}
+
+Names Explanation::trace_lines() const {
+    Names lines;
+    for (const auto& [rule, effects] : trace_.steps) {
+        lines.push_back(fmt::format("{} ({}){}{}", rule->label, rule->place.to_text(),
+                                    effects.empty() ? "" : ": ", join(effects, "; ")));
+    }
+    return lines;
+}
+
+std::string Explanation::summary() const {
+    Names parts;
+    for (const std::string_view name :
+         {"account", "partitions", "qos", "time", "nodes", "cores", "gpus", "mem_per_node"}) {
+        const auto value = field_named(name).read(decision_.job, facts_);
+        const std::string text = expr::to_text(value, policy_.settings.timezone, ",");
+        if (value.is_present() || !(value == expr::Value::absent(value.kind())))
+            parts.push_back(fmt::format("{} {}", name, text));
+    }
+    return join(parts);
+}
+
+std::string Explanation::to_text() const {
+    std::string text = is_refused()
+                           ? fmt::format("Refused ({}).\n", printable(decision_.refusal->rule))
+                           : fmt::format("Accepted: {}\n", printable(summary()));
+    text += block("The user is told", messages()) + block("Rules that fired", trace_lines());
+    Names changes;
+    for (const Field* field :
+         is_refused() ? std::vector<const Field*>() : changes_between(asked_, decision_.job)) {
+        const auto spelled = [&](const Job& job) {
+            const auto value = field->stored(job);
+            return value ? expr::to_text(*value, policy_.settings.timezone, ",") : "(none)";
+        };
+        changes.push_back(
+            fmt::format("{}: {} -> {}", key_of(*field), spelled(asked_), spelled(decision_.job)));
+    }
+    std::size_t width = 0;
+    for (const auto& fit : partitions_) width = std::max(width, fit.name.size());
+    const Names chosen = effective_partitions(decision_.job, facts_);
+    Names fits;
+    for (const auto& [name, obstacle] : partitions_) {
+        const std::string_view verdict =
+            !is_refused() && contains(chosen, name) ? "fits, and the job goes there" : "fits";
+        fits.push_back(
+            fmt::format("{:{}}  {}", name, width, obstacle.empty() ? verdict : obstacle));
+    }
+    return text + block("Changes", changes) + block("Partitions", fits) +
+           block("Faults of the policy", decision_.faults) + block("Notes", trace_.notes);
+}
+
+Json Explanation::to_json() const {
+    Json changes = Json::object();
+    for (const Field* field :
+         is_refused() ? std::vector<const Field*>() : changes_between(asked_, decision_.job)) {
+        changes.set(key_of(*field), stored_json(*field, decision_.job));
+    }
+    Json job = Json::object();
+    for (const auto& field : job_fields())
+        job.set(field.name,
+                expr::to_json(field.read(is_refused() ? asked_ : decision_.job, facts_)));
+    Json partitions = Json::array();
+    for (const auto& [name, obstacle] : partitions_) {
+        partitions.push(Json::object({{"name", name},
+                                      {"fits", obstacle.empty()},
+                                      {"reason", obstacle.empty() ? Json() : obstacle}}));
+    }
+    return Json::object({{"verdict", is_refused() ? "reject" : "accept"},
+                         {"rule", is_refused() ? decision_.refusal->rule : Json()},
+                         {"messages", messages()},
+                         {"changes", changes},
+                         {"job", job},
+                         {"partitions", partitions},
+                         {"notes", trace_.notes},
+                         {"trace", trace_lines()}});
+}
+
+}  // namespace slurmgate

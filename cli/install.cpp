@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <filesystem>
+
+#include "cli/commands.hpp"
+#include "cli/offline.hpp"
+#include "cli/test_runner.hpp"
+#include "cli/trust.hpp"
+#include "common/base/files.hpp"
+
+namespace slurmgate {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Keeps what it reads, so that the bytes installed are the bytes that were tested.
+class KeptSources : public DiskSources {
+  public:
+    Result<std::string> read(const std::string& path) override {
+        if (const auto found = contents.find(path); found != contents.end()) return found->second;
+        auto bytes = DiskSources::read(path);
+        if (bytes) contents[path] = *bytes;
+        return bytes;
+    }
+
+    std::map<std::string, std::string> contents;
+};
+
+struct Copy {
+    std::string from;
+    fs::path to;
+};
+
+// Files that the policy names by a relative path go with it, and the policy itself goes last.
+Result<std::vector<Copy>> plan_copies(const Policy& policy, const fs::path& target,
+                                      Names& left_in_place) {
+    const std::string& main = policy.files.front();
+    // The loader puts the policy's directory before each relative path, as it was typed.
+    const std::string directory = main.substr(0, main.rfind('/') + 1);
+    std::vector<Copy> copies;
+    for (auto file = policy.files.rbegin(); *file != main; ++file) {
+        if (!contains(policy.files_named_relatively, *file)) {
+            left_in_place.push_back(*file);
+            continue;
+        }
+        const fs::path relative = fs::path(file->substr(directory.size())).lexically_normal();
+        if (*relative.begin() == "..") {
+            return failure(
+                "{} lies outside the policy's directory; move it there, or name it by an absolute "
+                "path",
+                *file);
+        }
+        copies.push_back({*file, target.parent_path() / relative});
+    }
+    copies.push_back({main, target});
+    return copies;
+}
+
+Result<> put_in_place(const std::vector<Copy>& copies, const KeptSources& sources) {
+    for (const auto& [from, to] : copies) {
+        std::error_code error;
+        if (fs::create_directories(to.parent_path(), error))
+            fs::permissions(to.parent_path(), fs::perms(0755), error);
+        if (error) return failure("cannot make {}: {}", to.parent_path().string(), error.message());
+        // Users must be able to read it, for `explain`.
+        if (auto written = replace_file(to, sources.contents.at(from), 0644); !written)
+            return written;
+    }
+    return {};
+}
+
+Result<Exit> install(Invocation& invocation) {
+    invocation.document.set("installed", false);
+    const fs::path target = fs::absolute(invocation.policy_path);
+    invocation.policy_path = invocation.value("FILE").value();
+    KeptSources sources;
+    const auto loaded = invocation.load_policy(sources);
+    if (!loaded) return loaded.error();
+    const Policy& policy = **loaded;
+    const auto cluster = read_cluster_file(invocation, policy.settings.timezone);
+    if (!cluster) return cluster.error();
+    if (!run_policy_tests(policy, *cluster, invocation)) {
+        return invocation.fail(Exit::finding, "a test failed, so nothing was installed");
+    }
+    Names must_be_trusted{target.parent_path()};
+    const auto copies = plan_copies(policy, target, must_be_trusted);
+    auto done =
+        copies.and_then([&](const auto&) { return check_trusted_by_controller(must_be_trusted); });
+    if (done) done = put_in_place(*copies, sources);
+    if (!done) return tl::make_unexpected(done.error());
+    invocation.document.set("installed", true).set("path", target.string());
+    invocation.print("Installed {}. A running controller follows its rules within 3 seconds.\n",
+                     target.string());
+    if (policy.site.uses_database() || !policy.site.partitions.empty()) {
+        invocation.print("If you changed qos, accounts or partitions, now run: slurmgate apply\n");
+    }
+    return Exit::fine;
+}
+
+}  // namespace
+
+Command install_command() {
+    return {.name = "install",
+            .help = "Check and test FILE, then make it the policy in one step",
+            .parameters = {{Parameter::Kind::positional, "FILE", "The new policy", "", true},
+                           cluster_parameter()},
+            .run = install};
+}
+
+}  // namespace slurmgate

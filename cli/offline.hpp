@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "cli/command.hpp"
+#include "common/facts/description.hpp"
+
+namespace slurmgate {
+
+/// `--cluster FILE`, for the subcommands that need no cluster.
+Parameter cluster_parameter();
+
+/// The file that `--cluster` names, or an empty description. The error is the exit code to return.
+tl::expected<ClusterDescription, Exit> read_cluster_file(Invocation& invocation,
+                                                         const TimeZone& zone);
+
+}  // namespace slurmgate

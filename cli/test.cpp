@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/commands.hpp"
+#include "cli/offline.hpp"
+#include "cli/test_runner.hpp"
+
+namespace slurmgate {
+namespace {
+
+Result<Exit> test(Invocation& invocation) {
+    const auto policy = invocation.load_policy();
+    if (!policy) return policy.error();
+    const auto cluster = read_cluster_file(invocation, (*policy)->settings.timezone);
+    if (!cluster) return cluster.error();
+    return run_policy_tests(**policy, *cluster, invocation) ? Exit::fine : Exit::finding;
+}
+
+}  // namespace
+
+Command test_command() {
+    return {.name = "test",
+            .help = "Run the policy's tests, and show the rules that none reached",
+            .parameters = {cluster_parameter()},
+            .run = test};
+}
+
+}  // namespace slurmgate

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/trust.hpp"
+
+#include "cli/cluster/slurm_conf.hpp"
+#include "cli/command.hpp"
+#include "common/base/directory.hpp"
+#include "common/policy/sources.hpp"
+
+namespace slurmgate {
+
+Result<> check_trusted_by_controller(const Names& paths) {
+    const auto conf = read_slurm_conf(slurm_conf_path());
+    const auto user = find_user(conf ? conf->value("slurmuser") : "");
+    const uid_t slurm_user = user && *user ? (*user)->uid : 0;
+    for (const auto& path : paths) {
+        if (auto trusted = check_trusted(path, slurm_user); !trusted) return trusted;
+    }
+    return {};
+}
+
+}  // namespace slurmgate
