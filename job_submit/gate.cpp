@@ -95,6 +95,12 @@ bool names_nothing_visible(const job_desc_msg_t& request) {
     }
 }
 
+/// The components of a heterogeneous job then share the request, and with it any edit.
+bool names_all_components(const job_desc_msg_t& request, const slurm_job_info_t& job) {
+    return job.het_job_id != 0 &&
+           parse_count(bridge::view_of(request.job_id_str)) == Count{job.het_job_id};
+}
+
 bool may_update(const slurm_job_info_t& job, const job_desc_msg_t& request, uid_t caller) {
     return caller == job.user_id ||
            (controller::is_coordinator(caller, job.account) &&
@@ -189,7 +195,16 @@ Answer Gate::judge_update(job_desc_msg_t& request, void* record, uid_t caller,
     read_update(request, update.updated);
     if (!is_visible(update)) return {};
     controller::ControllerFacts facts(caches_, info.user_id, caller);
-    return carry_out(decide(policy, update, facts), update.updated, request, RequestKind::update);
+    auto decision = decide(policy, update, facts);
+    if (!decision.refusal && decision.job != update.updated &&
+        names_all_components(request, info)) {
+        decision.warnings.clear();
+        decision.refusal = {
+            .message = fmt::format("this change would route a component anew, so update each by "
+                                   "itself, as in: scontrol update job={}+{}",
+                                   info.het_job_id, info.het_job_offset)};
+    }
+    return carry_out(std::move(decision), update.updated, request, RequestKind::update);
 }
 
 }  // namespace slurmgate
