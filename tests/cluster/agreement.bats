@@ -1,0 +1,196 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# `slurmgate explain` reads a command line, and the plugin reads what a real client made of it.
+# Both must reach the same verdict and the same job.
+
+load harness
+
+setup_file() {
+    start_sandbox -f "$BATS_TEST_DIRNAME/agreement/policy.yaml" \
+        --node 'n[1-4] CPUs=4 RealMemory=8192 Features=fast' \
+        --node 'g[1-2] CPUs=4 RealMemory=8192 Gres=gpu:a100:4' \
+        --conf Licenses=matlab:4,common:9
+    as ana tee job.sh <<<$'#!/bin/sh\ntrue' >/dev/null
+    as ben tee job.sh <<<$'#!/bin/sh\ntrue' >/dev/null
+}
+
+script() {
+    printf '%s\n' '#!/bin/sh' "${@:2}" | as ana tee "$1" >/dev/null
+}
+
+# Slurm's own record of a job, and explain's job, each as "account qos partitions minutes name".
+assert_slurm_holds() {
+    local record expected
+    record=$(as root squeue --noheader --jobs "$1" --format '%a %q %P %l %j')
+    expected=$(jq -r '(.components // [.]) | .[].job |
+        [.account, .qos, (.partitions | join(",")), .time / 60, .job_name] | join(" ")' <<<"$2")
+    assert_equal "$(awk '{
+        n = split($4, part, /[-:]/)
+        $4 = part[n - 1] + 60 * part[n - 2] + 1440 * part[n - 3]
+    } 1' <<<"$record" | sort)" "$(sort <<<"$expected")"
+}
+
+# agree VERDICT [USER] [VARIABLE=VALUE]... CLIENT ARGUMENT...
+# A batch job is held, so that Slurm's record can be compared; the others really run.
+agree() {
+    local verdict=$1 user=ana variables=() words explained said status=0 message
+    shift
+    if [[ $1 == ben ]]; then user=$1 && shift; fi
+    while [[ $1 == *=* ]]; do variables+=("$1") && shift; done
+    words=("$@")
+    [[ $1 != sbatch ]] || words=(sbatch --hold "${@:2}")
+    echo "== ${variables[*]} ${words[*]}"
+
+    explained=$(as "$user" env "${variables[@]}" slurmgate explain --json -- "${words[@]}") || true
+    said=$(as "$user" env "${variables[@]}" "${words[@]}" 2>&1 </dev/null) || status=$?
+    assert_equal "$(jq -r .verdict <<<"$explained")" "$verdict"
+    [[ $verdict-$status =~ ^(accept-0|reject-1)$ ]] || fail "exit status $status: $said"
+
+    local messages
+    messages=$(jq -r '(.components // [.]) | .[] | select(.verdict == $verdict) | .messages[]' \
+        --arg verdict "$verdict" <<<"$explained")
+    [[ -n $messages ]] || fail "explain has no message: $explained"
+    while read -r message; do
+        assert_contains "$said" "$message"
+    done <<<"$messages"
+    [[ $verdict == accept ]] || return 0
+
+    assert_contains "$messages" "fields: "
+    if [[ $1 == sbatch ]]; then
+        JOB=${said##*Submitted batch job }
+        assert_slurm_holds "$JOB" "$explained"
+    fi
+    EXPLAINED=$explained
+}
+
+# Runs the job that `agree` left held. It gets as many cores as explain said.
+assert_granted() {
+    as ana scontrol release "$JOB"
+    wait_for_state "$JOB" COMPLETED
+    assert_field "$JOB" NumCPUs "$(jq .job.cores <<<"$EXPLAINED")"
+    while (($#)); do
+        assert_field "$JOB" "${1%%=*}" "${1#*=}"
+        shift
+    done
+}
+
+@test "accounts, partitions and times" {
+    agree accept sbatch job.sh
+    agree accept ben sbatch --wrap true
+    agree accept sbatch -A PHYSICS --qo=SHORT job.sh
+    agree accept sbatch -p batch,spare,batch job.sh
+    agree accept sbatch -t 0:01 job.sh
+    agree accept sbatch -t 2:00:00 job.sh
+    agree accept sbatch -t 2:00:01 job.sh
+    agree accept sbatch --time=2-12 --time-min=90 job.sh
+    agree accept sbatch --begin=2036-01-15T08:00 --deadline=2036-02-01 job.sh
+    agree reject sbatch -t 72:00:01 job.sh
+    agree reject sbatch -t 0 job.sh
+    agree reject ben sbatch -A physics job.sh
+}
+
+@test "nodes, tasks and CPUs" {
+    agree accept sbatch -N2-4 job.sh
+    agree accept sbatch -N2 --ntasks-per-node=3 job.sh
+    agree accept sbatch -N2-3 --tasks-per-node=2 job.sh
+    agree accept sbatch -n5 --ntasks-per-node=2 job.sh
+    agree accept sbatch -N4 -n2 job.sh
+    agree accept sbatch -n3 -c2 job.sh
+    agree accept sbatch -N2 --mincpus=3 job.sh
+    agree accept sbatch -n40 -O job.sh
+    agree accept sbatch -w n2,n1 -x n4 job.sh
+    agree accept sbatch -N2 --hint=nomultithread job.sh
+    agree accept sbatch -B 1:1:1 --ntasks-per-core=1 job.sh
+    agree accept sbatch -N2 --exclusive --contiguous job.sh
+    agree accept sbatch --exclusive=user job.sh
+    agree accept sbatch -s job.sh
+    agree reject sbatch -t 3:00:00 -n13 job.sh
+    agree reject sbatch -t 3:00:00 -N4 --exclusive job.sh
+    agree reject sbatch -t 3:00:00 -N4 -n5 --ntasks-per-node=4 job.sh
+    agree reject sbatch -N5 job.sh
+}
+
+@test "memory and GPUs" {
+    agree accept sbatch --mem=500 job.sh
+    agree accept sbatch --mem=1500k job.sh
+    agree accept sbatch -n4 --mem=0 job.sh
+    agree accept sbatch -c2 --mem-per-cpu=1GB job.sh
+    agree accept sbatch --gres=gpu job.sh
+    agree accept sbatch --gres=gpu:0 job.sh
+    agree accept sbatch --gres=gpu:a100:2 --mem-per-gpu=1G job.sh
+    agree accept sbatch -G2 --cpus-per-gpu=2 job.sh
+    agree accept sbatch -G4 --gpus-per-node=2 job.sh
+    agree accept sbatch -G2 --ntasks-per-gpu=2 job.sh
+    agree accept sbatch -n2 --gpus-per-task=a100:1 job.sh
+    agree accept sbatch --gpus-per-socket=1 --sockets-per-node=1 job.sh
+    agree reject sbatch --mem=7G job.sh
+    agree reject sbatch -c2 --mem-per-cpu=4G job.sh
+    agree reject sbatch --gres=gpu:5 job.sh
+}
+
+@test "arrays, labels and paths" {
+    agree accept sbatch -a 1-10:3%2 job.sh
+    agree accept sbatch -J 'two words' --comment="it's \$HOME" --nice=5 --no-requeue job.sh
+    agree accept sbatch --mail-type=ALL,TIME_LIMIT_80 --mail-user=ana job.sh
+    agree accept sbatch -D run/.. -o out/%j -e ../errors -i job.sh job.sh one -n2 'three four'
+    agree accept sbatch -L matlab:2,common -C fast --prefer=fast -d singleton job.sh
+    agree accept SLURM_BENCHMARK=1 sbatch job.sh
+    agree reject sbatch --array=0-15,20-25 job.sh
+}
+
+@test "#SBATCH lines and variables" {
+    script lines.sh '#SBATCH -t 3:00:00 -J "my job" # -N9' '' '# a note' '#SBATCH --ntasks 4' \
+        ' #SBATCH -c9' true '#SBATCH -t 0'
+    script endless.sh '#SBATCH --time=UNLIMITED' true
+    agree accept sbatch lines.sh
+    agree accept sbatch -n2 -t 10 lines.sh
+    agree accept SBATCH_TIMELIMIT=20 SBATCH_PARTITION=spare sbatch lines.sh
+    agree accept SBATCH_MEM_PER_NODE=7G SBATCH_TIMELIMIT=0 sbatch -t 5 --mem-per-cpu=10 job.sh
+    agree accept SBATCH_GPUS=1 SBATCH_EXCLUSIVE= sbatch job.sh
+    agree reject sbatch endless.sh
+}
+
+@test "heterogeneous jobs" {
+    script parts.sh '#SBATCH -t 3:00:00 -n2 --mem=1G' '#SBATCH hetjob' '#SBATCH --gres=gpu:1' true
+    agree accept sbatch -t 10 -p spare -n2 : -c3 job.sh
+    agree accept sbatch parts.sh
+    agree reject sbatch -n1 : -t 4-0 job.sh
+    agree reject salloc -n1 : -t 4-0 true
+    agree reject srun -t 3:00:00 true : -n13 true
+}
+
+@test "salloc and srun" {
+    agree accept srun true
+    agree accept ben srun -N2 -n3 --ntasks-per-node=2 --mem=100 -D /tmp -o /dev/null /bin/true
+    agree accept srun --exclusive -t 3:00:00 -G1 true
+    agree accept SLURM_NTASKS=2 SRUN_CPUS_PER_TASK=2 srun true
+    agree accept salloc -N2-4 --ntasks-per-node=2 -D /tmp true
+    agree accept SALLOC_PARTITION=spare salloc --no-shell
+    agree reject srun -t 4-0 true
+    agree reject salloc --mem=7G true
+}
+
+@test "Slurm grants what the policy set" {
+    agree accept sbatch -J narrow -n1 -c4 --mem-per-cpu=1G --wrap 'srun echo task'
+    assert_granted NumCPUs=2 NumTasks=2 CPUs/Task=1 MinMemoryNode=300M
+    assert_equal "$(job_output "$JOB")" $'task\ntask'
+
+    agree accept sbatch -J wide --ntasks-per-node=1 --mem=1G --wrap 'srun echo task'
+    assert_granted NumCPUs=8 NumNodes=2 NumTasks=4 MinMemoryCPU=100M
+    assert_equal "$(job_output "$JOB")" $'task\ntask\ntask\ntask'
+
+    agree accept sbatch -J whole job.sh
+    assert_granted NumCPUs=4
+
+    agree accept sbatch -J accelerated --wrap 'printenv SLURM_GPUS_ON_NODE'
+    assert_granted Partition=gpu
+    assert_equal "$(job_output "$JOB")" 2
+
+    agree accept sbatch -J plain --gres=gpu:2 -C fast --mem=1G job.sh
+    assert_granted Partition=batch 'Features=(null)' TresPerNode=
+}
+
+@test "--ntasks-per-node takes its room even with fewer tasks" {
+    agree accept sbatch -N2 -n3 --ntasks-per-node=4 job.sh
+    assert_granted NumCPUs=8
+}
