@@ -36,6 +36,9 @@ add_subdirectory(spank)
 
 add_subdirectory(packaging)
 
+install(DIRECTORY etc/ DESTINATION ${SLURMGATE_DATA_DIR})
+install(DIRECTORY docs/ DESTINATION share/doc/slurmgate)
+
 if(BUILD_TESTING)
     enable_testing()
     add_subdirectory(tests)

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "cli/cluster/libslurm.hpp"
 #include "cli/cluster/live_facts.hpp"
 #include "cli/commands.hpp"
 #include "cli/explanation.hpp"
@@ -55,7 +56,8 @@ Result<Exit> explain_with(Facts& facts, const Policy& policy, Invocation& invoca
          .directory = std::filesystem::current_path(),
          .environment = own_environment(),
          .read_script = [](const std::string& path) { return DiskSources().read(path); },
-         .now = facts.now()});
+         .now = facts.now(),
+         .release = built_for_release()});
     if (!submission) return tl::make_unexpected(submission.error());
     for (const auto& note : submission->notes) invocation.print("Note: {}\n", printable(note));
     const bool heterogeneous = submission->components.size() > 1;

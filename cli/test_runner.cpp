@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "cli/cluster/libslurm.hpp"
 #include "common/decide/decide.hpp"
 #include "common/decide/trace.hpp"
 #include "common/facts/offline_facts.hpp"
@@ -61,7 +62,8 @@ class TestRun {
              .directory = "/home/" + test_.user.name,
              .read_script = [&](const std::string&) { return Result<std::string>(script); },
              .now = facts_.now(),
-             .timezone = policy_.settings.timezone});
+             .timezone = policy_.settings.timezone,
+             .release = built_for_release()});
         if (!submission) return failure("submit: {}", submission.error());
         Decision first = judge(submission->components.front());
         for (std::size_t index = 1; index < submission->components.size() && !first.refusal;

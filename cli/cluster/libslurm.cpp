@@ -39,6 +39,10 @@ Result<> initialise() {
 
 }  // namespace
 
+SlurmRelease built_for_release() {
+    return {SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER), SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER)};
+}
+
 std::string built_for_slurm() {
     return fmt::format("{}.{:02}.{}", SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER),
                        SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER),

@@ -142,7 +142,11 @@ std::optional<Refusal> find_exceeded_cap(const Policy& policy, const Job& job, C
 }
 
 const FieldSet& fields_that_decide_fit() {
-    static const FieldSet fields = field_set({"qos", "time", "time_min", "cores", "exclude"});
+    static const FieldSet fields = field_set(
+        {"account",    "qos",         "partitions",      "time",          "time_min", "nodes",
+         "max_nodes",  "ntasks",      "ntasks_per_node", "cpus_per_task", "mincpus",  "cores",
+         "mem",        "mem_per_cpu", "mem_per_gpu",     "gres",          "gpus",     "gpu_type",
+         "constraint", "nodelist",    "exclude"});
     return fields;
 }
 

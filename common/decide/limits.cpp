@@ -200,11 +200,12 @@ struct Limit {
 }  // namespace
 
 void apply_limits(Scene& scene) {
-    static const std::array<Limit, 5> limits{{{check_membership, field_set({"account"})},
-                                              {check_qos, field_set({"qos"})},
-                                              {check_time, field_set({"qos", "time", "time_min"})},
-                                              {check_caps, field_set({"qos", "cores"})},
-                                              {check_partitions, fields_that_decide_fit()}}};
+    static const std::array<Limit, 5> limits{
+        {{check_membership, field_set({"account"})},
+         {check_qos, field_set({"account", "qos"})},
+         {check_time, field_set({"qos", "time", "time_min"})},
+         {check_caps, field_set({"account", "qos", "cores", "gpus"})},
+         {check_partitions, fields_that_decide_fit()}}};
     for (const auto& limit : limits) {
         auto refusal = limit.check(scene);
         if (refusal && scene.object({*std::move(refusal), &limit, limit.reads})) return;

@@ -82,7 +82,8 @@ class UpdateJudge {
     bool is_not_to_blame(const Objection& objection, const Job& job) const {
         const auto known = known_.find(objection.source);
         return known != known_.end() &&
-               (objection.reads & (changed_ | differing_fields(known->second, job))).none();
+               (objection.reads & (changed_ | differing_readings(known->second, job, facts_)))
+                   .none();
     }
 
     Decision judge_updated() {

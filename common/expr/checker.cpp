@@ -140,8 +140,9 @@ Expression check_index(const Syntax& syntax, const Scope& scope) {
         throw Mistake{syntax.name_span,
                       fmt::format("'[]' takes a list or a table, not {}", type.name())};
     }
-    const Expression key = type.is(Kind::list) ? check_as(Kind::number, syntax.operands[1], scope)
-                                               : check(syntax.operands[1], scope);
+    const Expression key = check(syntax.operands[1], scope);
+    if (auto named = check_named_item(object, key)) return *named;
+    if (type.is(Kind::list)) require(Kind::number, key, syntax.operands[1].span);
     if (!key.type().is(Kind::text) && !key.type().is(Kind::number)) {
         throw Mistake{syntax.operands[1].span,
                       fmt::format("a key is text or a number, not {}", key.type().name())};
@@ -222,14 +223,37 @@ Expression check(const Syntax& syntax, const Scope& scope) {
     return expression;
 }
 
+void require(Kind kind, const Expression& value, Span span) {
+    if (value.type().is(kind) || value.type().is(Kind::nothing)) return;
+    throw Mistake{
+        span,
+        fmt::format("expected {}, found {}", kind == Kind::list ? "a list" : Type(kind).name(),
+                    value.type().name()),
+        kind == Kind::boolean ? "compare it with something, or ask has(...)" : ""};
+}
+
 Expression check_as(Kind kind, const Syntax& syntax, const Scope& scope) {
     Expression expression = check(syntax, scope);
-    if (expression.type().is(kind) || expression.type().is(Kind::nothing)) return expression;
-    throw Mistake{
-        syntax.span,
-        fmt::format("expected {}, found {}", kind == Kind::list ? "a list" : Type(kind).name(),
-                    expression.type().name()),
-        kind == Kind::boolean ? "compare it with something, or ask has(...)" : ""};
+    require(kind, expression, syntax.span);
+    return expression;
+}
+
+std::optional<Expression> check_named_item(const Expression& list, const Expression& name) {
+    const Type* item = list.type().is(Kind::list) ? list.type().item() : nullptr;
+    if (item == nullptr || !item->is(Kind::record) || !name.type().is(Kind::text))
+        return std::nullopt;
+    const Member* name_of = find_named(item->record().members, "name");
+    if (name_of == nullptr) return std::nullopt;
+    return Expression(*item, {list, name}, [=](Frame& frame) {
+        const Value records = list(frame);
+        const Value wanted = name(frame);
+        frame.spend(records.items().size());
+        for (const auto& record : records.items()) {
+            if (record.is_present() && name_of->read(frame, record) == wanted) return record;
+        }
+        return Value::missing(
+            fmt::format("there is no {} '{}'", list.type().item()->record().name, wanted.text()));
+    });
 }
 
 Type unify(std::vector<Expression>& values, Span span, const Scope& scope) {

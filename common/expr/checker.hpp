@@ -10,7 +10,8 @@
 namespace slurmgate::expr {
 
 Expression check(const Syntax& syntax, const Scope& scope);
-/// The same, for a value that must be of one kind.
+void require(Kind kind, const Expression& value, Span span);
+/// `check`, for a value that must be of one kind.
 Expression check_as(Kind kind, const Syntax& syntax, const Scope& scope);
 
 /// An operation or a call whose first operand has been checked already.
@@ -44,6 +45,8 @@ const std::vector<Function>& general_functions();
 const std::vector<Function>& text_functions();
 const std::vector<Function>& list_functions();
 
+/// The record of that name in a list such as `cluster.partitions`; nullopt for any other list.
+std::optional<Expression> check_named_item(const Expression& list, const Expression& name);
 Expression check_operation(const Call& call);
 Expression check_membership(const Expression& item, const Expression& collection, Span span);
 

@@ -23,7 +23,7 @@ Expression has(const Call& call) {
 }
 
 Expression choose(const Call& call) {
-    if (!call.first.type().is(Kind::boolean)) call.operand_as(Kind::boolean, 0);
+    require(Kind::boolean, call.first, call.syntax.operands[0].span);
     auto branches = operands_from(call, 1);
     const Type type = unify(branches, call.syntax.span, call.scope);
     return {

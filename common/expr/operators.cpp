@@ -7,7 +7,7 @@ namespace slurmgate::expr {
 namespace {
 
 Expression check_logic(const Call& call) {
-    if (!call.first.type().is(Kind::boolean)) call.operand_as(Kind::boolean, 0);
+    require(Kind::boolean, call.first, call.syntax.operands[0].span);
     std::vector<Expression> terms{call.first};
     for (std::size_t index = 1; index < call.count(); ++index) {
         terms.push_back(call.operand_as(Kind::boolean, index));
@@ -125,6 +125,11 @@ bool holds(const Value& collection, const Value& item, Frame& frame) {
 }  // namespace
 
 Expression check_membership(const Expression& item, const Expression& collection, Span span) {
+    if (const auto named = check_named_item(collection, item)) {
+        return {Kind::boolean, {*named}, [record = *named](Frame& frame) {
+                    return Value(record(frame).is_present());
+                }};
+    }
     const Type& type = collection.type();
     const bool suits = type.is(Kind::table)
                            ? item.type().is(Kind::text) || item.type().is(Kind::number)

@@ -41,8 +41,9 @@ std::vector<const PartitionFacts*> partitions_of(const Job& job, Facts& facts) {
 
 Duration effective_time(const Job& job, Facts& facts) {
     if (job.time) return *job.time;
-    Duration longest;
-    for (const auto* partition : partitions_of(job, facts)) {
+    const auto partitions = partitions_of(job, facts);
+    Duration longest = partitions.empty() ? Duration::unlimited() : Duration();
+    for (const auto* partition : partitions) {
         longest = std::max(longest, partition->default_time.value_or(partition->max_time));
     }
     return longest;

@@ -14,7 +14,7 @@ std::string effective_qos(const Job& job, Facts& facts);
 Names effective_partitions(const Job& job, Facts& facts);
 /// Those of the job's partitions that exist.
 std::vector<const PartitionFacts*> partitions_of(const Job& job, Facts& facts);
-/// The longest that any of its partitions would give the job.
+/// The longest that any of its partitions would give the job; Slurm's own default is unlimited.
 Duration effective_time(const Job& job, Facts& facts);
 
 }  // namespace slurmgate

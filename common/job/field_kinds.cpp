@@ -217,8 +217,8 @@ Row& Row::appended_by(std::function<void(Job&, const Value&)> append) {
     return *this;
 }
 
-Row& Row::depends_on(Names names) {
-    field_.depends_on = std::move(names);
+Row& Row::needs_cluster() {
+    field_.reads.set(cluster_facts_bit);
     return *this;
 }
 

@@ -33,7 +33,8 @@ class Row {
     Row& assigned_by(expr::Kind accepts,
                      std::function<void(Job&, const Field::MaybeValue&)> assign);
     Row& appended_by(std::function<void(Job&, const expr::Value&)> append);
-    Row& depends_on(Names names);
+    /// Reading it may ask for the cluster's facts.
+    Row& needs_cluster();
     Row& rivals(Names names);
     Row& shown_by(std::string_view name);
 

@@ -88,11 +88,11 @@ std::vector<Field> placement_fields() {
         Row("account", &Job::account, "in lower case")
             .when_absent("the user's default", from(effective_account))
             .then([](Job& job) { job.account = lower(job.account); })
-            .depends_on({"cluster"}),
+            .needs_cluster(),
         Row("qos", &Job::qos, "in lower case")
             .when_absent("the user's default under the account", from(effective_qos))
             .then([](Job& job) { job.qos = lower(job.qos); })
-            .depends_on({"account"}),
+            .needs_cluster(),
         Row("partitions", &Job::partitions, "every partition that the job may start in")
             .key("partition")
             .when_absent("the default partition", from(effective_partitions))
@@ -100,7 +100,7 @@ std::vector<Field> placement_fields() {
                 if (job.partitions.empty())
                     throw EvaluationError("no partition is left for the job");
             })
-            .depends_on({"cluster"}),
+            .needs_cluster(),
         Row("reservation", &Job::reservation, "the reservation to run in"),
         Row("constraint", &Job::constraint, "node features, as typed")
             .appended_by([](Job& job, const Value& more) {
@@ -119,15 +119,14 @@ std::vector<Field> timing_fields() {
     return {
         Row("time", &Job::time, "the time limit, in whole minutes; `-t 0` is `unlimited`")
             .when_absent("the partition's DefaultTime, else its MaxTime", from(effective_time))
-            .depends_on({"partitions"}),
+            .needs_cluster(),
         Row("time_min", &Job::time_min, "the least time that the job would accept"),
         Row("begin", &Job::begin, "the earliest start"),
         Row("deadline", &Job::deadline, "the latest end"),
         Row("dependency", &Job::dependency, "as typed"),
         Row("array", &Job::array, "the indexes, as typed"),
         Row::derived("array_size", Kind::number, "tasks in the array; 1 if it is none",
-                     given_if(is_array, from(array_size)))
-            .depends_on({"array"}),
+                     given_if(is_array, from(array_size))),
         Row("nice", &Job::nice, "lowers the priority"),
         Row("hold", &Job::hold, "submitted held"),
         Row("requeue", &Job::requeue, "false for `--no-requeue`"),
@@ -139,26 +138,21 @@ std::vector<Field> geometry_fields() {
         Row("nodes", &Job::min_nodes,
             "the least number of nodes; setting `2` or `2-4` gives both bounds")
             .when_absent("what the tasks need, at least 1", from(node_count))
-            .assigned_by(Kind::text, assign_nodes)
-            .depends_on({"ntasks", "ntasks_per_node", "gres", "tres_per_job"}),
+            .assigned_by(Kind::text, assign_nodes),
         Row("min_nodes", &Job::min_nodes, "the same, set without the upper bound")
             .key("min_nodes")
             .when_absent("as `nodes`", from(node_count))
             .then([](Job& job) {
                 if (job.max_nodes) job.max_nodes = std::max(job.max_nodes, job.min_nodes);
             })
-            .depends_on({"nodes"})
             .shown_by("nodes"),
         Row("max_nodes", &Job::max_nodes, "4 for `-N2-4`")
             .key("max_nodes")
             .when_absent("as `nodes`", from(node_count))
             .then([](Job& job) { job.min_nodes = std::min(job.min_nodes, job.max_nodes); })
-            .depends_on({"nodes"})
             .shown_by("nodes"),
         Row("ntasks", &Job::ntasks, "tasks in all")
-            .when_absent("nodes times `ntasks_per_node`", from(task_count))
-            .depends_on({"nodes", "ntasks_per_socket", "sockets_per_node", "ntasks_per_gpu",
-                         "tres_per_socket"}),
+            .when_absent("nodes times `ntasks_per_node`", from(task_count)),
         Row("ntasks_per_node", &Job::ntasks_per_node, "tasks on each node")
             .when_absent("1", from(one)),
         Row("ntasks_per_socket", &Job::ntasks_per_socket, "tasks on each socket"),
@@ -189,12 +183,10 @@ std::vector<Field> geometry_fields() {
             "cores", Kind::number,
             "cores in all, from any spelling; whole nodes under `--exclusive` and `--mem=0`",
             given_if(gives_cores, from(job_cores)))
-            .depends_on({"max_nodes", "cpus_per_task", "cpus_per_gpu", "mincpus", "min_cores",
-                         "overcommit", "exclusive", "gpus", "mem", "mem_per_cpu", "mem_per_gpu",
-                         "partitions", "constraint", "nodelist"}),
+            .needs_cluster(),
         Row::derived("core_hours", Kind::number, "cores times time, over all array tasks",
                      from(core_hours))
-            .depends_on({"cores", "time", "array"}),
+            .needs_cluster(),
     };
 }
 
@@ -207,7 +199,7 @@ std::vector<Field> resource_fields() {
                      "memory on each node, from any spelling or the partition's default; a whole "
                      "node's under `--exclusive` and `--mem=0`",
                      given_if(gives_memory, from(mem_per_node)))
-            .depends_on({"cores"}),
+            .needs_cluster(),
         Row("tmp", &Job::tmp, "scratch disk on each node"),
         Row("gres", &Job::gres, "resources on each node, such as `gpu:a100:2`"),
         Row("tres_per_job", &Job::tres_per_job, "resources for the whole job")
@@ -219,22 +211,16 @@ std::vector<Field> resource_fields() {
         Row("tres_per_task", &Job::tres_per_task, "resources for each task")
             .shown_by("gpus_per_task"),
         Row::gpus("gpus_per_job", &Job::tres_per_job, "`--gpus` itself; set it as `2` or `a100:2`")
-            .key("gpus")
-            .depends_on({"tres_per_job"}),
+            .key("gpus"),
         Row::gpus("gpus_per_node", &Job::gres, "GPUs on each node, from any spelling")
             .reads_as(given_if(mentions_gpus, from(gpus_per_node)))
-            .depends_on({"gpus"})
             .shown_by("gres"),
-        Row::gpus("gpus_per_socket", &Job::tres_per_socket, "GPUs on each socket")
-            .depends_on({"tres_per_socket"}),
-        Row::gpus("gpus_per_task", &Job::tres_per_task, "GPUs for each task")
-            .depends_on({"tres_per_task"}),
+        Row::gpus("gpus_per_socket", &Job::tres_per_socket, "GPUs on each socket"),
+        Row::gpus("gpus_per_task", &Job::tres_per_task, "GPUs for each task"),
         Row::derived("gpus", Kind::number, "GPUs in all, from any spelling",
-                     given_if(mentions_gpus, from(requested_gpus)))
-            .depends_on({"ntasks", "tres_per_task"}),
+                     given_if(mentions_gpus, from(requested_gpus))),
         Row::derived("gpu_type", Kind::text, "the GPU type, from any spelling",
-                     given_if(gives_gpu_type, from(gpu_type)))
-            .depends_on({"gres", "tres_per_job", "tres_per_socket", "tres_per_task"}),
+                     given_if(gives_gpu_type, from(gpu_type))),
     };
 }
 

@@ -6,22 +6,12 @@
 namespace slurmgate {
 namespace {
 
-void add_reads(FieldSet& reads, const std::vector<Field>& fields, const std::string& name) {
-    if (name == "cluster") {
-        reads.set(cluster_facts_bit);
-        return;
-    }
-    const Field* field = find_named(fields, name);
-    if (field == nullptr) throw std::logic_error("no job field is named " + name);
-    if (reads.test(field->index)) return;
-    reads.set(field->index);
-    for (const auto& other : field->depends_on) add_reads(reads, fields, other);
-}
-
-std::vector<Field> linked_fields() {
+std::vector<Field> numbered_fields() {
     auto fields = describe_fields();
-    for (std::size_t index = 0; index < fields.size(); ++index) fields[index].index = index;
-    for (auto& field : fields) add_reads(field.reads, fields, field.name);
+    for (std::size_t index = 0; index < fields.size(); ++index) {
+        fields[index].index = index;
+        fields[index].reads.set(index);
+    }
     return fields;
 }
 
@@ -40,7 +30,7 @@ bool Field::is_taken(const Job& job) const {
 }
 
 const std::vector<Field>& job_fields() {
-    static const std::vector<Field> fields = linked_fields();
+    static const std::vector<Field> fields = numbered_fields();
     return fields;
 }
 
@@ -69,6 +59,15 @@ FieldSet differing_fields(const Job& left, const Job& right) {
     if (left == right) return fields;
     for (const auto& field : job_fields()) {
         if (field.stored && field.stored(left) != field.stored(right)) fields.set(field.index);
+    }
+    return fields;
+}
+
+FieldSet differing_readings(const Job& left, const Job& right, Facts& facts) {
+    FieldSet fields = differing_fields(left, right);
+    for (const auto& field : job_fields()) {
+        if (field.effective && field.read(left, facts) != field.read(right, facts))
+            fields.set(field.index);
     }
     return fields;
 }

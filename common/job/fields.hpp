@@ -40,14 +40,13 @@ struct Field {
     expr::Kind accepts = expr::Kind::nothing;
     std::function<void(Job&, const expr::Value&)> append;
 
-    /// The other fields that reading this one depends on; `cluster` stands for the facts.
-    Names depends_on;
     /// Other spellings of the same wish: `default` yields to them.
     Names rivals;
     /// The field that already shows a change to this one.
     std::string_view shown_by;
 
     std::size_t index = 0;
+    /// Its own bit, and the cluster's if it needs those facts.
     FieldSet reads;
 
     expr::Value read(const Job& job, Facts& facts) const;
@@ -62,12 +61,13 @@ const std::vector<Field>& job_fields();
 const Field& field_named(std::string_view name);
 /// By the key of `set`, in any letter case and with `-` or `_`; null if there is none.
 const Field* find_settable(std::string_view key);
-/// The fields with these names, and all that they depend on.
 FieldSet field_set(const Names& names);
 
 /// The stored fields in which two jobs differ.
 FieldSet differing_fields(const Job& left, const Job& right);
-/// The same for people: each change once, under the option that a user would type.
+/// Those, and the derived fields and defaults that differ because of them.
+FieldSet differing_readings(const Job& left, const Job& right, Facts& facts);
+/// For people: each change once, under the option that a user would type.
 std::vector<const Field*> changes_between(const Job& before, const Job& after);
 
 }  // namespace slurmgate

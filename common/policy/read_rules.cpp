@@ -25,8 +25,7 @@ Cause cause_of(const FieldSet& reads) {
                                       {"account", Cause::account},
                                       {"gpus", Cause::size},
                                       {"cores", Cause::size}}) {
-        const Field& field = field_named(name);
-        if (reads.test(field.index) && (reads & ~field.reads).none()) return cause;
+        if (reads == field_named(name).reads) return cause;
     }
     return Cause::policy;
 }

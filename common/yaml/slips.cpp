@@ -62,7 +62,7 @@ std::string quote_flow_values(std::string_view map) {
         if (is_enclosed(value)) {
             corrected += value.starts_with('{') ? quote_flow_values(value) : std::string(value);
         } else {
-            const bool plain = value.find_first_of(",[]{}") == npos && value.find(": ") == npos;
+            const bool plain = value.find_first_of(",[]{}?") == npos && value.find(": ") == npos;
             corrected += plain ? std::string(value) : in_quotes(value);
         }
         if (more) corrected += ',';
@@ -95,7 +95,7 @@ struct Line {
         }
         if (value.starts_with('{') && is_enclosed(value)) {
             if (corrected() == head + value + comment) return {};
-            return "a value inside {...} needs quotes if it holds a comma, a bracket or ': '";
+            return "a value inside {...} needs quotes if it holds a comma, a bracket, '?' or ': '";
         }
         if (value.find_first_of("\"'[{") == 0) {
             const auto end = end_of_opening(value);

@@ -15,6 +15,7 @@ function(slurmgate_unit_tests name library)
 endfunction()
 
 slurmgate_unit_tests(base slurmgate_base base)
+slurmgate_unit_tests(engine slurmgate_engine engine)
 slurmgate_unit_tests(request "slurmgate_engine;slurm::library" request)
 target_sources(request_tests PRIVATE ${PROJECT_SOURCE_DIR}/job_submit/job_binding.cpp
                                      ${PROJECT_SOURCE_DIR}/job_submit/job_desc.cpp)
