@@ -144,7 +144,8 @@ std::vector<ReservationFacts> read_reservations(const reserve_info_msg_t& reserv
                          .flags = split(take_text(slurm_reservation_flags_string(&reservation))),
                          .all_nodes = (reservation.flags & RESERVE_FLAG_ALL_NODES) != 0,
                          .accounts = split(lower(view_of(reservation.accounts))),
-                         .users = split(view_of(reservation.users))});
+                         .users = split(view_of(reservation.users)),
+                         .partition = std::string(view_of(reservation.partition))});
     }
     return facts;
 }

@@ -186,17 +186,19 @@ Result<Exit> tell_controller(const Plan& plan, Invocation& invocation) {
     if (!controller_is_up(plan.conf)) {
         return conclude("down", "slurmctld is not running; it reads all this when it starts.");
     }
-    return activate(plan.fragment, plan.changes_file()).map([&](const Activation& activation) {
-        using Outcome = Activation::Outcome;
-        if (activation.outcome == Outcome::up_to_date) return conclude("up_to_date", "");
-        if (activation.outcome == Outcome::reconfigured) {
-            return conclude("reconfigured", "slurmctld is reconfigured.");
-        }
-        return conclude("needs_restart",
-                        fmt::format("Restart slurmctld to put {} into effect: this Slurm reads {} "
-                                    "only at start.",
-                                    fragment_name, join(activation.waiting)));
-    });
+    return activate(plan.fragment, plan.fragment_path, plan.changes_file())
+        .map([&](const Activation& activation) {
+            using Outcome = Activation::Outcome;
+            if (activation.outcome == Outcome::up_to_date) return conclude("up_to_date", "");
+            if (activation.outcome == Outcome::reconfigured) {
+                return conclude("reconfigured", "slurmctld is reconfigured.");
+            }
+            return conclude(
+                "needs_restart",
+                fmt::format("Restart slurmctld to put {} into effect: this Slurm reads {} "
+                            "only at start.",
+                            fragment_name, join(activation.waiting)));
+        });
 }
 
 Result<Exit> apply_policy(Invocation& invocation) {
@@ -219,7 +221,12 @@ Result<Exit> apply_policy(Invocation& invocation) {
         const auto agreed = ask(invocation);
         if (!agreed) return tl::make_unexpected(agreed.error());
         if (!*agreed) return invocation.fail(Exit::finding, "nothing was changed");
-        if (plan->database) done = plan->database->confirm_unchanged();
+        // Both the queue and the database may have changed while we waited.
+        Diagnostics meanwhile;
+        done = check_dropped_partitions(*plan, meanwhile);
+        invocation.report(meanwhile);
+        if (meanwhile.has_errors()) return invocation.fail(Exit::finding, "nothing was changed");
+        if (done && plan->database) done = plan->database->confirm_unchanged();
     }
     if (done) done = carry_out(*plan, invocation);
     if (!done) return tl::make_unexpected(done.error());

@@ -14,5 +14,5 @@ file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM engine_sources ${base_sources} ${benchmark_sources})
 add_library(slurmgate_engine STATIC ${engine_sources})
 target_link_libraries(slurmgate_engine
-    PUBLIC slurmgate_base
+    PUBLIC slurmgate_benchmark
     PRIVATE PkgConfig::YAML PkgConfig::RE2)

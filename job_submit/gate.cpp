@@ -55,46 +55,6 @@ Answer carry_out(Decision decision, const Job& before, job_desc_msg_t& request, 
     return answer;
 }
 
-/// A job with something in every member that an update can clear.
-Job job_to_clear() {
-    Job job;
-    for (auto* text :
-         {&job.account, &job.qos, &job.reservation, &job.wckey, &job.mcs_label, &job.dependency,
-          &job.array, &job.constraint, &job.prefer, &job.nodelist, &job.exclude, &job.job_name,
-          &job.comment, &job.mail_user, &job.chdir, &job.input, &job.output, &job.error}) {
-        *text = "/";
-    }
-    for (auto* count : {&job.min_nodes, &job.max_nodes, &job.ntasks, &job.ntasks_per_node,
-                        &job.ntasks_per_socket, &job.ntasks_per_core, &job.ntasks_per_gpu,
-                        &job.cpus_per_task, &job.cpus_per_gpu, &job.mincpus, &job.min_cores,
-                        &job.sockets_per_node, &job.cores_per_socket, &job.threads_per_core}) {
-        *count = 2;
-    }
-    job.partitions = job.licenses = job.mail_type = job.args = {"-"};
-    job.gres = job.tres_per_job = job.tres_per_socket = job.tres_per_task = {Gres{"-"}};
-    job.mem = job.mem_per_cpu = job.mem_per_gpu = job.tmp = Size{1};
-    job.time = job.time_min = Duration::unlimited();
-    job.begin = job.deadline = Instant::max();
-    job.nice = 1;
-    job.sharing = Sharing::exclusive;
-    job.requeue = job.overcommit = job.contiguous = job.benchmark = true;
-    return job;
-}
-
-/// Tells hold, release and their like from the request alone, since fetching the job is costly.
-bool names_nothing_visible(const job_desc_msg_t& request) {
-    const auto is_untouched = [&](const Job& job) {
-        Job updated = job;
-        read_update(request, updated);
-        return updated == job;
-    };
-    try {
-        return is_untouched({}) && is_untouched(job_to_clear());
-    } catch (const std::invalid_argument&) {
-        return false;
-    }
-}
-
 /// The components of a heterogeneous job then share the request, and with it any edit.
 bool names_all_components(const job_desc_msg_t& request, const slurm_job_info_t& job) {
     return job.het_job_id != 0 &&
@@ -129,8 +89,8 @@ Gate::Gate()
 
 bool Gate::is_exempt(const Policy& policy, uid_t caller) {
     try {
-        return contains(policy.settings.exempt,
-                        controller::ControllerFacts(caches_, caller, caller).caller_name());
+        controller::ControllerFacts facts(caches_, caller, caller);
+        return slurmgate::is_exempt(policy, facts);
     } catch (const FactPending&) {
         return false;
     }
@@ -151,7 +111,7 @@ Answer Gate::submit(job_desc_msg_t& request, uid_t caller) {
 }
 
 Answer Gate::update(job_desc_msg_t& request, void* record, uid_t caller) {
-    if (caller == root || names_nothing_visible(request)) return {};
+    if (caller == root || !names_visible_field(request)) return {};
     std::string subject = "a job";
     Answer answer;
     try {
@@ -194,6 +154,9 @@ Answer Gate::judge_update(job_desc_msg_t& request, void* record, uid_t caller,
     read_update(request, update.asked);
     read_update(request, update.updated);
     if (!is_visible(update)) return {};
+    if (const auto option = operators_option_in(update); !option.empty()) {
+        return {ESLURM_ACCESS_DENIED, {fmt::format("only an operator may change --{}", option)}};
+    }
     controller::ControllerFacts facts(caches_, info.user_id, caller);
     auto decision = decide(policy, update, facts);
     if (!decision.refusal && decision.job != update.updated &&

@@ -29,6 +29,13 @@ struct Text {
     static std::string encode(const std::string& value, std::string_view) { return value; }
 };
 
+struct Nodes {
+    static void decode(std::string_view raw, NodeList& value) {
+        if (raw != value.text()) value = std::string(raw);
+    }
+    static std::string encode(const NodeList& value, std::string_view) { return value.text(); }
+};
+
 struct List {
     static void decode(std::string_view raw, Names& value) { value = split(raw); }
     static std::string encode(const Names& value, std::string_view) { return join(value, ","); }
@@ -210,7 +217,9 @@ struct Mail {
 template <auto member, auto field, class Codec>
 constexpr Binding bind(std::string_view option, OnUpdate on_update = OnUpdate::applied) {
     constexpr bool is_text = std::is_same_v<decltype(field), char * Desc::*>;
-    return {option, on_update,
+    return {option,
+            on_update,
+            [](const Desc& request, const Desc& blank) { return request.*field != blank.*field; },
             [](const Desc& request, Job& job) {
                 if constexpr (is_text) {
                     if (request.*field == nullptr) return;
@@ -281,8 +290,8 @@ constexpr std::array table{
     bind<&Job::licenses, &Desc::licenses, List>("licenses"),
     bind<&Job::constraint, &Desc::features, Text>("constraint"),
     bind<&Job::prefer, &Desc::prefer, Text>("prefer"),
-    bind<&Job::nodelist, &Desc::req_nodes, Text>("nodelist"),
-    bind<&Job::exclude, &Desc::exc_nodes, Text>("exclude"),
+    bind<&Job::nodelist, &Desc::req_nodes, Nodes>("nodelist"),
+    bind<&Job::exclude, &Desc::exc_nodes, Nodes>("exclude"),
     bind<&Job::job_name, &Desc::name, Text>("job-name"),
     bind<&Job::comment, &Desc::comment, Text>("comment"),
     bind<&Job::mail_user, &Desc::mail_user, Text>("mail-user"),

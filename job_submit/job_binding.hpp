@@ -27,6 +27,8 @@ enum class OnUpdate { applied, for_operators, ignored };
 struct Binding {
     std::string_view option;
     OnUpdate on_update;
+    /// Whether two requests differ in the field. A text differs only from null.
+    bool (*is_named)(const job_desc_msg_t& request, const job_desc_msg_t& blank);
     /// Leaves the job alone if the request does not name the field.
     void (*read)(const job_desc_msg_t&, Job&);
     bool (*differs)(const Job&, const Job&);

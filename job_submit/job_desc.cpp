@@ -9,9 +9,7 @@
 #include "common/request/canonical.hpp"
 #include "job_submit/job_binding.hpp"
 
-// libslurm exports these, but no public header declares them.
-extern "C" char* slurm_xstrdup(const char* text);
-extern "C" void slurm_xfree(void** memory);
+#include "bridge/memory.hpp"
 
 namespace slurmgate {
 namespace {
@@ -197,6 +195,26 @@ Job read_job(const job_desc_msg_t& request) {
     if (is_component) job.het_index = request.het_job_offset;
     make_canonical(job);
     return job;
+}
+
+bool names_visible_field(const job_desc_msg_t& request) {
+    job_desc_msg_t blank;
+    slurm_init_job_desc_msg(&blank);
+    blank.priority = request.priority;
+    return std::any_of(bindings().begin(), bindings().end(), [&](const Binding& binding) {
+        return binding.on_update != OnUpdate::ignored && binding.is_named(request, blank);
+    });
+}
+
+std::string_view operators_option_in(const Update& update) {
+    Job old = update.old;
+    // Anyone may give this up.
+    old.contiguous = old.contiguous && update.updated.contiguous;
+    for (const auto& binding : bindings()) {
+        if (binding.on_update == OnUpdate::for_operators && binding.differs(old, update.updated))
+            return binding.option;
+    }
+    return {};
 }
 
 void read_update(const job_desc_msg_t& request, Job& job) {

@@ -14,6 +14,13 @@ enum class RequestKind { submit, update };
 
 Job read_job(const job_desc_msg_t& request);
 
+/// Whether an update names anything that a policy can see; hold and release do not.
+bool names_visible_field(const job_desc_msg_t& request);
+
+/// The option that an update would change although only operators may, or "". Slurm refuses that
+/// too, but only after it has applied other fields, which were judged along with it.
+std::string_view operators_option_in(const Update& update);
+
 /// Lays the members that an update names over `job`. Priority, and so hold and release, are not
 /// among them.
 void read_update(const job_desc_msg_t& request, Job& job);

@@ -14,19 +14,21 @@ namespace {
 // calling fini(), and a destructor would then run under its remaining threads.
 Gate* gate = nullptr;
 
+// A message may quote the user's own text, of any length.
+constexpr std::size_t max_message_lines = 100;
+constexpr std::size_t max_line_length = 4096;
+
 /// Adds to what other plugins have said. An array's records share one message, so a line that is
 /// there already is not repeated.
 void tell(const Names& messages, char** target) {
     if (messages.empty() || target == nullptr) return;
-    std::string text(bridge::view_of(*target));
-    for (const auto& message : messages) {
-        for (const auto& raw : split(message, "\n")) {
-            const auto line = printable(raw);
-            if (contains(split(text, "\n"), line)) continue;
-            if (!text.empty() && text.back() != '\n') text += '\n';
-            text += line;
-        }
+    Names lines = split(bridge::view_of(*target), "\n");
+    // From the end, since a refusal comes after the warnings.
+    const Names own = split(join(messages, "\n"), "\n");
+    for (const auto& line : std::span(own).last(std::min(own.size(), max_message_lines))) {
+        add_once(lines, printable(std::string_view(line).substr(0, max_line_length)));
     }
+    const std::string text = join(lines, "\n");
     slurm_xfree(reinterpret_cast<void**>(target));
     *target = slurm_xstrdup(text.c_str());
 }

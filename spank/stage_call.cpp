@@ -53,7 +53,8 @@ StageEnd stripe_images(const Hook& hook, const Settings& settings, const Environ
     if (!end) {
         slurm_error("benchmark: images not striped: %s", end.error().c_str());
     } else if (end->cause == Completion::Cause::signalled) {
-        if (end->code == SIGTERM) return StageEnd::terminated;
+        // Slurm follows a cancel's SIGTERM with SIGKILL.
+        if (end->code == SIGTERM || end->code == SIGKILL) return StageEnd::terminated;
         slurm_error("benchmark: striping was ended by signal %d", end->code);
     } else if (end->cause == Completion::Cause::timed_out) {
         slurm_error("benchmark: gave up on striping: the file system does not answer");

@@ -31,7 +31,7 @@ class Resolver {
         std::set<std::string> candidates;
         for (const auto& user : account.users) candidates.insert(user.name);
         for (const auto& group : account.groups) {
-            const auto users = users_in(group, account);
+            auto users = users_in(group, account);
             if (!users) return users;
             candidates.insert(users->begin(), users->end());
         }
@@ -100,10 +100,10 @@ class Resolver {
 
 }  // namespace
 
-Result<Membership> resolve_members(const Site& site, bool slurm_keeps_case,
-                                   Diagnostics& diagnostics) {
+Result<MembersByAccount> resolve_members(const Site& site, bool slurm_keeps_case,
+                                         Diagnostics& diagnostics) {
     Resolver resolver(slurm_keeps_case, diagnostics);
-    Membership membership;
+    MembersByAccount membership;
     for (const auto& account : site.accounts) {
         auto members = resolver.members_of(account);
         if (!members) return tl::make_unexpected(members.error());

@@ -9,11 +9,11 @@
 namespace slurmgate {
 
 /// The users of each account, by its name.
-using Membership = std::map<std::string, Names>;
+using MembersByAccount = std::map<std::string, Names>;
 
 /// Asks the system's directory. A user whom Slurm could not serve is left out with a warning. An
 /// unknown group is an error, since going on could change its members' default accounts.
-Result<Membership> resolve_members(const Site& site, bool slurm_keeps_case,
-                                   Diagnostics& diagnostics);
+Result<MembersByAccount> resolve_members(const Site& site, bool slurm_keeps_case,
+                                         Diagnostics& diagnostics);
 
 }  // namespace slurmgate

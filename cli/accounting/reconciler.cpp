@@ -6,7 +6,7 @@
 namespace slurmgate {
 
 Reconciler::Reconciler(const Site& site, Count cluster_cpus, Database database,
-                       Membership membership)
+                       MembersByAccount membership)
     : site_(&site),
       cluster_cpus_(cluster_cpus),
       database_(std::move(database)),

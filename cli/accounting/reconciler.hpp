@@ -23,13 +23,14 @@ class Reconciler {
     Result<> carry_out();
 
   private:
-    Reconciler(const Site& site, Count cluster_cpus, Database database, Membership membership);
+    Reconciler(const Site& site, Count cluster_cpus, Database database,
+               MembersByAccount membership);
     Result<> refresh();
 
     const Site* site_;
     Count cluster_cpus_;
     Database database_;
-    Membership membership_;
+    MembersByAccount membership_;
     Snapshot snapshot_;
     Records wanted_;
     Changes changes_;

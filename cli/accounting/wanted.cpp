@@ -42,7 +42,7 @@ Values qos_values(const Qos& qos) {
 std::optional<Count> cores_of(const Allocation& allocation, Count cluster_cpus) {
     if (!allocation.max_cores) return std::nullopt;
     if (const auto* share = std::get_if<Percentage>(&*allocation.max_cores)) {
-        return rounded_down(static_cast<double>(cluster_cpus) * share->percent / 100);
+        return share->of(cluster_cpus);
     }
     return std::get<Count>(*allocation.max_cores);
 }
@@ -184,7 +184,7 @@ bool declares_records(const Site& site) {
            });
 }
 
-Records wanted_records(const Site& site, const Membership& membership, Count cluster_cpus,
+Records wanted_records(const Site& site, const MembersByAccount& membership, Count cluster_cpus,
                        const Records& actual) {
     Records wanted;
     for (const auto& qos : site.qos) wanted[RecordId::of_qos(qos.name)] = qos_values(qos);

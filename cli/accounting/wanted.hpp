@@ -12,7 +12,7 @@ bool declares_records(const Site& site);
 
 /// The records that the policy declares, each with every setting that the policy governs on it.
 /// `actual` matters only for the QOS lists that the policy adds to without owning them.
-Records wanted_records(const Site& site, const Membership& membership, Count cluster_cpus,
+Records wanted_records(const Site& site, const MembersByAccount& membership, Count cluster_cpus,
                        const Records& actual);
 
 /// Reports what the database could not hold, and who could not submit once `wanted` is applied.

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <memory>
 #include <string_view>
 
 #include "common/base/result.hpp"
@@ -8,10 +9,27 @@
 
 namespace slurmgate {
 
-constexpr std::size_t max_hostlist_size = 262'144;
+constexpr std::size_t max_hostlist_size = 65'536;
 
 /// The distinct names, sorted, in one of Slurm's host lists, such as `n[01-04,7],gpu[1-2]a`.
 /// libslurm can do this too, but the engine must not depend on it.
 Result<Names> expand_hostlist(std::string_view list);
+
+/// A job's host list, expanded once however often the job is copied and judged.
+class NodeList {
+  public:
+    NodeList() = default;
+    NodeList(std::string text);
+    NodeList(const char* text) : NodeList(std::string(text)) {}
+
+    const std::string& text() const { return text_; }
+    /// Sorted. Empty if the text is no host list, which is Slurm's to refuse.
+    const Names& names() const;
+    bool operator==(const NodeList& other) const { return text_ == other.text_; }
+
+  private:
+    std::string text_;
+    std::shared_ptr<const Names> names_;
+};
 
 }  // namespace slurmgate

@@ -99,6 +99,7 @@ Result<Names> parse_paths(std::string_view text) {
     Names paths;
     for (const auto& piece : split(replace_all(text, "\\,", hidden_comma))) {
         add_once(paths, replace_all(piece, hidden_comma, ","));
+        if (paths.size() > max_paths) return failure("expected {} paths at most", max_paths);
     }
     if (paths.empty()) return failure("expected a path, or several between commas");
     return paths;

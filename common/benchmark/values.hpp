@@ -18,6 +18,7 @@ namespace slurmgate::benchmark {
 
 /// Lustre's own limit.
 constexpr Count max_stripe_count = 2000;
+constexpr std::size_t max_paths = 64;
 constexpr std::chrono::seconds max_timeout = std::chrono::hours(24);
 
 struct Striping {

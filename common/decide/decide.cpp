@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/decide/decide.hpp"
 
+#include <numeric>
 #include <unordered_set>
+
+#include "common/job/geometry.hpp"
 
 #include "common/decide/judge.hpp"
 
@@ -57,15 +60,45 @@ bool attempt(Scene& scene, void (*part)(Scene&), Names& faults) {
     }
 }
 
-bool is_exempt(const Policy& policy, Facts& facts) {
-    try {
-        return !policy.settings.exempt.empty() &&
-               contains(policy.settings.exempt, facts.caller_name());
-    } catch (const FactPending&) {
-        throw;
-    } catch (const FactUnavailable&) {
-        return false;
+// Runs the rules, then the limits.
+void judge_as_asked(Scene& scene, bool with_limits, Names& faults) {
+    const auto untouched =
+        scene.policy.settings.accept_on_error ? std::optional(scene.job) : std::nullopt;
+    if (attempt(scene, run_rules, faults) && untouched) {
+        // Half of the rules' edits could be worse than none.
+        scene.job = *untouched;
+        scene.warnings.clear();
     }
+    if (!scene.refusal && with_limits) attempt(scene, apply_limits, faults);
+}
+
+// Why `request` would be refused on exactly so many nodes. A lack of nodes is no reason, since
+// Slurm then just gives fewer.
+std::optional<Refusal> refusal_on(Count nodes, Job request, const Scene& original) {
+    keeping_tasks_per_node(request, [&] { request.min_nodes = request.max_nodes = nodes; });
+    Scene probe(original.policy, original.facts, original.asked, std::move(request), nullptr);
+    probe.update = original.update;
+    Names faults;
+    judge_as_asked(probe, true, faults);
+    return probe.refusal && probe.refusal->cause != Cause::nodes ? probe.refusal : std::nullopt;
+}
+
+// `-N1-64` is judged on one node, and Slurm would give it 64, or hold it for ever under a cap.
+void narrow_node_range(Scene& scene, const Job& request) {
+    Count allowed = node_count(scene.job);
+    Count refused = scene.job.max_nodes.value_or(0);
+    auto reason = refused > allowed ? refusal_on(refused, request, scene) : std::nullopt;
+    if (!reason) return;
+    while (refused - allowed > 1) {
+        const Count middle = std::midpoint(allowed, refused);
+        auto refusal = refusal_on(middle, request, scene);
+        (refusal ? refused : allowed) = middle;
+        if (refusal) reason = std::move(refusal);
+    }
+    scene.job.max_nodes = allowed;
+    scene.warnings.push_back(
+        fmt::format("the job gets {} at most, since on {} it would be refused: {}",
+                    counted(allowed, "node"), refused, reason->message));
 }
 
 std::string override_notice(const Field& field, const expr::Value& typed,
@@ -83,6 +116,12 @@ std::string override_notice(const Field& field, const expr::Value& typed,
 
 }  // namespace
 
+bool is_exempt(const Policy& policy, Facts& facts) {
+    const Names& exempt = policy.settings.exempt;
+    return std::any_of(exempt.begin(), exempt.end(),
+                       [&](const std::string& name) { return facts.caller_is(name); });
+}
+
 Job normalised(Job job) {
     job.account = lower(job.account);
     job.qos = lower(job.qos);
@@ -97,14 +136,11 @@ Job normalised(Job job) {
 void judge(Scene& scene, bool with_limits, Names& faults) {
     scene.refusal = check_request(scene);
     if (scene.refusal) return;
-    const auto untouched =
-        scene.policy.settings.accept_on_error ? std::optional(scene.job) : std::nullopt;
-    if (attempt(scene, run_rules, faults) && untouched) {
-        // Half of the rules' edits could be worse than none.
-        scene.job = *untouched;
-        scene.warnings.clear();
-    }
-    if (!scene.refusal && with_limits) attempt(scene, apply_limits, faults);
+    const bool has_range = scene.job.max_nodes > scene.job.min_nodes &&
+                           (scene.update == nullptr || scene.update->reshapes_pending_job);
+    const auto request = has_range ? std::optional(scene.job) : std::nullopt;
+    judge_as_asked(scene, with_limits, faults);
+    if (request && !scene.refusal) narrow_node_range(scene, *request);
 }
 
 Decision conclude(Scene& scene, Names faults) {

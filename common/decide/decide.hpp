@@ -29,6 +29,9 @@ Decision decide(const Policy& policy, const Job& request, Facts& facts, Trace* t
 /// Judges an update. `Decision::job` differs from `update.updated` in the edits to make.
 Decision decide(const Policy& policy, const Update& update, Facts& facts, Trace* trace = nullptr);
 
+/// Whether `settings.exempt` names the caller. May throw FactPending.
+bool is_exempt(const Policy& policy, Facts& facts);
+
 /// Whether an update changes anything that a policy can see; hold and release do not.
 bool is_visible(const Update& update);
 

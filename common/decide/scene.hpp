@@ -28,6 +28,8 @@ struct UpdateTerms {
     FieldSet pinned;
     /// Whether an objection, raised against the job in this state, is let pass.
     std::function<bool(const Objection&, const Job&)> waives;
+    /// The job has yet to start, and the update changes what it takes or where.
+    bool reshapes_pending_job = false;
 };
 
 /// One run of the rules and limits on one job: all that expressions can see, and all they did.

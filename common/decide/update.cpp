@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <map>
 
+#include "common/decide/fit.hpp"
 #include "common/decide/judge.hpp"
 
 // An update is judged twice, as the job was and as it would be, so that it is neither blamed for
@@ -87,10 +88,14 @@ class UpdateJudge {
     }
 
     Decision judge_updated() {
-        const UpdateTerms terms{update_.old, names_in(changed_), false, pinned_,
+        const UpdateTerms terms{update_.old,
+                                names_in(changed_),
+                                false,
+                                pinned_,
                                 [&](const Objection& objection, const Job& job) {
                                     return is_not_to_blame(objection, job);
-                                }};
+                                },
+                                !update_.started && (changed_ & fields_that_decide_fit()).any()};
         if (trace_ != nullptr) *trace_ = {};
         Scene scene(policy_, facts_, update_.asked, update_.updated, trace_);
         scene.update = &terms;

@@ -194,8 +194,8 @@ Value gpu_types(Scene& /*scene*/, const PartitionFacts& partition) {
 
 Value fits(Scene& scene, const PartitionFacts& partition) {
     constexpr std::size_t steps_per_fit = 50;
-    scene.spend(steps_per_fit + scene.job.nodelist.size() + scene.job.exclude.size() +
-                scene.job.constraint.size());
+    scene.spend(steps_per_fit + scene.job.nodelist.names().size() +
+                scene.job.exclude.names().size() + scene.job.constraint.size());
     return Value(!find_obstacle(scene.policy, scene.job, partition, scene.facts));
 }
 

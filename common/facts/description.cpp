@@ -80,8 +80,9 @@ Balance read_balance(const yaml::Node& node, Diagnostics& diagnostics) {
 
 ReservationFacts read_reservation(const Entry& entry, const TimeZone& zone,
                                   Diagnostics& diagnostics) {
-    static const Schema schema{"a cluster's reservation",
-                               {"start", "end", "flags", "all_nodes", "accounts", "users"}};
+    static const Schema schema{
+        "a cluster's reservation",
+        {"start", "end", "flags", "all_nodes", "accounts", "users", "partition"}};
     const Section section(entry.value, schema, diagnostics);
     const auto instant = [&](std::string_view key) {
         return yaml::parsed(section.require(key), diagnostics,
@@ -94,7 +95,8 @@ ReservationFacts read_reservation(const Entry& entry, const TimeZone& zone,
             .flags = section.names("flags").value_or(Names()),
             .all_nodes = section.flag("all_nodes").value_or(false),
             .accounts = section.names("accounts").value_or(Names()),
-            .users = section.names("users").value_or(Names())};
+            .users = section.names("users").value_or(Names()),
+            .partition = section.text("partition").value_or("")};
 }
 
 }  // namespace

@@ -110,6 +110,8 @@ struct ReservationFacts {
     bool all_nodes = false;
     Names accounts;
     Names users;
+    /// Where its jobs go if they name no partition; may be empty.
+    std::string partition;
 };
 
 /// A fact exists but could not be had. The job is then refused or let pass, as `on_error` says.
@@ -135,6 +137,8 @@ class Facts {
     virtual const std::string& user_name() = 0;
     /// Who asks: the owner on a submission, but anyone on an update.
     virtual const std::string& caller_name() = 0;
+    /// May be answered without a look-up.
+    virtual bool caller_is(const std::string& name) { return caller_name() == name; }
     /// The owner's Unix groups, by name.
     virtual const Names& groups() = 0;
     virtual const Membership* membership() = 0;

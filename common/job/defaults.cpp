@@ -23,6 +23,11 @@ std::string effective_qos(const Job& job, Facts& facts) {
 
 Names effective_partitions(const Job& job, Facts& facts) {
     if (!job.partitions.empty()) return job.partitions;
+    if (const auto* all = job.reservation.empty() ? nullptr : facts.reservations()) {
+        const ReservationFacts* reservation = find_named(*all, job.reservation);
+        if (reservation != nullptr && !reservation->partition.empty())
+            return {reservation->partition};
+    }
     const Layout* layout = facts.layout();
     if (layout == nullptr || layout->default_partition.empty()) return {};
     return {layout->default_partition};

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/job/field_kinds.hpp"
+#include "common/job/geometry.hpp"
 
 #include <cmath>
 
@@ -60,6 +61,16 @@ Row::Row(std::string name, std::string Job::*member, std::string_view meaning)
     : Row(std::move(name), Kind::text, meaning) {
     field_.stored = [member](const Job& job) {
         return (job.*member).empty() ? MaybeValue() : Value(job.*member);
+    };
+    field_.assign = [member](Job& job, const MaybeValue& value) {
+        job.*member = value ? value->text() : "";
+    };
+}
+
+Row::Row(std::string name, NodeList Job::*member, std::string_view meaning)
+    : Row(std::move(name), Kind::text, meaning) {
+    field_.stored = [member](const Job& job) {
+        return (job.*member).text().empty() ? MaybeValue() : Value((job.*member).text());
     };
     field_.assign = [member](Job& job, const MaybeValue& value) {
         job.*member = value ? value->text() : "";
@@ -202,6 +213,13 @@ Row& Row::then(std::function<void(Job&)> mend) {
                                                                      const MaybeValue& value) {
         assign(job, value);
         if (value) mend(job);
+    };
+    return *this;
+}
+
+Row& Row::scaling_tasks() {
+    field_.assign = [assign = field_.assign](Job& job, const MaybeValue& value) {
+        keeping_tasks_per_node(job, [&] { assign(job, value); });
     };
     return *this;
 }

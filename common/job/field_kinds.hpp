@@ -11,6 +11,7 @@ class Row {
   public:
     /// A field that reads and writes one member of the job.
     Row(std::string name, std::string Job::*member, std::string_view meaning);
+    Row(std::string name, NodeList Job::*member, std::string_view meaning);
     Row(std::string name, Names Job::*member, std::string_view meaning);
     Row(std::string name, GresList Job::*member, std::string_view meaning);
     Row(std::string name, bool Job::*member, std::string_view meaning);
@@ -30,6 +31,8 @@ class Row {
     Row& reads_as(std::function<expr::Value(const Job&, Facts&)> value);
     /// Runs after each assignment, to keep the job consistent.
     Row& then(std::function<void(Job&)> mend);
+    /// A task count that follows from the nodes goes on following them.
+    Row& scaling_tasks();
     Row& assigned_by(expr::Kind accepts,
                      std::function<void(Job&, const Field::MaybeValue&)> assign);
     Row& appended_by(std::function<void(Job&, const expr::Value&)> append);

@@ -64,6 +64,11 @@ void assign_cpus_per_task(Job& job, const MaybeValue& value) {
     if (follows && job.cpus_per_task < job.mincpus) job.mincpus = job.cpus_per_task;
 }
 
+// Slurm tries `--prefer` instead of `--constraint`, not beside it.
+void demand_in_prefer(Job& job, const std::string& features) {
+    if (!job.prefer.empty()) job.prefer = with_constraint(job.prefer, features);
+}
+
 Row memory(std::string name, std::optional<Size> Job::*member, std::string_view meaning) {
     return Row(std::move(name), member, meaning)
         .rivals({"mem", "mem_per_cpu", "mem_per_gpu"})
@@ -102,9 +107,12 @@ std::vector<Field> placement_fields() {
             })
             .needs_cluster(),
         Row("reservation", &Job::reservation, "the reservation to run in"),
-        Row("constraint", &Job::constraint, "node features, as typed")
+        Row("constraint", &Job::constraint,
+            "node features, as typed; an edit also goes into `prefer`")
+            .then([](Job& job) { demand_in_prefer(job, job.constraint); })
             .appended_by([](Job& job, const Value& more) {
                 job.constraint = with_constraint(job.constraint, more.text());
+                demand_in_prefer(job, more.text());
             }),
         Row("prefer", &Job::prefer, "node features that are wished for"),
         Row("nodelist", &Job::nodelist, "nodes that the job must have"),
@@ -138,23 +146,27 @@ std::vector<Field> geometry_fields() {
         Row("nodes", &Job::min_nodes,
             "the least number of nodes; setting `2` or `2-4` gives both bounds")
             .when_absent("what the tasks need, at least 1", from(node_count))
-            .assigned_by(Kind::text, assign_nodes),
+            .assigned_by(Kind::text, assign_nodes)
+            .scaling_tasks(),
         Row("min_nodes", &Job::min_nodes, "the same, set without the upper bound")
             .key("min_nodes")
             .when_absent("as `nodes`", from(node_count))
             .then([](Job& job) {
                 if (job.max_nodes) job.max_nodes = std::max(job.max_nodes, job.min_nodes);
             })
+            .scaling_tasks()
             .shown_by("nodes"),
         Row("max_nodes", &Job::max_nodes, "4 for `-N2-4`")
             .key("max_nodes")
             .when_absent("as `nodes`", from(node_count))
             .then([](Job& job) { job.min_nodes = std::min(job.min_nodes, job.max_nodes); })
+            .scaling_tasks()
             .shown_by("nodes"),
         Row("ntasks", &Job::ntasks, "tasks in all")
             .when_absent("nodes times `ntasks_per_node`", from(task_count)),
         Row("ntasks_per_node", &Job::ntasks_per_node, "tasks on each node")
-            .when_absent("1", from(one)),
+            .when_absent("1", from(one))
+            .scaling_tasks(),
         Row("ntasks_per_socket", &Job::ntasks_per_socket, "tasks on each socket"),
         Row("ntasks_per_core", &Job::ntasks_per_core, "tasks on each physical core"),
         Row("ntasks_per_gpu", &Job::ntasks_per_gpu, "tasks for each GPU"),

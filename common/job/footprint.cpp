@@ -3,7 +3,6 @@
 
 #include <limits>
 
-#include "common/base/hostlist.hpp"
 #include "common/job/constraint.hpp"
 #include "common/job/defaults.hpp"
 #include "common/job/geometry.hpp"
@@ -123,9 +122,11 @@ Count usable_cores(const Job& job, const NodeGroup& group) {
     return std::max<Count>(cores, 1);
 }
 
-Count count_among(const Names& wanted, const Names& sorted) {
-    return static_cast<Count>(std::count_if(wanted.begin(), wanted.end(), [&](const auto& name) {
-        return std::binary_search(sorted.begin(), sorted.end(), name);
+// Both are sorted. The work follows the shorter one, so a long list of the user's costs little.
+Count count_among(const Names& some, const Names& others) {
+    if (some.size() > others.size()) return count_among(others, some);
+    return static_cast<Count>(std::count_if(some.begin(), some.end(), [&](const auto& name) {
+        return std::binary_search(others.begin(), others.end(), name);
     }));
 }
 
@@ -146,17 +147,17 @@ Count best_total(std::vector<std::pair<const NodeGroup*, Count>> nodes, Count mo
 }
 
 std::string required_nodes_obstacle(const Job& job, const PartitionFacts& partition) {
-    const Names required = expand_hostlist(job.nodelist).value_or(Names());
+    const Names& required = job.nodelist.names();
     Count found = 0;
     for (const auto& group : partition.nodes) found += count_among(required, group.names);
     // Newer releases pick from a list that is longer than the node count.
     if (found >= std::min<Count>(required.size(), job.max_nodes.value_or(unbounded))) return {};
-    return fmt::format("it does not have all of the nodes {}", job.nodelist);
+    return fmt::format("it does not have all of the nodes {}", job.nodelist.text());
 }
 
 std::string capacity_obstacle(const Job& job, const PartitionFacts& partition,
                               const Candidates& candidates) {
-    const Names excluded = expand_hostlist(job.exclude).value_or(Names());
+    const Names& excluded = job.exclude.names();
     std::vector<std::pair<const NodeGroup*, Count>> nodes;
     Count available = 0;
     for (const auto* group : candidates.groups()) {
@@ -213,7 +214,7 @@ Count cores_in(const Job& job, const PartitionFacts& partition) {
     const Count asked = requested_cores(job);
     if (!takes_whole_nodes(job, partition)) return asked;
     const Candidates candidates(job, partition);
-    const Names required = expand_hostlist(job.nodelist).value_or(Names());
+    const Names& required = job.nodelist.names();
     Count fewest = candidates.groups().empty() ? asked : unbounded;
     Count named = 0;
     for (const auto* group : candidates.groups()) {

@@ -19,6 +19,17 @@ Count gpus_per_node(const Job& job);
 std::string gpu_type(const Job& job);
 /// Whether any spelling names GPUs, even zero of them.
 bool mentions_gpus(const Job& job);
+/// Runs `edit`. Where the tasks were the nodes times `--ntasks-per-node`, they still are.
+template <class Edit>
+void keeping_tasks_per_node(Job& job, Edit edit) {
+    const auto implied = [&] {
+        return product(job.min_nodes.value_or(0), job.ntasks_per_node.value_or(0));
+    };
+    const bool follows = job.ntasks == implied();
+    edit();
+    if (follows && implied() > 0) job.ntasks = implied();
+}
+
 /// 1 for a job that is no array.
 Count array_size(const Job& job);
 

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "common/base/calendar.hpp"
+#include "common/base/hostlist.hpp"
 #include "common/base/text.hpp"
 #include "common/base/units.hpp"
 #include "common/job/gres.hpp"
@@ -73,8 +74,8 @@ struct Job {
 
     std::string constraint;
     std::string prefer;
-    std::string nodelist;
-    std::string exclude;
+    NodeList nodelist;
+    NodeList exclude;
 
     std::string job_name;
     std::string comment;

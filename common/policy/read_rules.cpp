@@ -38,6 +38,18 @@ std::vector<const Node*> one_or_many(const Node* node) {
     return nodes;
 }
 
+// Whether a rule is reached also depends on the `first` rules before it and on every earlier
+// `accept`. Otherwise an update could change what they read and still have the refusal waived.
+void add_guards(std::vector<Rule>& rules, bool exclusive, FieldSet guards, FieldSet& accepts) {
+    for (auto& rule : rules) {
+        rule.reads |= guards | accepts;
+        add_guards(rule.rules, false, guards, accepts);
+        add_guards(rule.first, true, guards, accepts);
+        if (exclusive) guards |= rule.reads;
+        if (rule.accept) accepts |= rule.reads;
+    }
+}
+
 class RuleReader {
   public:
     RuleReader(Rulebook& book, Diagnostics& diagnostics) : book_(book), diagnostics_(diagnostics) {}
@@ -232,6 +244,8 @@ Rulebook read_rulebook(const Section& policy, const std::optional<Expression>& d
     RuleReader reader(book, diagnostics);
     book.let_slots = reader.read_lets(policy.find("let"), scope);
     book.rules = reader.read_rules(policy.find("rules"), nullptr, scope);
+    FieldSet accepts;
+    add_guards(book.rules, false, {}, accepts);
     book.slot_count = program.slot_count;
     return book;
 }

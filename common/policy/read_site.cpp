@@ -23,7 +23,7 @@ bool is_plain_name(std::string_view name, std::string_view also = "") {
 
 Result<std::string> parse_nodes(const std::string& list) {
     if (lower(list) == "all") return "ALL";
-    const std::string compact = join(split(list), ",");
+    std::string compact = join(split(list), ",");
     if (!is_plain_name(compact, "[],"))
         return failure("'{}' is not a list of nodes such as n[1-4],gpu1", list);
     return expand_hostlist(compact).map([&](const Names&) { return compact; });

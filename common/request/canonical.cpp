@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "common/base/files.hpp"
-#include "common/base/hostlist.hpp"
+#include "common/benchmark/values.hpp"
 #include "common/job/geometry.hpp"
 
 namespace slurmgate {
@@ -53,11 +53,11 @@ std::string folded(const Names& nodes) {
 
 // Since 23.02 a list longer than the job's largest size is a choice of nodes, and no demand.
 void settle_nodelist(Job& job) {
-    const auto nodes = expand_hostlist(job.nodelist);
-    if (!nodes || nodes->empty()) return;
-    job.nodelist = folded(*nodes);
-    if (nodes->size() <= job.max_nodes.value_or(nodes->size())) {
-        job.min_nodes = std::max<Count>(job.min_nodes.value_or(0), nodes->size());
+    const Count listed = job.nodelist.names().size();
+    if (listed == 0) return;
+    job.nodelist = folded(job.nodelist.names());
+    if (listed <= job.max_nodes.value_or(listed)) {
+        job.min_nodes = std::max(job.min_nodes.value_or(0), listed);
     }
 }
 
@@ -124,7 +124,7 @@ Result<Names> parse_mail_types(std::string_view text) {
 }
 
 bool switches_benchmark_on(std::string_view value) {
-    return !contains(Names{"off", "0", "no", "false"}, lower(trim(value)));
+    return value == "(null)" || benchmark::parse_switch(value).value_or(false);
 }
 
 bool is_other_tres(std::string_view entry) {

@@ -119,7 +119,7 @@ constexpr auto meanings = std::to_array<Meaning>({
     {"begin", typed::instant<&Job::begin>},
     {"benchmark",
      [](Job& job, const Value& value) -> Result<> {
-         job.benchmark = switches_benchmark_on(value.text);
+         job.benchmark = value.text.empty() || switches_benchmark_on(value.text);
          return {};
      }},
     {"chdir", typed::text<&Job::chdir>},
@@ -244,7 +244,8 @@ Result<> apply_options(const GivenOptions& options, const ClientCall& call, Job&
     return {};
 }
 
-Result<> read_node_list(std::string& list, bool is_file, const ClientCall& call) {
+Result<> read_node_list(NodeList& given, bool is_file, const ClientCall& call) {
+    std::string list = given.text();
     if (is_file || contains(list, '/')) {
         if (!call.read_script) return failure("the node file '{}' cannot be read here", list);
         const auto text = call.read_script(normal_path(list, call.directory));
@@ -256,6 +257,7 @@ Result<> read_node_list(std::string& list, bool is_file, const ClientCall& call)
     }
     const auto nodes = expand_hostlist(list);
     if (!nodes) return failure("the node list '{}' is not valid: {}", list, nodes.error());
+    given = list;
     return {};
 }
 
@@ -274,8 +276,8 @@ Result<Job> build_component(Client client, GivenOptions options, const ClientCal
             .and_then([&] { return apply_options(options, call, job); })
             .and_then([&] {
                 const auto* file = last_use(options, "nodefile");
-                return read_node_list(job.nodelist, file != nullptr && file->value == job.nodelist,
-                                      call);
+                return read_node_list(job.nodelist,
+                                      file != nullptr && file->value == job.nodelist.text(), call);
             })
             .and_then([&] { return read_node_list(job.exclude, false, call); })
             .and_then([&] { return derive_nodes(client, call.release, job); })

@@ -3,14 +3,13 @@
 
 #include <map>
 
-#include "common/base/hostlist.hpp"
 #include "common/job/geometry.hpp"
 
 namespace slurmgate {
 namespace {
 
 void shorten_nodelist(Job& job, Count length) {
-    Names nodes = expand_hostlist(job.nodelist).value_or(Names{});
+    Names nodes = job.nodelist.names();
     nodes.resize(std::min<Count>(nodes.size(), length));
     job.nodelist = join(nodes, ",");
 }
@@ -122,7 +121,7 @@ Result<> derive_tasks_from_gpus(bool has_gpus, Job& job) {
 }  // namespace
 
 Result<> derive_nodes(Client client, SlurmRelease release, Job& job) {
-    const Count listed = expand_hostlist(job.nodelist).value_or(Names{}).size();
+    const Count listed = job.nodelist.names().size();
     if (listed == 0) return {};
     if (!job.max_nodes || listed <= *job.max_nodes) {
         job.min_nodes = std::max(job.min_nodes.value_or(0), listed);

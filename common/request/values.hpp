@@ -49,7 +49,7 @@ Result<> assign(Member& member, Result<Read> read) {
 
 template <auto member>
 Result<> text(Job& job, const Value& value) {
-    job.*member = value.text;
+    job.*member = std::string(value.text);
     return {};
 }
 

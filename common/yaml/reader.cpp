@@ -8,6 +8,7 @@
 #include <map>
 #include <sstream>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "common/base/text.hpp"
 #include "common/yaml/node.hpp"
@@ -152,9 +153,13 @@ class TreeBuilder : public YAML::EventHandler {
     void close() {
         Open done = std::move(open_.back());
         open_.pop_back();
+        std::unordered_set<std::string> taken;
+        if (!done.merges.empty()) {
+            for (const auto& entry : done.node.entries) taken.insert(normal_key(entry.name));
+        }
         for (auto& merge : done.merges) {
             for (auto& entry : merge.entries) {
-                if (done.key_offsets.emplace(entry.name, 0).second) {
+                if (taken.insert(normal_key(entry.name)).second) {
                     done.node.entries.push_back(std::move(entry));
                 }
             }

@@ -32,6 +32,10 @@ class ControllerFacts final : public Facts {
     Instant now() override { return now_; }
     const std::string& user_name() override;
     const std::string& caller_name() override;
+    /// Root is known by its uid, so a policy that reads no name never waits for the directory.
+    bool caller_is(const std::string& name) override {
+        return name == "root" ? caller_ == 0 : caller_name() == name;
+    }
     const Names& groups() override;
     const Membership* membership() override;
     std::optional<Count> running_cores() override;

@@ -163,6 +163,18 @@ bank_usage() {
     refute_contains "$(as root sinfo -a)" extra
 }
 
+@test "a run that ended before it told the controller is finished by the next" {
+    write_policy '/^  pool/a\  extra: {nodes: n2}'
+    sleep 1.1 # Slurm keeps the time of its last reconfigure in whole seconds.
+    lines=$(as root slurmgate conf slurm)
+    echo "$lines" >"$SANDBOX_CONF_DIR/slurmgate.conf"
+    run -0 apply
+    assert_contains "$output" "slurmctld is reconfigured"
+    assert_contains "$(as root sinfo -a)" extra
+    write_policy
+    run -0 apply
+}
+
 @test "removed limits are cleared, drift is undone, and what the policy does not declare stays" {
     as root sacctmgr -i add account legacy fairshare=9
     as root sacctmgr -i modify qos long set maxwall=10 maxtres=node=2 gracetime=30

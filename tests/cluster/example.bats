@@ -142,6 +142,11 @@ assert_route() {
     job=$(submit ana -N2-4 --exclusive --wrap 'sleep 600')
     wait_for_state "$job" RUNNING
     assert_field "$job" NumCPUs 256
+    job=$(submit ana --hold -N1 --exclusive --wrap true)
+    run -1 as ana scontrol update job="$job" NumNodes=6-6 OverSubscribe=yes
+    assert_field "$job" NumNodes 1-1
+    as ana scontrol update job="$job" NumNodes=1-6
+    assert_field "$job" NumNodes 1-2
 }
 
 @test "no bypass: an array" {

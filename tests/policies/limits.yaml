@@ -103,7 +103,7 @@ tests:
     user: ana
     submit: sbatch --mem=300G job.sh
     cluster: *nodes
-    expect: {reject: "needs 300G of memory on each node, and its nodes have 256G at most"}
+    expect: {reject: "needs 300G of memory on each node, and its nodes have 256G of memory at most"}
   - name: too few nodes of the kind asked for
     user: ana
     submit: sbatch -N2 -C new job.sh

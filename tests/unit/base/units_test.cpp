@@ -58,6 +58,8 @@ TEST(Hostlist, ExpandsRangesAndRefusesHugeOnes) {
     for (const char* list : {"n[1-", "n[3-1]", "n]", "n[1-9999][1-9999]", "n[]"}) {
         EXPECT_FALSE(expand_hostlist(list)) << list;
     }
+    EXPECT_FALSE(expand_hostlist("n[" + std::string(300, '0') + "1-9]"));
+    EXPECT_FALSE(expand_hostlist("n[1-9][1][1][1][1][1][1][1][1][1][1][1]"));
 }
 
 TEST(Path, IsNormalisedWithoutTheDisk) {
