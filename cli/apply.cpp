@@ -49,7 +49,7 @@ Result<> read_old_fragment(Plan& plan) {
 Result<> check_dropped_partitions(const Plan& plan, Diagnostics& diagnostics) {
     auto dropped = partitions_in(plan.old_text);
     std::erase_if(dropped,
-                  [&](const auto& name) { return contains(plan.fragment.partitions, name); });
+                  [&](const auto& name) { return find_named(plan.fragment.partitions, name); });
     for (const auto* kept : plan.conf.all("PartitionName")) std::erase(dropped, kept->value);
     if (dropped.empty() || !plan.is_included() || !controller_is_up(plan.conf)) return {};
     return jobs_by_partition().map([&](const auto& jobs) {
@@ -186,19 +186,17 @@ Result<Exit> tell_controller(const Plan& plan, Invocation& invocation) {
     if (!controller_is_up(plan.conf)) {
         return conclude("down", "slurmctld is not running; it reads all this when it starts.");
     }
-    return activate(plan.fragment, plan.fragment_path, plan.changes_file())
-        .map([&](const Activation& activation) {
-            using Outcome = Activation::Outcome;
-            if (activation.outcome == Outcome::up_to_date) return conclude("up_to_date", "");
-            if (activation.outcome == Outcome::reconfigured) {
-                return conclude("reconfigured", "slurmctld is reconfigured.");
-            }
-            return conclude(
-                "needs_restart",
-                fmt::format("Restart slurmctld to put {} into effect: this Slurm reads {} "
-                            "only at start.",
-                            fragment_name, join(activation.waiting)));
-        });
+    return activate(plan.fragment, plan.changes_file()).map([&](const Activation& activation) {
+        using Outcome = Activation::Outcome;
+        if (activation.outcome == Outcome::up_to_date) return conclude("up_to_date", "");
+        if (activation.outcome == Outcome::reconfigured) {
+            return conclude("reconfigured", "slurmctld is reconfigured.");
+        }
+        return conclude("needs_restart",
+                        fmt::format("Restart slurmctld to put {} into effect: this Slurm reads {} "
+                                    "only at start.",
+                                    fragment_name, join(activation.waiting)));
+    });
 }
 
 Result<Exit> apply_policy(Invocation& invocation) {

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/cluster/controller.hpp"
 
-#include <sys/stat.h>
-
-#include "common/base/calendar.hpp"
-
 #include <slurm/slurm.h>
 
 #include <cstdio>
@@ -19,14 +15,9 @@ namespace {
 /// From 23.11 on, slurmctld starts afresh on a reconfigure.
 constexpr bool reconfigure_restarts = SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 0);
 
-struct RunningConf {
-    Instant read_at;
-    /// By key in lower case, as `scontrol show config` prints them. Slurm's struct holds bits whose
-    /// meaning is private.
-    std::map<std::string, std::string> settings;
-};
-
-Result<RunningConf> running_conf() {
+/// By key in lower case, as `scontrol show config` prints them. The struct itself holds bits whose
+/// meaning is private.
+Result<std::map<std::string, std::string>> running_settings() {
     slurm_conf_t* conf = nullptr;
     if (slurm_load_ctl_conf(0, &conf) != SLURM_SUCCESS) {
         return failure("cannot read slurmctld's settings: {}", last_slurm_error());
@@ -48,7 +39,7 @@ Result<RunningConf> running_conf() {
         if (equals == line.npos) continue;
         settings.emplace(lower(trim(line.substr(0, equals))), trim(line.substr(equals + 1)));
     }
-    return RunningConf{Instant(std::chrono::seconds(conf->last_update)), std::move(settings)};
+    return settings;
 }
 
 }  // namespace
@@ -76,16 +67,16 @@ Result<std::map<std::string, Count>> jobs_by_partition() {
     return counts;
 }
 
-Result<Activation> activate(const Fragment& fragment, const std::string& path, bool file_changed) {
-    auto running = running_conf();
+Result<Activation> activate(const Fragment& fragment, bool file_changed) {
+    auto running = running_settings();
     if (!running) return tl::make_unexpected(running.error());
+    const auto partitions = running_partitions();
+    if (!partitions) return tl::make_unexpected(partitions.error());
     // An earlier run may have ended between writing the file and telling the controller.
-    struct stat file {};
-    bool stale = file_changed || (stat(path.c_str(), &file) == 0 &&
-                                  Instant(std::chrono::seconds(file.st_mtime)) > running->read_at);
+    bool stale = file_changed || !partition_drift(fragment.partitions, *partitions).empty();
     Names waiting;
     for (const auto& requirement : fragment.requirements) {
-        if (requirement.is_met_by(running->settings[lower(requirement.key)])) continue;
+        if (requirement.is_met_by((*running)[lower(requirement.key)])) continue;
         stale = true;
         if (requirement.read_at_start && !reconfigure_restarts) waiting.push_back(requirement.key);
     }

@@ -23,6 +23,6 @@ struct Activation {
 };
 
 /// Brings the controller in line with a slurmgate.conf that is in place, as far as Slurm can.
-Result<Activation> activate(const Fragment& fragment, const std::string& path, bool file_changed);
+Result<Activation> activate(const Fragment& fragment, bool file_changed);
 
 }  // namespace slurmgate

@@ -179,12 +179,11 @@ void add_partition(const Partition& partition, const std::string& own_qos, bool 
         {"AllowQos", join(partition.qos, ",")},
         {"QOS", own_qos},
     };
-    fragment.text.append(partition_key).append(partition.name);
+    auto& line = fragment.partitions.emplace_back(PartitionLine{partition.name});
     for (const auto& [key, value] : attributes) {
-        if (!value.empty()) fragment.text += fmt::format(" {}={}", key, value);
+        if (!value.empty()) line.attributes.emplace_back(key, value);
     }
-    fragment.text += '\n';
-    fragment.partitions.push_back(partition.name);
+    fragment.text += line.to_text() + "\n";
     for (const auto& qos : partition.qos) add_once(fragment.qos, qos);
     if (!own_qos.empty()) add_once(fragment.qos, own_qos);
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/cluster/installation.hpp"
+#include "cli/cluster/partitions.hpp"
 #include "cli/cluster/slurm_conf.hpp"
 #include "common/policy/site.hpp"
 
@@ -37,7 +38,7 @@ struct Fragment {
     std::string text;
     /// Those that hold once slurm.conf includes `text`.
     std::vector<Requirement> requirements;
-    Names partitions;
+    std::vector<PartitionLine> partitions;
     /// The QOS that the partitions name. slurmctld does not start without them.
     Names qos;
 

@@ -165,7 +165,6 @@ bank_usage() {
 
 @test "a run that ended before it told the controller is finished by the next" {
     write_policy '/^  pool/a\  extra: {nodes: n2}'
-    sleep 1.1 # Slurm keeps the time of its last reconfigure in whole seconds.
     lines=$(as root slurmgate conf slurm)
     echo "$lines" >"$SANDBOX_CONF_DIR/slurmgate.conf"
     run -0 apply

@@ -24,6 +24,9 @@ tests:
   - name: a range of nodes ends where the cap does
     submit: sbatch -t 5 -N1-64 --ntasks-per-node=10 job.sh
     expect: {nodes: 1, max_nodes: 6, warn: "6 nodes at most, since on 7 it would be refused: 64 cores"}
+  - name: a range that starts above the cap is refused
+    submit: sbatch -t 5 -N7-9 --ntasks-per-node=10 job.sh
+    expect: {reject: not 70}
   - name: a range within the cap stays
     submit: sbatch -t 5 -N2-4 job.sh
     expect: {nodes: 2, max_nodes: 4, warn: false}
