@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <filesystem>
 
+#include "cli/cluster/fragment.hpp"
 #include "cli/commands.hpp"
 #include "cli/offline.hpp"
 #include "cli/test_runner.hpp"
@@ -68,6 +69,20 @@ Result<> put_in_place(const std::vector<Copy>& copies, const KeptSources& source
     return {};
 }
 
+void warn_of_what_stops_apply(const Site& site, Invocation& invocation) {
+    const auto conf = read_slurm_conf(slurm_conf_path());
+    const auto nodes = conf.and_then(node_inventory);
+    if (!nodes) return;
+    Diagnostics found;
+    make_fragment(site, *conf, *nodes, this_installation(), found);
+    Diagnostics warnings;
+    for (const auto& [severity, place, message, help] : found.sorted()) {
+        if (severity == Severity::error)
+            warnings.warning(place, "apply will refuse: " + message, help);
+    }
+    invocation.report(warnings);
+}
+
 Result<Exit> install(Invocation& invocation) {
     invocation.document.set("installed", false);
     const fs::path target = fs::absolute(invocation.policy_path);
@@ -91,6 +106,7 @@ Result<Exit> install(Invocation& invocation) {
     invocation.print("Installed {}. A running controller follows its rules within 3 seconds.\n",
                      target.string());
     if (policy.site.uses_database() || !policy.site.partitions.empty()) {
+        warn_of_what_stops_apply(policy.site, invocation);
         invocation.print("If you changed qos, accounts or partitions, now run: slurmgate apply\n");
     }
     return Exit::fine;

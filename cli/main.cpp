@@ -82,6 +82,7 @@ std::string describe_extras(const CLI::App& app, const Command& command) {
     for (const auto& parameter : command.parameters) known.push_back(parameter.name);
     known.insert(known.end(), {"--file", "--json", "--help"});
     auto help = did_you_mean(word, known);
+    if (help.empty() && word.ends_with(".yaml")) help = "name the policy with -f " + word;
     if (help.empty()) {
         help = command.trailing.empty() ? "see --help" : "end the line with -- " + command.trailing;
     }

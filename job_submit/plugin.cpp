@@ -2,6 +2,8 @@
 // The symbols that slurmctld looks for in job_submit_slurmgate.so.
 #include <slurm/slurm_errno.h>
 
+#include <span>
+
 #include "bridge/memory.hpp"
 #include "job_submit/controller/release.hpp"
 #include "job_submit/gate.hpp"

@@ -256,6 +256,14 @@ std::optional<Expression> check_named_item(const Expression& list, const Express
     });
 }
 
+static std::string mismatch_help(const Type& left, const Type& right) {
+    const auto one_is = [&](Kind kind) { return left.is(kind) != right.is(kind); };
+    if (one_is(Kind::list)) return "to look for an item in a list, write: item in list";
+    if (one_is(Kind::size) && one_is(Kind::duration)) return "500M is a size, and 500m is minutes";
+    if (one_is(Kind::record)) return "pick one of its fields, as in user.name";
+    return {};
+}
+
 Type unify(std::vector<Expression>& values, Span span, const Scope& scope) {
     const auto has_unit = [](const Expression& value) {
         const Type& type = value.type();
@@ -268,10 +276,9 @@ Type unify(std::vector<Expression>& values, Span span, const Scope& scope) {
         value = adapted(value, wanted, span, scope);
         const auto common = common_type(type, value.type());
         if (!common) {
-            const bool list_and_item = type.is(Kind::list) != value.type().is(Kind::list);
             throw Mistake{
                 span, fmt::format("{} and {} do not go together", type.name(), value.type().name()),
-                list_and_item ? "to look for an item in a list, write: item in list" : ""};
+                mismatch_help(type, value.type())};
         }
         type = *common;
     }

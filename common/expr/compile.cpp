@@ -32,6 +32,13 @@ struct Piece {
     Span span;
 };
 
+// The `job` of a `${job.time}` at that offset, which was surely meant as `$(job.time)`; else "".
+std::string brace_reference(const std::string& text, std::size_t at, const Scope& scope) {
+    if (text.compare(at, 2, "${") != 0) return {};
+    const std::string name = text.substr(at + 2, text.find_first_of(".}", at) - at - 2);
+    return scope.find(name) != nullptr ? name : "";
+}
+
 std::vector<Piece> template_pieces(const std::string& text, const Scope& scope) {
     std::vector<Piece> pieces;
     std::string literal;
@@ -45,6 +52,10 @@ std::vector<Piece> template_pieces(const std::string& text, const Scope& scope) 
             at += 2;
             const Syntax syntax = parse_until_parenthesis(text, at);
             pieces.push_back({check(syntax, scope), syntax.span});
+        } else if (const auto name = brace_reference(text, at, scope); !name.empty()) {
+            throw Mistake{{at, 2},
+                          "${...} is not replaced",
+                          fmt::format("write $({}...), or $${{ for the text itself", name)};
         } else {
             literal += text[at];
             at += text.compare(at, 2, "$$") == 0 ? 2 : 1;

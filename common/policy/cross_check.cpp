@@ -26,6 +26,11 @@ void check_default_partition(const Site& site, Diagnostics& diagnostics) {
         }
         found = &partition;
     }
+    if (found == nullptr && !site.partitions.empty()) {
+        diagnostics.warning(
+            site.partitions.front().place, "no partition has 'default: true'",
+            "unless slurm.conf has a default or a rule sets one, a job without -p is refused");
+    }
 }
 
 void check_partition(const Partition& partition, const Site& site, Diagnostics& diagnostics) {

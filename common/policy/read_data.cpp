@@ -17,7 +17,7 @@ bool is_yaml_path(const std::string& path) {
 
 // An item a line. Blank lines and comments, from a '#' at the start of a word, are skipped.
 Node read_lines(const std::shared_ptr<const SourceFile>& file) {
-    Node list{.kind = Node::Kind::list, .place = {file, 0, 1}};
+    Node list{.kind = Node::Kind::list, .place = Place{file, 0, 1}};
     const std::string_view text = file->text;
     for (std::size_t start = 0; start < text.size();) {
         const auto end = std::min(text.find('\n', start), text.size());
@@ -28,7 +28,7 @@ Node read_lines(const std::shared_ptr<const SourceFile>& file) {
             !item.empty()) {
             list.items.push_back({.kind = Node::Kind::scalar,
                                   .quoted = true,
-                                  .place = {file, start, end - start},
+                                  .place = Place{file, start, end - start},
                                   .text = std::string(item)});
         }
         start = end + 1;

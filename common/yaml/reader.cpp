@@ -34,7 +34,7 @@ class TreeBuilder : public YAML::EventHandler {
   public:
     TreeBuilder(std::shared_ptr<const SourceFile> file, Diagnostics& diagnostics)
         : file_(std::move(file)), diagnostics_(diagnostics) {
-        root_.place = {file_, 0, 1};
+        root_.place = Place{file_, 0, 1};
     }
 
     Node take_root() { return std::move(root_); }
@@ -255,7 +255,7 @@ std::optional<Diagnostic> parse(const std::shared_ptr<const SourceFile>& file,
         for (int count = 0; count < most_documents; ++count) {
             if (!parser.HandleNextDocument(builder)) return std::nullopt;
         }
-        return Diagnostic{.place = {file, file->text.find_last_not_of(" \n"), 1},
+        return Diagnostic{.place = Place{file, file->text.find_last_not_of(" \n"), 1},
                           .message = "there is stray text after the end of the document"};
     } catch (const Abandon& abandon) {
         return abandon.diagnostic;

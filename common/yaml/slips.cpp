@@ -124,7 +124,7 @@ std::optional<Diagnostic> slip_on_line(const Place& start) {
     const std::string text = start.line_text();
     const auto tab = text.substr(0, text.find_first_not_of(" \t")).find('\t');
     if (tab != npos && !trim(text).empty()) {
-        return Diagnostic{.place = {start.file, start.offset + tab, 1},
+        return Diagnostic{.place = Place{start.file, start.offset + tab, 1},
                           .message = "this line is indented with a tab",
                           .help = "YAML takes spaces only"};
     }
@@ -132,9 +132,10 @@ std::optional<Diagnostic> slip_on_line(const Place& start) {
     const std::string fault = line.fault();
     if (fault.empty()) return std::nullopt;
     const bool unclosed = opens_quote(line.value) && closing_quote(line.value, 0) == npos;
-    return Diagnostic{.place = {start.file, start.offset + line.head.size(), line.value.size()},
-                      .message = fault,
-                      .help = unclosed ? "" : quoting_help(start)};
+    return Diagnostic{
+        .place = Place{start.file, start.offset + line.head.size(), line.value.size()},
+        .message = fault,
+        .help = unclosed ? "" : quoting_help(start)};
 }
 
 }  // namespace
@@ -181,7 +182,7 @@ std::optional<Diagnostic> find_odd_space(const std::shared_ptr<const SourceFile>
         return std::nullopt;
     re2::StringPiece found;
     if (!RE2::PartialMatch(text, odd, &found)) return std::nullopt;
-    return Diagnostic{.place = {file, static_cast<std::size_t>(found.data() - text.data()), 1},
+    return Diagnostic{.place = Place{file, static_cast<std::size_t>(found.data() - text.data()), 1},
                       .message = "this is a non-breaking or other special space, not a plain one",
                       .help = "text pasted from a web page has them; type plain spaces instead"};
 }

@@ -36,6 +36,16 @@ TEST(Yaml, ShowsTheCorrectedLineForEachSlip) {
     });
 }
 
+TEST(Load, PointsTheWayFromAFirstTimersMistakes) {
+    expect_errors({{rule("reject: not ${job.mem}"), "write $(job...)"},
+                   {rule("when: job.mem > 500m"), "500M is a size"},
+                   {rule("when: user == 'ana'"), "as in user.name"}});
+    EXPECT_EQ(PolicyText("version: 1\n" + rule("warn: use ${HOME} or $${job}")).said(), "");
+    EXPECT_NE(
+        PolicyText("version: 1\npartitions: {a: {nodes: n1}}").said().find("no partition has"),
+        std::string::npos);
+}
+
 TEST(Yaml, RefusesWhatItWouldMisread) {
     expect_errors({
         {"data: {a: 1}\ndata: {b: 1}",
