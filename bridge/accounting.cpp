@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "bridge/accounting.hpp"
 
+#include <cmath>
 #include <set>
 
 namespace slurmgate::bridge {
@@ -35,18 +36,29 @@ std::string default_qos(const slurmdb_assoc_rec_t& association, const Names& all
     return "normal";
 }
 
-std::optional<Counter> read_counter(const slurmdb_qos_rec_t& qos, std::size_t position) {
-    const auto* usage = qos.usage;
-    if (usage == nullptr || position >= usage->tres_cnt || qos.grp_tres_mins_ctld == nullptr ||
-        qos.grp_tres_mins_ctld[position] >= NO_VAL64) {
+/// Of a QOS or an association. In whole minutes, which is how Slurm decides whether a job may
+/// start.
+template <class Record>
+std::optional<Counter> read_counter(const Record& record, std::size_t position) {
+    const auto* usage = record.usage;
+    if (usage == nullptr || position >= usage->tres_cnt || record.grp_tres_mins_ctld == nullptr ||
+        record.grp_tres_mins_ctld[position] >= NO_VAL64) {
         return std::nullopt;
     }
-    constexpr double seconds_per_minute = 60;
-    return Counter{
-        .limit = static_cast<double>(qos.grp_tres_mins_ctld[position]),
-        .used = static_cast<double>(usage->usage_tres_raw[position]) / seconds_per_minute,
-        .running =
-            static_cast<double>(usage->grp_used_tres_run_secs[position]) / seconds_per_minute};
+    const auto minutes = [](auto seconds) { return std::floor(static_cast<double>(seconds) / 60); };
+    return Counter{.limit = static_cast<double>(record.grp_tres_mins_ctld[position]),
+                   .used = minutes(usage->usage_tres_raw[position]),
+                   .running = minutes(usage->grp_used_tres_run_secs[position])};
+}
+
+template <class Record>
+Balance read_balance(const Record& record, ResourceNames resources) {
+    Balance balance{.cores = read_counter(record, cpu_position)};
+    for (std::size_t position = 0; position < resources.size(); ++position) {
+        if (view_of(resources[position]) == "gres/gpu")
+            balance.gpus = read_counter(record, position);
+    }
+    return balance;
 }
 
 }  // namespace
@@ -95,17 +107,15 @@ AccountFacts read_account(const slurmdb_assoc_rec_t& association) {
 }
 
 std::optional<Balance> read_bank(SlurmList qos_list, const std::string& qos,
-                                 std::span<char* const> resource_names) {
+                                 ResourceNames resources) {
     const auto* record = find_record<slurmdb_qos_rec_t>(
         qos_list, [&](const auto& candidate) { return view_of(candidate.name) == qos; });
     if (record == nullptr) return std::nullopt;
-    Balance balance{.cores = read_counter(*record, cpu_position)};
-    for (std::size_t position = 0; position < resource_names.size(); ++position) {
-        if (view_of(resource_names[position]) == "gres/gpu") {
-            balance.gpus = read_counter(*record, position);
-        }
-    }
-    return balance;
+    return read_balance(*record, resources);
+}
+
+Balance read_budget(const slurmdb_assoc_rec_t& association, ResourceNames resources) {
+    return read_balance(association, resources);
 }
 
 }  // namespace slurmgate::bridge

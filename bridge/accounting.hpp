@@ -33,8 +33,14 @@ std::vector<Association> read_associations(const Associations& of_user,
 /// From an association that has no user.
 AccountFacts read_account(const slurmdb_assoc_rec_t& association);
 
+/// The names of the trackable resources, in the order of every array of them.
+using ResourceNames = std::span<char* const>;
+
 /// Nullopt if there is no such QOS.
 std::optional<Balance> read_bank(SlurmList qos_list, const std::string& qos,
-                                 std::span<char* const> resource_names);
+                                 ResourceNames resources);
+
+/// From an association that has no user.
+Balance read_budget(const slurmdb_assoc_rec_t& association, ResourceNames resources);
 
 }  // namespace slurmgate::bridge

@@ -41,7 +41,8 @@ Answer without_policy(std::string_view action, const std::string& reason) {
 }
 
 /// Edits the request if the decision accepts it.
-Answer carry_out(Decision decision, const Job& before, job_desc_msg_t& request, RequestKind kind) {
+Answer carry_out(Decision decision, const Job& before, job_desc_msg_t& request, RequestKind kind,
+                 controller::ControllerFacts& facts) {
     for (const auto& fault : decision.faults) {
         log_line(LogLevel::error, fmt::format("job of uid {}: {}", request.user_id, fault));
     }
@@ -49,9 +50,13 @@ Answer carry_out(Decision decision, const Job& before, job_desc_msg_t& request, 
     if (decision.refusal) {
         answer.code = code_for(decision.refusal->cause);
         answer.messages.push_back(std::move(decision.refusal->message));
-    } else if (decision.job != before) {
-        write_changes(before, decision.job, request, kind);
+        return answer;
     }
+    write_changes(before, decision.job, request, kind);
+    const auto arrival =
+        kind == RequestKind::submit ? Ledger::Arrival::later : Ledger::Arrival::at_once;
+    if (const auto ticket = facts.commit(decision.charges, arrival); !ticket.empty())
+        add_admin_comment(ticket, request);
     return answer;
 }
 
@@ -104,7 +109,7 @@ Answer Gate::submit(job_desc_msg_t& request, uid_t caller) {
     try {
         const Job job = read_job(request);
         controller::ControllerFacts facts(caches_, owner, owner);
-        return carry_out(decide(**policy, job, facts), job, request, RequestKind::submit);
+        return carry_out(decide(**policy, job, facts), job, request, RequestKind::submit, facts);
     } catch (const std::invalid_argument& error) {
         return is_exempt(**policy, owner) ? Answer() : Answer{EINVAL, {error.what()}};
     }
@@ -167,7 +172,7 @@ Answer Gate::judge_update(job_desc_msg_t& request, void* record, uid_t caller,
                                    "itself, as in: scontrol update job={}+{}",
                                    info.het_job_id, info.het_job_offset)};
     }
-    return carry_out(std::move(decision), update.updated, request, RequestKind::update);
+    return carry_out(std::move(decision), update.updated, request, RequestKind::update, facts);
 }
 
 }  // namespace slurmgate

@@ -10,6 +10,7 @@
 #include "job_submit/job_binding.hpp"
 
 #include "bridge/memory.hpp"
+#include "bridge/queue.hpp"
 
 namespace slurmgate {
 namespace {
@@ -245,7 +246,8 @@ void read_update(const job_desc_msg_t& request, Job& job) {
 Job read_existing_job(const job_desc_msg_t& copy, const slurm_job_info_t& info) {
     job_desc_msg_t whole = copy;
     whole.ntasks_per_tres = info.ntasks_per_tres;
-    whole.array_inx = info.array_task_str;
+    std::string indexes = bridge::array_indexes(info);
+    whole.array_inx = indexes.data();
     Job job = read_members(whole, info.batch_flag == 0);
     if (job.array.empty() && info.array_task_id != NO_VAL) {
         job.array = std::to_string(info.array_task_id);
@@ -281,6 +283,11 @@ void write_changes(const Job& before, const Job& after, job_desc_msg_t& request,
                      text.empty() && kind == RequestKind::submit ? nullptr : text.c_str());
     }
     refresh_environment(before, after, request);
+}
+
+void add_admin_comment(std::string_view text, job_desc_msg_t& request) {
+    const auto joined = fmt::format("{} {}", bridge::view_of(request.admin_comment), text);
+    replace_text(request.admin_comment, std::string(trim(joined)).c_str());
 }
 
 }  // namespace slurmgate

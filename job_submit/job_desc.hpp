@@ -32,4 +32,7 @@ Job read_existing_job(const job_desc_msg_t& copy, const slurm_job_info_t& info);
 /// request is untouched.
 void write_changes(const Job& before, const Job& after, job_desc_msg_t& request, RequestKind kind);
 
+/// After whatever another plugin has put there.
+void add_admin_comment(std::string_view text, job_desc_msg_t& request);
+
 }  // namespace slurmgate

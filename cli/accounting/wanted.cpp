@@ -48,7 +48,8 @@ std::optional<Count> cores_of(const Allocation& allocation, Count cluster_cpus) 
 }
 
 Values bank_values(const Allocation& allocation, Count cluster_cpus) {
-    const auto hours = allocation.bank.value_or(Funds{}).core_hours;
+    const auto hours =
+        allocation.bank ? allocation.bank->total(current_instant()).cores : std::nullopt;
     return {{setting::no_decay, "yes"},
             {setting::cores, count_value(cores_of(allocation, cluster_cpus))},
             {setting::core_minutes, hours ? count_value(rounded_down(*hours * 60)) : ""},

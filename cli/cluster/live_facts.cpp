@@ -3,6 +3,7 @@
 
 #include "bridge/accounting.hpp"
 #include "bridge/cluster.hpp"
+#include "bridge/queue.hpp"
 #include "cli/cluster/libslurm.hpp"
 #include "common/base/directory.hpp"
 
@@ -71,11 +72,30 @@ class LiveFacts final : public Facts {
         return known != nullptr ? &known->qos_names : nullptr;
     }
 
-    std::optional<Balance> bank(const std::string& qos) override {
+    std::optional<Balance> balance(const Fund& fund) override {
         const auto* known = accounting();
         if (known == nullptr) return std::nullopt;
         const auto& message = *known->message;
-        return bridge::read_bank(message.qos_list, qos, {message.tres_names, message.tres_cnt});
+        const bridge::ResourceNames resources(message.tres_names, message.tres_cnt);
+        if (fund.kind == Fund::Kind::bank)
+            return bridge::read_bank(message.qos_list, fund.name, resources);
+        const auto* record = bridge::find_record<slurmdb_assoc_rec_t>(
+            message.assoc_list, [&](const auto& association) {
+                return association.user == nullptr &&
+                       lower(bridge::view_of(association.acct)) == fund.name;
+            });
+        if (record != nullptr) return bridge::read_budget(*record, resources);
+        if ((configuration_->private_data & PRIVATE_DATA_USAGE) == 0) return std::nullopt;
+        throw FactUnavailable(
+            fmt::format("PrivateData=usage hides the budget of account {}", fund.name));
+    }
+
+    const Charges& queued(const Policy& policy, Precision /*precision*/) override {
+        if (queued_) return *queued_;
+        const auto jobs = ask("the queue", slurm_free_job_info_msg, [](auto** answer) {
+            return slurm_load_jobs(0, answer, bridge::show_everything);
+        });
+        return queued_.emplace(bridge::read_queue_charges(*jobs, policy, *this));
     }
 
     const Layout* layout() override { return &machines().layout; }
@@ -167,6 +187,7 @@ class LiveFacts final : public Facts {
     Owned<slurm_conf_t> configuration_;
     Instant now_ = current_instant();
     std::optional<Count> running_cores_;
+    std::optional<Charges> queued_;
     std::optional<Machines> machines_;
     std::optional<Accounting> accounting_;
     std::optional<std::vector<ReservationFacts>> reservations_;

@@ -38,6 +38,8 @@ class Duration {
     std::chrono::seconds length_{};
 };
 
+constexpr double minutes_per_hour = 60;
+
 struct Size {
     std::uint64_t mebibytes = 0;
     auto operator<=>(const Size&) const = default;

@@ -4,7 +4,9 @@
 #include <numeric>
 #include <unordered_set>
 
+#include "common/job/defaults.hpp"
 #include "common/job/geometry.hpp"
+#include "common/policy/site_index.hpp"
 
 #include "common/decide/judge.hpp"
 
@@ -58,6 +60,23 @@ bool attempt(Scene& scene, void (*part)(Scene&), Names& faults) {
     } catch (const std::runtime_error& error) {
         return fail(error, true);
     }
+}
+
+// The rules and limits see only the declared account, whichever of its twins the job is to be in.
+void move_to_fairshare_tree(Scene& scene) {
+    const Qos* qos = scene.policy.index->qos(effective_qos(scene.job, scene.facts));
+    const Membership* membership = scene.facts.membership();
+    scene.overridden.set(field_named("account").index);
+    if (qos == nullptr || qos->separate_fairshare.empty() || membership == nullptr) return;
+    const auto twin = twin_name(effective_account(scene.job, scene.facts), qos->separate_fairshare);
+    const Association* association = find_named(membership->accounts, twin);
+    if (association == nullptr || !contains(association->qos, qos->name) ||
+        scene.policy.index->declared_name(twin) == twin)
+        return;
+    scene.note(fmt::format("QOS {} has a fairshare of its own, so the job runs under account {}",
+                           qos->name, twin));
+    scene.job.account = twin;
+    if (association->default_qos != qos->name) scene.job.qos = qos->name;
 }
 
 // Runs the rules, then the limits.
@@ -138,9 +157,17 @@ void judge(Scene& scene, bool with_limits, Names& faults) {
     if (scene.refusal) return;
     const bool has_range = scene.job.max_nodes > scene.job.min_nodes &&
                            (scene.update == nullptr || scene.update->reshapes_pending_job);
+    const std::string given_account = scene.job.account;
+    scene.job.account = scene.policy.index->declared_name(given_account);
     const auto request = has_range ? std::optional(scene.job) : std::nullopt;
     judge_as_asked(scene, with_limits, faults);
     if (request && !scene.refusal) narrow_node_range(scene, *request);
+    if (scene.refusal || !scene.policy.index->has_fairshare_trees()) return;
+    if (scene.is_pinned(field_named("account"))) {
+        scene.job.account = given_account;
+    } else {
+        attempt(scene, move_to_fairshare_tree, faults);
+    }
 }
 
 Decision conclude(Scene& scene, Names faults) {
@@ -153,7 +180,7 @@ Decision conclude(Scene& scene, Names faults) {
             scene.warnings.push_back(override_notice(field, *typed, final, scene.zone()));
     }
     return {std::move(scene.refusal), std::move(scene.job), std::move(scene.warnings),
-            std::move(faults)};
+            std::move(faults), std::move(scene.charges)};
 }
 
 Decision unless_exempt(const Policy& policy, const Job& untouched, Facts& facts, Trace* trace,

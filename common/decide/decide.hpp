@@ -19,6 +19,8 @@ struct Decision {
     Names warnings;
     /// For the admin, one line each: where and why the policy failed.
     Names faults;
+    /// What the job, or the update, newly commits of banks and budgets.
+    Charges charges;
 };
 
 class Trace;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/decide/fit.hpp"
 
+#include "common/decide/charges.hpp"
 #include "common/job/defaults.hpp"
 #include "common/job/footprint.hpp"
 #include "common/job/geometry.hpp"
@@ -21,8 +22,7 @@ std::string cores_asked(const Job& job, Count cores) {
 
 // Slurm 22.05 wants the account itself in the list; later releases also take an ancestor.
 bool lists_account_or_ancestor(const Names& list, std::string account, Facts& facts) {
-    constexpr int deepest_tree = 64;
-    for (int depth = 0; depth < deepest_tree && !account.empty(); ++depth) {
+    for (int depth = 0; depth < max_account_depth && !account.empty(); ++depth) {
         if (contains(list, account)) return true;
         account = facts.account(account).value_or(AccountFacts()).parent;
     }
@@ -57,6 +57,26 @@ std::optional<Refusal> access_obstacle(const Job& job, const PartitionFacts& par
         std::none_of(partition.allow_groups.begin(), partition.allow_groups.end(), is_member)) {
         return obstacle(Cause::partition, "it is only for the groups {}",
                         join(partition.allow_groups));
+    }
+    return std::nullopt;
+}
+
+// Only what is used counts here. What other jobs hold may come back, and meanwhile Slurm starts
+// the job in its other partitions.
+std::optional<Refusal> bank_obstacle(const Policy& policy, const Job& job,
+                                     const PartitionFacts& partition, Facts& facts) {
+    const Account* owner = policy.index->owner(partition.name);
+    if (owner == nullptr || !owner->allocation->bank) return std::nullopt;
+    const auto balance =
+        facts.balance({Fund::Kind::bank, owner->allocation->bank_qos}).value_or(Balance());
+    const Charge charge = charge_per_task(policy, job, cores_in(job, partition), facts);
+    for (const auto& resource : fund_resources) {
+        const auto& counter = balance.*resource.counter;
+        const double unspent = counter ? std::max(counter->limit - counter->used, 0.0) : 0;
+        if (!counter || charge.*resource.minutes <= unspent) continue;
+        return obstacle(Cause::size, "the bank of {} has {} {} left, and the job needs {}",
+                        owner->name, hours_text(unspent), resource.unit,
+                        needed_text(charge.*resource.minutes, resource));
     }
     return std::nullopt;
 }
@@ -103,7 +123,7 @@ std::optional<Refusal> find_obstacle(const Policy& policy, const Job& job,
     if (auto capped = cap_obstacle(policy, job, partition, facts)) return capped;
     if (auto reason = node_obstacle(job, partition); !reason.empty())
         return obstacle(Cause::nodes, "{}", reason);
-    return std::nullopt;
+    return bank_obstacle(policy, job, partition, facts);
 }
 
 std::optional<Refusal> find_exceeded_cap(const Policy& policy, const Job& job, Count cores,

@@ -26,7 +26,7 @@ const Account* awaited_account(Scene& scene, const std::string& wanted) {
 
 std::string why_no_association(Scene& scene, const Membership& membership) {
     const std::string name = effective_account(scene.job, scene.facts);
-    const Names own = names_of(membership.accounts);
+    const Names own = declared_accounts(scene.policy, membership);
     if (const Account* account = awaited_account(scene, name)) {
         return fmt::format(
             "you are a member of account {}, but Slurm has no association for you there yet; ask "
@@ -53,7 +53,7 @@ Verdict check_membership(Scene& scene) {
         return std::nullopt;
     std::string message = why_no_association(scene, *membership);
     if (!membership->accounts.empty()) {
-        message += "; your accounts: " + join(names_of(membership->accounts));
+        message += "; your accounts: " + join(declared_accounts(scene.policy, *membership));
     } else if (!scene.job.account.empty()) {
         message += "; you have no account that works yet";
     }
@@ -189,6 +189,7 @@ Verdict check_partitions(Scene& scene) {
     if (scene.job.partitions == scene.asked.partitions)
         scene.warnings.insert(scene.warnings.end(), reasons.begin(), reasons.end());
     scene.job.partitions = std::move(fitting);
+    scene.dropped_partitions = std::move(reasons);
     return std::nullopt;
 }
 
@@ -199,13 +200,21 @@ struct Limit {
 
 }  // namespace
 
+Names declared_accounts(const Policy& policy, const Membership& membership) {
+    Names names = names_of(membership.accounts);
+    std::erase_if(names,
+                  [&](const auto& name) { return policy.index->declared_name(name) != name; });
+    return names;
+}
+
 void apply_limits(Scene& scene) {
-    static const std::array<Limit, 5> limits{
+    static const std::array<Limit, 6> limits{
         {{check_membership, field_set({"account"})},
          {check_qos, field_set({"account", "qos"})},
          {check_time, field_set({"qos", "time", "time_min"})},
          {check_caps, field_set({"account", "qos", "cores", "gpus"})},
-         {check_partitions, fields_that_decide_fit()}}};
+         {check_partitions, fields_that_decide_fit()},
+         {check_funds, fields_that_decide_fit()}}};
     for (const auto& limit : limits) {
         auto refusal = limit.check(scene);
         if (refusal && scene.object({*std::move(refusal), &limit, limit.reads})) return;

@@ -66,6 +66,9 @@ struct Scene : expr::Frame {
 
     std::optional<Refusal> refusal;
     Names warnings;
+    /// Why each partition was taken off the job's list.
+    Names dropped_partitions;
+    Charges charges;
     /// Fields that were overwritten or cleared, of which the user may have typed some.
     FieldSet overridden;
     /// The rule that is running, to blame if an expression fails.
@@ -76,5 +79,11 @@ struct Scene : expr::Frame {
 void run_rules(Scene& scene);
 /// Applies the limits of the declared sections, and drops partitions that could not run the job.
 void apply_limits(Scene& scene);
+
+/// One of those limits. Notes the job's charges in the scene.
+std::optional<Refusal> check_funds(Scene& scene);
+
+/// The accounts of a user, without the twins that `separate_fairshare` generates.
+Names declared_accounts(const Policy& policy, const Membership& membership);
 
 }  // namespace slurmgate

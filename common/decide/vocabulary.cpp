@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/decide/vocabulary.hpp"
 
+#include <limits>
+
 #include "common/decide/fit.hpp"
 #include "common/decide/scene.hpp"
 #include "common/job/defaults.hpp"
@@ -93,8 +95,9 @@ Record user_record() {
          member("accounts", texts(),
                 [](Scene& scene) {
                     const Membership* membership = scene.facts.membership();
-                    return membership != nullptr ? Value(names_of(membership->accounts))
-                                                 : unknown(scene, Kind::list, "user.accounts");
+                    return membership != nullptr
+                               ? Value(declared_accounts(scene.policy, *membership))
+                               : unknown(scene, Kind::list, "user.accounts");
                 }),
          member("default_account", Kind::text,
                 [](Scene& scene) { return text_or_absent(effective_account({}, scene.facts)); }),
@@ -113,11 +116,28 @@ Record user_record() {
          })}};
 }
 
+template <std::optional<Counter> Balance::*resource>
+Value hours_left(Scene& scene, const Fund& fund) {
+    const auto balance = scene.facts.balance(fund);
+    if (!balance) return unknown(scene, Kind::number, "the balance of " + fund.name);
+    const auto& counter = (*balance).*resource;
+    return counter ? Value(counter->left() / minutes_per_hour)
+                   : Value(std::numeric_limits<double>::infinity()).as_default();
+}
+
+template <std::optional<Counter> Balance::*resource>
 Value bank_left(Scene& scene, const Allocation& allocation) {
-    const auto balance = scene.facts.bank(allocation.bank_qos);
-    if (!balance || !balance->cores)
-        return unknown(scene, Kind::number, "the balance of " + allocation.bank_qos);
-    return Value(balance->cores->left() / 60);
+    return hours_left<resource>(scene, {Fund::Kind::bank, allocation.bank_qos});
+}
+
+template <std::optional<Counter> Balance::*resource>
+Value budget_left(Scene& scene, const Account& account) {
+    return hours_left<resource>(scene, {Fund::Kind::budget, account.name});
+}
+
+Value budget_of(Scene& scene) {
+    const Account* account = scene.policy.index->account(effective_account(scene.job, scene.facts));
+    return Value::record(account != nullptr && account->budget ? account : nullptr);
 }
 
 // An allocation counts only once `apply` has made its partition.
@@ -132,7 +152,14 @@ Value allocation_of(Scene& scene) {
 }
 
 Record account_record() {
-    static const Record bank{"bank", {member<Allocation>("left", Kind::number, bank_left)}};
+    static const Record bank{
+        "bank",
+        {member<Allocation>("left", Kind::number, bank_left<&Balance::cores>),
+         member<Allocation>("gpu_hours_left", Kind::number, bank_left<&Balance::gpus>)}};
+    static const Record budget{
+        "budget",
+        {member<Account>("left", Kind::number, budget_left<&Balance::cores>),
+         member<Account>("gpu_hours_left", Kind::number, budget_left<&Balance::gpus>)}};
     static const Record allocation{
         "allocation",
         {member<Allocation>(
@@ -157,8 +184,8 @@ Record account_record() {
                          .parent);
              },
              reads),
-         member("allocation", Type::of(allocation), allocation_of, reads)},
-        {{"budget", "budgets are not supported yet; they come with a later release"}}};
+         member("allocation", Type::of(allocation), allocation_of, reads),
+         member("budget", Type::of(budget), budget_of, reads)}};
 }
 
 // The most that any of a partition's nodes has.

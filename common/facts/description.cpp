@@ -59,19 +59,16 @@ PartitionDescription read_partition(const Entry& entry, Diagnostics& diagnostics
             .idle_cores = section.count("idle_cores")};
 }
 
-std::optional<Counter> read_counter(const yaml::Node* node, Diagnostics& diagnostics) {
-    static const Schema schema{"a counter", {"deposited", "used", "running"}};
+std::optional<CounterDescription> read_counter(const yaml::Node* node, Diagnostics& diagnostics) {
+    static const Schema schema{"a counter", {"deposited", "used", "running", "queued"}};
     if (node == nullptr) return std::nullopt;
     const Section section(*node, schema, diagnostics);
-    section.require("deposited");
-    const auto minutes = [&](std::string_view key) {
-        return section.get(key, yaml::parse_amount).value_or(0) * 60;
-    };
-    return Counter{
-        .limit = minutes("deposited"), .used = minutes("used"), .running = minutes("running")};
+    const auto hours = [&](std::string_view key) { return section.get(key, yaml::parse_amount); };
+    return CounterDescription{hours("deposited"), hours("used").value_or(0),
+                              hours("running").value_or(0), hours("queued").value_or(0)};
 }
 
-Balance read_balance(const yaml::Node& node, Diagnostics& diagnostics) {
+FundDescription read_balance(const yaml::Node& node, Diagnostics& diagnostics) {
     static const Schema schema{"a balance", {"core_hours", "gpu_hours"}};
     const Section section(node, schema, diagnostics);
     return {read_counter(section.find("core_hours"), diagnostics),
@@ -118,9 +115,9 @@ UserDescription read_user(const yaml::Node& node, const std::string& name,
 
 ClusterDescription read_cluster(const yaml::Node& node, const TimeZone& zone,
                                 Diagnostics& diagnostics) {
-    static const Schema schema{
-        "a cluster",
-        {"format", "nodes", "partitions", "qos", "accounts", "users", "banks", "reservations"}};
+    static const Schema schema{"a cluster",
+                               {"format", "nodes", "partitions", "qos", "accounts", "users",
+                                "banks", "budgets", "reservations"}};
     static const Schema account_schema{"a cluster's account", {"parent"}};
     const Section section(node, schema, diagnostics);
     const auto entries = [&](std::string_view key) -> const auto& {
@@ -135,7 +132,11 @@ ClusterDescription read_cluster(const yaml::Node& node, const TimeZone& zone,
     for (const auto& entry : entries("users"))
         cluster.users.push_back(read_user(entry.value, entry.name, diagnostics));
     for (const auto& entry : entries("banks"))
-        cluster.banks[lower(entry.name)] = read_balance(entry.value, diagnostics);
+        cluster.funds[{Fund::Kind::bank, lower(entry.name)}] =
+            read_balance(entry.value, diagnostics);
+    for (const auto& entry : entries("budgets"))
+        cluster.funds[{Fund::Kind::budget, lower(entry.name)}] =
+            read_balance(entry.value, diagnostics);
     for (const auto& entry : entries("accounts")) {
         const Section account(entry.value, account_schema, diagnostics);
         cluster.accounts.push_back(

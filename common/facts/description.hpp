@@ -45,14 +45,26 @@ struct PartitionDescription {
     std::optional<Count> idle_cores;
 };
 
+/// In hours.
+struct CounterDescription {
+    std::optional<double> deposited;
+    double used = 0;
+    double running = 0;
+    double queued = 0;
+};
+
+struct FundDescription {
+    std::optional<CounterDescription> cores;
+    std::optional<CounterDescription> gpus;
+};
+
 struct ClusterDescription {
     std::vector<NodeGroup> nodes;
     std::vector<PartitionDescription> partitions;
     std::optional<Names> qos;
     std::vector<AccountFacts> accounts;
     std::vector<UserDescription> users;
-    /// By the name of the QOS.
-    std::map<std::string, Balance> banks;
+    std::map<Fund, FundDescription> funds;
     std::optional<std::vector<ReservationFacts>> reservations;
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <map>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -12,6 +13,8 @@
 #include "common/job/gres.hpp"
 
 namespace slurmgate {
+
+struct Policy;
 
 /// Nodes of one partition that are alike.
 struct NodeGroup {
@@ -101,6 +104,27 @@ struct Balance {
     std::optional<Counter> gpus;
 };
 
+/// A QOS's bank, an allocation's being that of its partition QOS, or an account's budget.
+struct Fund {
+    enum class Kind { bank, budget };
+
+    Kind kind = Kind::bank;
+    std::string name;
+
+    auto operator<=>(const Fund&) const = default;
+};
+
+/// In resource-minutes.
+struct Charge {
+    double cores = 0;
+    double gpus = 0;
+};
+
+/// What jobs will draw on each fund.
+using Charges = std::map<Fund, Charge>;
+
+enum class Precision { upper_bound, exact };
+
 struct ReservationFacts {
     std::string name;
     Instant start;
@@ -150,8 +174,11 @@ class Facts {
     /// Nullopt also if there is no such account.
     virtual std::optional<AccountFacts> account(const std::string& name) = 0;
     virtual const Names* qos_names() = 0;
-    /// The counters of a QOS.
-    virtual std::optional<Balance> bank(const std::string& qos) = 0;
+    /// Nullopt also if there is no such QOS or account.
+    virtual std::optional<Balance> balance(const Fund& fund) = 0;
+    /// What the jobs that have yet to start will draw on the policy's funds. An upper bound may
+    /// cost much less.
+    virtual const Charges& queued(const Policy& policy, Precision precision) = 0;
 
     virtual const Layout* layout() = 0;
     /// Unallocated cores on the partition's nodes that are up.

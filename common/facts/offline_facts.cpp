@@ -2,6 +2,7 @@
 #include "common/facts/offline_facts.hpp"
 
 #include "common/base/hostlist.hpp"
+#include "common/facts/declared_funds.hpp"
 
 namespace slurmgate {
 namespace {
@@ -14,6 +15,13 @@ void overlay(Target& target, const std::optional<T>& value) {
 template <class T>
 void fill(std::optional<T>& target, const std::optional<T>& value) {
     if (!target) target = value;
+}
+
+const Funds* declared_funds(const Site& site, const Fund& fund) {
+    for (const auto& declared : declared_funds(site)) {
+        if (declared.fund == fund) return declared.funds;
+    }
+    return nullptr;
 }
 
 PartitionDescription describe(const Partition& partition, bool hidden) {
@@ -44,6 +52,11 @@ OfflineCluster::OfflineCluster(const Site& site, const ClusterDescription& actua
     for (const auto& partition : assumed.partitions) add_partition(partition);
     for (const auto* layer : layers_) {
         for (const auto& name : layer->qos.value_or(Names())) add_once(qos_, lower(name));
+        for (const auto& [fund, counters] : layer->funds) {
+            funds_[fund] = counters;
+            queued_[fund] = {whole_minutes(counters.cores.value_or(CounterDescription()).queued),
+                             whole_minutes(counters.gpus.value_or(CounterDescription()).queued)};
+        }
     }
 }
 
@@ -137,7 +150,8 @@ std::string OfflineFacts::default_qos() {
 }
 
 std::optional<AccountFacts> OfflineFacts::account(const std::string& name) {
-    if (find_named(cluster_.site_.accounts, name) != nullptr) return AccountFacts{name, "root"};
+    if (const auto* declared = find_named(cluster_.site_.accounts, name))
+        return AccountFacts{name, declared->parent};
     std::optional<AccountFacts> found;
     for (const auto* layer : cluster_.layers_) {
         if (const auto* account = find_named(layer->accounts, name)) found = *account;
@@ -147,20 +161,25 @@ std::optional<AccountFacts> OfflineFacts::account(const std::string& name) {
 
 const Names* OfflineFacts::qos_names() { return cluster_.qos_.empty() ? nullptr : &cluster_.qos_; }
 
-std::optional<Balance> OfflineFacts::bank(const std::string& qos) {
-    std::optional<Balance> balance;
-    for (const auto& account : cluster_.site_.accounts) {
-        const auto& allocation = account.allocation;
-        if (allocation && allocation->bank_qos == qos && allocation->bank &&
-            allocation->bank->core_hours) {
-            balance = Balance{.cores = Counter{.limit = *allocation->bank->core_hours * 60}};
-        }
-    }
-    for (const auto* layer : cluster_.layers_) {
-        if (const auto found = layer->banks.find(qos); found != layer->banks.end())
-            balance = found->second;
-    }
-    return balance;
+std::optional<Balance> OfflineFacts::balance(const Fund& fund) {
+    const Funds* declared = declared_funds(cluster_.site_, fund);
+    const auto described = cluster_.funds_.find(fund);
+    if (declared == nullptr && described == cluster_.funds_.end()) return std::nullopt;
+    const Hours deposits = declared != nullptr ? declared->total(now_) : Hours();
+    const FundDescription given =
+        described != cluster_.funds_.end() ? described->second : FundDescription();
+    // The policy's deposits go over the actual cluster's, but not over a test's own.
+    const bool assumed = cluster_.layers_.back()->funds.contains(fund);
+    const auto counter =
+        [&](std::optional<double> hours,
+            const std::optional<CounterDescription>& usage) -> std::optional<Counter> {
+        const auto known = usage.value_or(CounterDescription());
+        if (declared == nullptr || (assumed && known.deposited)) hours = known.deposited;
+        if (!hours) return std::nullopt;
+        return Counter{whole_minutes(*hours), whole_minutes(known.used),
+                       whole_minutes(known.running)};
+    };
+    return Balance{counter(deposits.cores, given.cores), counter(deposits.gpus, given.gpus)};
 }
 
 const Layout* OfflineFacts::layout() {

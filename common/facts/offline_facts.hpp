@@ -28,6 +28,8 @@ class OfflineCluster {
     Layout layout_;
     std::map<std::string, Count> idle_cores_;
     Names qos_;
+    std::map<Fund, FundDescription> funds_;
+    Charges queued_;
 };
 
 /// One user's view of an OfflineCluster.
@@ -44,7 +46,10 @@ class OfflineFacts : public Facts {
     std::optional<Count> running_cores() override { return user_.running_cores; }
     std::optional<AccountFacts> account(const std::string& name) override;
     const Names* qos_names() override;
-    std::optional<Balance> bank(const std::string& qos) override;
+    std::optional<Balance> balance(const Fund& fund) override;
+    const Charges& queued(const Policy& /*policy*/, Precision /*precision*/) override {
+        return cluster_.queued_;
+    }
     const Layout* layout() override;
     std::optional<Count> idle_cores(const std::string& partition) override;
     const std::vector<ReservationFacts>* reservations() override;

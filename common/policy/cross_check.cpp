@@ -2,6 +2,7 @@
 #include <set>
 
 #include "common/policy/loading.hpp"
+#include "common/policy/site_index.hpp"
 
 namespace slurmgate {
 namespace {
@@ -100,6 +101,21 @@ void check_preemption(const Qos& qos, const Site& site, Diagnostics& diagnostics
     }
 }
 
+void check_ancestry(const Site& site, Diagnostics& diagnostics) {
+    const SiteIndex index(site);
+    for (const auto& account : site.accounts) {
+        const Account* above = &account;
+        for (int depth = 0; above != nullptr && depth < max_account_depth; ++depth)
+            above = index.account(above->parent);
+        if (above == nullptr) continue;
+        diagnostics.error(
+            account.place,
+            fmt::format(
+                "the parents of account '{}' form a loop, or go over the limit of {} levels",
+                account.name, max_account_depth));
+    }
+}
+
 void check_account(const Account& account, Diagnostics& diagnostics) {
     if (!account.qos.empty() && !contains(account.qos, account.default_qos)) {
         diagnostics.error(account.place,
@@ -117,6 +133,7 @@ void check_account(const Account& account, Diagnostics& diagnostics) {
 void cross_check(const Site& site, Diagnostics& diagnostics) {
     check_default_partition(site, diagnostics);
     check_generated_names(site, diagnostics);
+    check_ancestry(site, diagnostics);
     for (const auto* partition : site.all_partitions())
         check_partition(*partition, site, diagnostics);
     for (const auto& qos : site.qos) check_preemption(qos, site, diagnostics);

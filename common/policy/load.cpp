@@ -68,8 +68,9 @@ std::shared_ptr<const Policy> load_policy(const std::string& path, Sources& sour
     policy->settings = read_settings(section.find("settings"), diagnostics);
     const TimeZone& zone = policy->settings.timezone;
     const auto errors_before_site = diagnostics.error_count();
-    policy->site = read_site(section, diagnostics);
+    policy->site = read_site(section, zone, diagnostics);
     if (diagnostics.error_count() == errors_before_site) cross_check(policy->site, diagnostics);
+    if (!diagnostics.has_errors()) add_fairshare_trees(policy->site, diagnostics);
     policy->index = std::make_shared<const SiteIndex>(policy->site);
     const auto data = read_data(section.find("data"), files, zone, diagnostics);
     policy->rulebook =

@@ -28,7 +28,12 @@ class PolicyFiles {
     Names relative_;
 };
 
-Site read_site(const yaml::Section& policy, Diagnostics& diagnostics);
+Site read_site(const yaml::Section& policy, const TimeZone& zone, Diagnostics& diagnostics);
+std::optional<Funds> read_funds(const yaml::Node* node, const TimeZone& zone,
+                                Diagnostics& diagnostics);
+
+/// Generates the accounts that `separate_fairshare` asks for, in a site that has no errors.
+void add_fairshare_trees(Site& site, Diagnostics& diagnostics);
 /// Faults between the sections, which no section shows alone.
 void cross_check(const Site& site, Diagnostics& diagnostics);
 

@@ -54,8 +54,8 @@ Result<Count> parse_tier(const std::string& text) {
 
 class SiteReader {
   public:
-    SiteReader(const Section& policy, Diagnostics& diagnostics)
-        : policy_(policy), diagnostics_(diagnostics) {}
+    SiteReader(const Section& policy, const TimeZone& zone, Diagnostics& diagnostics)
+        : policy_(policy), zone_(zone), diagnostics_(diagnostics) {}
 
     Site read() {
         const auto& qos = named_entries("qos", "QOS");
@@ -125,6 +125,24 @@ class SiteReader {
         }
     }
 
+    // In lower case.
+    std::optional<std::string> one_name(const Node* node) {
+        if (node == nullptr || !expect_scalar(*node, diagnostics_)) return std::nullopt;
+        check_name(node->text, node->place);
+        return lower(node->text);
+    }
+
+    SlurmSettings read_slurm_settings(const Section& section) {
+        SlurmSettings settings;
+        for (const auto& entry : entries_of(section.find("slurm"), diagnostics_)) {
+            Names items;
+            for (const auto& item : scalars_of(&entry.value, diagnostics_))
+                items.push_back(item.text);
+            settings.push_back({entry.name, join(items, ","), entry.place});
+        }
+        return settings;
+    }
+
     Qos read_qos(const Entry& entry) {
         const Section section(entry.value, schemas::qos, diagnostics_);
         const auto caps = [&](const std::string& per) {
@@ -139,7 +157,10 @@ class SiteReader {
                 .per_user = caps("user"),
                 .per_account = caps("account"),
                 .preempt = qos_references(section.find("preempt")),
-                .usage_factor = section.get("usage_factor", yaml::parse_amount)};
+                .usage_factor = section.get("usage_factor", yaml::parse_amount),
+                .bank = read_funds(section.find("bank"), zone_, diagnostics_),
+                .separate_fairshare = one_name(section.find("separate_fairshare")).value_or(""),
+                .slurm = read_slurm_settings(section)};
     }
 
     // What a partition and an allocation have in common.
@@ -151,7 +172,8 @@ class SiteReader {
             .qos = qos_references(section.find("qos")),
             .priority_tier = section.get("priority_tier", parse_tier),
             .default_time = section.get("default_time", parse_time_limit),
-            .max_time = section.get("max_time", parse_time_limit)};
+            .max_time = section.get("max_time", parse_time_limit),
+            .slurm = read_slurm_settings(section)};
         for (const auto& account : scalars_of(section.find("accounts"), diagnostics_)) {
             check_name(account.text, account.place);
             add_once(partition.accounts, lower(account.text));
@@ -180,11 +202,6 @@ class SiteReader {
         return tier;
     }
 
-    Funds read_funds(const Node& node) {
-        const Section section(node, schemas::funds, diagnostics_);
-        return {parsed(section.require("core_hours"), diagnostics_, yaml::parse_amount)};
-    }
-
     Allocation read_allocation(const Node& node, const Account& account) {
         const Section section(node, schemas::allocation, diagnostics_);
         Allocation allocation{
@@ -195,7 +212,7 @@ class SiteReader {
         std::erase(partition.accounts, account.name);
         partition.accounts.insert(partition.accounts.begin(), account.name);
         if (!partition.priority_tier) partition.priority_tier = tier_above_rivals(partition);
-        if (const Node* bank = section.find("bank")) allocation.bank = read_funds(*bank);
+        allocation.bank = read_funds(section.find("bank"), zone_, diagnostics_);
         return allocation;
     }
 
@@ -223,10 +240,13 @@ class SiteReader {
         const Section section(entry.value, schemas::account, diagnostics_);
         Account account{.name = lower(entry.name),
                         .place = entry.place,
+                        .parent = one_name(section.find("parent")).value_or("root"),
                         .shares = section.count("shares"),
                         .groups = section.names("groups").value_or(Names()),
                         .qos = qos_references(section.find("qos")),
-                        .max_cores_per_user = section.count("max_cores_per_user")};
+                        .max_cores_per_user = section.count("max_cores_per_user"),
+                        .budget = read_funds(section.find("budget"), zone_, diagnostics_),
+                        .slurm = read_slurm_settings(section)};
         std::unordered_set<std::string> seen;
         read_members(section.find("users"), account.users, seen);
         if (account.qos.empty()) account.qos = qos_names_;
@@ -239,6 +259,7 @@ class SiteReader {
     }
 
     const Section& policy_;
+    const TimeZone& zone_;
     Diagnostics& diagnostics_;
     Site site_;
     Names qos_names_;
@@ -246,8 +267,8 @@ class SiteReader {
 
 }  // namespace
 
-Site read_site(const Section& policy, Diagnostics& diagnostics) {
-    return SiteReader(policy, diagnostics).read();
+Site read_site(const Section& policy, const TimeZone& zone, Diagnostics& diagnostics) {
+    return SiteReader(policy, zone, diagnostics).read();
 }
 
 }  // namespace slurmgate

@@ -18,26 +18,25 @@ inline const yaml::Schema qos{
     "a QOS",
     {"priority", "max_time", "preempt", "usage_factor", "max_cores_per_job", "max_gpus_per_job",
      "max_cores_per_user", "max_gpus_per_user", "max_jobs_per_user", "max_cores_per_account",
-     "max_gpus_per_account", "max_jobs_per_account"},
-    {"bank", "slurm"}};
+     "max_gpus_per_account", "max_jobs_per_account", "bank", "separate_fairshare", "slurm"}};
 
 inline const yaml::Schema partition{"a partition",
                                     {"nodes", "default", "qos", "accounts", "priority_tier",
-                                     "default_time", "max_time", "max_cores_per_user"},
-                                    {"slurm"}};
+                                     "default_time", "max_time", "max_cores_per_user", "slurm"}};
 
-inline const yaml::Schema account{
-    "an account",
-    {"shares", "groups", "users", "qos", "default_qos", "max_cores_per_user", "allocation"},
-    {"parent", "budget", "slurm"}};
+inline const yaml::Schema account{"an account",
+                                  {"parent", "shares", "groups", "users", "qos", "default_qos",
+                                   "max_cores_per_user", "allocation", "budget", "slurm"}};
 
 inline const yaml::Schema member{"a user", {"shares", "max_cores"}};
 
-inline const yaml::Schema allocation{
-    "an allocation",
-    {"nodes", "qos", "accounts", "priority_tier", "default_time", "max_time", "max_cores", "bank"}};
+inline const yaml::Schema allocation{"an allocation",
+                                     {"nodes", "qos", "accounts", "priority_tier", "default_time",
+                                      "max_time", "max_cores", "bank", "slurm"}};
 
-inline const yaml::Schema funds{"a bank", {"core_hours"}, {"gpu_hours", "deposits"}};
+inline const yaml::Schema funds{"a bank or budget", {"core_hours", "gpu_hours", "deposits"}};
+
+inline const yaml::Schema deposit{"a deposit", {"date", "core_hours", "gpu_hours", "note"}};
 
 inline const yaml::Schema rule{"a rule",
                                {"name", "for", "let", "when", "events", "mode", "reject", "default",

@@ -9,6 +9,7 @@
 #include "common/base/diagnostic.hpp"
 #include "common/base/text.hpp"
 #include "common/base/units.hpp"
+#include "common/policy/funds.hpp"
 
 // The sections of a policy that become Slurm's own settings. QOS and account names are in lower
 // case, as in Slurm's database.
@@ -20,10 +21,14 @@ struct Caps {
     std::optional<Count> jobs;
 };
 
-/// What a bank holds.
-struct Funds {
-    std::optional<double> core_hours;
+/// An entry of `slurm:`, by the name and in the spelling of sacctmgr or slurm.conf.
+struct SlurmSetting {
+    std::string name;
+    std::string value;
+    Place place;
 };
+
+using SlurmSettings = std::vector<SlurmSetting>;
 
 struct Qos {
     std::string name;
@@ -35,6 +40,10 @@ struct Qos {
     Caps per_account;
     Names preempt;
     std::optional<double> usage_factor;
+    std::optional<Funds> bank;
+    /// The fairshare tree in which its jobs are ranked, or "" for the main one.
+    std::string separate_fairshare;
+    SlurmSettings slurm;
 };
 
 struct Partition {
@@ -50,6 +59,8 @@ struct Partition {
     std::optional<Duration> default_time;
     std::optional<Duration> max_time;
     std::optional<Count> max_cores_per_user;
+
+    SlurmSettings slurm;
 
     /// The partition QOS that holds `max_cores_per_user`.
     std::string cap_qos() const { return "cap_" + lower(name); }
@@ -81,9 +92,18 @@ struct Member {
     std::optional<Count> max_cores;
 };
 
+constexpr int max_account_depth = 64;
+
+/// An account's name in a separate fairshare tree.
+inline std::string twin_name(const std::string& account, const std::string& tree) {
+    return account + "_" + tree;
+}
+
 struct Account {
     std::string name;
     Place place;
+    /// It need not be declared.
+    std::string parent = "root";
     std::optional<Count> shares;
     /// Unix groups whose members belong to the account, beside `users`.
     Names groups;
@@ -93,6 +113,12 @@ struct Account {
     std::string default_qos;
     std::optional<Count> max_cores_per_user;
     std::optional<Allocation> allocation;
+    std::optional<Funds> budget;
+    SlurmSettings slurm;
+    /// Set on the accounts that `separate_fairshare` generates. Each but the top of a tree is the
+    /// twin of a declared account.
+    std::string tree;
+    std::string twin_of;
 
     /// Whether the policy makes a user with these Unix groups a member.
     bool lists(const std::string& user, const Names& user_groups) const {
@@ -108,6 +134,7 @@ struct Site {
     std::string default_qos;
     /// Without those of the allocations.
     std::vector<Partition> partitions;
+    /// The declared ones, then the generated ones.
     std::vector<Account> accounts;
 
     /// `partitions`, then those of the allocations.

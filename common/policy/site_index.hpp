@@ -15,16 +15,32 @@ class SiteIndex {
     using UserCaps = std::unordered_map<std::string_view, Count>;
 
     explicit SiteIndex(const Site& site) {
-        for (const auto& qos : site.qos) qos_[qos.name] = &qos;
+        for (const auto& qos : site.qos) {
+            qos_[qos.name] = &qos;
+            has_banks_ |= qos.bank.has_value();
+            has_trees_ |= !qos.separate_fairshare.empty();
+        }
         for (const auto* partition : site.all_partitions())
             partitions_[partition->name] = partition;
         for (const auto& account : site.accounts) {
             accounts_[account.name] = &account;
+            has_budgets_ |= account.budget.has_value();
+            has_banks_ |= account.allocation && account.allocation->bank;
             if (account.allocation) owners_[account.allocation->partition.name] = &account;
             for (const auto& user : account.users) {
                 if (user.max_cores) user_caps_[account.name][user.name] = *user.max_cores;
             }
         }
+    }
+
+    bool has_budgets() const { return has_budgets_; }
+    bool has_funds() const { return has_banks_ || has_budgets_; }
+    bool has_fairshare_trees() const { return has_trees_; }
+
+    /// The declared account for one of its twins; any other name as it is.
+    const std::string& declared_name(const std::string& name) const {
+        const Account* twin = has_trees_ ? account(name) : nullptr;
+        return twin != nullptr && !twin->twin_of.empty() ? twin->twin_of : name;
     }
 
     const Qos* qos(std::string_view name) const { return find(qos_, name); }
@@ -48,6 +64,9 @@ class SiteIndex {
         return found != map.end() ? found->second : nullptr;
     }
 
+    bool has_banks_ = false;
+    bool has_budgets_ = false;
+    bool has_trees_ = false;
     ByName<Qos> qos_;
     ByName<Partition> partitions_;
     ByName<Account> accounts_;

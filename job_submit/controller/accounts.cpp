@@ -96,6 +96,11 @@ struct Accounts::Index {
             });
     }
 
+    const slurmdb_assoc_rec_t* account(const std::string& name) const {
+        const auto entry = by_account.find(name);
+        return entry != by_account.end() ? find_association(entry->second) : nullptr;
+    }
+
     bridge::Associations associations_of(uid_t uid) const {
         bridge::Associations own;
         for (auto [entry, end] = by_user.equal_range(uid); entry != end; ++entry) {
@@ -157,10 +162,7 @@ Count Accounts::running_cores(uid_t uid) {
 
 std::optional<AccountFacts> Accounts::account(const std::string& name) {
     const ReadLock lock;
-    const auto current = index();
-    const auto entry = current->by_account.find(name);
-    const auto* record =
-        entry != current->by_account.end() ? find_association(entry->second) : nullptr;
+    const auto* record = index()->account(name);
     if (record == nullptr) return std::nullopt;
     return bridge::read_account(*record);
 }
@@ -171,11 +173,15 @@ std::shared_ptr<const Names> Accounts::qos_names() {
     return {current, &current->qos_names};
 }
 
-std::optional<Balance> Accounts::bank(const std::string& qos) {
+std::optional<Balance> Accounts::balance(const Fund& fund) {
     const ReadLock lock;
     const auto& slurm = symbols();
     const std::size_t count = *slurm.resource_names != nullptr ? *slurm.resource_count : 0;
-    return bridge::read_bank(*slurm.qos, qos, {*slurm.resource_names, count});
+    const bridge::ResourceNames resources(*slurm.resource_names, count);
+    if (fund.kind == Fund::Kind::bank) return bridge::read_bank(*slurm.qos, fund.name, resources);
+    const auto* record = index()->account(fund.name);
+    if (record == nullptr) return std::nullopt;
+    return bridge::read_budget(*record, resources);
 }
 
 }  // namespace slurmgate::controller

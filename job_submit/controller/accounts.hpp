@@ -27,7 +27,7 @@ class Accounts {
     Count running_cores(uid_t uid);
     std::optional<AccountFacts> account(const std::string& name);
     std::shared_ptr<const Names> qos_names();
-    static std::optional<Balance> bank(const std::string& qos);
+    std::optional<Balance> balance(const Fund& fund);
 
     /// Does the comparison off the hooks' threads, for as long as jobs keep coming.
     void keep_up();

@@ -2,6 +2,7 @@
 #include "job_submit/controller/facts.hpp"
 
 #include "bridge/accounting.hpp"
+#include "bridge/queue.hpp"
 #include "job_submit/controller/configuration.hpp"
 #include "job_submit/controller/memory.hpp"
 #include "job_submit/controller/symbols.hpp"
@@ -79,10 +80,32 @@ const Names* ControllerFacts::qos_names() {
     return qos_names_.get();
 }
 
-std::optional<Balance> ControllerFacts::bank(const std::string& qos) {
+std::optional<Balance> ControllerFacts::balance(const Fund& fund) {
     if (!knows_accounts()) return std::nullopt;
-    if (!banks_.contains(qos)) banks_.emplace(qos, Accounts::bank(qos));
-    return banks_.at(qos);
+    if (!balances_.contains(fund)) balances_.emplace(fund, caches_.accounts->balance(fund));
+    return balances_.at(fund);
+}
+
+const Charges& ControllerFacts::queued(const Policy& policy, Precision precision) {
+    if (!ledger_lock_) ledger_lock_ = std::unique_lock(caches_.ledger_mutex);
+    Ledger& ledger = caches_.ledger;
+    if (caches_.ledger_site.lock() != policy.index) ledger.forget_count();
+    caches_.ledger_site = policy.index;
+    const auto start = Ledger::Clock::now();
+    if (!has_counted_queue_ && ledger.needs_count(precision, start)) {
+        const auto jobs = jobs_of(anyone);
+        const auto queue = bridge::read_queue_charges(*jobs, policy, *this);
+        ledger.recount(queue, bridge::admin_comments(*jobs), start, Ledger::Clock::now());
+        has_counted_queue_ = true;
+    }
+    return ledger.charges();
+}
+
+std::string ControllerFacts::commit(const Charges& charges, Ledger::Arrival arrival) {
+    // A decision that never looked at the queue found no counter to draw on.
+    return ledger_lock_ && !charges.empty()
+               ? caches_.ledger.book(charges, arrival, Ledger::Clock::now())
+               : "";
 }
 
 const Layout* ControllerFacts::layout() {

@@ -4,8 +4,10 @@
 #include <map>
 
 #include "bridge/cluster.hpp"
+#include "common/policy/policy.hpp"
 #include "job_submit/controller/accounts.hpp"
 #include "job_submit/controller/shared_fact.hpp"
+#include "job_submit/ledger.hpp"
 #include "job_submit/name_cache.hpp"
 
 namespace slurmgate::controller {
@@ -18,6 +20,11 @@ struct Caches {
     SharedFact<Layout> layout;
     SharedFact<bridge::IdleCores> idle_cores;
     SharedFact<std::vector<ReservationFacts>> reservations;
+    /// Guards the ledger from a decision's first look at it until its verdict is booked.
+    std::mutex ledger_mutex;
+    Ledger ledger;
+    /// Of the policy by which the ledger has counted.
+    std::weak_ptr<const SiteIndex> ledger_site;
     /// As of the last look at the nodes; the more there are, the less often we look.
     std::atomic<std::uint32_t> node_count = 0;
 };
@@ -41,10 +48,16 @@ class ControllerFacts final : public Facts {
     std::optional<Count> running_cores() override;
     std::optional<AccountFacts> account(const std::string& name) override;
     const Names* qos_names() override;
-    std::optional<Balance> bank(const std::string& qos) override;
+    std::optional<Balance> balance(const Fund& fund) override;
+    /// From the first call on, other decisions that need this wait until this object is gone.
+    const Charges& queued(const Policy& policy, Precision precision) override;
     const Layout* layout() override;
     std::optional<Count> idle_cores(const std::string& partition) override;
     const std::vector<ReservationFacts>* reservations() override;
+
+    /// Counts an admitted job's charges as queued from now on. Returns the ticket that a new job
+    /// must carry in its admin comment, or "" if none is needed.
+    std::string commit(const Charges& charges, Ledger::Arrival arrival);
 
   private:
     std::string name_of(uid_t uid);
@@ -61,7 +74,9 @@ class ControllerFacts final : public Facts {
     std::optional<Count> running_cores_;
     std::map<std::string, std::optional<AccountFacts>> accounts_;
     std::shared_ptr<const Names> qos_names_;
-    std::map<std::string, std::optional<Balance>> banks_;
+    std::map<Fund, std::optional<Balance>> balances_;
+    std::unique_lock<std::mutex> ledger_lock_;
+    bool has_counted_queue_ = false;
     std::shared_ptr<const Layout> layout_;
     std::shared_ptr<const bridge::IdleCores> idle_cores_;
     std::shared_ptr<const std::vector<ReservationFacts>> reservations_;

@@ -15,6 +15,7 @@ bridge::Owned<node_info_msg_t> nodes();
 /// With each node's allocated cores brought up to date, which is slower.
 bridge::Owned<node_info_msg_t> nodes_with_usage();
 bridge::Owned<reserve_info_msg_t> reservations();
+constexpr uid_t anyone = NO_VAL;
 bridge::Owned<job_info_msg_t> jobs_of(uid_t owner);
 
 /// Holds exactly one job.

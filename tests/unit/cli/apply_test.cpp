@@ -120,7 +120,7 @@ TEST(WantedRecords, DifferOnlyInWhatThePolicyGoverns) {
 TEST(WantedRecords, RoundSharesOfTheClusterDown) {
     const auto bank = [](double percent, Count cpus) {
         const Allocation allocation{
-            .bank_qos = "bank", .max_cores = Percentage{percent}, .bank = Funds{4.1}};
+            .bank_qos = "bank", .max_cores = Percentage{percent}, .bank = Funds{{{{}, {4.1}}}}};
         const Site site{.accounts = {{.name = "a", .allocation = allocation}}};
         return wanted_records(site, {{"a", {}}}, cpus, {}).at(RecordId::of_qos("bank"));
     };

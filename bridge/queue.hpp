@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+// What the jobs in Slurm's queue will cost.
+#include <slurm/slurm.h>
+
+#include <string_view>
+#include <vector>
+
+#include "common/facts/facts.hpp"
+
+namespace slurmgate::bridge {
+
+/// The tasks that a record stands for, or "". Slurm cuts its own text off at 64 characters.
+std::string array_indexes(const slurm_job_info_t& job);
+
+/// Of the pending jobs, held ones included. Slurm's counters have the running ones.
+Charges read_queue_charges(const job_info_msg_t& jobs, const Policy& policy, Facts& facts);
+
+/// Of the jobs in any state that have one. They point into `jobs`.
+std::vector<std::string_view> admin_comments(const job_info_msg_t& jobs);
+
+}  // namespace slurmgate::bridge

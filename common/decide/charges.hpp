@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+// What jobs cost, and which banks and budgets pay for them.
+#include <array>
+
+#include "common/facts/facts.hpp"
+#include "common/job/job.hpp"
+#include "common/policy/policy.hpp"
+
+namespace slurmgate {
+
+/// What one task of the job costs on so many cores, if it runs to its time limit.
+Charge charge_per_task(const Policy& policy, const Job& job, Count cores, Facts& facts);
+
+/// What the whole job will draw on each fund that it has no way round: its QOS's bank, the budgets
+/// of its account and those above, and an allocation's bank if it has no other partition.
+Charges charges_of(const Policy& policy, const Job& job, Facts& facts);
+
+void add_to(Charges& total, const Charges& more);
+
+/// The charges of `updated` beyond those of `old`.
+Charges increase(const Charges& old, Charges updated);
+
+/// One resource of a fund.
+struct Resource {
+    std::optional<Counter> Balance::*counter;
+    double Charge::*minutes;
+    std::string_view unit;
+};
+
+constexpr std::array<Resource, 2> fund_resources{{{&Balance::cores, &Charge::cores, "core-hours"},
+                                                  {&Balance::gpus, &Charge::gpus, "GPU-hours"}}};
+
+/// Rounded down, so that a job of the size shown is admitted.
+std::string hours_text(double minutes);
+/// `12.5 core-hours`, rounded up.
+std::string needed_text(double minutes, const Resource& resource);
+
+}  // namespace slurmgate
