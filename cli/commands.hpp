@@ -14,11 +14,12 @@ Command explain_command();
 Command install_command();
 Command apply_command();
 Command conf_command();
+Command balance_command();
 
 /// In the order of the help.
 inline std::vector<Command> all_commands() {
-    return {check_command(),   test_command(),  explain_command(),
-            install_command(), apply_command(), conf_command()};
+    return {check_command(), test_command(), explain_command(), install_command(),
+            apply_command(), conf_command(), balance_command()};
 }
 
 }  // namespace slurmgate

@@ -4,12 +4,9 @@
 #include <filesystem>
 
 #include "cli/cluster/libslurm.hpp"
-#include "cli/cluster/live_facts.hpp"
 #include "cli/commands.hpp"
 #include "cli/explanation.hpp"
-#include "cli/offline.hpp"
-#include "common/base/directory.hpp"
-#include "common/facts/offline_facts.hpp"
+#include "cli/subject.hpp"
 #include "common/request/submission.hpp"
 
 namespace slurmgate {
@@ -24,30 +21,6 @@ std::map<std::string, std::string> own_environment() {
             variables.emplace(text.substr(0, equals), text.substr(equals + 1));
     }
     return variables;
-}
-
-Result<std::string> user_to_explain_for(const Invocation& invocation) {
-    if (auto name = invocation.value("--user")) return *name;
-    return find_user(getuid()).and_then([](const auto& user) -> Result<std::string> {
-        if (!user) return failure("your uid has no name; give one with --user");
-        return user->name;
-    });
-}
-
-std::optional<Names> given_groups(const Invocation& invocation) {
-    if (!invocation.has("--group")) return std::nullopt;
-    return split(join(invocation.values("--group"), ","));
-}
-
-// Offline too, a user whom this machine knows has their groups.
-UserDescription offline_user(const std::string& name, const Invocation& invocation,
-                             const ClusterDescription& cluster) {
-    UserDescription user{.name = name, .groups = given_groups(invocation)};
-    const UserDescription* described = find_named(cluster.users, name);
-    if (user.groups || (described != nullptr && described->groups)) return user;
-    if (const auto local = find_user(name); local && *local)
-        user.groups = groups_of(**local).value_or(Names());
-    return user;
 }
 
 Result<Exit> explain_with(Facts& facts, const Policy& policy, Invocation& invocation) {
@@ -83,35 +56,18 @@ Result<Exit> explain(Invocation& invocation) {
     const auto loaded = invocation.load_policy();
     if (!loaded) return loaded.error();
     const Policy& policy = **loaded;
-    const auto user = user_to_explain_for(invocation);
-    if (!user) return tl::make_unexpected(user.error());
-    if (!invocation.has("--offline") && !invocation.has("--cluster")) {
-        const auto facts = live_facts(*user, given_groups(invocation));
-        if (!facts) return failure("{}; to do without the cluster, add --offline", facts.error());
-        return explain_with(**facts, policy, invocation);
-    }
-    const auto described = read_cluster_file(invocation, policy.settings.timezone);
-    if (!described) return described.error();
-    const ClusterDescription nothing_assumed;
-    const OfflineCluster cluster(policy.site, *described, nothing_assumed);
-    OfflineFacts facts(cluster, offline_user(*user, invocation, *described), current_instant());
-    return explain_with(facts, policy, invocation);
+    return with_subject_facts(
+        policy, invocation, [&](Facts& facts) { return explain_with(facts, policy, invocation); });
 }
 
 }  // namespace
 
 Command explain_command() {
-    using Kind = Parameter::Kind;
-    return {
-        .name = "explain",
-        .help = "Show what the policy would do with a job, and why",
-        .parameters = {{Kind::option, "--user", "Who submits (default: you)", "USER"},
-                       {Kind::repeatable, "--group",
-                        "The user's Unix groups, instead of the real ones", "GROUP"},
-                       {Kind::flag, "--offline", "Ask no cluster; take the facts from the policy"},
-                       cluster_parameter()},
-        .trailing = "sbatch|salloc|srun ARGS",
-        .run = explain};
+    return {.name = "explain",
+            .help = "Show what the policy would do with a job, and why",
+            .parameters = subject_parameters(),
+            .trailing = "sbatch|salloc|srun ARGS",
+            .run = explain};
 }
 
 }  // namespace slurmgate

@@ -20,12 +20,11 @@ std::vector<Fund> funds_of(const Policy& policy, const Job& job, Facts& facts) {
     std::vector<Fund> funds;
     if (const Qos* qos = index.qos(effective_qos(job, facts)); qos != nullptr && qos->bank)
         funds.push_back({Fund::Kind::bank, qos->name});
-    std::string name = index.has_budgets() ? effective_account(job, facts) : "";
-    for (int depth = 0; depth < max_account_depth && !name.empty() && name != "root"; ++depth) {
+    for (auto& name :
+         index.has_budgets() ? lineage(policy, effective_account(job, facts), facts) : Names()) {
         const Account* account = index.account(name);
-        if (account != nullptr && account->budget) funds.push_back({Fund::Kind::budget, name});
-        name = account != nullptr ? account->parent
-                                  : facts.account(name).value_or(AccountFacts()).parent;
+        if (account != nullptr && account->budget)
+            funds.push_back({Fund::Kind::budget, std::move(name)});
     }
     const Account* owner =
         job.partitions.size() == 1 ? index.owner(job.partitions.front()) : nullptr;
@@ -35,6 +34,17 @@ std::vector<Fund> funds_of(const Policy& policy, const Job& job, Facts& facts) {
 }
 
 }  // namespace
+
+Names lineage(const Policy& policy, std::string account, Facts& facts) {
+    Names names;
+    while (names.size() < max_account_depth && !account.empty() && account != "root") {
+        names.push_back(account);
+        const Account* declared = policy.index->account(account);
+        account = declared != nullptr ? declared->parent
+                                      : facts.account(account).value_or(AccountFacts()).parent;
+    }
+    return names;
+}
 
 Charge charge_per_task(const Policy& policy, const Job& job, Count cores, Facts& facts) {
     const Qos* qos = policy.index->qos(effective_qos(job, facts));

@@ -10,6 +10,9 @@
 
 namespace slurmgate {
 
+/// The account and those above it, without root.
+Names lineage(const Policy& policy, std::string account, Facts& facts);
+
 /// What one task of the job costs on so many cores, if it runs to its time limit.
 Charge charge_per_task(const Policy& policy, const Job& job, Count cores, Facts& facts);
 
@@ -27,10 +30,12 @@ struct Resource {
     std::optional<Counter> Balance::*counter;
     double Charge::*minutes;
     std::string_view unit;
+    std::string_view key;
 };
 
-constexpr std::array<Resource, 2> fund_resources{{{&Balance::cores, &Charge::cores, "core-hours"},
-                                                  {&Balance::gpus, &Charge::gpus, "GPU-hours"}}};
+constexpr std::array<Resource, 2> fund_resources{
+    {{&Balance::cores, &Charge::cores, "core-hours", "core_hours"},
+     {&Balance::gpus, &Charge::gpus, "GPU-hours", "gpu_hours"}}};
 
 /// Rounded down, so that a job of the size shown is admitted.
 std::string hours_text(double minutes);

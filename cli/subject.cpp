@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/subject.hpp"
+
+#include <unistd.h>
+
+#include "cli/cluster/live_facts.hpp"
+#include "cli/offline.hpp"
+#include "common/base/directory.hpp"
+#include "common/facts/offline_facts.hpp"
+#include "common/policy/policy.hpp"
+
+namespace slurmgate {
+namespace {
+
+Result<std::string> subject_name(const Invocation& invocation) {
+    if (auto name = invocation.value("--user")) return *name;
+    return find_user(getuid()).and_then([](const auto& user) -> Result<std::string> {
+        if (!user) return failure("your uid has no name; give one with --user");
+        return user->name;
+    });
+}
+
+std::optional<Names> given_groups(const Invocation& invocation) {
+    if (!invocation.has("--group")) return std::nullopt;
+    return split(join(invocation.values("--group"), ","));
+}
+
+// Offline too, a user whom this machine knows has their groups.
+UserDescription offline_user(const std::string& name, const Invocation& invocation,
+                             const ClusterDescription& cluster) {
+    UserDescription user{.name = name, .groups = given_groups(invocation)};
+    const UserDescription* described = find_named(cluster.users, name);
+    if (user.groups || (described != nullptr && described->groups)) return user;
+    if (const auto local = find_user(name); local && *local)
+        user.groups = groups_of(**local).value_or(Names());
+    return user;
+}
+
+}  // namespace
+
+std::vector<Parameter> subject_parameters() {
+    using Kind = Parameter::Kind;
+    return {
+        {Kind::option, "--user", "Take this user's view (default: yours)", "USER"},
+        {Kind::repeatable, "--group", "The user's Unix groups, instead of the real ones", "GROUP"},
+        {Kind::flag, "--offline", "Ask no cluster; take the facts from the policy"},
+        cluster_parameter()};
+}
+
+Result<Exit> with_subject_facts(const Policy& policy, Invocation& invocation,
+                                const std::function<Result<Exit>(Facts&)>& use) {
+    const auto user = subject_name(invocation);
+    if (!user) return tl::make_unexpected(user.error());
+    if (!invocation.has("--offline") && !invocation.has("--cluster")) {
+        const auto facts = live_facts(*user, given_groups(invocation));
+        if (!facts) return failure("{}; to do without the cluster, add --offline", facts.error());
+        return use(**facts);
+    }
+    const auto described = read_cluster_file(invocation, policy.settings.timezone);
+    if (!described) return described.error();
+    const ClusterDescription nothing_assumed;
+    const OfflineCluster cluster(policy.site, *described, nothing_assumed);
+    OfflineFacts facts(cluster, offline_user(*user, invocation, *described), current_instant());
+    return use(facts);
+}
+
+}  // namespace slurmgate
