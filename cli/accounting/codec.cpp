@@ -36,6 +36,7 @@ struct QosList {
 struct DefaultQos {};
 struct DefaultMark {};
 struct PreemptSet {};
+struct Parent {};
 struct Flag {
     std::uint32_t bit;
 };
@@ -51,7 +52,7 @@ struct QosField {
 struct AssociationField {
     std::string_view key;
     std::variant<Number<Association>, TresLimits<Association>, QosList<Association>, DefaultQos,
-                 DefaultMark>
+                 DefaultMark, Parent>
         form;
 };
 
@@ -71,11 +72,15 @@ constexpr QosField qos_fields[] = {
     {setting::jobs_per_account, Number<Qos>{&Qos::max_jobs_pa}},
     {setting::cores, TresLimits<Qos>{&Qos::grp_tres}},
     {setting::core_minutes, TresLimits<Qos>{&Qos::grp_tres_mins}},
+    {setting::gpu_minutes, TresLimits<Qos>{&Qos::grp_tres_mins}},
 };
 
 constexpr AssociationField association_fields[] = {
     {setting::shares, Number<Association>{&Association::shares_raw, 1}},
     {setting::cores, TresLimits<Association>{&Association::grp_tres}},
+    {setting::core_minutes, TresLimits<Association>{&Association::grp_tres_mins}},
+    {setting::gpu_minutes, TresLimits<Association>{&Association::grp_tres_mins}},
+    {setting::parent, Parent{}},
     {setting::qos, QosList<Association>{&Association::qos_list}},
     {setting::default_qos, DefaultQos{}},
     {setting::is_default, DefaultMark{}},
@@ -115,6 +120,10 @@ struct Reader {
     }
     std::string operator()(DefaultQos) const { return qos_name(std::to_string(record.def_qos_id)); }
     std::string operator()(DefaultMark) const { return record.is_def == 1 ? "yes" : ""; }
+    std::string operator()(Parent) const {
+        const std::string parent = record.parent_acct != nullptr ? record.parent_acct : "";
+        return parent == "root" || record.user != nullptr ? "" : parent;
+    }
     std::string operator()(PreemptSet) const {
         // Slurm publishes the layout of a bit string but no function that reads one: a magic
         // number, the count of bits, then the bits.
@@ -181,6 +190,10 @@ struct Writer {
     }
     Result<> operator()(DefaultMark) const {
         record.is_def = 1;
+        return {};
+    }
+    Result<> operator()(Parent) const {
+        record.parent_acct = arena.text(edit.after.empty() ? "root" : edit.after);
         return {};
     }
     Result<> operator()(PreemptSet) const {

@@ -26,10 +26,9 @@ Result<> for_each(ListHandle answer, std::string_view what, const Visit& visit) 
 /// Asks for each association's own settings, without what it inherits.
 void ask_for_own_settings(slurmdb_assoc_cond_t& condition) {
 #ifdef ASSOC_COND_FLAG_WOPL
-    condition.flags = ASSOC_COND_FLAG_RAW_QOS | ASSOC_COND_FLAG_WOPI | ASSOC_COND_FLAG_WOPL;
+    condition.flags = ASSOC_COND_FLAG_RAW_QOS | ASSOC_COND_FLAG_WOPL;
 #else
     condition.with_raw_qos = 1;
-    condition.without_parent_info = 1;
     condition.without_parent_limits = 1;
 #endif
 }

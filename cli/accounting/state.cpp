@@ -5,6 +5,8 @@
 
 #include <cmath>
 
+#include "common/policy/site.hpp"
+
 namespace slurmgate {
 
 std::string RecordId::to_text() const {
@@ -54,6 +56,20 @@ Changes difference(const Records& wanted, const Records& actual) {
         if (change.is_new || !change.edits.empty()) changes.push_back(std::move(change));
     }
     return changes;
+}
+
+int depth_of(std::string account, const std::vector<const Records*>& states) {
+    int depth = 0;
+    for (; !account.empty() && depth <= max_account_depth; ++depth) {
+        const auto id = RecordId::of_account(account);
+        account.clear();
+        for (const auto* records : states) {
+            const auto found = records->find(id);
+            if (found != records->end() && found->second.contains(setting::parent))
+                account = found->second.at(setting::parent);
+        }
+    }
+    return depth;
 }
 
 std::string preemption_loop(const std::vector<const Records*>& states) {

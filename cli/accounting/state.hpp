@@ -30,6 +30,9 @@ constexpr const char* gpus_per_account = "MaxTRESPerAccount/gres/gpu";
 constexpr const char* jobs_per_account = "MaxJobsPerAccount";
 constexpr const char* cores = "GrpTRES/cpu";
 constexpr const char* core_minutes = "GrpTRESMins/cpu";
+constexpr const char* gpu_minutes = "GrpTRESMins/gres/gpu";
+/// "" is root.
+constexpr const char* parent = "Parent";
 constexpr const char* shares = "Fairshare";
 constexpr const char* qos = "QOS";
 constexpr const char* default_qos = "DefaultQOS";
@@ -92,6 +95,9 @@ using Changes = std::vector<Change>;
 
 /// What turns `actual` into `wanted`. Records and keys that `wanted` lacks are not its business.
 Changes difference(const Records& wanted, const Records& actual);
+
+/// How far below root an account is, where the later of the `states` overrule the earlier.
+int depth_of(std::string account, const std::vector<const Records*>& states);
 
 /// A QOS that would preempt itself, through any others, if all the `states` held at once; or "".
 std::string preemption_loop(const std::vector<const Records*>& states);

@@ -45,6 +45,23 @@ Changes victims_to_release(const Changes& changes, const Snapshot& snapshot) {
     return preemption_loop({&snapshot.records, &coming}).empty() ? Changes() : releases;
 }
 
+/// The changes to accounts, from the top of the coming tree down. In that order each parent exists
+/// and is in its place, so no move makes a loop.
+std::map<int, Changes> accounts_by_depth(const Changes& changes, const Snapshot& snapshot) {
+    Records coming;
+    for (const auto& change : changes) {
+        for (const auto& [key, before, after] : change.edits) {
+            if (key == setting::parent) coming[change.record][key] = after;
+        }
+    }
+    std::map<int, Changes> levels;
+    for (const auto& change : changes) {
+        if (change.record.kind == Kind::account)
+            levels[depth_of(change.record.name, {&snapshot.records, &coming})].push_back(change);
+    }
+    return levels;
+}
+
 class Transaction {
   public:
     Transaction(void* connection, const std::string& cluster, const Snapshot& snapshot)
@@ -159,7 +176,8 @@ class Transaction {
             record.cluster = arena_.text(cluster_);
             record.acct = arena_.text(id.name);
             if (kind == Kind::user) record.user = arena_.text(id.user);
-            if (kind == Kind::account) record.parent_acct = arena_.text("root");
+            if (kind == Kind::account && record.parent_acct == nullptr)
+                record.parent_acct = arena_.text("root");
         }
         if (records.empty()) return {};
         return added(slurmdb_associations_add(connection_, arena_.list_of(records)),
@@ -208,9 +226,11 @@ Result<bool> Database::prepare(const Changes& changes, const Snapshot& snapshot)
 Result<> Database::commit(const Changes& changes, const Snapshot& snapshot) {
     Transaction transaction(connection_.get(), cluster_, snapshot);
     auto done = transaction.modify_qos(changes);
-    if (done) done = transaction.modify_associations(changes, Kind::account);
     if (done) done = transaction.add_accounts(changes);
-    if (done) done = transaction.add_associations(changes, Kind::account);
+    for (const auto& [depth, level] : accounts_by_depth(changes, snapshot)) {
+        if (done) done = transaction.modify_associations(level, Kind::account);
+        if (done) done = transaction.add_associations(level, Kind::account);
+    }
     if (done) done = transaction.add_users(changes);
     if (done) done = transaction.add_associations(changes, Kind::user);
     if (done) done = transaction.modify_associations(changes, Kind::user);

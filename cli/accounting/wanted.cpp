@@ -18,25 +18,33 @@ std::string time_value(std::optional<Duration> time) {
     return time && !time->is_unlimited() ? to_slurm_text(time->rounded_up_to_minutes()) : "";
 }
 
-/// The margin keeps a product that is whole on paper, such as 4.1 * 60, from losing one.
-Count rounded_down(double number) {
-    constexpr double largest = 1e18;
-    return static_cast<Count>(std::min(std::floor(number + 1e-6), largest));
+void add_funds(const std::optional<Funds>& funds, Values& values) {
+    const auto minutes = [](std::optional<double> hours) {
+        constexpr double largest = 1e15;
+        return hours ? count_value(static_cast<Count>(std::min(whole_minutes(*hours), largest)))
+                     : "";
+    };
+    const Hours total = funds ? funds->total(current_instant()) : Hours();
+    values[setting::core_minutes] = minutes(total.cores);
+    values[setting::gpu_minutes] = minutes(total.gpus);
 }
 
 Values qos_values(const Qos& qos) {
-    return {{setting::priority, count_value(qos.priority, 0)},
-            {setting::max_wall, time_value(qos.max_time)},
-            {setting::usage_factor, factor_value(qos.usage_factor.value_or(1))},
-            {setting::preempt, list_value(qos.preempt)},
-            {setting::cores_per_job, count_value(qos.per_job.cores)},
-            {setting::gpus_per_job, count_value(qos.per_job.gpus)},
-            {setting::cores_per_user, count_value(qos.per_user.cores)},
-            {setting::gpus_per_user, count_value(qos.per_user.gpus)},
-            {setting::jobs_per_user, count_value(qos.per_user.jobs)},
-            {setting::cores_per_account, count_value(qos.per_account.cores)},
-            {setting::gpus_per_account, count_value(qos.per_account.gpus)},
-            {setting::jobs_per_account, count_value(qos.per_account.jobs)}};
+    Values values{{setting::priority, count_value(qos.priority, 0)},
+                  {setting::max_wall, time_value(qos.max_time)},
+                  {setting::usage_factor, factor_value(qos.usage_factor.value_or(1))},
+                  {setting::preempt, list_value(qos.preempt)},
+                  {setting::cores_per_job, count_value(qos.per_job.cores)},
+                  {setting::gpus_per_job, count_value(qos.per_job.gpus)},
+                  {setting::cores_per_user, count_value(qos.per_user.cores)},
+                  {setting::gpus_per_user, count_value(qos.per_user.gpus)},
+                  {setting::jobs_per_user, count_value(qos.per_user.jobs)},
+                  {setting::cores_per_account, count_value(qos.per_account.cores)},
+                  {setting::gpus_per_account, count_value(qos.per_account.gpus)},
+                  {setting::jobs_per_account, count_value(qos.per_account.jobs)},
+                  {setting::no_decay, qos.bank ? "yes" : ""}};
+    add_funds(qos.bank, values);
+    return values;
 }
 
 std::optional<Count> cores_of(const Allocation& allocation, Count cluster_cpus) {
@@ -48,18 +56,19 @@ std::optional<Count> cores_of(const Allocation& allocation, Count cluster_cpus) 
 }
 
 Values bank_values(const Allocation& allocation, Count cluster_cpus) {
-    const auto hours =
-        allocation.bank ? allocation.bank->total(current_instant()).cores : std::nullopt;
-    return {{setting::no_decay, "yes"},
-            {setting::cores, count_value(cores_of(allocation, cluster_cpus))},
-            {setting::core_minutes, hours ? count_value(rounded_down(*hours * 60)) : ""},
-            {setting::cores_per_user, count_value(allocation.partition.max_cores_per_user)}};
+    Values values{{setting::no_decay, "yes"},
+                  {setting::cores, count_value(cores_of(allocation, cluster_cpus))},
+                  {setting::cores_per_user, count_value(allocation.partition.max_cores_per_user)}};
+    add_funds(allocation.bank, values);
+    return values;
 }
 
 void add_account(const Account& account, const Names& members, std::set<std::string>& seen,
                  Records& wanted) {
     auto& values = wanted[RecordId::of_account(account.name)];
     values[setting::shares] = count_value(account.shares, 1);
+    values[setting::parent] = account.parent == root ? "" : account.parent;
+    add_funds(account.budget, values);
     // A policy with no QOS leaves them to the site.
     if (!account.qos.empty()) values[setting::qos] = list_value(account.qos);
     if (!account.default_qos.empty()) values[setting::default_qos] = account.default_qos;
@@ -150,7 +159,8 @@ void check_access(const Site& site, const Records& wanted, const Records& actual
         has_users |= id.kind == RecordId::Kind::user;
         const auto* account = find_named(site.accounts, id.name);
         if (account == nullptr) {
-            if (id.name != root && !wanted.contains(id)) add_once(outsiders, id.name);
+            if (id.name != root && id.kind == RecordId::Kind::user && !wanted.contains(id))
+                add_once(outsiders, id.name);
         } else if (id.kind == RecordId::Kind::user) {
             const auto own_default = value_of(values, setting::default_qos);
             if (is_own_list(value_of(values, setting::qos)) ||
@@ -223,6 +233,19 @@ void check_records(const Site& site, const Records& wanted, const Records& actua
     for (const auto* partition : site.all_partitions())
         require_qos(partition->qos, partition->place);
     for (const auto& account : site.accounts) {
+        const auto parent = RecordId::of_account(account.parent);
+        if (account.parent != root && !wanted.contains(parent) && !actual.contains(parent)) {
+            diagnostics.error(
+                account.place,
+                fmt::format(
+                    "the parent '{}' of account {} is in neither the policy nor the database",
+                    account.parent, account.name),
+                did_you_mean(account.parent, names_of(site.accounts)));
+        } else if (depth_of(account.name, {&actual, &wanted}) > max_account_depth) {
+            diagnostics.error(account.place,
+                              fmt::format("account {} would end up below itself", account.name),
+                              "declare its parent too, with the place that it should have");
+        }
         require_qos(account.qos, account.place);
         require_qos(split(account.default_qos), account.place);
         if (account.allocation && value_in(wanted, RecordId::of_qos(account.allocation->bank_qos),

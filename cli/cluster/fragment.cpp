@@ -22,11 +22,17 @@ struct Features {
 
 Features features_of(const Site& site) {
     Features uses;
+    const auto note_funds = [&](const std::optional<Funds>& funds) {
+        if (!funds) return;
+        uses.banks = uses.limits = true;
+        uses.gpu_limits |= funds->limits_gpus();
+    };
     for (const auto& qos : site.qos) {
         for (const auto& caps : {qos.per_job, qos.per_user, qos.per_account}) {
             uses.limits |= caps.cores || caps.gpus || caps.jobs || qos.max_time;
             uses.gpu_limits |= caps.gpus.has_value();
         }
+        note_funds(qos.bank);
         uses.priorities |= qos.priority.has_value();
         uses.preemption |= !qos.preempt.empty();
     }
@@ -40,9 +46,10 @@ Features features_of(const Site& site) {
             uses.shares |= user.shares.has_value();
             uses.limits |= user.max_cores.has_value();
         }
+        note_funds(account.budget);
         if (!account.allocation) continue;
-        uses.banks |= account.allocation->bank.has_value();
-        uses.limits |= account.allocation->bank || account.allocation->max_cores;
+        note_funds(account.allocation->bank);
+        uses.limits |= account.allocation->max_cores.has_value();
     }
     return uses;
 }
@@ -163,6 +170,22 @@ void check_site_partitions(const Partition& partition, const SlurmConf& conf,
     }
 }
 
+/// Only a QOS can be exempt from decay.
+void check_budgets(const Site& site, const SlurmConf& conf, Diagnostics& diagnostics) {
+    const auto half_life = conf.value("PriorityDecayHalfLife");
+    if (!half_life.empty() && half_life.find_first_not_of("0:-") == half_life.npos) return;
+    const auto account = std::find_if(site.accounts.begin(), site.accounts.end(),
+                                      [](const auto& one) { return one.budget.has_value(); });
+    if (account == site.accounts.end()) return;
+    diagnostics.warning(
+        account->place,
+        fmt::format(
+            "what is spent of a budget decays, so the budget refills: PriorityDecayHalfLife is {}",
+            half_life.empty() ? "7 days by default" : half_life),
+        "set PriorityDecayHalfLife=0 and PriorityUsageResetPeriod=NONE in slurm.conf, or use a "
+        "bank, which never decays");
+}
+
 void add_partition(const Partition& partition, const std::string& own_qos, bool hidden,
                    Fragment& fragment) {
     const auto time = [](const std::optional<Duration>& duration) {
@@ -238,6 +261,7 @@ Fragment make_fragment(const Site& site, const SlurmConf& conf, const NodeInvent
         check_nodes(*partition, nodes, diagnostics);
         check_site_partitions(*partition, conf, diagnostics);
     }
+    check_budgets(site, conf, diagnostics);
     if (conf.fragment_includes.size() > 1) {
         diagnostics.error(conf.fragment_includes.back(),
                           fmt::format("{} is included twice", fragment_name),
