@@ -11,7 +11,7 @@ qos:
 
 partitions: # n6 is in no partition for long jobs, so short ones have it to themselves
   batch: {nodes: "n[1-6]", default: true, qos: [tiny, short], priority_tier: 30, max_cores_per_user: 256}
-  pool: {nodes: n5, qos: [long], priority_tier: 10, slurm: {Hidden: "YES"}}
+  pool: {nodes: n5, qos: [long], priority_tier: 10}
   interactive: {nodes: n6, qos: [special], priority_tier: 10, max_time: 12h}
   gpu: {nodes: n7, qos: [special], priority_tier: 10}
   smp: {nodes: n8, qos: [special], priority_tier: 10}

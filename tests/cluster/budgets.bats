@@ -34,6 +34,17 @@ has_usage() {
     [[ $(figure "$1" used) != 0 ]]
 }
 
+has_no_usage() {
+    ! has_usage "$1"
+}
+
+assert_free_is_largest_job() {
+    local minutes
+    minutes=$(jq -n "$(figure "$1" free) * 60 | round")
+    run -1 as "$1" sbatch -t $((minutes + 1)) --wrap true
+    wait_for_state "$(submit "$1" -t "$minutes" --wrap true)" COMPLETED
+}
+
 @test "of 40 submissions at once against a budget for 10, exactly 10 are admitted" {
     run -0 as ana sh -c 'for i in $(seq 40); do sbatch "$@" & done; wait' sh "${ten_hours[@]}"
     assert_equal "$(grep -c 'Submitted batch job' <<<"$output")" 10
@@ -90,14 +101,11 @@ has_usage() {
     job=$(submit sam -n 64 -t 5 --wrap 'sleep 2')
     wait_for_state "$job" COMPLETED
     wait_until has_usage sam
-    for state in used reset; do
-        minutes=$(jq -n "$(figure sam free) * 60 | round")
-        [[ $state == used ]] && ((minutes < 6000)) || assert_equal "$minutes" 6000
-        run -1 as sam sbatch -t $((minutes + 1)) --wrap true
-        wait_for_state "$(submit sam -t "$minutes" --wrap true)" COMPLETED
-        as root sacctmgr -i modify account spender set RawUsage=0
-        wait_until test "$(figure sam used)" = 0
-    done
+    assert_free_is_largest_job sam
+    as root sacctmgr -i modify account spender set RawUsage=0
+    wait_until has_no_usage sam
+    assert_equal "$(figure sam free)" 100
+    assert_free_is_largest_job sam
 }
 
 @test "GPU-hours are budgeted too" {

@@ -94,7 +94,7 @@ set_bank_of_grp3() {
 }
 
 @test "1: one queue; short jobs may use every node, long ones only their group's and the pool" {
-    assert_equal "$(as ana sinfo -h -o %R | sort | paste -sd,)" batch,gpu,idle,interactive,smp
+    assert_equal "$(as ana sinfo -h -o %R | sort | paste -sd,)" batch,gpu,idle,interactive,pool,smp
     job=$(start ana -w 'n[2-6]')
     assert_field "$job" TimeLimit 02:00:00
     assert_runs_on "$(submit ana "${long[@]}" --wrap 'sleep 600')" own_grp1 n1
