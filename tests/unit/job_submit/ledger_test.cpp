@@ -12,11 +12,14 @@ const Fund fund{Fund::Kind::budget, "lab"};
 const Charges ten{{fund, {.cores = 10}}};
 const Ledger::Clock::time_point start{1h};
 
-double held(const Ledger& ledger) { return ledger.charges().contains(fund) ? ledger.charges().at(fund).cores : 0; }
+double held(const Ledger& ledger) {
+    return ledger.charges().contains(fund) ? ledger.charges().at(fund).cores : 0;
+}
 
 TEST(Ledger, CountsAnAdmittedJobOnceBeforeAndAfterItShowsInTheQueue) {
     Ledger ledger;
-    const std::string comment = "another plugin's " + ledger.book(ten, Ledger::Arrival::later, start);
+    const std::string comment =
+        "another plugin's " + ledger.book(ten, Ledger::Arrival::later, start);
     ledger.recount({}, {"slurmgate:0000000000000000"}, start + 1s, start + 1s);
     EXPECT_EQ(held(ledger), 10);
     ledger.recount(ten, {comment}, start + 2s, start + 2s);
