@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <algorithm>
 #include <filesystem>
 #include <set>
 
@@ -6,6 +7,7 @@
 #include "cli/offline.hpp"
 #include "cli/trust.hpp"
 #include "common/base/hostlist.hpp"
+#include "common/policy/cross_check.hpp"
 #include "common/policy/policy.hpp"
 #include "common/policy/rule.hpp"
 #include "common/policy/tests.hpp"
@@ -40,6 +42,14 @@ bool is_installed(const std::string& path) {
     return std::filesystem::equivalent(path, beside_slurm_conf("slurmgate.yaml"), missing);
 }
 
+Diagnostics check_against(const ClusterDescription& cluster, const Site& site) {
+    Count cores = 0;
+    for (const auto& group : cluster.nodes) cores += product(group.cores, group.names.size());
+    Diagnostics diagnostics;
+    if (cores > 0) check_allocations(site, cores, diagnostics);
+    return diagnostics;
+}
+
 Result<Exit> check(Invocation& invocation) {
     invocation.document.set("valid", false);
     const auto loaded = invocation.load_policy();
@@ -47,6 +57,12 @@ Result<Exit> check(Invocation& invocation) {
     const Policy& policy = **loaded;
     const auto cluster = read_cluster_file(invocation, policy.settings.timezone);
     if (!cluster) return cluster.error();
+    const auto misfits = check_against(*cluster, policy.site);
+    invocation.report(misfits);
+    if (misfits.has_errors()) {
+        return invocation.fail(Exit::finding,
+                               fmt::format("{} does not fit that cluster", invocation.policy_path));
+    }
     if (is_installed(invocation.policy_path)) {
         if (const auto trusted = check_trusted_by_controller(policy.files); !trusted)
             return invocation.fail(Exit::finding, trusted.error());
@@ -55,12 +71,18 @@ Result<Exit> check(Invocation& invocation) {
     for (const auto& file : policy.files)
         files.push_back(std::filesystem::absolute(file).lexically_normal());
     invocation.document.set("valid", true).set("files", files).set("site", site_names(policy.site));
+    const auto& accounts = policy.site.accounts;
+    const auto declared = std::count_if(accounts.begin(), accounts.end(),
+                                        [](const auto& account) { return account.tree.empty(); });
     invocation.print(
         "{} is valid: {} QOS, {}, {}, {}, {}\n", invocation.policy_path, policy.site.qos.size(),
         counted(policy.site.all_partitions().size(), "partition"),
-        counted(policy.site.accounts.size(), "account"),
+        counted(static_cast<Count>(declared), "account"),
         counted(policy.rulebook->rules.size(), "rule"), counted(policy.tests->all.size(), "test"));
-    return Exit::fine;
+    const auto warnings = invocation.document["diagnostics"].items().size();
+    if (warnings == 0 || !invocation.has("--strict")) return Exit::fine;
+    return invocation.fail(Exit::finding, fmt::format("{} has {}", invocation.policy_path,
+                                                      counted(warnings, "warning")));
 }
 
 }  // namespace
@@ -68,7 +90,8 @@ Result<Exit> check(Invocation& invocation) {
 Command check_command() {
     return {.name = "check",
             .help = "Load the policy as the plugin does, and list every error",
-            .parameters = {cluster_parameter()},
+            .parameters = {cluster_parameter(),
+                           {.name = "--strict", .help = "Exit with 1 on a warning too"}},
             .run = check};
 }
 

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/policy/cross_check.hpp"
+
+#include <algorithm>
 #include <set>
+#include <variant>
 
 #include "common/policy/loading.hpp"
 #include "common/policy/site_index.hpp"
@@ -34,7 +38,8 @@ void check_default_partition(const Site& site, Diagnostics& diagnostics) {
     }
 }
 
-void check_partition(const Partition& partition, const Site& site, Diagnostics& diagnostics) {
+void check_partition(const Partition& partition, const Site& site, const SiteIndex& index,
+                     Diagnostics& diagnostics) {
     if (lower(partition.name) == "default") {
         diagnostics.error(partition.place, "slurm.conf keeps the name DEFAULT for itself",
                           "choose another name");
@@ -43,8 +48,7 @@ void check_partition(const Partition& partition, const Site& site, Diagnostics& 
         diagnostics.error(partition.place, "'default_time' is above 'max_time'");
     }
     for (const auto& account : partition.accounts) {
-        if (site.accounts.empty() || account == "root" ||
-            find_named(site.accounts, account) != nullptr)
+        if (site.accounts.empty() || account == "root" || index.account(account) != nullptr)
             continue;
         diagnostics.warning(partition.place,
                             fmt::format("the policy declares no account '{}'", account),
@@ -101,8 +105,7 @@ void check_preemption(const Qos& qos, const Site& site, Diagnostics& diagnostics
     }
 }
 
-void check_ancestry(const Site& site, Diagnostics& diagnostics) {
-    const SiteIndex index(site);
+void check_ancestry(const Site& site, const SiteIndex& index, Diagnostics& diagnostics) {
     for (const auto& account : site.accounts) {
         const Account* above = &account;
         for (int depth = 0; above != nullptr && depth < max_account_depth; ++depth)
@@ -128,16 +131,86 @@ void check_account(const Account& account, Diagnostics& diagnostics) {
     }
 }
 
+// Without a `partitions` section, they are whatever Slurm has.
+void check_qos_in_use(const Site& site, Diagnostics& diagnostics) {
+    if (site.partitions.empty()) return;
+    std::set<std::string_view> allowed;
+    for (const auto* partition : site.all_partitions()) {
+        if (partition->qos.empty()) return;
+        allowed.insert(partition->qos.begin(), partition->qos.end());
+        for (const auto& setting : partition->slurm) {
+            if (lower(setting.name) == "qos") allowed.insert(setting.value);
+        }
+    }
+    for (const auto& qos : site.qos) {
+        if (allowed.contains(qos.name)) continue;
+        diagnostics.warning(qos.place, fmt::format("no partition allows QOS '{}'", qos.name),
+                            "add it to a partition's 'qos', or remove it");
+    }
+}
+
+void check_twinless(const Account& account, const SiteIndex& index, Diagnostics& diagnostics) {
+    if (!index.has_budgets() || !index.has_fairshare_trees()) return;
+    const Account* payer = &account;
+    for (int depth = 0; payer != nullptr && !payer->budget && depth < max_account_depth; ++depth)
+        payer = index.account(payer->parent);
+    if (payer == nullptr || !payer->budget) return;
+    const auto apart = std::find_if(account.qos.begin(), account.qos.end(), [&](const auto& name) {
+        return index.qos(name) != nullptr && !index.qos(name)->separate_fairshare.empty();
+    });
+    if (apart == account.qos.end()) return;
+    diagnostics.warning(
+        account.place,
+        fmt::format("the jobs of account '{}' in QOS '{}' get no separate fairshare, since they "
+                    "must be charged to the budget of '{}'",
+                    account.name, *apart, payer->name),
+        "leave that QOS out of the account's 'qos', or use a bank instead of the budget");
+}
+
 }  // namespace
 
+void check_allocations(const Site& site, std::optional<Count> cores, Diagnostics& diagnostics) {
+    // Ten parts of 10.1% are no exact double.
+    constexpr double whole = 100 + 1e-6;
+    double percent = 0;
+    double allocated = 0;
+    const Allocation* too_many = nullptr;
+    for (const auto& account : site.accounts) {
+        if (!account.allocation || !account.allocation->max_cores) continue;
+        const auto& cap = *account.allocation->max_cores;
+        const auto* share = std::get_if<Percentage>(&cap);
+        if (share != nullptr) percent += share->percent;
+        allocated += static_cast<double>(share != nullptr ? share->of(cores.value_or(0))
+                                                          : std::get<Count>(cap));
+        if (too_many == nullptr &&
+            (percent > whole || (cores && allocated > static_cast<double>(*cores))))
+            too_many = &*account.allocation;
+    }
+    if (too_many == nullptr) return;
+    diagnostics.error(
+        too_many->partition.place,
+        percent > whole
+            ? fmt::format("the allocations add up to {}% of the cluster", number_text(percent))
+            : fmt::format("the allocations add up to {} cores, and the cluster has {}",
+                          number_text(allocated), cores.value_or(0)),
+        "lower the 'max_cores' of some of them");
+}
+
 void cross_check(const Site& site, Diagnostics& diagnostics) {
+    const SiteIndex index(site);
     check_default_partition(site, diagnostics);
     check_generated_names(site, diagnostics);
-    check_ancestry(site, diagnostics);
+    check_ancestry(site, index, diagnostics);
     for (const auto* partition : site.all_partitions())
-        check_partition(*partition, site, diagnostics);
+        check_partition(*partition, site, index, diagnostics);
     for (const auto& qos : site.qos) check_preemption(qos, site, diagnostics);
-    for (const auto& account : site.accounts) check_account(account, diagnostics);
+    for (const auto& account : site.accounts) {
+        check_account(account, diagnostics);
+        check_twinless(account, index, diagnostics);
+    }
+    check_qos_in_use(site, diagnostics);
+    check_tiers(site, diagnostics);
+    check_allocations(site, std::nullopt, diagnostics);
 }
 
 }  // namespace slurmgate

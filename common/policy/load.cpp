@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <filesystem>
 
+#include "common/policy/cross_check.hpp"
 #include "common/policy/loading.hpp"
 #include "common/policy/schemas.hpp"
 #include "common/policy/site_index.hpp"
@@ -75,6 +76,13 @@ std::shared_ptr<const Policy> load_policy(const std::string& path, Sources& sour
     const auto data = read_data(section.find("data"), files, zone, diagnostics);
     policy->rulebook =
         std::make_shared<const Rulebook>(read_rulebook(section, data, zone, diagnostics));
+    // A section with errors lacks parts, which the rules would be blamed for.
+    if (!diagnostics.has_errors()) {
+        check_routes(*policy, diagnostics);
+        check_reachability(*policy->rulebook, diagnostics);
+    }
+    for (const char* key : {"qos", "partitions", "accounts", "rules"})
+        check_time_spellings(section.find(key), diagnostics);
     policy->tests =
         std::make_shared<const PolicyTests>(read_tests(section.find("tests"), zone, diagnostics));
     policy->files = files.paths();

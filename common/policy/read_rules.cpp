@@ -38,6 +38,13 @@ std::vector<const Node*> one_or_many(const Node* node) {
     return nodes;
 }
 
+Place place_of_value(const Node& action, const Field* field) {
+    for (const auto& entry : action.entries) {
+        if (find_settable(entry.name) == field) return entry.value.place;
+    }
+    return action.place;
+}
+
 // Whether a rule is reached also depends on the `first` rules before it and on every earlier
 // `accept`. Otherwise an update could change what they read and still have the refusal waived.
 void add_guards(std::vector<Rule>& rules, bool exclusive, FieldSet guards, FieldSet& accepts) {
@@ -174,6 +181,7 @@ class RuleReader {
                                           {"unset", Action::unset}}) {
             for (auto& edit : read_edits(action, section.find(key), scope, diagnostics_)) {
                 if (edit.value) noted(*edit.value);
+                edit.place = place_of_value(*section.find(key), edit.field);
                 rule.edits.push_back(std::move(edit));
             }
         }
@@ -202,6 +210,7 @@ class RuleReader {
             const auto condition = compile_as(Kind::boolean, *when, scope, diagnostics_);
             if (!condition) continue;
             rule.when.push_back(noted(*condition));
+            rule.outline.add(*when, scope, diagnostics_);
             rule.reads |= condition->inputs();
         }
         rule.cause = cause_of(rule.reads);

@@ -9,6 +9,7 @@
 #include "common/decide/refusal.hpp"
 #include "common/expr/expression.hpp"
 #include "common/job/fields.hpp"
+#include "common/policy/outline.hpp"
 
 namespace slurmgate {
 
@@ -20,6 +21,8 @@ struct RuleEdit {
     const Field* field = nullptr;
     /// Of the kind that the field accepts. `unset` has none.
     std::optional<expr::Expression> value;
+    /// Of the value.
+    Place place;
 };
 
 struct Loop {
@@ -39,6 +42,7 @@ struct Rule {
     std::vector<Loop> loops;
     std::vector<std::size_t> let_slots;
     std::vector<expr::Expression> when;
+    Outline outline;
 
     std::optional<expr::Expression> reject;
     Cause cause = Cause::policy;

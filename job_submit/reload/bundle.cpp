@@ -5,6 +5,7 @@
 
 #include "common/base/json.hpp"
 #include "common/base/text.hpp"
+#include "common/policy/load_status.hpp"
 
 namespace slurmgate {
 namespace {
@@ -58,20 +59,7 @@ Result<std::string> Bundle::read(const std::string& path) {
     return found->second;
 }
 
-std::string Bundle::digest() const {
-    // FNV-1a.
-    std::uint64_t hash = 0xcbf29ce484222325;
-    const auto add_bytes = [&](std::string_view bytes) {
-        for (const char byte : bytes) {
-            hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-        }
-    };
-    for (const auto& [path, content] : files_) {
-        add_bytes(fmt::format("{}:", content.size()));
-        add_bytes(content);
-    }
-    return fmt::format("{:016x}", hash);
-}
+std::string Bundle::digest() const { return digest_of(files_); }
 
 std::string Bundle::to_json() const {
     auto files = Json::array();

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <filesystem>
 #include <thread>
 
 #include "common/base/files.hpp"
@@ -63,6 +64,10 @@ class Watcher::Recorder : public Sources {
 };
 
 void Watcher::start() {
+    status_ = {.started = current_instant(),
+               .version = SLURMGATE_VERSION,
+               .policy_path = setup_.policy_path,
+               .error = "the policy is still being written"};
     attempt(Clock::now());
     const auto deadline = Clock::now() + 2 * setup_.stillness + poll_period;
     while (!is_settled_ && Clock::now() < deadline) {
@@ -71,6 +76,7 @@ void Watcher::start() {
     }
     if (policy()) return;
     restore();
+    write_status();
     if (!policy()) setup_.log(LogLevel::error, "no policy is in force, so only root may submit");
 }
 
@@ -151,18 +157,23 @@ Watcher::Loaded Watcher::load(const std::string& path, Sources& sources,
 
 void Watcher::adopt(const Loaded& loaded, const Bundle& bundle) {
     publish(loaded);
-    digest_ = bundle.digest();
+    status_.digest = bundle.digest();
+    status_.loaded = current_instant();
+    status_.error.clear();
+    write_status();
     if (const auto saved = replace_file(setup_.bundle_path, bundle.to_json(), 0600); !saved) {
         setup_.log(LogLevel::error, "the last good copy is not up to date: " + saved.error());
     }
     setup_.log(LogLevel::info, fmt::format("loaded {} ({}, digest {})", setup_.policy_path,
-                                           counted(bundle.size(), "file"), digest_));
+                                           counted(bundle.size(), "file"), status_.digest));
 }
 
 void Watcher::reject(const std::string& reason) {
+    status_.error = reason;
+    write_status();
     if (policy()) {
         setup_.log(LogLevel::error, fmt::format("{} was not loaded; digest {} stays in force",
-                                                setup_.policy_path, digest_));
+                                                setup_.policy_path, status_.digest));
     } else {
         publish(tl::make_unexpected(reason));
         setup_.log(LogLevel::error, setup_.policy_path + " was not loaded");
@@ -182,9 +193,20 @@ void Watcher::restore() {
         return;
     }
     publish(loaded);
-    digest_ = bundle->digest();
+    status_.digest = bundle->digest();
+    status_.loaded = current_instant();
     setup_.log(LogLevel::info, fmt::format("loaded the last good copy, {} ({}, digest {})", path,
-                                           counted(bundle->size(), "file"), digest_));
+                                           counted(bundle->size(), "file"), status_.digest));
+}
+
+void Watcher::write_status() const {
+    const auto path =
+        std::filesystem::path(setup_.bundle_path).replace_filename(LoadStatus::file_name);
+    if (const auto written = replace_file(path, status_.to_json(), 0644); !written) {
+        // No status is better than an old one.
+        unlink(path.c_str());
+        setup_.log(LogLevel::error, "doctor will not know the policy in force: " + written.error());
+    }
 }
 
 void Watcher::publish(Loaded loaded) {

@@ -10,6 +10,7 @@
 #include <mutex>
 #include <string>
 
+#include "common/policy/load_status.hpp"
 #include "common/policy/policy.hpp"
 #include "job_submit/log.hpp"
 
@@ -19,7 +20,7 @@ class Bundle;
 
 struct WatcherSetup {
     std::string policy_path;
-    /// Where the last good policy is kept.
+    /// Where the last good policy is kept. The status file lies beside it.
     std::string bundle_path;
     uid_t slurm_user = 0;
     /// Fails where the controller's memory cannot be read.
@@ -60,6 +61,7 @@ class Watcher {
     void reject(const std::string& reason);
     void restore();
     void publish(Loaded loaded);
+    void write_status() const;
 
     WatcherSetup setup_;
     /// The files of the last attempt, as last seen, and since when they have looked so.
@@ -67,7 +69,7 @@ class Watcher {
     Clock::time_point seen_since_;
     /// `seen_` has been loaded, well or badly.
     bool is_settled_ = false;
-    std::string digest_;
+    LoadStatus status_;
 
     mutable std::mutex mutex_;
     Loaded current_ = failure("the policy is still being written");

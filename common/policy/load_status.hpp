@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What the plugin tells `doctor`. It may open no connection, so it keeps this in a file.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "common/base/calendar.hpp"
+#include "common/base/result.hpp"
+
+namespace slurmgate {
+
+/// 16 hex digits that change with the content of any of these files, which are keyed by path. It
+/// tells versions apart, and is no defence against forgery.
+std::string digest_of(const std::map<std::string, std::string>& files);
+
+struct LoadStatus {
+    /// In StateSaveLocation.
+    static constexpr const char* file_name = "slurmgate_status.json";
+
+    /// When the plugin started. A controller that started later has not written this.
+    Instant started;
+    /// The plugin's.
+    std::string version;
+    std::string policy_path;
+    /// Of the policy in force; "" if there is none.
+    std::string digest;
+    Instant loaded;
+    /// Why the file was refused; "" if it is in force.
+    std::string error;
+
+    static Result<LoadStatus> parse(std::string_view json);
+    std::string to_json() const;
+};
+
+}  // namespace slurmgate
