@@ -15,11 +15,14 @@ Command install_command();
 Command apply_command();
 Command conf_command();
 Command balance_command();
+Command snapshot_command();
+Command doctor_command();
 
 /// In the order of the help.
 inline std::vector<Command> all_commands() {
-    return {check_command(), test_command(), explain_command(), install_command(),
-            apply_command(), conf_command(), balance_command()};
+    return {check_command(),   test_command(),     explain_command(),
+            install_command(), apply_command(),    conf_command(),
+            balance_command(), snapshot_command(), doctor_command()};
 }
 
 }  // namespace slurmgate
