@@ -34,13 +34,16 @@ auto fussiness(const PartitionFacts& partition) {
 }
 
 Result<bool> run_job(const std::string& node, const PartitionFacts& partition) {
+    // With no --mem a job may wait for a whole node's; a node with no RealMemory has 1M.
+    Size memory{64};
+    for (const auto& group : partition.nodes) memory = std::min(memory, group.memory);
     // --export hands the option to the node alone: only slurmstepd's plugin can answer it.
     Names arguments{"srun",
                     "--job-name=slurmgate-doctor",
                     "--nodes=1",
                     "--ntasks=1",
                     "--time=1",
-                    "--mem=64M",
+                    "--mem=" + to_text(memory),
                     "--chdir=/",
                     "--mpi=none",
                     "--quiet",

@@ -151,6 +151,7 @@ void check_qos_in_use(const Site& site, Diagnostics& diagnostics) {
 
 void check_twinless(const Account& account, const SiteIndex& index, Diagnostics& diagnostics) {
     if (!index.has_budgets() || !index.has_fairshare_trees()) return;
+    if (account.users.empty() && account.groups.empty()) return;
     const Account* payer = &account;
     for (int depth = 0; payer != nullptr && !payer->budget && depth < max_account_depth; ++depth)
         payer = index.account(payer->parent);

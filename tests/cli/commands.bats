@@ -55,7 +55,7 @@ slurmgate: policy.yaml has 2 errors"
 }
 
 @test "test says what went wrong, and which rules no test reached" {
-    sed 's/qos: long}$/qos: short}/' "$example" >policy.yaml
+    sed '/expect:/s/qos: long}$/qos: short}/' "$example" >policy.yaml
     run -1 slurmgate test -f policy.yaml
     assert_contains "$output" "qos is 'long', not 'short'"
     assert_contains "$output" "route/2 (policy.yaml:39:9)"

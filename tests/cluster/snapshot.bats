@@ -28,8 +28,10 @@ END
         nodes=n2 users=carol
 }
 
+# In an account that is not the user's, a live job has no default QOS.
 explained() {
-    as ana slurmgate explain --json "$@" | jq -S 'del(.trace)'
+    as ana slurmgate explain --json "$@" |
+        jq -S 'del(.trace) | if .rule == "account" then del(.job.qos) else . end'
 }
 
 @test "a snapshot holds the cluster, and explain agrees with the live one" {

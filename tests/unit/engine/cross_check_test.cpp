@@ -158,11 +158,12 @@ TEST(CrossCheck, HoursAndMinutesThatAreMinutesAndSeconds) {
 
 TEST(CrossCheck, AnAccountUnderABudgetGetsNoTwin) {
     const auto apart = replace_all(site, "{max_time: 2h}", "{separate_fairshare: quick}");
-    const std::string paid = "  paid: {budget: {core_hours: 9}, qos: [long], default_qos: long}\n";
+    const std::string paid =
+        "  paid: {users: [al], budget: {core_hours: 9}, qos: [long], default_qos: long}\n";
     EXPECT_EQ(said_of(apart + paid), "");
-    expect_says(
-        said_of(apart + paid + "  child: {parent: paid, qos: [short], default_qos: short}\n"),
-        "account 'child' in QOS 'short' get no separate fairshare");
+    expect_says(said_of(apart + paid +
+                        "  child: {parent: paid, users: [bo], qos: [short], default_qos: short}\n"),
+                "account 'child' in QOS 'short' get no separate fairshare");
 }
 
 }  // namespace
