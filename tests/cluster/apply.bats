@@ -103,7 +103,7 @@ other_conf() {
     # solo is in its group only by /etc/passwd.
     assert_equal "$(association grp2 solo qos)" short
     assert_equal "$(as root sacctmgr -nP show user ben format=defaultaccount)" grp1
-    run -0 as ana slurmgate conf slurm
+    run -0 --separate-stderr as ana slurmgate conf slurm
     assert_equal "$output" "$(<"$fragment")"
 }
 
