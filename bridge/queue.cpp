@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "bridge/queue.hpp"
 
+#include <limits>
 #include <span>
 
 #include "bridge/memory.hpp"
 #include "common/decide/charges.hpp"
+#include "common/job/geometry.hpp"
 
 // Exported, but in no public header.
 extern "C" char* slurm_bit_fmt_full(void* bits);
@@ -16,31 +18,49 @@ GresList gres_in(const char* text) { return parse_gres(view_of(text)).value_or(G
 
 // As much of the request as its cost depends on.
 Job costed_job(const slurm_job_info_t& info) {
-    const auto count = [](std::uint32_t raw) {
-        return raw > 0 && raw < NO_VAL ? std::optional<Count>(raw) : std::nullopt;
+    const auto count = []<class Raw>(Raw raw) {
+        return raw > 0 && raw < std::numeric_limits<Raw>::max() - 1 ? std::optional<Count>(raw)
+                                                                    : std::nullopt;
     };
     Job job{.account = lower(view_of(info.account)),
             .qos = lower(view_of(info.qos)),
             .partitions = split(view_of(info.partition)),
             .array = array_indexes(info),
             .min_nodes = count(info.num_nodes),
+            .max_nodes = count(info.max_nodes),
             .ntasks = count(info.num_tasks),
+            .ntasks_per_node = count(info.ntasks_per_node),
+            .ntasks_per_gpu = count(info.ntasks_per_tres),
+            .cpus_per_task = count(info.cpus_per_task),
+            .mincpus = count(info.pn_min_cpus),
             .min_cores = count(info.num_cpus),
-            // Slurm's count of CPUs already has the tasks in it.
-            .overcommit = true,
+            .sockets_per_node = count(info.sockets_per_node),
             .gres = gres_in(info.tres_per_node),
             .tres_per_job = gres_in(info.tres_per_job),
             .tres_per_socket = gres_in(info.tres_per_socket),
             .tres_per_task = gres_in(info.tres_per_task),
             .constraint = std::string(view_of(info.features))};
+    // The record does not show --overcommit, except by having fewer CPUs than tasks.
+    job.overcommit = job.min_cores < job.ntasks;
     if (info.time_limit == INFINITE) job.time = Duration::unlimited();
     if (info.time_limit < NO_VAL) job.time = Duration(std::chrono::minutes(info.time_limit));
     if (info.shared == JOB_SHARED_NONE) job.sharing = Sharing::exclusive;
-    if ((info.bitflags & JOB_MEM_SET) != 0 && info.pn_min_memory == 0) job.mem = Size{};
-    for (const auto& entry : split(view_of(info.cpus_per_tres))) {
-        job.cpus_per_gpu = gpu_count(gres_in(entry.c_str()));
-    }
+    if (info.cpus_per_tres != nullptr) job.cpus_per_gpu = gpu_count(gres_in(info.cpus_per_tres));
     return job;
+}
+
+// Such a job, as from an exempt user or from before a withdrawal, must not hold up all others.
+bool could_never_start(const Job& job, const Charges& charges, Facts& facts) {
+    const auto tasks = static_cast<double>(array_size(job));
+    for (const auto& [fund, charge] : charges) {
+        const Balance balance = facts.balance(fund).value_or(Balance());
+        for (const auto& resource : fund_resources) {
+            const auto& counter = balance.*resource.counter;
+            const double each = charge.*resource.minutes / tasks;
+            if (counter && each > 0 && each > counter->limit - counter->used) return true;
+        }
+    }
+    return false;
 }
 
 }  // namespace
@@ -54,8 +74,10 @@ std::string array_indexes(const slurm_job_info_t& job) {
 Charges read_queue_charges(const job_info_msg_t& jobs, const Policy& policy, Facts& facts) {
     Charges total;
     for (const auto& info : std::span(jobs.job_array, jobs.record_count)) {
-        if ((info.job_state & JOB_STATE_BASE) == JOB_PENDING)
-            add_to(total, charges_of(policy, costed_job(info), facts));
+        if ((info.job_state & JOB_STATE_BASE) != JOB_PENDING) continue;
+        const Job job = costed_job(info);
+        const Charges charges = charges_of(policy, job, facts);
+        if (!could_never_start(job, charges, facts)) add_to(total, charges);
     }
     return total;
 }

@@ -13,20 +13,18 @@ using namespace std::chrono_literals;
 constexpr std::string_view ticket_prefix = "slurmgate:";
 constexpr std::size_t ticket_length = ticket_prefix.size() + 16;
 
-/// A count this quick is made whenever a refusal depends on it.
-constexpr auto negligible_cost = 5ms;
-/// The pause after a count, as a multiple of the time that it took.
-constexpr int pause_before_refusal = 10;
-constexpr int pause_otherwise = 200;
+/// Counts on which a refusal depends may take a tenth of the time, and 50 ms at a stretch.
+constexpr int time_per_urgent_count = 10;
+constexpr auto credit = 50ms * time_per_urgent_count;
+constexpr int time_per_routine_count = 200;
 
 }  // namespace
 
 bool Ledger::needs_count(Precision precision, Clock::time_point now) const {
     if (!counted_) return true;
     const auto age = now - *counted_;
-    if (precision == Precision::exact)
-        return last_cost_ < negligible_cost || age >= last_cost_ * pause_before_refusal;
-    return age >= longest_trusted && age >= last_cost_ * pause_otherwise;
+    if (precision != Precision::upper_bound) return in_debt_until_ <= now + credit;
+    return age >= longest_trusted && age >= last_cost_ * time_per_routine_count;
 }
 
 void Ledger::recount(const Charges& queue, const std::vector<std::string_view>& admin_comments,
@@ -38,10 +36,11 @@ void Ledger::recount(const Charges& queue, const std::vector<std::string_view>& 
         const auto at = comment.rfind(ticket_prefix);
         if (at != comment.npos) tickets_.erase(std::string(comment.substr(at, ticket_length)));
     }
-    total_ = queue;
+    total_ = queue_ = queue;
     for (const auto& [name, ticket] : tickets_) add_to(total_, ticket.charges);
     counted_ = end;
     last_cost_ = end - start;
+    in_debt_until_ = std::max(in_debt_until_, start) + last_cost_ * time_per_urgent_count;
 }
 
 std::string Ledger::book(const Charges& charges, Arrival arrival, Clock::time_point now) {

@@ -38,6 +38,8 @@ class Ledger {
     void forget_count() { counted_.reset(); }
 
     const Charges& charges() const { return total_; }
+    /// Without what was admitted and has not been seen.
+    const Charges& counted() const { return queue_; }
 
   private:
     struct Ticket {
@@ -46,9 +48,12 @@ class Ledger {
     };
 
     std::unordered_map<std::string, Ticket> tickets_;
+    Charges queue_;
     Charges total_;
     std::optional<Clock::time_point> counted_;
     Clock::duration last_cost_{};
+    /// When the time spent on counting so far will have been earned.
+    Clock::time_point in_debt_until_;
 };
 
 }  // namespace slurmgate

@@ -15,6 +15,18 @@ namespace {
 // Keeps 4.1 hours, which is no exact double, from being shown as 4.09 or 4.11.
 constexpr double rounding_margin = 1e-6;
 
+// The job may start in any of its partitions, and at the top of its range of nodes.
+Allotment largest_allotment(Job job, Facts& facts) {
+    if (const Count most = most_nodes(job, facts); most > node_count(job))
+        keeping_tasks_per_node(job, [&] { job.min_nodes = most; });
+    Allotment largest{requested_cores(job), requested_gpus(job)};
+    for (const auto* partition : partitions_of(job, facts)) {
+        const auto [cores, gpus] = allotment_in(job, *partition);
+        largest = {std::max(largest.cores, cores), std::max(largest.gpus, gpus)};
+    }
+    return largest;
+}
+
 std::vector<Fund> funds_of(const Policy& policy, const Job& job, Facts& facts) {
     const SiteIndex& index = *policy.index;
     std::vector<Fund> funds;
@@ -46,7 +58,7 @@ Names lineage(const Policy& policy, std::string account, Facts& facts) {
     return names;
 }
 
-Charge charge_per_task(const Policy& policy, const Job& job, Count cores, Facts& facts) {
+Charge charge_per_task(const Policy& policy, const Job& job, Allotment allotment, Facts& facts) {
     const Qos* qos = policy.index->qos(effective_qos(job, facts));
     Duration time = effective_time(job, facts);
     if (qos != nullptr && qos->max_time && !job.time) time = std::min(time, *qos->max_time);
@@ -57,7 +69,7 @@ Charge charge_per_task(const Policy& policy, const Job& job, Count cores, Facts&
         return static_cast<double>(count) * static_cast<double>(time.whole_minutes().count()) *
                factor;
     };
-    return {charge(cores), charge(requested_gpus(job))};
+    return {charge(allotment.cores), charge(allotment.gpus)};
 }
 
 Charges charges_of(const Policy& policy, const Job& job, Facts& facts) {
@@ -65,7 +77,7 @@ Charges charges_of(const Policy& policy, const Job& job, Facts& facts) {
     if (!policy.index->has_funds()) return charges;
     auto funds = funds_of(policy, job, facts);
     if (funds.empty()) return charges;
-    const Charge each = charge_per_task(policy, job, job_cores(job, facts), facts);
+    const Charge each = charge_per_task(policy, job, largest_allotment(job, facts), facts);
     const auto tasks = static_cast<double>(array_size(job));
     for (auto& fund : funds) charges[std::move(fund)] = {each.cores * tasks, each.gpus * tasks};
     return charges;

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "common/facts/facts.hpp"
-#include "common/job/job.hpp"
+#include "common/job/footprint.hpp"
 #include "common/policy/policy.hpp"
 
 namespace slurmgate {
@@ -13,10 +13,10 @@ namespace slurmgate {
 /// The account and those above it, without root.
 Names lineage(const Policy& policy, std::string account, Facts& facts);
 
-/// What one task of the job costs on so many cores, if it runs to its time limit.
-Charge charge_per_task(const Policy& policy, const Job& job, Count cores, Facts& facts);
+/// What one task of the job costs if it runs to its time limit.
+Charge charge_per_task(const Policy& policy, const Job& job, Allotment allotment, Facts& facts);
 
-/// What the whole job will draw on each fund that it has no way round: its QOS's bank, the budgets
+/// What the whole job may draw on each fund that it has no way round: its QOS's bank, the budgets
 /// of its account and those above, and an allocation's bank if it has no other partition.
 Charges charges_of(const Policy& policy, const Job& job, Facts& facts);
 

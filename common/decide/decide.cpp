@@ -4,7 +4,9 @@
 #include <numeric>
 #include <unordered_set>
 
+#include "common/decide/fit.hpp"
 #include "common/job/defaults.hpp"
+#include "common/job/footprint.hpp"
 #include "common/job/geometry.hpp"
 #include "common/policy/site_index.hpp"
 
@@ -62,21 +64,39 @@ bool attempt(Scene& scene, void (*part)(Scene&), Names& faults) {
     }
 }
 
+// Whether Slurm would take the job under the twin, and charge it to the same budgets.
+bool twin_can_stand_in(const Job& moved, Scene& scene) {
+    const Association* association = association_of(moved, scene.facts);
+    if (association == nullptr || !contains(association->qos, moved.qos)) return false;
+    for (const auto& [fund, charge] : scene.charges) {
+        if (fund.kind == Fund::Kind::budget) return false;
+    }
+    if (const auto* all = moved.reservation.empty() ? nullptr : scene.facts.reservations()) {
+        const ReservationFacts* reservation = find_named(*all, moved.reservation);
+        if (reservation != nullptr && !reservation->accounts.empty() &&
+            !contains(reservation->accounts, moved.account))
+            return false;
+    }
+    const auto partitions = partitions_of(moved, scene.facts);
+    return std::none_of(partitions.begin(), partitions.end(), [&](const auto* partition) {
+        return access_obstacle(moved, *partition, scene.facts).has_value();
+    });
+}
+
 // The rules and limits see only the declared account, whichever of its twins the job is to be in.
 void move_to_fairshare_tree(Scene& scene) {
-    const Qos* qos = scene.policy.index->qos(effective_qos(scene.job, scene.facts));
-    const Membership* membership = scene.facts.membership();
+    const SiteIndex& index = *scene.policy.index;
     scene.overridden.set(field_named("account").index);
-    if (qos == nullptr || qos->separate_fairshare.empty() || membership == nullptr) return;
-    const auto twin = twin_name(effective_account(scene.job, scene.facts), qos->separate_fairshare);
-    const Association* association = find_named(membership->accounts, twin);
-    if (association == nullptr || !contains(association->qos, qos->name) ||
-        scene.policy.index->declared_name(twin) == twin)
-        return;
+    const Qos* qos = index.qos(effective_qos(scene.job, scene.facts));
+    if (qos == nullptr || qos->separate_fairshare.empty()) return;
+    Job moved = scene.job;
+    moved.account = twin_name(effective_account(scene.job, scene.facts), qos->separate_fairshare);
+    moved.qos = qos->name;
+    if (index.account(moved.account) == nullptr || !twin_can_stand_in(moved, scene)) return;
     scene.note(fmt::format("QOS {} has a fairshare of its own, so the job runs under account {}",
-                           qos->name, twin));
-    scene.job.account = twin;
-    if (association->default_qos != qos->name) scene.job.qos = qos->name;
+                           qos->name, moved.account));
+    scene.job.account = moved.account;
+    if (effective_qos(scene.job, scene.facts) != qos->name) scene.job.qos = qos->name;
 }
 
 // Runs the rules, then the limits.
@@ -105,7 +125,7 @@ std::optional<Refusal> refusal_on(Count nodes, Job request, const Scene& origina
 // `-N1-64` is judged on one node, and Slurm would give it 64, or hold it for ever under a cap.
 void narrow_node_range(Scene& scene, const Job& request) {
     Count allowed = node_count(scene.job);
-    Count refused = scene.job.max_nodes.value_or(0);
+    Count refused = most_nodes(scene.job, scene.facts);
     auto reason = refused > allowed ? refusal_on(refused, request, scene) : std::nullopt;
     if (!reason) return;
     while (refused - allowed > 1) {
@@ -161,7 +181,10 @@ void judge(Scene& scene, bool with_limits, Names& faults) {
     scene.job.account = scene.policy.index->declared_name(given_account);
     const auto request = has_range ? std::optional(scene.job) : std::nullopt;
     judge_as_asked(scene, with_limits, faults);
-    if (request && !scene.refusal) narrow_node_range(scene, *request);
+    if (request && !scene.refusal) {
+        narrow_node_range(scene, *request);
+        scene.charges = new_charges(scene, scene.job);
+    }
     if (scene.refusal || !scene.policy.index->has_fairshare_trees()) return;
     if (scene.is_pinned(field_named("account"))) {
         scene.job.account = given_account;

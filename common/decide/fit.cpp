@@ -29,6 +29,8 @@ bool lists_account_or_ancestor(const Names& list, std::string account, Facts& fa
     return false;
 }
 
+}  // namespace
+
 std::optional<Refusal> access_obstacle(const Job& job, const PartitionFacts& partition,
                                        Facts& facts) {
     if (!partition.open) return obstacle(Cause::partition, "it takes no new jobs at present");
@@ -61,6 +63,8 @@ std::optional<Refusal> access_obstacle(const Job& job, const PartitionFacts& par
     return std::nullopt;
 }
 
+namespace {
+
 // Only what is used counts here. What other jobs hold may come back, and meanwhile Slurm starts
 // the job in its other partitions.
 std::optional<Refusal> bank_obstacle(const Policy& policy, const Job& job,
@@ -69,7 +73,7 @@ std::optional<Refusal> bank_obstacle(const Policy& policy, const Job& job,
     if (owner == nullptr || !owner->allocation->bank) return std::nullopt;
     const auto balance =
         facts.balance({Fund::Kind::bank, owner->allocation->bank_qos}).value_or(Balance());
-    const Charge charge = charge_per_task(policy, job, cores_in(job, partition), facts);
+    const Charge charge = charge_per_task(policy, job, allotment_in(job, partition), facts);
     for (const auto& resource : fund_resources) {
         const auto& counter = balance.*resource.counter;
         const double unspent = counter ? std::max(counter->limit - counter->used, 0.0) : 0;

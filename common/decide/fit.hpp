@@ -14,6 +14,10 @@ namespace slurmgate {
 std::optional<Refusal> find_obstacle(const Policy& policy, const Job& job,
                                      const PartitionFacts& partition, Facts& facts);
 
+/// The part of that which goes by the partition's state and its allow and deny lists.
+std::optional<Refusal> access_obstacle(const Job& job, const PartitionFacts& partition,
+                                       Facts& facts);
+
 /// The cap of the job's QOS, account or user that a job of `cores` exceeds all by itself.
 std::optional<Refusal> find_exceeded_cap(const Policy& policy, const Job& job, Count cores,
                                          Facts& facts);

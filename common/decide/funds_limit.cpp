@@ -25,6 +25,13 @@ std::optional<Refusal> find_shortfall(Scene& scene, const Fund& fund, const Reso
     const double waiting = queued(Precision::exact);
     if (needed <= counter.left() - waiting) return std::nullopt;
 
+    // The earlier components of a heterogeneous job are never confirmed, so trying again is no use.
+    if (needed <= counter.left() - queued(Precision::lower_bound) &&
+        scene.job.het_index.value_or(0) == 0) {
+        throw FactPending(describe(fund, scene) +
+                          " is held by jobs that are being submitted just now");
+    }
+
     const double committed = counter.running + waiting;
     const Count tasks = array_size(scene.job);
     Names lines = scene.dropped_partitions;
@@ -43,13 +50,19 @@ std::optional<Refusal> find_shortfall(Scene& scene, const Fund& fund, const Reso
 
 }  // namespace
 
+Charges new_charges(Scene& scene, const Job& job) {
+    Charges charges = charges_of(scene.policy, job, scene.facts);
+    if (scene.update == nullptr || charges.empty()) return charges;
+    // The queue's charges hold those of the job as it was.
+    return increase(charges_of(scene.policy, scene.update->old, scene.facts), charges);
+}
+
 std::optional<Refusal> check_funds(Scene& scene) {
-    scene.charges = charges_of(scene.policy, scene.job, scene.facts);
-    if (scene.update != nullptr && !scene.charges.empty()) {
-        // The queue's charges hold those of the job as it was.
-        scene.charges =
-            increase(charges_of(scene.policy, scene.update->old, scene.facts), scene.charges);
-    }
+    if (!scene.policy.index->has_funds()) return std::nullopt;
+    // A range of nodes is narrowed afterwards, to what the funds cover.
+    Job smallest = scene.job;
+    smallest.max_nodes.reset();
+    scene.charges = new_charges(scene, smallest);
     for (const auto& [fund, charge] : scene.charges) {
         const Balance balance = scene.facts.balance(fund).value_or(Balance());
         if (!balance.cores && !balance.gpus)

@@ -83,6 +83,9 @@ void apply_limits(Scene& scene);
 /// One of those limits. Notes the job's charges in the scene.
 std::optional<Refusal> check_funds(Scene& scene);
 
+/// What `job` draws on banks and budgets; in an update, beyond what the job drew before.
+Charges new_charges(Scene& scene, const Job& job);
+
 /// The accounts of a user, without the twins that `separate_fairshare` generates.
 Names declared_accounts(const Policy& policy, const Membership& membership);
 

@@ -123,7 +123,15 @@ struct Charge {
 /// What jobs will draw on each fund.
 using Charges = std::map<Fund, Charge>;
 
-enum class Precision { upper_bound, exact };
+/// Of what the queue will cost, where jobs are still on their way into it.
+enum class Precision {
+    /// May cost much less to find.
+    upper_bound,
+    /// If all of them arrive.
+    exact,
+    /// If none does.
+    lower_bound,
+};
 
 struct ReservationFacts {
     std::string name;
@@ -176,8 +184,7 @@ class Facts {
     virtual const Names* qos_names() = 0;
     /// Nullopt also if there is no such QOS or account.
     virtual std::optional<Balance> balance(const Fund& fund) = 0;
-    /// What the jobs that have yet to start will draw on the policy's funds. An upper bound may
-    /// cost much less.
+    /// What the jobs that have yet to start will draw on the policy's funds.
     virtual const Charges& queued(const Policy& policy, Precision precision) = 0;
 
     virtual const Layout* layout() = 0;

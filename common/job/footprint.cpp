@@ -233,6 +233,29 @@ Count job_cores(const Job& job, Facts& facts) {
     return cores;
 }
 
+Count most_nodes(const Job& job, Facts& facts) {
+    const Count least = node_count(job);
+    if (job.max_nodes <= least) return least;
+    const auto partitions = partitions_of(job, facts);
+    Count most = partitions.empty() ? unbounded : least;
+    for (const auto* partition : partitions) {
+        most = std::max(most, std::min(partition->max_nodes.value_or(unbounded),
+                                       partition->node_count.value_or(unbounded)));
+    }
+    return std::min(most, *job.max_nodes);
+}
+
+Allotment allotment_in(const Job& job, const PartitionFacts& partition) {
+    const Allotment asked{requested_cores(job), requested_gpus(job)};
+    if (!partition.whole_nodes && job.sharing != Sharing::exclusive) return asked;
+    std::optional<Count> fewest_gpus;
+    const Candidates candidates(job, partition);
+    for (const auto* group : candidates.groups())
+        fewest_gpus = std::min(fewest_gpus.value_or(unbounded), gpu_count(group->gres));
+    return {cores_in(job, partition),
+            std::max(asked.gpus, product(fewest_gpus.value_or(0), node_count(job)))};
+}
+
 Size mem_per_node(const Job& job, Facts& facts) {
     Size memory = asked_per_node(job, job.mem_per_cpu);
     for (const auto* partition : partitions_of(job, facts))

@@ -12,6 +12,18 @@ namespace slurmgate {
 Count cores_in(const Job& job, const PartitionFacts& partition);
 /// The most of that over the job's partitions, since it may start in any.
 Count job_cores(const Job& job, Facts& facts);
+/// The top of the job's range of nodes, as far as its partitions have that many.
+Count most_nodes(const Job& job, Facts& facts);
+
+/// What Slurm allocates, and so charges for.
+struct Allotment {
+    Count cores = 0;
+    Count gpus = 0;
+};
+
+/// The least in this partition: whole nodes with their GPUs if the job is exclusive.
+Allotment allotment_in(const Job& job, const PartitionFacts& partition);
+
 /// From any memory spelling, else the partition's default; a whole node's where it takes that.
 Size mem_per_node(const Job& job, Facts& facts);
 

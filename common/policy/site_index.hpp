@@ -18,7 +18,8 @@ class SiteIndex {
         for (const auto& qos : site.qos) {
             qos_[qos.name] = &qos;
             has_banks_ |= qos.bank.has_value();
-            has_trees_ |= !qos.separate_fairshare.empty();
+            if (!qos.separate_fairshare.empty())
+                add_once(twin_suffixes_, twin_name("", qos.separate_fairshare));
         }
         for (const auto* partition : site.all_partitions())
             partitions_[partition->name] = partition;
@@ -35,12 +36,19 @@ class SiteIndex {
 
     bool has_budgets() const { return has_budgets_; }
     bool has_funds() const { return has_banks_ || has_budgets_; }
-    bool has_fairshare_trees() const { return has_trees_; }
+    bool has_fairshare_trees() const { return !twin_suffixes_.empty(); }
 
-    /// The declared account for one of its twins; any other name as it is.
-    const std::string& declared_name(const std::string& name) const {
-        const Account* twin = has_trees_ ? account(name) : nullptr;
-        return twin != nullptr && !twin->twin_of.empty() ? twin->twin_of : name;
+    /// The declared account for one of its twins, also one that the policy no longer generates; any
+    /// other name as it is.
+    std::string declared_name(const std::string& name) const {
+        for (const auto& suffix : twin_suffixes_) {
+            if (!name.ends_with(suffix)) continue;
+            const Account* own = account(name);
+            const Account* stem =
+                account(std::string_view(name).substr(0, name.size() - suffix.size()));
+            if (stem != nullptr && (own == nullptr || !own->tree.empty())) return stem->name;
+        }
+        return name;
     }
 
     const Qos* qos(std::string_view name) const { return find(qos_, name); }
@@ -66,7 +74,7 @@ class SiteIndex {
 
     bool has_banks_ = false;
     bool has_budgets_ = false;
-    bool has_trees_ = false;
+    Names twin_suffixes_;
     ByName<Qos> qos_;
     ByName<Partition> partitions_;
     ByName<Account> accounts_;

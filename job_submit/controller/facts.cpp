@@ -98,7 +98,10 @@ const Charges& ControllerFacts::queued(const Policy& policy, Precision precision
         ledger.recount(queue, bridge::admin_comments(*jobs), start, Ledger::Clock::now());
         has_counted_queue_ = true;
     }
-    return ledger.charges();
+    if (precision != Precision::lower_bound) return ledger.charges();
+    // Any job of an older count may have been cancelled since.
+    static const Charges none;
+    return has_counted_queue_ ? ledger.counted() : none;
 }
 
 std::string ControllerFacts::commit(const Charges& charges, Ledger::Arrival arrival) {

@@ -63,7 +63,8 @@ assert_free_is_largest_job() {
     as ana sbatch --test-only -n 5 -t 10:00:00 --wrap true
     run -1 as ana sbatch -n 5 --licenses=nosuch "${ten_hours[@]}"
     assert_contains "$output" "Invalid license"
-    WAIT_TIMEOUT=20 wait_until as ana sbatch -n 10 "${ten_hours[@]}"
+    # sbatch is asked to try again, and does so by itself.
+    submit ana -n 10 "${ten_hours[@]}"
 }
 
 @test "every task of a queued array counts, however its indexes are written" {
@@ -73,10 +74,31 @@ assert_free_is_largest_job() {
     assert_equal "$(figure bo committed)" 30
 }
 
-@test "a queued exclusive job holds whole nodes" {
-    submit ana --hold --exclusive -t 60 --wrap true
-    assert_equal "$(figure ana free)" 36
-    run -1 as ana sbatch --hold --exclusive -t 60 --wrap true
+@test "a queued job holds what it was admitted for, in any spelling" {
+    while read -r user resource hours options; do
+        # shellcheck disable=SC2086 # several options
+        job=$(submit "$user" --hold -t 60 $options --wrap true </dev/null)
+        held=$(as root slurmgate balance --user "$user" --json </dev/null | jq ".balances[1].$resource.committed")
+        assert_equal "$options: $held" "$options: $hours"
+        as root scancel "$job" </dev/null
+    done <<'END'
+ana core_hours 64 --exclusive
+ana core_hours 1 --mem=0
+ana core_hours 30 --mincpus=30
+ana core_hours 12 -n3 -c4
+ana core_hours 1 -n8 --overcommit
+ana core_hours 16 -N1-9 --ntasks-per-node=8
+ana core_hours 6 --gpus=2 --cpus-per-gpu=3
+vi gpu_hours 2 -n2 --ntasks-per-gpu=1
+vi gpu_hours 2 -n2 --gpus-per-task=1
+vi gpu_hours 2 --exclusive --gres=gpu:1
+END
+}
+
+@test "a queued job that could never start holds nothing" {
+    job=$(submit ana "${ten_hours[@]}")
+    as root scontrol update job="$job" TimeLimit=UNLIMITED
+    assert_equal "$(figure bo free)" 100
 }
 
 @test "an update pays for what it adds" {

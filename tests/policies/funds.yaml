@@ -123,6 +123,17 @@ tests:
     user: olga
     submit: sbatch -A owner_quick -t 10 job.sh
     expect: {account: owner, warn: changed your --account}
+  - name: a twin from before the budget is no way round it
+    user: {name: nu, accounts: [new_quick]}
+    submit: sbatch -A new_quick -t 10 job.sh
+    expect: {reject: the budget of account new}
+  - name: a job stays in the account that its reservation is for
+    user: olga
+    submit: sbatch --qos=quick --reservation=lab -t 10 job.sh
+    cluster:
+      reservations:
+        lab: {start: 2025-01-01, end: 2025-01-02, accounts: [owner]}
+    expect: {account: owner}
   - name: twins are not offered as accounts
     user: olga
     submit: sbatch -A lab -t 10 job.sh

@@ -35,12 +35,20 @@ TEST(Ledger, ForgetsAJobThatNeverCame) {
     EXPECT_EQ(held(ledger), 0);
 }
 
+TEST(Ledger, CountsAShortQueueOftenButNotWithoutPause) {
+    Ledger ledger;
+    auto now = start;
+    for (; ledger.needs_count(Precision::exact, now); now += 1ms)
+        ledger.recount({}, {}, now, now + 1ms);
+    EXPECT_EQ(now - start, 56ms);
+}
+
 TEST(Ledger, CountsALongQueueSeldom) {
     Ledger ledger;
     EXPECT_TRUE(ledger.needs_count(Precision::upper_bound, start));
     ledger.recount({}, {}, start - 100ms, start);
-    EXPECT_FALSE(ledger.needs_count(Precision::exact, start + 900ms));
-    EXPECT_TRUE(ledger.needs_count(Precision::exact, start + 1s));
+    EXPECT_FALSE(ledger.needs_count(Precision::exact, start + 399ms));
+    EXPECT_TRUE(ledger.needs_count(Precision::exact, start + 400ms));
     EXPECT_FALSE(ledger.needs_count(Precision::upper_bound, start + 19s));
     EXPECT_TRUE(ledger.needs_count(Precision::upper_bound, start + 20s));
 }
