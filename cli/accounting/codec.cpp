@@ -4,87 +4,11 @@
 #include <cstdlib>
 #include <variant>
 
+#include "cli/accounting/record_fields.hpp"
 #include "common/base/units.hpp"
 
-namespace slurmgate {
+namespace slurmgate::record_fields {
 namespace {
-
-// How a record holds a setting. Each form has one `read` and one `write`.
-template <class Record>
-struct Number {
-    std::uint32_t Record::*member;
-    /// What Slurm stores for "unset".
-    std::uint32_t unset = INFINITE;
-};
-template <class Record>
-struct Minutes {
-    std::uint32_t Record::*member;
-};
-template <class Record>
-struct Factor {
-    double Record::*member;
-};
-/// `1=512,1001=4`: the key's part after the first slash picks the TRES.
-template <class Record>
-struct TresLimits {
-    char* Record::*member;
-};
-template <class Record>
-struct QosList {
-    ListHandle Record::*member;
-};
-struct DefaultQos {};
-struct DefaultMark {};
-struct PreemptSet {};
-struct Parent {};
-struct Flag {
-    std::uint32_t bit;
-};
-
-using Qos = slurmdb_qos_rec_t;
-using Association = slurmdb_assoc_rec_t;
-
-struct QosField {
-    std::string_view key;
-    std::variant<Number<Qos>, Minutes<Qos>, Factor<Qos>, TresLimits<Qos>, PreemptSet, Flag> form;
-};
-
-struct AssociationField {
-    std::string_view key;
-    std::variant<Number<Association>, TresLimits<Association>, QosList<Association>, DefaultQos,
-                 DefaultMark, Parent>
-        form;
-};
-
-constexpr QosField qos_fields[] = {
-    {setting::priority, Number<Qos>{&Qos::priority, 0}},
-    {setting::max_wall, Minutes<Qos>{&Qos::max_wall_pj}},
-    {setting::usage_factor, Factor<Qos>{&Qos::usage_factor}},
-    {setting::preempt, PreemptSet{}},
-    {setting::no_decay, Flag{QOS_FLAG_NO_DECAY}},
-    {setting::cores_per_job, TresLimits<Qos>{&Qos::max_tres_pj}},
-    {setting::gpus_per_job, TresLimits<Qos>{&Qos::max_tres_pj}},
-    {setting::cores_per_user, TresLimits<Qos>{&Qos::max_tres_pu}},
-    {setting::gpus_per_user, TresLimits<Qos>{&Qos::max_tres_pu}},
-    {setting::jobs_per_user, Number<Qos>{&Qos::max_jobs_pu}},
-    {setting::cores_per_account, TresLimits<Qos>{&Qos::max_tres_pa}},
-    {setting::gpus_per_account, TresLimits<Qos>{&Qos::max_tres_pa}},
-    {setting::jobs_per_account, Number<Qos>{&Qos::max_jobs_pa}},
-    {setting::cores, TresLimits<Qos>{&Qos::grp_tres}},
-    {setting::core_minutes, TresLimits<Qos>{&Qos::grp_tres_mins}},
-    {setting::gpu_minutes, TresLimits<Qos>{&Qos::grp_tres_mins}},
-};
-
-constexpr AssociationField association_fields[] = {
-    {setting::shares, Number<Association>{&Association::shares_raw, 1}},
-    {setting::cores, TresLimits<Association>{&Association::grp_tres}},
-    {setting::core_minutes, TresLimits<Association>{&Association::grp_tres_mins}},
-    {setting::gpu_minutes, TresLimits<Association>{&Association::grp_tres_mins}},
-    {setting::parent, Parent{}},
-    {setting::qos, QosList<Association>{&Association::qos_list}},
-    {setting::default_qos, DefaultQos{}},
-    {setting::is_default, DefaultMark{}},
-};
 
 template <class Record>
 struct Reader {
@@ -94,13 +18,33 @@ struct Reader {
 
     std::string operator()(Number<Record> form) const {
         const auto number = record.*form.member;
+        if (key == setting::shares && number == SLURMDB_FS_USE_PARENT) return "parent";
         return number == form.unset || number >= NO_VAL ? "" : std::to_string(number);
     }
     std::string operator()(Minutes<Record> form) const {
         const auto minutes = record.*form.member;
         return minutes >= NO_VAL ? "" : to_slurm_text(Duration(std::chrono::minutes(minutes)));
     }
-    std::string operator()(Factor<Record> form) const { return factor_value(record.*form.member); }
+    std::string operator()(Factor<Record> form) const {
+        const double factor = record.*form.member;
+        if (form.unset == 1) return factor_value(factor);
+        return factor <= 0 || factor >= NO_VAL ? "" : fmt::format("{}", factor);
+    }
+    std::string operator()(Description) const {
+        const std::string text = record.description != nullptr ? record.description : "";
+        return text == record.name ? "" : text;
+    }
+    std::string operator()(ExemptTime) const {
+        const auto seconds = record.preempt_exempt_time;
+        return seconds >= NO_VAL ? "" : to_slurm_text(Duration(std::chrono::seconds(seconds)));
+    }
+    std::string operator()(PreemptMode) const {
+        Names names;
+        for (const auto& [name, bit] : preempt_modes) {
+            if ((record.preempt_mode & bit) != 0) names.emplace_back(name);
+        }
+        return list_value(names);
+    }
     std::string operator()(TresLimits<Record> form) const {
         const char* limits = record.*form.member;
         const auto prefix = value_of(numbering.tres, tres_of(key)) + "=";
@@ -158,6 +102,7 @@ struct Writer {
     Result<> operator()(Number<Record> form) const {
         record.*form.member =
             static_cast<std::uint32_t>(parse_count(edit.after).value_or(form.unset));
+        if (edit.after == "parent") record.*form.member = SLURMDB_FS_USE_PARENT;
         return {};
     }
     Result<> operator()(Minutes<Record> form) const {
@@ -168,7 +113,26 @@ struct Writer {
         });
     }
     Result<> operator()(Factor<Record> form) const {
-        record.*form.member = edit.after.empty() ? 1 : std::strtod(edit.after.c_str(), nullptr);
+        record.*form.member =
+            edit.after.empty() ? form.unset : std::strtod(edit.after.c_str(), nullptr);
+        return {};
+    }
+    Result<> operator()(Description) const {
+        record.description = arena.text(edit.after);
+        return {};
+    }
+    Result<> operator()(ExemptTime) const {
+        record.preempt_exempt_time = INFINITE;
+        if (edit.after.empty()) return {};
+        return parse_slurm_duration(edit.after).map([&](Duration time) {
+            record.preempt_exempt_time = static_cast<std::uint32_t>(time.seconds().count());
+        });
+    }
+    Result<> operator()(PreemptMode) const {
+        record.preempt_mode = 0;
+        for (const auto& [name, bit] : preempt_modes) {
+            if (contains(split(edit.after), name)) record.preempt_mode |= bit;
+        }
         return {};
     }
     Result<> operator()(TresLimits<Record> form) const {
@@ -216,9 +180,11 @@ struct Writer {
     /// An empty list would mean "no change"; a list of one empty text clears.
     Result<Names> qos_ids() const {
         Names ids;
-        for (const auto& name : split(edit.after)) {
-            ids.push_back(value_of(numbering.qos, name));
-            if (ids.back().empty()) return failure("the database has no QOS {}", name);
+        for (const auto& item : split(edit.after)) {
+            const auto sign = item.substr(0, item.find_first_not_of("+-"));
+            const auto id = value_of(numbering.qos, item.substr(sign.size()));
+            if (id.empty()) return failure("the database has no QOS {}", item);
+            ids.push_back(sign + id);
         }
         return ids.empty() ? Names{""} : ids;
     }
@@ -228,8 +194,16 @@ template <class Record, class Fields>
 Values decode_fields(const Record& record, const Fields& fields, const Numbering& numbering) {
     Values values;
     for (const auto& [key, form] : fields) {
-        auto value = std::visit(Reader<Record>{record, numbering, key}, form);
-        if (!value.empty()) values.emplace(key, std::move(value));
+        const auto read = [&, &form = form](const std::string& name) {
+            auto value = std::visit(Reader<Record>{record, numbering, name}, form);
+            if (!value.empty()) values.emplace(name, std::move(value));
+        };
+        const auto* limits = std::get_if<TresLimits<Record>>(&form);
+        if (limits == nullptr) {
+            read(std::string(key));
+        } else if (const char* text = record.*limits->member; text != nullptr && *text != '\0') {
+            for (const auto& [tres, id] : numbering.tres) read(fmt::format("{}/{}", key, tres));
+        }
     }
     return values;
 }
@@ -238,9 +212,12 @@ template <class Record, class Fields>
 Result<> encode_fields(const std::vector<Edit>& edits, const Fields& fields,
                        const Numbering& numbering, Arena& arena, Record& record) {
     for (const auto& edit : edits) {
+        const auto key =
+            tres_of(edit.key).empty() ? edit.key : edit.key.substr(0, edit.key.find('/'));
         const auto* field = std::find_if(std::begin(fields), std::end(fields),
-                                         [&](const auto& known) { return known.key == edit.key; });
-        if (field == std::end(fields)) return failure("there is no setting {}", edit.key);
+                                         [&](const auto& known) { return known.key == key; });
+        if (field == std::end(fields))
+            return failure("this release of Slurm has no setting {}", edit.key);
         auto written = std::visit(Writer<Record>{record, numbering, arena, edit}, field->form);
         if (!written) return written;
     }
@@ -248,6 +225,9 @@ Result<> encode_fields(const std::vector<Edit>& edits, const Fields& fields,
 }
 
 }  // namespace
+}  // namespace slurmgate::record_fields
+
+namespace slurmgate {
 
 ListHandle Arena::list(const Names& names) {
     auto* const handle = lists_.emplace_back(slurm_list_create(nullptr)).get();
@@ -256,23 +236,24 @@ ListHandle Arena::list(const Names& names) {
 }
 
 Values decode(const slurmdb_qos_rec_t& record, const Numbering& numbering) {
-    return decode_fields(record, qos_fields, numbering);
+    return record_fields::decode_fields(record, record_fields::qos_fields, numbering);
 }
 
 Values decode(const slurmdb_assoc_rec_t& record, const Numbering& numbering) {
-    return decode_fields(record, association_fields, numbering);
+    return record_fields::decode_fields(record, record_fields::association_fields, numbering);
 }
 
 Result<> encode(const std::vector<Edit>& edits, const Numbering& numbering, Arena& arena,
                 slurmdb_qos_rec_t& record) {
     slurmdb_init_qos_rec(&record, false, NO_VAL);
-    return encode_fields(edits, qos_fields, numbering, arena, record);
+    return record_fields::encode_fields(edits, record_fields::qos_fields, numbering, arena, record);
 }
 
 Result<> encode(const std::vector<Edit>& edits, const Numbering& numbering, Arena& arena,
                 slurmdb_assoc_rec_t& record) {
     slurmdb_init_assoc_rec(&record, false);
-    return encode_fields(edits, association_fields, numbering, arena, record);
+    return record_fields::encode_fields(edits, record_fields::association_fields, numbering, arena,
+                                        record);
 }
 
 std::string tres_of(std::string_view key) {

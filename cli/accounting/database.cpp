@@ -33,6 +33,19 @@ void ask_for_own_settings(slurmdb_assoc_cond_t& condition) {
 #endif
 }
 
+/// The default is an account, whichever of the user's associations with it Slurm has marked.
+void spread_default_marks(Records& records) {
+    std::set<RecordId> defaults;
+    for (const auto& [id, values] : records) {
+        if (values.contains(setting::is_default))
+            defaults.insert(RecordId::of_user(id.name, id.user));
+    }
+    for (auto& [id, values] : records) {
+        if (defaults.contains(RecordId::of_user(id.name, id.user)))
+            values[setting::is_default] = "yes";
+    }
+}
+
 }  // namespace
 
 Result<Database> Database::connect(const SlurmConf& conf) {
@@ -87,6 +100,7 @@ Result<> Database::read_associations(Snapshot& snapshot) {
             const RecordId id{user.empty() ? RecordId::Kind::account : RecordId::Kind::user,
                               text_of(association.acct), user, text_of(association.partition)};
             snapshot.records[id] = decode(association, snapshot.numbering);
+            if (user.empty()) snapshot.records[id].erase(setting::is_default);
             snapshot.association_ids[id] = std::to_string(association.id);
         });
     if (done && !snapshot.records.contains(top)) {
@@ -107,6 +121,7 @@ Result<Snapshot> Database::read() {
     slurmdb_user_cond_t all_users{};
     all_users.without_defaults = 1;
 
+    Records labels;
     const auto note_tres = [&](const slurmdb_tres_rec_t& tres) {
         const auto name = text_of(tres.name);
         snapshot.numbering.tres[text_of(tres.type) + (name.empty() ? "" : "/" + name)] =
@@ -118,20 +133,36 @@ Result<Snapshot> Database::read() {
     if (done) {
         done = for_each<slurmdb_cluster_rec_t>(
             slurmdb_clusters_get(connection, &all_clusters), "clusters", [&](const auto& cluster) {
-                snapshot.has_cluster |= text_of(cluster.name) == cluster_;
+                (text_of(cluster.name) == cluster_ ? snapshot.has_cluster
+                                                   : snapshot.has_other_clusters) = true;
             });
     }
     if (done) {
         done = for_each<slurmdb_account_rec_t>(
-            slurmdb_accounts_get(connection, &all_accounts), "accounts",
-            [&](const auto& account) { snapshot.accounts.insert(text_of(account.name)); });
+            slurmdb_accounts_get(connection, &all_accounts), "accounts", [&](const auto& account) {
+                const auto name = text_of(account.name);
+                snapshot.accounts.insert(name);
+                for (const auto& [key, text] :
+                     {std::pair(setting::description, text_of(account.description)),
+                      std::pair(setting::organization, text_of(account.organization))}) {
+                    if (!text.empty() && text != name)
+                        labels[RecordId::of_account(name)][key] = text;
+                }
+            });
     }
     if (done) {
         done = for_each<slurmdb_user_rec_t>(
-            slurmdb_users_get(connection, &all_users), "users",
-            [&](const auto& user) { snapshot.users.insert(text_of(user.name)); });
+            slurmdb_users_get(connection, &all_users), "users", [&](const auto& user) {
+                snapshot.users.insert(text_of(user.name));
+                if (user.admin_level > SLURMDB_ADMIN_NONE)
+                    snapshot.administrators.insert(text_of(user.name));
+            });
     }
     if (done) done = read_associations(snapshot);
+    for (auto& [id, values] : labels) {
+        if (snapshot.records.contains(id)) snapshot.records[id].merge(values);
+    }
+    spread_default_marks(snapshot.records);
     // Reading opens a transaction too, and the next read would see the same moment again.
     slurmdb_connection_commit(connection, false);
     return done.map([&] { return std::move(snapshot); });

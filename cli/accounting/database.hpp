@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <set>
@@ -23,6 +24,9 @@ struct Snapshot {
     /// These are shared between clusters, so they may exist without an association in ours.
     std::set<std::string> accounts;
     std::set<std::string> users;
+    /// The users who have an AdminLevel.
+    std::set<std::string> administrators;
+    bool has_other_clusters = false;
 };
 
 /// A connection to slurmdbd. No transaction stays open between calls.
@@ -38,12 +42,10 @@ class Database {
     /// QOS alone: any user may read them, and it is quick.
     Result<Names> qos_names();
 
-    /// Commits what slurmdbd has to see committed before it takes `changes`: the cluster, new TRES,
-    /// new QOS that nobody can use yet, and the end of a preemption that is being turned around.
-    /// Says whether there was any; if so, read again.
-    Result<bool> prepare(const Changes& changes, const Snapshot& snapshot);
-    /// All of the changes, or none.
-    Result<> commit(const Changes& changes, const Snapshot& snapshot);
+    /// Commits `all` changes in one transaction, or as many as slurmdbd can take in one; see
+    /// `next_stage`. Read again afterwards. `announce` is told of each step.
+    Result<> commit(const Changes& all, const Snapshot& snapshot,
+                    const std::function<void(std::string)>& announce);
 
   private:
     struct Closer {

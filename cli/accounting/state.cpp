@@ -21,6 +21,61 @@ std::string value_of(const Values& values, const std::string& key) {
     return found == values.end() ? std::string() : found->second;
 }
 
+std::string value_in(const Records& records, const RecordId& id, const std::string& key) {
+    const auto found = records.find(id);
+    return found == records.end() ? std::string() : value_of(found->second, key);
+}
+
+namespace {
+
+/// The association, then each above it.
+std::vector<RecordId> lineage(const Records& records, const RecordId& id) {
+    std::vector<RecordId> line{id};
+    if (id.kind == RecordId::Kind::user) line.push_back(RecordId::of_account(id.name));
+    while (line.back().name != "root" && std::ssize(line) <= max_account_depth) {
+        const auto parent = value_in(records, line.back(), setting::parent);
+        line.push_back(RecordId::of_account(parent.empty() ? "root" : parent));
+    }
+    return line;
+}
+
+}  // namespace
+
+Names usable_qos(const Records& records, const RecordId& id) {
+    Names names;
+    for (auto line = lineage(records, id); !line.empty(); line.pop_back()) {
+        const auto list = value_in(records, line.back(), setting::qos);
+        if (is_own_list(list)) names.clear();
+        for (const auto& item : split(list)) {
+            if (item.starts_with('-')) {
+                std::erase(names, item.substr(1));
+            } else {
+                add_once(names, item.substr(item.starts_with('+') ? 1 : 0));
+            }
+        }
+    }
+    return split(list_value(names));
+}
+
+std::string implied_default_qos(const Records& records, const RecordId& id) {
+    for (const auto& above : lineage(records, id)) {
+        auto name = value_in(records, above, setting::default_qos);
+        if (!name.empty()) return name;
+    }
+    const Names usable = usable_qos(records, id);
+    if (usable.size() == 1) return usable.front();
+    return contains(usable, "normal") ? "normal" : "";
+}
+
+Names qos_named_in(const Values& values) {
+    Names names;
+    for (const char* key : {setting::qos, setting::default_qos, setting::preempt}) {
+        for (const auto& item : split(value_of(values, key)))
+            add_once(names, item.substr(item.find_first_of("+-") == 0 ? 1 : 0));
+    }
+    return names;
+}
+
 std::string list_value(Names names) {
     std::sort(names.begin(), names.end());
     names.erase(std::unique(names.begin(), names.end()), names.end());
@@ -35,6 +90,7 @@ std::string factor_value(double factor) {
 
 std::string Change::to_text() const {
     const auto shown = [](const std::string& value) { return value.empty() ? "(unset)" : value; };
+    if (is_removal) return printable("- " + record.to_text());
     Names parts;
     for (const auto& [key, before, after] : edits) {
         parts.push_back(is_new ? fmt::format("{}={}", key, after)

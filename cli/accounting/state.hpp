@@ -37,6 +37,9 @@ constexpr const char* shares = "Fairshare";
 constexpr const char* qos = "QOS";
 constexpr const char* default_qos = "DefaultQOS";
 constexpr const char* is_default = "IsDefault";
+/// For both, "" is the record's own name.
+constexpr const char* description = "Description";
+constexpr const char* organization = "Organization";
 }  // namespace setting
 
 /// A QOS, an account's association, or a user's association with an account.
@@ -47,7 +50,7 @@ struct RecordId {
     /// Of the QOS or the account.
     std::string name;
     std::string user;
-    /// Only associations that were made by other means have one.
+    /// Of a user's association that holds in one partition only.
     std::string partition;
 
     static RecordId of_qos(const std::string& name) { return {Kind::qos, name}; }
@@ -68,6 +71,17 @@ using Values = std::map<std::string, std::string>;
 using Records = std::map<RecordId, Values>;
 
 std::string value_of(const Values& values, const std::string& key);
+std::string value_in(const Records& records, const RecordId& id, const std::string& key);
+/// A list such as `+a,-b` only adjusts what the association inherits.
+inline bool is_own_list(const std::string& list) {
+    return !list.empty() && list.find_first_of("+-") != 0;
+}
+/// The QOS that an association has, with what it inherits.
+Names usable_qos(const Records& records, const RecordId& id);
+/// The QOS that its jobs get if they name none, or "".
+std::string implied_default_qos(const Records& records, const RecordId& id);
+/// The QOS that a record's settings name.
+Names qos_named_in(const Values& values);
 /// The one spelling of a list of names, and of a factor.
 std::string list_value(Names names);
 std::string factor_value(double factor);
@@ -84,6 +98,7 @@ struct Change {
     RecordId record;
     bool is_new = false;
     std::vector<Edit> edits;
+    bool is_removal = false;
 
     /// `+ qos short: MaxWall=2:00:00`, `~ account grp1: Fairshare 20 -> 30`.
     std::string to_text() const;

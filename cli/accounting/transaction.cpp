@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Writing to the database, in as few requests as slurmdbd allows.
 #include <cerrno>
+#include <set>
 
 #include "cli/accounting/database.hpp"
+#include "cli/accounting/stages.hpp"
 #include "cli/cluster/libslurm.hpp"
 
 namespace slurmgate {
@@ -25,47 +27,31 @@ Result<> modified(ListHandle answer, const RecordId& record) {
     return failure("slurmdbd refused to change {}: {}", record.to_text(), slurm_strerror(error));
 }
 
-/// slurmdbd looks for a preemption loop among the committed lists. So when preemption is turned
-/// around, the old victims have to be let go in an earlier transaction.
-Changes victims_to_release(const Changes& changes, const Snapshot& snapshot) {
-    Records coming;
-    Changes releases;
-    for (const auto& change : changes) {
-        for (const auto& [key, before, after] : change.edits) {
-            if (key != setting::preempt) continue;
-            coming[change.record][key] = after;
-            const auto staying = split(after);
-            auto kept = split(before);
-            if (std::erase_if(kept, [&](const auto& name) { return !contains(staying, name); }) >
-                0) {
-                releases.push_back({change.record, false, {{key, before, list_value(kept)}}});
-            }
-        }
-    }
-    return preemption_loop({&snapshot.records, &coming}).empty() ? Changes() : releases;
+/// Takes the answer of a `slurmdb_*_remove`, whose list may also name what stood in the way.
+Result<> removed(ListHandle answer, std::string_view what) {
+    const int error = errno;
+    const SlurmList list(answer);
+    const bool refused =
+        error == ESLURM_JOBS_RUNNING_ON_ASSOC || error == ESLURM_NO_REMOVE_DEFAULT_ACCOUNT;
+    if (list && !refused && slurm_list_count(list.get()) > 0) return {};
+    return failure("slurmdbd refused to remove {}: {}", what, slurm_strerror(error));
 }
 
-/// The changes to accounts, from the top of the coming tree down. In that order each parent exists
-/// and is in its place, so no move makes a loop.
-std::map<int, Changes> accounts_by_depth(const Changes& changes, const Snapshot& snapshot) {
-    Records coming;
-    for (const auto& change : changes) {
-        for (const auto& [key, before, after] : change.edits) {
-            if (key == setting::parent) coming[change.record][key] = after;
-        }
-    }
-    std::map<int, Changes> levels;
-    for (const auto& change : changes) {
-        if (change.record.kind == Kind::account)
-            levels[depth_of(change.record.name, {&snapshot.records, &coming})].push_back(change);
-    }
-    return levels;
+/// Without those that belong to the account itself.
+std::vector<Edit> association_edits(std::vector<Edit> edits) {
+    std::erase_if(edits, [](const Edit& edit) {
+        return edit.key == setting::description || edit.key == setting::organization;
+    });
+    return edits;
 }
 
 class Transaction {
   public:
     Transaction(void* connection, const std::string& cluster, const Snapshot& snapshot)
-        : connection_(connection), cluster_(cluster), snapshot_(snapshot) {}
+        : connection_(connection),
+          cluster_(cluster),
+          snapshot_(snapshot),
+          numbering_(snapshot.numbering) {}
 
     Result<> add_cluster() {
         std::deque<slurmdb_cluster_rec_t> records(1);
@@ -87,28 +73,63 @@ class Transaction {
         return added(slurmdb_tres_add(connection_, arena_.list_of(records)), "TRES " + join(names));
     }
 
-    Result<> add_qos(const Names& names) {
-        if (names.empty()) return {};
+    Result<> add_qos(const Changes& changes) {
         std::deque<slurmdb_qos_rec_t> records;
-        for (const auto& name : names) {
+        for (const auto& change : changes) {
+            if (!change.is_new || change.record.kind != Kind::qos) continue;
             auto& record = records.emplace_back();
-            slurmdb_init_qos_rec(&record, false, NO_VAL);
-            record.name = record.description = arena_.text(name);
+            if (auto done = encode(change.edits, numbering_, arena_, record); !done) return done;
+            record.flags &= QOS_FLAG_BASE;
+            record.name = arena_.text(change.record.name);
+            if (record.description == nullptr) record.description = record.name;
         }
-        return added(slurmdb_qos_add(connection_, arena_.list_of(records)), "QOS " + join(names));
+        if (records.empty()) return {};
+        auto done = added(slurmdb_qos_add(connection_, arena_.list_of(records)), "the QOS");
+        if (!done) return done;
+        slurmdb_qos_cond_t all{};
+        const SlurmList list(slurmdb_qos_get(connection_, &all));
+        for (const auto* qos : items_of<slurmdb_qos_rec_t>(list.get()))
+            numbering_.qos[qos->name] = std::to_string(qos->id);
+        return {};
     }
 
     Result<> modify_qos(const Changes& changes) {
         for (const auto& change : changes) {
-            if (change.record.kind != Kind::qos) continue;
-            slurmdb_qos_cond_t condition{};
-            condition.name_list = arena_.list({change.record.name});
-            slurmdb_qos_rec_t record;
-            auto done = encode(change.edits, snapshot_.numbering, arena_, record).and_then([&] {
-                errno = 0;
-                return modified(slurmdb_qos_modify(connection_, &condition, &record),
-                                change.record);
-            });
+            if (change.is_new || change.record.kind != Kind::qos) continue;
+            // One request can add flags or take them away, but not both.
+            std::map<bool, std::vector<Edit>> requests;
+            for (const auto& edit : change.edits)
+                requests[edit.key.starts_with("Flags/") && edit.after.empty()].push_back(edit);
+            for (const auto& [takes_flags, edits] : requests) {
+                slurmdb_qos_cond_t condition{};
+                condition.name_list = arena_.list({change.record.name});
+                slurmdb_qos_rec_t record;
+                auto done = encode(edits, numbering_, arena_, record).and_then([&] {
+                    errno = 0;
+                    return modified(slurmdb_qos_modify(connection_, &condition, &record),
+                                    change.record);
+                });
+                if (!done) return done;
+            }
+        }
+        return {};
+    }
+
+    Result<> label_accounts(const Changes& changes) {
+        for (const auto& change : changes) {
+            if (change.record.kind != Kind::account ||
+                !snapshot_.accounts.contains(change.record.name))
+                continue;
+            slurmdb_account_rec_t record{};
+            set_labels(change, record);
+            if (record.description == nullptr && record.organization == nullptr) continue;
+            slurmdb_assoc_cond_t names{};
+            names.acct_list = arena_.list({change.record.name});
+            slurmdb_account_cond_t condition{};
+            condition.assoc_cond = &names;
+            errno = 0;
+            auto done =
+                modified(slurmdb_accounts_modify(connection_, &condition, &record), change.record);
             if (!done) return done;
         }
         return {};
@@ -119,9 +140,9 @@ class Transaction {
         std::map<std::vector<Edit>, std::vector<RecordId>> batches;
         for (const auto& change : changes) {
             if (change.is_new || change.record.kind != kind) continue;
-            auto edits = change.edits;
+            auto edits = association_edits(change.edits);
             for (auto& edit : edits) edit.before.clear();
-            batches[edits].push_back(change.record);
+            if (!edits.empty()) batches[edits].push_back(change.record);
         }
         for (const auto& [edits, members] : batches) {
             Names ids;
@@ -132,7 +153,7 @@ class Transaction {
             // No list means accounts, and an empty one users.
             if (kind == Kind::user) condition.user_list = arena_.list({});
             slurmdb_assoc_rec_t record;
-            auto done = encode(edits, snapshot_.numbering, arena_, record);
+            auto done = encode(edits, numbering_, arena_, record);
             if (!done) return done;
             errno = 0;
             done = modified(slurmdb_associations_modify(connection_, &condition, &record),
@@ -144,10 +165,12 @@ class Transaction {
 
     Result<> add_accounts(const Changes& changes) {
         std::deque<slurmdb_account_rec_t> records;
-        for (const auto& [id, is_new, edits] : changes) {
+        for (const auto& change : changes) {
+            const auto& id = change.record;
             if (id.kind != Kind::account || snapshot_.accounts.contains(id.name)) continue;
             auto& record = records.emplace_back();
             record.name = record.description = record.organization = arena_.text(id.name);
+            set_labels(change, record);
         }
         if (records.empty()) return {};
         return added(slurmdb_accounts_add(connection_, arena_.list_of(records)), "the accounts");
@@ -155,12 +178,17 @@ class Transaction {
 
     Result<> add_users(const Changes& changes) {
         std::deque<slurmdb_user_rec_t> records;
-        for (const auto& [id, is_new, edits] : changes) {
-            const bool is_default = contains(edits, Edit{setting::is_default, "", "yes"});
-            if (id.kind != Kind::user || !is_default || snapshot_.users.contains(id.user)) continue;
+        std::map<std::string, std::string> default_accounts;
+        for (const auto& [id, is_new, edits, is_removal] : changes) {
+            if (id.kind != Kind::user || snapshot_.users.contains(id.user)) continue;
+            if (!default_accounts.contains(id.user) ||
+                contains(edits, Edit{setting::is_default, "", "yes"}))
+                default_accounts[id.user] = id.name;
+        }
+        for (const auto& [user, account] : default_accounts) {
             auto& record = records.emplace_back();
-            record.name = arena_.text(id.user);
-            record.default_acct = arena_.text(id.name);
+            record.name = arena_.text(user);
+            record.default_acct = arena_.text(account);
             record.admin_level = SLURMDB_ADMIN_NONE;
         }
         if (records.empty()) return {};
@@ -169,13 +197,16 @@ class Transaction {
 
     Result<> add_associations(const Changes& changes, Kind kind) {
         std::deque<slurmdb_assoc_rec_t> records;
-        for (const auto& [id, is_new, edits] : changes) {
+        for (const auto& [id, is_new, edits, is_removal] : changes) {
             if (!is_new || id.kind != kind) continue;
             auto& record = records.emplace_back();
-            if (auto done = encode(edits, snapshot_.numbering, arena_, record); !done) return done;
+            if (auto done = encode(association_edits(edits), numbering_, arena_, record); !done)
+                return done;
+            enrolled_.insert(id.user);
             record.cluster = arena_.text(cluster_);
             record.acct = arena_.text(id.name);
             if (kind == Kind::user) record.user = arena_.text(id.user);
+            if (!id.partition.empty()) record.partition = arena_.text(id.partition);
             if (kind == Kind::account && record.parent_acct == nullptr)
                 record.parent_acct = arena_.text("root");
         }
@@ -184,10 +215,93 @@ class Transaction {
                      kind == Kind::user ? "the users' associations" : "the accounts' associations");
     }
 
+    /// `+a` would be added to the list that an association has, so that goes first.
+    Result<> clear_adjusted_lists(const Changes& changes) {
+        Changes clearings;
+        for (const auto& change : changes) {
+            for (const auto& [key, before, after] : change.edits) {
+                if (key == setting::qos && !before.empty() && !after.empty() && !is_own_list(after))
+                    clearings.push_back({change.record, false, {{key, before, ""}}});
+            }
+        }
+        return modify_associations(clearings, Kind::user);
+    }
+
+    Result<> remove_associations(const Changes& removals) {
+        Names ids;
+        for (const auto& removal : removals) {
+            if (removal.record.kind != Kind::qos)
+                ids.push_back(snapshot_.association_ids.at(removal.record));
+        }
+        if (ids.empty()) return {};
+        slurmdb_assoc_cond_t condition{};
+        condition.cluster_list = arena_.list({cluster_});
+        condition.id_list = arena_.list(ids);
+        errno = 0;
+        return removed(slurmdb_associations_remove(connection_, &condition), "the associations");
+    }
+
+    /// The users and accounts that have lost their last association.
+    Result<> remove_leftovers(const Changes& removals) {
+        if (snapshot_.has_other_clusters) return {};
+        std::set<RecordId> gone;
+        std::set<std::string> users;
+        Names accounts;
+        for (const auto& removal : removals) {
+            gone.insert(removal.record);
+            if (removal.record.kind == Kind::user) users.insert(removal.record.user);
+            if (removal.record.kind == Kind::account) accounts.push_back(removal.record.name);
+        }
+        for (const auto& [id, values] : snapshot_.records) {
+            if (!gone.contains(id)) users.erase(id.user);
+        }
+        std::erase_if(users, [&](const auto& user) {
+            return enrolled_.contains(user) || snapshot_.administrators.contains(user);
+        });
+        if (!users.empty()) {
+            slurmdb_assoc_cond_t names{};
+            names.user_list = arena_.list({users.begin(), users.end()});
+            slurmdb_user_cond_t condition{};
+            condition.assoc_cond = &names;
+            errno = 0;
+            auto done = removed(slurmdb_users_remove(connection_, &condition), "the users");
+            if (!done) return done;
+        }
+        if (accounts.empty()) return {};
+        slurmdb_assoc_cond_t names{};
+        names.acct_list = arena_.list(accounts);
+        slurmdb_account_cond_t condition{};
+        condition.assoc_cond = &names;
+        errno = 0;
+        return removed(slurmdb_accounts_remove(connection_, &condition), "the accounts");
+    }
+
+    Result<> remove_qos(const Changes& removals) {
+        Names names;
+        for (const auto& removal : removals) {
+            if (removal.record.kind == Kind::qos) names.push_back(removal.record.name);
+        }
+        if (names.empty()) return {};
+        slurmdb_qos_cond_t condition{};
+        condition.name_list = arena_.list(names);
+        errno = 0;
+        return removed(slurmdb_qos_remove(connection_, &condition), "QOS " + join(names));
+    }
+
   private:
+    void set_labels(const Change& change, slurmdb_account_rec_t& record) {
+        for (const auto& [key, before, after] : change.edits) {
+            char* const text = arena_.text(after.empty() ? change.record.name : after);
+            if (key == setting::description) record.description = text;
+            if (key == setting::organization) record.organization = text;
+        }
+    }
+
     void* connection_;
     const std::string& cluster_;
     const Snapshot& snapshot_;
+    Numbering numbering_;
+    std::set<std::string> enrolled_;
     Arena arena_;
 };
 
@@ -202,38 +316,35 @@ Result<> Database::conclude(const Result<>& steps) {
     return {};
 }
 
-Result<bool> Database::prepare(const Changes& changes, const Snapshot& snapshot) {
-    Names tres;
-    Names qos;
-    for (const auto& change : changes) {
-        if (change.is_new && change.record.kind == Kind::qos) qos.push_back(change.record.name);
-        for (const auto& edit : change.edits) {
-            const auto name = tres_of(edit.key);
-            if (!name.empty() && !snapshot.numbering.tres.contains(name)) add_once(tres, name);
-        }
-    }
-    const auto releases = victims_to_release(changes, snapshot);
-    if (snapshot.has_cluster && tres.empty() && qos.empty() && releases.empty()) return false;
+Result<> Database::commit(const Changes& all, const Snapshot& snapshot,
+                          const std::function<void(std::string)>& announce) {
+    const Stage stage = next_stage(all, snapshot);
+    const Changes& changes = stage.changes;
     Transaction transaction(connection_.get(), cluster_, snapshot);
     Result<> done;
-    if (!snapshot.has_cluster) done = transaction.add_cluster();
-    if (done) done = transaction.add_tres(tres);
-    if (done) done = transaction.add_qos(qos);
-    if (done) done = transaction.modify_qos(releases);
-    return conclude(done).map([] { return true; });
-}
-
-Result<> Database::commit(const Changes& changes, const Snapshot& snapshot) {
-    Transaction transaction(connection_.get(), cluster_, snapshot);
-    auto done = transaction.modify_qos(changes);
+    announce("writing the QOS");
+    if (stage.adds_cluster) done = transaction.add_cluster();
+    if (done) done = transaction.add_tres(stage.tres);
+    if (done) done = transaction.add_qos(changes);
+    if (done) done = transaction.modify_qos(changes);
+    announce("writing the accounts");
     if (done) done = transaction.add_accounts(changes);
-    for (const auto& [depth, level] : accounts_by_depth(changes, snapshot)) {
+    if (done) done = transaction.label_accounts(changes);
+    for (const auto& level : accounts_by_depth(changes, snapshot)) {
         if (done) done = transaction.modify_associations(level, Kind::account);
         if (done) done = transaction.add_associations(level, Kind::account);
     }
+    announce("writing the users");
     if (done) done = transaction.add_users(changes);
     if (done) done = transaction.add_associations(changes, Kind::user);
+    if (done) done = transaction.clear_adjusted_lists(changes);
     if (done) done = transaction.modify_associations(changes, Kind::user);
+    if (done) done = transaction.modify_associations(stage.moves, Kind::account);
+    if (!stage.removals.empty()) announce("removing " + counted(stage.removals.size(), "record"));
+    if (done) done = transaction.remove_associations(stage.removals);
+    if (done) done = transaction.remove_leftovers(stage.removals);
+    if (done) done = transaction.remove_qos(stage.removals);
+    announce("committing");
     return conclude(done);
 }
 

@@ -2,7 +2,7 @@
 #include "cli/accounting/wanted.hpp"
 
 #include <cmath>
-#include <limits>
+#include <map>
 #include <set>
 
 namespace slurmgate {
@@ -29,6 +29,13 @@ void add_funds(const std::optional<Funds>& funds, Values& values) {
     values[setting::gpu_minutes] = minutes(total.gpus);
 }
 
+void add_settings(const SlurmSettings& settings, const std::string& name, Values& values) {
+    for (const auto& [key, value, place] : settings) {
+        const bool is_label = key == setting::description || key == setting::organization;
+        values[key] = is_label && value == name ? "" : value;
+    }
+}
+
 Values qos_values(const Qos& qos) {
     Values values{{setting::priority, count_value(qos.priority, 0)},
                   {setting::max_wall, time_value(qos.max_time)},
@@ -44,6 +51,7 @@ Values qos_values(const Qos& qos) {
                   {setting::jobs_per_account, count_value(qos.per_account.jobs)},
                   {setting::no_decay, qos.bank ? "yes" : ""}};
     add_funds(qos.bank, values);
+    add_settings(qos.slurm, qos.name, values);
     return values;
 }
 
@@ -60,6 +68,7 @@ Values bank_values(const Allocation& allocation, Count cluster_cpus) {
                   {setting::cores, count_value(cores_of(allocation, cluster_cpus))},
                   {setting::cores_per_user, count_value(allocation.partition.max_cores_per_user)}};
     add_funds(allocation.bank, values);
+    add_settings(allocation.slurm, allocation.bank_qos, values);
     return values;
 }
 
@@ -71,28 +80,29 @@ void add_account(const Account& account, const Names& members, std::set<std::str
     add_funds(account.budget, values);
     // A policy with no QOS leaves them to the site.
     if (!account.qos.empty()) values[setting::qos] = list_value(account.qos);
-    if (!account.default_qos.empty()) values[setting::default_qos] = account.default_qos;
+    if (!account.default_qos.empty())
+        values[setting::default_qos] = account.inherits_default_qos ? "" : account.default_qos;
+    add_settings(account.slurm, account.name, values);
 
     std::map<std::string_view, const Member*> listed;
     for (const auto& member : account.users) listed[member.name] = &member;
     for (const auto& name : members) {
         const Member member = listed.contains(name) ? *listed[name] : Member{};
-        auto& user = wanted[RecordId::of_user(account.name, name)];
-        user[setting::shares] = count_value(member.shares, 1);
-        user[setting::cores] =
-            count_value(member.max_cores ? member.max_cores : account.max_cores_per_user);
         // Slurm takes the mark off the user's other associations by itself.
-        if (seen.insert(name).second) user[setting::is_default] = "yes";
+        const bool is_default = account.tree.empty() &&
+                                (member.is_default ? *member.is_default : seen.insert(name).second);
+        const auto associate = [&](const Member& entry, const std::string& partition) {
+            auto& user = wanted[{RecordId::Kind::user, account.name, name, partition}];
+            user[setting::shares] = count_value(entry.shares, 1);
+            user[setting::cores] =
+                count_value(entry.max_cores ? entry.max_cores : account.max_cores_per_user);
+            if (is_default) user[setting::is_default] = "yes";
+            add_settings(entry.slurm, name, user);
+        };
+        if (!member.partitions_only) associate(member, "");
+        for (const auto& partition : member.partitions) associate(partition, partition.name);
     }
 }
-
-std::string value_in(const Records& records, const RecordId& id, const std::string& key) {
-    const auto found = records.find(id);
-    return found == records.end() ? std::string() : value_of(found->second, key);
-}
-
-/// A list such as `+a,-b` only adjusts what the association inherits.
-bool is_own_list(const std::string& list) { return !list.empty() && list.find_first_of("+-") != 0; }
 
 /// Adds the policy's QOS to associations that it does not declare: to root's own, and with no
 /// `accounts` section to everybody's.
@@ -118,71 +128,28 @@ void open_qos(const Site& site, const Records& actual, Records& wanted) {
     }
 }
 
-std::string first_few(Names names) {
-    constexpr std::size_t most_shown = 5;
-    if (names.size() <= most_shown) return join(names);
-    const auto others = names.size() - most_shown;
-    names.resize(most_shown);
-    return fmt::format("{} and {} more", join(names), others);
-}
-
-void check_ranges(const Records& wanted, Diagnostics& diagnostics) {
-    constexpr Count largest = std::numeric_limits<std::int32_t>::max();
-    for (const auto& [id, values] : wanted) {
-        for (const char* key : {setting::priority, setting::shares, setting::jobs_per_user,
-                                setting::jobs_per_account}) {
-            if (parse_count(value_of(values, key)).value_or(0) <= largest) continue;
-            diagnostics.error({}, fmt::format("{}: {} is {}, and Slurm holds at most {}",
-                                              id.to_text(), key, value_of(values, key), largest));
-        }
-    }
-}
-
-/// slurmdbd would miss a loop that is made in one transaction.
-void check_preemption(const Records& wanted, const Records& actual, Diagnostics& diagnostics) {
-    Records kept;
+/// An account that already inherits just the QOS that the policy gives it goes on doing so.
+void leave_inherited(const Site& site, const Records& actual, Records& wanted) {
+    Records coming;
     for (const auto& [id, values] : actual) {
-        if (id.kind == RecordId::Kind::qos && !wanted.contains(id)) kept[id] = values;
+        if (id.kind == RecordId::Kind::account) coming[id] = values;
     }
-    if (const auto name = preemption_loop({&wanted, &kept}); !name.empty()) {
-        diagnostics.error({}, fmt::format("QOS {} would end up preempting itself", name));
+    std::multimap<int, RecordId> by_depth;
+    for (const auto& account : site.accounts) {
+        const auto id = RecordId::of_account(account.name);
+        for (const auto& [key, value] : wanted.at(id)) coming[id][key] = value;
+        if (actual.contains(id)) by_depth.emplace(depth_of(id.name, {&actual, &wanted}), id);
     }
-}
-
-void check_access(const Site& site, const Records& wanted, const Records& actual,
-                  Diagnostics& diagnostics) {
-    Names outsiders;
-    Names overriding;
-    bool has_users = false;
-    for (const auto& [id, values] : actual) {
-        if (id.kind == RecordId::Kind::qos || id.user == root) continue;
-        has_users |= id.kind == RecordId::Kind::user;
-        const auto* account = find_named(site.accounts, id.name);
-        if (account == nullptr) {
-            if (id.name != root && id.kind == RecordId::Kind::user && !wanted.contains(id))
-                add_once(outsiders, id.name);
-        } else if (id.kind == RecordId::Kind::user) {
-            const auto own_default = value_of(values, setting::default_qos);
-            if (is_own_list(value_of(values, setting::qos)) ||
-                (!own_default.empty() && !contains(account->qos, own_default))) {
-                overriding.push_back(id.to_text());
-            }
+    for (const auto& [depth, id] : by_depth) {
+        for (const std::string key : {setting::qos, setting::default_qos}) {
+            const auto asked = value_in(wanted, id, key);
+            if (asked.empty()) continue;
+            coming[id][key] = value_in(actual, id, key);
+            const auto inherited = key == setting::qos ? list_value(usable_qos(coming, id))
+                                                       : implied_default_qos(coming, id);
+            if (inherited != asked) coming[id][key] = asked;
+            wanted[id][key] = coming[id][key];
         }
-    }
-    if (site.accounts.empty() && !has_users) {
-        diagnostics.warning({}, "Slurm enforces QOS only with associations, and only root has one",
-                            "add an `accounts` section, or nobody else can submit");
-    }
-    if (!site.accounts.empty() && !outsiders.empty()) {
-        diagnostics.warning({},
-                            "accounts that the policy does not declare are not given its QOS: " +
-                                first_few(outsiders));
-    }
-    if (!overriding.empty()) {
-        diagnostics.warning(
-            {}, "QOS that were set by hand override the account's: " + first_few(overriding),
-            "clear them with: sacctmgr modify user USER where account=ACCOUNT set qos= "
-            "defaultqos=-1");
     }
 }
 
@@ -206,56 +173,19 @@ Records wanted_records(const Site& site, const MembersByAccount& membership, Cou
     }
     std::set<std::string> seen;
     for (const auto& account : site.accounts) {
+        for (const auto& user : account.users) {
+            if (user.is_default == true) seen.insert(user.name);
+        }
+    }
+    for (const auto& account : site.accounts) {
         add_account(account, membership.at(account.name), seen, wanted);
         if (!account.allocation) continue;
         wanted[RecordId::of_qos(account.allocation->bank_qos)] =
             bank_values(*account.allocation, cluster_cpus);
     }
-    if (!site.qos.empty()) open_qos(site, actual, wanted);
+    if (!site.qos.empty() && !site.keeps_root_qos) open_qos(site, actual, wanted);
+    leave_inherited(site, actual, wanted);
     return wanted;
-}
-
-void check_records(const Site& site, const Records& wanted, const Records& actual,
-                   Diagnostics& diagnostics) {
-    check_ranges(wanted, diagnostics);
-    check_preemption(wanted, actual, diagnostics);
-    if (!site.qos.empty()) check_access(site, wanted, actual, diagnostics);
-
-    const auto require_qos = [&](const Names& names, const Place& place) {
-        for (const auto& name : names) {
-            const auto id = RecordId::of_qos(name);
-            if (wanted.contains(id) || actual.contains(id)) continue;
-            diagnostics.error(
-                place, fmt::format("QOS '{}' is in neither the policy nor the database", name));
-        }
-    };
-    for (const auto& qos : site.qos) require_qos(qos.preempt, qos.place);
-    for (const auto* partition : site.all_partitions())
-        require_qos(partition->qos, partition->place);
-    for (const auto& account : site.accounts) {
-        const auto parent = RecordId::of_account(account.parent);
-        if (account.parent != root && !wanted.contains(parent) && !actual.contains(parent)) {
-            diagnostics.error(
-                account.place,
-                fmt::format(
-                    "the parent '{}' of account {} is in neither the policy nor the database",
-                    account.parent, account.name),
-                did_you_mean(account.parent, names_of(site.accounts)));
-        } else if (depth_of(account.name, {&actual, &wanted}) > max_account_depth) {
-            diagnostics.error(account.place,
-                              fmt::format("account {} would end up below itself", account.name),
-                              "declare its parent too, with the place that it should have");
-        }
-        require_qos(account.qos, account.place);
-        require_qos(split(account.default_qos), account.place);
-        if (account.allocation && value_in(wanted, RecordId::of_qos(account.allocation->bank_qos),
-                                           setting::cores) == "0") {
-            diagnostics.warning(
-                account.place, fmt::format("max_cores of account {}'s allocation comes to 0, so no "
-                                           "job will start there",
-                                           account.name));
-        }
-    }
 }
 
 }  // namespace slurmgate

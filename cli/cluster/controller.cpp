@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "cli/cluster/libslurm.hpp"
+#include "common/base/directory.hpp"
 
 namespace slurmgate {
 namespace {
@@ -65,6 +66,33 @@ Result<std::map<std::string, Count>> jobs_by_partition() {
     }
     slurm_free_job_info_msg(jobs);
     return counts;
+}
+
+Result<std::set<RecordId>> records_with_jobs() {
+    job_info_msg_t* jobs = nullptr;
+    if (slurm_load_jobs(0, &jobs, SHOW_ALL) != SLURM_SUCCESS) {
+        return failure("cannot read the queue: {}", last_slurm_error());
+    }
+    const std::unique_ptr<job_info_msg_t, decltype(&slurm_free_job_info_msg)> owner(
+        jobs, slurm_free_job_info_msg);
+    std::set<RecordId> records;
+    std::set<std::pair<uid_t, std::string>> owners;
+    for (std::uint32_t index = 0; index < jobs->record_count; ++index) {
+        const auto& job = jobs->job_array[index];
+        if ((job.job_state & JOB_STATE_BASE) > JOB_SUSPENDED) continue;
+        if (job.account != nullptr) owners.emplace(job.user_id, lower(job.account));
+        for (const auto& qos : split(job.qos != nullptr ? job.qos : ""))
+            records.insert(RecordId::of_qos(lower(qos)));
+    }
+    for (const auto& [uid, account] : owners) {
+        const auto user = find_user(uid);
+        if (!user) return tl::make_unexpected(user.error());
+        if (!*user)
+            return failure("user {} has jobs, but this machine has no name for that number", uid);
+        records.insert({RecordId::of_user(account, (*user)->name),
+                        RecordId::of_user(account, lower((*user)->name))});
+    }
+    return records;
 }
 
 Result<Activation> activate(const Fragment& fragment, bool file_changed) {

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
+#include "cli/accounting/state.hpp"
 #include "cli/cluster/fragment.hpp"
 
 // The running slurmctld. `start_libslurm` comes first.
@@ -13,6 +15,9 @@ bool controller_is_up(const SlurmConf& conf);
 
 /// The unfinished jobs in each partition that has any.
 Result<std::map<std::string, Count>> jobs_by_partition();
+
+/// The QOS of each unfinished job, and its user in its account.
+Result<std::set<RecordId>> records_with_jobs();
 
 struct Activation {
     enum class Outcome { up_to_date, reconfigured, needs_restart };

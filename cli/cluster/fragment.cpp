@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/cluster/fragment.hpp"
 
+#include <slurm/slurm.h>
+
+#include <algorithm>
+#include <tuple>
+
 #include "common/base/hostlist.hpp"
 
 namespace slurmgate {
@@ -18,10 +23,21 @@ struct Features {
     bool priorities = false;
     bool shares = false;
     bool preemption = false;
+    /// Those that `slurm:` limits and Slurm does not track by itself.
+    Names tres;
 };
 
 Features features_of(const Site& site) {
     Features uses;
+    const auto note_settings = [&](const SlurmSettings& settings) {
+        for (const auto& [key, value, place] : settings) {
+            uses.limits |=
+                key.starts_with("Grp") || key.starts_with("Max") || key.starts_with("MinTRES");
+            const auto tres = key.substr(key.find('/') + 1);
+            if (tres.starts_with("gres/") || tres.starts_with("license/"))
+                add_once(uses.tres, tres);
+        }
+    };
     const auto note_funds = [&](const std::optional<Funds>& funds) {
         if (!funds) return;
         uses.banks = uses.limits = true;
@@ -33,6 +49,7 @@ Features features_of(const Site& site) {
             uses.gpu_limits |= caps.gpus.has_value();
         }
         note_funds(qos.bank);
+        note_settings(qos.slurm);
         uses.priorities |= qos.priority.has_value();
         uses.preemption |= !qos.preempt.empty();
     }
@@ -45,12 +62,21 @@ Features features_of(const Site& site) {
         for (const auto& user : account.users) {
             uses.shares |= user.shares.has_value();
             uses.limits |= user.max_cores.has_value();
+            note_settings(user.slurm);
+            for (const auto& partition : user.partitions) {
+                uses.limits |= partition.max_cores.has_value();
+                note_settings(partition.slurm);
+            }
         }
         note_funds(account.budget);
+        note_settings(account.slurm);
         if (!account.allocation) continue;
         note_funds(account.allocation->bank);
+        note_settings(account.allocation->slurm);
         uses.limits |= account.allocation->max_cores.has_value();
     }
+    if (uses.gpu_limits) add_once(uses.tres, "gres/gpu");
+    std::sort(uses.tres.begin(), uses.tres.end());
     return uses;
 }
 
@@ -69,7 +95,7 @@ std::vector<Requirement> requirements_of(const Site& site, const Installation& i
     when(true, {"PluginDir", Kind::listed, installation.plugin_dir, true});
     when(true, {"JobSubmitPlugins", Kind::listed, "slurmgate"});
     when(!enforced.empty(), {"AccountingStorageEnforce", Kind::listed, join(enforced, ","), true});
-    when(uses.gpu_limits, {"AccountingStorageTRES", Kind::listed, "gres/gpu", true});
+    when(!uses.tres.empty(), {"AccountingStorageTRES", Kind::listed, join(uses.tres, ","), true});
     // This plugin is also the one that charges running jobs to a bank.
     when(uses.priorities || uses.shares || uses.banks,
          {"PriorityType", Kind::exactly, "priority/multifactor", true});
@@ -148,25 +174,46 @@ void check_nodes(const Partition& partition, const NodeInventory& nodes, Diagnos
         "slurmctld would not start; correct `nodes`, or add the NodeName lines first");
 }
 
-void check_site_partitions(const Partition& partition, const SlurmConf& conf,
-                           Diagnostics& diagnostics) {
-    for (const auto* theirs : conf.all("PartitionName")) {
-        const bool is_default =
-            contains(Names{"yes", "true", "up", "1"}, lower(theirs->attribute("default")));
-        if (theirs->value == partition.name) {
+/// Whether slurm.conf declares the partition too, which is an error unless both say the same.
+bool stands_in_slurm_conf(const Partition& partition, const PartitionLine& ours,
+                          const SlurmConf& conf, Diagnostics& diagnostics) {
+    const auto declared = site_partitions(conf);
+    if (const auto* theirs = find_named(declared, partition.name)) {
+        auto line = ours;
+        line.attributes.insert(line.attributes.end(), theirs->defaults.attributes.begin(),
+                               theirs->defaults.attributes.end());
+        if (const auto keys = differing_keys(line, theirs->line); !keys.empty()) {
             diagnostics.error(
-                theirs->place,
-                fmt::format("partition {} is also in the policy, at {}", partition.name,
-                            partition.place.to_text()),
-                "slurmctld does not start with a partition declared twice; remove one of the two");
-        } else if (partition.is_default && is_default) {
-            diagnostics.warning(
-                theirs->place,
-                fmt::format("the policy's default partition is {}; of the two, Slurm takes {}",
-                            partition.name,
-                            theirs->follows_fragment ? theirs->value : partition.name),
-                "remove Default=YES from this line");
+                theirs->entry->place,
+                fmt::format("partition {} is also in the policy, at {}, and differs in {}",
+                            partition.name, partition.place.to_text(), join(keys)),
+                "remove this line, and apply will write the partition to slurmgate.conf");
         }
+        return true;
+    }
+    for (const auto& theirs : declared) {
+        if (!partition.is_default ||
+            !contains(Names{"yes", "true", "up", "1"}, lower(theirs.line.attribute("default"))))
+            continue;
+        diagnostics.warning(
+            theirs.entry->place,
+            fmt::format("the policy's default partition is {}; of the two, Slurm takes {}",
+                        partition.name,
+                        theirs.entry->follows_fragment ? theirs.name : partition.name),
+            "remove Default=YES from this line");
+    }
+    return false;
+}
+
+/// slurmctld does not start with a key that it does not know.
+void check_release(const Partition& partition, Diagnostics& diagnostics) {
+    constexpr std::tuple<const char*, int, int> introduced[] = {
+        {"MaxCPUsPerSocket", 23, 2}, {"PowerDownOnIdle", 23, 2}, {"ExclusiveTopo", 24, 5}};
+    for (const auto& [key, year, month] : introduced) {
+        const auto* setting = find_named(partition.slurm, key);
+        if (setting != nullptr && SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(year, month, 0))
+            diagnostics.error(setting->place,
+                              fmt::format("{} needs Slurm {}.{:02} or later", key, year, month));
     }
 }
 
@@ -187,7 +234,7 @@ void check_budgets(const Site& site, const SlurmConf& conf, Diagnostics& diagnos
 }
 
 void add_partition(const Partition& partition, const std::string& own_qos, bool hidden,
-                   Fragment& fragment) {
+                   const SlurmConf& conf, Fragment& fragment, Diagnostics& diagnostics) {
     const auto time = [](const std::optional<Duration>& duration) {
         return duration ? to_slurm_text(duration->rounded_up_to_minutes()) : std::string();
     };
@@ -206,7 +253,13 @@ void add_partition(const Partition& partition, const std::string& own_qos, bool 
     for (const auto& [key, value] : attributes) {
         if (!value.empty()) line.attributes.emplace_back(key, value);
     }
-    fragment.text += line.to_text() + "\n";
+    for (const auto& [key, value, place] : partition.slurm) {
+        line.attributes.emplace_back(key, value);
+        if (key != "QOS" && key != "DenyQos") continue;
+        for (const auto& qos : split(value)) add_once(fragment.qos, qos);
+    }
+    if (!stands_in_slurm_conf(partition, line, conf, diagnostics))
+        fragment.text += line.to_text() + "\n";
     for (const auto& qos : partition.qos) add_once(fragment.qos, qos);
     if (!own_qos.empty()) add_once(fragment.qos, own_qos);
 }
@@ -243,7 +296,7 @@ bool Fragment::sets(std::string_view key) const {
 
 Fragment make_fragment(const Site& site, const SlurmConf& conf, const NodeInventory& nodes,
                        const Installation& installation, Diagnostics& diagnostics) {
-    Fragment fragment{.text = "# Made by slurmgate from the policy. Edits here are overwritten.\n"};
+    Fragment fragment{.text = fragment_heading};
     for (const auto& requirement : requirements_of(site, installation)) {
         add_setting(requirement,
                     requirement.key == "PluginDir" ? installation.slurm_plugin_dir : "", conf,
@@ -251,15 +304,16 @@ Fragment make_fragment(const Site& site, const SlurmConf& conf, const NodeInvent
     }
     for (const auto& partition : site.partitions) {
         add_partition(partition, partition.max_cores_per_user ? partition.cap_qos() : "", false,
-                      fragment);
+                      conf, fragment, diagnostics);
     }
     for (const auto& account : site.accounts) {
         if (!account.allocation) continue;
-        add_partition(account.allocation->partition, account.allocation->bank_qos, true, fragment);
+        add_partition(account.allocation->partition, account.allocation->bank_qos, true, conf,
+                      fragment, diagnostics);
     }
     for (const auto* partition : site.all_partitions()) {
         check_nodes(*partition, nodes, diagnostics);
-        check_site_partitions(*partition, conf, diagnostics);
+        check_release(*partition, diagnostics);
     }
     check_budgets(site, conf, diagnostics);
     if (conf.fragment_includes.size() > 1) {

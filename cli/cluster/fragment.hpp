@@ -12,6 +12,9 @@
 // slurmgate.conf: the part of slurm.conf that a policy needs.
 namespace slurmgate {
 
+constexpr const char* fragment_heading =
+    "# Made by slurmgate from the policy. Edits here are overwritten.\n";
+
 /// A setting without which the policy would silently do nothing.
 struct Requirement {
     enum class Kind {

@@ -3,27 +3,45 @@
 
 #include <slurm/slurm.h>
 
+#include <algorithm>
+#include <map>
 #include <span>
 
 #include "bridge/memory.hpp"
 #include "cli/cluster/libslurm.hpp"
 #include "common/base/hostlist.hpp"
 #include "common/base/units.hpp"
+#include "common/policy/slurm_settings.hpp"
 
 namespace slurmgate {
 namespace {
 
-// Those of the policy's own keys. Slurm prints many others differently from how it reads them.
-const Names compared_attributes{"Nodes",         "Default",     "Hidden",
-                                "PriorityTier",  "DefaultTime", "MaxTime",
-                                "AllowAccounts", "AllowQos",    "QOS"};
+// scontrol prints these differently from how Slurm reads them, or not at all. State is an
+// operator's to change.
+const Names uncompared_attributes{
+    "State",           "Priority",      "CpuBind",     "DefCpuPerGPU",   "DefMemPerGPU",
+    "PowerDownOnIdle", "ResumeTimeout", "SuspendTime", "SuspendTimeout", "SelectTypeParameters"};
 
 // One spelling for each value, whether slurm.conf or scontrol wrote it.
-std::string canonical(const std::string& key, const std::string& value) {
-    if (key.ends_with("Time")) {
-        if (const auto time = parse_slurm_duration(value)) return to_slurm_text(*time);
+std::string canonical(const std::string& any_case_key, std::string value) {
+    const auto key = lower(any_case_key);
+    if (lower(value) == "infinite" || lower(value) == "unlimited" || value == "-1")
+        return "unlimited";
+    if (key == "defaulttime" || key == "maxtime") {
+        if (const auto time = parse_slurm_duration(value))
+            return to_slurm_text(time->rounded_up_to_minutes());
     }
-    Names items = key == "Nodes" ? expand_hostlist(value).value_or(Names()) : split(lower(value));
+    if (key.find("memper") != key.npos && value == "0") return "unlimited";
+    if (key == "oversubscribe" && contains(Names{"yes", "force"}, lower(value))) value += ":4";
+    const auto parsed = parse_slurm_setting(SettingHolder::partition, key, value);
+    if (parsed) value = parsed->front().value;
+    const bool is_unset =
+        key.starts_with("allow") ? lower(value) == "all" : key == "default" && value == "NO";
+    if (is_unset) return {};
+    const bool is_host_list = key.ends_with("nodes") && lower(value) != "all";
+    Names items = is_host_list ? expand_hostlist(value).value_or(Names()) : split(lower(value));
+    // Slurm takes GANG from the cluster's mode.
+    if (key == "preemptmode") std::erase(items, "gang");
     std::sort(items.begin(), items.end());
     return join(items);
 }
@@ -41,6 +59,49 @@ std::string PartitionLine::to_text() const {
     std::string text = "PartitionName=" + name;
     for (const auto& [key, value] : attributes) text += fmt::format(" {}={}", key, value);
     return text;
+}
+
+std::vector<SitePartition> site_partitions(const SlurmConf& conf) {
+    std::vector<SitePartition> partitions;
+    std::map<std::string, std::string> defaults;
+    for (const auto* entry : conf.all("PartitionName")) {
+        auto all = entry->attributes;
+        if (auto old_name = all.extract("shared")) all.emplace("oversubscribe", old_name.mapped());
+        all.insert(defaults.begin(), defaults.end());
+        if (lower(entry->value) == "default") {
+            defaults = all;
+            continue;
+        }
+        partitions.push_back({entry->value, entry,
+                              PartitionLine{entry->value, {all.begin(), all.end()}},
+                              PartitionLine{"DEFAULT", {defaults.begin(), defaults.end()}}});
+    }
+    return partitions;
+}
+
+PartitionLine parse_partition_line(std::string_view text) {
+    PartitionLine line;
+    for (const auto& word : split(text, " ")) {
+        const auto equals = word.find('=');
+        if (equals == word.npos) continue;
+        if (line.name.empty()) {
+            line.name = word.substr(equals + 1);
+        } else {
+            line.attributes.emplace_back(word.substr(0, equals), word.substr(equals + 1));
+        }
+    }
+    return line;
+}
+
+Names differing_keys(const PartitionLine& left, const PartitionLine& right) {
+    Names keys;
+    for (const auto* line : {&left, &right}) {
+        for (const auto& [key, value] : line->attributes) {
+            if (canonical(key, left.attribute(key)) != canonical(key, right.attribute(key)))
+                add_once(keys, lower(key));
+        }
+    }
+    return keys;
 }
 
 Result<std::vector<PartitionLine>> running_partitions() {
@@ -72,7 +133,7 @@ Names partition_drift(const std::vector<PartitionLine>& wanted,
             continue;
         }
         for (const auto& [key, value] : line.attributes) {
-            if (!contains(compared_attributes, key)) continue;
+            if (contains(uncompared_attributes, key)) continue;
             const bool by_set = value == "ALL" || !actual->attribute("NodeSets").empty();
             const auto shown = actual->attribute(key);
             if ((key == "Nodes" && by_set) || canonical(key, shown) == canonical(key, value))

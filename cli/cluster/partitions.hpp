@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "cli/cluster/slurm_conf.hpp"
 #include "common/base/result.hpp"
 #include "common/base/text.hpp"
 
@@ -19,6 +20,20 @@ struct PartitionLine {
     std::string attribute(std::string_view key) const;
     std::string to_text() const;
 };
+
+/// A line of the site's slurm.conf, with the defaults that hold at that place.
+struct SitePartition {
+    std::string name;
+    const ConfEntry* entry = nullptr;
+    PartitionLine line;
+    PartitionLine defaults;
+};
+
+std::vector<SitePartition> site_partitions(const SlurmConf& conf);
+/// A PartitionName line as slurmgate writes them.
+PartitionLine parse_partition_line(std::string_view text);
+/// The keys whose values differ in more than spelling.
+Names differing_keys(const PartitionLine& left, const PartitionLine& right);
 
 /// With every attribute that `scontrol show partition` prints.
 Result<std::vector<PartitionLine>> running_partitions();

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <unordered_set>
+#include <utility>
 
 #include "common/base/hostlist.hpp"
 #include "common/policy/loading.hpp"
 #include "common/policy/schemas.hpp"
+#include "common/policy/slurm_settings.hpp"
 
 namespace slurmgate {
 namespace {
@@ -11,6 +13,7 @@ namespace {
 using yaml::Entry;
 using yaml::Node;
 using yaml::Section;
+using Holder = SettingHolder;
 
 // Names end up in slurm.conf and in Slurm's SQL, where anything else would be syntax.
 bool is_plain_name(std::string_view name, std::string_view also = "") {
@@ -52,6 +55,24 @@ Result<Count> parse_tier(const std::string& text) {
     return tier;
 }
 
+// The key that governs a setting. Some do so only where they are given.
+std::string own_key(const SlurmSetting& setting, Holder holder, const Section& section) {
+    constexpr std::pair<const char*, const char*> when_given[] = {
+        {"GrpTRESMins/cpu", "bank"},        {"GrpTRESMins/gres/gpu", "bank"},
+        {"Flags/NoDecay", "bank"},          {"GrpTRESMins/cpu", "budget"},
+        {"GrpTRESMins/gres/gpu", "budget"}, {"Fairshare", "shares"}};
+    for (const auto& [name, key] : when_given) {
+        if (setting.name == name && section.find(key) != nullptr) return key;
+    }
+    if (holder == Holder::partition && setting.name == "QOS" &&
+        section.find("max_cores_per_user") != nullptr)
+        return "max_cores_per_user";
+    // An allocation's QOS has none of the keys of a declared one.
+    const bool is_generated = holder == Holder::qos && section.find("nodes") != nullptr;
+    if (is_generated && setting.name != "Preempt" && setting.name != "UsageFactor") return {};
+    return governing_key(holder, setting);
+}
+
 class SiteReader {
   public:
     SiteReader(const Section& policy, const TimeZone& zone, Diagnostics& diagnostics)
@@ -63,6 +84,7 @@ class SiteReader {
         for (const auto& entry : qos) qos_names_.push_back(lower(entry.name));
         for (const auto& entry : qos) site_.qos.push_back(read_qos(entry));
         read_default_qos();
+        site_.keeps_root_qos = policy_.choice("root_qos", {"all", "keep"}) == "keep";
         for (const auto& entry : named_entries("partitions", "partition"))
             site_.partitions.push_back(read_partition(entry));
         for (const auto& entry : accounts) site_.accounts.push_back(read_account(entry));
@@ -132,15 +154,68 @@ class SiteReader {
         return lower(node->text);
     }
 
-    SlurmSettings read_slurm_settings(const Section& section) {
-        SlurmSettings settings;
-        for (const auto& entry : entries_of(section.find("slurm"), diagnostics_)) {
-            Names items;
-            for (const auto& item : scalars_of(&entry.value, diagnostics_))
-                items.push_back(item.text);
-            settings.push_back({entry.name, join(items, ","), entry.place});
+    void read_slurm_setting(const Entry& entry, Holder holder, const Section& section,
+                            SlurmSettings& settings) {
+        if (!has_slurm_setting(holder, entry.name)) {
+            const Names known = slurm_setting_names(holder);
+            const auto guess = did_you_mean(entry.name, known);
+            diagnostics_.error(entry.place,
+                               fmt::format("Slurm has no setting '{}' here", entry.name),
+                               guess.empty() ? "it has " + join(known) : guess);
+            return;
         }
+        Names items{entry.value.text};
+        if (!entry.value.is_scalar()) items.clear();
+        for (const auto& item : entry.value.items) {
+            if (expect_scalar(item, diagnostics_)) items.push_back(item.text);
+        }
+        for (const auto& part : entry.value.entries)
+            items.push_back(part.name + "=" + part.value.text);
+        auto parts = parse_slurm_setting(holder, entry.name, join(items, ","));
+        if (!parts) {
+            diagnostics_.error(entry.value.is_null() ? entry.place : entry.value.place,
+                               fmt::format("{}: {}", entry.name, parts.error()));
+            return;
+        }
+        for (auto& part : *parts) {
+            part.place = entry.place;
+            if (const auto key = own_key(part, holder, section); !key.empty()) {
+                diagnostics_.error(entry.place,
+                                   fmt::format("{} is governed by the key '{}'", part.name, key),
+                                   "take it out of 'slurm'");
+            } else if (find_named(settings, part.name) != nullptr) {
+                diagnostics_.error(entry.place, fmt::format("{} is set twice", part.name));
+            } else {
+                settings.push_back(std::move(part));
+            }
+        }
+    }
+
+    SlurmSettings read_slurm_settings(const Section& section, Holder holder) {
+        SlurmSettings settings;
+        for (const auto& entry : entries_of(section.find("slurm"), diagnostics_))
+            read_slurm_setting(entry, holder, section, settings);
         return settings;
+    }
+
+    // An allocation is a partition and a QOS. Of a name that both have, the partition's is meant.
+    void read_slurm_settings(const Section& section, Allocation& allocation) {
+        for (const auto& entry : entries_of(section.find("slurm"), diagnostics_)) {
+            if (has_slurm_setting(Holder::qos, entry.name) &&
+                !has_slurm_setting(Holder::partition, entry.name)) {
+                read_slurm_setting(entry, Holder::qos, section, allocation.slurm);
+            } else {
+                read_slurm_setting(entry, Holder::partition, section, allocation.partition.slurm);
+            }
+        }
+        for (const auto* settings : {&allocation.slurm, &allocation.partition.slurm}) {
+            for (const auto& [name, value, place] : *settings) {
+                if (name == "QOS" || name == "Hidden" || name == "GrpTRES/cpu")
+                    diagnostics_.error(place,
+                                       fmt::format("{} is governed by the allocation itself", name),
+                                       "take it out of 'slurm'");
+            }
+        }
     }
 
     Qos read_qos(const Entry& entry) {
@@ -160,7 +235,7 @@ class SiteReader {
                 .usage_factor = section.get("usage_factor", yaml::parse_amount),
                 .bank = read_funds(section.find("bank"), zone_, diagnostics_),
                 .separate_fairshare = one_name(section.find("separate_fairshare")).value_or(""),
-                .slurm = read_slurm_settings(section)};
+                .slurm = read_slurm_settings(section, Holder::qos)};
     }
 
     // What a partition and an allocation have in common.
@@ -172,8 +247,7 @@ class SiteReader {
             .qos = qos_references(section.find("qos")),
             .priority_tier = section.get("priority_tier", parse_tier),
             .default_time = section.get("default_time", parse_time_limit),
-            .max_time = section.get("max_time", parse_time_limit),
-            .slurm = read_slurm_settings(section)};
+            .max_time = section.get("max_time", parse_time_limit)};
         for (const auto& account : scalars_of(section.find("accounts"), diagnostics_)) {
             check_name(account.text, account.place);
             add_once(partition.accounts, lower(account.text));
@@ -184,6 +258,7 @@ class SiteReader {
     Partition read_partition(const Entry& entry) {
         const Section section(entry.value, schemas::partition, diagnostics_);
         Partition partition = read_nodes_and_access(entry.name, entry.place, section);
+        partition.slurm = read_slurm_settings(section, Holder::partition);
         partition.is_default = section.flag("default").value_or(false);
         partition.max_cores_per_user = section.count("max_cores_per_user");
         return partition;
@@ -213,7 +288,34 @@ class SiteReader {
         partition.accounts.insert(partition.accounts.begin(), account.name);
         if (!partition.priority_tier) partition.priority_tier = tier_above_rivals(partition);
         allocation.bank = read_funds(section.find("bank"), zone_, diagnostics_);
+        read_slurm_settings(section, allocation);
         return allocation;
+    }
+
+    Member read_association(const std::string& name, const Section& section) {
+        return {.name = name,
+                .shares = section.count("shares"),
+                .max_cores = section.count("max_cores"),
+                .slurm = read_slurm_settings(section, Holder::user)};
+    }
+
+    Member read_member(const Entry& entry) {
+        const Section section(entry.value, schemas::member, diagnostics_);
+        Member member = read_association(entry.name, section);
+        member.is_default = section.flag("default");
+        if (member.is_default == true && !have_default_.insert(member.name).second)
+            diagnostics_.error(
+                entry.place,
+                fmt::format("user '{}' has 'default: true' in two accounts", member.name));
+        for (const auto& partition : entries_of(section.find("partitions"), diagnostics_)) {
+            check_name(partition.name, partition.place);
+            member.partitions.push_back(read_association(
+                partition.name, Section(partition.value, schemas::member_partition, diagnostics_)));
+        }
+        member.partitions_only = section.flag("partitions_only").value_or(false);
+        if (member.partitions_only && member.partitions.empty())
+            diagnostics_.error(entry.place, "'partitions_only' needs 'partitions'");
+        return member;
     }
 
     // Names, a map of names to settings, or a list that mixes the two.
@@ -230,8 +332,7 @@ class SiteReader {
         if (node == nullptr) return;
         for (const auto& item : node->items) read_members(&item, members, seen);
         for (const auto& entry : node->entries) {
-            const Section section(entry.value, schemas::member, diagnostics_);
-            add({entry.name, section.count("shares"), section.count("max_cores")}, entry.place);
+            add(read_member(entry), entry.place);
         }
         for (auto& name : split(node->text)) add({std::move(name)}, node->place);
     }
@@ -246,12 +347,15 @@ class SiteReader {
                         .qos = qos_references(section.find("qos")),
                         .max_cores_per_user = section.count("max_cores_per_user"),
                         .budget = read_funds(section.find("budget"), zone_, diagnostics_),
-                        .slurm = read_slurm_settings(section)};
+                        .slurm = read_slurm_settings(section, Holder::account)};
         std::unordered_set<std::string> seen;
         read_members(section.find("users"), account.users, seen);
         if (account.qos.empty()) account.qos = qos_names_;
         const bool inherits = account.qos.empty() || contains(account.qos, site_.default_qos);
-        account.default_qos = one_qos(section.find("default_qos"))
+        const Node* own = section.find("default_qos");
+        account.inherits_default_qos =
+            own != nullptr && lower(own->text) == "inherit" && !contains(qos_names_, "inherit");
+        account.default_qos = one_qos(account.inherits_default_qos ? nullptr : own)
                                   .value_or(inherits ? site_.default_qos : account.qos.front());
         if (const Node* allocation = section.find("allocation"))
             account.allocation = read_allocation(*allocation, account);
@@ -263,6 +367,7 @@ class SiteReader {
     Diagnostics& diagnostics_;
     Site site_;
     Names qos_names_;
+    std::unordered_set<std::string> have_default_;
 };
 
 }  // namespace

@@ -7,8 +7,8 @@
 namespace slurmgate::schemas {
 
 inline const yaml::Schema policy{"a policy",
-                                 {"version", "default_qos", "qos", "partitions", "accounts", "data",
-                                  "let", "settings", "rules", "tests"},
+                                 {"version", "default_qos", "root_qos", "qos", "partitions",
+                                  "accounts", "data", "let", "settings", "rules", "tests"},
                                  {"reservations", "benchmark", "include"}};
 
 inline const yaml::Schema settings{
@@ -28,7 +28,10 @@ inline const yaml::Schema account{"an account",
                                   {"parent", "shares", "groups", "users", "qos", "default_qos",
                                    "max_cores_per_user", "allocation", "budget", "slurm"}};
 
-inline const yaml::Schema member{"a user", {"shares", "max_cores"}};
+inline const yaml::Schema member{
+    "a user", {"shares", "max_cores", "default", "partitions", "partitions_only", "slurm"}};
+
+inline const yaml::Schema member_partition{"a user's partition", {"shares", "max_cores", "slurm"}};
 
 inline const yaml::Schema allocation{"an allocation",
                                      {"nodes", "qos", "accounts", "priority_tier", "default_time",

@@ -21,7 +21,7 @@ struct Caps {
     std::optional<Count> jobs;
 };
 
-/// An entry of `slurm:`, by the name and in the spelling of sacctmgr or slurm.conf.
+/// An entry of `slurm:`, as `parse_slurm_setting` spells it.
 struct SlurmSetting {
     std::string name;
     std::string value;
@@ -84,12 +84,20 @@ struct Allocation {
     std::string bank_qos;
     std::optional<std::variant<Count, Percentage>> max_cores;
     std::optional<Funds> bank;
+    /// Those for `bank_qos`.
+    SlurmSettings slurm;
 };
 
 struct Member {
     std::string name;
     std::optional<Count> shares;
     std::optional<Count> max_cores;
+    /// Whether this is the user's default account. If no entry says, the first account is.
+    std::optional<bool> is_default;
+    SlurmSettings slurm;
+    /// Further associations, each named for its partition.
+    std::vector<Member> partitions;
+    bool partitions_only = false;
 };
 
 constexpr int max_account_depth = 64;
@@ -111,6 +119,8 @@ struct Account {
     /// Both are filled in from the policy's sections where the account names none.
     Names qos;
     std::string default_qos;
+    /// The association gets no default QOS of its own.
+    bool inherits_default_qos = false;
     std::optional<Count> max_cores_per_user;
     std::optional<Allocation> allocation;
     std::optional<Funds> budget;
@@ -136,6 +146,8 @@ struct Site {
     std::vector<Partition> partitions;
     /// The declared ones, then the generated ones.
     std::vector<Account> accounts;
+    /// Root's associations are not given the policy's QOS.
+    bool keeps_root_qos = false;
 
     /// `partitions`, then those of the allocations.
     std::vector<const Partition*> all_partitions() const {

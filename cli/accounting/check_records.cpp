@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What the database could not hold, found before anything is written.
+#include <cstdint>
+#include <limits>
+
+#include "cli/accounting/wanted.hpp"
+
+namespace slurmgate {
+namespace {
+
+const std::string root = "root";
+
+std::string first_few(Names names) {
+    constexpr std::size_t most_shown = 5;
+    if (names.size() <= most_shown) return join(names);
+    const auto others = names.size() - most_shown;
+    names.resize(most_shown);
+    return fmt::format("{} and {} more", join(names), others);
+}
+
+void check_ranges(const Records& wanted, Diagnostics& diagnostics) {
+    constexpr Count largest = std::numeric_limits<std::int32_t>::max();
+    for (const auto& [id, values] : wanted) {
+        for (const char* key : {setting::priority, setting::shares, setting::jobs_per_user,
+                                setting::jobs_per_account}) {
+            if (parse_count(value_of(values, key)).value_or(0) <= largest) continue;
+            diagnostics.error({}, fmt::format("{}: {} is {}, and Slurm holds at most {}",
+                                              id.to_text(), key, value_of(values, key), largest));
+        }
+    }
+}
+
+/// slurmdbd would miss a loop that is made in one transaction.
+void check_preemption(const Records& wanted, const Records& actual, Diagnostics& diagnostics) {
+    Records kept;
+    for (const auto& [id, values] : actual) {
+        if (id.kind == RecordId::Kind::qos && !wanted.contains(id)) kept[id] = values;
+    }
+    if (const auto name = preemption_loop({&wanted, &kept}); !name.empty()) {
+        diagnostics.error({}, fmt::format("QOS {} would end up preempting itself", name));
+    }
+}
+
+void check_access(const Site& site, const Records& wanted, const Records& actual,
+                  Diagnostics& diagnostics) {
+    Names outsiders;
+    Names overriding;
+    bool has_users = false;
+    for (const auto& [id, values] : actual) {
+        if (id.kind == RecordId::Kind::qos || id.user == root) continue;
+        has_users |= id.kind == RecordId::Kind::user;
+        const auto* account = find_named(site.accounts, id.name);
+        if (account == nullptr) {
+            if (id.name != root && id.kind == RecordId::Kind::user && !wanted.contains(id))
+                add_once(outsiders, id.name);
+        } else if (id.kind == RecordId::Kind::user) {
+            const auto by_hand = [&, &id = id](const char* key) {
+                return wanted.contains(id) && wanted.at(id).contains(key)
+                           ? ""
+                           : value_in(actual, id, key);
+            };
+            const auto own_default = by_hand(setting::default_qos);
+            if (is_own_list(by_hand(setting::qos)) ||
+                (!own_default.empty() && !contains(account->qos, own_default))) {
+                overriding.push_back(id.to_text());
+            }
+        }
+    }
+    if (site.accounts.empty() && !has_users) {
+        diagnostics.warning({}, "Slurm enforces QOS only with associations, and only root has one",
+                            "add an `accounts` section, or nobody else can submit");
+    }
+    if (!site.accounts.empty() && !outsiders.empty()) {
+        diagnostics.warning({},
+                            "accounts that the policy does not declare are not given its QOS: " +
+                                first_few(outsiders));
+    }
+    if (!overriding.empty()) {
+        diagnostics.warning(
+            {}, "QOS that were set by hand override the account's: " + first_few(overriding),
+            "clear them with: sacctmgr modify user USER where account=ACCOUNT set qos= "
+            "defaultqos=-1");
+    }
+}
+
+}  // namespace
+
+void check_records(const Site& site, const Records& wanted, const Records& actual,
+                   Diagnostics& diagnostics) {
+    check_ranges(wanted, diagnostics);
+    check_preemption(wanted, actual, diagnostics);
+    if (!site.qos.empty()) check_access(site, wanted, actual, diagnostics);
+
+    const auto require_qos = [&](const Names& names, const Place& place) {
+        for (const auto& name : names) {
+            const auto id = RecordId::of_qos(name);
+            if (wanted.contains(id) || actual.contains(id)) continue;
+            diagnostics.error(
+                place, fmt::format("QOS '{}' is in neither the policy nor the database", name));
+        }
+    };
+    for (const auto& qos : site.qos) require_qos(qos.preempt, qos.place);
+    const auto require_named = [&](const SlurmSettings& settings) {
+        for (const auto& [key, value, place] : settings)
+            require_qos(key == "DenyQos" ? split(value) : qos_named_in({{key, value}}), place);
+    };
+    for (const auto* partition : site.all_partitions()) {
+        require_qos(partition->qos, partition->place);
+        require_named(partition->slurm);
+    }
+    for (const auto& account : site.accounts) {
+        const auto parent = RecordId::of_account(account.parent);
+        if (account.parent != root && !wanted.contains(parent) && !actual.contains(parent)) {
+            diagnostics.error(
+                account.place,
+                fmt::format(
+                    "the parent '{}' of account {} is in neither the policy nor the database",
+                    account.parent, account.name),
+                did_you_mean(account.parent, names_of(site.accounts)));
+        } else if (depth_of(account.name, {&actual, &wanted}) > max_account_depth) {
+            diagnostics.error(account.place,
+                              fmt::format("account {} would end up below itself", account.name),
+                              "declare its parent too, with the place that it should have");
+        }
+        for (const auto& user : account.users) {
+            require_named(user.slurm);
+            for (const auto& partition : user.partitions) require_named(partition.slurm);
+        }
+        require_qos(account.qos, account.place);
+        require_qos(split(account.default_qos), account.place);
+        if (account.allocation && value_in(wanted, RecordId::of_qos(account.allocation->bank_qos),
+                                           setting::cores) == "0") {
+            diagnostics.warning(
+                account.place, fmt::format("max_cores of account {}'s allocation comes to 0, so no "
+                                           "job will start there",
+                                           account.name));
+        }
+    }
+}
+
+}  // namespace slurmgate

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "cli/accounting/database.hpp"
+#include "common/policy/site.hpp"
+
+namespace slurmgate {
+
+/// What a removal must not take away.
+struct InUse {
+    /// Of queued and running jobs: each one's QOS, and its user in its account.
+    std::set<RecordId> by_jobs;
+    /// The QOS that partitions name.
+    Names by_partitions;
+};
+
+/// The removals of what the policy does not declare, in the sections that it has. Adds to `wanted`
+/// the clearing of undeclared settings, and warns of each record that has to stay.
+Changes prune(const Site& site, const Snapshot& snapshot, const InUse& in_use, Records& wanted,
+              Diagnostics& diagnostics);
+
+}  // namespace slurmgate

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <utility>
+#include <variant>
+
+#include "cli/accounting/codec.hpp"
+
+// Where libslurm's records keep each of sacctmgr's settings.
+namespace slurmgate::record_fields {
+
+// How a record holds a setting. Each form has one `read` and one `write`.
+template <class Record>
+struct Number {
+    std::uint32_t Record::*member;
+    /// What Slurm stores for "unset".
+    std::uint32_t unset = INFINITE;
+};
+template <class Record>
+struct Minutes {
+    std::uint32_t Record::*member;
+};
+template <class Record>
+struct Factor {
+    double Record::*member;
+    double unset = INFINITE;
+};
+/// `1=512,1001=4`: the key's part after the first slash picks the TRES.
+template <class Record>
+struct TresLimits {
+    char* Record::*member;
+};
+template <class Record>
+struct QosList {
+    ListHandle Record::*member;
+};
+struct DefaultQos {};
+struct DefaultMark {};
+struct PreemptSet {};
+struct Parent {};
+struct Description {};
+struct ExemptTime {};
+struct PreemptMode {};
+struct Flag {
+    std::uint32_t bit;
+};
+
+using Qos = slurmdb_qos_rec_t;
+using Association = slurmdb_assoc_rec_t;
+
+struct QosField {
+    std::string_view key;
+    std::variant<Number<Qos>, Minutes<Qos>, Factor<Qos>, TresLimits<Qos>, PreemptSet, Flag,
+                 Description, ExemptTime, PreemptMode>
+        form;
+};
+
+struct AssociationField {
+    std::string_view key;
+    std::variant<Number<Association>, Minutes<Association>, TresLimits<Association>,
+                 QosList<Association>, DefaultQos, DefaultMark, Parent>
+        form;
+};
+
+constexpr QosField qos_fields[] = {
+    {"GrpJobs", Number<Qos>{&Qos::grp_jobs}},
+    {"GrpJobsAccrue", Number<Qos>{&Qos::grp_jobs_accrue}},
+    {"GrpSubmitJobs", Number<Qos>{&Qos::grp_submit_jobs}},
+    {"MinPrioThreshold", Number<Qos>{&Qos::min_prio_thresh}},
+    {"GrpWall", Minutes<Qos>{&Qos::grp_wall}},
+    {"MaxWall", Minutes<Qos>{&Qos::max_wall_pj}},
+    {"GrpTRES", TresLimits<Qos>{&Qos::grp_tres}},
+    {"GrpTRESMins", TresLimits<Qos>{&Qos::grp_tres_mins}},
+    {"GrpTRESRunMins", TresLimits<Qos>{&Qos::grp_tres_run_mins}},
+    {"MaxTRESPerJob", TresLimits<Qos>{&Qos::max_tres_pj}},
+    {"MaxTRESPerNode", TresLimits<Qos>{&Qos::max_tres_pn}},
+    {"MaxTRESMinsPerJob", TresLimits<Qos>{&Qos::max_tres_mins_pj}},
+    {"Priority", Number<Qos>{&Qos::priority, 0}},
+    {"GraceTime", Number<Qos>{&Qos::grace_time, 0}},
+    {"MaxJobsPerUser", Number<Qos>{&Qos::max_jobs_pu}},
+    {"MaxJobsPerAccount", Number<Qos>{&Qos::max_jobs_pa}},
+    {"MaxJobsAccruePerUser", Number<Qos>{&Qos::max_jobs_accrue_pu}},
+    {"MaxJobsAccruePerAccount", Number<Qos>{&Qos::max_jobs_accrue_pa}},
+    {"MaxSubmitJobsPerUser", Number<Qos>{&Qos::max_submit_jobs_pu}},
+    {"MaxSubmitJobsPerAccount", Number<Qos>{&Qos::max_submit_jobs_pa}},
+    {"UsageFactor", Factor<Qos>{&Qos::usage_factor, 1}},
+    {"UsageThreshold", Factor<Qos>{&Qos::usage_thres}},
+    {"LimitFactor", Factor<Qos>{&Qos::limit_factor}},
+    {"MaxTRESPerUser", TresLimits<Qos>{&Qos::max_tres_pu}},
+    {"MaxTRESPerAccount", TresLimits<Qos>{&Qos::max_tres_pa}},
+    {"MaxTRESRunMinsPerUser", TresLimits<Qos>{&Qos::max_tres_run_mins_pu}},
+    {"MaxTRESRunMinsPerAccount", TresLimits<Qos>{&Qos::max_tres_run_mins_pa}},
+    {"MinTRESPerJob", TresLimits<Qos>{&Qos::min_tres_pj}},
+    {"Preempt", PreemptSet{}},
+    {"PreemptMode", PreemptMode{}},
+    {"PreemptExemptTime", ExemptTime{}},
+    {"Description", Description{}},
+    {"Flags/DenyOnLimit", Flag{QOS_FLAG_DENY_LIMIT}},
+    {"Flags/EnforceUsageThreshold", Flag{QOS_FLAG_ENFORCE_USAGE_THRES}},
+    {"Flags/NoDecay", Flag{QOS_FLAG_NO_DECAY}},
+    {"Flags/NoReserve", Flag{QOS_FLAG_NO_RESERVE}},
+    {"Flags/OverPartQOS", Flag{QOS_FLAG_OVER_PART_QOS}},
+    {"Flags/PartitionMaxNodes", Flag{QOS_FLAG_PART_MAX_NODE}},
+    {"Flags/PartitionMinNodes", Flag{QOS_FLAG_PART_MIN_NODE}},
+    {"Flags/PartitionTimeLimit", Flag{QOS_FLAG_PART_TIME_LIMIT}},
+    {"Flags/RequiresReservation", Flag{QOS_FLAG_REQ_RESV}},
+    {"Flags/UsageFactorSafe", Flag{QOS_FLAG_USAGE_FACTOR_SAFE}},
+#ifdef QOS_FLAG_RELATIVE
+    {"Flags/Relative", Flag{QOS_FLAG_RELATIVE}},
+#endif
+};
+
+constexpr AssociationField association_fields[] = {
+    {"GrpJobs", Number<Association>{&Association::grp_jobs}},
+    {"GrpJobsAccrue", Number<Association>{&Association::grp_jobs_accrue}},
+    {"GrpSubmitJobs", Number<Association>{&Association::grp_submit_jobs}},
+    {"MinPrioThreshold", Number<Association>{&Association::min_prio_thresh}},
+    {"GrpWall", Minutes<Association>{&Association::grp_wall}},
+    {"MaxWall", Minutes<Association>{&Association::max_wall_pj}},
+    {"GrpTRES", TresLimits<Association>{&Association::grp_tres}},
+    {"GrpTRESMins", TresLimits<Association>{&Association::grp_tres_mins}},
+    {"GrpTRESRunMins", TresLimits<Association>{&Association::grp_tres_run_mins}},
+    {"MaxTRESPerJob", TresLimits<Association>{&Association::max_tres_pj}},
+    {"MaxTRESPerNode", TresLimits<Association>{&Association::max_tres_pn}},
+    {"MaxTRESMinsPerJob", TresLimits<Association>{&Association::max_tres_mins_pj}},
+    {"Fairshare", Number<Association>{&Association::shares_raw, 1}},
+    {"Priority", Number<Association>{&Association::priority}},
+    {"MaxJobs", Number<Association>{&Association::max_jobs}},
+    {"MaxJobsAccrue", Number<Association>{&Association::max_jobs_accrue}},
+    {"MaxSubmitJobs", Number<Association>{&Association::max_submit_jobs}},
+    {"MaxTRESRunMins", TresLimits<Association>{&Association::max_tres_run_mins}},
+    {"QOS", QosList<Association>{&Association::qos_list}},
+    {"Parent", Parent{}},
+    {"DefaultQOS", DefaultQos{}},
+    {"IsDefault", DefaultMark{}},
+};
+
+constexpr std::pair<std::string_view, std::uint16_t> preempt_modes[] = {
+    {"cancel", PREEMPT_MODE_CANCEL},   {"gang", PREEMPT_MODE_GANG},
+    {"off", PREEMPT_MODE_COND_OFF},    {"requeue", PREEMPT_MODE_REQUEUE},
+    {"suspend", PREEMPT_MODE_SUSPEND}, {"within", PREEMPT_MODE_WITHIN}};
+
+}  // namespace slurmgate::record_fields

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/plan_changes.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+
+#include "cli/accounting/wanted.hpp"
+#include "cli/cluster/controller.hpp"
+#include "cli/cluster/libslurm.hpp"
+#include "common/base/files.hpp"
+#include "common/policy/sources.hpp"
+
+namespace slurmgate {
+namespace {
+
+bool say_the_same(const std::string& left, const std::string& right) {
+    if (left == right || !left.starts_with("PartitionName=")) return left == right;
+    return left.substr(0, left.find(' ')) == right.substr(0, right.find(' ')) &&
+           differing_keys(parse_partition_line(left), parse_partition_line(right)).empty();
+}
+
+Names lines_only_in(std::string_view text, std::string_view other) {
+    auto lines = split(text, "\n");
+    const auto others = split(other, "\n");
+    std::erase_if(lines, [&](const auto& line) {
+        return line.starts_with('#') ||
+               std::any_of(others.begin(), others.end(),
+                           [&](const auto& one) { return say_the_same(line, one); });
+    });
+    return lines;
+}
+
+/// Slurm kills the jobs of a partition that goes.
+Result<> check_dropped_partitions(const Plan& plan, Diagnostics& diagnostics) {
+    auto dropped = partitions_in(plan.old_text);
+    std::erase_if(dropped,
+                  [&](const auto& name) { return find_named(plan.fragment.partitions, name); });
+    for (const auto* kept : plan.conf.all("PartitionName")) std::erase(dropped, kept->value);
+    if (dropped.empty() || !plan.is_included()) return {};
+    if (!plan.controller_is_up) {
+        const auto message = fmt::format(
+            "slurmctld is down, so the queue is unknown; it will kill any job in partition {}, "
+            "which is gone from the policy",
+            join(dropped));
+        if (plan.prunes) {
+            diagnostics.error({}, message, "start slurmctld first");
+        } else {
+            diagnostics.warning({}, message);
+        }
+        return {};
+    }
+    return jobs_by_partition().map([&](const auto& jobs) {
+        for (const auto& name : dropped) {
+            if (!jobs.contains(name)) continue;
+            diagnostics.error(
+                {},
+                fmt::format("partition {} is gone from the policy, but has {} that "
+                            "Slurm would kill",
+                            name, counted(jobs.at(name), "job")),
+                "wait for them, or move or cancel them; see 'squeue -p " + name + "'");
+        }
+    });
+}
+
+/// A partition whose line is about to change is shown as that change.
+Result<> compare_running_partitions(Plan& plan) {
+    auto declared = plan.fragment.partitions;
+    const auto changing = partitions_in(join(plan.added_lines(), "\n"));
+    std::erase_if(declared, [&](const auto& line) {
+        return contains(changing, line.name) ||
+               (!plan.is_included() && contains(partitions_in(plan.fragment.text), line.name));
+    });
+    if (declared.empty() || !plan.controller_is_up) return {};
+    return running_partitions().map(
+        [&](const auto& running) { plan.partition_drift = partition_drift(declared, running); });
+}
+
+Result<std::optional<InUse>> find_in_use(const Plan& plan) {
+    if (!plan.prunes) return std::nullopt;
+    InUse in_use{.by_partitions = plan.fragment.qos};
+    const auto note = [&](const PartitionLine& line) {
+        for (const char* key : {"QOS", "AllowQos", "DenyQos"}) {
+            for (const auto& name : split(lower(line.attribute(key))))
+                add_once(in_use.by_partitions, name);
+        }
+    };
+    for (const auto& partition : site_partitions(plan.conf)) note(partition.line);
+    // slurmctld would not start if this run ended between the commit and writing the file.
+    for (const auto& line : split(plan.old_text, "\n")) note(parse_partition_line(line));
+    if (!plan.controller_is_up) return in_use;
+    return records_with_jobs().map([&](auto&& records) {
+        in_use.by_jobs = std::forward<decltype(records)>(records);
+        return std::optional(in_use);
+    });
+}
+
+void check_removals(const Plan& plan, Diagnostics& diagnostics) {
+    if (plan.controller_is_up || !plan.database) return;
+    for (const auto& change : plan.database->changes()) {
+        if (!change.is_removal) continue;
+        diagnostics.error(
+            {},
+            fmt::format(
+                "slurmctld is down, so the queue is unknown, and removing {} could orphan jobs",
+                change.record.to_text()),
+            "start slurmctld, or leave out --prune");
+        return;
+    }
+}
+
+Json to_json(const Change& change) {
+    const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+    const auto& [kind, name, user, partition] = change.record;
+    auto settings = Json::object();
+    for (const auto& [key, before, after] : change.edits) {
+        settings.set(key, Json::object({{"from", or_null(before)}, {"to", or_null(after)}}));
+    }
+    auto json = Json::object({{"action", change.is_new       ? "add"
+                                         : change.is_removal ? "remove"
+                                                             : "change"}});
+    if (kind == RecordId::Kind::user) {
+        json.set("kind", "user").set("name", user).set("account", name);
+        json.set("partition", or_null(partition));
+    } else {
+        json.set("kind", kind == RecordId::Kind::qos ? "qos" : "account").set("name", name);
+    }
+    return json.set("settings", settings);
+}
+
+}  // namespace
+
+Names Plan::removed_lines() const { return lines_only_in(old_text, fragment.text); }
+Names Plan::added_lines() const { return lines_only_in(fragment.text, old_text); }
+
+Result<> start_libslurm_with(const SlurmConf& conf) {
+    if (conf.fragment_includes.empty() ||
+        access(beside_slurm_conf(fragment_name).c_str(), F_OK) == 0)
+        return start_libslurm();
+    std::string settings;
+    for (const auto& entry : conf.entries) {
+        if (entry.attributes.empty() && entry.key != "nodename" && entry.key != "partitionname")
+            settings += fmt::format("{}=\"{}\"\n", entry.key, replace_all(entry.value, "#", "\\#"));
+    }
+    static const Descriptor copy(memfd_create("slurm.conf", MFD_CLOEXEC));
+    if (!copy) return failure("cannot copy slurm.conf: {}", error_text(errno));
+    const auto real_path = slurm_conf_path();
+    setenv("SLURM_CONF", fmt::format("/proc/self/fd/{}", copy.get()).c_str(), 1);
+    static const auto started = write_all(copy.get(), settings).and_then(start_libslurm);
+    setenv("SLURM_CONF", real_path.c_str(), 1);
+    return started;
+}
+
+Result<Plan> make_plan(const Site& site, bool prune, Diagnostics& diagnostics) {
+    auto conf = read_slurm_conf(slurm_conf_path());
+    const auto nodes = conf.and_then(node_inventory);
+    if (!nodes) return tl::make_unexpected(nodes.error());
+
+    Plan plan{.conf = std::move(*conf), .prunes = prune};
+    const auto installation = this_installation();
+    plan.fragment = make_fragment(site, plan.conf, *nodes, installation, diagnostics);
+    if (const auto usable = installation.check_plugin(Installation::job_submit_plugin);
+        !usable && plan.fragment.sets("PluginDir")) {
+        diagnostics.error(
+            {}, usable.error(),
+            "install slurmgate under a prefix such as /usr/local, and run it from there");
+    }
+    if (diagnostics.has_errors()) return plan;
+
+    Result<> done;
+    if (access(plan.fragment_path.c_str(), F_OK) == 0)
+        done = read_file(plan.fragment_path, max_file_size).map([&](std::string&& text) {
+            plan.old_text = std::move(text);
+        });
+    const bool needs_database = declares_records(site) || !plan.fragment.qos.empty();
+    if (done && (plan.is_included() || prune || !plan.fragment.partitions.empty())) {
+        done = start_libslurm_with(plan.conf);
+        plan.controller_is_up = done && controller_is_up(plan.conf);
+    }
+    if (done) done = check_dropped_partitions(plan, diagnostics);
+    if (done) done = compare_running_partitions(plan);
+    if (done && needs_database) {
+        done =
+            find_in_use(plan)
+                .and_then([&](const std::optional<InUse>& in_use) {
+                    return Reconciler::compare(site, plan.conf, nodes->cpus, diagnostics, in_use);
+                })
+                .map([&](Reconciler&& database) { plan.database = std::move(database); });
+    }
+    check_removals(plan, diagnostics);
+    return done.map([&] { return std::move(plan); });
+}
+
+Result<> confirm_plan(Plan& plan, Diagnostics& diagnostics) {
+    auto done = check_dropped_partitions(plan, diagnostics);
+    if (!done || !plan.database) return done;
+    return find_in_use(plan).and_then([&](const std::optional<InUse>& in_use) {
+        return plan.database->confirm_unchanged(in_use);
+    });
+}
+
+void show_plan(const Plan& plan, Invocation& invocation) {
+    auto changes = Json::array();
+    if (plan.changes_database()) {
+        invocation.print("Accounting database:\n");
+        if (const auto name = plan.database->new_cluster(); !name.empty()) {
+            invocation.print("  + cluster {}\n", name);
+            changes.push(Json::object({{"action", "add"},
+                                       {"kind", "cluster"},
+                                       {"name", name},
+                                       {"settings", Json::object()}}));
+        }
+        for (const auto& change : plan.database->changes()) {
+            invocation.print("  {}\n", change.to_text());
+            changes.push(to_json(change));
+        }
+    }
+    const auto removed = plan.removed_lines();
+    const auto added = plan.added_lines();
+    if (plan.changes_file()) invocation.print("{}:\n", plan.fragment_path);
+    for (const auto& line : removed) invocation.print("  - {}\n", printable(line));
+    for (const auto& line : added) invocation.print("  + {}\n", line);
+    if (!plan.partition_drift.empty()) invocation.print("slurmctld:\n");
+    for (const auto& line : plan.partition_drift) invocation.print("  ~ {}\n", printable(line));
+    invocation.document.set("changes", changes)
+        .set("partitions", plan.partition_drift)
+        .set("conf", Json::object({{"path", plan.fragment_path},
+                                   {"changed", plan.changes_file()},
+                                   {"removed", removed},
+                                   {"added", added}}));
+}
+
+}  // namespace slurmgate
