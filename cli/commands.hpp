@@ -12,6 +12,7 @@ Command check_command();
 Command test_command();
 Command explain_command();
 Command install_command();
+Command import_command();
 Command plan_command();
 Command apply_command();
 Command conf_command();
@@ -21,9 +22,9 @@ Command doctor_command();
 
 /// In the order of the help.
 inline std::vector<Command> all_commands() {
-    return {check_command(),    test_command(),  explain_command(), install_command(),
-            plan_command(),     apply_command(), conf_command(),    balance_command(),
-            snapshot_command(), doctor_command()};
+    return {check_command(),   test_command(),     explain_command(), install_command(),
+            import_command(),  plan_command(),     apply_command(),   conf_command(),
+            balance_command(), snapshot_command(), doctor_command()};
 }
 
 }  // namespace slurmgate

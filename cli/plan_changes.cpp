@@ -147,10 +147,13 @@ Result<> start_libslurm_with(const SlurmConf& conf) {
     }
     static const Descriptor copy(memfd_create("slurm.conf", MFD_CLOEXEC));
     if (!copy) return failure("cannot copy slurm.conf: {}", error_text(errno));
-    const auto real_path = slurm_conf_path();
+    static const auto real_path = slurm_conf_path();
+    const auto restore = [] { setenv("SLURM_CONF", real_path.c_str(), 1); };
+    // If libslurm ends the process, the last words name the real file.
+    std::atexit(restore);
     setenv("SLURM_CONF", fmt::format("/proc/self/fd/{}", copy.get()).c_str(), 1);
     static const auto started = write_all(copy.get(), settings).and_then(start_libslurm);
-    setenv("SLURM_CONF", real_path.c_str(), 1);
+    restore();
     return started;
 }
 
