@@ -11,7 +11,7 @@ setup_file() {
 # Applies the policy on standard input.
 apply() {
     { echo 'version: 1' && cat; } >"$SANDBOX_CONF_DIR/slurmgate.yaml"
-    as root slurmgate apply --yes "$@"
+    as root slurmgate apply --yes
 }
 
 qos() {
