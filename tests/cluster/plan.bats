@@ -134,7 +134,7 @@ has_no_open_write() {
     sql "DROP TRIGGER hold"
     assert_equal "$(show qos format=name,maxwall && show assoc format=account,user,qos)" "$before"
 
-    apply >"$BATS_TEST_TMPDIR/first" 3>&- &
+    as root slurmgate apply --yes >"$BATS_TEST_TMPDIR/first" 3>&- &
     first=$!
     run -0 apply
     wait "$first"
