@@ -23,34 +23,42 @@ bool say_the_same(const std::string& left, const std::string& right) {
            differing_keys(parse_partition_line(left), parse_partition_line(right)).empty();
 }
 
-Names lines_only_in(std::string_view text, std::string_view other) {
-    auto lines = split(text, "\n");
-    const auto others = split(other, "\n");
-    std::erase_if(lines, [&](const auto& line) {
-        return line.starts_with('#') ||
-               std::any_of(others.begin(), others.end(),
-                           [&](const auto& one) { return say_the_same(line, one); });
-    });
-    return lines;
-}
-
-/// Slurm kills the jobs of a partition that goes.
-Result<> check_dropped_partitions(const Plan& plan, Diagnostics& diagnostics) {
+Names dropped_partitions(const Plan& plan) {
+    if (!plan.is_included()) return {};
     auto dropped = partitions_in(plan.old_text);
     std::erase_if(dropped,
                   [&](const auto& name) { return find_named(plan.fragment.partitions, name); });
     for (const auto* kept : plan.conf.all("PartitionName")) std::erase(dropped, kept->value);
-    if (dropped.empty() || !plan.is_included()) return {};
+    return dropped;
+}
+
+void keep_dropped_partitions(Plan& plan, Diagnostics& diagnostics) {
+    const Names dropped = dropped_partitions(plan);
+    for (const auto& text : split(plan.old_text, "\n")) {
+        auto line = parse_partition_line(text);
+        if (!contains(dropped, line.name)) continue;
+        diagnostics.warning({},
+                            fmt::format("partition {} is gone from the policy, but is kept: "
+                                        "slurmctld is down, so the queue is unknown",
+                                        line.name),
+                            "run apply again once slurmctld is up");
+        std::erase_if(line.attributes,
+                      [](const auto& attribute) { return attribute.first == "Default"; });
+        plan.fragment.text += line.to_text() + "\n";
+        plan.fragment.partitions.push_back(std::move(line));
+    }
+}
+
+/// Slurm kills the jobs of a partition that goes.
+Result<> check_dropped_partitions(const Plan& plan, Diagnostics& diagnostics) {
+    const Names dropped = dropped_partitions(plan);
+    if (dropped.empty()) return {};
     if (!plan.controller_is_up) {
-        const auto message = fmt::format(
-            "slurmctld is down, so the queue is unknown; it will kill any job in partition {}, "
-            "which is gone from the policy",
-            join(dropped));
-        if (plan.prunes) {
-            diagnostics.error({}, message, "start slurmctld first");
-        } else {
-            diagnostics.warning({}, message);
-        }
+        diagnostics.error({},
+                          fmt::format("slurmctld is down, so the queue is unknown; it would kill "
+                                      "any job in partition {}, which is gone from the policy",
+                                      join(dropped)),
+                          "start slurmctld first");
         return {};
     }
     return jobs_by_partition().map([&](const auto& jobs) {
@@ -133,6 +141,17 @@ Json to_json(const Change& change) {
 
 }  // namespace
 
+Names lines_only_in(std::string_view text, std::string_view other) {
+    auto lines = split(text, "\n");
+    const auto others = split(other, "\n");
+    std::erase_if(lines, [&](const auto& line) {
+        return line.starts_with('#') ||
+               std::any_of(others.begin(), others.end(),
+                           [&](const auto& one) { return say_the_same(line, one); });
+    });
+    return lines;
+}
+
 Names Plan::removed_lines() const { return lines_only_in(old_text, fragment.text); }
 Names Plan::added_lines() const { return lines_only_in(fragment.text, old_text); }
 
@@ -183,6 +202,7 @@ Result<Plan> make_plan(const Site& site, bool prune, Diagnostics& diagnostics) {
         done = start_libslurm_with(plan.conf);
         plan.controller_is_up = done && controller_is_up(plan.conf);
     }
+    if (done && !plan.controller_is_up && !prune) keep_dropped_partitions(plan, diagnostics);
     if (done) done = check_dropped_partitions(plan, diagnostics);
     if (done) done = compare_running_partitions(plan);
     if (done && needs_database) {

@@ -37,6 +37,9 @@ struct Plan {
     }
 };
 
+/// Of two texts of slurmgate.conf, the lines of the first that the second does not say.
+Names lines_only_in(std::string_view text, std::string_view other);
+
 /// `site` must outlive the plan, which is incomplete if `diagnostics` got an error.
 Result<Plan> make_plan(const Site& site, bool prune, Diagnostics& diagnostics);
 

@@ -13,19 +13,27 @@
 namespace slurmgate {
 namespace {
 
-/// A group's entry does not list those who have it as their primary group.
-std::map<gid_t, Names> users_by_primary_group() {
-    std::map<gid_t, Names> users;
-    setpwent();
-    while (const passwd* user = getpwent()) users[user->pw_gid].emplace_back(user->pw_name);
-    endpwent();
-    return users;
-}
-
 class Resolver {
   public:
     Resolver(bool slurm_keeps_case, Diagnostics& diagnostics)
         : slurm_keeps_case_(slurm_keeps_case), diagnostics_(diagnostics) {}
+
+    /// A group's entry does not list those who have it as their primary group.
+    Result<> find_primary_members(const std::set<std::string>& enrolled) {
+        const auto note = [&](const std::string& name, gid_t group) {
+            if (existing_.insert(name).second) primary_members_[group].push_back(name);
+        };
+        setpwent();
+        while (const passwd* user = getpwent()) note(user->pw_name, user->pw_gid);
+        endpwent();
+        for (const auto& name : enrolled) {
+            if (existing_.contains(name)) continue;
+            const auto user = find_user(name);
+            if (!user) return tl::make_unexpected(user.error());
+            if (*user) note(name, (*user)->primary_group);
+        }
+        return {};
+    }
 
     Result<Names> members_of(const Account& account) {
         std::set<std::string> candidates;
@@ -37,9 +45,12 @@ class Resolver {
         }
         Names members;
         for (const auto& name : candidates) {
-            const auto user = find_user(name);
-            if (!user) return tl::make_unexpected(user.error());
-            if (can_enrol(name, user->has_value(), account)) members.push_back(name);
+            const auto exists =
+                existing_.contains(name)
+                    ? Result<bool>(true)
+                    : find_user(name).map([](const auto& user) { return user.has_value(); });
+            if (!exists) return tl::make_unexpected(exists.error());
+            if (can_enrol(name, *exists, account)) members.push_back(name);
         }
         return members;
     }
@@ -64,7 +75,6 @@ class Resolver {
         for (char** member = entry->gr_mem; *member != nullptr; ++member)
             users.emplace_back(*member);
         const gid_t gid = entry->gr_gid;
-        if (primary_members_.empty()) primary_members_ = users_by_primary_group();
         for (const auto& user : primary_members_[gid]) users.push_back(user);
         return users;
     }
@@ -95,14 +105,20 @@ class Resolver {
 
     bool slurm_keeps_case_;
     Diagnostics& diagnostics_;
+    std::set<std::string> existing_;
     std::map<gid_t, Names> primary_members_;
 };
 
 }  // namespace
 
-Result<MembersByAccount> resolve_members(const Site& site, bool slurm_keeps_case,
-                                         Diagnostics& diagnostics) {
+Result<MembersByAccount> resolve_members(const Site& site, const std::set<std::string>& enrolled,
+                                         bool slurm_keeps_case, Diagnostics& diagnostics) {
     Resolver resolver(slurm_keeps_case, diagnostics);
+    const auto has_groups = [](const Account& account) { return !account.groups.empty(); };
+    if (std::any_of(site.accounts.begin(), site.accounts.end(), has_groups)) {
+        if (auto found = resolver.find_primary_members(enrolled); !found)
+            return tl::make_unexpected(found.error());
+    }
     MembersByAccount membership;
     for (const auto& account : site.accounts) {
         auto members = resolver.members_of(account);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "common/policy/site.hpp"
@@ -13,7 +14,8 @@ using MembersByAccount = std::map<std::string, Names>;
 
 /// Asks the system's directory. A user whom Slurm could not serve is left out with a warning. An
 /// unknown group is an error, since going on could change its members' default accounts.
-Result<MembersByAccount> resolve_members(const Site& site, bool slurm_keeps_case,
-                                         Diagnostics& diagnostics);
+/// `enrolled` are the database's users, who are asked for by name where the directory lists nobody.
+Result<MembersByAccount> resolve_members(const Site& site, const std::set<std::string>& enrolled,
+                                         bool slurm_keeps_case, Diagnostics& diagnostics);
 
 }  // namespace slurmgate

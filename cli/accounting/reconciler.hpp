@@ -29,7 +29,8 @@ class Reconciler {
   private:
     Reconciler(const Site& site, Count cluster_cpus, Database database,
                MembersByAccount membership);
-    Result<> refresh(Diagnostics& diagnostics);
+    void adopt(Snapshot snapshot, Diagnostics& diagnostics);
+    Result<> refresh();
 
     const Site* site_;
     Count cluster_cpus_;

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "common/base/hostlist.hpp"
+#include "common/facts/declared_funds.hpp"
 
 namespace slurmgate {
 namespace {
@@ -217,8 +218,13 @@ void check_release(const Partition& partition, Diagnostics& diagnostics) {
     }
 }
 
-/// Only a QOS can be exempt from decay.
+/// Only a QOS can be exempt from decay, and not even that from a reset.
 void check_budgets(const Site& site, const SlurmConf& conf, Diagnostics& diagnostics) {
+    const auto* reset = conf.find("PriorityUsageResetPeriod");
+    if (reset != nullptr && lower(reset->value) != "none" && !declared_funds(site).empty()) {
+        diagnostics.warning(reset->place, "this wipes what has been used of banks and budgets",
+                            "set it to NONE");
+    }
     const auto half_life = conf.value("PriorityDecayHalfLife");
     if (!half_life.empty() && half_life.find_first_not_of("0:-") == half_life.npos) return;
     const auto account = std::find_if(site.accounts.begin(), site.accounts.end(),

@@ -4,9 +4,9 @@
 
 #include "cli/accounting/reconciler.hpp"
 #include "cli/accounting/wanted.hpp"
-#include "cli/cluster/fragment.hpp"
 #include "cli/cluster/installation.hpp"
 #include "cli/doctor/examination.hpp"
+#include "cli/plan_changes.hpp"
 #include "common/base/files.hpp"
 #include "common/policy/policy.hpp"
 #include "common/policy/sources.hpp"
@@ -39,36 +39,23 @@ void report_errors(std::string_view topic, const Diagnostics& diagnostics, Repor
     }
 }
 
-/// Comments are left out, as Slurm does.
-Names lines_of(std::string_view text) {
-    auto lines = split(text, "\n");
-    std::erase_if(lines, [](const auto& line) { return line.starts_with('#'); });
-    return lines;
-}
-
 /// Returns whether slurmctld reads the lines that the policy needs.
 bool examine_file(const Patient& patient, const Fragment& fragment, Report& report) {
     constexpr std::string_view topic = "conf";
-    const auto wanted = lines_of(fragment.text);
     if (patient.conf.fragment_includes.empty()) {
-        if (wanted.empty()) return true;
+        if (lines_only_in(fragment.text, "").empty()) return true;
         report.problem(topic,
                        fmt::format("{} does not include {}", slurm_conf_path(), fragment_name),
                        fmt::format("run 'slurmgate apply', and end slurm.conf with: Include {}",
                                    fragment_name));
         return false;
     }
-    const auto present =
-        lines_of(read_file(beside_slurm_conf(fragment_name), max_file_size).value_or(""));
+    const auto present = read_file(beside_slurm_conf(fragment_name), max_file_size).value_or("");
     Names drift;
-    for (const auto& line : wanted) {
-        if (!contains(present, line))
-            drift.push_back(fmt::format("{} lacks: {}", fragment_name, line));
-    }
-    for (const auto& line : present) {
-        if (!contains(wanted, line))
-            drift.push_back(fmt::format("{} should not have: {}", fragment_name, line));
-    }
+    for (const auto& line : lines_only_in(fragment.text, present))
+        drift.push_back(fmt::format("{} lacks: {}", fragment_name, line));
+    for (const auto& line : lines_only_in(present, fragment.text))
+        drift.push_back(fmt::format("{} should not have: {}", fragment_name, line));
     report_drift(topic, drift, run_apply, report);
     return drift.empty();
 }

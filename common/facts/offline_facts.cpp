@@ -127,7 +127,11 @@ std::optional<Membership> OfflineFacts::work_out_membership() {
     if (site.accounts.empty() && !user_.accounts && !user_.default_account) return std::nullopt;
     Names accounts;
     for (const auto& account : site.accounts) {
-        if (account.lists(user_.name, groups_)) accounts.push_back(account.name);
+        if (!account.lists(user_.name, groups_)) continue;
+        const Member* member =
+            account.tree.empty() ? find_named(account.users, user_.name) : nullptr;
+        const bool is_default = member != nullptr && member->is_default.value_or(false);
+        accounts.insert(is_default ? accounts.begin() : accounts.end(), account.name);
     }
     for (const auto& name : user_.accounts.value_or(Names())) add_once(accounts, lower(name));
     if (user_.default_account) add_once(accounts, lower(*user_.default_account));

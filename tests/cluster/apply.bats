@@ -157,6 +157,10 @@ bank_usage() {
     write_policy
     run -1 apply
     assert_contains "$output" "partition extra is gone from the policy, but has 1 job"
+    sandbox stop slurmctld
+    run -0 apply
+    assert_contains "$output" "partition extra is gone from the policy, but is kept"
+    sandbox start slurmctld
     assert_field "$job" JobState PENDING
     cancel_all_jobs
     run -0 apply
