@@ -126,6 +126,13 @@ Result<Exit> apply_policy(Invocation& invocation) {
     if (done) done = carry_out(*plan, invocation, progress);
     if (!done) return tl::make_unexpected(done.error());
     invocation.document.set("applied", true);
+    if (const auto installed = DiskSources().read(beside_slurm_conf("slurmgate.yaml"));
+        installed && installed != DiskSources().read(invocation.policy_path)) {
+        invocation.print(
+            "The installed policy differs, and its next apply would undo this. Now run: slurmgate "
+            "install {}\n",
+            invocation.policy_path);
+    }
     return tell_controller(*plan, invocation);
 }
 

@@ -197,6 +197,11 @@ Result<Plan> make_plan(const Site& site, bool prune, Diagnostics& diagnostics) {
         done = read_file(plan.fragment_path, max_file_size).map([&](std::string&& text) {
             plan.old_text = std::move(text);
         });
+    if (plan.fragment.sets("AccountingStorageEnforce") && !plan.was_applied()) {
+        diagnostics.warning({},
+                            "this makes Slurm enforce its accounting database, so a user with no "
+                            "association, or with a QOS that they were not given, will be refused");
+    }
     const bool needs_database = declares_records(site) || !plan.fragment.qos.empty();
     if (done && (plan.is_included() || prune || !plan.fragment.partitions.empty())) {
         done = start_libslurm_with(plan.conf);

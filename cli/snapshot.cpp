@@ -8,6 +8,7 @@
 #include "cli/commands.hpp"
 #include "cli/snapshot_facts.hpp"
 #include "common/base/files.hpp"
+#include "common/policy/sources.hpp"
 
 namespace slurmgate {
 namespace {
@@ -45,6 +46,16 @@ std::string to_yaml(const Json& document) {
     return text;
 }
 
+// The policy usually lies in the same directory.
+bool may_replace(const std::string& path) {
+    const auto old = read_file(path, max_file_size).value_or("");
+    const auto starts_snapshot = [](const std::string& line) {
+        return line == "format: 1" || line == R"("format": 1,)";
+    };
+    const Names lines = split(old, "\n");
+    return lines.empty() || std::any_of(lines.begin(), lines.end(), starts_snapshot);
+}
+
 Result<Exit> snapshot(Invocation& invocation) {
     const auto taken = take_snapshot();
     if (!taken) return tl::make_unexpected(taken.error());
@@ -64,6 +75,8 @@ Result<Exit> snapshot(Invocation& invocation) {
         invocation.print("{}", text);
         return Exit::fine;
     }
+    if (!may_replace(*path))
+        return failure("{} exists and is no snapshot; choose another name", *path);
     const mode_t mask = umask(0);
     umask(mask);
     return replace_file(*path, text, 0666 & ~mask).map([&] {

@@ -227,12 +227,44 @@ class Transaction {
         return modify_associations(clearings, Kind::user);
     }
 
+    /// slurmdbd refuses a request that holds both default and other associations, even of different
+    /// users.
     Result<> remove_associations(const Changes& removals) {
-        Names ids;
+        const auto leaving = leaving_users(removals);
+        Names others;
+        Names defaults;
+        Names accounts;
         for (const auto& removal : removals) {
-            if (removal.record.kind != Kind::qos)
-                ids.push_back(snapshot_.association_ids.at(removal.record));
+            const RecordId& id = removal.record;
+            if (id.kind == Kind::qos) continue;
+            const bool is_default =
+                leaving.contains(id.user) && snapshot_.records.at(id).contains(setting::is_default);
+            (id.kind == Kind::account ? accounts
+             : is_default             ? defaults
+                                      : others)
+                .push_back(snapshot_.association_ids.at(id));
         }
+        return remove_by_id(others).and_then([&] { return remove_by_id(defaults); }).and_then([&] {
+            return remove_by_id(accounts);
+        });
+    }
+
+    /// Those who lose their last association.
+    std::set<std::string> leaving_users(const Changes& removals) const {
+        std::set<RecordId> gone;
+        std::set<std::string> users;
+        for (const auto& removal : removals) {
+            gone.insert(removal.record);
+            if (removal.record.kind == Kind::user) users.insert(removal.record.user);
+        }
+        for (const auto& [id, values] : snapshot_.records) {
+            if (!gone.contains(id)) users.erase(id.user);
+        }
+        std::erase_if(users, [&](const auto& user) { return enrolled_.contains(user); });
+        return users;
+    }
+
+    Result<> remove_by_id(const Names& ids) {
         if (ids.empty()) return {};
         slurmdb_assoc_cond_t condition{};
         condition.cluster_list = arena_.list({cluster_});
@@ -244,20 +276,13 @@ class Transaction {
     /// The users and accounts that have lost their last association.
     Result<> remove_leftovers(const Changes& removals) {
         if (snapshot_.has_other_clusters) return {};
-        std::set<RecordId> gone;
-        std::set<std::string> users;
         Names accounts;
         for (const auto& removal : removals) {
-            gone.insert(removal.record);
-            if (removal.record.kind == Kind::user) users.insert(removal.record.user);
             if (removal.record.kind == Kind::account) accounts.push_back(removal.record.name);
         }
-        for (const auto& [id, values] : snapshot_.records) {
-            if (!gone.contains(id)) users.erase(id.user);
-        }
-        std::erase_if(users, [&](const auto& user) {
-            return enrolled_.contains(user) || snapshot_.administrators.contains(user);
-        });
+        auto users = leaving_users(removals);
+        std::erase_if(users,
+                      [&](const auto& user) { return snapshot_.administrators.contains(user); });
         if (!users.empty()) {
             slurmdb_assoc_cond_t names{};
             names.user_list = arena_.list({users.begin(), users.end()});

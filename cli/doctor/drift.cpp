@@ -56,7 +56,8 @@ bool examine_file(const Patient& patient, const Fragment& fragment, Report& repo
         drift.push_back(fmt::format("{} lacks: {}", fragment_name, line));
     for (const auto& line : lines_only_in(present, fragment.text))
         drift.push_back(fmt::format("{} should not have: {}", fragment_name, line));
-    report_drift(topic, drift, run_apply, report);
+    if (!drift.empty() || patient.conf.fragment_includes.size() == 1)
+        report_drift(topic, drift, run_apply, report);
     return drift.empty();
 }
 

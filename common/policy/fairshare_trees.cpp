@@ -39,7 +39,8 @@ Account make_twin(const Account& account, const std::string& tree, const Names& 
         twin.users.clear();
         twin.qos = tree_qos;
     }
-    if (!contains(twin.qos, twin.default_qos)) twin.default_qos = twin.qos.front();
+    if (!contains(twin.qos, twin.default_qos))
+        twin.default_qos = *std::min_element(twin.qos.begin(), twin.qos.end());
     return twin;
 }
 
@@ -50,6 +51,8 @@ void add_tree(const Qos& first, const Site& site, const SiteIndex& index,
     for (const auto& qos : site.qos) {
         if (qos.separate_fairshare == tree) tree_qos.push_back(qos.name);
     }
+    // What is generated must not depend on the order of the file.
+    std::sort(tree_qos.begin(), tree_qos.end());
     // With no shares, the tree has a fixed rank whatever is used beside it, and takes nothing from
     // the other accounts' NormShares.
     twins.push_back({.name = twin_name("all", tree),

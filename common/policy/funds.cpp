@@ -10,7 +10,10 @@ namespace {
 Result<double> parse_signed_amount(const std::string& text) {
     const bool negative = text.starts_with('-');
     return yaml::parse_amount(std::string_view(text).substr(negative ? 1 : 0))
-        .map([&](double amount) { return negative ? -amount : amount; });
+        .map([&](double amount) { return negative ? -amount : amount; })
+        .map_error([&](const auto&) {
+            return fmt::format("'{}' is not a number of hours such as 100000 or -50", text);
+        });
 }
 
 Deposit read_deposit(const yaml::Node& node, const TimeZone& zone, Diagnostics& diagnostics) {
@@ -50,6 +53,12 @@ std::optional<Funds> read_funds(const yaml::Node* node, const TimeZone& zone,
                                section.get("gpu_hours", yaml::parse_amount)}});
     for (const auto& item : items_of(section.find("deposits"), diagnostics))
         funds.deposits.push_back(read_deposit(item, zone, diagnostics));
+    for (const auto resource : {&Hours::cores, &Hours::gpus}) {
+        double sum = 0;
+        for (const auto& deposit : funds.deposits) sum += (deposit.hours.*resource).value_or(0);
+        if (sum < 0)
+            diagnostics.warning(node->place, "more is withdrawn than deposited, so this holds 0");
+    }
     return funds;
 }
 

@@ -95,7 +95,10 @@ Section::Section(const Node& node, const Schema& schema, Diagnostics& diagnostic
         if (contains(schema.reserved, key)) {
             report_reserved(entry.place, entry.name, diagnostics);
         } else if (!contains(schema.keys, key)) {
-            const auto guess = did_you_mean(key, schema.keys);
+            // Slurm's CPUs are our cores, though the word is nearer to "gpu".
+            const auto in_our_words = replace_all(key, "cpu", "core");
+            const auto guess =
+                did_you_mean(contains(schema.keys, in_our_words) ? in_our_words : key, schema.keys);
             diagnostics.error(entry.place,
                               fmt::format("{} has no key '{}'", schema.noun, entry.name),
                               guess.empty() ? "its keys are " + join(schema.keys) : guess);

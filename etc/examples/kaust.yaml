@@ -88,7 +88,7 @@ tests:
     submit: sbatch -t 10:00:00 job.sh
     cluster:
       banks:
-        bank_grp1: {core_hours: {used: 995}}
+        bank_grp1: {core_hours: {deposited: 1000, used: 995}}
     expect: {partition: pool}
   - name: a guest has the pool
     user: carol

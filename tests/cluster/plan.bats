@@ -101,6 +101,13 @@ sql() { as root mariadb -N slurm_acct_db -e "$1"; }
     wait_for_state "$(submit ben --mem=10 -t 5 --wrap true)" COMPLETED
 }
 
+@test "--prune removes an account of which one user leaves and another stays" {
+    as root sacctmgr -i add account chem
+    as root sacctmgr -i add user ben,carol account=chem
+    run -0 apply --prune
+    assert_equal "$(show assoc account=chem)$(show user carol)" ""
+}
+
 @test "--prune keeps a default account that nothing replaces" {
     write_policy '/^  old:/d' '/^  spare:/d' 's/^  new: .*/  other: {users: {ben: {default: false}}}/'
     run -0 apply --prune

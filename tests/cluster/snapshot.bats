@@ -75,3 +75,10 @@ END
     run -2 as ana slurmgate snapshot -o /cluster.yaml
     assert_contains "$output" /cluster.yaml
 }
+
+@test "it replaces an older snapshot, but no other file" {
+    as root slurmgate snapshot -o again.yaml
+    as root slurmgate snapshot -o again.yaml
+    run -2 as root slurmgate snapshot -o "$SANDBOX_CONF_DIR/slurmgate.yaml"
+    assert_contains "$output" "is no snapshot"
+}

@@ -38,6 +38,7 @@ TEST(Yaml, ShowsTheCorrectedLineForEachSlip) {
 
 TEST(Load, PointsTheWayFromAFirstTimersMistakes) {
     expect_errors({{rule("reject: not ${job.mem}"), "write $(job...)"},
+                   {"accounts: {a: {budget: {cpu_hours: 1}}}", "did you mean 'core_hours'"},
                    {rule("when: job.mem > 500m"), "500M is a size"},
                    {rule("when: user == 'ana'"), "as in user.name"}});
     EXPECT_EQ(PolicyText("version: 1\n" + rule("warn: use ${HOME} or $${job}")).said(), "");
