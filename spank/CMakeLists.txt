@@ -20,6 +20,6 @@ slurmgate_place(spank_benchmark ${SLURMGATE_PLUGIN_DIR})
 
 file(GLOB stage_sources CONFIGURE_DEPENDS stage/*.cpp)
 add_executable(slurmgate-stage ${stage_sources})
-target_link_libraries(slurmgate-stage PRIVATE slurmgate_own_runtime slurmgate_benchmark)
+target_link_libraries(slurmgate-stage PRIVATE slurmgate_own_runtime slurmgate_images)
 slurmgate_place(slurmgate-stage ${SLURMGATE_LIBEXEC_DIR})
 add_dependencies(spank_benchmark slurmgate-stage)

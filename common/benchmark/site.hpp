@@ -16,6 +16,8 @@ struct Site {
     std::chrono::seconds mpi_init_timeout{300};
     std::chrono::seconds stage_timeout{300};
 
+    /// The OST pool that migrated images go to.
+    std::string pool;
     std::string lfs = "lfs";
     /// Files under these count as on Lustre, whatever the kernel says.
     Names lustre_directories;

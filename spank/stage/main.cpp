@@ -7,7 +7,8 @@
 
 #include "common/benchmark/images.hpp"
 #include "common/benchmark/request.hpp"
-#include "spank/stage/stripe.hpp"
+#include "common/images/find.hpp"
+#include "common/images/stripe.hpp"
 
 namespace {
 
@@ -33,15 +34,14 @@ int stripe_all(const std::string& run, const Names& site_arguments) {
                             .is_stopping = [] { return stop_signal != 0; },
                             .announce = say};
     int status = 0;
-    for (const auto& image : images_to_stripe(settings, environment)) {
-        const auto outcome = stripe_image(image, order);
+    const FoundImages found =
+        find_images(images_to_stripe(settings, environment), environment, order);
+    for (const auto& problem : found.problems) say("warning: " + problem);
+    for (const auto& image : found.paths) {
+        const auto result = stripe_image(image, order);
         if (stop_signal != 0) break;
-        if (outcome) {
-            say(fmt::format("{}: {}", image, *outcome));
-        } else {
-            say(fmt::format("warning: {}: {}", image, outcome.error()));
-            status = 1;
-        }
+        say(fmt::format("{}{}: {}", result.is_warning() ? "warning: " : "", image, result.line));
+        if (result.is_warning()) status = 1;
     }
     return status;
 }

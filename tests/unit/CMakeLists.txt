@@ -19,6 +19,6 @@ slurmgate_unit_tests(engine slurmgate_engine engine)
 slurmgate_unit_tests(request "slurmgate_bridge;slurm::library" request)
 target_sources(request_tests PRIVATE ${PROJECT_SOURCE_DIR}/job_submit/job_binding.cpp
                                      ${PROJECT_SOURCE_DIR}/job_submit/job_desc.cpp)
-slurmgate_unit_tests(benchmark slurmgate_benchmark benchmark)
+slurmgate_unit_tests(benchmark slurmgate_images benchmark)
 slurmgate_unit_tests(cli slurmgate_cli cli)
 slurmgate_unit_tests(job_submit "slurmgate_job_submit;slurm::library" job_submit)

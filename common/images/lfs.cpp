@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "spank/stage/lfs.hpp"
+#include "common/images/lfs.hpp"
 
+#include <algorithm>
 #include <cerrno>
 
 #include "common/base/process.hpp"
@@ -12,6 +13,7 @@ using Cause = Completion::Cause;
 
 Result<Completion> run(const Lfs& lfs, Names arguments) {
     arguments.insert(arguments.begin(), lfs.program);
+    lfs.on_command(arguments);
     const auto left = lfs.deadline - std::chrono::steady_clock::now();
     return run_process({.arguments = std::move(arguments),
                         .timeout = std::chrono::ceil<std::chrono::milliseconds>(left),
@@ -34,27 +36,41 @@ tl::unexpected<std::string> failed(std::string_view verb, const Completion& end)
     return failure("lfs {} exited with {}{}{}", verb, end.code, words.empty() ? "" : ": ", words);
 }
 
+std::optional<Count> field(const Names& words, std::string_view name) {
+    const auto label = std::find(words.begin(), words.end(), name);
+    if (std::distance(label, words.end()) < 2) return std::nullopt;
+    // A layout over every target can read as -1.
+    if (label[1] == "-1") return max_stripe_count;
+    const auto number = parse_count(label[1]);
+    return number ? std::optional(*number) : std::nullopt;
+}
+
 }  // namespace
 
-Result<std::optional<Count>> Lfs::stripe_count(const std::string& path) const {
-    const auto end = run(*this, {"getstripe", "-c", path});
+Result<std::optional<Layout>> Lfs::layout(const std::string& path) const {
+    const auto end = run(*this, {"getstripe", "-c", "-S", path});
     if (!end) return tl::make_unexpected(end.error());
     // lfs exits with the errno of its ioctl.
     if (end->cause == Cause::exited && end->code == ENOTTY) return std::nullopt;
     if (!end->succeeded()) return failed("getstripe", *end);
     const auto answer = trim(end->output);
-    if (answer.ends_with("has no stripe info")) return Count{0};
-    // A layout over every target can read as -1.
-    if (answer == "-1") return max_stripe_count;
-    if (const auto count = parse_count(answer)) return *count;
-    return failure("lfs getstripe printed '{}', not a stripe count", first_line(answer));
+    if (answer.ends_with("has no stripe info")) return Layout{};
+    const Names words = split(answer, " \t\n");
+    const auto count = field(words, "lmm_stripe_count:");
+    const auto bytes = field(words, "lmm_stripe_size:");
+    if (count && bytes) return Layout{*count, *bytes};
+    return failure("lfs getstripe printed '{}', not a layout", first_line(answer));
 }
 
-Result<> Lfs::migrate(const std::string& path, const Striping& striping) const {
+Result<> Lfs::migrate(const std::string& path, const Striping& striping,
+                      const std::string& pool) const {
     // The default mode stalls every reader, and several at once can hang a 2.15 storage server.
-    const auto end =
-        run(*this, {"migrate", "--non-block", "--stripe-count", std::to_string(striping.count),
-                    "--stripe-size", stripe_size_text(striping.stripe_bytes), path});
+    Names arguments{"migrate",        "--non-block",
+                    "--stripe-count", std::to_string(striping.count),
+                    "--stripe-size",  stripe_size_text(striping.stripe_bytes)};
+    if (!pool.empty()) arguments.insert(arguments.end(), {"--pool", pool});
+    arguments.push_back(path);
+    const auto end = run(*this, std::move(arguments));
     if (!end) return tl::make_unexpected(end.error());
     if (!end->succeeded()) return failed("migrate", *end);
     return {};

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "spank/stage/lock.hpp"
+#include "common/images/lock.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>

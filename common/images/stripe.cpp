@@ -1,24 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "spank/stage/stripe.hpp"
+#include "common/images/stripe.hpp"
 
 #include <poll.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 
 #include "common/base/files.hpp"
-#include "spank/stage/lfs.hpp"
-#include "spank/stage/lock.hpp"
+#include "common/base/shell.hpp"
+#include "common/images/lock.hpp"
 
 namespace slurmgate::benchmark {
 namespace {
 
 namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
-using Outcome = Result<std::string>;
+using Outcome = StripeResult::Outcome;
 
 constexpr long lustre_magic = 0x0BD00BD0;
 constexpr std::chrono::milliseconds lock_retry{250};
@@ -45,43 +46,57 @@ class Restripe {
           status_(status),
           order_(order),
           lock_(beside("lock")),
-          lfs_{order.site.lfs, Clock::now() + order.timeout, [this] {
+          lfs_{order.site.lfs, Clock::now() + order.timeout,
+               [this] {
                    lock_.renew();
                    return !order_.is_stopping();
+               },
+               [this](const Names& command) {
+                   order_.trace(StripeOrder::commands, "running " + shell_line(command));
                }} {}
 
-    Outcome run() {
+    StripeResult run() {
         if (auto settled = examine()) return *settled;
+        if (order_.dry_run) return end(Outcome::planned, "would restripe " + change());
         if (const auto locked = await_lock(); !locked) return give_up(locked.error());
+        decide("holding the lock " + beside("lock"));
         // Whoever held the lock before has probably done the work.
         if (auto settled = examine()) return *settled;
         return migrate();
     }
 
   private:
-    // The outcome, unless the file needs migrating.
-    std::optional<Outcome> examine() {
+    // The result, unless the file needs migrating.
+    std::optional<StripeResult> examine() {
         if (is_noted(failed_in_this_run())) {
-            return failure("not tried again, as striping it failed earlier in this job");
+            return end(Outcome::failed,
+                       "not tried again, as striping it failed earlier in this job");
         }
-        const auto count = lfs_.stripe_count(path_);
-        if (!count) {
+        const auto layout = lfs_.layout(path_);
+        if (!layout) {
             // A quick failure is cheap to repeat, and not worth a note.
-            if (Clock::now() >= lfs_.deadline) return give_up(count.error());
-            return tl::make_unexpected(count.error());
+            return is_late() ? give_up(layout.error()) : end(Outcome::failed, layout.error());
         }
-        if (!*count) return not_on_lustre;
-        count_ = **count;
-        const std::string stripes = counted(count_, "stripe");
-        if (count_ >= order_.wanted.count) return "skipped: already has " + stripes;
-        if (is_noted(capped_at(count_))) {
-            return fmt::format("skipped: has {}, the most that the file system gave it", stripes);
+        if (!*layout) return end(Outcome::skipped, not_on_lustre);
+        after_ = *layout;
+        if (!before_) before_ = after_;
+        const std::string stripes = counted(count(), "stripe");
+        decide(fmt::format("has {} of {}; the minimum is {}", stripes,
+                           stripe_size_text((*layout)->stripe_bytes), order_.wanted.count));
+        if (count() >= order_.wanted.count)
+            return end(Outcome::skipped, "skipped: already has " + stripes);
+        if (is_noted(capped_at(count()))) {
+            return end(
+                Outcome::skipped,
+                fmt::format("skipped: has {}, the most that the file system gave it", stripes));
         }
         if (order_.wanted.mode == Striping::Mode::check) {
-            return failure("has {}, fewer than {}", stripes, order_.wanted.count);
+            return end(Outcome::narrow,
+                       fmt::format("has {}, fewer than {}", stripes, order_.wanted.count));
         }
         if (status_.st_uid != geteuid()) {
-            return fmt::format("skipped: has {}, but belongs to someone else", stripes);
+            return end(Outcome::skipped,
+                       fmt::format("skipped: has {}, but belongs to someone else", stripes));
         }
         return std::nullopt;
     }
@@ -91,7 +106,7 @@ class Restripe {
             const auto acquired = lock_.try_acquire();
             if (!acquired) return tl::make_unexpected(acquired.error());
             if (*acquired) return {};
-            if (order_.is_stopping() || Clock::now() >= lfs_.deadline) {
+            if (order_.is_stopping() || is_late()) {
                 return failure("another process was still striping it after {} s",
                                order_.timeout.count());
             }
@@ -100,37 +115,49 @@ class Restripe {
         }
     }
 
-    Outcome migrate() {
-        order_.announce(fmt::format("{}: restriping from {} to {} of {}", path_,
-                                    counted(count_, "stripe"), order_.wanted.count,
-                                    stripe_size_text(order_.wanted.stripe_bytes)));
+    StripeResult migrate() {
+        order_.announce(fmt::format("{}: restriping {}", path_, change()));
         const auto start = Clock::now();
-        if (const auto done = lfs_.migrate(path_, order_.wanted); !done) {
+        if (const auto done = lfs_.migrate(path_, order_.wanted, order_.site.pool); !done) {
             return give_up(done.error());
         }
         const std::chrono::duration<double> taken = Clock::now() - start;
 
         // Lustre silently gives fewer stripes when it has fewer active targets.
         lfs_.deadline = std::max(lfs_.deadline, Clock::now() + time_to_reread);
-        const auto count = lfs_.stripe_count(path_);
-        if (!count) return give_up(count.error());
-        const Count reached = count->value_or(0);
-        auto line =
-            fmt::format("now has {}, after {:.1f} s", counted(reached, "stripe"), taken.count());
-        if (reached >= order_.wanted.count) {
+        const auto layout = lfs_.layout(path_);
+        after_ = layout.value_or(std::nullopt);
+        if (!layout) return give_up(layout.error());
+        const auto line =
+            fmt::format("now has {}, after {:.1f} s", counted(count(), "stripe"), taken.count());
+        if (count() >= order_.wanted.count) {
             unlink(beside("note").c_str());
-            return line;
+            return end(Outcome::migrated, line);
         }
-        note(capped_at(reached));
-        return line + "; the file system gives no more";
+        note(capped_at(count()));
+        return end(Outcome::migrated, line + "; the file system gives no more");
     }
 
-    Outcome give_up(const std::string& reason) const {
+    StripeResult give_up(const std::string& reason) const {
         // The note of a cap is for good, and must not give way to one about a single job.
-        const bool may_note = status_.st_uid == geteuid() && !order_.is_stopping() &&
+        const bool may_note = !order_.run.empty() && !order_.dry_run &&
+                              status_.st_uid == geteuid() && !order_.is_stopping() &&
                               read_note().find(capped) == std::string::npos;
         if (may_note) note(failed_in_this_run());
-        return tl::make_unexpected(reason);
+        return end(is_late() ? Outcome::timed_out : Outcome::failed, reason);
+    }
+
+    StripeResult end(Outcome outcome, std::string line) const {
+        return {outcome, std::move(line), before_, after_};
+    }
+    void decide(const std::string& finding) const {
+        order_.trace(StripeOrder::decisions, fmt::format("{}: {}", path_, finding));
+    }
+    bool is_late() const { return Clock::now() >= lfs_.deadline; }
+    Count count() const { return after_.value_or(Layout{}).stripe_count; }
+    std::string change() const {
+        return fmt::format("from {} to {} of {}", counted(count(), "stripe"), order_.wanted.count,
+                           stripe_size_text(order_.wanted.stripe_bytes));
     }
 
     // By inode, so that hard links share it and a long name cannot overflow.
@@ -162,19 +189,21 @@ class Restripe {
     const StripeOrder& order_;
     DirectoryLock lock_;
     Lfs lfs_;
-    Count count_ = 0;
+    std::optional<Layout> before_;
+    std::optional<Layout> after_;
 };
 
 }  // namespace
 
-Result<std::string> stripe_image(const std::string& path, const StripeOrder& order) {
+StripeResult stripe_image(const std::string& path, const StripeOrder& order) {
     std::error_code error;
     std::string real_path = fs::canonical(path, error);
-    if (error) return tl::make_unexpected(error.message());
+    if (error) return {.line = error.message()};
     struct stat status {};
-    if (stat(real_path.c_str(), &status) != 0) return tl::make_unexpected(error_text(errno));
-    if (!S_ISREG(status.st_mode)) return failure("not a regular file");
-    if (!is_on_lustre(real_path, order.site)) return not_on_lustre;
+    if (stat(real_path.c_str(), &status) != 0) return {.line = error_text(errno)};
+    if (!S_ISREG(status.st_mode)) return {.line = "not a regular file"};
+    if (!is_on_lustre(real_path, order.site))
+        return {.outcome = Outcome::skipped, .line = not_on_lustre};
     return Restripe(std::move(real_path), status, order).run();
 }
 

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "common/base/result.hpp"
@@ -12,17 +14,27 @@ namespace slurmgate::benchmark {
 
 using Deadline = std::chrono::steady_clock::time_point;
 
+/// Both are zero for a file that has no layout yet.
+struct Layout {
+    Count stripe_count = 0;
+    std::uint64_t stripe_bytes = 0;
+};
+
 /// Lustre's `lfs` command. Paths must be absolute and free of links.
 struct Lfs {
     std::string program;
     Deadline deadline;
     /// Asked several times a second; false stops the command.
     std::function<bool()> keep_waiting;
+    /// Told each command before it runs.
+    std::function<void(const Names&)> on_command;
 
-    /// Zero for a file with no layout; absent if lfs finds that the file is not on Lustre.
-    Result<std::optional<Count>> stripe_count(const std::string& path) const;
+    /// Absent if lfs finds that the file is not on Lustre.
+    Result<std::optional<Layout>> layout(const std::string& path) const;
     /// Copies the whole file. Readers carry on meanwhile, and a kill leaves the data intact.
-    Result<> migrate(const std::string& path, const Striping& striping) const;
+    /// An empty `pool` leaves the choice of targets to Lustre.
+    Result<> migrate(const std::string& path, const Striping& striping,
+                     const std::string& pool) const;
 };
 
 }  // namespace slurmgate::benchmark

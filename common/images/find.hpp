@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "common/benchmark/images.hpp"
+#include "common/images/stripe.hpp"
+
+namespace slurmgate::benchmark {
+
+struct FoundImages {
+    /// Each once, in the order given.
+    Names paths;
+    /// One line for each name that led to no file.
+    Names problems;
+};
+
+/// Turns what `images_to_stripe` returns into files. `order` bounds and traces the search.
+FoundImages find_images(const Names& sources, const Environment& environment,
+                        const StripeOrder& order);
+
+}  // namespace slurmgate::benchmark
