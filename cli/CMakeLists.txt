@@ -12,6 +12,7 @@ file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM cli_sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 add_library(slurmgate_cli STATIC ${cli_sources})
 target_link_libraries(slurmgate_cli PUBLIC slurmgate_engine slurmgate_images slurmgate_bridge slurm::library)
+target_link_libraries(slurmgate_cli PRIVATE PkgConfig::RE2)
 target_compile_definitions(slurmgate_cli PRIVATE
     SLURM_PLUGIN_DIR="${SLURM_PLUGIN_DIR}"
     SLURMGATE_SLURM_CONF="${SLURMGATE_SLURM_CONF}"
