@@ -11,6 +11,8 @@
 extern "C" {
 char* slurm_xstrdup(const char* text);
 void slurm_xfree(void** pointer);
+void* slurm_xrecalloc(void** pointer, std::size_t count, std::size_t size, bool clear,
+                      bool may_fail, const char* file, int line, const char* function);
 }
 
 namespace slurmgate::bridge {

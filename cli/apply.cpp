@@ -101,14 +101,14 @@ Result<Exit> apply_policy(Invocation& invocation) {
     const auto policy = invocation.load_policy();
     if (!policy) return policy.error();
     Diagnostics diagnostics;
-    auto plan = make_plan((*policy)->site, invocation.has("--prune"), diagnostics);
+    auto plan = make_plan(**policy, invocation.has("--prune"), diagnostics);
     progress.announce("");
     invocation.report(diagnostics);
     if (!plan) return tl::make_unexpected(plan.error());
     if (diagnostics.has_errors()) return invocation.fail(Exit::finding, "nothing was changed");
 
     show_plan(*plan, invocation);
-    if (!plan->changes_database() && !plan->changes_file() && plan->partition_drift.empty()) {
+    if (plan->is_empty()) {
         invocation.print("Nothing to change.\n");
         return tell_controller(*plan, invocation);
     }
@@ -133,7 +133,13 @@ Result<Exit> apply_policy(Invocation& invocation) {
             "install {}\n",
             invocation.policy_path);
     }
-    return tell_controller(*plan, invocation);
+    auto told = tell_controller(*plan, invocation);
+    if (!told || plan->reservations.empty()) return told;
+    // Last, since they name the accounts and partitions.
+    return change_reservations(plan->reservations).map([&] {
+        invocation.print("The reservations are updated.\n");
+        return Exit::fine;
+    });
 }
 
 }  // namespace

@@ -33,6 +33,7 @@ Json site_names(const Site& site) {
     }
     return Json::object({{"nodes", sorted(nodes)},
                          {"partitions", names_of(site.partitions)},
+                         {"reservations", names_of(site.schedule)},
                          {"users", sorted(users)},
                          {"groups", sorted(groups)}});
 }

@@ -42,7 +42,7 @@ Result<> verify(const std::string& text, const std::string& name, Diagnostics& d
     ImportedText source(text);
     const auto policy = load_policy(name, source, diagnostics);
     if (!policy) return {};
-    return make_plan(policy->site, false, diagnostics).map([&](const Plan& plan) {
+    return make_plan(*policy, false, diagnostics).map([&](const Plan& plan) {
         if (plan.was_applied() && !plan.added_lines().empty())
             diagnostics.warning({}, "to enforce what the cluster has, apply would set " +
                                         join(plan.added_lines(), " "));

@@ -22,7 +22,7 @@ Result<Exit> plan_policy(Invocation& invocation) {
     Diagnostics diagnostics;
     Progress progress;
     progress.announce("comparing the policy with the cluster");
-    auto plan = make_plan((*policy)->site, invocation.has("--prune"), diagnostics);
+    auto plan = make_plan(**policy, invocation.has("--prune"), diagnostics);
     progress.announce("");
     if (plan && !diagnostics.has_errors()) {
         if (only_awaits_first_apply(**policy, *plan)) {
@@ -42,8 +42,7 @@ Result<Exit> plan_policy(Invocation& invocation) {
         return invocation.fail(Exit::finding, "the policy cannot be applied to this cluster");
 
     show_plan(*plan, invocation);
-    const bool drift =
-        plan->changes_database() || plan->changes_file() || !plan->partition_drift.empty();
+    const bool drift = !plan->is_empty();
     invocation.document.set("drift", drift);
     if (!drift) invocation.print("Nothing to change.\n");
     return drift ? Exit::finding : Exit::fine;

@@ -12,6 +12,7 @@
 #include "cli/cluster/controller.hpp"
 #include "cli/cluster/libslurm.hpp"
 #include "common/base/files.hpp"
+#include "common/policy/policy.hpp"
 #include "common/policy/sources.hpp"
 
 namespace slurmgate {
@@ -106,6 +107,18 @@ Result<std::optional<InUse>> find_in_use(const Plan& plan) {
     });
 }
 
+Result<> plan_reservations(Plan& plan, const Policy& policy, Diagnostics& diagnostics) {
+    if (!plan.controller_is_up) {
+        diagnostics.warning({}, "slurmctld is down, so the reservations are skipped",
+                            "run apply again once it is up");
+        return {};
+    }
+    return compare_reservations(policy.site.schedule, policy.settings.timezone, plan.prunes)
+        .map([&](std::vector<ReservationChange>&& changes) {
+            plan.reservations = std::move(changes);
+        });
+}
+
 void check_removals(const Plan& plan, Diagnostics& diagnostics) {
     if (plan.controller_is_up || !plan.database) return;
     for (const auto& change : plan.database->changes()) {
@@ -176,7 +189,8 @@ Result<> start_libslurm_with(const SlurmConf& conf) {
     return started;
 }
 
-Result<Plan> make_plan(const Site& site, bool prune, Diagnostics& diagnostics) {
+Result<Plan> make_plan(const Policy& policy, bool prune, Diagnostics& diagnostics) {
+    const Site& site = policy.site;
     auto conf = read_slurm_conf(slurm_conf_path());
     const auto nodes = conf.and_then(node_inventory);
     if (!nodes) return tl::make_unexpected(nodes.error());
@@ -203,7 +217,8 @@ Result<Plan> make_plan(const Site& site, bool prune, Diagnostics& diagnostics) {
                             "association, or with a QOS that they were not given, will be refused");
     }
     const bool needs_database = declares_records(site) || !plan.fragment.qos.empty();
-    if (done && (plan.is_included() || prune || !plan.fragment.partitions.empty())) {
+    if (done && (plan.is_included() || prune || !plan.fragment.partitions.empty() ||
+                 !site.schedule.empty())) {
         done = start_libslurm_with(plan.conf);
         plan.controller_is_up = done && controller_is_up(plan.conf);
     }
@@ -218,6 +233,7 @@ Result<Plan> make_plan(const Site& site, bool prune, Diagnostics& diagnostics) {
                 })
                 .map([&](Reconciler&& database) { plan.database = std::move(database); });
     }
+    if (done && !site.schedule.empty()) done = plan_reservations(plan, policy, diagnostics);
     check_removals(plan, diagnostics);
     return done.map([&] { return std::move(plan); });
 }
@@ -251,7 +267,12 @@ void show_plan(const Plan& plan, Invocation& invocation) {
     if (plan.changes_file()) invocation.print("{}:\n", plan.fragment_path);
     for (const auto& line : removed) invocation.print("  - {}\n", printable(line));
     for (const auto& line : added) invocation.print("  + {}\n", line);
-    if (!plan.partition_drift.empty()) invocation.print("slurmctld:\n");
+    if (!plan.partition_drift.empty() || !plan.reservations.empty())
+        invocation.print("slurmctld:\n");
+    for (const auto& change : plan.reservations) {
+        invocation.print("  {}\n", change.to_text());
+        changes.push(change.to_json());
+    }
     for (const auto& line : plan.partition_drift) invocation.print("  ~ {}\n", printable(line));
     invocation.document.set("changes", changes)
         .set("partitions", plan.partition_drift)

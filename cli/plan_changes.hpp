@@ -6,6 +6,7 @@
 
 #include "cli/accounting/reconciler.hpp"
 #include "cli/cluster/fragment.hpp"
+#include "cli/cluster/reservations.hpp"
 #include "cli/command.hpp"
 
 // How a cluster differs from a policy. Working that out changes nothing.
@@ -24,6 +25,13 @@ struct Plan {
     /// How the running partitions depart from those that the files already declare, a line each.
     Names partition_drift;
 
+    /// Empty while slurmctld is down.
+    std::vector<ReservationChange> reservations;
+
+    bool is_empty() const {
+        return !changes_database() && !changes_file() && partition_drift.empty() &&
+               reservations.empty();
+    }
     bool is_included() const { return !conf.fragment_includes.empty(); }
     bool was_applied() const { return old_text.starts_with(fragment_heading); }
     /// Of slurmgate.conf. Comments, order and the spelling of a partition do not count.
@@ -40,8 +48,8 @@ struct Plan {
 /// Of two texts of slurmgate.conf, the lines of the first that the second does not say.
 Names lines_only_in(std::string_view text, std::string_view other);
 
-/// `site` must outlive the plan, which is incomplete if `diagnostics` got an error.
-Result<Plan> make_plan(const Site& site, bool prune, Diagnostics& diagnostics);
+/// `policy` must outlive the plan, which is incomplete if `diagnostics` got an error.
+Result<Plan> make_plan(const Policy& policy, bool prune, Diagnostics& diagnostics);
 
 /// Fails, or reports an error, if the queue or the database has made the plan out of date.
 Result<> confirm_plan(Plan& plan, Diagnostics& diagnostics);

@@ -25,6 +25,8 @@ int code_for(Cause cause) {
         case Cause::qos: return ESLURM_INVALID_QOS;
         case Cause::partition: return ESLURM_INVALID_PARTITION_NAME;
         case Cause::time: return ESLURM_INVALID_TIME_LIMIT;
+        case Cause::reservation: return ESLURM_RESERVATION_INVALID;
+        case Cause::reservation_access: return ESLURM_RESERVATION_ACCESS;
         case Cause::size: return ESLURM_ACCOUNTING_POLICY;
         case Cause::nodes: return ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE;
         case Cause::busy: return EAGAIN;

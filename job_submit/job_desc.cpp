@@ -29,15 +29,18 @@ char** find_variable(std::span<char*> variables, std::string_view prefix) {
     return found;
 }
 
-bool asks_for_benchmark(const job_desc_msg_t& request) {
-    constexpr std::string_view option = "_SLURM_SPANK_OPTION_benchmark_benchmark=";
-    constexpr std::string_view variable = "SLURM_BENCHMARK=";
-    if (char** found =
-            find_variable(array_of(request.spank_job_env, request.spank_job_env_size), option)) {
-        return switches_benchmark_on(*found + option.size());
+constexpr std::string_view benchmark_option = "_SLURM_SPANK_OPTION_benchmark_benchmark=";
+constexpr std::string_view benchmark_variable = "SLURM_BENCHMARK=";
+
+std::optional<bool> asks_for_benchmark(const job_desc_msg_t& request) {
+    if (char** found = find_variable(array_of(request.spank_job_env, request.spank_job_env_size),
+                                     benchmark_option)) {
+        return read_benchmark_switch(*found + benchmark_option.size());
     }
-    char** found = find_variable(array_of(request.environment, request.env_size), variable);
-    return found != nullptr && switches_benchmark_on(*found + variable.size());
+    char** found =
+        find_variable(array_of(request.environment, request.env_size), benchmark_variable);
+    return found != nullptr ? read_benchmark_switch(*found + benchmark_variable.size())
+                            : std::nullopt;
 }
 
 Job read_members(const job_desc_msg_t& request, bool interactive) {
@@ -174,6 +177,27 @@ std::vector<std::pair<std::string, std::string>> outdated_variables(const Job& b
     return variables;
 }
 
+// A batch job's environment is the one way in to the SPANK plugin.
+void write_benchmark(bool on, job_desc_msg_t& request) {
+    const auto entry = [&](std::string_view prefix) {
+        return std::string(prefix) + (on ? "1" : "off");
+    };
+    if (char** option = find_variable(array_of(request.spank_job_env, request.spank_job_env_size),
+                                      benchmark_option))
+        replace_text(*option, entry(benchmark_option).c_str());
+    char** variable =
+        find_variable(array_of(request.environment, request.env_size), benchmark_variable);
+    if (variable == nullptr) {
+        // With room for the null at the end.
+        slurm_xrecalloc(reinterpret_cast<void**>(&request.environment), request.env_size + 2,
+                        sizeof(char*), true, false, __FILE__, __LINE__, __func__);
+        variable = &request.environment[request.env_size++];
+        *variable = nullptr;
+        request.environment[request.env_size] = nullptr;
+    }
+    replace_text(*variable, entry(benchmark_variable).c_str());
+}
+
 void refresh_environment(const Job& before, const Job& after, job_desc_msg_t& request) {
     for (const auto& [prefix, value] : outdated_variables(before, after)) {
         const auto environment = array_of(request.environment, request.env_size);
@@ -283,6 +307,8 @@ void write_changes(const Job& before, const Job& after, job_desc_msg_t& request,
                      text.empty() && kind == RequestKind::submit ? nullptr : text.c_str());
     }
     refresh_environment(before, after, request);
+    if (kind == RequestKind::submit && before.benchmark != after.benchmark)
+        write_benchmark(after.benchmark.value_or(false), request);
 }
 
 void add_admin_comment(std::string_view text, job_desc_msg_t& request) {

@@ -72,6 +72,19 @@ void examine_partitions(const Fragment& fragment, bool is_in_file, Report& repor
                  is_in_file ? "run: scontrol reconfigure" : run_apply, report);
 }
 
+void examine_reservations(const Policy& policy, Report& report) {
+    constexpr std::string_view topic = "reservations";
+    const auto changes =
+        compare_reservations(policy.site.schedule, policy.settings.timezone, false);
+    if (!changes) {
+        report.problem(topic, changes.error(), "see slurmctld's log");
+        return;
+    }
+    Names drift;
+    for (const auto& change : *changes) drift.push_back("not applied: " + change.to_text());
+    report_drift(topic, drift, run_apply, report);
+}
+
 void examine_database(const Patient& patient, Count cluster_cpus, Report& report) {
     constexpr std::string_view topic = "database";
     Diagnostics diagnostics;
@@ -107,6 +120,7 @@ void examine_drift(const Patient& patient, Report& report) {
     const bool is_in_file = examine_file(patient, fragment, report);
     if (patient.controller && !fragment.partitions.empty())
         examine_partitions(fragment, is_in_file, report);
+    if (patient.controller && !site.schedule.empty()) examine_reservations(*patient.policy, report);
     if (patient.may_call_slurm && (declares_records(site) || !fragment.qos.empty()))
         examine_database(patient, nodes->cpus, report);
 }

@@ -58,10 +58,15 @@ Names lineage(const Policy& policy, std::string account, Facts& facts) {
     return names;
 }
 
+Duration granted_time(const Policy& policy, const Job& job, Facts& facts) {
+    const Qos* qos = job.time ? nullptr : policy.index->qos(effective_qos(job, facts));
+    const Duration time = effective_time(job, facts);
+    return qos != nullptr ? std::min(time, qos->max_time.value_or(time)) : time;
+}
+
 Charge charge_per_task(const Policy& policy, const Job& job, Allotment allotment, Facts& facts) {
     const Qos* qos = policy.index->qos(effective_qos(job, facts));
-    Duration time = effective_time(job, facts);
-    if (qos != nullptr && qos->max_time && !job.time) time = std::min(time, *qos->max_time);
+    const Duration time = granted_time(policy, job, facts);
     const double factor = qos != nullptr ? qos->usage_factor.value_or(1) : 1;
     const auto charge = [&](Count count) {
         if (count == 0 || factor == 0) return 0.0;

@@ -13,6 +13,9 @@ namespace slurmgate {
 /// The account and those above it, without root.
 Names lineage(const Policy& policy, std::string account, Facts& facts);
 
+/// The job's own time limit, or the one that its partitions and QOS will give it.
+Duration granted_time(const Policy& policy, const Job& job, Facts& facts);
+
 /// What one task of the job costs if it runs to its time limit.
 Charge charge_per_task(const Policy& policy, const Job& job, Allotment allotment, Facts& facts);
 

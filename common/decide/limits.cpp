@@ -208,9 +208,10 @@ Names declared_accounts(const Policy& policy, const Membership& membership) {
 }
 
 void apply_limits(Scene& scene) {
-    static const std::array<Limit, 6> limits{
+    static const std::array<Limit, 7> limits{
         {{check_membership, field_set({"account"})},
          {check_qos, field_set({"account", "qos"})},
+         {check_reservation, field_set({"account", "reservation", "time", "time_min", "begin"})},
          {check_time, field_set({"qos", "time", "time_min"})},
          {check_caps, field_set({"account", "qos", "cores", "gpus"})},
          {check_partitions, fields_that_decide_fit()},

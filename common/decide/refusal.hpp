@@ -13,6 +13,9 @@ enum class Cause {
     qos,
     partition,
     time,
+    reservation,
+    /// The reservation is someone else's.
+    reservation_access,
     /// A cap on cores or GPUs.
     size,
     /// No node could ever run the job.

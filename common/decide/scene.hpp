@@ -80,7 +80,10 @@ void run_rules(Scene& scene);
 /// Applies the limits of the declared sections, and drops partitions that could not run the job.
 void apply_limits(Scene& scene);
 
-/// One of those limits. Notes the job's charges in the scene.
+/// One of those limits. Puts Slurm's name for the slot into the job.
+std::optional<Refusal> check_reservation(Scene& scene);
+
+/// Another. Notes the job's charges in the scene.
 std::optional<Refusal> check_funds(Scene& scene);
 
 /// What `job` draws on banks and budgets; in an update, beyond what the job drew before.

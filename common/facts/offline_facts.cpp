@@ -200,11 +200,23 @@ std::optional<Count> OfflineFacts::idle_cores(const std::string& partition) {
 }
 
 const std::vector<ReservationFacts>* OfflineFacts::reservations() {
-    const std::vector<ReservationFacts>* found = nullptr;
-    for (const auto* layer : cluster_.layers_) {
-        if (layer->reservations) found = &*layer->reservations;
+    if (reservations_) return &*reservations_;
+    const Schedule& schedule = cluster_.site_.schedule;
+    const auto& assumed = cluster_.layers_.back()->reservations;
+    const auto& actual = cluster_.layers_.front()->reservations;
+    if (!assumed && !actual && schedule.empty()) return nullptr;
+    auto& all =
+        reservations_.emplace(assumed.value_or(actual.value_or(std::vector<ReservationFacts>())));
+    std::erase_if(all, [&](const auto& known) {
+        return find_named(schedule, slot_family(known.name)) != nullptr;
+    });
+    for (const auto& slot : schedule) {
+        if (slot.end <= now_) continue;
+        all.push_back({slot.slurm_name, slot.start, slot.end, slot.flags,
+                       slot.nodes == "ALL" && slot.partition.empty(), slot.accounts, slot.users,
+                       slot.partition});
     }
-    return found;
+    return &all;
 }
 
 }  // namespace slurmgate

@@ -62,6 +62,7 @@ class OfflineFacts : public Facts {
     Instant now_;
     Names groups_;
     std::optional<Membership> membership_;
+    std::optional<std::vector<ReservationFacts>> reservations_;
 };
 
 }  // namespace slurmgate

@@ -250,7 +250,13 @@ std::vector<Field> description_fields() {
         Row("args", &Job::args, "the batch script's arguments").read_only(),
         Row("het_index", &Job::het_index, "which component of a heterogeneous job this is, from 0")
             .read_only(),
-        Row("benchmark", &Job::benchmark, "`--benchmark` is on").read_only(),
+        Row("benchmark", &Job::benchmark, "`--benchmark` is on; an edit reaches only sbatch's jobs")
+            .assigned_by(Kind::boolean,
+                         [](Job& job, const MaybeValue& value) {
+                             if (!job.interactive)
+                                 job.benchmark =
+                                     value ? std::optional(value->flag()) : std::nullopt;
+                         }),
     };
 }
 

@@ -94,8 +94,8 @@ struct Job {
     Names args;
     /// Which component of a heterogeneous job this is.
     std::optional<Count> het_index;
-    /// `--benchmark` is on.
-    bool benchmark = false;
+    /// False for `--benchmark=off`.
+    std::optional<bool> benchmark;
 
     bool operator==(const Job&) const = default;
 };

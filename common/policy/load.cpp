@@ -71,6 +71,7 @@ std::shared_ptr<const Policy> load_policy(const std::string& path, Sources& sour
     const auto errors_before_site = diagnostics.error_count();
     policy->site = read_site(section, zone, diagnostics);
     if (diagnostics.error_count() == errors_before_site) cross_check(policy->site, diagnostics);
+    read_schedule(section.find("reservations"), zone, policy->site, diagnostics);
     if (!diagnostics.has_errors()) add_fairshare_trees(policy->site, diagnostics);
     policy->index = std::make_shared<const SiteIndex>(policy->site);
     const auto data = read_data(section.find("data"), files, zone, diagnostics);
@@ -87,8 +88,9 @@ std::shared_ptr<const Policy> load_policy(const std::string& path, Sources& sour
         std::make_shared<const PolicyTests>(read_tests(section.find("tests"), zone, diagnostics));
     policy->files = files.paths();
     policy->files_named_relatively = files.paths_named_relatively();
-    policy->needs_cluster_facts = policy->rulebook->reads.test(cluster_facts_bit) ||
-                                  policy->site.uses_database() || !policy->site.partitions.empty();
+    policy->needs_cluster_facts =
+        policy->rulebook->reads.test(cluster_facts_bit) || policy->site.uses_database() ||
+        !policy->site.partitions.empty() || !policy->site.schedule.empty();
     return diagnostics.has_errors() ? nullptr : policy;
 }
 

@@ -32,6 +32,9 @@ Site read_site(const yaml::Section& policy, const TimeZone& zone, Diagnostics& d
 std::optional<Funds> read_funds(const yaml::Node* node, const TimeZone& zone,
                                 Diagnostics& diagnostics);
 
+void read_schedule(const yaml::Node* node, const TimeZone& zone, Site& site,
+                   Diagnostics& diagnostics);
+
 /// Generates the accounts that `separate_fairshare` asks for, in a site that has no errors.
 void add_fairshare_trees(Site& site, Diagnostics& diagnostics);
 /// Faults between the sections, which no section shows alone.

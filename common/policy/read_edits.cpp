@@ -30,8 +30,6 @@ const Field* field_for(Action action, const std::string& key, const Place& place
         diagnostics.error(place,
                           fmt::format("'{}' holds one value, so nothing can be added to it", key),
                           "'add' takes " + join(settable_keys(action)));
-    } else if (readable != nullptr && readable->name == "benchmark") {
-        yaml::report_reserved(place, "set: {benchmark: ...}", diagnostics);
     } else if (readable != nullptr && !readable->assign) {
         diagnostics.error(place, fmt::format("'{}' can be read but not set", key));
     } else {

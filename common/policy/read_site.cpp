@@ -2,8 +2,8 @@
 #include <unordered_set>
 #include <utility>
 
-#include "common/base/hostlist.hpp"
 #include "common/policy/loading.hpp"
+#include "common/policy/names.hpp"
 #include "common/policy/schemas.hpp"
 #include "common/policy/slurm_settings.hpp"
 
@@ -14,23 +14,6 @@ using yaml::Entry;
 using yaml::Node;
 using yaml::Section;
 using Holder = SettingHolder;
-
-// Names end up in slurm.conf and in Slurm's SQL, where anything else would be syntax.
-bool is_plain_name(std::string_view name, std::string_view also = "") {
-    return !name.empty() && name.front() != '-' &&
-           std::all_of(name.begin(), name.end(), [&](char c) {
-               return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
-                      contains(std::string_view("_-."), c) || contains(also, c);
-           });
-}
-
-Result<std::string> parse_nodes(const std::string& list) {
-    if (lower(list) == "all") return "ALL";
-    std::string compact = join(split(list), ",");
-    if (!is_plain_name(compact, "[],"))
-        return failure("'{}' is not a list of nodes such as n[1-4],gpu1", list);
-    return expand_hostlist(compact).map([&](const Names&) { return compact; });
-}
 
 Result<std::variant<Count, Percentage>> parse_core_share(const std::string& text) {
     if (!text.ends_with('%')) return parse_count(text);
@@ -96,7 +79,7 @@ class SiteReader {
         const auto& entries = entries_of(policy_.find(key), diagnostics_);
         std::unordered_set<std::string> seen;
         for (const auto& entry : entries) {
-            check_name(entry.name, entry.place);
+            check_name(entry.name, entry.place, diagnostics_);
             if (!seen.insert(lower(entry.name)).second) {
                 diagnostics_.error(entry.place, fmt::format("duplicate {} '{}'", noun, entry.name),
                                    "letter case does not tell names apart");
@@ -105,18 +88,10 @@ class SiteReader {
         return entries;
     }
 
-    void check_name(const std::string& name, const Place& place, std::string_view also = "") {
-        if (is_plain_name(name, also)) return;
-        diagnostics_.error(place, fmt::format("'{}' is not a name that Slurm can hold", name),
-                           name.find(' ') != std::string::npos
-                               ? "separate names with commas"
-                               : "use letters, digits, '_', '-' and '.'");
-    }
-
     // With no `qos` section, the QOS are whatever the database has.
     std::string qos_reference(const Node& name) {
         std::string qos = lower(name.text);
-        check_name(name.text, name.place);
+        check_name(name.text, name.place, diagnostics_);
         if (!qos_names_.empty() && !contains(qos_names_, qos)) {
             const auto guess = did_you_mean(qos, qos_names_);
             diagnostics_.error(name.place,
@@ -150,7 +125,7 @@ class SiteReader {
     // In lower case.
     std::optional<std::string> one_name(const Node* node) {
         if (node == nullptr || !expect_scalar(*node, diagnostics_)) return std::nullopt;
-        check_name(node->text, node->place);
+        check_name(node->text, node->place, diagnostics_);
         return lower(node->text);
     }
 
@@ -249,7 +224,7 @@ class SiteReader {
             .default_time = section.get("default_time", parse_time_limit),
             .max_time = section.get("max_time", parse_time_limit)};
         for (const auto& account : scalars_of(section.find("accounts"), diagnostics_)) {
-            check_name(account.text, account.place);
+            check_name(account.text, account.place, diagnostics_);
             add_once(partition.accounts, lower(account.text));
         }
         return partition;
@@ -308,7 +283,7 @@ class SiteReader {
                 entry.place,
                 fmt::format("user '{}' has 'default: true' in two accounts", member.name));
         for (const auto& partition : entries_of(section.find("partitions"), diagnostics_)) {
-            check_name(partition.name, partition.place);
+            check_name(partition.name, partition.place, diagnostics_);
             member.partitions.push_back(read_association(
                 partition.name, Section(partition.value, schemas::member_partition, diagnostics_)));
         }
@@ -322,7 +297,7 @@ class SiteReader {
     void read_members(const Node* node, std::vector<Member>& members,
                       std::unordered_set<std::string>& seen) {
         const auto add = [&](Member member, const Place& place) {
-            check_name(member.name, place, "@$");
+            check_name(member.name, place, diagnostics_, "@$");
             if (seen.insert(member.name).second) {
                 members.push_back(std::move(member));
             } else {

@@ -6,10 +6,11 @@
 // The keys of each kind of map in a policy.
 namespace slurmgate::schemas {
 
-inline const yaml::Schema policy{"a policy",
-                                 {"version", "default_qos", "root_qos", "qos", "partitions",
-                                  "accounts", "data", "let", "settings", "rules", "tests"},
-                                 {"reservations", "benchmark", "include"}};
+inline const yaml::Schema policy{
+    "a policy",
+    {"version", "default_qos", "root_qos", "qos", "partitions", "accounts", "reservations", "data",
+     "let", "settings", "rules", "tests"},
+    {"benchmark", "include"}};
 
 inline const yaml::Schema settings{
     "'settings'", {"mode", "updates", "on_error", "exempt", "timezone"}, {"log", "pbs"}};
@@ -40,6 +41,10 @@ inline const yaml::Schema allocation{"an allocation",
 inline const yaml::Schema funds{"a bank or budget", {"core_hours", "gpu_hours", "deposits"}};
 
 inline const yaml::Schema deposit{"a deposit", {"date", "core_hours", "gpu_hours", "note"}};
+
+inline const yaml::Schema reservation{"a reservation",
+                                      {"name", "accounts", "users", "start", "duration", "end",
+                                       "nodes", "partition", "flags", "benchmark"}};
 
 inline const yaml::Schema rule{"a rule",
                                {"name", "for", "let", "when", "events", "mode", "reject", "default",

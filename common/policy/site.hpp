@@ -10,6 +10,7 @@
 #include "common/base/text.hpp"
 #include "common/base/units.hpp"
 #include "common/policy/funds.hpp"
+#include "common/policy/schedule.hpp"
 
 // The sections of a policy that become Slurm's own settings. QOS and account names are in lower
 // case, as in Slurm's database.
@@ -146,6 +147,8 @@ struct Site {
     std::vector<Partition> partitions;
     /// The declared ones, then the generated ones.
     std::vector<Account> accounts;
+    /// By their start.
+    Schedule schedule;
     /// Root's associations are not given the policy's QOS.
     bool keeps_root_qos = false;
 

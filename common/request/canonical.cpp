@@ -123,8 +123,9 @@ Result<Names> parse_mail_types(std::string_view text) {
     return types;
 }
 
-bool switches_benchmark_on(std::string_view value) {
-    return value == "(null)" || benchmark::parse_switch(value).value_or(false);
+std::optional<bool> read_benchmark_switch(std::string_view value) {
+    const auto on = benchmark::parse_switch(value == "(null)" ? "on" : value);
+    return on ? std::optional(*on) : std::nullopt;
 }
 
 bool is_other_tres(std::string_view entry) {

@@ -18,8 +18,8 @@ constexpr std::array<std::string_view, 11> mail_types{
 /// `--mail-type`'s value as `Job::mail_type`. Like Slurm, it is content with one known name.
 Result<Names> parse_mail_types(std::string_view text);
 
-/// Whether this value of `--benchmark` or SLURM_BENCHMARK switches it on.
-bool switches_benchmark_on(std::string_view value);
+/// A value of `--benchmark` or SLURM_BENCHMARK; nullopt for one that the plugin would ignore.
+std::optional<bool> read_benchmark_switch(std::string_view value);
 
 /// The generic resources in one of a request's TRES lists, such as `cpu=4,gres/gpu:2`. It refuses
 /// text that Slurm might read differently.

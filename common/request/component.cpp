@@ -119,7 +119,7 @@ constexpr auto meanings = std::to_array<Meaning>({
     {"begin", typed::instant<&Job::begin>},
     {"benchmark",
      [](Job& job, const Value& value) -> Result<> {
-         job.benchmark = value.text.empty() || switches_benchmark_on(value.text);
+         job.benchmark = read_benchmark_switch(value.text.empty() ? "on" : value.text);
          return {};
      }},
     {"chdir", typed::text<&Job::chdir>},
@@ -269,8 +269,8 @@ Result<Job> build_component(Client client, GivenOptions options, const ClientCal
     job.interactive = client != Client::sbatch;
     // Only a batch job's environment reaches the controller.
     const auto variable = call.environment.find("SLURM_BENCHMARK");
-    job.benchmark = !job.interactive && variable != call.environment.end() &&
-                    switches_benchmark_on(variable->second);
+    if (!job.interactive && variable != call.environment.end())
+        job.benchmark = read_benchmark_switch(variable->second);
     const auto done =
         settle_rivals(options)
             .and_then([&] { return apply_options(options, call, job); })

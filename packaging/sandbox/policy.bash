@@ -11,7 +11,7 @@ check_policy() {
     fi
 }
 
-# Prints what the policy names of `nodes`, `partitions`, `users` or `groups`, one a line.
+# Prints what the policy names of `nodes`, `partitions`, `reservations`, `users` or `groups`, one a line.
 named_in_policy() {
     [[ -z $policy ]] || jq -r --arg kind "$1" '.site[$kind][]' "$private/check.json"
 }
@@ -58,4 +58,10 @@ apply_policy() {
             die_with_log "the policy could not be applied without accounting" "$log"
         cp "$private/slurmgate.conf" "$SANDBOX_CONF_DIR"
     fi
+}
+
+# They need the running controller and its nodes.
+apply_reservations() {
+    local log=$SANDBOX_LOG_DIR/apply.log
+    slurmgate apply --yes >>"$log" 2>&1 || die_with_log "the reservations could not be made" "$log"
 }

@@ -47,6 +47,22 @@ TEST(Load, PointsTheWayFromAFirstTimersMistakes) {
         std::string::npos);
 }
 
+TEST(Load, FindsReservationsThatOverlap) {
+    const auto slots = [](const std::string& first, const std::string& second) {
+        return "settings: {timezone: Europe/Zurich}\nreservations:\n  - {name: a, start: "
+               "2025-08-18 21:00, duration: 2h, " +
+               first + "}\n  - {start: 2025-08-18T20:30Z, duration: 1h, " + second + "}";
+    };
+    expect_errors({{slots("nodes: ALL", "name: b, nodes: 1"),
+                    "b starts at 2025-08-18 22:30 CEST and overlaps a (line 4)"},
+                   {slots("nodes: 'n[1-2]'", "name: b, nodes: 'n[2-3]'"), "node n2"},
+                   {slots("nodes: n1", "name: a, nodes: n2"), "its name"},
+                   {slots("end: 2025-08-19", "name: b"), "either 'duration' or 'end'"}});
+    for (const char* second :
+         {"name: b, nodes: n2", "name: b, nodes: 3", "name: b, flags: overlap"})
+        EXPECT_EQ(PolicyText("version: 1\n" + slots("nodes: n1", second)).said(), "");
+}
+
 TEST(Yaml, RefusesWhatItWouldMisread) {
     expect_errors({
         {"data: {a: 1}\ndata: {b: 1}",
@@ -129,14 +145,13 @@ TEST(Policy, NamesWhatIsWrongInItsSections) {
 TEST(Policy, RefusesWhatALaterReleaseBrings) {
     const std::string later = "comes with a later release";
     expect_errors({{"include: [a.yaml]", later},
-                   {"reservations: []", later},
+
                    {"benchmark: {}", later},
                    {"settings: {mode: audit}", later},
                    {"settings: {updates: audit}", later},
                    {"settings: {log: x}", later},
                    {"settings: {pbs: true}", later},
-                   {rule("mode: audit"), later},
-                   {rule("set: {benchmark: true}"), later}});
+                   {rule("mode: audit"), later}});
 }
 
 TEST(Policy, PutsAnAllocationOneTierAboveItsRivals) {

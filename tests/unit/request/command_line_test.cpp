@@ -90,7 +90,7 @@ TEST(Submission, OptionsSetTheirMembersAndNoOthers) {
         {"--mail-type=fail --mail-type=begin,nonsense", {.mail_type = {"BEGIN", "FAIL"}}},
         {"-D run/.. -o ../out/%j", {.output = "/home/out/%j"}},
         {"--benchmark --benchmark-tag a=b --uenv x --signal USR1 -W", {.benchmark = true}},
-        {"--benchmark --benchmark=off", {}},
+        {"--benchmark --benchmark=off", {.benchmark = false}},
     };
     for (auto [options, expected] : cases) {
         expected.job_name = "job.sh";

@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/cluster/reservations.hpp"
+
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <list>
+
+#include "bridge/cluster.hpp"
+#include "bridge/memory.hpp"
+#include "cli/cluster/libslurm.hpp"
+#include "common/base/hostlist.hpp"
+
+namespace slurmgate {
+namespace {
+
+using Action = ReservationChange::Action;
+
+/// In the order of `reservation_flags`.
+constexpr std::array<std::uint64_t, 5> flag_bits{RESERVE_FLAG_FLEX, RESERVE_FLAG_IGN_JOBS,
+                                                 RESERVE_FLAG_MAGNETIC, RESERVE_FLAG_MAINT,
+                                                 RESERVE_FLAG_OVERLAP};
+
+/// The running reservations, as the slots that they amount to.
+Result<std::list<Slot>> running_slots() {
+    reserve_info_msg_t* message = nullptr;
+    if (slurm_load_reservations(0, &message) != SLURM_SUCCESS)
+        return failure("cannot read the reservations: {}", last_slurm_error());
+    const bridge::Owned<reserve_info_msg_t> owner(message, slurm_free_reservation_info_msg);
+    const auto facts = bridge::read_reservations(*message);
+    std::list<Slot> slots;
+    for (std::size_t at = 0; at < facts.size(); ++at) {
+        const reserve_info_t& info = message->reservation_array[at];
+        const bool has_all = (info.flags & (RESERVE_FLAG_ALL_NODES | RESERVE_FLAG_PART_NODES)) != 0;
+        auto& slot = slots.emplace_back(
+            Slot{.name = std::string(slot_family(facts[at].name)),
+                 .slurm_name = facts[at].name,
+                 .accounts = facts[at].accounts,
+                 .users = facts[at].users,
+                 .start = facts[at].start,
+                 .end = facts[at].end,
+                 .nodes = has_all ? "ALL" : std::string(bridge::view_of(info.node_list)),
+                 .node_count = info.node_cnt,
+                 .partition = facts[at].partition,
+                 .flags = facts[at].flags});
+        std::erase_if(slot.flags,
+                      [](const auto& flag) { return !contains(reservation_flags, flag); });
+    }
+    slots.sort([](const Slot& left, const Slot& right) { return left.start < right.start; });
+    return slots;
+}
+
+std::vector<ReservationChange::Setting> differences(const Slot& wanted, const Slot* running,
+                                                    const TimeZone& zone) {
+    const Slot actual = running != nullptr ? *running : Slot();
+    std::vector<ReservationChange::Setting> settings;
+    const auto compare = [&](const char* key, std::string before, std::string after) {
+        if (before != after) settings.push_back({key, std::move(before), std::move(after)});
+    };
+    const auto compare_time = [&](const char* key, Instant before, Instant after) {
+        if (before != after)
+            settings.push_back(
+                {key, running != nullptr ? zone.to_text(before) : "", zone.to_text(after)});
+    };
+    const auto list = [](Names names) {
+        std::sort(names.begin(), names.end());
+        return join(names, ",");
+    };
+    // A slot that is made late starts then.
+    if (running == nullptr || std::max(actual.start, wanted.start) > current_instant())
+        compare_time("StartTime", actual.start, wanted.start);
+    compare_time("EndTime", actual.end, wanted.end);
+    compare("Accounts", list(actual.accounts), list(wanted.accounts));
+    compare("Users", list(actual.users), list(wanted.users));
+    if (wanted.nodes.empty()) {
+        compare("NodeCnt", running != nullptr ? std::to_string(actual.node_count) : "",
+                std::to_string(wanted.node_count));
+    } else if (expand_hostlist(actual.nodes) != expand_hostlist(wanted.nodes)) {
+        compare("Nodes", actual.nodes, wanted.nodes);
+    }
+    if (!wanted.partition.empty()) compare("PartitionName", actual.partition, wanted.partition);
+    compare("Flags", list(actual.flags), list(wanted.flags));
+    return settings;
+}
+
+/// Slurm's request for a slot, with the storage that it points to.
+class Request {
+  public:
+    Request(const ReservationChange& change, bool is_new)
+        : name_(is_new ? change.slot->slurm_name : change.name),
+          slot_(*change.slot),
+          accounts_(join(slot_.accounts, ",")),
+          users_(join(slot_.users, ",")) {
+        const auto changes = [&](std::string_view key) {
+            return is_new || std::any_of(change.settings.begin(), change.settings.end(),
+                                         [&](const auto& one) { return one.key == key; });
+        };
+        slurm_init_resv_desc_msg(&message);
+        message.name = name_.data();
+        if (changes("StartTime"))
+            message.start_time =
+                std::max(slot_.start, current_instant()).time_since_epoch().count();
+        message.end_time = slot_.end.time_since_epoch().count();
+        if (is_new ? !accounts_.empty() : changes("Accounts")) message.accounts = accounts_.data();
+        if (is_new ? !users_.empty() : changes("Users")) message.users = users_.data();
+        if (!slot_.partition.empty() && changes("PartitionName"))
+            message.partition = slot_.partition.data();
+        if (changes("Nodes") || changes("NodeCnt")) ask_for_nodes();
+        if (changes("Flags") || changes("Nodes")) message.flags = flags();
+    }
+    Request(const Request&) = delete;
+    Request& operator=(const Request&) = delete;
+
+    resv_desc_msg_t message{};
+
+  private:
+    void ask_for_nodes() {
+        if (!slot_.nodes.empty()) {
+            message.node_list = slot_.nodes.data();
+            return;
+        }
+        counts_[0] =
+            static_cast<std::uint32_t>(std::min<Count>(slot_.node_count, max_hostlist_size));
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 0)
+        message.node_cnt = counts_[0];
+#else
+        message.node_cnt = counts_.data();
+#endif
+    }
+
+    std::uint64_t flags() const {
+        std::uint64_t bits =
+            slot_.nodes == "ALL" && !slot_.partition.empty() ? RESERVE_FLAG_PART_NODES : 0;
+        for (std::size_t at = 0; at < flag_bits.size(); ++at) {
+            if (contains(slot_.flags, reservation_flags.at(at))) bits |= flag_bits.at(at);
+        }
+        return bits;
+    }
+
+    std::string name_;
+    Slot slot_;
+    std::string accounts_;
+    std::string users_;
+    std::array<std::uint32_t, 2> counts_{};
+};
+
+Result<> refused(std::string_view verb, const std::string& name) {
+    const char* help = errno == ESLURM_NODES_BUSY
+                           ? "; wait for the jobs there, or give it 'flags: [ignore_jobs]'"
+                           : "";
+    return failure("cannot {} reservation {}: {}{}", verb, name, last_slurm_error(), help);
+}
+
+Result<> create(const ReservationChange& change) {
+    Request request(change, true);
+    char* name = slurm_create_reservation(&request.message);
+    if (name == nullptr) return refused("make", change.slot->slurm_name);
+    std::free(name);
+    return {};
+}
+
+Result<> remove(std::string name) {
+    reservation_name_msg_t message{name.data()};
+    return slurm_delete_reservation(&message) == SLURM_SUCCESS ? Result<>()
+                                                               : refused("remove", name);
+}
+
+/// Gives true if it had to be removed instead, and is yet to be made anew. Slurm removes none that
+/// has jobs.
+Result<bool> update(const ReservationChange& change) {
+    const auto is_lasting = [](const auto& setting) {
+        const Names before = split(setting.before);
+        return setting.key == "Flags" &&
+               std::any_of(before.begin(), before.end(),
+                           [&](const auto& flag) { return !contains(split(setting.after), flag); });
+    };
+    if (std::none_of(change.settings.begin(), change.settings.end(), is_lasting)) {
+        Request request(change, false);
+        if (slurm_update_reservation(&request.message) == SLURM_SUCCESS) return false;
+        // Two slots that swap places are in each other's way.
+        if (errno != ESLURM_RESERVATION_OVERLAP)
+            return refused("change", change.name).map([] { return false; });
+    }
+    return remove(change.name).map([] { return true; });
+}
+
+}  // namespace
+
+std::string ReservationChange::to_text() const {
+    Names parts;
+    for (const auto& [key, before, after] : settings) {
+        parts.push_back(action == Action::add
+                            ? fmt::format("{}={}", key, after)
+                            : fmt::format("{} {} -> {}", key, before.empty() ? "(unset)" : before,
+                                          after.empty() ? "(unset)" : after));
+    }
+    return printable(fmt::format("{} reservation {}{}{}", "+~-"[static_cast<int>(action)], name,
+                                 parts.empty() ? "" : ": ", join(parts, "; ")));
+}
+
+Json ReservationChange::to_json() const {
+    const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+    auto edits = Json::object();
+    for (const auto& [key, before, after] : settings)
+        edits.set(key, Json::object({{"from", or_null(before)}, {"to", or_null(after)}}));
+    constexpr std::array actions{"add", "change", "remove"};
+    return Json::object({{"action", actions.at(static_cast<std::size_t>(action))},
+                         {"kind", "reservation"},
+                         {"name", name},
+                         {"settings", edits}});
+}
+
+Result<std::vector<ReservationChange>> compare_reservations(const Schedule& schedule,
+                                                            const TimeZone& zone, bool prune) {
+    auto running = running_slots();
+    if (!running) return tl::make_unexpected(running.error());
+    const auto is_over = [now = current_instant()](const Slot& slot) { return slot.end <= now; };
+    running->remove_if(is_over);
+    std::list<const Slot*> open;
+    for (const auto& slot : schedule) {
+        if (!is_over(slot)) open.push_back(&slot);
+    }
+
+    std::vector<ReservationChange> changes;
+    const auto pair_up = [&](auto belong_together) {
+        open.remove_if([&](const Slot* slot) {
+            const auto found =
+                std::find_if(running->begin(), running->end(), [&](const Slot& actual) {
+                    return actual.name == slot->name && belong_together(*slot, actual);
+                });
+            if (found == running->end()) return false;
+            if (auto settings = differences(*slot, &*found, zone); !settings.empty())
+                changes.push_back({Action::change, found->slurm_name, slot, std::move(settings)});
+            running->erase(found);
+            return true;
+        });
+    };
+    // A slot keeps its jobs when it moves, or when its name gets more slots or fewer.
+    pair_up([](const Slot& slot, const Slot& actual) {
+        return slot.start < actual.end && actual.start < slot.end;
+    });
+    pair_up([](const Slot&, const Slot&) { return true; });
+    for (const Slot* slot : open)
+        changes.push_back({Action::add, slot->slurm_name, slot, differences(*slot, nullptr, zone)});
+    for (const auto& actual : *running) {
+        if (prune && !contains(actual.flags, "MAINT"))
+            changes.push_back({Action::remove, actual.slurm_name});
+    }
+    return changes;
+}
+
+Result<> change_reservations(const std::vector<ReservationChange>& changes) {
+    Names reasons;
+    const auto note = [&](const auto& result) {
+        if (!result) reasons.push_back(result.error());
+    };
+    std::vector<const ReservationChange*> to_create;
+    for (const auto& change : changes) {
+        if (change.action == Action::remove) note(remove(change.name));
+    }
+    for (const auto& change : changes) {
+        if (change.action == Action::remove) continue;
+        const auto is_missing = change.action == Action::add ? Result<bool>(true) : update(change);
+        note(is_missing);
+        if (is_missing.value_or(false)) to_create.push_back(&change);
+    }
+    for (const auto* change : to_create) note(create(*change));
+    if (!reasons.empty()) return failure("{}", join(reasons, "\n"));
+    return {};
+}
+
+}  // namespace slurmgate

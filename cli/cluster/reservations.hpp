@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+// The policy's schedule against slurmctld's reservations. `start_libslurm` comes first.
+#include <vector>
+
+#include "common/base/json.hpp"
+#include "common/base/result.hpp"
+#include "common/policy/schedule.hpp"
+
+namespace slurmgate {
+
+struct ReservationChange {
+    enum class Action { add, change, remove };
+    struct Setting {
+        std::string key;
+        std::string before;
+        std::string after;
+    };
+
+    Action action = Action::add;
+    /// In Slurm.
+    std::string name;
+    /// Null for a removal.
+    const Slot* slot = nullptr;
+    std::vector<Setting> settings;
+
+    std::string to_text() const;
+    Json to_json() const;
+};
+
+/// Leaves out the slots that are over. With `prune`, a reservation that the schedule lacks is
+/// removed, unless it is for maintenance.
+Result<std::vector<ReservationChange>> compare_reservations(const Schedule& schedule,
+                                                            const TimeZone& zone, bool prune);
+
+/// Makes all the changes that it can, and fails with the reasons for the others.
+Result<> change_reservations(const std::vector<ReservationChange>& changes);
+
+}  // namespace slurmgate
