@@ -1,16 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <optional>
 #include <string>
+#include <system_error>
 #include <utility>
 #include <vector>
 
 #include "cli/commands.hpp"
 #include "cli/report/csv.hpp"
+#include "cli/report/page.hpp"
 #include "cli/report/sheets.hpp"
+#include "common/base/files.hpp"
 #include "common/base/units.hpp"
 
 namespace slurmgate {
@@ -102,6 +108,17 @@ Json runs_json(const std::vector<Run>& runs) {
     return list;
 }
 
+Result<> write_page(const std::string& path, const std::string& page) {
+    // `--html *.json` must not cost a report, nor `--html /dev/stdout` the link of that name.
+    std::error_code error;
+    const auto status = std::filesystem::symlink_status(path, error);
+    if (path.ends_with(".json") || (exists(status) && !is_regular_file(status)))
+        return failure("--html takes a file such as report.html, not '{}'", printable(path));
+    const mode_t mask = umask(0);
+    umask(mask);
+    return replace_file(path, page, 0666 & ~mask);
+}
+
 /// A check that compared nothing must not pass.
 Result<Exit> conclude(const Comparison& comparison, const Names& disjoint) {
     if (comparison.judged() > 0) return comparison.regressions() > 0 ? Exit::finding : Exit::fine;
@@ -143,7 +160,13 @@ Result<Exit> report(Invocation& invocation) {
     const auto verdicts =
         comparison ? comparison_sheet(*comparison, shared).to_text() + comparison->summary() + "\n"
                    : "";
-    if (invocation.has("--csv")) {
+    if (const auto path = invocation.value("--html")) {
+        if (const auto written = write_page(*path, to_page(*found, series, comparison)); !written)
+            return tl::make_unexpected(written.error());
+        invocation.document.set("html", *path);
+        invocation.print("{}{}Wrote {} with {}.\n", comparison ? heading : "", verdicts,
+                         printable(*path), counted(found->runs.size(), "run"));
+    } else if (invocation.has("--csv")) {
         invocation.print("{}", to_csv(found->runs));
         if (comparison) fmt::print(stderr, "{}{}", heading, verdicts);
     } else {
@@ -163,6 +186,7 @@ Command report_command() {
         .parameters =
             {{Kind::positionals, "PATH", "A report, or a directory to search for *.json", "", true},
              {Kind::flag, "--csv", "Print a row for each run, for a spreadsheet"},
+             {Kind::option, "--html", "Write one self-contained page with plots", "FILE"},
              {Kind::repeatable, "--ignore-tag",
               "A tag that does not tell series apart, like commit and pipeline", "TAG"},
              {Kind::repeatable, "--baseline", "Compare with these reports; exit 1 on a regression",
