@@ -68,12 +68,20 @@ Result<Exit> conf_slurm(Invocation& invocation) {
 }
 
 Result<Exit> conf_plugstack(Invocation& invocation) {
+    Names arguments;
+    // The plugin is of use without a policy.
+    if (invocation.policy_path != beside_slurm_conf("slurmgate.yaml") ||
+        access(invocation.policy_path.c_str(), F_OK) == 0) {
+        const auto policy = invocation.load_policy();
+        if (!policy) return policy.error();
+        arguments = (*policy)->benchmark.value_or(Names());
+    }
     const auto installation = this_installation();
     Diagnostics diagnostics;
     warn_if_unusable(installation, Installation::spank_plugin, diagnostics);
     invocation.report(diagnostics);
-    const auto line =
-        fmt::format("optional {}/{}", installation.plugin_dir, Installation::spank_plugin);
+    auto line = fmt::format("optional {}/{}", installation.plugin_dir, Installation::spank_plugin);
+    for (const auto& argument : arguments) line += " " + argument;
     invocation.print("{}\n", line);
     invocation.document.set("lines", Names{line});
     return Exit::fine;

@@ -30,7 +30,8 @@ Result<Exit> explain_with(Facts& facts, const Policy& policy, Invocation& invoca
          .environment = own_environment(),
          .read_script = [](const std::string& path) { return DiskSources().read(path); },
          .now = facts.now(),
-         .release = built_for_release()});
+         .release = built_for_release(),
+         .benchmark_site = policy.benchmark.value_or(Names())});
     if (!submission) return tl::make_unexpected(submission.error());
     for (const auto& note : submission->notes) invocation.print("Note: {}\n", printable(note));
     const bool heterogeneous = submission->components.size() > 1;

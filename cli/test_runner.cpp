@@ -63,7 +63,8 @@ class TestRun {
              .read_script = [&](const std::string&) { return Result<std::string>(script); },
              .now = facts_.now(),
              .timezone = policy_.settings.timezone,
-             .release = built_for_release()});
+             .release = built_for_release(),
+             .benchmark_site = policy_.benchmark.value_or(Names())});
         if (!submission) return failure("submit: {}", submission.error());
         Decision first = judge(submission->components.front());
         for (std::size_t index = 1; index < submission->components.size() && !first.refusal;

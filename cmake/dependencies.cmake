@@ -7,6 +7,7 @@ find_package(tl-expected REQUIRED)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-cpp)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 
 # For a Slurm outside /usr, pass -DCMAKE_PREFIX_PATH=/its/prefix.
 find_path(SLURM_INCLUDE_DIR slurm/slurm.h REQUIRED)

@@ -14,6 +14,7 @@ target_link_libraries(slurmgate_benchmark PUBLIC slurmgate_base)
 file(GLOB images_sources CONFIGURE_DEPENDS images/*.cpp)
 add_library(slurmgate_images STATIC ${images_sources})
 target_link_libraries(slurmgate_images PUBLIC slurmgate_benchmark)
+target_include_directories(slurmgate_images SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
 
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM engine_sources ${base_sources} ${benchmark_sources} ${images_sources})

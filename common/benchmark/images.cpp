@@ -1,29 +1,67 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/benchmark/images.hpp"
 
+#include <optional>
+#include <string_view>
+#include <utility>
+
 namespace slurmgate::benchmark {
 namespace {
 
-// uenv writes IMAGE:MOUNT[,IMAGE:MOUNT]; its older mount helper put file:// before each image.
-void add_uenv_images(std::string_view mount_list, Names& images) {
-    constexpr std::string_view scheme = "file://";
-    for (std::string_view entry : split(mount_list)) {
-        if (entry.starts_with(scheme)) entry.remove_prefix(scheme.size());
-        const auto image = entry.substr(0, entry.rfind(":/"));
-        if (!image.empty()) add_once(images, std::string(image));
+using Kind = ImageSource::Kind;
+
+void add(ImageSources& sources, Kind kind, std::string_view name) {
+    ImageSource source{kind, std::string(name)};
+    if (!name.empty() && !contains(sources, source)) sources.push_back(std::move(source));
+}
+
+std::string first_set(const Environment& environment, const Names& variables) {
+    for (const auto& name : variables) {
+        if (const auto value = environment.get(name); value && !value->empty()) return *value;
     }
+    return {};
+}
+
+// Slurm shows another plugin's option under one name in the command that got it, and under
+// another in the job.
+std::string other_option(const Environment& environment, const std::string& plugin_and_option) {
+    const std::string own = "_SLURM_SPANK_OPTION_" + plugin_and_option;
+    return first_set(environment, {own, "SLURM_SPANK_" + own});
+}
+
+// IMAGE[:MOUNT][,IMAGE[:MOUNT]]. uenv's older mount helper put file:// before each image.
+void add_uenv_images(const Environment& environment, ImageSources& sources) {
+    constexpr std::string_view scheme = "file://";
+    // At submission uenv's plugin may not have made its list yet.
+    std::string list = first_set(environment, {"UENV_MOUNT_LIST"});
+    for (const char* option : {"uenv_mount_uenv", "uenv_uenv"}) {
+        if (list.empty()) list = other_option(environment, option);
+    }
+    if (list.empty()) list = first_set(environment, {"SLURM_UENV"});
+    for (std::string entry : split(list)) {
+        if (entry.starts_with(scheme)) entry.erase(0, scheme.size());
+        add(sources, is_image_path(entry) ? Kind::file : Kind::uenv_label, entry.substr(0, entry.rfind(":/")));
+    }
+}
+
+void add_container_images(const Environment& environment, ImageSources& sources) {
+    std::string image = other_option(environment, "pyxis_container_image");
+    if (image.empty()) image = first_set(environment, {"PYXIS_CONTAINER_IMAGE"});
+    if (is_image_path(image)) add(sources, Kind::file, image);
+    add(sources, Kind::definition, other_option(environment, "pyxis_environment"));
 }
 
 }  // namespace
 
-Names images_to_stripe(const Settings& settings, const Environment& environment) {
-    Names images;
+ImageSources images_to_stripe(const Settings& settings, const Environment& environment) {
+    ImageSources sources;
     if (settings.striping) {
-        if (settings.striping->mode == Striping::Mode::off) return images;
-        add_uenv_images(environment.get("UENV_MOUNT_LIST").value_or(""), images);
+        if (settings.striping->mode == Striping::Mode::off) return sources;
+        add_uenv_images(environment, sources);
+        add_container_images(environment, sources);
     }
-    for (const auto& file : settings.stripe_files) add_once(images, file);
-    return images;
+    for (const auto& file : settings.stripe_files) add(sources, Kind::file, file);
+    return sources;
 }
 
 }  // namespace slurmgate::benchmark

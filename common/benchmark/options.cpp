@@ -84,7 +84,10 @@ Result<> Option::apply(std::string_view text, const Site& site, Settings& settin
     if (text.size() > max_value_bytes) {
         return failure("the value is over the limit of {} bytes", max_value_bytes);
     }
-    return parse(text, site, settings);
+    Settings changed = settings;
+    return parse(text, site, changed).and_then([&] { return check_caps(changed, site); }).map([&] {
+        settings = std::move(changed);
+    });
 }
 
 }  // namespace slurmgate::benchmark

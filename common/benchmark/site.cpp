@@ -1,39 +1,195 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/benchmark/site.hpp"
 
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <map>
+#include <utility>
+
+#include "common/base/diagnostic.hpp"
+#include "common/benchmark/options.hpp"
+
 namespace slurmgate::benchmark {
 namespace {
 
-Result<> read_argument(std::string_view argument, Site& site) {
+template <class Value>
+Result<> assign(Value& member, Result<Value> parsed) {
+    return parsed.map([&](const Value& value) { member = value; });
+}
+
+Result<std::string> parse_absolute_path(std::string_view text) {
+    if (!text.starts_with('/')) return failure("expected an absolute path");
+    return std::string(text);
+}
+
+Result<std::string> parse_pool(std::string_view text) {
+    constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-";
+    if (text.empty() || text.starts_with('-') || text.find_first_not_of(allowed) != text.npos) {
+        return failure("expected a pool's name, as 'lfs pool_list' prints it");
+    }
+    return std::string(text);
+}
+
+Result<Count> parse_stripe_cap(std::string_view text) {
+    const Count count = parse_count(text).value_or(0);
+    if (count < 1 || count > max_stripe_count) return failure("expected a count from 1 to {}", max_stripe_count);
+    return count;
+}
+
+template <std::chrono::seconds Site::*member>
+constexpr SiteKey timeout_key(std::string_view name) {
+    return {name, [](std::string_view text, Site& site) { return assign(site.*member, parse_timeout(text)); },
+            [](const Site& site) { return std::to_string((site.*member).count()); }};
+}
+
+template <std::string Site::*member, auto parse>
+constexpr SiteKey text_key(std::string_view name) {
+    return {name, [](std::string_view text, Site& site) { return assign(site.*member, parse(text)); },
+            [](const Site& site) { return site.*member; }};
+}
+
+std::string show_striping(const Site& site) {
+    if (site.striping.mode == Striping::Mode::migrate) return stripe_text(site.striping);
+    return site.striping.mode == Striping::Mode::off ? "off" : "check";
+}
+
+std::string show_core_dumps(const Site& site) {
+    Names ranges;
+    for (const auto& ranks : site.core_dumps.kept) ranges.push_back(fmt::format("{}-{}", ranks.first, ranks.last));
+    return ranges.empty() ? "off" : join(ranges, ",");
+}
+
+constexpr std::array keys{
+    SiteKey{"stripe",
+            [](std::string_view text, Site& site) { return assign(site.striping, parse_striping(text, site.striping)); },
+            show_striping},
+    SiteKey{"core_dumps",
+            [](std::string_view text, Site& site) { return assign(site.core_dumps, parse_core_dumps(text)); },
+            show_core_dumps},
+    timeout_key<&Site::mpi_init_timeout>("mpi_init_timeout"),
+    timeout_key<&Site::stage_timeout>("stage_timeout"),
+    SiteKey{"max_stripe_count",
+            [](std::string_view text, Site& site) { return assign(site.stripe_count_cap, parse_stripe_cap(text)); },
+            [](const Site& site) { return std::to_string(site.stripe_count_cap); }},
+    timeout_key<&Site::mpi_init_timeout_cap>("max_mpi_init_timeout"),
+    timeout_key<&Site::stage_timeout_cap>("max_stage_timeout"),
+    SiteKey{"check_above_nodes",
+            [](std::string_view text, Site& site) {
+                return parse_count(text).map([&](Count nodes) { site.check_above_nodes = nodes; });
+            },
+            [](const Site& site) { return site.check_above_nodes ? std::to_string(*site.check_above_nodes) : ""; }},
+    text_key<&Site::pool, parse_pool>("pool"),
+    text_key<&Site::lfs, parse_absolute_path>("lfs"),
+    text_key<&Site::uenv, parse_absolute_path>("uenv"),
+    SiteKey{"assume_lustre",
+            [](std::string_view text, Site& site) {
+                return parse_absolute_path(text).map([&](const std::string& path) { add_once(site.lustre_directories, path); });
+            },
+            [](const Site& site) {
+                Names sorted = site.lustre_directories;
+                std::sort(sorted.begin(), sorted.end());
+                return join(sorted, ",");
+            },
+            true},
+};
+
+// Returns the key's name.
+Result<std::string_view> read_argument(std::string_view argument, Site& site) {
     const auto equals = std::min(argument.find('='), argument.size());
     const auto name = argument.substr(0, equals);
-    const std::string value(argument.substr(std::min(equals + 1, argument.size())));
-    if (name != "lfs" && name != "assume_lustre") {
-        return failure("expected lfs=PATH or assume_lustre=DIR");
+    const SiteKey* key = find_named(keys, name);
+    if (key == nullptr) {
+        const auto guess = did_you_mean(name, names_of(keys));
+        return tl::make_unexpected(guess.empty() ? "expected one of " + join(names_of(keys)) : guess);
     }
-    if (!value.starts_with('/')) return failure("expected an absolute path");
-    if (name == "lfs") {
-        site.lfs = value;
-    } else {
-        site.lustre_directories.push_back(value);
+    return key->read(argument.substr(std::min(equals + 1, argument.size())), site).map([&] { return key->name; });
+}
+
+// `4(x2),8` is three nodes.
+Count nodes_with_cpus(const std::string& cpus_per_node) {
+    Count nodes = 0;
+    for (const auto& group : split(cpus_per_node)) {
+        const Names numbers = split(group, "(x)");
+        nodes += numbers.size() == 2 ? parse_count(numbers[1]).value_or(1) : 1;
     }
-    return {};
+    return nodes;
+}
+
+// Of all that tell a job's size, srun sets only this variable before it launches.
+Count job_nodes(const Environment& environment) {
+    const std::string variable = "SLURM_JOB_CPUS_PER_NODE";
+    Count nodes = 0;
+    for (int group = 0;; ++group) {
+        const auto cpus = environment.get(fmt::format("{}_HET_GROUP_{}", variable, group));
+        if (!cpus) break;
+        nodes += nodes_with_cpus(*cpus);
+    }
+    return nodes > 0 ? nodes : nodes_with_cpus(environment.get(variable).value_or(""));
 }
 
 }  // namespace
 
-Site read_site(const Names& arguments, Names& problems) {
+std::span<const SiteKey> site_keys() { return keys; }
+
+Site read_site(const Names& arguments, std::vector<SiteFault>& faults) {
     Site site;
-    for (const auto& argument : arguments) {
+    std::map<std::string_view, std::size_t> given;
+    for (std::size_t index = 0; index < arguments.size(); ++index) {
         // A file saved with CRLF leaves its CR on the last argument.
-        const auto text = trim(argument);
+        const auto text = trim(arguments[index]);
         if (text.empty()) continue;
-        if (const auto read = read_argument(text, site); !read) {
-            problems.push_back(
-                fmt::format("plugstack.conf: ignoring '{}': {}", printable(text), read.error()));
+        if (const auto name = read_argument(text, site)) {
+            given[*name] = index;
+        } else {
+            faults.push_back({index, name.error()});
         }
     }
+    if (site.striping.mode != Striping::Mode::migrate) given.erase("stripe");
+    const auto lower_to = [&](auto& value, auto cap, std::string_view name, std::string_view cap_name) {
+        if (value > cap && given.contains(name)) {
+            faults.push_back({given[name], fmt::format("this is over {}, which is {}", cap_name, find_named(keys, cap_name)->show(site))});
+        }
+        value = std::min(value, cap);
+    };
+    lower_to(site.striping.count, site.stripe_count_cap, "stripe", "max_stripe_count");
+    lower_to(site.mpi_init_timeout, site.mpi_init_timeout_cap, "mpi_init_timeout", "max_mpi_init_timeout");
+    lower_to(site.stage_timeout, site.stage_timeout_cap, "stage_timeout", "max_stage_timeout");
     return site;
+}
+
+Site read_site(const Names& arguments, Names& problems) {
+    std::vector<SiteFault> faults;
+    Site site = read_site(arguments, faults);
+    for (const auto& [index, reason] : faults) {
+        problems.push_back(fmt::format("plugstack.conf: ignoring '{}': {}", printable(trim(arguments[index])), reason));
+    }
+    return site;
+}
+
+Site site_for_job(Site site, const Environment& environment) {
+    if (site.striping.mode == Striping::Mode::migrate && site.check_above_nodes &&
+        job_nodes(environment) > *site.check_above_nodes) {
+        site.striping.mode = Striping::Mode::check;
+    }
+    return site;
+}
+
+Result<> check_caps(const Settings& settings, const Site& site) {
+    if (settings.striping && settings.striping->count > site.stripe_count_cap) {
+        return failure("this site allows {} at most", counted(site.stripe_count_cap, "stripe"));
+    }
+    if (settings.mpi_init_timeout && settings.mpi_init_timeout->length > site.mpi_init_timeout_cap) {
+        return failure("this site allows {} seconds at most", site.mpi_init_timeout_cap.count());
+    }
+    if (settings.stage_timeout > site.stage_timeout_cap) {
+        return failure("this site allows {} seconds at most", site.stage_timeout_cap.count());
+    }
+    return {};
+}
+
+std::string stripe_text(const Striping& striping) {
+    return fmt::format("{}:{}", striping.count, stripe_size_text(striping.stripe_bytes));
 }
 
 }  // namespace slurmgate::benchmark

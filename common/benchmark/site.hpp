@@ -2,12 +2,19 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
+#include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "common/base/text.hpp"
+#include "common/benchmark/environment.hpp"
 #include "common/benchmark/values.hpp"
 
 namespace slurmgate::benchmark {
+
+struct Settings;
 
 /// What the site decides. The defaults are those that CSCS gave its Gordon Bell teams in 2025.
 struct Site {
@@ -16,15 +23,50 @@ struct Site {
     std::chrono::seconds mpi_init_timeout{300};
     std::chrono::seconds stage_timeout{300};
 
+    /// The most that a user may ask for.
+    Count stripe_count_cap = max_stripe_count;
+    std::chrono::seconds mpi_init_timeout_cap = max_timeout;
+    std::chrono::seconds stage_timeout_cap = max_timeout;
+
+    /// A larger job only checks its images, unless it asks for a count.
+    std::optional<Count> check_above_nodes;
     /// The OST pool that migrated images go to.
     std::string pool;
     std::string lfs = "lfs";
+    std::string uenv = "uenv";
     /// Files under these count as on Lustre, whatever the kernel says.
     Names lustre_directories;
 };
 
-/// Reads the NAME=VALUE arguments of the plugstack.conf line. A bad one is left out and described
-/// in `problems`: an admin's slip must not stop jobs.
+/// A NAME=VALUE argument of the plugstack.conf line, and a key of the policy's `benchmark`.
+struct SiteKey {
+    std::string_view name;
+    Result<> (*read)(std::string_view text, Site& site);
+    /// One spelling for each value, so that two sites can be compared.
+    std::string (*show)(const Site& site);
+    bool is_repeatable = false;
+};
+std::span<const SiteKey> site_keys();
+
+struct SiteFault {
+    /// Into the arguments.
+    std::size_t index = 0;
+    std::string reason;
+};
+
+/// Reads NAME=VALUE arguments. A bad one is left out, and a default is lowered to its cap.
+Site read_site(const Names& arguments, std::vector<SiteFault>& faults);
+/// The same for the plugstack.conf line, with a line in `problems` for each fault: an admin's slip
+/// must not stop jobs.
 Site read_site(const Names& arguments, Names& problems);
+
+/// With `check` as the default if the job that `environment` describes is over the site's size.
+Site site_for_job(Site site, const Environment& environment);
+
+/// Names the limit if `settings` ask for more than the site allows.
+Result<> check_caps(const Settings& settings, const Site& site);
+
+/// `20:1M`, whatever the mode.
+std::string stripe_text(const Striping& striping);
 
 }  // namespace slurmgate::benchmark

@@ -7,14 +7,14 @@
 namespace slurmgate::benchmark {
 
 struct FoundImages {
-    /// Each once, in the order given.
+    /// Absolute, each once, in the order given.
     Names paths;
     /// One line for each name that led to no file.
     Names problems;
 };
 
 /// Turns what `images_to_stripe` returns into files. `order` bounds and traces the search.
-FoundImages find_images(const Names& sources, const Environment& environment,
+FoundImages find_images(const ImageSources& sources, const Environment& environment,
                         const StripeOrder& order);
 
 }  // namespace slurmgate::benchmark

@@ -67,6 +67,7 @@ std::shared_ptr<const Policy> load_policy(const std::string& path, Sources& sour
 
     auto policy = std::make_shared<Policy>();
     policy->settings = read_settings(section.find("settings"), diagnostics);
+    policy->benchmark = read_benchmark(section.find("benchmark"), diagnostics);
     const TimeZone& zone = policy->settings.timezone;
     const auto errors_before_site = diagnostics.error_count();
     policy->site = read_site(section, zone, diagnostics);

@@ -51,6 +51,8 @@ Rulebook read_rulebook(const yaml::Section& policy, const std::optional<expr::Ex
 std::vector<RuleEdit> read_edits(Action action, const yaml::Node* node, const expr::Scope& scope,
                                  Diagnostics& diagnostics);
 
+std::optional<Names> read_benchmark(const yaml::Node* node, Diagnostics& diagnostics);
+
 PolicyTests read_tests(const yaml::Node* tests, const TimeZone& zone, Diagnostics& diagnostics);
 
 }  // namespace slurmgate

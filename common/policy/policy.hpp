@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "common/base/calendar.hpp"
@@ -27,6 +28,8 @@ struct Settings {
 struct Policy {
     Site site;
     Settings settings;
+    /// The `benchmark` section, as the arguments of the plugstack.conf line.
+    std::optional<Names> benchmark;
     /// Held by pointer so that users of `site` need not compile the expression language.
     std::shared_ptr<const SiteIndex> index;
     std::shared_ptr<const Rulebook> rulebook;

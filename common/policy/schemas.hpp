@@ -9,8 +9,8 @@ namespace slurmgate::schemas {
 inline const yaml::Schema policy{
     "a policy",
     {"version", "default_qos", "root_qos", "qos", "partitions", "accounts", "reservations", "data",
-     "let", "settings", "rules", "tests"},
-    {"benchmark", "include"}};
+     "let", "settings", "benchmark", "rules", "tests"},
+    {"include"}};
 
 inline const yaml::Schema settings{
     "'settings'", {"mode", "updates", "on_error", "exempt", "timezone"}, {"log", "pbs"}};

@@ -2,6 +2,7 @@
 #include "common/request/submission.hpp"
 
 #include "common/base/files.hpp"
+#include "common/request/benchmark_options.hpp"
 #include "common/request/client_options.hpp"
 #include "common/request/component.hpp"
 
@@ -181,7 +182,9 @@ Result<Submission> parse_submission(const ClientCall& call) {
             options.insert(options.end(), source.begin(), source.end());
         }
         note_what_is_not_followed(options, call, submission.notes);
-        auto job = build_component(*client, options, call, submission.notes);
+        auto job = check_benchmark_options(options, call).and_then([&] {
+            return build_component(*client, options, call, submission.notes);
+        });
         if (!job) return tl::make_unexpected(job.error());
         if (count > 1 && !job->array.empty())
             return failure("a heterogeneous job cannot be an --array");

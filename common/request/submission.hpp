@@ -32,6 +32,8 @@ struct ClientCall {
     TimeZone timezone;
     /// Whose clients to follow, in the few cases where releases send different requests.
     SlurmRelease release{22, 5};
+    /// The benchmark plugin's arguments, which hold the site's caps.
+    Names benchmark_site;
 };
 
 struct Submission {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Stands in for the submit side of uenv's SPANK plugin: --uenv=PATH[:MOUNT] sets UENV_MOUNT_LIST
-// once the options have been read. It mounts nothing.
+// once the options have been read. A full label stands for $UENV_REPO_PATH/LABEL/store.squashfs.
+// It mounts nothing.
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +17,11 @@ static char mount_list[8192];
 static int on_option(int index, const char* image, int remote) {
     (void)index;
     (void)remote;
+    if (image[0] != '/' && image[0] != '.') {
+        const char* repository = getenv("UENV_REPO_PATH");
+        return snprintf(mount_list, sizeof mount_list, "%s/%s/store.squashfs:/user-environment",
+                        repository ? repository : "", image) < 0 ? -1 : 0;
+    }
     const char* mount = strchr(image, ':') ? "" : ":/user-environment";
     return snprintf(mount_list, sizeof mount_list, "%s%s", image, mount) < 0 ? -1 : 0;
 }

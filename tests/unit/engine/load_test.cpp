@@ -145,8 +145,6 @@ TEST(Policy, NamesWhatIsWrongInItsSections) {
 TEST(Policy, RefusesWhatALaterReleaseBrings) {
     const std::string later = "comes with a later release";
     expect_errors({{"include: [a.yaml]", later},
-
-                   {"benchmark: {}", later},
                    {"settings: {mode: audit}", later},
                    {"settings: {updates: audit}", later},
                    {"settings: {log: x}", later},

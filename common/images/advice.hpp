@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <chrono>
+
+#include "common/benchmark/environment.hpp"
+#include "common/benchmark/options.hpp"
+
+namespace slurmgate::benchmark {
+
+/// How long a slow file system may hold up a submission.
+constexpr std::chrono::seconds advice_timeout{10};
+
+/// Lines for someone who submits a job: its narrow images, and the command that widens them while
+/// no node waits. Changes nothing, and leaves every failure for the job to report.
+Names advise_on_images(const Settings& settings, const Site& site, const Environment& environment);
+
+}  // namespace slurmgate::benchmark

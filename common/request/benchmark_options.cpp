@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/request/benchmark_options.hpp"
+
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "common/benchmark/request.hpp"
+
+namespace slurmgate {
+namespace {
+
+class CallEnvironment final : public benchmark::Environment {
+  public:
+    explicit CallEnvironment(std::map<std::string, std::string> variables) : variables_(std::move(variables)) {}
+
+    std::optional<std::string> get(const std::string& name) const override {
+        const auto found = variables_.find(name);
+        return found == variables_.end() ? std::nullopt : std::optional(found->second);
+    }
+    void set(const std::string& name, const std::string& value) override { variables_[name] = value; }
+    void unset(const std::string& name) override { variables_.erase(name); }
+
+  private:
+    std::map<std::string, std::string> variables_;
+};
+
+}  // namespace
+
+Result<> check_benchmark_options(const GivenOptions& options, const ClientCall& call) {
+    Names checked_at_load;
+    const auto site = benchmark::read_site(call.benchmark_site, checked_at_load);
+    const auto table = benchmark::options();
+    benchmark::Request flags;
+    for (const auto& given : options) {
+        const auto* option = find_named(table, given.name);
+        if (option == nullptr) continue;
+        benchmark::Request alone;
+        alone.add_flag(*option, given.value.c_str());
+        benchmark::Settings unused;
+        if (const auto applied = option->apply(*alone.text_of(*option), site, unused); !applied) {
+            return tl::make_unexpected(benchmark::describe_bad_value(given.origin(), given.value, applied.error()));
+        }
+        flags.add_flag(*option, given.value.c_str());
+    }
+    auto request = benchmark::Request::from(CallEnvironment(call.environment));
+    request.override_with(flags);
+    Names problems;
+    request.settings(site, problems);
+    if (!problems.empty()) return tl::make_unexpected(problems.front());
+    return {};
+}
+
+}  // namespace slurmgate

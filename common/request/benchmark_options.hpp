@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "common/request/client_options.hpp"
+#include "common/request/submission.hpp"
+
+namespace slurmgate {
+
+/// Fails as the benchmark plugin does in sbatch, on a bad option or variable.
+Result<> check_benchmark_options(const GivenOptions& options, const ClientCall& call);
+
+}  // namespace slurmgate
