@@ -6,7 +6,7 @@ target_link_libraries(slurmgate_own_runtime PUBLIC fmt::fmt)
 target_link_options(slurmgate_own_runtime INTERFACE -static-libstdc++ -static-libgcc)
 
 add_library(spank_benchmark MODULE
-    core_limit.cpp entry.cpp node_side.cpp stage_call.cpp submit_side.cpp)
+    core_limit.cpp entry.cpp node_side.cpp stage_call.cpp submit_side.cpp supervision.cpp)
 target_link_libraries(spank_benchmark
     PRIVATE slurmgate_own_runtime slurmgate_benchmark slurm::headers ${CMAKE_DL_LIBS})
 file(RELATIVE_PATH stage_from_plugin
@@ -20,6 +20,7 @@ slurmgate_place(spank_benchmark ${SLURMGATE_PLUGIN_DIR})
 
 file(GLOB stage_sources CONFIGURE_DEPENDS stage/*.cpp)
 add_executable(slurmgate-stage ${stage_sources})
-target_link_libraries(slurmgate-stage PRIVATE slurmgate_own_runtime slurmgate_images)
+target_link_libraries(slurmgate-stage PRIVATE slurmgate_own_runtime slurmgate_images
+    slurm::library Threads::Threads)
 slurmgate_place(slurmgate-stage ${SLURMGATE_LIBEXEC_DIR})
 add_dependencies(spank_benchmark slurmgate-stage)

@@ -45,7 +45,7 @@ void register_options(spank_t handle) {
         spank_option entry{const_cast<char*>(option.name),
                            const_cast<char*>(option.placeholder),
                            const_cast<char*>(option.help),
-                           option.kind == Option::Kind::toggle ? optional_value : required_value,
+                           option.may_be_bare() ? optional_value : required_value,
                            index++,
                            on_option};
         spank_option_register(handle, &entry);

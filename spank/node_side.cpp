@@ -4,12 +4,15 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 
 #include "common/benchmark/overrides.hpp"
 #include "common/benchmark/request.hpp"
+#include "common/benchmark/run_variables.hpp"
 #include "spank/core_limit.hpp"
 #include "spank/hooks.hpp"
 #include "spank/stage_call.hpp"
+#include "spank/supervision.hpp"
 
 namespace slurmgate::benchmark {
 namespace {
@@ -56,6 +59,35 @@ bool is_batch_script(spank_t handle) {
            step == SLURM_BATCH_SCRIPT;
 }
 
+void prepare_batch_script(const Hook& hook, const Settings& settings, JobEnvironment& environment) {
+    // Submission has done this, unless the job came another way.
+    forget_run(environment);
+    if (settings.needs_supervisor()) {
+        std::uint32_t job = 0;
+        spank_get_item(hook.handle, S_JOB_ID, &job);
+        Names arguments = hook.site_arguments;
+        arguments.insert(arguments.begin(), std::to_string(job));
+        continue_under_supervisor("sbatch", arguments, environment.entries(), environment);
+        return;
+    }
+    const StageEnd end = stripe_images(hook, settings, environment, environment.entries());
+    // The job was cancelled, but the signal passes over a process still named slurmstepd.
+    if (end == StageEnd::terminated) _exit(128 + SIGTERM);
+    if (end == StageEnd::failed) _exit(EXIT_FAILURE);
+}
+
+void attend_node_directory(const Hook& hook, const Settings& settings,
+                           JobEnvironment& environment) {
+    const auto destination = environment.get(run_gather_variable);
+    if (!destination) return;
+    std::uint32_t tasks = 1;
+    spank_get_item(hook.handle, S_JOB_LOCAL_TASK_COUNT, &tasks);
+    const Names arguments{environment.get(run_node_directory_variable).value_or(""), *destination,
+                          std::to_string(settings.stage_timeout.count()), std::to_string(tasks)};
+    continue_under_supervisor("task", arguments, environment.entries(), environment);
+    environment.unset(run_gather_variable);
+}
+
 }  // namespace
 
 // PMIx reads its timeout before any hook runs as the user.
@@ -84,11 +116,13 @@ void prepare_task(const Hook& hook) {
         environment.set("SLURM_RLIMIT_CORE", fmt::format("U{}", limit));
     }
 
-    if (is_batch_script(hook.handle) &&
-        stripe_images(hook, settings, environment, environment.entries()) == StageEnd::terminated) {
-        // The job was cancelled, but the signal passes over a process still named slurmstepd.
-        _exit(128 + SIGTERM);
+    if (is_batch_script(hook.handle)) {
+        prepare_batch_script(hook, settings, environment);
+    } else {
+        attend_node_directory(hook, settings, environment);
     }
+    forget_command_options(environment);
+    show_run(environment, environment.get("SLURMD_NODENAME").value_or(""));
 }
 
 }  // namespace slurmgate::benchmark

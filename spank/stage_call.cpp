@@ -17,6 +17,15 @@ namespace {
 // The program keeps to the timeout itself. This covers it being stuck on a dead file system.
 constexpr std::chrono::seconds slack_per_image{20};
 
+// A requeued job keeps its number, but deserves a new try.
+std::string run_name(spank_t handle, const Environment& environment) {
+    std::uint32_t job = 0;
+    spank_get_item(handle, S_JOB_ID, &job);
+    return fmt::format("{}.{}", job, environment.get("SLURM_RESTART_COUNT").value_or("0"));
+}
+
+}  // namespace
+
 // Sites link the plugin into Slurm's own directory, so the link is followed first.
 std::string stage_program() {
     Dl_info plugin{};
@@ -29,14 +38,16 @@ std::string stage_program() {
     return fmt::format("{}/{}", path.substr(0, path.rfind('/')), SLURMGATE_STAGE_FROM_PLUGIN);
 }
 
-// A requeued job keeps its number, but deserves a new try.
-std::string run_name(spank_t handle, const Environment& environment) {
-    std::uint32_t job = 0;
-    spank_get_item(handle, S_JOB_ID, &job);
-    return fmt::format("{}.{}", job, environment.get("SLURM_RESTART_COUNT").value_or("0"));
+bool print_plan(const Hook& hook, const Settings& settings) {
+    ProgramCall stage{.arguments = {stage_program(), "plan"},
+                      .timeout = settings.stage_timeout + slack_per_image,
+                      .capture_output = false,
+                      .own_process_group = false};
+    for (const auto& argument : hook.site_arguments) stage.arguments.push_back(argument);
+    const auto end = run_process(stage);
+    if (!end) slurm_error("benchmark: %s", end.error().c_str());
+    return end && end->succeeded();
 }
-
-}  // namespace
 
 StageEnd stripe_images(const Hook& hook, const Settings& settings, const Environment& environment,
                        char* const* entries) {
@@ -59,7 +70,7 @@ StageEnd stripe_images(const Hook& hook, const Settings& settings, const Environ
     } else if (end->cause == Completion::Cause::timed_out) {
         slurm_error("benchmark: gave up on striping: the file system does not answer");
     }
-    return StageEnd::carry_on;
+    return settings.strict && !(end && end->succeeded()) ? StageEnd::failed : StageEnd::carry_on;
 }
 
 }  // namespace slurmgate::benchmark

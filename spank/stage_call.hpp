@@ -1,12 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <string>
+
 #include "common/benchmark/environment.hpp"
 #include "spank/hooks.hpp"
 
 namespace slurmgate::benchmark {
 
-enum class StageEnd { carry_on, terminated };
+/// `failed` only under --benchmark-strict.
+enum class StageEnd { carry_on, failed, terminated };
+
+/// The path of slurmgate-stage.
+std::string stage_program();
+
+/// Prints what the options in this process's environment would do. False if that failed.
+bool print_plan(const Hook& hook, const Settings& settings);
 
 /// Runs `slurmgate-stage stripe` if there is an image, and warns if that fails. Call it only as
 /// the job's user. `entries` is `environment` in the form that a program gets it.

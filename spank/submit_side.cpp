@@ -1,17 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The hooks that run inside sbatch, salloc and srun.
 #include <slurm/slurm.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
 
+#include "common/base/files.hpp"
 #include "common/benchmark/overrides.hpp"
 #include "common/benchmark/request.hpp"
+#include "common/benchmark/run_variables.hpp"
 #include "spank/core_limit.hpp"
 #include "spank/hooks.hpp"
 #include "spank/stage_call.hpp"
+#include "spank/supervision.hpp"
 
 namespace slurmgate::benchmark {
 namespace {
@@ -19,6 +24,7 @@ namespace {
 struct Submission {
     Request from_environment;
     Request flags;
+    bool inside_job = false;
 };
 
 Submission& submission() {
@@ -78,11 +84,36 @@ void apply_to_this_process(const Settings& settings, Environment& environment) {
     if (settings.core_dumps) impose_core_limit(*settings.core_dumps, 0, environment);
 }
 
+// SPANK does not show Slurm's own options. The last `command_words` words are the user's command.
+bool has_slurm_flag(std::string_view shortest, std::size_t command_words) {
+    constexpr std::size_t longest_line = 1 << 24;
+    const std::string line = read_file("/proc/self/cmdline", longest_line).value_or("");
+    Names words(1);
+    for (const char byte : line) {
+        if (byte == '\0') {
+            words.emplace_back();
+        } else {
+            words.back() += byte;
+        }
+    }
+    words.resize(words.size() - std::min(words.size(), command_words + 1));
+    return std::ranges::any_of(words, [&](const auto& word) { return word.starts_with(shortest); });
+}
+
+bool srun_made_the_allocation(spank_t handle) {
+    int count = 0;
+    char** command = nullptr;
+    spank_get_item(handle, S_JOB_ARGV, &count, &command);
+    return !submission().inside_job && !has_slurm_flag("--jobi", static_cast<std::size_t>(count));
+}
+
 }  // namespace
 
 void begin_submission() {
     ProcessEnvironment environment;
     submission().from_environment = Request::from(environment);
+    submission().inside_job = environment.get("SLURM_JOB_ID") || environment.get("SLURM_JOBID");
+    if (spank_context() == S_CTX_ALLOCATOR || !submission().inside_job) forget_run(environment);
     // Slurm would replay these as flags, and then they could not be told from this command's own.
     for (const auto& option : options()) {
         environment.unset(option.inherited_variable());
@@ -122,17 +153,45 @@ void finish_submission(const Hook& hook) {
     if (!problems.empty()) std::exit(EXIT_FAILURE);
 
     request.store(environment);
+    if (settings.dry_run) std::exit(print_plan(hook, settings) ? EXIT_SUCCESS : EXIT_FAILURE);
     tell_controller(hook.handle, request);
     apply_to_this_process(settings, environment);
+    // sbatch has this context too, but runs no command.
+    if (spank_context() == S_CTX_ALLOCATOR && settings.needs_supervisor()) {
+        if (has_slurm_flag("--no-sh", 0)) {
+            report({"hooks, staging and the report need a command, which --no-shell leaves out"});
+            std::exit(EXIT_FAILURE);
+        }
+        supervise_command_of_salloc(hook.site_arguments);
+    }
 }
 
 void prepare_launch(const Hook& hook) {
-    const ProcessEnvironment environment;
+    ProcessEnvironment environment;
+    Request request = Request::from(environment);
+    if (request.empty()) return;
+    const bool owns_job = srun_made_the_allocation(hook.handle);
+    if (const Names dropped = owns_job ? Names() : request.drop(Option::Scope::command);
+        !dropped.empty()) {
+        slurm_info(
+            "benchmark: ignoring %s in a step; give it to the command that makes the allocation",
+            join(dropped).c_str());
+        forget_command_options(environment);
+    }
     Names already_reported;
     const Site site = read_site(hook.site_arguments, already_reported);
-    const Settings settings = Request::from(environment).settings(site, already_reported);
-    // srun deals with an interrupt itself; leaving from here would strand its allocation.
-    stripe_images(hook, settings, environment, environ);
+    const Settings settings = request.settings(site, already_reported);
+    std::uint32_t job = 0;
+    spank_get_item(hook.handle, S_JOB_ID, &job);
+    // srun deals with an interrupt during striping itself.
+    const bool may_start =
+        settings.needs_supervisor()
+            ? supervise_this_srun(job, hook.site_arguments)
+            : stripe_images(hook, settings, environment, environ) != StageEnd::failed;
+    if (may_start) return;
+    // Slurm ignores an `optional` plugin's failure, and would record a vanished srun as cancelled.
+    if (owns_job) slurm_complete_job(job, W_EXITCODE(EXIT_FAILURE, 0));
+    std::exit(EXIT_FAILURE);
 }
 
 }  // namespace slurmgate::benchmark

@@ -26,7 +26,64 @@ Result<> parse_mpi_init_timeout(std::string_view text, const Site& /*site*/, Set
     return {};
 }
 
+template <bool Settings::*member>
+Result<> parse_toggle(std::string_view text, const Site& /*site*/, Settings& settings) {
+    return parse_switch(text).map([&](bool on) { settings.*member = on; });
+}
+
+template <std::optional<std::string> Settings::*member>
+Result<> parse_command(std::string_view text, const Site& /*site*/, Settings& settings) {
+    if (trim(text).empty()) return failure("expected a command");
+    settings.*member = text;
+    return {};
+}
+
+Result<> parse_report(std::string_view text, const Site& /*site*/, Settings& settings) {
+    if (trim(text).empty() || text.ends_with('/')) {
+        return failure("expected a file's name, such as reports/%j.json");
+    }
+    settings.report = text;
+    return {};
+}
+
+Result<> parse_stage_out(std::string_view text, const Site& /*site*/, Settings& settings) {
+    if (trim(text).empty()) return failure("expected a directory, such as results/%j");
+    settings.stage_out = text;
+    return {};
+}
+
+Result<> parse_stage_in(std::string_view text, const Site& /*site*/, Settings& settings) {
+    const auto paths = parse_paths(text);
+    if (!paths) return tl::make_unexpected(paths.error());
+    Names taken{"out"};
+    for (const auto& path : *paths) {
+        // Such a path gets its last name once it is absolute, and is checked again then.
+        const std::string name = staged_name(path);
+        if (name.empty() && !path.starts_with('/')) continue;
+        if (name.empty()) return failure("the root directory cannot be staged");
+        if (contains(taken, name)) {
+            return failure(
+                "the name '{}' is taken in the node's directory; rename it, or link to "
+                "it under another name",
+                printable(name));
+        }
+        taken.push_back(name);
+    }
+    settings.stage_in = *paths;
+    return {};
+}
+
+Result<> parse_verbosity(std::string_view text, const Site& /*site*/, Settings& settings) {
+    constexpr Count highest = 3;
+    const auto on = parse_switch(text);
+    const auto level = on ? Result<Count>(*on ? 1 : 0) : parse_count(trim(text));
+    if (!level || *level > highest) return failure("expected 1, 2, 3 or off");
+    settings.verbosity = static_cast<int>(*level);
+    return {};
+}
+
 using Kind = Option::Kind;
+using Scope = Option::Scope;
 
 constexpr std::array table{
     Option{"benchmark", Kind::toggle, "[off]",
@@ -55,11 +112,38 @@ constexpr std::array table{
     Option{"benchmark-mpi-init-timeout", Kind::value, "SECONDS|off",
            "How long MPI_Init waits for the slowest rank.", parse_mpi_init_timeout},
     Option{"benchmark-stage-timeout", Kind::value, "SECONDS",
-           "How long to spend on each image before launching anyway.",
+           "How long each restripe, hook and copy may take.",
            [](std::string_view text, const Site& /*site*/, Settings& settings) -> Result<> {
                return parse_timeout(text).map(
                    [&](std::chrono::seconds length) { settings.stage_timeout = length; });
            }},
+    Option{"benchmark-pre", Kind::value, "CMD",
+           "Run CMD once before the job's work. If it fails, the job stops.",
+           parse_command<&Settings::pre_hook>, Scope::command},
+    Option{"benchmark-post", Kind::value, "CMD",
+           "Run CMD once after the job's work, however that ends.",
+           parse_command<&Settings::post_hook>, Scope::command},
+    Option{"benchmark-stage-in", Kind::paths, "PATH[,PATH]",
+           "Broadcast files and directories to $BENCHMARK_NODE_DIR on each node.", parse_stage_in,
+           Scope::command},
+    Option{"benchmark-stage-out", Kind::pattern, "DIR",
+           "Gather each node's $BENCHMARK_NODE_DIR/out into DIR/NODE.", parse_stage_out,
+           Scope::command},
+    Option{"benchmark-report", Kind::pattern, "PATH",
+           "Write a JSON report of the run, with the NAME=VALUE lines that the job adds to "
+           "$BENCHMARK_METRICS. %j is the job id.",
+           parse_report, Scope::command},
+    Option{"benchmark-tag", Kind::tags, "K=V[,K=V]", "Label the report.",
+           [](std::string_view text, const Site& /*site*/, Settings& settings) -> Result<> {
+               return parse_tags(text).map([&](Tags tags) { settings.tags = std::move(tags); });
+           },
+           Scope::command},
+    Option{"benchmark-strict", Kind::toggle, "[off]",
+           "Fail the job if staging fails, instead of warning.", parse_toggle<&Settings::strict>},
+    Option{"benchmark-dry-run", Kind::toggle, "[off]", "Print the plan and submit nothing.",
+           parse_toggle<&Settings::dry_run>, Scope::command},
+    Option{"benchmark-verbose", Kind::level, "[1..3]",
+           "Tell of each step (1), decision (2) and command (3).", parse_verbosity},
 };
 
 }  // namespace

@@ -30,16 +30,46 @@ struct Settings {
     std::optional<CoreDumps> core_dumps;
     std::optional<MpiInitTimeout> mpi_init_timeout;
     std::chrono::seconds stage_timeout{};
+    bool strict = false;
+    bool dry_run = false;
+    /// 1 tells of steps, 2 of decisions too, and 3 of commands.
+    int verbosity = 0;
+
+    std::optional<std::string> pre_hook;
+    std::optional<std::string> post_hook;
+    Names stage_in;
+    /// This and `report` are patterns, with `%j` and the like.
+    std::optional<std::string> stage_out;
+    std::optional<std::string> report;
+    Tags tags;
+
+    bool uses_node_directory() const { return !stage_in.empty() || stage_out; }
+    /// There is work to do once, before and after the job's own.
+    bool needs_supervisor() const {
+        return pre_hook || post_hook || report || uses_node_directory();
+    }
 };
 
 struct Option {
     enum class Kind {
         /// May be given bare.
         toggle,
+        /// A number that is 1 when given bare.
+        level,
         /// The last one given counts.
         value,
         /// Adds up when repeated, and is made absolute at submission.
         paths,
+        /// One path with `%j` and the like, made absolute at submission.
+        pattern,
+        /// Adds up by key, also across the variable and the flag.
+        tags,
+    };
+    enum class Scope {
+        /// Handed down to steps and nested jobs.
+        inherited,
+        /// Belongs to the command that it was given to.
+        command,
     };
 
     const char* name;
@@ -47,7 +77,9 @@ struct Option {
     const char* placeholder;
     const char* help;
     Result<> (*parse)(std::string_view text, const Site& site, Settings& settings);
+    Scope scope = Scope::inherited;
 
+    bool may_be_bare() const { return kind == Kind::toggle || kind == Kind::level; }
     /// `SLURM_BENCHMARK_CORE_DUMPS`.
     std::string variable() const;
     /// `_SLURM_SPANK_OPTION_benchmark_benchmark_core_dumps`, as Slurm names it to the controller.

@@ -6,7 +6,7 @@ namespace {
 
 // One spelling for each state of a toggle, since the controller and users' scripts read it too.
 std::string canonical(const Option& option, std::string text) {
-    if (option.kind != Option::Kind::toggle) return text;
+    if (!option.may_be_bare()) return text;
     // Slurm renders a bare flag in either way, depending on the hop.
     if (text.empty() || text == "(null)") return "1";
     const auto on = parse_switch(text);
@@ -40,19 +40,25 @@ void Request::add_flag(const Option& option, const char* text) {
 }
 
 void Request::override_with(const Request& later) {
-    if (const auto* text = later.text_of(main_option()); text && *text == "off") given_.clear();
+    if (const auto* text = later.text_of(main_option()); text && *text == "off") {
+        drop(Option::Scope::inherited);
+    }
     for (const auto& [option, text] : later.given_) set(*option, text);
 }
 
 void Request::make_paths_absolute(const std::string& directory, const std::string& home) {
+    const auto absolute = [](std::string path, const std::string& base, const std::string& tilde) {
+        if (path.starts_with("~/") && !tilde.empty()) path.replace(0, 1, tilde);
+        return path.starts_with('/') ? path : fmt::format("{}/{}", base, path);
+    };
     for (auto& [option, text] : given_) {
+        if (option->kind == Option::Kind::pattern) {
+            text = absolute(text, replace_all(directory, "%", "%%"), replace_all(home, "%", "%%"));
+        }
         if (option->kind != Option::Kind::paths) continue;
         auto paths = parse_paths(text);
         if (!paths) continue;
-        for (auto& path : *paths) {
-            if (path.starts_with("~/") && !home.empty()) path.replace(0, 1, home);
-            if (!path.starts_with('/')) path = fmt::format("{}/{}", directory, path);
-        }
+        for (auto& path : *paths) path = absolute(path, directory, home);
         text = paths_text(*paths);
     }
 }
@@ -67,6 +73,15 @@ void Request::store(Environment& environment) const {
             }
         }
     }
+}
+
+Names Request::drop(Option::Scope scope) {
+    Names flags;
+    for (const auto& given : given_) {
+        if (given.option->scope == scope) flags.push_back(fmt::format("--{}", given.option->name));
+    }
+    std::erase_if(given_, [&](const Given& given) { return given.option->scope == scope; });
+    return flags;
 }
 
 const std::string* Request::text_of(const Option& option) const {
@@ -89,8 +104,24 @@ Settings Request::settings(const Site& site, Names& problems) const {
 }
 
 void Request::set(const Option& option, std::string text) {
+    if (const auto* earlier = text_of(option); earlier && option.kind == Option::Kind::tags) {
+        auto later = parse_tags(text);
+        if (later) {
+            later->merge(parse_tags(*earlier).value_or(Tags()));
+            text = tags_text(*later);
+        }
+    }
     std::erase_if(given_, [&](const Given& given) { return given.option == &option; });
     given_.push_back({&option, canonical(option, std::move(text))});
+}
+
+void forget_command_options(Environment& environment) {
+    for (const auto& option : options()) {
+        if (option.scope != Option::Scope::command) continue;
+        environment.unset(option.variable());
+        environment.unset(option.inherited_variable());
+        environment.unset(option.spank_name());
+    }
 }
 
 std::string describe_bad_value(std::string_view name, std::string_view text,

@@ -13,8 +13,9 @@ namespace slurmgate::benchmark {
 /// The options given to a job or step, still as text.
 ///
 /// They come in three layers: what the enclosing job handed down, variables, and flags. A later
-/// layer wins, and one that says `--benchmark=off` drops the earlier ones. The result travels to
-/// the nodes and to nested steps in SLURM_* variables, which Slurm keeps even under --export=NONE.
+/// layer wins, and one that says `--benchmark=off` drops what can be inherited. The result travels
+/// to the nodes and to nested steps in SLURM_* variables, which Slurm keeps even under
+/// --export=NONE.
 class Request {
   public:
     /// The first two layers.
@@ -27,6 +28,8 @@ class Request {
     void make_paths_absolute(const std::string& directory, const std::string& home);
     /// Replaces whatever options `environment` held.
     void store(Environment& environment) const;
+    /// Returns the flags of those that had been given.
+    Names drop(Option::Scope scope);
 
     bool empty() const { return given_.empty(); }
     const std::string* text_of(const Option& option) const;
@@ -43,6 +46,9 @@ class Request {
 
     std::vector<Given> given_;
 };
+
+/// Keeps hooks, staging and the report from whatever starts with this environment.
+void forget_command_options(Environment& environment);
 
 /// "NAME=VALUE: REASON", safe to print.
 std::string describe_bad_value(std::string_view name, std::string_view text,

@@ -3,6 +3,8 @@
 
 #include <limits>
 
+#include "common/base/files.hpp"
+
 namespace slurmgate::benchmark {
 namespace {
 
@@ -109,6 +111,62 @@ std::string paths_text(const Names& paths) {
     Names escaped;
     for (const auto& path : paths) add_once(escaped, replace_all(path, ",", "\\,"));
     return join(escaped, ",");
+}
+
+std::string staged_name(std::string_view path) {
+    const std::string normal = normal_path(path, "/");
+    return normal.substr(normal.rfind('/') + 1);
+}
+
+Result<Tags> parse_tags(std::string_view text) {
+    Names pieces(1);
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        const auto rest = text.substr(at);
+        if (rest.starts_with("\\,") || rest.starts_with("\\\\")) {
+            pieces.back() += text[++at];
+        } else if (rest.starts_with(',')) {
+            pieces.emplace_back();
+        } else {
+            pieces.back() += text[at];
+        }
+    }
+    const auto expected =
+        failure("expected KEY=VALUE, or several between commas; write \\, for a comma in a value");
+    Tags tags;
+    for (const std::string_view piece : pieces) {
+        if (trim(piece).empty()) continue;
+        const auto equals = piece.find('=');
+        const std::string key(trim(piece.substr(0, equals)));
+        if (equals == piece.npos || key.empty()) return expected;
+        tags[key] = piece.substr(equals + 1);
+    }
+    if (tags.empty()) return expected;
+    if (tags.size() > max_tags) return failure("expected {} tags at most", max_tags);
+    return tags;
+}
+
+std::string tags_text(const Tags& tags) {
+    Names pieces;
+    for (const auto& [key, value] : tags) {
+        const auto pair = fmt::format("{}={}", key, value);
+        pieces.push_back(replace_all(replace_all(pair, "\\", "\\\\"), ",", "\\,"));
+    }
+    return join(pieces, ",");
+}
+
+std::string expand_pattern(std::string_view pattern, const std::map<char, std::string>& values) {
+    std::string text;
+    for (std::size_t at = 0; at < pattern.size(); ++at) {
+        const char letter = pattern[at] == '%' && at + 1 < pattern.size() ? pattern[at + 1] : '\0';
+        if (values.contains(letter)) {
+            text += values.at(letter);
+            ++at;
+        } else {
+            text += pattern[at];
+            if (letter == '%') ++at;
+        }
+    }
+    return text;
 }
 
 std::string stripe_size_text(std::uint64_t bytes) {

@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,6 +20,7 @@ namespace slurmgate::benchmark {
 /// Lustre's own limit.
 constexpr Count max_stripe_count = 2000;
 constexpr std::size_t max_paths = 64;
+constexpr std::size_t max_tags = 64;
 constexpr std::chrono::seconds max_timeout = std::chrono::hours(24);
 
 struct Striping {
@@ -53,6 +55,16 @@ Result<std::chrono::seconds> parse_timeout(std::string_view text);
 /// Paths between commas; `\,` is a comma within a path.
 Result<Names> parse_paths(std::string_view text);
 std::string paths_text(const Names& paths);
+/// The name that a staged path gets in the node's directory; empty for `.`, `..` and `/`.
+std::string staged_name(std::string_view path);
+
+using Tags = std::map<std::string, std::string>;
+/// `KEY=VALUE` between commas; `\,` is a comma and `\\` a backslash. A key's last value counts.
+Result<Tags> parse_tags(std::string_view text);
+std::string tags_text(const Tags& tags);
+
+/// Replaces each `%` and letter that `values` has, and `%%`. What is put in is not read again.
+std::string expand_pattern(std::string_view pattern, const std::map<char, std::string>& values);
 
 /// As lfs takes it: `64K`, `1M`.
 std::string stripe_size_text(std::uint64_t bytes);

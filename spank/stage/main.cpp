@@ -1,72 +1,124 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // slurmgate-stage does the work that touches a user's files. The SPANK plugin starts it as that
 // user, with the job's options in its environment and the site's on its command line.
-#include <csignal>
-#include <cstdio>
-#include <exception>
+#include <sys/wait.h>
+#include <unistd.h>
 
-#include "common/benchmark/images.hpp"
-#include "common/benchmark/request.hpp"
-#include "common/images/find.hpp"
-#include "common/images/stripe.hpp"
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+#include <string>
+#include <utility>
+
+#include "common/benchmark/run_variables.hpp"
+#include "spank/stage/node_directory.hpp"
+#include "spank/stage/plan.hpp"
+#include "spank/stage/report_file.hpp"
+#include "spank/stage/signals.hpp"
+#include "spank/stage/supervisor.hpp"
 
 namespace {
 
 using namespace slurmgate;
 using namespace slurmgate::benchmark;
 
-volatile std::sig_atomic_t stop_signal = 0;
+constexpr int misused = 2;
+constexpr const char* usage = R"(usage: slurmgate-stage plan [PLUGSTACK_ARGUMENT]...
+       slurmgate-stage stripe RUN [PLUGSTACK_ARGUMENT]...
+       slurmgate-stage sbatch|salloc|srun PROCESS SOCKET JOB [PLUGSTACK_ARGUMENT]...
+       slurmgate-stage task PROCESS SOCKET NODE_DIR DESTINATION SECONDS TASKS
+       slurmgate-stage create NODE_DIR SECONDS INBOX
+       slurmgate-stage unpack NODE_DIR SECONDS INBOX [NAME]...
+       slurmgate-stage clear NODE_DIR SECONDS DESTINATION
+Started by the benchmark SPANK plugin; see 'srun --help' for its options.
+)";
 
-// Standard output belongs to the job.
-void say(const std::string& line) {
-    std::fprintf(stderr, "benchmark: %s\n", printable(line).c_str());
+Names from(const Names& words, std::ptrdiff_t first) {
+    return {words.begin() + first, words.end()};
 }
 
-int stripe_all(const std::string& run, const Names& site_arguments) {
-    const ProcessEnvironment environment;
-    Names reported_by_the_plugin;
-    const Site site = read_site(site_arguments, reported_by_the_plugin);
-    const Settings settings = Request::from(environment).settings(site, reported_by_the_plugin);
-    const StripeOrder order{.site = site,
-                            .wanted = settings.striping.value_or(site.striping),
-                            .timeout = settings.stage_timeout,
-                            .run = run,
-                            .is_stopping = [] { return stop_signal != 0; },
-                            .announce = say};
-    int status = 0;
-    const FoundImages found =
-        find_images(images_to_stripe(settings, environment), environment, order);
-    for (const auto& problem : found.problems) say("warning: " + problem);
-    for (const auto& image : found.paths) {
-        const auto result = stripe_image(image, order);
-        if (stop_signal != 0) break;
-        say(fmt::format("{}{}: {}", result.is_warning() ? "warning: " : "", image, result.line));
-        if (result.is_warning()) status = 1;
+std::string this_node() { return ProcessEnvironment().get("SLURMD_NODENAME").value_or(""); }
+
+Orders orders_within(const std::string& seconds) {
+    Orders orders;
+    orders.settings.stage_timeout = std::chrono::seconds(std::stol(seconds));
+    return orders;
+}
+
+// Descriptors that Slurm left open, such as a task's PMI socket, must close when the work ends.
+Work take_work(Work::Kind kind, const Names& words) {
+    constexpr int socket = STDERR_FILENO + 1;
+    dup2(std::stoi(words[2]), socket);
+    closefrom(socket + 1);
+    return {kind, std::stoi(words[1]), socket};
+}
+
+int stripe(const Names& words) {
+    const auto striped = stripe_all(Orders::read(from(words, 2)), words[1]);
+    if (is_stopping()) return W_EXITCODE(0, stop_signal());
+    if (!striped) return 0;
+    if (const auto journal = ProcessEnvironment().get(run_journal_variable)) {
+        if (const auto added = add_to_journal(*journal, *striped); !added)
+            say("warning: " + added.error());
+    }
+    return W_EXITCODE(striped->step.has_failed() ? EXIT_FAILURE : EXIT_SUCCESS, 0);
+}
+
+int attend_task(const Names& words) {
+    Work work = take_work(Work::Kind::task, words);
+    work.start({});
+    const int status = work.wait();
+    const NodeDirectory directory(words[3], this_node());
+    if (!directory.is_last_of(std::stoul(words[6]))) return status;
+    if (const auto cleared = directory.clear(words[4], orders_within(words[5])); !cleared) {
+        say(fmt::format("warning: {}: {}", this_node(), cleared.error()));
     }
     return status;
+}
+
+int act_on_node(const Names& words) {
+    const NodeDirectory directory(words[1], this_node());
+    const Orders orders = orders_within(words[2]);
+    Result<> done;
+    if (words[0] == "create") done = directory.create(words[3]);
+    if (words[0] == "unpack") done = directory.unpack(words[3], from(words, 4), orders);
+    if (words[0] == "clear") done = directory.clear(words[3], orders);
+    if (done) return 0;
+    // The supervisor quotes this line.
+    std::fprintf(stderr, "%s: %s\n", this_node().c_str(), printable(done.error()).c_str());
+    return W_EXITCODE(EXIT_FAILURE, 0);
+}
+
+// Returns a wait status.
+int dispatch(const Names& words) {
+    const auto is = [&](std::string_view role, std::size_t fewest_arguments) {
+        return words.size() > fewest_arguments && words[0] == role;
+    };
+    if (is("plan", 0)) {
+        print_plan(Orders::read(from(words, 1)));
+        return 0;
+    }
+    if (is("stripe", 1)) return stripe(words);
+    if (is("task", 6)) return attend_task(words);
+    if (is("create", 3) || is("unpack", 3) || is("clear", 3)) return act_on_node(words);
+    for (const auto& [role, kind] :
+         {std::pair{"sbatch", Work::Kind::task}, std::pair{"salloc", Work::Kind::command},
+          std::pair{"srun", Work::Kind::srun}}) {
+        if (!is(role, 3)) continue;
+        Work work = take_work(kind, words);
+        return supervise(work, static_cast<std::uint32_t>(std::stoul(words[3])),
+                         Orders::read(from(words, 4)));
+    }
+    std::fputs(usage, stderr);
+    return W_EXITCODE(misused, 0);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
-    if (argc < 3 || std::string_view(argv[1]) != "stripe") {
-        std::fputs(
-            "usage: slurmgate-stage stripe RUN [PLUGSTACK_ARGUMENT]...\n"
-            "Started by the benchmark SPANK plugin; see 'srun --help' for its options.\n",
-            stderr);
-        return 2;
-    }
-    // Stop lfs and give the lock back before dying.
-    for (const int signal : {SIGTERM, SIGINT, SIGHUP, SIGPIPE}) {
-        std::signal(signal, [](int number) { stop_signal = number; });
-    }
-    const int status = stripe_all(argv[2], Names(argv + 3, argv + argc));
-    if (stop_signal != 0) {
-        std::signal(stop_signal, SIG_DFL);
-        std::raise(stop_signal);
-    }
-    return status;
+    block_signals();
+    end_like(dispatch(Names(argv + 1, argv + argc)));
 } catch (const std::exception& error) {
-    std::fprintf(stderr, "benchmark: warning: %s\n", error.what());
-    return 2;
+    std::fprintf(stderr, "benchmark: error: %s\n", error.what());
+    return misused;
 }

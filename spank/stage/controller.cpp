@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "spank/stage/controller.hpp"
+
+#include <pwd.h>
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <future>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "common/base/hostlist.hpp"
+#include "common/base/units.hpp"
+
+namespace slurmgate::benchmark {
+namespace {
+
+std::string_view text_of(const char* text) { return text == nullptr ? "" : text; }
+Json text_or_null(const char* text) { return text_of(text).empty() ? Json() : Json(text); }
+
+template <class T, class Question>
+Result<T> ask(std::chrono::milliseconds patience, Question question) {
+    std::packaged_task<Result<T>()> task([question] {
+        static std::once_flag started;
+        std::call_once(started, [] { slurm_init(nullptr); });
+        return question();
+    });
+    auto answer = task.get_future();
+    std::thread(std::move(task)).detach();
+    if (answer.wait_for(patience) != std::future_status::ready)
+        return failure("slurmctld does not answer");
+    return answer.get();
+}
+
+JobRecord::End end_of(const job_info_t& job) {
+    switch (job.job_state & JOB_STATE_BASE) {
+        case JOB_TIMEOUT:
+        case JOB_DEADLINE: return JobRecord::End::timeout;
+        case JOB_PENDING:  // Requeued.
+        case JOB_PREEMPTED:
+        case JOB_CANCELLED: return JobRecord::End::cancelled;
+        case JOB_NODE_FAIL:
+        case JOB_OOM: return JobRecord::End::failed;
+        default: return JobRecord::End::none;
+    }
+}
+
+// Accounting lists GPUs only where the site tracks them; the other list is `gpu[:TYPE]:COUNT`.
+Count gpus_of(const job_info_t& job) {
+    constexpr std::string_view tracked = "gres/gpu=";
+    for (const auto& entry : split(text_of(job.tres_alloc_str))) {
+        if (entry.starts_with(tracked))
+            return parse_count(entry.substr(tracked.size())).value_or(0);
+    }
+    Count gpus = 0;
+    for (const auto& entry : split(text_of(job.gres_total))) {
+        const Names parts = split(entry, ":/=");
+        if (contains(parts, "gpu")) gpus += parse_count(parts.back()).value_or(0);
+    }
+    return gpus;
+}
+
+Json describe(const std::vector<const job_info_t*>& components) {
+    Count nodes = 0;
+    Count tasks = 0;
+    Count cores = 0;
+    Count gpus = 0;
+    Names node_lists;
+    Names partitions;
+    for (const auto* part : components) {
+        nodes += part->num_nodes;
+        const bool tasks_given = part->num_tasks != 0 && part->num_tasks != NO_VAL;
+        tasks += tasks_given ? part->num_tasks : part->num_nodes;
+        cores += part->num_cpus;
+        gpus += gpus_of(*part);
+        node_lists.emplace_back(text_of(part->nodes));
+        add_once(partitions, std::string(text_of(part->partition)));
+    }
+    const auto& job = *components.front();
+    const bool in_array = job.array_task_id != NO_VAL;
+    const passwd* user = getpwuid(job.user_id);
+    return Json::object({
+        {"array_job_id", in_array ? Json(job.array_job_id) : Json()},
+        {"array_task_id", in_array ? Json(job.array_task_id) : Json()},
+        {"restart_count", job.restart_cnt},
+        {"job_name", text_or_null(job.name)},
+        {"user", text_or_null(user == nullptr ? nullptr : user->pw_name)},
+        {"cluster",
+         text_or_null(job.cluster != nullptr ? job.cluster : std::getenv("SLURM_CLUSTER_NAME"))},
+        {"partition", join(partitions, ",")},
+        {"account", text_or_null(job.account)},
+        {"qos", text_or_null(job.qos)},
+        {"reservation", text_or_null(job.resv_name)},
+        {"nodes", nodes},
+        {"tasks", tasks},
+        {"cpus_per_task", job.cpus_per_task == NO_VAL16 ? 1 : std::max<int>(job.cpus_per_task, 1)},
+        {"cores", cores},
+        {"gpus", gpus},
+        {"node_list", join(node_lists, ",")},
+        {"submit_time", job.submit_time},
+        {"start_time", job.start_time},
+        {"time_limit", job.time_limit >= NO_VAL ? Json() : Json(Count{job.time_limit} * 60)},
+    });
+}
+
+Result<JobRecord> load_job(std::uint32_t id) {
+    job_info_msg_t* answer = nullptr;
+    if (slurm_load_job(&answer, id, SHOW_ALL | SHOW_DETAIL) != SLURM_SUCCESS) {
+        return failure("cannot look up job {}: {}", id, slurm_strerror(errno));
+    }
+    const std::unique_ptr<job_info_msg_t, void (*)(job_info_msg_t*)> owner(answer,
+                                                                           slurm_free_job_info_msg);
+    // The id of an array's last task also names the whole array.
+    std::vector<const job_info_t*> components;
+    for (std::uint32_t index = 0; index < answer->record_count; ++index) {
+        const auto& job = answer->job_array[index];
+        if (job.job_id == id || job.het_job_id == id) components.push_back(&job);
+    }
+    if (components.empty()) return failure("slurmctld does not know job {}", id);
+    std::ranges::sort(components, {}, &job_info_t::het_job_offset);
+    JobRecord record;
+    record.end = end_of(*components.front());
+    record.working_directory = text_of(components.front()->work_dir);
+    record.description = describe(components);
+    for (const auto* part : components) {
+        record.components.push_back(
+            {part->job_id, expand_hostlist(text_of(part->nodes)).value_or(Names())});
+    }
+    return record;
+}
+
+}  // namespace
+
+Names JobRecord::nodes() const {
+    Names all;
+    for (const auto& component : components) {
+        for (const auto& node : component.nodes) add_once(all, node);
+    }
+    return all;
+}
+
+Result<JobRecord> ask_for_job(std::uint32_t job, std::chrono::milliseconds patience) {
+    return ask<JobRecord>(patience, [job] { return load_job(job); });
+}
+
+Result<NodeSettings> ask_for_node_settings(std::chrono::milliseconds patience) {
+    return ask<NodeSettings>(patience, []() -> Result<NodeSettings> {
+        slurm_conf_t* configuration = nullptr;
+        if (slurm_load_ctl_conf(0, &configuration) != SLURM_SUCCESS) {
+            return failure("cannot read Slurm's configuration: {}", slurm_strerror(errno));
+        }
+        NodeSettings settings;
+        if (configuration->tmp_fs != nullptr) settings.temporary_directory = configuration->tmp_fs;
+        settings.kill_wait = std::chrono::seconds(configuration->kill_wait);
+        slurm_free_ctl_conf(configuration);
+        return settings;
+    });
+}
+
+}  // namespace slurmgate::benchmark

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "spank/stage/signals.hpp"
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <ctime>
+#include <initializer_list>
+
+namespace slurmgate::benchmark {
+
+void block_signals() {
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, nullptr);
+    // Ignored, it would take children's exit codes with it.
+    std::signal(SIGCHLD, SIG_DFL);
+}
+
+int stop_signal() {
+    sigset_t waiting;
+    sigpending(&waiting);
+    for (const int signal : {SIGTERM, SIGINT, SIGHUP}) {
+        if (sigismember(&waiting, signal) == 1) return signal;
+    }
+    return 0;
+}
+
+void discard_signals() {
+    sigset_t all;
+    sigfillset(&all);
+    const timespec at_once{};
+    while (sigtimedwait(&all, nullptr, &at_once) > 0) {
+    }
+}
+
+void end_like(int wait_status) {
+    std::fflush(nullptr);
+    if (!WIFSIGNALED(wait_status)) _exit(WEXITSTATUS(wait_status));
+    const int signal = WTERMSIG(wait_status);
+    const rlimit no_core{};
+    setrlimit(RLIMIT_CORE, &no_core);
+    std::signal(signal, SIG_DFL);
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, signal);
+    sigprocmask(SIG_UNBLOCK, &one, nullptr);
+    std::raise(signal);
+    _exit(128 + signal);
+}
+
+}  // namespace slurmgate::benchmark

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "spank/stage/step.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+
+#include "common/base/shell.hpp"
+#include "common/benchmark/request.hpp"
+#include "spank/stage/signals.hpp"
+
+namespace slurmgate::benchmark {
+
+void say(const std::string& line) {
+    std::fprintf(stderr, "benchmark: %s\n", printable(line).c_str());
+}
+
+Orders Orders::read(const Names& site_arguments) {
+    Names reported;
+    const Site site = read_site(site_arguments, reported);
+    return {site, Request::from(ProcessEnvironment()).settings(site, reported)};
+}
+
+void Orders::tell(int level, const std::string& line) const {
+    if (settings.verbosity >= level) say(line);
+}
+
+const char* StepResult::outcome_name() const {
+    switch (outcome) {
+        case Outcome::ok: return "ok";
+        case Outcome::skipped: return "skipped";
+        case Outcome::timeout: return "timeout";
+        case Outcome::failed: break;
+    }
+    return "failed";
+}
+
+StepResult run_command(ProgramCall call, const Orders& orders, OnStop on_stop) {
+    constexpr std::size_t longest_quoted = 2000;
+    orders.tell(Orders::commands, "running " + shell_line(call.arguments));
+    if (on_stop == OnStop::abandon) {
+        call.keep_waiting = [] { return !is_stopping(); };
+    } else {
+        call.arguments.insert(call.arguments.begin(),
+                              {"/bin/sh", "-c", R"(trap '' TERM; exec "$@")", "sh"});
+    }
+    const auto end = run_process(call);
+    if (!end) return StepResult::failed(end.error());
+    if (end->succeeded()) return {};
+    using Cause = Completion::Cause;
+    if (end->cause == Cause::timed_out) {
+        return {StepResult::Outcome::timeout,
+                fmt::format("not done after {} s; --benchmark-stage-timeout allows more",
+                            orders.settings.stage_timeout.count())};
+    }
+    if (end->cause == Cause::abandoned) return StepResult::failed("interrupted");
+    if (!trim(end->errors).empty()) {
+        return StepResult::failed(join(split(end->errors.substr(0, longest_quoted), "\n"), "; "));
+    }
+    return StepResult::failed(fmt::format(
+        "{} {}", end->cause == Cause::exited ? "exit code" : "ended by signal", end->code));
+}
+
+}  // namespace slurmgate::benchmark

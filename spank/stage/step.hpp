@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What all staging steps share: their orders, their result and their way of talking.
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "common/base/process.hpp"
+#include "common/benchmark/options.hpp"
+
+namespace slurmgate::benchmark {
+
+/// On standard error, since standard output belongs to the job.
+void say(const std::string& line);
+
+struct Orders {
+    /// Levels of --benchmark-verbose.
+    enum Level { steps = 1, decisions, commands };
+
+    Site site;
+    Settings settings;
+
+    /// From this process's environment. The plugin has reported what is wrong with them.
+    static Orders read(const Names& site_arguments);
+    void tell(int level, const std::string& line) const;
+};
+
+struct StepResult {
+    enum class Outcome { ok, skipped, failed, timeout };
+
+    Outcome outcome = Outcome::ok;
+    std::string message;
+    double seconds = 0;
+
+    bool has_failed() const { return outcome == Outcome::failed || outcome == Outcome::timeout; }
+    const char* outcome_name() const;
+    static StepResult failed(std::string message) { return {Outcome::failed, std::move(message)}; }
+};
+
+class Stopwatch {
+  public:
+    double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+    std::chrono::milliseconds left_of(std::chrono::seconds allowed) const {
+        return std::chrono::duration_cast<std::chrono::milliseconds>(start_ + allowed -
+                                                                     Clock::now());
+    }
+
+  private:
+    using Clock = std::chrono::steady_clock;
+    Clock::time_point start_ = Clock::now();
+};
+
+/// What a request to stop does to a command. Once Slurm has ended the job, it may repeat SIGTERM,
+/// and what is left to do must go on until the SIGKILL.
+enum class OnStop { abandon, carry_on };
+
+/// The message says how the command ended, and what it wrote if that was captured.
+StepResult run_command(ProgramCall call, const Orders& orders, OnStop on_stop = OnStop::abandon);
+
+}  // namespace slurmgate::benchmark

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "spank/stage/striping.hpp"
+
+#include "common/benchmark/images.hpp"
+#include "common/images/find.hpp"
+#include "common/images/stripe.hpp"
+#include "spank/stage/signals.hpp"
+
+namespace slurmgate::benchmark {
+namespace {
+
+Json layout_json(const std::optional<Layout>& layout) {
+    if (!layout) return {};
+    return Json::object(
+        {{"stripe_count", layout->stripe_count}, {"stripe_size", layout->stripe_bytes}});
+}
+
+}  // namespace
+
+std::optional<Striped> stripe_all(const Orders& orders, const std::string& run) {
+    const ProcessEnvironment environment;
+    const Names sources = images_to_stripe(orders.settings, environment);
+    if (sources.empty()) return std::nullopt;
+    const Stopwatch watch;
+    const StripeOrder order{
+        .site = orders.site,
+        .wanted = orders.settings.striping.value_or(orders.site.striping),
+        .timeout = orders.settings.stage_timeout,
+        .run = run,
+        .dry_run = orders.settings.dry_run,
+        .is_stopping = is_stopping,
+        .announce = say,
+        .trace = [&](int level, const std::string& line) { orders.tell(level, line); }};
+    const FoundImages found = find_images(sources, environment, order);
+    for (const auto& problem : found.problems) say("warning: " + problem);
+
+    using Outcome = StepResult::Outcome;
+    Striped striped{.step =
+                        StepResult{found.problems.empty() ? Outcome::skipped : Outcome::failed}};
+    Names lines = found.problems;
+    for (const auto& image : found.paths) {
+        const auto result = stripe_image(image, order);
+        if (is_stopping()) {
+            striped.step.outcome = Outcome::failed;
+            lines.emplace_back("interrupted");
+            break;
+        }
+        lines.push_back(fmt::format("{}: {}", image, result.line));
+        say((result.is_warning() ? "warning: " : "") + lines.back());
+        striped.images.push(Json::object({{"path", image},
+                                          {"before", layout_json(result.before)},
+                                          {"after", layout_json(result.after)},
+                                          {"outcome", result.line}}));
+        if (striped.step.has_failed()) continue;
+        if (result.outcome == StripeResult::Outcome::migrated) striped.step.outcome = Outcome::ok;
+        if (result.outcome == StripeResult::Outcome::failed) striped.step.outcome = Outcome::failed;
+        if (result.outcome == StripeResult::Outcome::timed_out)
+            striped.step.outcome = Outcome::timeout;
+    }
+    striped.step.message = join(lines, "; ");
+    striped.step.seconds = watch.seconds();
+    return striped;
+}
+
+}  // namespace slurmgate::benchmark

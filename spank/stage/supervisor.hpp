@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <cstdint>
+
+#include "spank/stage/step.hpp"
+#include "spank/stage/work.hpp"
+
+namespace slurmgate::benchmark {
+
+/// Does all that belongs to the job as a whole: the report, staging and the pre hook, then the
+/// work, then the post hook and stage-out. Returns the wait status that the job should end with.
+int supervise(Work& work, std::uint32_t job, const Orders& orders);
+
+}  // namespace slurmgate::benchmark

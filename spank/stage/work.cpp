@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "spank/stage/work.hpp"
+
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <ctime>
+#include <tuple>
+
+namespace slurmgate::benchmark {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Slurm signals the task alone, its process group or all its descendants, depending on scancel's
+// flags and on ProctrackType. A second child tells which it was, so that the work gets each
+// signal exactly once.
+Descriptor start_witness() {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return Descriptor();
+    if (fork() != 0) {
+        close(ends[1]);
+        return Descriptor(ends[0]);
+    }
+    dup2(ends[1], STDIN_FILENO);
+    closefrom(STDOUT_FILENO);
+    constexpr timespec patience{0, 100'000'000};
+    for (char signal = 0; read(STDIN_FILENO, &signal, 1) == 1;) {
+        sigset_t one;
+        sigemptyset(&one);
+        sigaddset(&one, signal);
+        const bool got_it = sigtimedwait(&one, nullptr, &patience) > 0;
+        send(STDIN_FILENO, &got_it, 1, MSG_NOSIGNAL);
+    }
+    _exit(0);
+}
+
+bool has_witnessed(const Descriptor& witness, int signal) {
+    const auto number = static_cast<char>(signal);
+    char got_it = 0;
+    return send(witness.get(), &number, 1, MSG_NOSIGNAL) == 1 &&
+           read(witness.get(), &got_it, 1) == 1 && got_it != 0;
+}
+
+}  // namespace
+
+Work::Work(Kind kind, pid_t process, int socket) : kind_(kind), process_(process), socket_(socket) {
+    if (kind == Kind::task) witness_ = start_witness();
+}
+
+void Work::start(const std::map<std::string, std::string>& variables) {
+    if (kind_ == Kind::command) {
+        setpgid(process_, process_);
+        gave_terminal_ =
+            tcgetpgrp(STDIN_FILENO) == getpgrp() && tcsetpgrp(STDIN_FILENO, process_) == 0;
+    }
+    if (witness_) {
+        // What came during staging is not for a script that has yet to set its traps.
+        for (const int signal : {SIGUSR1, SIGUSR2}) {
+            sigset_t one;
+            sigemptyset(&one);
+            sigaddset(&one, signal);
+            const timespec at_once{};
+            if (sigtimedwait(&one, nullptr, &at_once) > 0) has_witnessed(witness_, signal);
+        }
+    }
+    std::string message;
+    for (const auto& [name, value] : variables)
+        message += fmt::format("{}={}{}", name, value, '\0');
+    // If the work has died meanwhile, `wait` tells how.
+    std::ignore = write_all(socket_.get(), message + '\0');
+}
+
+int Work::wait(const OnTerminate& on_terminate) {
+    if (kind_ == Kind::srun) {
+        unsigned char code = 0;
+        return read(socket_.get(), &code, 1) == 1 ? W_EXITCODE(code, 0) : W_EXITCODE(0, SIGKILL);
+    }
+    sigset_t all;
+    sigfillset(&all);
+    constexpr timespec tick{0, 200'000'000};
+    bool terminated = false;
+    auto deadline = Clock::time_point::max();
+    int status = W_EXITCODE(0, SIGKILL);
+    while (waitpid(process_, &status, WNOHANG) == 0) {
+        if (Clock::now() >= deadline) kill(process_, SIGKILL);
+        siginfo_t origin{};
+        const int signal =
+            terminated ? sigtimedwait(&all, &origin, &tick) : sigwaitinfo(&all, &origin);
+        if (signal <= 0 || signal == SIGCHLD || origin.si_pid == getpid()) continue;
+        pass_on(signal);
+        if (signal != SIGTERM || terminated || !on_terminate) continue;
+        const auto received = Clock::now();
+        if (const auto grace = on_terminate()) {
+            terminated = true;
+            deadline = received + *grace;
+        }
+    }
+    if (gave_terminal_) tcsetpgrp(STDIN_FILENO, getpgrp());
+    witness_ = Descriptor();
+    return status;
+}
+
+void Work::prevent() {
+    if (kind_ == Kind::srun) return;
+    kill(process_, SIGKILL);
+    waitpid(process_, nullptr, 0);
+}
+
+void Work::pass_on(int signal) const {
+    if (kind_ == Kind::command) {
+        killpg(process_, signal);
+    } else if (!has_witnessed(witness_, signal)) {
+        kill(process_, signal);
+    }
+}
+
+}  // namespace slurmgate::benchmark
