@@ -19,7 +19,7 @@ Json layout_json(const std::optional<Layout>& layout) {
 
 std::optional<Striped> stripe_all(const Orders& orders, const std::string& run) {
     const ProcessEnvironment environment;
-    const Names sources = images_to_stripe(orders.settings, environment);
+    const auto sources = images_to_stripe(orders.settings, environment);
     if (sources.empty()) return std::nullopt;
     const Stopwatch watch;
     const StripeOrder order{
