@@ -40,7 +40,7 @@ MetricLines parse_metrics(std::string_view text) {
         }
     }
     if (malformed > max_metric_problems) {
-        metrics.problems.push_back(fmt::format("metrics: {} more malformed",
+        metrics.problems.push_back(fmt::format("metrics: {} more are malformed",
                                                counted(malformed - max_metric_problems, "line")));
     }
     return metrics;

@@ -1,0 +1,129 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Stage-in, stage-out and the nodes' directories.
+# shellcheck disable=SC2016,SC2154 # jobs expand their own variables; see benchmark_run.bash
+
+load harness
+load benchmark_run
+
+setup_file() {
+    start_sandbox --no-accounting --user ana --user bo
+}
+
+WRITE='echo $SLURMD_NODENAME >$BENCHMARK_NODE_DIR/out/name; echo $BENCHMARK_NODE_DIR >>directories'
+
+assert_directories_gone() {
+    local directory
+    assert_equal "$(sort -u directories | wc -l)" "$1"
+    while read -r directory; do as root test ! -e "$directory" || return; done <directories
+    assert_equal "$(as root find /tmp/ -maxdepth 1 -name "$(basename "$(head -n 1 directories)" | sed 's/-n.$//')*")" ""
+    rm directories
+}
+
+@test "stage-in opens its source once for four nodes, and brings directories" {
+    odd=$'-a "$(touch owned)" <b>\n%n\\t'
+    ana sh -c 'seq 100000 >data; mkdir -p "./$0/deep"; echo inner >"./$0/deep/tool"; chmod 750 "./$0/deep/tool"' "$odd"
+    ana tee look <<'END'
+cd "$BENCHMARK_NODE_DIR" && echo "$(stat -c '%U %a' .) $(wc -l <data) $(cat "./$1/deep/tool") $(stat -c %a "./$1/deep/tool")"
+cd "$OLDPWD" && echo "$BENCHMARK_NODE_DIR" >>directories
+END
+    # The tracer sees the sender. A node could not read the source: the pre hook has moved it away.
+    run -0 ana strace -f -e trace=openat -P "$here/data" -o opens salloc --quiet -N4 \
+        --benchmark-stage-in="data,$odd/" --benchmark-pre='mv data moved' srun sh look "$odd"
+    assert_equal "$(uniq -c <<<"$output" | xargs)" "4 ana 700 100000 inner 750"
+    assert_equal "$(grep -c 'openat(' opens)" 1
+    [[ ! -e owned ]]
+    assert_directories_gone 4
+}
+
+@test "files go in and come out under sbatch, salloc and srun, also after a failure" {
+    ana sh -c 'echo payload >data'
+    options=(-N4 --benchmark-stage-in=data --benchmark-stage-out='$(out) put' --benchmark-report=r.json)
+    work="$WRITE"'; cp $BENCHMARK_NODE_DIR/data $BENCHMARK_NODE_DIR/out; exit 5'
+    check() {
+        assert_equal "$(cat ./*put/n?/name ./*put/n?/data | xargs)" "n1 n2 n3 n4 payload payload payload payload"
+        assert_equal "$(ls -A ./*put)" $'n1\nn2\nn3\nn4'
+        assert_report '[.state, .exit_code]' '["failed",5]'
+        assert_steps "stage-in:ok stage-out:ok"
+        assert_directories_gone 4
+        rm -r ./*put r.json
+    }
+    batch FAILED "${options[@]}" --wrap "srun sh -c '$work'"
+    check
+    run -5 ana salloc "${options[@]}" srun sh -c "$work"
+    check
+    run -5 ana srun -n16 "${options[@]}" sh -c "$work"
+    check
+}
+
+@test "a failed copy leaves the node's files, and says where" {
+    ana sh -c 'mkdir results; touch results/n2'
+    options=(-N3 --benchmark-stage-out=results --benchmark-report=r.json)
+    check() {
+        assert_steps "stage-in:ok stage-out:failed"
+        assert_matches "$1" 'the files of n2 stay there, in (/[^ ]*/out)'
+        assert_equal "$(as ana cat "${BASH_REMATCH[1]}/name")" n2
+        assert_equal "$(cat results/n[13]/name | xargs)" "n1 n3"
+        rm -r results/n[13]
+    }
+    batch COMPLETED "${options[@]}" --wrap "srun sh -c '$WRITE'"
+    check "$(<log)"
+    run -1 ana srun --benchmark-strict "${options[@]}" sh -c "$WRITE"
+    check "$output"
+}
+
+@test "a missing source warns and the rest arrives, unless strict" {
+    ana touch data
+    options=('--benchmark-stage-in=missing,data' --benchmark-report=r.json)
+    batch COMPLETED "${options[@]}" --wrap 'test -f $BENCHMARK_NODE_DIR/data'
+    assert_contains "$(<log)" "warning: stage-in: cannot read $here/missing"
+    batch FAILED "${options[@]}" --benchmark-strict --wrap 'touch ran'
+    [[ ! -e ran ]]
+    assert_steps stage-in:failed
+}
+
+@test "the stage timeout ends a copy that hangs" {
+    ana sh -c 'mkdir bin; touch data; printf "#!/bin/sh\nexec sleep 600\n" >bin/sbcast; chmod +x bin/sbcast'
+    batch COMPLETED --export="ALL,PATH=$here/bin:$PATH" --benchmark-stage-in=data \
+        --benchmark-stage-timeout=3 --benchmark-report=r.json --wrap true
+    assert_steps stage-in:timeout
+}
+
+@test "after scancel the first node is gathered, and the others are named" {
+    start -N2 --benchmark-stage-out=results --benchmark-report=r.json \
+        --wrap "srun sh -c '$WRITE'; touch ready; sleep 600"
+    wait_until test -e ready
+    ana scancel "$job"
+    finishes CANCELLED
+    assert_equal "$(<results/n1/name)" n1
+    assert_contains "$(jq -r '.steps[-1].message' r.json)" "the files of n2 stay there, in $(grep n2 directories)/out"
+}
+
+@test "a node's directory that is someone else's, or a link, is not used" {
+    shared=$BATS_TEST_TMPDIR/shared
+    install -d -m 1777 "$shared"
+    as bo mkdir -m 777 "$shared/theirs-n1"
+    as ana mkdir -m 700 "$shared/mine"
+    as bo ln -s mine "$shared/link-n1"
+    for name in theirs link; do
+        run -1 ana SLURMD_NODENAME=n1 "$SANDBOX_PREFIX/libexec/slurmgate/slurmgate-stage" create "$shared/$name-%n" 5 ''
+        assert_contains "$output" "is not a private directory of yours"
+        run -0 ana salloc --quiet -w n1 env SLURM_BENCHMARK_RUN_NODE_DIR="$shared/$name-%n" srun printenv BENCHMARK_NODE_DIR
+        assert_equal "$output" /dev/null/no-node-directory
+    done
+    assert_equal "$(find "$shared" -name out)" ""
+}
+
+@test "a heterogeneous job is staged as a whole" {
+    ana sh -c 'echo payload >data'
+    ana tee script <<END
+#!/bin/sh
+#SBATCH -N1 --benchmark-stage-in=data --benchmark-stage-out=results --benchmark-report=r.json
+#SBATCH hetjob
+#SBATCH -N2
+srun --het-group=0,1 sh -c 'cp \$BENCHMARK_NODE_DIR/data \$BENCHMARK_NODE_DIR/out'
+END
+    batch COMPLETED script
+    assert_equal "$(cat results/*/data | xargs)" "payload payload payload"
+    assert_report .nodes 3
+}
