@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
@@ -85,7 +86,7 @@ void apply_to_this_process(const Settings& settings, Environment& environment) {
 }
 
 // SPANK does not show Slurm's own options. The last `command_words` words are the user's command.
-bool has_slurm_flag(std::string_view shortest, std::size_t command_words) {
+bool has_slurm_flag(std::string_view flag, std::string_view shortest, std::size_t command_words) {
     constexpr std::size_t longest_line = 1 << 24;
     const std::string line = read_file("/proc/self/cmdline", longest_line).value_or("");
     Names words(1);
@@ -97,14 +98,17 @@ bool has_slurm_flag(std::string_view shortest, std::size_t command_words) {
         }
     }
     words.resize(words.size() - std::min(words.size(), command_words + 1));
-    return std::ranges::any_of(words, [&](const auto& word) { return word.starts_with(shortest); });
+    return std::ranges::any_of(words, [&](const auto& word) {
+        return word.starts_with(shortest) && flag.starts_with(word.substr(0, word.find('=')));
+    });
 }
 
 bool srun_made_the_allocation(spank_t handle) {
     int count = 0;
     char** command = nullptr;
     spank_get_item(handle, S_JOB_ARGV, &count, &command);
-    return !submission().inside_job && !has_slurm_flag("--jobi", static_cast<std::size_t>(count));
+    return !submission().inside_job &&
+           !has_slurm_flag("--jobid", "--jobi", static_cast<std::size_t>(count));
 }
 
 }  // namespace
@@ -158,7 +162,8 @@ void finish_submission(const Hook& hook) {
     apply_to_this_process(settings, environment);
     // sbatch has this context too, but runs no command.
     if (spank_context() == S_CTX_ALLOCATOR && settings.needs_supervisor()) {
-        if (has_slurm_flag("--no-sh", 0)) {
+        if (std::string_view(program_invocation_short_name) == "salloc" &&
+            has_slurm_flag("--no-shell", "--no-sh", 0)) {
             report({"hooks, staging and the report need a command, which --no-shell leaves out"});
             std::exit(EXIT_FAILURE);
         }

@@ -17,7 +17,7 @@ void say(const std::string& line) {
 
 Orders Orders::read(const Names& site_arguments) {
     Names reported;
-    const Site site = read_site(site_arguments, reported);
+    const Site site = site_for_job(read_site(site_arguments, reported), ProcessEnvironment());
     return {site, Request::from(ProcessEnvironment()).settings(site, reported)};
 }
 

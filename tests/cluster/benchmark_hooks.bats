@@ -45,6 +45,7 @@ END
     [[ ! -e ran ]]
     run -1 ana salloc --no-shell --benchmark-pre=true
     assert_contains "$output" "need a command"
+    ana salloc --benchmark-pre=true true --no-shuffle
 }
 
 @test "each array task has its own hooks and report" {

@@ -127,3 +127,18 @@ END
     assert_equal "$(cat results/*/data | xargs)" "payload payload payload"
     assert_report .nodes 3
 }
+
+@test "MPI starts under an srun that stages, even if its step takes all of the job's memory" {
+    mpicc.openmpi -o pi "$BATS_TEST_DIRNAME/programs/pi.c"
+    run -0 ana srun -N2 -n4 --mem=100M --mpi=pmix --benchmark-strict --benchmark-stage-in=pi \
+        --benchmark-stage-out=results sh -c 'cd $BENCHMARK_NODE_DIR && ./pi >>out/log'
+    assert_contains "$(<results/n1/log)" "on 4 ranks"
+}
+
+@test "a heterogeneous srun is staged as a whole" {
+    ana sh -c 'echo payload >data'
+    work='cp $BENCHMARK_NODE_DIR/data $BENCHMARK_NODE_DIR/out'
+    ana srun -N1 --benchmark-strict --benchmark-stage-in=data --benchmark-stage-out=results \
+        sh -c "$work" : -N2 sh -c "$work"
+    assert_equal "$(cat results/*/data | xargs)" "payload payload payload"
+}
