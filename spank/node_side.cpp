@@ -119,6 +119,7 @@ void prepare_task(const Hook& hook) {
     if (is_batch_script(hook.handle)) {
         prepare_batch_script(hook, settings, environment);
     } else {
+        derive_run(environment, settings);
         attend_node_directory(hook, settings, environment);
     }
     forget_command_options(environment);

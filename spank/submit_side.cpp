@@ -103,6 +103,16 @@ bool has_slurm_flag(std::string_view flag, std::string_view shortest, std::size_
     });
 }
 
+void seed_run(const Settings& settings, Environment& environment) {
+    std::string temporary_directory = "/tmp";
+    slurm_conf_t* configuration = nullptr;
+    if (settings.uses_node_directory() && slurm_load_ctl_conf(0, &configuration) == SLURM_SUCCESS) {
+        if (configuration->tmp_fs != nullptr) temporary_directory = configuration->tmp_fs;
+        slurm_free_ctl_conf(configuration);
+    }
+    environment.set(run_seed_variable, random_token() + ":" + temporary_directory);
+}
+
 bool srun_made_the_allocation(spank_t handle) {
     int count = 0;
     char** command = nullptr;
@@ -160,6 +170,10 @@ void finish_submission(const Hook& hook) {
     if (settings.dry_run) std::exit(print_plan(hook, settings) ? EXIT_SUCCESS : EXIT_FAILURE);
     tell_controller(hook.handle, request);
     apply_to_this_process(settings, environment);
+    if (spank_context() == S_CTX_LOCAL && settings.needs_supervisor() && !submission().inside_job &&
+        !has_slurm_flag("--jobid", "--jobi", 0)) {
+        seed_run(settings, environment);
+    }
     // sbatch has this context too, but runs no command.
     if (spank_context() == S_CTX_ALLOCATOR && settings.needs_supervisor()) {
         if (std::string_view(program_invocation_short_name) == "salloc" &&
@@ -186,8 +200,9 @@ void prepare_launch(const Hook& hook) {
     Names already_reported;
     const Site site = read_site(hook.site_arguments, already_reported);
     const Settings settings = request.settings(site, already_reported);
-    std::uint32_t job = 0;
-    spank_get_item(hook.handle, S_JOB_ID, &job);
+    // S_JOB_ID may be that of any component of a heterogeneous job.
+    const auto job = static_cast<std::uint32_t>(
+        parse_count(environment.get("SLURM_JOB_ID").value_or("")).value_or(0));
     // srun deals with an interrupt during striping itself.
     const bool may_start =
         settings.needs_supervisor()

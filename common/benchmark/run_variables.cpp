@@ -4,9 +4,53 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <random>
+
 #include "common/benchmark/values.hpp"
 
 namespace slurmgate::benchmark {
+
+std::string random_token() {
+    std::random_device random;
+    return fmt::format("{:08x}{:08x}", random(), random());
+}
+
+std::string name_of_run(std::uint32_t job, const std::string& token) {
+    return fmt::format("slurmgate-{}-{}", job, token);
+}
+
+std::string node_directory_pattern(const std::string& temporary_directory, const std::string& run) {
+    return fmt::format("{}/{}-%n", temporary_directory, run);
+}
+
+std::string metrics_file(const std::string& report, const std::string& run) {
+    return fmt::format("{}.{}.metrics", report.substr(0, report.rfind('/') + 1), run);
+}
+
+std::string journal_file(const std::string& report, const std::string& run) {
+    return fmt::format("{}.{}.journal", report.substr(0, report.rfind('/') + 1), run);
+}
+
+void derive_run(Environment& environment, const Settings& settings) {
+    const auto seed = environment.get(run_seed_variable);
+    if (!seed) return;
+    environment.unset(run_seed_variable);
+    const auto job = parse_count(environment.get("SLURM_JOB_ID").value_or(""));
+    if (!job || environment.get(run_metrics_variable)) return;
+    const auto colon = seed->find(':');
+    const std::string run = name_of_run(static_cast<std::uint32_t>(*job), seed->substr(0, colon));
+    const auto expand = [id = std::to_string(*job)](const std::string& pattern) {
+        return expand_pattern(pattern, {{'j', id}, {'A', id}, {'a', "0"}});
+    };
+    const std::string report = expand(settings.report.value_or(""));
+    const bool has_report = settings.report && access(metrics_file(report, run).c_str(), W_OK) == 0;
+    environment.set(run_metrics_variable, has_report ? metrics_file(report, run) : "/dev/null");
+    if (has_report) environment.set(run_journal_variable, journal_file(report, run));
+    if (!settings.uses_node_directory()) return;
+    environment.set(run_node_directory_variable,
+                    node_directory_pattern(seed->substr(colon + 1), run));
+    environment.set(run_gather_variable, expand(settings.stage_out.value_or(no_stage_out)));
+}
 
 void show_run(Environment& environment, const std::string& node) {
     if (const auto metrics = environment.get(run_metrics_variable)) {
@@ -24,7 +68,7 @@ void forget_run(Environment& environment) {
     if (environment.get(run_metrics_variable)) environment.unset(metrics_variable);
     if (environment.get(run_node_directory_variable)) environment.unset(node_directory_variable);
     for (const char* name : {run_metrics_variable, run_node_directory_variable,
-                             run_journal_variable, run_gather_variable}) {
+                             run_journal_variable, run_gather_variable, run_seed_variable}) {
         environment.unset(name);
     }
 }

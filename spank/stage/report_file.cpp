@@ -12,6 +12,7 @@
 
 #include "common/base/files.hpp"
 #include "common/benchmark/metrics.hpp"
+#include "common/benchmark/run_variables.hpp"
 
 namespace slurmgate::benchmark {
 namespace {
@@ -92,16 +93,15 @@ Result<> ReportFile::open(const std::string& path, const std::string& run) {
     }
     std::filesystem::create_directories(whole.parent_path(), error);
     if (error) return failure("cannot write {}: {}", path, error.message());
-    const std::string stem = whole.parent_path() / ("." + run);
-    for (const auto& hidden : {stem + ".metrics", stem + ".journal"}) {
+    for (const auto& hidden : {metrics_file(whole, run), journal_file(whole, run)}) {
         if (!Descriptor(::open(hidden.c_str(), O_CREAT | O_EXCL | O_CLOEXEC | O_WRONLY,
                                S_IRUSR | S_IWUSR))) {
             return failure("cannot write {}: {}", path, error_text(errno));
         }
     }
     path_ = whole;
-    metrics_path_ = stem + ".metrics";
-    journal_path_ = stem + ".journal";
+    metrics_path_ = metrics_file(whole, run);
+    journal_path_ = journal_file(whole, run);
     return write();
 }
 

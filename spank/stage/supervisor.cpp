@@ -13,7 +13,6 @@
 #include <filesystem>
 #include <map>
 #include <optional>
-#include <random>
 
 #include "common/benchmark/request.hpp"
 #include "common/benchmark/run_variables.hpp"
@@ -32,9 +31,9 @@ using Outcome = StepResult::Outcome;
 constexpr auto usual_patience = 60s;
 constexpr int stopped_by_staging = W_EXITCODE(EXIT_FAILURE, 0);
 
-std::string unguessable_name(std::uint32_t job) {
-    std::random_device random;
-    return fmt::format("slurmgate-{}-{:08x}{:08x}", job, random(), random());
+std::string token_of_run() {
+    const auto seed = ProcessEnvironment().get(run_seed_variable);
+    return seed ? seed->substr(0, seed->find(':')) : random_token();
 }
 
 int shell_code(int status) {
@@ -82,6 +81,7 @@ class Supervisor {
             return false;
         for (const auto& [name, value] : variables_) environment_.set(name, value);
         environment_.unset(run_gather_variable);
+        environment_.unset(run_seed_variable);
         show_run(environment_, this_node());
         if (settings_.pre_hook && !is_stopping() && !run_hook("pre", *settings_.pre_hook))
             return false;
@@ -232,7 +232,7 @@ class Supervisor {
     void finish() {
         // The tasks of such an srun have cleared their nodes as they ended.
         const bool is_gathered = transfers_ && running_ && work_.kind() == Work::Kind::srun;
-        const StepResult gathered = is_gathered ? transfers_->check_arrivals({}) : StepResult();
+        StepResult gathered = is_gathered ? transfers_->check_arrivals({}) : StepResult();
         note_run_time(gathered.seconds);
         learn_end(stop_signal() == SIGTERM || status_ == W_EXITCODE(0, SIGTERM));
         discard_signals();
@@ -292,7 +292,7 @@ class Supervisor {
     std::uint32_t id_;
     const Orders& orders_;
     const Settings& settings_;
-    std::string run_name_ = unguessable_name(id_);
+    std::string run_name_ = name_of_run(id_, token_of_run());
     ProcessEnvironment environment_;
     ReportFile report_;
     JobRecord job_;

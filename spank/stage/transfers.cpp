@@ -48,7 +48,7 @@ Transfers::Transfers(const Orders& orders, JobRecord job, const std::string& tem
                      const std::string& run, const std::optional<std::string>& destination)
     : orders_(orders),
       job_(std::move(job)),
-      pattern_(fmt::format("{}/{}-%n", temporary_directory, run)),
+      pattern_(node_directory_pattern(temporary_directory, run)),
       destination_(destination.value_or(no_stage_out)) {
     if (orders.settings.stage_in.empty()) return;
     const bool differs_by_node = temporary_directory.find('%') != std::string::npos;

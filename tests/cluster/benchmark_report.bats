@@ -113,7 +113,7 @@ setup_file() {
 
 @test "each level of verbosity adds to the one before" {
     said() { ana srun "$@" --benchmark-pre=true --benchmark-stage-out=out true 2>&1; }
-    assert_equal "$(said)" ""
+    assert_equal "$(said --benchmark-verbose=off)" ""
     run -0 said --benchmark-verbose
     assert_contains "$output" "pre: done in"
     refute_contains "$output" "each node's directory"

@@ -27,11 +27,11 @@ assert_directories_gone() {
 cd "$BENCHMARK_NODE_DIR" && echo "$(stat -c '%U %a' .) $(wc -l <data) $(cat "./$1/deep/tool") $(stat -c %a "./$1/deep/tool")"
 cd "$OLDPWD" && echo "$BENCHMARK_NODE_DIR" >>directories
 END
-    # The tracer sees the sender. A node could not read the source: the pre hook has moved it away.
-    run -0 ana strace -f -e trace=openat -P "$here/data" -o opens salloc --quiet -N4 \
-        --benchmark-stage-in="data,$odd/" --benchmark-pre='mv data moved' srun sh look "$odd"
+    # The tracer sees the sender, and this path leads the nodes' steps, which run in /, nowhere.
+    run -0 ana strace -f -e trace=openat -o opens salloc --quiet -N4 \
+        --benchmark-stage-in="/proc/self/cwd/data,$odd/" srun sh look "$odd"
     assert_equal "$(uniq -c <<<"$output" | xargs)" "4 ana 700 100000 inner 750"
-    assert_equal "$(grep -c 'openat(' opens)" 1
+    assert_equal "$(grep -c 'openat(.*cwd/data' opens)" 1
     [[ ! -e owned ]]
     assert_directories_gone 4
 }
@@ -137,8 +137,9 @@ END
 
 @test "a heterogeneous srun is staged as a whole" {
     ana sh -c 'echo payload >data'
-    work='cp $BENCHMARK_NODE_DIR/data $BENCHMARK_NODE_DIR/out'
-    ana srun -N1 --benchmark-strict --benchmark-stage-in=data --benchmark-stage-out=results \
-        sh -c "$work" : -N2 sh -c "$work"
-    assert_equal "$(cat results/*/data | xargs)" "payload payload payload"
+    work='cp $BENCHMARK_NODE_DIR/data $BENCHMARK_NODE_DIR/out; echo $SLURMD_NODENAME=1 >>$BENCHMARK_METRICS'
+    ana srun -N1 --benchmark-strict --benchmark-stage-in=data --benchmark-stage-out=results/%j \
+        --benchmark-report=r.json sh -c "$work" : -N2 sh -c "$work"
+    assert_equal "$(cat "results/$(jq .job_id r.json)"/*/data | xargs)" "payload payload payload"
+    assert_report '[.nodes, (.metrics | length)]' '[3,3]'
 }

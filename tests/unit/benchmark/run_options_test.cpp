@@ -42,10 +42,17 @@ TEST(Tags, AddUpByKeyAndTheLaterLayerWins) {
 }
 
 TEST(RunOptions, BadValuesAreRefused) {
-    for (const auto& [name, text] : {std::pair{"benchmark-tag", "novalue"}, {"benchmark-tag", "=1"},
-             {"benchmark-tag", ","}, {"benchmark-pre", " "}, {"benchmark-report", "reports/"},
-             {"benchmark-stage-out", ""}, {"benchmark-stage-in", "/a/x,/b/x/"}, {"benchmark-stage-in", "/a/out"},
-             {"benchmark-stage-in", "/"}, {"benchmark-verbose", "4"}, {"benchmark-strict", "very"}}) {
+    for (const auto& [name, text] : {std::pair{"benchmark-tag", "novalue"},
+                                     {"benchmark-tag", "=1"},
+                                     {"benchmark-tag", ","},
+                                     {"benchmark-pre", " "},
+                                     {"benchmark-report", "reports/"},
+                                     {"benchmark-stage-out", ""},
+                                     {"benchmark-stage-in", "/a/x,/b/x/"},
+                                     {"benchmark-stage-in", "/a/out"},
+                                     {"benchmark-stage-in", "/"},
+                                     {"benchmark-verbose", "4"},
+                                     {"benchmark-strict", "very"}}) {
         Settings settings;
         EXPECT_FALSE(option_named(name).apply(text, Site(), settings)) << name << "=" << text;
     }
@@ -62,13 +69,16 @@ TEST(RunOptions, OffUndoesOnlyWhatCanBeInherited) {
 TEST(RunOptions, APercentSignInTheDirectoryIsNoPattern) {
     Request request = flags({{"benchmark-report", "%j-%%j-%q%"}});
     request.make_paths_absolute("/100%j", "/home/ana");
-    EXPECT_EQ(expand_pattern(settings_of(request).report.value_or(""), {{'j', "7"}}), "/100%j/7-%j-%q%");
+    EXPECT_EQ(expand_pattern(settings_of(request).report.value_or(""), {{'j', "7"}}),
+              "/100%j/7-%j-%q%");
 }
 
 TEST(Metrics, OnlyFiniteNumbersAreNumbers) {
-    const auto metrics = parse_metrics("a=1\n\n a = +2.5e1\r\nb=nan\nc=1e999\nd=0x10\ne=3 s\nf=x=y\ng=");
-    const decltype(metrics.values) expected{{"a", 25.0}, {"b", "nan"}, {"c", "1e999"}, {"d", "0x10"},
-                                            {"e", "3 s"}, {"f", "x=y"}, {"g", ""}};
+    const auto metrics =
+        parse_metrics("a=1\n\n a = +2.5e1\r\nb=nan\nc=1e999\nd=0x10\ne=3 s\nf=x=y\ng=");
+    const decltype(metrics.values) expected{{"a", 25.0},   {"b", "nan"}, {"c", "1e999"},
+                                            {"d", "0x10"}, {"e", "3 s"}, {"f", "x=y"},
+                                            {"g", ""}};
     EXPECT_EQ(metrics.values, expected);
     EXPECT_EQ(metrics.problems, Names{});
 }
