@@ -62,10 +62,10 @@ extern const char plugin_type[] = "spank";
 extern const unsigned int plugin_version = SLURM_VERSION_NUMBER;
 extern const unsigned int spank_plugin_version = 1;
 
-int slurm_spank_init(spank_t handle, int /*count*/, char** /*arguments*/) {
+int slurm_spank_init(spank_t handle, int count, char** arguments) {
     return guarded("init", [&] {
         register_options(handle);
-        if (is_submitting()) begin_submission();
+        if (is_submitting()) begin_submission({handle, Names(arguments, arguments + count)});
     });
 }
 

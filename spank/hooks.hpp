@@ -21,7 +21,7 @@ struct Hook {
 
 // In sbatch, salloc and srun, as the user.
 
-void begin_submission();
+void begin_submission(const Hook& hook);
 /// Says why if the value is bad.
 bool accept_flag(const Option& option, const char* text);
 /// Ends the command if a variable is bad.

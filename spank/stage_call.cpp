@@ -49,6 +49,18 @@ bool print_plan(const Hook& hook, const Settings& settings) {
     return end && end->succeeded();
 }
 
+void warn_of_narrow_images(const Hook& hook, const Settings& settings,
+                           const Environment& environment) {
+    if (images_to_stripe(settings, environment).empty()) return;
+    ProgramCall stage{.arguments = {stage_program(), "advise"},
+                      .timeout = slack_per_image,
+                      .capture_output = false,
+                      .own_process_group = false};
+    for (const auto& argument : hook.site_arguments) stage.arguments.push_back(argument);
+    if (const auto end = run_process(stage); !end)
+        slurm_error("benchmark: %s", end.error().c_str());
+}
+
 StageEnd stripe_images(const Hook& hook, const Settings& settings, const Environment& environment,
                        char* const* entries) {
     const auto images = static_cast<int>(images_to_stripe(settings, environment).size());

@@ -25,6 +25,7 @@ namespace {
 struct Submission {
     Request from_environment;
     Request flags;
+    Names site_arguments;
     bool inside_job = false;
 };
 
@@ -123,7 +124,8 @@ bool srun_made_the_allocation(spank_t handle) {
 
 }  // namespace
 
-void begin_submission() {
+void begin_submission(const Hook& hook) {
+    submission().site_arguments = hook.site_arguments;
     ProcessEnvironment environment;
     submission().from_environment = Request::from(environment);
     submission().inside_job = environment.get("SLURM_JOB_ID") || environment.get("SLURM_JOBID");
@@ -140,7 +142,9 @@ bool accept_flag(const Option& option, const char* text) {
     alone.add_flag(option, text);
     const std::string& value = *alone.text_of(option);
     Settings unused;
-    if (const auto applied = option.apply(value, Site(), unused); !applied) {
+    Names reported_later;
+    const Site site = read_site(submission().site_arguments, reported_later);
+    if (const auto applied = option.apply(value, site, unused); !applied) {
         report({describe_bad_value(fmt::format("--{}", option.name), value, applied.error())});
         return false;
     }
@@ -168,6 +172,7 @@ void finish_submission(const Hook& hook) {
 
     request.store(environment);
     if (settings.dry_run) std::exit(print_plan(hook, settings) ? EXIT_SUCCESS : EXIT_FAILURE);
+    if (spank_context() == S_CTX_ALLOCATOR) warn_of_narrow_images(hook, settings, environment);
     tell_controller(hook.handle, request);
     apply_to_this_process(settings, environment);
     if (spank_context() == S_CTX_LOCAL && settings.needs_supervisor() && !submission().inside_job &&

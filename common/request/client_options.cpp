@@ -6,6 +6,7 @@
 #include <array>
 
 #include "common/base/units.hpp"
+#include "common/benchmark/options.hpp"
 
 namespace slurmgate {
 namespace {
@@ -25,13 +26,10 @@ constexpr std::string_view options_of_all =
     "sockets-per-node= spread-job stepmgr switches= tasks-per-node= thread-spec= "
     "threads-per-core= t|time= time-min= tmp= tres-bind= tres-per-task= uid= usage use-min-nodes "
     "v|verbose V|version wckey= "
-    // Those of SPANK plugins: ours, uenv's and pyxis's.
-    "benchmark? benchmark-core-dumps= benchmark-dry-run benchmark-mpi-init-timeout= "
-    "benchmark-post= benchmark-pre= benchmark-report= benchmark-stage-in= benchmark-stage-out= "
-    "benchmark-stage-timeout= benchmark-strict benchmark-stripe= benchmark-stripe-file= "
-    "benchmark-tag= benchmark-verbose? "
+    // Those of uenv's and pyxis's SPANK plugins.
     "uenv= view= repo= no-default-view uenv-passthrough= "
-    "container-image= container-mounts= container-workdir= container-name= container-save= "
+    "environment= container-image= container-mounts= container-workdir= container-name= "
+    "container-save= "
     "container-env= container-mount-home no-container-mount-home container-remap-root "
     "no-container-remap-root container-entrypoint no-container-entrypoint "
     "container-entrypoint-log container-writable container-readonly";
@@ -98,6 +96,10 @@ std::vector<KnownOption> known_options(Client client) {
             if (word.ends_with('?')) entry.argument = optional_argument;
             known.push_back(std::move(entry));
         }
+    }
+    for (const auto& ours : benchmark::options()) {
+        known.push_back({ours.name, first_long_code + static_cast<int>(known.size()),
+                         ours.may_be_bare() ? optional_argument : required_argument});
     }
     return known;
 }

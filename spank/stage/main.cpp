@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "common/benchmark/run_variables.hpp"
+#include "common/images/advice.hpp"
 #include "spank/stage/node_directory.hpp"
 #include "spank/stage/plan.hpp"
 #include "spank/stage/report_file.hpp"
@@ -23,7 +24,7 @@ using namespace slurmgate;
 using namespace slurmgate::benchmark;
 
 constexpr int misused = 2;
-constexpr const char* usage = R"(usage: slurmgate-stage plan [PLUGSTACK_ARGUMENT]...
+constexpr const char* usage = R"(usage: slurmgate-stage plan|advise [PLUGSTACK_ARGUMENT]...
        slurmgate-stage stripe RUN [PLUGSTACK_ARGUMENT]...
        slurmgate-stage sbatch|salloc|srun PROCESS SOCKET JOB [PLUGSTACK_ARGUMENT]...
        slurmgate-stage task PROCESS SOCKET NODE_DIR DESTINATION SECONDS TASKS
@@ -96,6 +97,13 @@ int dispatch(const Names& words) {
     };
     if (is("plan", 0)) {
         print_plan(Orders::read(from(words, 1)));
+        return 0;
+    }
+    if (is("advise", 0)) {
+        const Orders orders = Orders::read(from(words, 1));
+        for (const auto& line :
+             advise_on_images(orders.settings, orders.site, ProcessEnvironment()))
+            say(line);
         return 0;
     }
     if (is("stripe", 1)) return stripe(words);

@@ -124,6 +124,8 @@ image = "$HERE/own.sqsh"' >app.toml
     explain() { slurmgate explain -f p.yaml --offline --user ana -- sbatch "$@"; }
     run -2 explain --benchmark-stripe=20:100K --wrap true
     assert_contains "$output" "--benchmark-stripe=20:100K: the stripe size must be"
+    run -2 explain --benchmark-verbose=9 --wrap true
+    run -0 explain --benchmark-strict --benchmark-verbose --benchmark-tag a=b --wrap true
     printf '#!/bin/sh\n#SBATCH --benchmark-stripe=33\n' >job.sh
     run -2 explain job.sh
     assert_contains "$output" "this site allows 32 stripes at most"
