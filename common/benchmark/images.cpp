@@ -40,7 +40,8 @@ void add_uenv_images(const Environment& environment, ImageSources& sources) {
     if (list.empty()) list = first_set(environment, {"SLURM_UENV"});
     for (std::string entry : split(list)) {
         if (entry.starts_with(scheme)) entry.erase(0, scheme.size());
-        add(sources, is_image_path(entry) ? Kind::file : Kind::uenv_label, entry.substr(0, entry.rfind(":/")));
+        add(sources, is_image_path(entry) ? Kind::file : Kind::uenv_label,
+            entry.substr(0, entry.rfind(":/")));
     }
 }
 

@@ -24,7 +24,8 @@ Result<std::string> parse_absolute_path(std::string_view text) {
 }
 
 Result<std::string> parse_pool(std::string_view text) {
-    constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-";
+    constexpr std::string_view allowed =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-";
     if (text.empty() || text.starts_with('-') || text.find_first_not_of(allowed) != text.npos) {
         return failure("expected a pool's name, as 'lfs pool_list' prints it");
     }
@@ -33,19 +34,23 @@ Result<std::string> parse_pool(std::string_view text) {
 
 Result<Count> parse_stripe_cap(std::string_view text) {
     const Count count = parse_count(text).value_or(0);
-    if (count < 1 || count > max_stripe_count) return failure("expected a count from 1 to {}", max_stripe_count);
+    if (count < 1 || count > max_stripe_count)
+        return failure("expected a count from 1 to {}", max_stripe_count);
     return count;
 }
 
 template <std::chrono::seconds Site::*member>
 constexpr SiteKey timeout_key(std::string_view name) {
-    return {name, [](std::string_view text, Site& site) { return assign(site.*member, parse_timeout(text)); },
-            [](const Site& site) { return std::to_string((site.*member).count()); }};
+    return {
+        name,
+        [](std::string_view text, Site& site) { return assign(site.*member, parse_timeout(text)); },
+        [](const Site& site) { return std::to_string((site.*member).count()); }};
 }
 
 template <std::string Site::*member, auto parse>
 constexpr SiteKey text_key(std::string_view name) {
-    return {name, [](std::string_view text, Site& site) { return assign(site.*member, parse(text)); },
+    return {name,
+            [](std::string_view text, Site& site) { return assign(site.*member, parse(text)); },
             [](const Site& site) { return site.*member; }};
 }
 
@@ -56,21 +61,28 @@ std::string show_striping(const Site& site) {
 
 std::string show_core_dumps(const Site& site) {
     Names ranges;
-    for (const auto& ranks : site.core_dumps.kept) ranges.push_back(fmt::format("{}-{}", ranks.first, ranks.last));
+    for (const auto& ranks : site.core_dumps.kept)
+        ranges.push_back(fmt::format("{}-{}", ranks.first, ranks.last));
     return ranges.empty() ? "off" : join(ranges, ",");
 }
 
 constexpr std::array keys{
     SiteKey{"stripe",
-            [](std::string_view text, Site& site) { return assign(site.striping, parse_striping(text, site.striping)); },
+            [](std::string_view text, Site& site) {
+                return assign(site.striping, parse_striping(text, site.striping));
+            },
             show_striping},
     SiteKey{"core_dumps",
-            [](std::string_view text, Site& site) { return assign(site.core_dumps, parse_core_dumps(text)); },
+            [](std::string_view text, Site& site) {
+                return assign(site.core_dumps, parse_core_dumps(text));
+            },
             show_core_dumps},
     timeout_key<&Site::mpi_init_timeout>("mpi_init_timeout"),
     timeout_key<&Site::stage_timeout>("stage_timeout"),
     SiteKey{"max_stripe_count",
-            [](std::string_view text, Site& site) { return assign(site.stripe_count_cap, parse_stripe_cap(text)); },
+            [](std::string_view text, Site& site) {
+                return assign(site.stripe_count_cap, parse_stripe_cap(text));
+            },
             [](const Site& site) { return std::to_string(site.stripe_count_cap); }},
     timeout_key<&Site::mpi_init_timeout_cap>("max_mpi_init_timeout"),
     timeout_key<&Site::stage_timeout_cap>("max_stage_timeout"),
@@ -78,13 +90,16 @@ constexpr std::array keys{
             [](std::string_view text, Site& site) {
                 return parse_count(text).map([&](Count nodes) { site.check_above_nodes = nodes; });
             },
-            [](const Site& site) { return site.check_above_nodes ? std::to_string(*site.check_above_nodes) : ""; }},
+            [](const Site& site) {
+                return site.check_above_nodes ? std::to_string(*site.check_above_nodes) : "";
+            }},
     text_key<&Site::pool, parse_pool>("pool"),
     text_key<&Site::lfs, parse_absolute_path>("lfs"),
     text_key<&Site::uenv, parse_absolute_path>("uenv"),
     SiteKey{"assume_lustre",
             [](std::string_view text, Site& site) {
-                return parse_absolute_path(text).map([&](const std::string& path) { add_once(site.lustre_directories, path); });
+                return parse_absolute_path(text).map(
+                    [&](const std::string& path) { add_once(site.lustre_directories, path); });
             },
             [](const Site& site) {
                 Names sorted = site.lustre_directories;
@@ -101,9 +116,12 @@ Result<std::string_view> read_argument(std::string_view argument, Site& site) {
     const SiteKey* key = find_named(keys, name);
     if (key == nullptr) {
         const auto guess = did_you_mean(name, names_of(keys));
-        return tl::make_unexpected(guess.empty() ? "expected one of " + join(names_of(keys)) : guess);
+        return tl::make_unexpected(guess.empty() ? "expected one of " + join(names_of(keys))
+                                                 : guess);
     }
-    return key->read(argument.substr(std::min(equals + 1, argument.size())), site).map([&] { return key->name; });
+    return key->read(argument.substr(std::min(equals + 1, argument.size())), site).map([&] {
+        return key->name;
+    });
 }
 
 // `4(x2),8` is three nodes.
@@ -146,14 +164,17 @@ Site read_site(const Names& arguments, std::vector<SiteFault>& faults) {
         }
     }
     if (site.striping.mode != Striping::Mode::migrate) given.erase("stripe");
-    const auto lower_to = [&](auto& value, auto cap, std::string_view name, std::string_view cap_name) {
+    const auto lower_to = [&](auto& value, auto cap, std::string_view name,
+                              std::string_view cap_name) {
         if (value > cap && given.contains(name)) {
-            faults.push_back({given[name], fmt::format("this is over {}, which is {}", cap_name, find_named(keys, cap_name)->show(site))});
+            faults.push_back({given[name], fmt::format("this is over {}, which is {}", cap_name,
+                                                       find_named(keys, cap_name)->show(site))});
         }
         value = std::min(value, cap);
     };
     lower_to(site.striping.count, site.stripe_count_cap, "stripe", "max_stripe_count");
-    lower_to(site.mpi_init_timeout, site.mpi_init_timeout_cap, "mpi_init_timeout", "max_mpi_init_timeout");
+    lower_to(site.mpi_init_timeout, site.mpi_init_timeout_cap, "mpi_init_timeout",
+             "max_mpi_init_timeout");
     lower_to(site.stage_timeout, site.stage_timeout_cap, "stage_timeout", "max_stage_timeout");
     return site;
 }
@@ -162,7 +183,8 @@ Site read_site(const Names& arguments, Names& problems) {
     std::vector<SiteFault> faults;
     Site site = read_site(arguments, faults);
     for (const auto& [index, reason] : faults) {
-        problems.push_back(fmt::format("plugstack.conf: ignoring '{}': {}", printable(trim(arguments[index])), reason));
+        problems.push_back(fmt::format("plugstack.conf: ignoring '{}': {}",
+                                       printable(trim(arguments[index])), reason));
     }
     return site;
 }
@@ -179,7 +201,8 @@ Result<> check_caps(const Settings& settings, const Site& site) {
     if (settings.striping && settings.striping->count > site.stripe_count_cap) {
         return failure("this site allows {} at most", counted(site.stripe_count_cap, "stripe"));
     }
-    if (settings.mpi_init_timeout && settings.mpi_init_timeout->length > site.mpi_init_timeout_cap) {
+    if (settings.mpi_init_timeout &&
+        settings.mpi_init_timeout->length > site.mpi_init_timeout_cap) {
         return failure("this site allows {} seconds at most", site.mpi_init_timeout_cap.count());
     }
     if (settings.stage_timeout > site.stage_timeout_cap) {

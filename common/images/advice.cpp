@@ -19,16 +19,20 @@ Names advise_on_images(const Settings& settings, const Site& site, const Environ
     order.wanted.mode = Striping::Mode::migrate;
 
     Names command{"slurmgate", "prepare"};
-    if (stripe_text(order.wanted) != stripe_text(site.striping)) command.push_back("--stripe=" + stripe_text(order.wanted));
+    if (stripe_text(order.wanted) != stripe_text(site.striping))
+        command.push_back("--stripe=" + stripe_text(order.wanted));
     Names lines;
-    for (const auto& path : find_images(images_to_stripe(settings, environment), environment, order).paths) {
+    for (const auto& path :
+         find_images(images_to_stripe(settings, environment), environment, order).paths) {
         const auto result = stripe_image(path, order);
         if (result.outcome != StripeResult::Outcome::planned) continue;
-        lines.push_back(fmt::format("warning: {}: has {}, fewer than {}", path,
-                                    counted(result.before.value_or(Layout{}).stripe_count, "stripe"), order.wanted.count));
+        lines.push_back(fmt::format(
+            "warning: {}: has {}, fewer than {}", path,
+            counted(result.before.value_or(Layout{}).stripe_count, "stripe"), order.wanted.count));
         command.push_back(path);
     }
-    if (!lines.empty()) lines.push_back("to restripe now, while no node waits, run: " + shell_line(command));
+    if (!lines.empty())
+        lines.push_back("to restripe now, while no node waits, run: " + shell_line(command));
     return lines;
 }
 

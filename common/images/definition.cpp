@@ -24,13 +24,15 @@ constexpr std::size_t max_definition_files = 32;
 
 // $NAME, ${NAME} and ${NAME:-DEFAULT}.
 Result<std::string> expand(std::string_view text, const Environment& environment) {
-    constexpr std::string_view name_characters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+    constexpr std::string_view name_characters =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
     std::string expanded;
     for (auto dollar = text.find('$'); dollar != text.npos; dollar = text.find('$')) {
         expanded += text.substr(0, dollar);
         text.remove_prefix(dollar + 1);
         const bool braced = text.starts_with('{');
-        const auto end = braced ? text.find('}') : std::min(text.find_first_not_of(name_characters), text.size());
+        const auto end = braced ? text.find('}')
+                                : std::min(text.find_first_not_of(name_characters), text.size());
         if (end == text.npos) return failure("a '${{' is not closed");
         const auto reference = braced ? text.substr(1, end - 1) : text.substr(0, end);
         text.remove_prefix(braced ? end + 1 : end);
@@ -58,14 +60,17 @@ class DefinitionReader {
     // Bases come first, so that the file's own image wins.
     Result<> read(const std::string& name) {
         if (++files_read_ > max_definition_files) {
-            return failure("base_environment leads in a circle, or through more than {} files", max_definition_files);
+            return failure("base_environment leads in a circle, or through more than {} files",
+                           max_definition_files);
         }
         const auto path = locate(name);
-        const auto text = path.and_then([](const auto& file) { return read_file(file, max_definition_bytes); });
+        const auto text =
+            path.and_then([](const auto& file) { return read_file(file, max_definition_bytes); });
         if (!text) return tl::make_unexpected(text.error());
         const toml::parse_result parsed = toml::parse(*text);
         if (!parsed) {
-            return failure("{}:{}: {}", *path, parsed.error().source().begin.line, parsed.error().description());
+            return failure("{}:{}: {}", *path, parsed.error().source().begin.line,
+                           parsed.error().description());
         }
         const toml::table& table = parsed.table();
 
@@ -79,7 +84,8 @@ class DefinitionReader {
         if (!images->empty()) definition_.image = images->back();
         return texts(table, "mounts", *path, ":sqsh").map([&](const Names& mounts) {
             for (const auto& mount : split(join(mounts, ","))) {
-                if (mount.ends_with(":sqsh")) add_once(definition_.mounted_images, mount.substr(0, mount.find(':')));
+                if (mount.ends_with(":sqsh"))
+                    add_once(definition_.mounted_images, mount.substr(0, mount.find(':')));
             }
         });
     }
@@ -95,7 +101,8 @@ class DefinitionReader {
             auto path = fmt::format("{}/{}.toml", directory, name);
             if (access(path.c_str(), F_OK) == 0) return path;
         }
-        return failure("there is no {}.toml in {}; EDF_PATH says where to look", name, join(directories));
+        return failure("there is no {}.toml in {}; EDF_PATH says where to look", name,
+                       join(directories));
     }
 
     // A key's string or strings, expanded. Those without `part` are left out.
@@ -109,7 +116,8 @@ class DefinitionReader {
             const toml::node& item = list ? (*list)[index] : *node;
             const auto line = item.source().begin.line;
             const auto* text = item.as_string();
-            if (text == nullptr) return failure("{}:{}: {} must be text in quotes", path, line, key);
+            if (text == nullptr)
+                return failure("{}:{}: {} must be text in quotes", path, line, key);
             if (text->get().find(part) == std::string::npos) continue;
             const auto value = expand(text->get(), environment_);
             if (!value) return failure("{}:{}: {}", path, line, value.error());

@@ -17,9 +17,10 @@ Result<Names> inspect_label(const std::string& label, const StripeOrder& order) 
     if (label.starts_with('-')) return failure("not a uenv label");
     const Names command{order.site.uenv, "image", "inspect", label, "--format={sqfs}"};
     order.trace(StripeOrder::commands, "running " + shell_line(command));
-    const auto end = run_process({.arguments = command,
-                                  .timeout = order.timeout,
-                                  .keep_waiting = [&] { return !order.is_stopping(); }});
+    const auto end =
+        run_process({.arguments = command, .timeout = order.timeout, .keep_waiting = [&] {
+                         return !order.is_stopping();
+                     }});
     if (!end) return tl::make_unexpected(end.error());
     if (end->cause != Completion::Cause::exited) return failure("uenv did not answer");
     // uenv 9.1 exits with 0 when nothing matches.
@@ -43,9 +44,11 @@ Result<Names> defined_files(const std::string& name, const Environment& environm
     });
 }
 
-Result<Names> files_of(const ImageSource& source, const Environment& environment, const StripeOrder& order) {
+Result<Names> files_of(const ImageSource& source, const Environment& environment,
+                       const StripeOrder& order) {
     if (source.kind == ImageSource::Kind::uenv_label) return inspect_label(source.name, order);
-    if (source.kind == ImageSource::Kind::definition) return defined_files(source.name, environment, order);
+    if (source.kind == ImageSource::Kind::definition)
+        return defined_files(source.name, environment, order);
     return Names{source.name};
 }
 
@@ -58,13 +61,15 @@ std::string absolute_path(const std::string& path) {
 
 }  // namespace
 
-FoundImages find_images(const ImageSources& sources, const Environment& environment, const StripeOrder& order) {
+FoundImages find_images(const ImageSources& sources, const Environment& environment,
+                        const StripeOrder& order) {
     FoundImages found;
     for (const auto& source : sources) {
         const auto files = files_of(source, environment, order);
         if (!files) found.problems.push_back(fmt::format("{}: {}", source.name, files.error()));
         for (const auto& file : files.value_or(Names())) {
-            if (file != source.name) order.trace(StripeOrder::decisions, fmt::format("{} names {}", source.name, file));
+            if (file != source.name)
+                order.trace(StripeOrder::decisions, fmt::format("{} names {}", source.name, file));
             add_once(found.paths, absolute_path(file));
         }
     }

@@ -16,8 +16,11 @@ std::optional<Names> read_benchmark(const yaml::Node* node, Diagnostics& diagnos
     Names arguments;
     std::vector<Place> places;
     const auto add = [&](std::string_view name, const yaml::Node& value) {
-        if (value.text.find_first_of(" #") != std::string::npos || printable(value.text) != value.text) {
-            diagnostics.error(value.place, "plugstack.conf cannot hold a value with a space, '#' or a control character");
+        if (value.text.find_first_of(" #") != std::string::npos ||
+            printable(value.text) != value.text) {
+            diagnostics.error(
+                value.place,
+                "plugstack.conf cannot hold a value with a space, '#' or a control character");
             return;
         }
         arguments.push_back(fmt::format("{}={}", name, value.text));

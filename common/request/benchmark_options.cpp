@@ -13,13 +13,16 @@ namespace {
 
 class CallEnvironment final : public benchmark::Environment {
   public:
-    explicit CallEnvironment(std::map<std::string, std::string> variables) : variables_(std::move(variables)) {}
+    explicit CallEnvironment(std::map<std::string, std::string> variables)
+        : variables_(std::move(variables)) {}
 
     std::optional<std::string> get(const std::string& name) const override {
         const auto found = variables_.find(name);
         return found == variables_.end() ? std::nullopt : std::optional(found->second);
     }
-    void set(const std::string& name, const std::string& value) override { variables_[name] = value; }
+    void set(const std::string& name, const std::string& value) override {
+        variables_[name] = value;
+    }
     void unset(const std::string& name) override { variables_.erase(name); }
 
   private:
@@ -40,7 +43,8 @@ Result<> check_benchmark_options(const GivenOptions& options, const ClientCall& 
         alone.add_flag(*option, given.value.c_str());
         benchmark::Settings unused;
         if (const auto applied = option->apply(*alone.text_of(*option), site, unused); !applied) {
-            return tl::make_unexpected(benchmark::describe_bad_value(given.origin(), given.value, applied.error()));
+            return tl::make_unexpected(
+                benchmark::describe_bad_value(given.origin(), given.value, applied.error()));
         }
         flags.add_flag(*option, given.value.c_str());
     }

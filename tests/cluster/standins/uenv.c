@@ -20,7 +20,9 @@ static int on_option(int index, const char* image, int remote) {
     if (image[0] != '/' && image[0] != '.') {
         const char* repository = getenv("UENV_REPO_PATH");
         return snprintf(mount_list, sizeof mount_list, "%s/%s/store.squashfs:/user-environment",
-                        repository ? repository : "", image) < 0 ? -1 : 0;
+                        repository ? repository : "", image) < 0
+                   ? -1
+                   : 0;
     }
     const char* mount = strchr(image, ':') ? "" : ":/user-environment";
     return snprintf(mount_list, sizeof mount_list, "%s%s", image, mount) < 0 ? -1 : 0;
