@@ -39,9 +39,11 @@ std::string tick_label(double value) {
 
 void add_month_ticks(Axis& axis) {
     using namespace std::chrono;
-    const int rough = static_cast<int>(std::ceil((axis.high - axis.low) / (30 * day) / max_ticks));
+    constexpr int max_labels = 4;
+    const int stride =
+        static_cast<int>(std::ceil((axis.high - axis.low) / (30 * day) / max_labels));
     const year_month_day first{sys_days(days(static_cast<long>(axis.low / day)))};
-    for (auto month = first.year() / first.month();; month += months(rough)) {
+    for (auto month = first.year() / first.month();; month += months(stride)) {
         const double time =
             static_cast<double>(sys_days(month / 1).time_since_epoch().count()) * day;
         if (time > axis.high) return;

@@ -10,8 +10,8 @@
 namespace slurmgate::reporting {
 namespace {
 
-constexpr int width = 440;
-constexpr int height = 250;
+constexpr int width = 390;
+constexpr int height = 240;
 constexpr std::size_t colours = 8;
 /// With more points, they are too close to aim at, and their tips would outweigh the page.
 constexpr std::size_t max_tipped_points = 120;
@@ -19,7 +19,7 @@ constexpr std::size_t max_tipped_points = 120;
 /// The plot's area in the picture.
 struct Frame {
     int left = 62;
-    int right = width - 24;
+    int right = width - 28;
     int top = 24;
     int bottom = height - 42;
 
@@ -109,7 +109,7 @@ Markup draw(const LineChart& chart) {
 }
 
 Markup draw(const BarChart& chart) {
-    const Frame frame{.left = 76, .right = width - 52, .top = 12};
+    const Frame frame{.left = 80, .right = width - 52, .top = 12};
     std::vector<double> totals;
     for (const auto& bar : chart.bars)
         totals.push_back(std::reduce(bar.seconds.begin(), bar.seconds.end()));

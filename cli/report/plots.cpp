@@ -73,12 +73,18 @@ std::optional<LineChart> history_plot(const Series& series, const Measure& measu
     }
     if (chart.lines.empty() && chart.failures.empty()) return std::nullopt;
 
+    if (chart.lines.size() == 1 && chart.lines[0].points.size() == 1) {
+        auto& only = chart.lines[0].points[0];
+        only.label = measure.text(only.y);
+    }
     chart.x = time_axis(std::ranges::min(times), std::ranges::max(times));
     const auto values = heights(chart.lines);
     // On a linear axis, the lines of a wide scaling study would lie on top of each other.
     constexpr double widest_linear = 8;
     const double least = values.empty() ? 0 : std::ranges::min(values);
-    const std::string title = measure.metric.value_or("Seconds");
+    constexpr std::size_t longest_title = 18;
+    auto title = measure.metric.value_or("Seconds");
+    if (title.size() > longest_title) title = "Value";
     chart.y = least > 0 && std::ranges::max(values) > widest_linear * least
                   ? logarithmic_axis(title + " (log scale)", values)
                   : linear_axis(title, values);
@@ -92,8 +98,7 @@ std::optional<LineChart> scaling_plot(const Series& series) {
     const double growth = times.back().x / base.x;
     const auto scaling = series.scaling();
 
-    Line measured{.name = fmt::format("median of the newest {} runs", recent_runs),
-                  .points = times};
+    Line measured{.name = "recent median", .points = times};
     std::vector<double> counts;
     for (auto& point : measured.points) {
         counts.push_back(point.x);
@@ -120,7 +125,7 @@ std::optional<LineChart> scaling_plot(const Series& series) {
         chart.y = linear_axis("Efficiency (%)", heights(chart.lines));
     } else {
         chart.title = "Scaling";
-        chart.note = "tag runs scaling=strong or weak for efficiency";
+        chart.note = "no tag says scaling=strong or weak";
         chart.lines = {ideal("ideal strong", times, base.y, base.y / growth),
                        ideal("ideal weak", times, base.y, base.y, Line::Kind::second_ideal),
                        measured};
@@ -131,7 +136,7 @@ std::optional<LineChart> scaling_plot(const Series& series) {
 
 std::optional<BarChart> start_up_plot(const Series& series) {
     BarChart chart{.title = "Start-up time",
-                   .note = fmt::format("medians of the newest {} runs", recent_runs),
+                   .note = "recent medians",
                    .parts = {"striping", "stage-in", "pre hook"}};
     for (const auto& [nodes, runs] : series.by_nodes) {
         // Failed runs count here: a slow start may be why they failed.

@@ -62,8 +62,8 @@ std::string Sheet::to_text() const {
 
 Sheet summary_sheet(const std::vector<Series>& series, const Tags& shared) {
     Sheet sheet;
-    sheet.columns = {{"Series"},          {"Nodes", right},   {"Runs", right},
-                     {"Run time", right}, {"Fastest", right}, {"Slowest", right}};
+    sheet.columns = {{"Series"},         {"Nodes", right},   {"Runs", right},  {"Run time", right},
+                     {"Fastest", right}, {"Slowest", right}, {"Newest", right}};
     const auto metrics = metric_columns(series);
     for (const auto& name : metrics) sheet.columns.push_back({name, right});
     sheet.columns.push_back({"Not completed"});
@@ -72,9 +72,13 @@ Sheet summary_sheet(const std::vector<Series>& series, const Tags& shared) {
             const Measure time;
             const auto times = values_of(runs, time);
             const auto [fastest, slowest] = extremes(times);
-            Names cells{tags_text(one.tags, shared), nodes_text(nodes),
-                        std::to_string(runs.size()), time.text(median(times)),
-                        time.text(fastest),          time.text(slowest)};
+            Names cells{tags_text(one.tags, shared),
+                        nodes_text(nodes),
+                        std::to_string(runs.size()),
+                        time.text(median(times)),
+                        time.text(fastest),
+                        time.text(slowest),
+                        time.text(times.empty() ? std::nullopt : std::optional(times.back()))};
             for (const auto& name : metrics) {
                 const Measure metric{name};
                 cells.push_back(metric.text(median(values_of(runs, metric))));

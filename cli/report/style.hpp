@@ -57,6 +57,7 @@ th, td { padding: 5px 12px; text-align: left; vertical-align: top }
 th { position: sticky; top: 0; background: var(--card); color: var(--faint); font-weight: 600 }
 td { border-top: 1px solid var(--rule); max-width: 44em }
 .n { text-align: right } td.n { white-space: nowrap }
+td:first-child { min-width: 11.5em }
 tr.bad { background: var(--bad-wash) }
 @media print { .sheet { max-height: none } }
 )css";
