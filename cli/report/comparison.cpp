@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <set>
 #include <utility>
 
@@ -144,7 +145,8 @@ Comparison compare(const std::vector<Series>& current, const std::vector<Series>
             comparison.differences.push_back(std::move(difference));
         }
     }
-    std::ranges::stable_partition(comparison.differences, &Difference::is_regression);
+    std::stable_partition(comparison.differences.begin(), comparison.differences.end(),
+                          std::mem_fn(&Difference::is_regression));
     return comparison;
 }
 
