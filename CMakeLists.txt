@@ -37,6 +37,7 @@ add_subdirectory(spank)
 add_subdirectory(packaging)
 
 install(DIRECTORY etc/ DESTINATION ${SLURMGATE_DATA_DIR})
+slurmgate_place_scripts(PROGRAMS ${SLURMGATE_BIN_DIR} etc/gitlab/slurmgate-ci)
 install(DIRECTORY docs/ DESTINATION share/doc/slurmgate)
 
 if(BUILD_TESTING)

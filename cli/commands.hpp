@@ -20,6 +20,7 @@ Command balance_command();
 Command snapshot_command();
 Command doctor_command();
 Command prepare_command();
+Command run_command();
 Command report_command();
 
 /// In the order of the help.
@@ -27,7 +28,7 @@ inline std::vector<Command> all_commands() {
     return {check_command(),   test_command(),     explain_command(), install_command(),
             import_command(),  plan_command(),     apply_command(),   conf_command(),
             balance_command(), snapshot_command(), doctor_command(),  prepare_command(),
-            report_command()};
+            run_command(),     report_command()};
 }
 
 }  // namespace slurmgate

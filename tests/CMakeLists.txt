@@ -14,6 +14,11 @@ function(slurmgate_bats_tests label)
     endforeach()
 endfunction()
 
+option(SLURMGATE_SLOW_TESTS "Add the tests that need JUBE, gitlab-ci-local or Chromium" OFF)
+
 add_subdirectory(unit)
 slurmgate_bats_tests(cli)
 add_subdirectory(cluster)
+if(SLURMGATE_SLOW_TESTS)
+    slurmgate_bats_tests(slow)
+endif()
