@@ -83,6 +83,14 @@ assert_exit() {
     assert_equal "$(jq -r .state "$work/out")" cancelled
 }
 
+@test "the time limit is a failure" {
+    start_following --json -- sbatch -t 5 --wrap 'echo up; sleep 300'
+    wait_until grep -qx up "$work/err"
+    as root scontrol update JobId="$job" EndTime=now+2
+    wait "$follower" && fail "it exited with 0"
+    assert_equal "$(jq -r .state "$work/out")" timeout
+}
+
 @test "a node failure is a failure" {
     start_following --json -- sbatch --no-requeue -w n4 --wrap 'echo up; sleep 20'
     wait_until grep -qx up "$work/err"

@@ -5,7 +5,7 @@ load ../cluster/harness
 
 TEMPLATES=$BATS_TEST_DIRNAME/../../etc/gitlab
 TOOLS=${SLURMGATE_TEST_TOOLS:-/var/cache/slurmgate-tests}
-COMMAND_TIMEOUT=300
+export COMMAND_TIMEOUT=300
 
 setup_file() {
     [[ -x $TOOLS/node_modules/.bin/gitlab-ci-local ]] || fail "run this with: sudo tests/run --slow"
@@ -68,7 +68,8 @@ has_jobs() { [[ $(as root squeue --noheader | wc -l) == "$1" ]]; }
 
 @test "two JUBE variants that push at once are both recorded, and the token shows nowhere" {
     # The trace holds the arguments of every process that git starts.
-    echo "GIT_TRACE: $SANDBOX_HOME_DIR/ana/git.trace" >>"$BATS_TEST_TMPDIR/variables.yml"
+    local -x GIT_TRACE=$SANDBOX_HOME_DIR/ana/git.trace
+    install -m 666 /dev/null "$GIT_TRACE"
     echo 'env >environment' >>"$project/primes.sbatch"
     as forge touch race
     run -0 pipeline
@@ -87,7 +88,7 @@ has_jobs() { [[ $(as root squeue --noheader | wc -l) == "$1" ]]; }
 
     echo "$output" >"$project/pipeline.log"
     on_forge log --patch benchmark-results >"$project/recorded.log"
-    grep -q 'credential' "$SANDBOX_HOME_DIR/ana/git.trace"
+    grep -qF 'password=%s' "$SANDBOX_HOME_DIR/ana/git.trace"
     assert_equal "$(find "$project" -name environment | wc -l)" 4
     run -1 grep -rlFf "$FORGE/token" "$project" "$SANDBOX_HOME_DIR/ana/git.trace" "$SANDBOX_LOG_DIR" \
         "$SANDBOX_STATE_DIR" "$BATS_FILE_TMPDIR/server.log"
