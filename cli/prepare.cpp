@@ -92,12 +92,6 @@ StripeResult stripe_with_progress(const std::string& path, StripeOrder order) {
     return benchmark::stripe_image(path, order);
 }
 
-Json layout_json(const std::optional<benchmark::Layout>& layout) {
-    if (!layout) return {};
-    return Json::object(
-        {{"stripe_count", layout->stripe_count}, {"stripe_size", layout->stripe_bytes}});
-}
-
 Json result_json(const std::string& path, const StripeResult& result) {
     using Outcome = StripeResult::Outcome;
     const char* outcome = "failed";

@@ -89,13 +89,15 @@ std::vector<ReservationChange::Setting> differences(const Slot& wanted, const Sl
 /// Slurm's request for a slot, with the storage that it points to.
 class Request {
   public:
-    Request(const ReservationChange& change, bool is_new)
-        : name_(is_new ? change.slot->slurm_name : change.name),
-          slot_(*change.slot),
+    /// `edits` is null for a new reservation.
+    Request(std::string name, Slot slot, const std::vector<ReservationChange::Setting>* edits)
+        : name_(std::move(name)),
+          slot_(std::move(slot)),
           accounts_(join(slot_.accounts, ",")),
           users_(join(slot_.users, ",")) {
+        const bool is_new = edits == nullptr;
         const auto changes = [&](std::string_view key) {
-            return is_new || std::any_of(change.settings.begin(), change.settings.end(),
+            return is_new || std::any_of(edits->begin(), edits->end(),
                                          [&](const auto& one) { return one.key == key; });
         };
         slurm_init_resv_desc_msg(&message);
@@ -154,10 +156,10 @@ Result<> refused(std::string_view verb, const std::string& name) {
     return failure("cannot {} reservation {}: {}{}", verb, name, last_slurm_error(), help);
 }
 
-Result<> create(const ReservationChange& change) {
-    Request request(change, true);
+Result<> create(const Slot& slot) {
+    Request request(slot.slurm_name, slot, nullptr);
     char* name = slurm_create_reservation(&request.message);
-    if (name == nullptr) return refused("make", change.slot->slurm_name);
+    if (name == nullptr) return refused("make", slot.slurm_name);
     std::free(name);
     return {};
 }
@@ -168,23 +170,40 @@ Result<> remove(std::string name) {
                                                                : refused("remove", name);
 }
 
-/// Gives true if it had to be removed instead, and is yet to be made anew. Slurm removes none that
-/// has jobs.
-Result<bool> update(const ReservationChange& change) {
-    const auto is_lasting = [](const auto& setting) {
-        const Names before = split(setting.before);
-        return setting.key == "Flags" &&
-               std::any_of(before.begin(), before.end(),
-                           [&](const auto& flag) { return !contains(split(setting.after), flag); });
+bool drops_flag(const ReservationChange& change) {
+    return std::any_of(change.running.flags.begin(), change.running.flags.end(),
+                       [&](const auto& flag) { return !contains(change.slot->flags, flag); });
+}
+
+/// Takes out those that could be made in place, or that failed for good. The rest are in each
+/// other's way, as when two slots swap places, or drop a flag.
+void update_in_place(std::list<const ReservationChange*>& changes, Names& reasons) {
+    const auto is_settled = [&](const ReservationChange* change) {
+        if (drops_flag(*change)) return false;
+        Request request(change->name, *change->slot, &change->settings);
+        if (slurm_update_reservation(&request.message) == SLURM_SUCCESS) return true;
+        if (errno == ESLURM_RESERVATION_OVERLAP && changes.size() > 1) return false;
+        reasons.push_back(refused("change", change->name).error());
+        return true;
     };
-    if (std::none_of(change.settings.begin(), change.settings.end(), is_lasting)) {
-        Request request(change, false);
-        if (slurm_update_reservation(&request.message) == SLURM_SUCCESS) return false;
-        // Two slots that swap places are in each other's way.
-        if (errno != ESLURM_RESERVATION_OVERLAP)
-            return refused("change", change.name).map([] { return false; });
+    while (changes.remove_if(is_settled) > 0) {
     }
-    return remove(change.name).map([] { return true; });
+}
+
+/// Slurm removes none that has jobs. If one cannot be made anew, all are put back as they were.
+void replace(std::list<const ReservationChange*> changes, Names& reasons) {
+    const auto fails = [&](const Result<>& result) {
+        if (!result) reasons.push_back(result.error());
+        return !result;
+    };
+    changes.remove_if([&](const auto* change) { return fails(remove(change->name)); });
+    const auto failed = std::find_if(changes.begin(), changes.end(), [&](const auto* change) {
+        return fails(create(*change->slot));
+    });
+    if (failed == changes.end()) return;
+    for (auto made = changes.begin(); made != failed; ++made)
+        fails(remove((*made)->slot->slurm_name));
+    for (const auto* change : changes) fails(create(change->running));
 }
 
 }  // namespace
@@ -233,7 +252,8 @@ Result<std::vector<ReservationChange>> compare_reservations(const Schedule& sche
                 });
             if (found == running->end()) return false;
             if (auto settings = differences(*slot, &*found, zone); !settings.empty())
-                changes.push_back({Action::change, found->slurm_name, slot, std::move(settings)});
+                changes.push_back(
+                    {Action::change, found->slurm_name, slot, std::move(settings), *found});
             running->erase(found);
             return true;
         });
@@ -246,7 +266,11 @@ Result<std::vector<ReservationChange>> compare_reservations(const Schedule& sche
     for (const Slot* slot : open)
         changes.push_back({Action::add, slot->slurm_name, slot, differences(*slot, nullptr, zone)});
     for (const auto& actual : *running) {
-        if (prune && !contains(actual.flags, "MAINT"))
+        const auto was_cut_short = [&](const Slot& slot) {
+            return slot.name == actual.name && is_over(slot) && actual.start < slot.end;
+        };
+        if (std::any_of(schedule.begin(), schedule.end(), was_cut_short) ||
+            (prune && !contains(actual.flags, "MAINT")))
             changes.push_back({Action::remove, actual.slurm_name});
     }
     return changes;
@@ -257,17 +281,16 @@ Result<> change_reservations(const std::vector<ReservationChange>& changes) {
     const auto note = [&](const auto& result) {
         if (!result) reasons.push_back(result.error());
     };
-    std::vector<const ReservationChange*> to_create;
+    std::list<const ReservationChange*> updates;
     for (const auto& change : changes) {
         if (change.action == Action::remove) note(remove(change.name));
+        if (change.action == Action::change) updates.push_back(&change);
     }
+    update_in_place(updates, reasons);
+    replace(updates, reasons);
     for (const auto& change : changes) {
-        if (change.action == Action::remove) continue;
-        const auto is_missing = change.action == Action::add ? Result<bool>(true) : update(change);
-        note(is_missing);
-        if (is_missing.value_or(false)) to_create.push_back(&change);
+        if (change.action == Action::add) note(create(*change.slot));
     }
-    for (const auto* change : to_create) note(create(*change));
     if (!reasons.empty()) return failure("{}", join(reasons, "\n"));
     return {};
 }

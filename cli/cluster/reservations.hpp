@@ -24,6 +24,8 @@ struct ReservationChange {
     /// Null for a removal.
     const Slot* slot = nullptr;
     std::vector<Setting> settings;
+    /// What a change replaces.
+    Slot running;
 
     std::string to_text() const;
     Json to_json() const;

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "common/base/json.hpp"
 #include "common/base/result.hpp"
 #include "common/benchmark/values.hpp"
 
@@ -19,6 +20,12 @@ struct Layout {
     Count stripe_count = 0;
     std::uint64_t stripe_bytes = 0;
 };
+
+inline Json layout_json(const std::optional<Layout>& layout) {
+    if (!layout) return {};
+    return Json::object(
+        {{"stripe_count", layout->stripe_count}, {"stripe_size", layout->stripe_bytes}});
+}
 
 /// Lustre's `lfs` command. Paths must be absolute and free of links.
 struct Lfs {

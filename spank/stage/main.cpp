@@ -30,7 +30,7 @@ constexpr const char* usage = R"(usage: slurmgate-stage plan|advise [PLUGSTACK_A
        slurmgate-stage task PROCESS SOCKET NODE_DIR DESTINATION SECONDS TASKS
        slurmgate-stage create NODE_DIR SECONDS INBOX
        slurmgate-stage unpack NODE_DIR SECONDS INBOX [NAME]...
-       slurmgate-stage clear NODE_DIR SECONDS DESTINATION
+       slurmgate-stage clear NODE_DIR SECONDS DESTINATION INBOX
 Started by the benchmark SPANK plugin; see 'srun --help' for its options.
 )";
 
@@ -84,6 +84,8 @@ int act_on_node(const Names& words) {
     if (words[0] == "create") done = directory.create(words[3]);
     if (words[0] == "unpack") done = directory.unpack(words[3], from(words, 4), orders);
     if (words[0] == "clear") done = directory.clear(words[3], orders);
+    // A stage-in that failed half way leaves it.
+    if (words[0] == "clear" && is_private_directory(words[4])) remove_tree(words[4]);
     if (done) return 0;
     // The supervisor quotes this line.
     std::fprintf(stderr, "%s: %s\n", this_node().c_str(), printable(done.error()).c_str());
@@ -108,7 +110,7 @@ int dispatch(const Names& words) {
     }
     if (is("stripe", 1)) return stripe(words);
     if (is("task", 6)) return attend_task(words);
-    if (is("create", 3) || is("unpack", 3) || is("clear", 3)) return act_on_node(words);
+    if (is("create", 3) || is("unpack", 3) || is("clear", 4)) return act_on_node(words);
     for (const auto& [role, kind] :
          {std::pair{"sbatch", Work::Kind::task}, std::pair{"salloc", Work::Kind::command},
           std::pair{"srun", Work::Kind::srun}}) {

@@ -26,6 +26,28 @@ Result<> run_tool(Names arguments, const Orders& orders, OnStop on_stop) {
     return {};
 }
 
+// A link into the node's directory would dangle once that is removed, so its target takes its
+// place.
+Result<> replace_inner_links(const std::string& directory, const Orders& orders) {
+    std::error_code error;
+    const std::string inside = fs::canonical(directory, error).string() + "/";
+    std::vector<std::pair<fs::path, fs::path>> links;
+    for (fs::recursive_directory_iterator entry(directory + "/out", error), end; entry != end;
+         entry.increment(error)) {
+        if (!entry->is_symlink(error)) continue;
+        const std::string target = fs::canonical(*entry, error);
+        const bool moves_along =
+            target.starts_with(inside + "out/") && fs::read_symlink(*entry, error).is_relative();
+        if (target.starts_with(inside) && !moves_along) links.emplace_back(*entry, target);
+    }
+    for (const auto& [link, target] : links) {
+        fs::remove(link, error);
+        auto linked = run_tool({"cp", "-RlT", "--", target, link}, orders, OnStop::carry_on);
+        if (!linked) return linked;
+    }
+    return {};
+}
+
 std::ptrdiff_t entries_in(const std::string& directory) {
     std::error_code error;
     return std::distance(fs::directory_iterator(directory, error), fs::directory_iterator());
@@ -105,9 +127,11 @@ Result<> NodeDirectory::clear(const std::string& destination, const Orders& orde
         if (!error) {
             // The target keeps the mode that the user's umask gave it.
             fs::permissions(path_ + "/out", fs::status(target, error).permissions(), error);
-            copied = run_tool(
-                {"cp", "-RPfT", "--preserve=mode,timestamps", "--", path_ + "/out", target}, orders,
-                OnStop::carry_on);
+            copied = replace_inner_links(path_, orders).and_then([&] {
+                return run_tool(
+                    {"cp", "-RPfT", "--preserve=mode,timestamps", "--", path_ + "/out", target},
+                    orders, OnStop::carry_on);
+            });
         }
         copied = copied.and_then([&] {
             return replace_file(receipt(destination), std::to_string(watch.seconds()),

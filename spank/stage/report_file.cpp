@@ -113,6 +113,15 @@ void ReportFile::set_step(const std::string& name, const StepResult& result) {
     steps_by_name_.set(name, step_json(name, result));
 }
 
+double ReportFile::seconds_restriping_in_steps() const {
+    Json images = Json::object();
+    Json steps = Json::array();
+    merge_journal(journal_path_, images, steps);
+    double seconds = 0;
+    for (const auto& step : steps.items()) seconds += step["seconds"].number().value_or(0);
+    return seconds;
+}
+
 Result<> ReportFile::write() const {
     if (path_.empty()) return {};
     Json steps = Json::array();

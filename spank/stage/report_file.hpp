@@ -31,6 +31,7 @@ class ReportFile {
 
     /// Replaces the file, with the metrics and restripes so far.
     Result<> write() const;
+    double seconds_restriping_in_steps() const;
     void remove_hidden_files() const;
 
   private:

@@ -7,15 +7,6 @@
 #include "spank/stage/signals.hpp"
 
 namespace slurmgate::benchmark {
-namespace {
-
-Json layout_json(const std::optional<Layout>& layout) {
-    if (!layout) return {};
-    return Json::object(
-        {{"stripe_count", layout->stripe_count}, {"stripe_size", layout->stripe_bytes}});
-}
-
-}  // namespace
 
 std::optional<Striped> stripe_all(const Orders& orders, const std::string& run) {
     const ProcessEnvironment environment;

@@ -213,6 +213,7 @@ class Supervisor {
     }
 
     void note_run_time(double not_its_own) {
+        not_its_own += report_.seconds_restriping_in_steps();
         const double seconds = running_ ? std::max(running_->seconds() - not_its_own, 0.0) : 0;
         report_.update(Json::object({{"run_seconds", std::round(seconds * 1000) / 1000}}));
     }
@@ -249,6 +250,7 @@ class Supervisor {
         }
         if (is_stopping()) learn_end(true);
         if (transfers_ && !is_gathered) staged = stage_out() && staged;
+        if (is_stopping()) learn_end(true);
         if (!staged && settings_.strict && status_ == 0) status_ = stopped_by_staging;
         note_end();
         if (save()) {
@@ -267,7 +269,9 @@ class Supervisor {
         if (settings_.stage_out) return take_step("stage-out", clear);
         save();
         if (const auto cleared = clear(); cleared.has_failed()) {
-            orders_.tell(Orders::decisions, "nodes' directories may be left: " + cleared.message);
+            warn(fmt::format("staged files may be left in {}: {}",
+                             expand_pattern(transfers_->node_directory(), {{'n', "NODE"}}),
+                             cleared.message));
         }
         return true;
     }

@@ -24,7 +24,7 @@ std::vector<char*> environment_without_job() {
         const std::string_view entry = *next;
         const bool is_jobs =
             std::ranges::any_of(Names{"SLURM_", "_SLURM_", "SRUN_", "SBATCH_", "SBCAST_", "UENV_",
-                                      "PMI", "TAR_OPTIONS="},
+                                      "PYXIS_", "PMI", "TAR_OPTIONS="},
                                 [&](const auto& prefix) { return entry.starts_with(prefix); });
         if (!is_jobs || entry.starts_with("SLURM_CONF")) kept.push_back(*next);
     }
@@ -49,7 +49,8 @@ Transfers::Transfers(const Orders& orders, JobRecord job, const std::string& tem
     : orders_(orders),
       job_(std::move(job)),
       pattern_(node_directory_pattern(temporary_directory, run)),
-      destination_(destination.value_or(no_stage_out)) {
+      destination_(destination.value_or(no_stage_out)),
+      program_(fs::read_symlink("/proc/self/exe")) {
     if (orders.settings.stage_in.empty()) return;
     const bool differs_by_node = temporary_directory.find('%') != std::string::npos;
     inbox_ = fmt::format("{}/{}.inbox", differs_by_node ? "/tmp" : temporary_directory, run);
@@ -76,7 +77,7 @@ StepResult Transfers::stage_in() const {
 }
 
 StepResult Transfers::stage_out() const {
-    return check_arrivals(on_each_node("clear", {destination_}, Stopwatch()));
+    return check_arrivals(on_each_node("clear", {destination_, inbox_}, Stopwatch()));
 }
 
 StepResult Transfers::stage_out_without_steps(const std::string& this_node) const {
@@ -84,6 +85,7 @@ StepResult Transfers::stage_out_without_steps(const std::string& this_node) cons
     if (!this_node.empty()) {
         const auto cleared = NodeDirectory(pattern_, this_node).clear(destination_, orders_);
         if (!cleared) add(result, StepResult::failed(cleared.error()));
+        if (is_private_directory(inbox_)) remove_tree(inbox_);
     }
     return check_arrivals(result);
 }
@@ -131,7 +133,7 @@ StepResult Transfers::on_each_node(const char* action, const Names& arguments,
                       "--chdir=/",
                       "--job-name=slurmgate-stage"};
         if (job_.components.size() > 1) command.push_back(fmt::format("--het-group={}", group));
-        command.insert(command.end(), {fs::read_symlink("/proc/self/exe"), action, pattern_,
+        command.insert(command.end(), {program_, action, pattern_,
                                        std::to_string(orders_.settings.stage_timeout.count())});
         command.insert(command.end(), arguments.begin(), arguments.end());
         add(result, run_tool(std::move(command), watch));

@@ -42,6 +42,8 @@ class Transfers {
     std::string pattern_;
     std::string inbox_;
     std::string destination_;
+    /// Read at the start: an upgrade may replace the program while the job runs.
+    std::string program_;
 };
 
 }  // namespace slurmgate::benchmark

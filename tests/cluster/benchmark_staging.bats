@@ -56,6 +56,13 @@ END
     check
 }
 
+@test "a link in out to a file beside it arrives as that file" {
+    batch COMPLETED --benchmark-stage-out=got --wrap 'cd $BENCHMARK_NODE_DIR; echo data >big; echo own >out/own
+        ln -s ../big out/near; ln -s $PWD/big out/far; ln -s own out/alias'
+    assert_equal "$(cat got/n?/{near,far,alias} | xargs)" "data data own"
+    assert_equal "$(readlink got/n?/alias)" own
+}
+
 @test "a failed copy leaves the node's files, and says where" {
     ana sh -c 'mkdir results; touch results/n2'
     options=(-N3 --benchmark-stage-out=results --benchmark-report=r.json)

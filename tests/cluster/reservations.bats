@@ -95,6 +95,16 @@ runs_staged_in() {
     run -0 as root slurmgate plan
 }
 
+@test "a slot that cannot grow into someone else's stays as it was" {
+    before=$(as root scontrol -o show reservation cwd01)
+    as root scontrol create reservation=stranger start=now+3100minutes duration=60 users=ana nodes=n2
+    sed -i '/name: cwd01/s/duration: 5h/duration: 13h/' "$(policy)"
+    run -2 as root slurmgate apply --yes
+    assert_contains "$output" "cannot change reservation cwd01"
+    assert_equal "$(as root scontrol -o show reservation cwd01)" "$before"
+    sed -i '/name: cwd01/s/duration: 13h/duration: 5h/' "$(policy)"
+}
+
 @test "g202's second slot works under the same name, and slots that are over are skipped" {
     job=$(submit ana --reservation g202 --begin now+3hours --wrap true)
     assert_field "$job" Reservation "$(slots | tail -n 1)"
