@@ -172,6 +172,11 @@ Result<Exit> report(Invocation& invocation) {
     } else {
         invocation.print("{}{}{}{}", heading, summary_sheet(series, shared).to_text(),
                          comparison ? "\n" : "", verdicts);
+        const auto troubled = std::ranges::count_if(
+            found->runs, [](const Run& run) { return !run.problems().empty(); });
+        if (troubled > 0)
+            invocation.print("Staging or metrics went wrong in {}; --csv and --html say how.\n",
+                             counted(troubled, "run"));
     }
     return outcome;
 }

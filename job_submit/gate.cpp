@@ -139,7 +139,7 @@ Answer Gate::judge_update(job_desc_msg_t& request, void* record, uid_t caller,
     const auto loaded = watcher_->policy();
     if (!loaded) return without_policy("change", loaded.error());
     const Policy& policy = **loaded;
-    if (!policy.settings.enforce_updates || caller == slurm_conf.slurm_user_id) return {};
+    if (policy.settings.updates == Mode::off || caller == slurm_conf.slurm_user_id) return {};
     if (const auto& release = controller::check_release(); !release) {
         if (is_exempt(policy, caller)) return {};
         return {ESLURM_NOT_SUPPORTED,

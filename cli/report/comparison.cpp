@@ -53,7 +53,10 @@ Verdict judge(const Difference& difference, const Repeats& runs, double toleranc
     if (!difference.baseline) return Verdict::no_baseline;
     if (!difference.current) {
         const bool broke = completed_runs(runs).empty() && std::ranges::any_of(runs, &Run::failed);
-        return broke ? Verdict::failed : Verdict::missing;
+        // A script may exit 0 although its solver never ran.
+        const bool lost_result =
+            !completed_runs(runs).empty() && difference.better != Better::unknown;
+        return broke || lost_result ? Verdict::failed : Verdict::missing;
     }
     if (difference.better == Better::unknown) return Verdict::not_judged;
     const double rise = *difference.current - *difference.baseline;

@@ -58,7 +58,10 @@ void Request::make_paths_absolute(const std::string& directory, const std::strin
         if (option->kind != Option::Kind::paths) continue;
         auto paths = parse_paths(text);
         if (!paths) continue;
-        for (auto& path : *paths) path = absolute(path, directory, home);
+        for (auto& path : *paths) {
+            path = absolute(path, directory, home);
+            while (path.size() > 1 && path.ends_with('/')) path.pop_back();
+        }
         text = paths_text(*paths);
     }
 }

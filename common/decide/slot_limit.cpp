@@ -30,6 +30,8 @@ class SlotFinder {
                 "reservation {} is not in Slurm yet; ask an administrator to run 'slurmgate apply'",
                 name);
         }
+        if (slot == nullptr && next_slot(name, scene_.facts.now()) != nullptr)
+            return refuse(Cause::reservation, "reservation {} ends before the job's --begin", name);
         if (slot == nullptr)
             return refuse(Cause::reservation, "reservation {} is over; leave out --reservation",
                           name);
@@ -103,6 +105,8 @@ class SlotFinder {
             return std::nullopt;
         }
         const ReservationFacts* next = next_slot(slot_family(slot.name), slot.end);
+        while (next != nullptr && Duration(next->end - next->start) < time)
+            next = next_slot(slot_family(slot.name), next->end);
         return refuse(Cause::time, "{}, and the job needs {}; lower --time, or add --time-min{}",
                       state, to_text(time),
                       next == nullptr

@@ -143,7 +143,7 @@ bool is_visible(const Update& update) {
 }
 
 Decision decide(const Policy& policy, const Update& update, Facts& facts, Trace* trace) {
-    if (!policy.settings.enforce_updates || !is_visible(update)) return {.job = update.updated};
+    if (policy.settings.updates == Mode::off || !is_visible(update)) return {.job = update.updated};
     return unless_exempt(policy, update.updated, facts, trace,
                          [&] { return UpdateJudge(policy, update, facts, trace).decide(); });
 }

@@ -20,8 +20,8 @@ void check_time_spelling(std::string_view text, const std::function<Place()>& pl
 }
 
 void check_time_spellings(const yaml::Node* section, Diagnostics& diagnostics) {
-    static const Names time_keys{"time",    "time_min", "max_time",    "default_time",
-                                 "maxtime", "maxwall",  "defaulttime", "grpwall"};
+    static const Names time_keys{"time",    "time_min",    "max_time", "default_time", "maxtime",
+                                 "maxwall", "defaulttime", "grpwall",  "duration"};
     if (section == nullptr) return;
     for (const auto& item : section->items) check_time_spellings(&item, diagnostics);
     for (const auto& entry : section->entries) {

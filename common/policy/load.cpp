@@ -19,7 +19,7 @@ Settings read_settings(const yaml::Node* node, Diagnostics& diagnostics) {
     const auto updates = section.choice("updates", {"enforce", "audit", "off"});
     if (updates == "audit")
         yaml::report_reserved(section.find("updates")->place, "updates: audit", diagnostics);
-    settings.enforce_updates = updates != "off";
+    settings.updates = updates == "off" ? Mode::off : Mode::enforce;
     settings.accept_on_error = section.choice("on_error", {"reject", "accept"}) == "accept";
     settings.exempt = section.names("exempt").value_or(settings.exempt);
     settings.timezone = section.get("timezone", TimeZone::named).value_or(TimeZone());
@@ -83,7 +83,7 @@ std::shared_ptr<const Policy> load_policy(const std::string& path, Sources& sour
         check_routes(*policy, diagnostics);
         check_reachability(*policy->rulebook, diagnostics);
     }
-    for (const char* key : {"qos", "partitions", "accounts", "rules"})
+    for (const char* key : {"qos", "partitions", "accounts", "reservations", "rules"})
         check_time_spellings(section.find(key), diagnostics);
     policy->tests =
         std::make_shared<const PolicyTests>(read_tests(section.find("tests"), zone, diagnostics));

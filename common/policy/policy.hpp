@@ -16,10 +16,19 @@ struct Rulebook;
 struct PolicyTests;
 class SiteIndex;
 
+/// `audit` logs what would be done, and changes nothing.
+enum class Mode { enforce, audit, off };
+
 struct Settings {
+    Mode mode = Mode::enforce;
+    Mode updates = Mode::enforce;
+    /// The decision log's path, or "".
+    std::string log;
+    /// Batch scripts' `#PBS` lines are read.
+    bool pbs = false;
     /// Callers whom the policy does not judge.
     Names exempt{"root"};
-    bool enforce_updates = true;
+
     bool accept_on_error = false;
     TimeZone timezone;
 };

@@ -38,6 +38,8 @@ struct Rule {
     Place place;
     bool on_submit = true;
     bool on_update = true;
+    /// It only logs what it would do.
+    bool audit = false;
 
     std::vector<Loop> loops;
     std::vector<std::size_t> let_slots;

@@ -61,7 +61,7 @@ tests:
     user: *ana
     now: 2025-08-18 22:15
     submit: sbatch -t 1:00:00 job.sh
-    expect: {reject: [45m left, "until 2025-08-18 23:00 CEST"]}
+    expect: {reject: [45m left, "until 2025-08-18 23:00 CEST", --reservation=g202_202508211400]}
   - name: one with no time limit gets what is left
     user: *ana
     now: 2025-08-18 22:40

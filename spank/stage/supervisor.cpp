@@ -122,6 +122,11 @@ class Supervisor {
         Result<> opened;
         if (settings_.report) {
             orders_.tell(Orders::steps, "report: " + expand(*settings_.report));
+            if (!job_.description["array_task_id"].is_null() &&
+                settings_.report->find("%j") == std::string::npos &&
+                settings_.report->find("%a") == std::string::npos) {
+                warn("the array's tasks overwrite one report; put %j or %a into its path");
+            }
             opened = report_.open(expand(*settings_.report), run_name_);
         }
         if (!opened) warn(opened.error());

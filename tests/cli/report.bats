@@ -86,7 +86,7 @@ variant=b      2     1         -        -        -       -       -  1 running"
     assert_equal "$(jq -r '.runs[0].path' <<<"$output")" "$file"
 
     run -0 slurmgate report "$file"
-    assert_equal "${#lines[@]}" 2
+    assert_equal "${#lines[@]}" 3
 
     run -0 slurmgate report "$file" --csv
     assert_contains "$output" ",\"'${HOSTILE//\"/\"\"}\","

@@ -45,6 +45,13 @@ verdicts() {
     assert_contains "$(verdicts)" '["8 time failed",'
 }
 
+@test "a run that completes without the baseline's result is a regression" {
+    write_report old/1.json 1 100 '.metrics = {gflops: 100}'
+    write_report new/1.json 1 1 '.metrics = {} | .problems = ["line 1 has no value"]'
+    run -1 slurmgate report new --baseline old
+    assert_contains "$output" "Staging or metrics went wrong in 1 run"
+}
+
 @test "a metric is judged in the direction that its name or an option gives" {
     write_report old/1.json 1 100 '.metrics = {gflops: 100, io_seconds: 10, score: -10}'
     write_report new/1.json 1 100 '.metrics = {gflops: 80, io_seconds: 8, score: -20}'

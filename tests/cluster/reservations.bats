@@ -63,7 +63,8 @@ runs_staged_in() {
 
 @test "a job that would outlast the slot is told how much time is left" {
     run -1 as ana sbatch -t 2:00:00 --wrap true
-    assert_matches "$output" "reservation g202 has 1h2[0-9]m left.*--reservation=$(slots | tail -n 1)"
+    assert_matches "$output" "reservation g202 has 1h2[0-9]m left, until "
+    refute_contains "$output" "take the slot"
     wait_for_state "$(submit ana -t 2:00:00 --time-min 10 --wrap true)" COMPLETED
     job=$(submit ana --hold -t 10 --wrap true)
     run -1 as ana scontrol update job="$job" TimeLimit=2:00:00
