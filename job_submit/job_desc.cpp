@@ -179,23 +179,11 @@ std::vector<std::pair<std::string, std::string>> outdated_variables(const Job& b
 
 // A batch job's environment is the one way in to the SPANK plugin.
 void write_benchmark(bool on, job_desc_msg_t& request) {
-    const auto entry = [&](std::string_view prefix) {
-        return std::string(prefix) + (on ? "1" : "off");
-    };
+    const std::string value = on ? "1" : "off";
     if (char** option = find_variable(array_of(request.spank_job_env, request.spank_job_env_size),
                                       benchmark_option))
-        replace_text(*option, entry(benchmark_option).c_str());
-    char** variable =
-        find_variable(array_of(request.environment, request.env_size), benchmark_variable);
-    if (variable == nullptr) {
-        // With room for the null at the end.
-        slurm_xrecalloc(reinterpret_cast<void**>(&request.environment), request.env_size + 2,
-                        sizeof(char*), true, false, __FILE__, __LINE__, __func__);
-        variable = &request.environment[request.env_size++];
-        *variable = nullptr;
-        request.environment[request.env_size] = nullptr;
-    }
-    replace_text(*variable, entry(benchmark_variable).c_str());
+        replace_text(*option, (std::string(benchmark_option) + value).c_str());
+    set_job_variable(request, "SLURM_BENCHMARK", value);
 }
 
 void refresh_environment(const Job& before, const Job& after, job_desc_msg_t& request) {
@@ -309,6 +297,21 @@ void write_changes(const Job& before, const Job& after, job_desc_msg_t& request,
     refresh_environment(before, after, request);
     if (kind == RequestKind::submit && before.benchmark != after.benchmark)
         write_benchmark(after.benchmark.value_or(false), request);
+}
+
+void set_job_variable(job_desc_msg_t& request, std::string_view name, std::string_view value) {
+    const std::string prefix = fmt::format("{}=", name);
+    char** variable = find_variable(array_of(request.environment, request.env_size), prefix);
+    if (variable == nullptr) {
+        if (request.environment == nullptr) request.env_size = 0;
+        // With room for the null at the end.
+        slurm_xrecalloc(reinterpret_cast<void**>(&request.environment), request.env_size + 2,
+                        sizeof(char*), true, false, __FILE__, __LINE__, __func__);
+        variable = &request.environment[request.env_size++];
+        *variable = nullptr;
+        request.environment[request.env_size] = nullptr;
+    }
+    replace_text(*variable, (prefix + std::string(value)).c_str());
 }
 
 void add_admin_comment(std::string_view text, job_desc_msg_t& request) {

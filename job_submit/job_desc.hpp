@@ -3,6 +3,8 @@
 
 #include <slurm/slurm.h>
 
+#include <string_view>
+
 #include "common/job/job.hpp"
 
 // Slurm's request to a `Job` and back. A request may come from any client, so nothing in it is
@@ -31,6 +33,9 @@ Job read_existing_job(const job_desc_msg_t& copy, const slurm_job_info_t& info);
 /// Edits `request`, which reads as `before`, so that Slurm grants `after`. If it throws, the
 /// request is untouched.
 void write_changes(const Job& before, const Job& after, job_desc_msg_t& request, RequestKind kind);
+
+/// Sets a variable in a batch job's environment; salloc and srun send none.
+void set_job_variable(job_desc_msg_t& request, std::string_view name, std::string_view value);
 
 /// After whatever another plugin has put there.
 void add_admin_comment(std::string_view text, job_desc_msg_t& request);

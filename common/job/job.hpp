@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "common/base/calendar.hpp"
 #include "common/base/hostlist.hpp"
@@ -14,6 +15,27 @@
 namespace slurmgate {
 
 enum class Sharing { exclusive, exclusive_to_user, exclusive_to_mcs, oversubscribe };
+
+/// One term of a PBS `select=`: `count` chunks, each with these resources.
+struct PbsChunk {
+    Count count = 0;
+    Count ncpus = 0;
+    Count mpiprocs = 0;
+    Count ompthreads = 0;
+    Count ngpus = 0;
+    std::optional<Size> mem;
+
+    bool operator==(const PbsChunk&) const = default;
+};
+
+/// What a script's `#PBS` lines ask for.
+struct PbsRequest {
+    std::vector<PbsChunk> chunks;
+    /// Why Slurm cannot express it, or "".
+    std::string refusal;
+
+    bool operator==(const PbsRequest&) const = default;
+};
 
 /// A job request as it reaches the controller, free of Slurm's sentinels and of the differences
 /// between its releases. Members are named after sbatch's options. What the request leaves out is
@@ -96,6 +118,62 @@ struct Job {
     std::optional<Count> het_index;
     /// False for `--benchmark=off`.
     std::optional<bool> benchmark;
+    std::optional<PbsRequest> pbs;
+
+    // Texts from here on are in the one spelling that `common/request/spellings.hpp` gives them.
+    std::optional<Count> core_spec;
+    std::optional<Count> thread_spec;
+    std::optional<Count> switches;
+    std::optional<Duration> switches_wait;
+    std::optional<Count> segment;
+    bool spread_job = false;
+    bool use_min_nodes = false;
+    Names clusters;
+    std::string cluster_constraint;
+    /// `--batch`.
+    std::string batch_constraint;
+    std::string network;
+    std::string burst_buffer;
+    std::optional<Count> resv_ports;
+
+    std::string distribution;
+    std::string cpu_bind;
+    std::string mem_bind;
+    std::string gpu_bind;
+    /// For resources other than GPUs.
+    std::string tres_bind;
+    Names gres_flags;
+    std::string cpu_freq;
+    std::string gpu_freq;
+    Names power;
+
+    /// Above 0, which is `hold`.
+    std::optional<Count> priority;
+    bool immediate = false;
+    bool reboot = false;
+    std::optional<Duration> delay_boot;
+    std::optional<bool> wait_all_nodes;
+    std::optional<bool> kill_on_invalid_dep;
+    bool no_kill = false;
+    std::optional<bool> oom_kill_step;
+    bool stepmgr = false;
+    std::string signal;
+
+    std::string container;
+    std::string container_id;
+    std::string context;
+    std::string open_mode;
+    std::string acctg_freq;
+    Names profile;
+    std::string extra;
+    std::string x11;
+    bool pty = false;
+    bool get_user_env = false;
+    std::string submit_host;
+    /// Sorted; each is `name` or `name=value`, with `_` for `-` in the name.
+    Names spank_options;
+    /// The same for `--benchmark-*` without that prefix, from flags and a batch job's variables.
+    Names benchmark_options;
 
     bool operator==(const Job&) const = default;
 };
