@@ -226,20 +226,29 @@ Value fits(Scene& scene, const PartitionFacts& partition) {
     return Value(!find_obstacle(scene.policy, scene.job, partition, scene.facts));
 }
 
+Value admits(Scene& scene, const PartitionFacts& partition) {
+    scene.spend(1 + partition.allow_accounts.size() + partition.allow_groups.size());
+    return Value(!access_obstacle(scene.job, partition, scene.facts));
+}
+
 Record partition_record() {
     using Facts = PartitionFacts;
     return {
         "partition",
-        {member("name", &Facts::name), member("max_time", &Facts::max_time),
+        {member("name", &Facts::name),
+         member("max_time", &Facts::max_time),
          member<Facts>("default_time", Kind::duration,
                        [](Scene&, const Facts& p) {
                            return p.default_time ? Value(*p.default_time)
                                                  : Value(p.max_time).as_default();
                        }),
-         member("priority_tier", &Facts::priority_tier), member("hidden", &Facts::hidden),
+         member("priority_tier", &Facts::priority_tier),
+         member("hidden", &Facts::hidden),
          member("allow_accounts", &Facts::allow_accounts),
-         member("deny_accounts", &Facts::deny_accounts), member("allow_qos", &Facts::allow_qos),
-         member("deny_qos", &Facts::deny_qos), member("allow_groups", &Facts::allow_groups),
+         member("deny_accounts", &Facts::deny_accounts),
+         member("allow_qos", &Facts::allow_qos),
+         member("deny_qos", &Facts::deny_qos),
+         member("allow_groups", &Facts::allow_groups),
          member<Facts>("nodes", Kind::number,
                        [](Scene& scene, const Facts& p) {
                            return p.node_count
@@ -259,6 +268,7 @@ Record partition_record() {
                            return cores ? Value(*cores)
                                         : unknown(scene, Kind::number, "a partition's idle_cores");
                        }),
+         member<Facts>("admits", Kind::boolean, admits, field_set({"account", "qos"})),
          member<Facts>("fits", Kind::boolean, fits, fields_that_decide_fit())}};
 }
 

@@ -176,6 +176,31 @@ Expression list_size(const Call& call) {
                     [](Frame&, Items items) { return Count{items.size()}; });
 }
 
+// Slurm's NAME[:TYPE][:COUNT], where a missing count is 1. Slurm also takes `;` between licences.
+double count_in(const std::string& requests, const std::string& name) {
+    double total = 0;
+    for (const auto& request : split(requests, ",;")) {
+        if (!(request + ":").starts_with(name + ":")) continue;
+        const Names rest = split(std::string_view(request).substr(name.size()), ":");
+        total += static_cast<double>(rest.empty() ? 1 : parse_count(rest.back()).value_or(1));
+    }
+    return total;
+}
+
+Expression count_of(const Call& call) {
+    require_items(call, item_type(call).is(Kind::text));
+    const Expression name = call.operand_as(Kind::text, 1);
+    return on_items(call, Kind::number, {name}, [name](Frame& frame, Items items) {
+        const Value wanted = name(frame);
+        double total = 0;
+        for (const auto& item : items) {
+            frame.spend(weight(item) * weight(wanted));
+            total += count_in(item.text(), wanted.text());
+        }
+        return total;
+    });
+}
+
 Expression holds_item(const Call& call) {
     return check_membership(call.operand(1), call.first, call.syntax.span);
 }
@@ -195,6 +220,7 @@ const std::vector<Function>& list_functions() {
         {"min", Kind::list, 1, 1, "list.min()", extreme},
         {"max", Kind::list, 1, 1, "list.max()", extreme},
         {"sum", Kind::list, 1, 1, "list.sum()", sum},
+        {"count_of", Kind::list, 2, 2, "list.count_of(name)", count_of},
         {"join", Kind::list, 1, 2, "list.join(separator)", join_items},
         {"size", Kind::list, 1, 1, "list.size()", list_size},
     };

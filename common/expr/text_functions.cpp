@@ -129,6 +129,12 @@ Expression ends_with(const Call& call) {
 }
 Expression under(const Call& call) { return on_two_texts(call, Kind::boolean, is_under); }
 Expression lower_case(const Call& call) { return on_text(call, Kind::text, lower); }
+Expression as_number(const Call& call) {
+    return on_text(call, Kind::number, [](Text text) {
+        return parse_value(Kind::number, text, {}).value_or(Value::absent(Kind::number));
+    });
+}
+
 Expression text_size(const Call& call) {
     return on_text(call, Kind::number, [](Text text) { return Count{text.size()}; });
 }
@@ -146,6 +152,7 @@ const std::vector<Function>& text_functions() {
         {"replace", Kind::text, 3, 3, "text.replace(pattern, with)", replace},
         {"split", Kind::text, 2, 2, "text.split(separator)", split_text},
         {"lower", Kind::text, 1, 1, "text.lower()", lower_case},
+        {"number", Kind::text, 1, 1, "text.number()", as_number},
         {"size", Kind::text, 1, 1, "text.size()", text_size},
         {"under", Kind::text, 2, 2, "path.under(directory)", under},
     };
