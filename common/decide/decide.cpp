@@ -117,6 +117,7 @@ std::optional<Refusal> refusal_on(Count nodes, Job request, const Scene& origina
     keeping_tasks_per_node(request, [&] { request.min_nodes = request.max_nodes = nodes; });
     Scene probe(original.policy, original.facts, original.asked, std::move(request), nullptr);
     probe.update = original.update;
+    probe.audited = original.audited;
     Names faults;
     judge_as_asked(probe, true, faults);
     return probe.refusal && probe.refusal->cause != Cause::nodes ? probe.refusal : std::nullopt;
@@ -202,8 +203,9 @@ Decision conclude(Scene& scene, Names faults) {
         if (typed != final)
             scene.warnings.push_back(override_notice(field, *typed, final, scene.zone()));
     }
-    return {std::move(scene.refusal), std::move(scene.job), std::move(scene.warnings),
-            std::move(faults), std::move(scene.charges)};
+    return {std::move(scene.refusal), std::move(scene.job),     std::move(scene.warnings),
+            std::move(faults),        std::move(scene.charges), std::move(scene.deeds),
+            scene.skipped_audited};
 }
 
 Decision unless_exempt(const Policy& policy, const Job& untouched, Facts& facts, Trace* trace,
@@ -219,10 +221,12 @@ Decision unless_exempt(const Policy& policy, const Job& untouched, Facts& facts,
     }
 }
 
-Decision decide(const Policy& policy, const Job& request, Facts& facts, Trace* trace) {
+Decision decide(const Policy& policy, const Job& request, Facts& facts, Trace* trace,
+                Audited audited) {
     return unless_exempt(policy, request, facts, trace, [&] {
         const Job asked = normalised(request);
         Scene scene(policy, facts, asked, asked, trace);
+        scene.audited = audited;
         Names faults;
         judge(scene, true, faults);
         return conclude(scene, std::move(faults));

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "common/decide/refusal.hpp"
 #include "common/facts/facts.hpp"
@@ -10,6 +11,19 @@
 #include "common/policy/policy.hpp"
 
 namespace slurmgate {
+
+struct Field;
+struct Rule;
+
+/// Whether rules with `mode: audit` take part: they do to learn what would happen, and never in a
+/// decision that is carried out.
+enum class Audited { run, skip };
+
+/// A rule's edit of a field or, with no field, its warning.
+struct Deed {
+    const Rule* rule = nullptr;
+    const Field* field = nullptr;
+};
 
 struct Decision {
     std::optional<Refusal> refusal;
@@ -21,15 +35,20 @@ struct Decision {
     Names faults;
     /// What the job, or the update, newly commits of banks and budgets.
     Charges charges;
+    std::vector<Deed> deeds;
+    /// An audited rule was skipped, so `Audited::run` may decide otherwise.
+    bool skipped_audited = false;
 };
 
 class Trace;
 
 /// Judges a submission. Pure: all it knows comes from its arguments.
-Decision decide(const Policy& policy, const Job& request, Facts& facts, Trace* trace = nullptr);
+Decision decide(const Policy& policy, const Job& request, Facts& facts, Trace* trace = nullptr,
+                Audited audited = Audited::run);
 
 /// Judges an update. `Decision::job` differs from `update.updated` in the edits to make.
-Decision decide(const Policy& policy, const Update& update, Facts& facts, Trace* trace = nullptr);
+Decision decide(const Policy& policy, const Update& update, Facts& facts, Trace* trace = nullptr,
+                Audited audited = Audited::run);
 
 /// Whether `settings.exempt` names the caller. May throw FactPending.
 bool is_exempt(const Policy& policy, Facts& facts);

@@ -23,6 +23,10 @@ class RuleRunner {
     // Returns whether the rule's conditions held, for any item of its loops.
     bool run(const Rule& rule, std::size_t loop_index = 0) {
         if (stopped_ || !applies(rule)) return false;
+        if (rule.audit && scene_.audited == Audited::skip) {
+            scene_.skipped_audited = true;
+            return false;
+        }
         scene_.current_rule = &rule;
         scene_.spend(1);
         if (loop_index == rule.loops.size()) return run_once(rule);
@@ -48,6 +52,7 @@ class RuleRunner {
         }
         edit(rule);
         for (const auto& warning : rule.warnings) warn(warning(scene_).text());
+        if (!rule.warnings.empty()) scene_.deeds.push_back({&rule});
         run_all(rule.rules);
         for (const auto& candidate : rule.first) {
             if (run(candidate)) break;
@@ -86,7 +91,10 @@ class RuleRunner {
                 due.emplace_back(&*start,
                                  start->value ? (*start->value)(scene_) : Field::MaybeValue());
             }
-            for (const auto& [edit, value] : due) make(*edit, value);
+            for (const auto& [edit, value] : due) {
+                make(*edit, value);
+                scene_.deeds.push_back({&rule, edit->field});
+            }
             if (!due.empty()) forget(scene_.policy.rulebook->let_slots);
         }
     }

@@ -63,12 +63,15 @@ struct Scene : expr::Frame {
     Job job;
     Trace* trace;
     const UpdateTerms* update = nullptr;
+    Audited audited = Audited::run;
 
     std::optional<Refusal> refusal;
     Names warnings;
     /// Why each partition was taken off the job's list.
     Names dropped_partitions;
     Charges charges;
+    std::vector<Deed> deeds;
+    bool skipped_audited = false;
     /// Fields that were overwritten or cleared, of which the user may have typed some.
     FieldSet overridden;
     /// The rule that is running, to blame if an expression fails.

@@ -35,10 +35,12 @@ Job restated(const Update& update) {
 
 class UpdateJudge {
   public:
-    UpdateJudge(const Policy& policy, const Update& update, Facts& facts, Trace* trace)
+    UpdateJudge(const Policy& policy, const Update& update, Facts& facts, Trace* trace,
+                Audited audited)
         : policy_(policy),
           facts_(facts),
           trace_(trace),
+          audited_(audited),
           update_{normalised(update.old), normalised(update.asked), normalised(update.updated),
                   update.started},
           changed_(differing_fields(update_.old, update_.updated)) {}
@@ -75,6 +77,7 @@ class UpdateJudge {
         const Job asked = restated(update_);
         Scene scene(policy_, facts_, asked, update_.old, nullptr);
         scene.update = &terms;
+        scene.audited = audited_;
         Names faults;
         judge(scene, true, faults);
         return std::move(scene.job);
@@ -99,6 +102,7 @@ class UpdateJudge {
         if (trace_ != nullptr) *trace_ = {};
         Scene scene(policy_, facts_, update_.asked, update_.updated, trace_);
         scene.update = &terms;
+        scene.audited = audited_;
         Names faults;
         judge(scene, !only_shortens_running_job(), faults);
         if (only_shortens_running_job()) scene.job = update_.updated;
@@ -129,6 +133,7 @@ class UpdateJudge {
     const Policy& policy_;
     Facts& facts_;
     Trace* trace_;
+    Audited audited_;
     Update update_;
     FieldSet changed_;
     FieldSet pinned_;
@@ -142,10 +147,12 @@ bool is_visible(const Update& update) {
     return normalised(update.old) != normalised(update.updated);
 }
 
-Decision decide(const Policy& policy, const Update& update, Facts& facts, Trace* trace) {
+Decision decide(const Policy& policy, const Update& update, Facts& facts, Trace* trace,
+                Audited audited) {
     if (policy.settings.updates == Mode::off || !is_visible(update)) return {.job = update.updated};
-    return unless_exempt(policy, update.updated, facts, trace,
-                         [&] { return UpdateJudge(policy, update, facts, trace).decide(); });
+    return unless_exempt(policy, update.updated, facts, trace, [&] {
+        return UpdateJudge(policy, update, facts, trace, audited).decide();
+    });
 }
 
 }  // namespace slurmgate

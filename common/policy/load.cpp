@@ -13,13 +13,20 @@ Settings read_settings(const yaml::Node* node, Diagnostics& diagnostics) {
     Settings settings;
     if (node == nullptr) return settings;
     const yaml::Section section(*node, schemas::settings, diagnostics);
-    if (section.choice("mode", {"enforce", "audit"}) == "audit") {
-        yaml::report_reserved(section.find("mode")->place, "mode: audit", diagnostics);
-    }
+    if (section.choice("mode", {"enforce", "audit"}) == "audit") settings.mode = Mode::audit;
     const auto updates = section.choice("updates", {"enforce", "audit", "off"});
-    if (updates == "audit")
-        yaml::report_reserved(section.find("updates")->place, "updates: audit", diagnostics);
-    settings.updates = updates == "off" ? Mode::off : Mode::enforce;
+    if (updates == "audit") settings.updates = Mode::audit;
+    if (updates == "off") settings.updates = Mode::off;
+    settings.log =
+        section
+            .get(
+                "log",
+                [](const std::string& path) -> Result<std::string> {
+                    if (path.starts_with('/') && !path.ends_with('/')) return path;
+                    return failure(
+                        "the log needs a file's full path, such as /var/log/slurm/decisions.jsonl");
+                })
+            .value_or("");
     settings.accept_on_error = section.choice("on_error", {"reject", "accept"}) == "accept";
     settings.exempt = section.names("exempt").value_or(settings.exempt);
     settings.timezone = section.get("timezone", TimeZone::named).value_or(TimeZone());

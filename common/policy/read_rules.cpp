@@ -200,9 +200,8 @@ class RuleReader {
         Rule rule{.place = node.place, .reads = parent != nullptr ? parent->reads : FieldSet()};
         name_rule(rule, section, parent, position);
         read_events(rule, section.find("events"), parent);
-        if (section.choice("mode", {"enforce", "audit"}) == "audit") {
-            yaml::report_reserved(section.find("mode")->place, "mode: audit", diagnostics_);
-        }
+        rule.audit = section.choice("mode", {"enforce", "audit"}) == "audit" ||
+                     (parent != nullptr && parent->audit);
         Scope scope = outer.inner();
         read_loops(rule, section.find("for"), scope);
         rule.let_slots = read_lets(section.find("let"), scope);

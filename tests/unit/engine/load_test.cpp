@@ -144,12 +144,7 @@ TEST(Policy, NamesWhatIsWrongInItsSections) {
 
 TEST(Policy, RefusesWhatALaterReleaseBrings) {
     const std::string later = "comes with a later release";
-    expect_errors({{"include: [a.yaml]", later},
-                   {"settings: {mode: audit}", later},
-                   {"settings: {updates: audit}", later},
-                   {"settings: {log: x}", later},
-                   {"settings: {pbs: true}", later},
-                   {rule("mode: audit"), later}});
+    expect_errors({{"include: [a.yaml]", later}, {"settings: {pbs: true}", later}});
 }
 
 TEST(Policy, PutsAnAllocationOneTierAboveItsRivals) {
