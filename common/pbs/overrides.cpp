@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/pbs/overrides.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+
+#include "common/base/units.hpp"
+
+namespace slurmgate::pbs {
+namespace {
+
+struct Rival {
+    std::string_view name;
+    char letter = 0;
+    std::string_view variable;
+};
+
+// A name comes before those that it is the start of.
+constexpr auto rivals = std::to_array<Rival>({
+    {"account", 'A', "SBATCH_ACCOUNT"},
+    {"array", 'a', "SBATCH_ARRAY_INX"},
+    {"cpus-per-gpu", 0, "SBATCH_CPUS_PER_GPU"},
+    {"cpus-per-task", 'c'},
+    {"dependency", 'd'},
+    {"error", 'e', "SBATCH_ERROR"},
+    {"gpus", 'G', "SBATCH_GPUS"},
+    {"gpus-per-node", 0, "SBATCH_GPUS_PER_NODE"},
+    {"gpus-per-socket", 0, "SBATCH_GPUS_PER_SOCKET"},
+    {"gpus-per-task", 0, "SBATCH_GPUS_PER_TASK"},
+    {"gres", 0, "SBATCH_GRES"},
+    {"ignore-pbs", 0, "SBATCH_IGNORE_PBS"},
+    {"job-name", 'J', "SBATCH_JOB_NAME"},
+    {"mail-type"},
+    {"mail-user"},
+    {"mem", 0, "SBATCH_MEM_PER_NODE"},
+    {"mem-per-cpu", 0, "SBATCH_MEM_PER_CPU"},
+    {"mem-per-gpu", 0, "SBATCH_MEM_PER_GPU"},
+    {"mincpus"},
+    {"nice"},
+    {"nodelist", 'w'},
+    {"nodes", 'N'},
+    {"ntasks", 'n'},
+    {"ntasks-per-gpu"},
+    {"ntasks-per-node"},
+    {"output", 'o', "SBATCH_OUTPUT"},
+    {"partition", 'p', "SBATCH_PARTITION"},
+    {"time", 't', "SBATCH_TIMELIMIT"},
+});
+
+// Those of sbatch's letters that take no value, and so may have others after them.
+constexpr std::string_view flag_letters = "HOQsvW";
+
+// sbatch has accepted the line, so an abbreviation is of one option only.
+const Rival* long_rival(std::string_view name) {
+    if (name == "tasks-per-node") name = "ntasks-per-node";
+    const auto* found = std::find_if(rivals.begin(), rivals.end(),
+                                     [&](const auto& one) { return one.name.starts_with(name); });
+    return name.empty() || found == rivals.end() ? nullptr : found;
+}
+
+const Rival* short_rival(char letter) {
+    const auto* found = std::find_if(rivals.begin(), rivals.end(),
+                                     [&](const auto& one) { return one.letter == letter; });
+    return letter == 0 || found == rivals.end() ? nullptr : found;
+}
+
+}  // namespace
+
+Overrides find_overrides(const Names& words) {
+    Overrides overrides;
+    for (std::size_t at = 0; at < words.size(); ++at) {
+        const std::string_view word = words[at];
+        const Rival* rival = nullptr;
+        std::size_t value_at = std::string_view::npos;
+        if (word.starts_with("--")) {
+            const auto equals = word.find('=');
+            rival = long_rival(word.substr(0, equals).substr(2));
+            if (equals < word.size()) value_at = equals + 1;
+        } else if (const auto letter = word.find_first_not_of(flag_letters, 1);
+                   word.starts_with('-') && letter < word.size()) {
+            rival = short_rival(word[letter]);
+            if (letter + 1 < word.size()) value_at = letter + 1;
+        }
+        if (rival == nullptr) continue;
+        auto& value = overrides[std::string(rival->name)];
+        if (value_at <= word.size()) {
+            value = word.substr(value_at);
+        } else if (rival->name != "ignore-pbs" && rival->name != "nice" && at + 1 < words.size()) {
+            value = words[++at];
+        }
+    }
+    return overrides;
+}
+
+void add_variables(const Environment& environment, Overrides& overrides) {
+    for (const auto& rival : rivals) {
+        const char* value = rival.variable.empty() ? nullptr : environment(rival.variable);
+        if (value == nullptr) continue;
+        const bool is_off = rival.name == "ignore-pbs" && *value != '\0' && lower(value) != "yes" &&
+                            parse_count(value).value_or(0) == 0;
+        if (!is_off) overrides.emplace(rival.name, value);
+    }
+}
+
+}  // namespace slurmgate::pbs

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/base/result.hpp"
+#include "common/base/text.hpp"
+
+// The directives of a batch script. Runs in slurmctld on any user's text, so it is linear in the
+// script and keeps a bounded part of it.
+namespace slurmgate::pbs {
+
+/// The plugin sets it in a PBS job's environment, to ask the node for $PBS_NODEFILE.
+constexpr const char* marker_variable = "SLURMGATE_PBS";
+
+/// One option of a `#PBS` line. A `-l` list gives one for each resource, named `walltime` and the
+/// like, in lower case; the others are named `-N` and the like.
+struct Directive {
+    std::string name;
+    std::string value;
+};
+
+struct Script {
+    std::vector<Directive> directives;
+    /// The words of the `#SBATCH` lines.
+    Names sbatch_words;
+    /// Why the `#PBS` lines cannot be read, or "".
+    std::string error;
+    /// sbatch's own reading of a `-l` list would end it with an error.
+    bool stops_sbatch = false;
+
+    /// The value of the last directive of that name, or null.
+    const std::string* find(std::string_view name) const;
+    /// The directives that sbatch translates and slurmgate does not.
+    Names left_to_sbatch() const;
+};
+
+Script read_script(std::string_view text);
+
+/// A user's text for a message: short and printable.
+std::string excerpt(std::string_view text);
+
+}  // namespace slurmgate::pbs

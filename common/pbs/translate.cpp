@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/pbs/translate.hpp"
+
+#include <array>
+#include <charconv>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "common/pbs/layout.hpp"
+#include "common/request/canonical.hpp"
+
+namespace slurmgate::pbs {
+namespace {
+
+constexpr std::size_t max_command_line = 65536;
+
+// The words between sbatch's name and the script's arguments.
+Names typed_words(std::string_view line, const Job& job) {
+    const std::string arguments = " " + join(job.args, " ");
+    if (!job.args.empty() && line.ends_with(arguments)) line.remove_suffix(arguments.size());
+    Names words = split(line.substr(0, max_command_line), " ");
+    if (!words.empty()) words.erase(words.begin());
+    return words;
+}
+
+// Slurm's qsub always passes `-o SCRIPT.o%A` and its like, which the user never typed.
+bool drop_qsub_defaults(const Names& words, Overrides& typed) {
+    if (words.empty()) return false;
+    const auto name = typed.find("job-name");
+    const std::string stem =
+        name != typed.end() ? name->second : words.back().substr(words.back().rfind('/') + 1);
+    const std::string_view task = typed.contains("array") ? ".%a" : "";
+    return std::erase_if(typed, [&](const auto& given) {
+               return (given.first == "output" || given.first == "error") &&
+                      given.second == fmt::format("{}.{}%A{}", stem, given.first.front(), task);
+           }) > 0;
+}
+
+template <std::string Job::*member>
+Result<> set_text(const std::string& value, Job& job) {
+    job.*member = value;
+    return {};
+}
+
+Result<> set_partitions(const std::string& value, Job& job) {
+    job.partitions = split(value);
+    return {};
+}
+
+Result<> set_nice(const std::string& value, Job& job) {
+    std::int32_t nice = 0;
+    const char* end = value.data() + value.size();
+    const auto read = std::from_chars(value.data() + (value.starts_with('+') ? 1 : 0), end, nice);
+    if (read.ec != std::errc() || read.ptr != end)
+        return failure("-p must be a whole number, not '{}'", excerpt(value));
+    job.nice = nice;
+    return {};
+}
+
+Result<> set_walltime(const std::string& value, Job& job) {
+    return parse_walltime(value).map([&](Duration time) { job.time = time; });
+}
+
+Result<> set_time(const std::string& value, Job& job) {
+    return set_walltime(parse_count(value) ? value + ":00" : value, job);
+}
+
+struct Counterpart {
+    std::string_view directive;
+    std::string_view option;
+    Result<> (*set)(const std::string&, Job&);
+    /// Where the option's value is spelled otherwise.
+    Result<> (*set_from_option)(const std::string&, Job&) = nullptr;
+};
+
+constexpr auto counterparts = std::to_array<Counterpart>({
+    {"-A", "account", set_text<&Job::account>},
+    {"-J", "array", set_text<&Job::array>},
+    {"-M", "mail-user", set_text<&Job::mail_user>},
+    {"-N", "job-name", set_text<&Job::job_name>},
+    {"-p", "nice", set_nice},
+    {"-q", "partition", set_partitions},
+    {"-W depend", "dependency", set_text<&Job::dependency>},
+    {"walltime", "time", set_walltime, set_time},
+});
+
+class Translation {
+  public:
+    Translation(const Script& script, Overrides typed, Overrides in_script, Job& job)
+        : script_(script), typed_(std::move(typed)), all_(typed_), job_(job) {
+        all_.merge(in_script);
+    }
+
+    Result<std::vector<PbsChunk>> run() {
+        if (!script_.error.empty()) return tl::make_unexpected(script_.error);
+        if (job_.het_index) {
+            return failure(
+                "sbatch gives #PBS lines to every component of a heterogeneous job; write them as "
+                "#SBATCH lines, or add --ignore-pbs");
+        }
+        const auto resources = read_resources(script_).and_then([&](const Resources& read) {
+            return set_counterparts().and_then([&] { return lay_out(read, all_, job_); }).map([&] {
+                return read;
+            });
+        });
+        if (!resources) return failure("#PBS: {}", resources.error());
+        if (!resources->hosts.empty() && !typed_.contains("nodelist"))
+            job_.nodelist = all_.contains("nodelist") ? all_["nodelist"] : join(resources->hosts, ",");
+        job_.hold = job_.hold || script_.find("-h") != nullptr;
+        restore_memory();
+        set_mail();
+        set_streams();
+        return resources->chunks;
+    }
+
+  private:
+    // sbatch lets a #PBS line beat an #SBATCH line, whose value is therefore set again.
+    const std::string* in_sbatch_line(std::string_view option) const {
+        const auto found = all_.find(option);
+        return found == all_.end() || typed_.contains(option) ? nullptr : &found->second;
+    }
+
+    Result<> set_counterparts() {
+        for (const auto& one : counterparts) {
+            const auto* value = script_.find(one.directive);
+            if (value == nullptr || typed_.contains(one.option)) continue;
+            const auto* own = in_sbatch_line(one.option);
+            const auto set =
+                own != nullptr && one.set_from_option != nullptr ? one.set_from_option : one.set;
+            if (auto done = set(own != nullptr ? *own : *value, job_); !done) return done;
+        }
+        return {};
+    }
+
+    void restore_memory() {
+        const auto* own = in_sbatch_line("mem");
+        if (own == nullptr || job_.mem_per_cpu || job_.mem_per_gpu) return;
+        if (const auto size = parse_size(parse_count(*own) ? *own + "M" : *own)) job_.mem = *size;
+    }
+
+    void set_mail() {
+        const auto* events = script_.find("-m");
+        if (events == nullptr) return;
+        // sbatch adds up all mail types, so an option's are taken alone here.
+        Names types = all_.contains("mail-type") ? Names{all_["mail-type"]} : Names();
+        if (types.empty()) {
+            for (const auto& [letter, type] : {std::pair{'b', "begin"}, std::pair{'e', "end"},
+                                               std::pair{'a', "fail"}, std::pair{'n', "none"}}) {
+                if (contains(lower(*events), letter)) types.emplace_back(type);
+            }
+        }
+        job_.mail_type = parse_mail_types(join(types, ",")).value_or(Names());
+    }
+
+    // `kind` is `o` or `e`.
+    std::string stream_path(char kind, std::string_view option, const std::string& sent) const {
+        if (typed_.contains(option)) return sent;
+        if (const auto* own = in_sbatch_line(option)) return *own;
+        const auto* given = script_.find(std::string{'-', kind});
+        std::string path = given != nullptr ? *given : "";
+        // `host:/path`
+        if (const auto colon = path.find(":/"); colon < path.find('/')) path.erase(0, colon + 1);
+        if (!path.empty() && !path.ends_with('/')) return path;
+        return fmt::format("{}%x.{}{}", path, kind, job_.array.empty() ? "%j" : "%A.%a");
+    }
+
+    void set_streams() {
+        const auto* given = script_.find("-j");
+        const std::string joined = given != nullptr ? lower(*given) : "";
+        job_.output = stream_path('o', "output", job_.output);
+        job_.error = stream_path('e', "error", job_.error);
+        if (joined == "eo" && !all_.contains("output")) job_.output = std::exchange(job_.error, "");
+        if ((joined == "oe" || joined == "eo") && !all_.contains("error")) job_.error.clear();
+    }
+
+    const Script& script_;
+    /// On the command line or in a variable: sbatch has let these win.
+    Overrides typed_;
+    /// Those, and the `#SBATCH` lines.
+    Overrides all_;
+    Job& job_;
+};
+
+}  // namespace
+
+void translate(const Evidence& evidence, Job& job) {
+    Script script = read_script(evidence.script);
+    const bool has_lines = !script.directives.empty() || !script.error.empty();
+    if (!has_lines && evidence.command_line.find("%A") == std::string_view::npos) return;
+
+    const Names words = typed_words(evidence.command_line, job);
+    Overrides typed = find_overrides(words);
+    const bool names_error_file = typed.contains("error");
+    const bool from_qsub = drop_qsub_defaults(words, typed);
+    if (!has_lines) {
+        if (from_qsub) job.pbs.emplace();
+        return;
+    }
+    // That is all that is left of `qsub -j oe`.
+    if (from_qsub && !names_error_file) script.directives.push_back({"-j", "oe"});
+    add_variables(evidence.environment, typed);
+    Overrides in_script = find_overrides(script.sbatch_words);
+    if (typed.contains("ignore-pbs") || in_script.contains("ignore-pbs")) return;
+
+    Job translated = job;
+    auto chunks = Translation(script, std::move(typed), std::move(in_script), translated).run();
+    if (!chunks) {
+        job.pbs.emplace().refusal = chunks.error();
+        return;
+    }
+    make_canonical(translated);
+    job = std::move(translated);
+    job.pbs.emplace().chunks = std::move(*chunks);
+}
+
+}  // namespace slurmgate::pbs

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "job_submit/pbs_job.hpp"
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "bridge/memory.hpp"
+#include "common/pbs/script.hpp"
+#include "common/pbs/translate.hpp"
+
+namespace slurmgate {
+
+Job with_pbs_lines(Job job, const job_desc_msg_t& request) {
+    const auto variable = [&](std::string_view name) -> const char* {
+        if (request.environment == nullptr) return nullptr;
+        for (const char* entry : std::span(request.environment, request.env_size)) {
+            const auto text = bridge::view_of(entry);
+            if (text.starts_with(name) && text.substr(name.size()).starts_with('='))
+                return entry + name.size() + 1;
+        }
+        return nullptr;
+    };
+    pbs::translate(
+        {bridge::view_of(request.script), bridge::view_of(request.submit_line), variable}, job);
+    return job;
+}
+
+void finish_pbs_job(const Job& job, job_desc_msg_t& request) {
+    if (!job.pbs || !job.pbs->refusal.empty()) return;
+    set_job_variable(request, pbs::marker_variable, "1");
+    if (job.pbs->chunks.empty()) return;
+    // Slurm would otherwise take the top of the range, a node for each chunk.
+    if (job.min_nodes < job.max_nodes) request.bitflags |= USE_MIN_NODES;
+    const PbsChunk& first = job.pbs->chunks.front();
+    set_job_variable(request, "NCPUS", std::to_string(first.ncpus));
+    if (first.ompthreads > 0)
+        set_job_variable(request, "OMP_NUM_THREADS", std::to_string(first.ompthreads));
+}
+
+}  // namespace slurmgate
