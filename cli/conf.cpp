@@ -9,6 +9,8 @@
 namespace slurmgate {
 namespace {
 
+constexpr const char* pbs_plugin = "spank_pbs_extras.so";
+
 void warn_if_unusable(const Installation& installation, const char* plugin,
                       Diagnostics& diagnostics) {
     if (const auto usable = installation.check_plugin(plugin); !usable) {
@@ -69,21 +71,31 @@ Result<Exit> conf_slurm(Invocation& invocation) {
 
 Result<Exit> conf_plugstack(Invocation& invocation) {
     Names arguments;
+    bool pbs = false;
     // The plugin is of use without a policy.
     if (invocation.policy_path != beside_slurm_conf("slurmgate.yaml") ||
         access(invocation.policy_path.c_str(), F_OK) == 0) {
         const auto policy = invocation.load_policy();
         if (!policy) return policy.error();
         arguments = (*policy)->benchmark.value_or(Names());
+        pbs = (*policy)->settings.pbs;
     }
     const auto installation = this_installation();
     Diagnostics diagnostics;
     warn_if_unusable(installation, Installation::spank_plugin, diagnostics);
+    if (pbs) warn_if_unusable(installation, pbs_plugin, diagnostics);
     invocation.report(diagnostics);
     auto line = fmt::format("optional {}/{}", installation.plugin_dir, Installation::spank_plugin);
     for (const auto& argument : arguments) line += " " + argument;
-    invocation.print("{}\n", line);
-    invocation.document.set("lines", Names{line});
+    Names lines;
+    if (pbs) {
+        lines = {fmt::format("optional {}/spank_pbs.so", installation.slurm_plugin_dir),
+                 fmt::format("optional {}/{}", installation.plugin_dir, pbs_plugin)};
+    }
+    // Last, so that arguments can be appended to the output.
+    lines.push_back(line);
+    invocation.print("{}\n", join(lines, "\n"));
+    invocation.document.set("lines", lines);
     return Exit::fine;
 }
 
@@ -96,7 +108,7 @@ Command conf_command() {
                              .help = "For slurm.conf; apply writes them to slurmgate.conf",
                              .run = conf_slurm},
                             {.name = "plugstack",
-                             .help = "For plugstack.conf, to switch on the --benchmark options",
+                             .help = "For plugstack.conf, to switch on --benchmark and PBS_*",
                              .run = conf_plugstack}}};
 }
 

@@ -31,7 +31,8 @@ Result<Exit> explain_with(Facts& facts, const Policy& policy, Invocation& invoca
          .read_script = [](const std::string& path) { return DiskSources().read(path); },
          .now = facts.now(),
          .release = built_for_release(),
-         .benchmark_site = policy.benchmark.value_or(Names())});
+         .benchmark_site = policy.benchmark.value_or(Names()),
+         .pbs = policy.settings.pbs});
     if (!submission) return tl::make_unexpected(submission.error());
     for (const auto& note : submission->notes) invocation.print("Note: {}\n", printable(note));
     const bool heterogeneous = submission->components.size() > 1;

@@ -64,7 +64,8 @@ class TestRun {
              .now = facts_.now(),
              .timezone = policy_.settings.timezone,
              .release = built_for_release(),
-             .benchmark_site = policy_.benchmark.value_or(Names())});
+             .benchmark_site = policy_.benchmark.value_or(Names()),
+             .pbs = policy_.settings.pbs});
         if (!submission) return failure("submit: {}", submission.error());
         Decision first = judge(submission->components.front());
         for (std::size_t index = 1; index < submission->components.size() && !first.refusal;

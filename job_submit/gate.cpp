@@ -11,6 +11,7 @@
 #include "job_submit/controller/memory.hpp"
 #include "job_submit/controller/release.hpp"
 #include "job_submit/job_desc.hpp"
+#include "job_submit/pbs_job.hpp"
 
 namespace slurmgate {
 namespace {
@@ -55,6 +56,7 @@ Answer carry_out(Decision decision, const Job& before, job_desc_msg_t& request, 
         return answer;
     }
     write_changes(before, decision.job, request, kind);
+    finish_pbs_job(decision.job, request);
     const auto arrival =
         kind == RequestKind::submit ? Ledger::Arrival::later : Ledger::Arrival::at_once;
     if (const auto ticket = facts.commit(decision.charges, arrival); !ticket.empty())
@@ -111,7 +113,8 @@ Answer Gate::submit(job_desc_msg_t& request, uid_t caller) {
     try {
         const Job job = read_job(request);
         controller::ControllerFacts facts(caches_, owner, owner);
-        return carry_out(decide(**policy, job, facts), job, request, RequestKind::submit, facts);
+        const Job meant = (*policy)->settings.pbs ? with_pbs_lines(job, request) : job;
+        return carry_out(decide(**policy, meant, facts), job, request, RequestKind::submit, facts);
     } catch (const std::invalid_argument& error) {
         return is_exempt(**policy, owner) ? Answer() : Answer{EINVAL, {error.what()}};
     }

@@ -31,7 +31,7 @@ void finish_pbs_job(const Job& job, job_desc_msg_t& request) {
     set_job_variable(request, pbs::marker_variable, "1");
     if (job.pbs->chunks.empty()) return;
     // Slurm would otherwise take the top of the range, a node for each chunk.
-    if (job.min_nodes < job.max_nodes) request.bitflags |= USE_MIN_NODES;
+    if (job.use_min_nodes) request.bitflags |= USE_MIN_NODES;
     const PbsChunk& first = job.pbs->chunks.front();
     set_job_variable(request, "NCPUS", std::to_string(first.ncpus));
     if (first.ompthreads > 0)

@@ -18,6 +18,13 @@ target_link_options(spank_benchmark PRIVATE LINKER:--version-script=${exports})
 set_target_properties(spank_benchmark PROPERTIES LINK_DEPENDS ${exports})
 slurmgate_place(spank_benchmark ${SLURMGATE_PLUGIN_DIR})
 
+# Takes two files of the engine, and none of its libraries.
+add_library(spank_pbs_extras MODULE pbs.cpp ../common/pbs/script.cpp ../common/request/words.cpp)
+target_link_libraries(spank_pbs_extras PRIVATE slurmgate_own_runtime slurmgate_base slurm::headers)
+target_link_options(spank_pbs_extras PRIVATE LINKER:--version-script=${exports})
+set_target_properties(spank_pbs_extras PROPERTIES LINK_DEPENDS ${exports})
+slurmgate_place(spank_pbs_extras ${SLURMGATE_PLUGIN_DIR})
+
 file(GLOB stage_sources CONFIGURE_DEPENDS stage/*.cpp)
 add_executable(slurmgate-stage ${stage_sources})
 target_link_libraries(slurmgate-stage PRIVATE slurmgate_own_runtime slurmgate_images

@@ -21,6 +21,8 @@ constexpr std::size_t max_partitions_per_job = 1000;
 // takes.
 std::optional<Refusal> check_request(const Scene& scene) {
     static const std::size_t qos_bit = field_named("qos").index;
+    if (scene.asked.pbs && !scene.asked.pbs->refusal.empty())
+        return Refusal{Cause::policy, "pbs", scene.asked.pbs->refusal};
     const bool judges_qos =
         scene.policy.site.uses_database() || scene.policy.rulebook->reads.test(qos_bit);
     if (judges_qos && contains(scene.asked.qos, ',')) {

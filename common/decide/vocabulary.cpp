@@ -66,6 +66,25 @@ Value records(Scene& scene, const std::vector<Object>* objects, std::string_view
     return Value(std::move(items));
 }
 
+Member pbs_chunks() {
+    static const Record chunk{
+        "chunk",
+        {member("count", &PbsChunk::count), member("ncpus", &PbsChunk::ncpus),
+         member("mpiprocs", &PbsChunk::mpiprocs), member("ompthreads", &PbsChunk::ompthreads),
+         member("ngpus", &PbsChunk::ngpus),
+         member<PbsChunk>("mem", Kind::size,
+                          [](Scene&, const PbsChunk& one) {
+                              return one.mem ? Value(*one.mem) : Value::absent(Kind::size);
+                          },
+                          {})}};
+    return member<Job>("pbs_chunks", Type::list_of(Type::of(chunk)),
+                       [](Scene& scene, const Job& job) {
+                           return job.pbs ? records(scene, &job.pbs->chunks, "")
+                                          : Value::absent(Kind::list);
+                       },
+                       {});
+}
+
 Record job_record() {
     Record record{
         "job",
@@ -83,6 +102,7 @@ Record job_record() {
         };
         record.members.push_back({field.name, field.type, read, field.reads});
     }
+    record.members.push_back(pbs_chunks());
     return record;
 }
 

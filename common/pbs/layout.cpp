@@ -94,6 +94,7 @@ void set_tasks(const Chunks& chunks, bool own_nodes, const Overrides& overrides,
     }
     job.min_nodes = std::min(job.min_nodes, job.ntasks);
     job.max_nodes = std::min(job.max_nodes, job.ntasks);
+    job.use_min_nodes = job.use_min_nodes || (!own_nodes && !overrides.contains("nodes"));
 }
 
 void set_cores(const Chunks& chunks, const Overrides& overrides, Job& job) {
@@ -115,7 +116,8 @@ void set_cores(const Chunks& chunks, const Overrides& overrides, Job& job) {
 
 void set_gpus(const PbsChunk& chunk, bool own_nodes, const Overrides& overrides, Job& job) {
     const auto gres = overrides.find("gres");
-    if (chunk.ngpus == 0 || (gres != overrides.end() && gres->second.find("gpu") != std::string::npos) ||
+    if (chunk.ngpus == 0 ||
+        (gres != overrides.end() && gres->second.find("gpu") != std::string::npos) ||
         has_any(overrides,
                 {"gpus", "gpus-per-node", "gpus-per-socket", "gpus-per-task", "ntasks-per-gpu"}))
         return;
@@ -150,10 +152,9 @@ Result<> lay_out(const Resources& resources, const Overrides& overrides, Job& jo
             obstacle);
     }
     // The ranks of a chunk share its GPUs, which they would not as --gpus-per-task.
-    const bool own_nodes =
-        alike && (!obstacle.empty() || number_of(chunks) == 1 ||
-                  (first.ngpus > 0 && first.mpiprocs > 1) ||
-                  has_any(overrides, {"nodes", "ntasks-per-node"}));
+    const bool own_nodes = alike && (!obstacle.empty() || number_of(chunks) == 1 ||
+                                     (first.ngpus > 0 && first.mpiprocs > 1) ||
+                                     has_any(overrides, {"nodes", "ntasks-per-node"}));
     set_tasks(chunks, own_nodes, overrides, job);
     set_cores(chunks, overrides, job);
     set_gpus(first, own_nodes, overrides, job);

@@ -30,6 +30,7 @@ Settings read_settings(const yaml::Node* node, Diagnostics& diagnostics) {
     settings.accept_on_error = section.choice("on_error", {"reject", "accept"}) == "accept";
     settings.exempt = section.names("exempt").value_or(settings.exempt);
     settings.timezone = section.get("timezone", TimeZone::named).value_or(TimeZone());
+    settings.pbs = section.flag("pbs").value_or(false);
     return settings;
 }
 

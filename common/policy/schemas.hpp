@@ -13,7 +13,7 @@ inline const yaml::Schema policy{
     {"include"}};
 
 inline const yaml::Schema settings{
-    "'settings'", {"mode", "updates", "on_error", "exempt", "timezone", "log"}, {"pbs"}};
+    "'settings'", {"mode", "updates", "on_error", "exempt", "timezone", "log", "pbs"}};
 
 inline const yaml::Schema qos{
     "a QOS",

@@ -2,6 +2,8 @@
 #include "common/request/submission.hpp"
 
 #include "common/base/files.hpp"
+#include "common/pbs/script.hpp"
+#include "common/pbs/translate.hpp"
 #include "common/request/benchmark_options.hpp"
 #include "common/request/client_options.hpp"
 #include "common/request/component.hpp"
@@ -59,15 +61,12 @@ Result<> check_script(std::string_view script) {
 }
 
 // The words of the `#SBATCH` lines before the first command, for each component.
-Result<std::vector<Names>> directive_words(std::string_view script, Names& notes) {
+Result<std::vector<Names>> directive_words(std::string_view script) {
     std::vector<Names> components(1);
     for (std::size_t number = 1; !script.empty(); ++number) {
         const auto line = script.substr(0, script.find('\n'));
         script.remove_prefix(std::min(line.size() + 1, script.size()));
         if (!trim(line).empty() && !trim(line).starts_with('#')) break;
-        if (line.starts_with("#PBS") || line.starts_with("#BSUB")) {
-            add_once(notes, "sbatch also translates #PBS and #BSUB lines, which were not read");
-        }
         const std::string_view mark = line.starts_with("#SLURM") ? "#SLURM" : "#SBATCH";
         if (!line.starts_with(mark)) continue;
         auto words = split_directive(line.substr(mark.size()));
@@ -85,9 +84,8 @@ Result<std::vector<Names>> directive_words(std::string_view script, Names& notes
     return components;
 }
 
-Result<std::vector<GivenOptions>> read_directives(std::string_view script, Names& notes) {
-    const auto components =
-        check_script(script).and_then([&] { return directive_words(script, notes); });
+Result<std::vector<GivenOptions>> read_directives(std::string_view script) {
+    const auto components = check_script(script).and_then([&] { return directive_words(script); });
     if (!components) return tl::make_unexpected(components.error());
     std::vector<GivenOptions> directives;
     for (std::span<const std::string> words : *components) {
@@ -106,7 +104,8 @@ bool uses(const std::vector<Section>& sections, std::string_view option) {
 }
 
 Result<std::vector<GivenOptions>> options_in_script(const std::vector<Section>& sections,
-                                                    const ClientCall& call, Names& notes) {
+                                                    const ClientCall& call, std::string& text,
+                                                    Names& notes) {
     const Names& command = sections.back().command;
     if (uses(sections, "wrap")) {
         if (!command.empty())
@@ -124,9 +123,9 @@ Result<std::vector<GivenOptions>> options_in_script(const std::vector<Section>& 
                                     script.error()));
         return {};
     }
-    return read_directives(*script, notes).map_error([&](const std::string& error) {
-        return fmt::format("{}: {}", command.front(), error);
-    });
+    text = *script;
+    return read_directives(text).map_error(
+        [&](const std::string& error) { return fmt::format("{}: {}", command.front(), error); });
 }
 
 std::string default_name(Client client, const std::vector<Section>& sections) {
@@ -152,6 +151,26 @@ void note_what_is_not_followed(const GivenOptions& options, const ClientCall& ca
     }
 }
 
+void follow_foreign_lines(const std::string& script, const GivenOptions& options,
+                          const ClientCall& call, Job& job, Names& notes) {
+    if (call.pbs) {
+        const auto variable = [&](std::string_view name) {
+            const auto found = call.environment.find(std::string(name));
+            return found == call.environment.end() ? nullptr : found->second.c_str();
+        };
+        pbs::translate({script, join(call.words, " "), variable}, job);
+    }
+    if (job.pbs) {
+        if (const Names left = pbs::read_script(script).left_to_sbatch(); !left.empty())
+            notes.push_back(
+                fmt::format("sbatch also translates #PBS {}, which was not read", join(left)));
+    } else if (last_use(options, "ignore-pbs") == nullptr &&
+               (script.find("\n#BSUB") != std::string::npos ||
+                (!call.pbs && script.find("\n#PBS") != std::string::npos))) {
+        notes.emplace_back("sbatch also translates #PBS and #BSUB lines, which were not read");
+    }
+}
+
 }  // namespace
 
 Result<Submission> parse_submission(const ClientCall& call) {
@@ -164,7 +183,9 @@ Result<Submission> parse_submission(const ClientCall& call) {
 
     Submission submission;
     Result<std::vector<GivenOptions>> directives;
-    if (client == Client::sbatch) directives = options_in_script(*sections, call, submission.notes);
+    std::string script;
+    if (client == Client::sbatch)
+        directives = options_in_script(*sections, call, script, submission.notes);
     if (!directives) return tl::make_unexpected(directives.error());
 
     const std::size_t count = std::max(sections->size(), directives->size());
@@ -193,6 +214,8 @@ Result<Submission> parse_submission(const ClientCall& call) {
             std::remove_copy(command.begin() + 1, command.end(), std::back_inserter(job->args),
                              ":");
         }
+        if (client == Client::sbatch && index == 0)
+            follow_foreign_lines(script, options, call, *job, submission.notes);
         submission.components.push_back(std::move(*job));
     }
     return submission;

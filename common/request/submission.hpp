@@ -34,6 +34,8 @@ struct ClientCall {
     SlurmRelease release{22, 5};
     /// The benchmark plugin's arguments, which hold the site's caps.
     Names benchmark_site;
+    /// The policy's `settings.pbs`: the jobs are as the plugin hands them to the rules.
+    bool pbs = false;
 };
 
 struct Submission {

@@ -144,7 +144,7 @@ TEST(Policy, NamesWhatIsWrongInItsSections) {
 
 TEST(Policy, RefusesWhatALaterReleaseBrings) {
     const std::string later = "comes with a later release";
-    expect_errors({{"include: [a.yaml]", later}, {"settings: {pbs: true}", later}});
+    expect_errors({{"include: [a.yaml]", later}});
 }
 
 TEST(Policy, PutsAnAllocationOneTierAboveItsRivals) {
