@@ -18,6 +18,7 @@ Command apply_command();
 Command conf_command();
 Command balance_command();
 Command snapshot_command();
+Command replay_command();
 Command doctor_command();
 Command prepare_command();
 Command run_command();
@@ -27,8 +28,8 @@ Command report_command();
 inline std::vector<Command> all_commands() {
     return {check_command(),   test_command(),     explain_command(), install_command(),
             import_command(),  plan_command(),     apply_command(),   conf_command(),
-            balance_command(), snapshot_command(), doctor_command(),  prepare_command(),
-            run_command(),     report_command()};
+            balance_command(), snapshot_command(), replay_command(),  doctor_command(),
+            prepare_command(), run_command(),      report_command()};
 }
 
 }  // namespace slurmgate

@@ -4,6 +4,8 @@
 #include "common/decide/fit.hpp"
 #include "common/decide/judge.hpp"
 #include "common/job/defaults.hpp"
+#include "common/record/job_json.hpp"
+#include "common/record/log_entry.hpp"
 
 namespace slurmgate {
 namespace {
@@ -14,20 +16,23 @@ std::string block(std::string_view title, const Names& lines) {
     return text;
 }
 
-Json stored_json(const Field& field, const Job& job) {
-    if (const auto value = field.stored(job)) return to_json(*value);
-    return field.type.is(expr::Kind::boolean) ? Json(false) : Json();
-}
-
-const std::string& key_of(const Field& field) { return field.key.empty() ? field.name : field.key; }
-
 }  // namespace
 
 Explanation::Explanation(const Policy& policy, const Job& request, Facts& facts)
     : policy_(policy),
       facts_(facts),
       asked_(normalised(request)),
-      decision_(decide(policy, request, facts, &trace_)) {
+      decision_(decide(policy, request, facts, &trace_,
+                       policy.settings.mode == Mode::audit ? Audited::run : Audited::skip)) {
+    if (policy.settings.mode == Mode::audit) {
+        trace_.notes.emplace_back(
+            "the policy has mode: audit, so the controller only logs this decision");
+    }
+    if (decision_.skipped_audited) {
+        const Json tried = outcome_to_json(decide(policy, request, facts), request);
+        if (describe_outcome(tried) != describe_outcome(outcome_to_json(decision_, request)))
+            audit_ = tried;
+    }
     const Layout* layout = facts.layout();
     if (layout == nullptr) return;
     for (const auto& partition : layout->partitions) {
@@ -71,6 +76,11 @@ std::string Explanation::to_text() const {
                            ? fmt::format("Refused ({}).\n", printable(decision_.refusal->rule))
                            : fmt::format("Accepted: {}\n", printable(summary()));
     text += block("The user is told", messages()) + block("Rules that fired", trace_lines());
+    if (!audit_.is_null()) {
+        const std::string would = describe_outcome(audit_);
+        text += block("With its audited rules, the policy would",
+                      {would.empty() ? "accept it as it is" : would});
+    }
     Names changes;
     for (const Field* field :
          is_refused() ? std::vector<const Field*>() : changes_between(asked_, decision_.job)) {
@@ -78,8 +88,8 @@ std::string Explanation::to_text() const {
             const auto value = field->stored(job);
             return value ? expr::to_text(*value, policy_.settings.timezone, ",") : "(none)";
         };
-        changes.push_back(
-            fmt::format("{}: {} -> {}", key_of(*field), spelled(asked_), spelled(decision_.job)));
+        changes.push_back(fmt::format("{}: {} -> {}", change_key(*field), spelled(asked_),
+                                      spelled(decision_.job)));
     }
     std::size_t width = 0;
     for (const auto& fit : partitions_) width = std::max(width, fit.name.size());
@@ -96,11 +106,6 @@ std::string Explanation::to_text() const {
 }
 
 Json Explanation::to_json() const {
-    Json changes = Json::object();
-    for (const Field* field :
-         is_refused() ? std::vector<const Field*>() : changes_between(asked_, decision_.job)) {
-        changes.set(key_of(*field), stored_json(*field, decision_.job));
-    }
     Json job = Json::object();
     for (const auto& field : job_fields())
         job.set(field.name,
@@ -111,14 +116,17 @@ Json Explanation::to_json() const {
                                       {"fits", obstacle.empty()},
                                       {"reason", obstacle.empty() ? Json() : obstacle}}));
     }
-    return Json::object({{"verdict", is_refused() ? "reject" : "accept"},
-                         {"rule", is_refused() ? decision_.refusal->rule : Json()},
-                         {"messages", messages()},
-                         {"changes", changes},
-                         {"job", job},
-                         {"partitions", partitions},
-                         {"notes", trace_.notes},
-                         {"trace", trace_lines()}});
+    return Json::object(
+        {{"verdict", is_refused() ? "reject" : "accept"},
+         {"rule", is_refused() ? decision_.refusal->rule : Json()},
+         {"messages", messages()},
+         {"changes", is_refused() ? Json::object() : changes_to_json(asked_, decision_.job)},
+         {"mode", policy_.settings.mode == Mode::audit ? "audit" : "enforce"},
+         {"audit", audit_},
+         {"job", job},
+         {"partitions", partitions},
+         {"notes", trace_.notes},
+         {"trace", trace_lines()}});
 }
 
 }  // namespace slurmgate

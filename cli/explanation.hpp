@@ -32,6 +32,8 @@ class Explanation {
     Job asked_;
     Trace trace_;
     Decision decision_;
+    /// The outcome with the audited rules, or null if they make no difference.
+    Json audit_;
     std::vector<Fit> partitions_;
 };
 

@@ -43,25 +43,41 @@ Answer without_policy(std::string_view action, const std::string& reason) {
                          action, reason)}};
 }
 
-/// Edits the request if the decision accepts it.
-Answer carry_out(Decision decision, const Job& before, job_desc_msg_t& request, RequestKind kind,
+/// Edits the request if the decision accepts it. One that Slurm cannot take becomes a refusal.
+Answer carry_out(Decision& decision, const Job& before, job_desc_msg_t& request, RequestKind kind,
                  controller::ControllerFacts& facts) {
-    for (const auto& fault : decision.faults) {
-        log_line(LogLevel::error, fmt::format("job of uid {}: {}", request.user_id, fault));
-    }
-    Answer answer{.messages = std::move(decision.warnings)};
+    Answer answer{.messages = decision.warnings};
     if (decision.refusal) {
         answer.code = code_for(decision.refusal->cause);
-        answer.messages.push_back(std::move(decision.refusal->message));
+        answer.messages.push_back(decision.refusal->message);
         return answer;
     }
-    write_changes(before, decision.job, request, kind);
-    finish_pbs_job(decision.job, request);
+    try {
+        write_changes(before, decision.job, request, kind);
+        finish_pbs_job(decision.job, request);
+    } catch (const std::invalid_argument& error) {
+        decision.warnings.clear();
+        decision.refusal = Refusal{Cause::error, "request", error.what()};
+        return {EINVAL, {error.what()}};
+    }
     const auto arrival =
         kind == RequestKind::submit ? Ledger::Arrival::later : Ledger::Arrival::at_once;
     if (const auto ticket = facts.commit(decision.charges, arrival); !ticket.empty())
         add_admin_comment(ticket, request);
     return answer;
+}
+
+/// Lets the request pass in silence, whatever `judge` answers or throws.
+template <class Judge>
+Answer audit(uid_t caller, const Judge& judge) {
+    guarded("audit", [&] {
+        // Only what is refused before the policy sees it gets here; a hearing keeps its own record.
+        if (const Answer answer = judge(); !answer.messages.empty()) {
+            log_line(LogLevel::info, fmt::format("audit: request of uid {}: would refuse it: {}",
+                                                 caller, answer.messages.back()));
+        }
+    });
+    return {};
 }
 
 /// The components of a heterogeneous job then share the request, and with it any edit.
@@ -108,27 +124,41 @@ bool Gate::is_exempt(const Policy& policy, uid_t caller) {
 Answer Gate::submit(job_desc_msg_t& request, uid_t caller) {
     const auto policy = watcher_->policy();
     if (!policy) return caller == root ? Answer() : without_policy("submit", policy.error());
+    const auto judge = [&] { return judge_submission(**policy, request); };
+    return (*policy)->settings.mode == Mode::audit ? audit(caller, judge) : judge();
+}
+
+Answer Gate::judge_submission(const Policy& policy, job_desc_msg_t& request) {
     // What root submits in a user's name, as a portal may, is that user's job.
     const uid_t owner = request.user_id;
     try {
         const Job job = read_job(request);
         controller::ControllerFacts facts(caches_, owner, owner);
-        const Job meant = (*policy)->settings.pbs ? with_pbs_lines(job, request) : job;
-        return carry_out(decide(**policy, meant, facts), job, request, RequestKind::submit, facts);
+        const Job meant = policy.settings.pbs ? with_pbs_lines(job, request) : job;
+        Hearing hearing(policy, meant, facts);
+        Answer answer;
+        if (!hearing.is_audit())
+            answer = carry_out(hearing.decision(), job, request, RequestKind::submit, facts);
+        hearing.record(log_, {owner, owner});
+        return answer;
     } catch (const std::invalid_argument& error) {
-        return is_exempt(**policy, owner) ? Answer() : Answer{EINVAL, {error.what()}};
+        return is_exempt(policy, owner) ? Answer() : Answer{EINVAL, {error.what()}};
     }
 }
 
 Answer Gate::update(job_desc_msg_t& request, void* record, uid_t caller) {
     if (caller == root || !names_visible_field(request)) return {};
+    const auto policy = watcher_->policy();
     std::string subject = "a job";
-    Answer answer;
-    try {
-        answer = judge_update(request, record, caller, subject);
-    } catch (const std::invalid_argument& error) {
-        answer = {EINVAL, {error.what()}};
-    }
+    const auto judge = [&]() -> Answer {
+        if (!policy) return without_policy("change", policy.error());
+        try {
+            return judge_update(**policy, request, record, caller, subject);
+        } catch (const std::invalid_argument& error) {
+            return {EINVAL, {error.what()}};
+        }
+    };
+    Answer answer = policy && audits_updates(**policy) ? audit(caller, judge) : judge();
     if (answer.code != SLURM_SUCCESS) {
         log_line(LogLevel::info,
                  fmt::format("refused the update of {} by uid {}: {}", subject, caller,
@@ -137,11 +167,8 @@ Answer Gate::update(job_desc_msg_t& request, void* record, uid_t caller) {
     return answer;
 }
 
-Answer Gate::judge_update(job_desc_msg_t& request, void* record, uid_t caller,
+Answer Gate::judge_update(const Policy& policy, job_desc_msg_t& request, void* record, uid_t caller,
                           std::string& subject) {
-    const auto loaded = watcher_->policy();
-    if (!loaded) return without_policy("change", loaded.error());
-    const Policy& policy = **loaded;
     if (policy.settings.updates == Mode::off || caller == slurm_conf.slurm_user_id) return {};
     if (const auto& release = controller::check_release(); !release) {
         if (is_exempt(policy, caller)) return {};
@@ -168,7 +195,8 @@ Answer Gate::judge_update(job_desc_msg_t& request, void* record, uid_t caller,
         return {ESLURM_ACCESS_DENIED, {fmt::format("only an operator may change --{}", option)}};
     }
     controller::ControllerFacts facts(caches_, info.user_id, caller);
-    auto decision = decide(policy, update, facts);
+    Hearing hearing(policy, update, facts);
+    Decision& decision = hearing.decision();
     if (!decision.refusal && decision.job != update.updated &&
         names_all_components(request, info)) {
         decision.warnings.clear();
@@ -177,7 +205,11 @@ Answer Gate::judge_update(job_desc_msg_t& request, void* record, uid_t caller,
                                    "itself, as in: scontrol update job={}+{}",
                                    info.het_job_id, info.het_job_offset)};
     }
-    return carry_out(std::move(decision), update.updated, request, RequestKind::update, facts);
+    Answer answer;
+    if (!hearing.is_audit())
+        answer = carry_out(decision, update.updated, request, RequestKind::update, facts);
+    hearing.record(log_, {info.user_id, caller, info.job_id});
+    return answer;
 }
 
 }  // namespace slurmgate

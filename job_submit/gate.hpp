@@ -7,6 +7,7 @@
 
 #include "job_submit/background.hpp"
 #include "job_submit/controller/facts.hpp"
+#include "job_submit/hearing.hpp"
 #include "job_submit/reload/watcher.hpp"
 
 namespace slurmgate {
@@ -27,11 +28,14 @@ class Gate {
     Answer update(job_desc_msg_t& request, void* record, uid_t caller);
 
   private:
-    Answer judge_update(job_desc_msg_t& request, void* record, uid_t caller, std::string& subject);
+    Answer judge_submission(const Policy& policy, job_desc_msg_t& request);
+    Answer judge_update(const Policy& policy, job_desc_msg_t& request, void* record, uid_t caller,
+                        std::string& subject);
     bool is_exempt(const Policy& policy, uid_t caller);
 
     std::shared_ptr<Watcher> watcher_;
     controller::Caches caches_;
+    DecisionLog log_;
     std::optional<Ticker> reloading_;
     std::optional<Ticker> upkeep_;
 };

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/record/job_json.hpp"
+
+#include <functional>
+#include <limits>
+#include <optional>
+#include <stdexcept>
+#include <unordered_map>
+#include <vector>
+
+#include "common/job/field_kinds.hpp"
+#include "common/job/fields.hpp"
+
+namespace slurmgate {
+namespace {
+
+using expr::Kind;
+using expr::Value;
+
+constexpr double most_arguments = 1e6;
+
+struct Restorer {
+    Kind kind = Kind::nothing;
+    /// Empty for a field that only shows a part of another.
+    std::function<void(Job&, const Field::MaybeValue&)> assign;
+};
+
+// Fields that a rule cannot set, or whose setting would also mend other fields.
+std::vector<Field> plain_fields() {
+    return {
+        Row("min_nodes", &Job::min_nodes, ""),
+        Row("max_nodes", &Job::max_nodes, ""),
+        Row("ntasks_per_node", &Job::ntasks_per_node, ""),
+        Row("cpus_per_task", &Job::cpus_per_task, ""),
+        Row("min_cores", &Job::min_cores, ""),
+        Row::sharing("exclusive_to_user", Sharing::exclusive_to_user, ""),
+        Row::sharing("exclusive_to_mcs", Sharing::exclusive_to_mcs, ""),
+        Row("mem", &Job::mem, ""),
+        Row("mem_per_cpu", &Job::mem_per_cpu, ""),
+        Row("mem_per_gpu", &Job::mem_per_gpu, ""),
+        Row("tres_per_socket", &Job::tres_per_socket, ""),
+        Row("constraint", &Job::constraint, ""),
+        Row("chdir", &Job::chdir, ""),
+        Row("input", &Job::input, ""),
+        Row("output", &Job::output, ""),
+        Row("error", &Job::error, ""),
+        Row("interactive", &Job::interactive, ""),
+        Row("het_index", &Job::het_index, ""),
+        Row("benchmark", &Job::benchmark, ""),
+        Row("cpu_bind", &Job::cpu_bind, ""),
+        Row("mem_bind", &Job::mem_bind, ""),
+        Row("tres_bind", &Job::tres_bind, ""),
+        Row("priority", &Job::priority, ""),
+        Row("immediate", &Job::immediate, ""),
+        Row("container_id", &Job::container_id, ""),
+        Row("context", &Job::context, ""),
+        Row("x11", &Job::x11, ""),
+        Row("pty", &Job::pty, ""),
+        Row("get_user_env", &Job::get_user_env, ""),
+        Row("submit_host", &Job::submit_host, ""),
+    };
+}
+
+// A rule's edit splits items at commas and drops those that it takes for repeats.
+Restorer whole_list(Names Job::*member) {
+    return {Kind::list, [member](Job& job, const auto& value) { job.*member = value->names(); }};
+}
+
+std::unordered_map<std::string, Restorer> make_restorers() {
+    std::unordered_map<std::string, Restorer> all;
+    for (const auto& field : job_fields()) {
+        if (field.assign) all[field.name] = {field.type.kind(), field.assign};
+    }
+    for (const auto& field : plain_fields()) all[field.name] = {field.type.kind(), field.assign};
+    for (const char* view :
+         {"nodes", "gpus_per_job", "gpus_per_node", "gpus_per_socket", "gpus_per_task"})
+        all[view] = {};
+    all["licenses"] = whole_list(&Job::licenses);
+    all["mail_type"] = whole_list(&Job::mail_type);
+    all["clusters"] = whole_list(&Job::clusters);
+    all["power"] = whole_list(&Job::power);
+    all["spank_options"] = whole_list(&Job::spank_options);
+    all["arg_count"] = {Kind::number, [](Job& job, const auto& value) {
+                            if (value->amount() > most_arguments)
+                                throw expr::EvaluationError("no job has so many arguments");
+                            job.args.resize(to_count(*value));
+                        }};
+    return all;
+}
+
+std::optional<Value> value_from(const Json& json, Kind kind) {
+    if (kind == Kind::boolean) {
+        const auto flag = json.boolean();
+        return flag ? std::optional(Value(*flag)) : std::nullopt;
+    }
+    if (kind == Kind::text) {
+        auto text = json.text();
+        return text ? std::optional(Value(*std::move(text))) : std::nullopt;
+    }
+    if (kind == Kind::list) {
+        std::vector<Value> items;
+        for (const auto& item : json.items()) {
+            auto text = item.text();
+            if (!text) return std::nullopt;
+            items.emplace_back(*std::move(text));
+        }
+        if (items.empty()) return std::nullopt;
+        return Value(std::move(items));
+    }
+    if (const auto amount = json.number()) return Value(kind, *amount);
+    if (json.text() == "unlimited") return Value(kind, std::numeric_limits<double>::infinity());
+    return std::nullopt;
+}
+
+}  // namespace
+
+Json job_to_json(const Job& job) {
+    Json object = Json::object();
+    for (const auto& field : job_fields()) {
+        // The benchmark options come in part from the environment.
+        if (!field.stored || field.name == "args" || field.name == "benchmark_options") continue;
+        if (const auto value = field.stored(job)) object.set(field.name, to_json(*value));
+    }
+    if (!job.args.empty()) object.set("arg_count", job.args.size());
+    return object;
+}
+
+Result<Job> job_from_json(const Json& object, Names& ignored) {
+    static const auto restorers = make_restorers();
+    Job job;
+    const auto members = object.members();
+    if (members.empty() && object.compact() != "{}") return failure("it holds no job");
+    for (const auto& [name, json] : members) {
+        const auto found = restorers.find(name);
+        if (found == restorers.end()) {
+            ignored.push_back(name);
+        } else if (const auto& [kind, assign] = found->second; assign) {
+            const auto value = value_from(json, kind);
+            if (!value) return failure("the job's {} has the wrong type", name);
+            try {
+                assign(job, value);
+            } catch (const std::runtime_error& error) {
+                return failure("the job's {} is wrong: {}", name, error.what());
+            }
+        }
+    }
+    return job;
+}
+
+const std::string& change_key(const Field& field) {
+    return field.key.empty() ? field.name : field.key;
+}
+
+Json stored_json(const Field& field, const Job& job) {
+    if (const auto value = field.stored(job)) return to_json(*value);
+    return field.type.is(Kind::boolean) ? Json(false) : Json();
+}
+
+Json changes_to_json(const Job& before, const Job& after) {
+    Json changes = Json::object();
+    for (const Field* field : changes_between(before, after))
+        changes.set(change_key(*field), stored_json(*field, after));
+    return changes;
+}
+
+}  // namespace slurmgate
