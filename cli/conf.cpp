@@ -78,7 +78,8 @@ Result<Exit> conf_plugstack(Invocation& invocation) {
         const auto policy = invocation.load_policy();
         if (!policy) return policy.error();
         arguments = (*policy)->benchmark.value_or(Names());
-        pbs = (*policy)->settings.pbs;
+        // An audit translates nothing, so sbatch must keep reading every script itself.
+        pbs = (*policy)->settings.pbs && (*policy)->settings.mode == Mode::enforce;
     }
     const auto installation = this_installation();
     Diagnostics diagnostics;

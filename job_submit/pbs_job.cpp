@@ -32,6 +32,8 @@ void finish_pbs_job(const Job& job, job_desc_msg_t& request) {
     if (job.pbs->chunks.empty()) return;
     // Slurm would otherwise take the top of the range, a node for each chunk.
     if (job.use_min_nodes) request.bitflags |= USE_MIN_NODES;
+    if (job.cpus_per_task)
+        set_job_variable(request, "SLURM_CPUS_PER_TASK", std::to_string(*job.cpus_per_task));
     const PbsChunk& first = job.pbs->chunks.front();
     set_job_variable(request, "NCPUS", std::to_string(first.ncpus));
     if (first.ompthreads > 0)

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdint>  // 24.11's spank.h needs it and does not include it.
@@ -42,12 +43,13 @@ bool& hid_lines() {
 }
 
 // sbatch's options are not parsed yet, so its script is the first argument that is one.
-std::string script_of_this_command() {
+std::string script_of_this_command(Names& options) {
     std::ifstream arguments("/proc/self/cmdline");
     std::string word;
     std::getline(arguments, word, '\0');
     if (std::filesystem::path(word).filename() != "sbatch") return {};
     while (std::getline(arguments, word, '\0')) {
+        options.push_back(word);
         std::error_code unreadable;
         if (!std::filesystem::is_regular_file(word, unreadable)) continue;
         auto text = read_file(word, max_script_size).value_or("");
@@ -56,13 +58,23 @@ std::string script_of_this_command() {
     return {};
 }
 
+// sbatch refuses these beside the options that it makes of a chunk.
+bool has_rival_of_chunks(const Names& options) {
+    return std::any_of(options.begin(), options.end(), [](const std::string& word) {
+        return word.starts_with("--mem-per-") || word.starts_with("--cpus-per-gpu") ||
+               word.starts_with("--ntasks-per-gpu");
+    });
+}
+
 // sbatch dies of `ncpus=4+2:...` or `mem=8gb:ngpus=1` before the controller sees the script. The
 // controller needs nothing of sbatch's translation, so such lines are kept from it.
 // NOLINTBEGIN(concurrency-mt-unsafe): sbatch has one thread here.
 void hide_lines_that_stop_sbatch() {
     if (std::getenv(ignore_variable) != nullptr) return;
-    const auto script = pbs::read_script(script_of_this_command());
-    if (!script.stops_sbatch) return;
+    Names options;
+    const auto script = pbs::read_script(script_of_this_command(options));
+    const bool has_rival = has_rival_of_chunks(options) || has_rival_of_chunks(script.sbatch_words);
+    if (!script.stops_sbatch && (!has_rival || script.find("select") == nullptr)) return;
     if (const Names left = script.left_to_sbatch(); !left.empty()) {
         slurm_info("pbs: if sbatch cannot read this script's -l list, move %s to an #SBATCH line",
                    join(left).c_str());
@@ -126,13 +138,14 @@ void prepare_script(spank_t handle) {
         spank_unsetenv(handle, "PBS_NODEFILE");
     if (job_variable(handle, pbs::marker_variable).empty()) return;
     spank_unsetenv(handle, pbs::marker_variable);
-    for (const auto& [name, source] : std::initializer_list<std::array<const char*, 2>>{{"PBS_QUEUE", "SLURM_JOB_PARTITION"},
-                                       {"PBS_O_QUEUE", "SLURM_JOB_PARTITION"},
-                                       {"PBS_O_HOST", "SLURM_SUBMIT_HOST"},
-                                       {"PBS_ACCOUNT", "SLURM_JOB_ACCOUNT"},
-                                       {"PBS_ARRAYID", "SLURM_ARRAY_TASK_ID"},
-                                       {"PBS_NP", "SLURM_NTASKS"},
-                                       {"PBS_NUM_NODES", "SLURM_JOB_NUM_NODES"}}) {
+    for (const auto& [name, source] : std::initializer_list<std::array<const char*, 2>>{
+             {"PBS_QUEUE", "SLURM_JOB_PARTITION"},
+             {"PBS_O_QUEUE", "SLURM_JOB_PARTITION"},
+             {"PBS_O_HOST", "SLURM_SUBMIT_HOST"},
+             {"PBS_ACCOUNT", "SLURM_JOB_ACCOUNT"},
+             {"PBS_ARRAYID", "SLURM_ARRAY_TASK_ID"},
+             {"PBS_NP", "SLURM_NTASKS"},
+             {"PBS_NUM_NODES", "SLURM_JOB_NUM_NODES"}}) {
         if (const auto value = job_variable(handle, source); !value.empty())
             spank_setenv(handle, name, value.c_str(), 1);
     }

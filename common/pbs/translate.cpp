@@ -109,7 +109,8 @@ class Translation {
         });
         if (!resources) return failure("#PBS: {}", resources.error());
         if (!resources->hosts.empty() && !typed_.contains("nodelist"))
-            job_.nodelist = all_.contains("nodelist") ? all_["nodelist"] : join(resources->hosts, ",");
+            job_.nodelist =
+                all_.contains("nodelist") ? all_["nodelist"] : join(resources->hosts, ",");
         job_.hold = job_.hold || script_.find("-h") != nullptr;
         restore_memory();
         set_mail();

@@ -76,6 +76,13 @@ granted() {
     granted 2 128 128 256G --exclude=n4
 }
 
+@test "srun starts every rank of chunks that share nodes" {
+    script '#PBS -l select=64:ncpus=2:mpiprocs=2:mem=4gb' 'exec srun printenv PBS_TASKNUM'
+    job=$(submit ana --exclude=n4 job.pbs)
+    wait_for_state "$job" COMPLETED
+    assert_equal "$(sort -u "$SANDBOX_HOME_DIR/ana/out" | grep -cE '^[0-9]+$')" 128
+}
+
 @test "ranks share their chunk's CPUs" {
     script '#PBS -l select=1:ncpus=8:mpiprocs=2:mem=16gb'
     granted 1 2 8 16G
@@ -100,6 +107,9 @@ granted() {
     script '#SBATCH --mem=3G --ntasks-per-node=2' '#PBS -l select=2:ncpus=8:mpiprocs=8:mem=16gb'
     granted 2 4 4 6G
     granted 3 6 6 15G -N3 --mem=5G
+    script '#PBS -l select=1:ncpus=8:mpiprocs=2:mem=16gb'
+    granted 1 2 8 8G --mem-per-cpu=1G
+    granted 1 3 12 16G -n3
 }
 
 @test "--ignore-pbs leaves a plain Slurm job" {
