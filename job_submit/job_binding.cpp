@@ -2,43 +2,22 @@
 #include "job_submit/job_binding.hpp"
 
 #include <array>
-#include <limits>
 #include <optional>
 #include <stdexcept>
 #include <type_traits>
+#include <vector>
 
 #include "common/request/canonical.hpp"
+#include "job_submit/job_binding_codecs.hpp"
 
-namespace slurmgate {
+namespace slurmgate::codec {
 namespace {
-
-using Desc = job_desc_msg_t;
-
-constexpr std::string_view gres_prefix =
-    SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 0) ? "gres/" : "gres:";
-
-// NO_VAL in each width. INFINITE is the one value above it.
-template <class Raw>
-constexpr Raw no_value = std::numeric_limits<Raw>::max() - 1;
-
-// Each codec has `decode(raw, value)`, which leaves `value` alone if `raw` says nothing, and
-// `encode(value, raw)`, which gives the new text, or the new number if it fits.
-
-struct Text {
-    static void decode(std::string_view raw, std::string& value) { value = raw; }
-    static std::string encode(const std::string& value, std::string_view) { return value; }
-};
 
 struct Nodes {
     static void decode(std::string_view raw, NodeList& value) {
         if (raw != value.text()) value = std::string(raw);
     }
     static std::string encode(const NodeList& value, std::string_view) { return value.text(); }
-};
-
-struct List {
-    static void decode(std::string_view raw, Names& value) { value = split(raw); }
-    static std::string encode(const Names& value, std::string_view) { return join(value, ","); }
 };
 
 struct Resources {
@@ -55,9 +34,6 @@ struct Resources {
     }
 };
 
-Count number_of(Count count) { return count; }
-Count number_of(Size size) { return size.mebibytes; }
-
 struct PerGpu {
     template <class Amount>
     static void decode(std::string_view raw, std::optional<Amount>& value) {
@@ -65,27 +41,14 @@ struct PerGpu {
         Resources::decode(raw, list);
         value.reset();
         for (const auto& gres : list) {
-            if (gres.is_gpu() && gres.count > 0) value = std::max(value, {Amount{gres.count}});
+            // A policy may want to refuse --mem-per-gpu=0.
+            const bool counts = gres.count > 0 || std::is_same_v<Amount, Size>;
+            if (gres.is_gpu() && counts) value = std::max(value, {Amount{gres.count}});
         }
     }
     template <class Amount>
     static std::string encode(const std::optional<Amount>& value, std::string_view) {
         return value ? fmt::format("{}gpu:{}", gres_prefix, number_of(*value)) : "";
-    }
-};
-
-// Slurm takes a count of 0 for none at all, except of nodes.
-template <Count least = 1>
-struct Number {
-    template <class Raw, class Amount>
-    static void decode(Raw raw, std::optional<Amount>& value) {
-        if (std::cmp_greater_equal(raw, least) && raw < no_value<Raw>) value = Amount{raw};
-    }
-    template <class Raw, class Amount>
-    static std::optional<Raw> encode(const std::optional<Amount>& value, Raw) {
-        if (!value) return no_value<Raw>;
-        if (number_of(*value) >= no_value<Raw>) return std::nullopt;
-        return static_cast<Raw>(number_of(*value));
     }
 };
 
@@ -133,17 +96,6 @@ struct Moment {
     }
     static std::optional<time_t> encode(std::optional<Instant> value, time_t) {
         return value.value_or(Instant{}).time_since_epoch().count();
-    }
-};
-
-struct Flag {
-    template <class Raw, class Value>
-    static void decode(Raw raw, Value& value) {
-        if (raw != no_value<Raw>) value = raw != 0;
-    }
-    template <class Raw>
-    static std::optional<Raw> encode(std::optional<bool> value, Raw) {
-        return value ? static_cast<Raw>(*value) : no_value<Raw>;
     }
 };
 
@@ -214,37 +166,6 @@ struct Mail {
     }
 };
 
-template <auto member, auto field, class Codec>
-constexpr Binding bind(std::string_view option, OnUpdate on_update = OnUpdate::applied) {
-    constexpr bool is_text = std::is_same_v<decltype(field), char * Desc::*>;
-    return {option,
-            on_update,
-            [](const Desc& request, const Desc& blank) { return request.*field != blank.*field; },
-            [](const Desc& request, Job& job) {
-                if constexpr (is_text) {
-                    if (request.*field == nullptr) return;
-                }
-                Codec::decode(request.*field, job.*member);
-            },
-            [](const Job& one, const Job& other) { return one.*member != other.*member; },
-            [](const Job& job, Draft& draft) {
-                auto& raw = draft.numbers.*field;
-                if constexpr (is_text) {
-                    draft.texts.emplace_back(field, Codec::encode(job.*member, raw ? raw : ""));
-                    return true;
-                } else {
-                    const auto number = Codec::encode(job.*member, raw);
-                    raw = number.value_or(raw);
-                    return number.has_value();
-                }
-            }};
-}
-
-constexpr auto ignored = OnUpdate::ignored;
-constexpr auto for_operators = OnUpdate::for_operators;
-constexpr auto since_23_02 =
-    SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0) ? OnUpdate::applied : ignored;
-
 constexpr std::array table{
     bind<&Job::account, &Desc::account, Text>("account"),
     bind<&Job::qos, &Desc::qos, Text>("qos"),
@@ -303,7 +224,14 @@ constexpr std::array table{
 };
 
 }  // namespace
+}  // namespace slurmgate::codec
 
-std::span<const Binding> bindings() { return table; }
-
-}  // namespace slurmgate
+std::span<const slurmgate::Binding> slurmgate::bindings() {
+    static const auto all = [] {
+        const auto tuning = codec::tuning_bindings();
+        std::vector<Binding> joined(codec::table.begin(), codec::table.end());
+        joined.insert(joined.end(), tuning.begin(), tuning.end());
+        return joined;
+    }();
+    return all;
+}

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "job_submit/job_desc.hpp"
 
+#include <cstring>
 #include <limits>
 #include <span>
 #include <stdexcept>
 #include <tuple>
+#include <vector>
 
+#include "common/benchmark/options.hpp"
 #include "common/request/canonical.hpp"
 #include "job_submit/job_binding.hpp"
 
@@ -43,11 +46,53 @@ std::optional<bool> asks_for_benchmark(const job_desc_msg_t& request) {
                             : std::nullopt;
 }
 
+// The benchmark plugin hands on the sum of its flags and variables. The REST interface runs no
+// SPANK plugin, so there the variables stand alone.
+void read_spank_options(const job_desc_msg_t& request, Job& job) {
+    const auto entries = array_of(request.spank_job_env, request.spank_job_env_size);
+    constexpr std::string_view mark = "_SLURM_SPANK_OPTION_";
+    for (const char* raw : entries) {
+        auto entry = bridge::view_of(raw);
+        if (!entry.starts_with(mark)) continue;
+        entry.remove_prefix(mark.size());
+        const auto name = entry.substr(0, entry.find('='));
+        if (name.starts_with("benchmark_benchmark")) continue;
+        job.spank_options.push_back(
+            option_entry(name, entry.substr(std::min(name.size() + 1, entry.size()))));
+    }
+    std::vector<char*> variables;
+    for (char* variable : array_of(request.environment, request.env_size)) {
+        if (bridge::view_of(variable).starts_with("SLURM_BENCHMARK_"))
+            variables.push_back(variable);
+    }
+    if (entries.empty() && variables.empty()) return;
+    for (const auto& option : benchmark::options().subspan(1)) {
+        char** found = find_variable(entries, "SPANK_" + option.spank_name() + "=");
+        if (found == nullptr) found = find_variable(variables, option.variable() + "=");
+        if (found == nullptr) continue;
+        job.benchmark_options.push_back(benchmark_entry(option.name, std::strchr(*found, '=') + 1));
+    }
+}
+
+// Only the command line tells, in which srun's options end at the command.
+bool asks_for_terminal(const job_desc_msg_t& request) {
+    const auto command = array_of(request.argv, request.argc);
+    const auto line = bridge::view_of(request.submit_line);
+    if (command.empty() || !line.substr(0, line.find(' ')).ends_with("srun")) return false;
+    const auto end = line.rfind(fmt::format(" {}", bridge::view_of(command.front())));
+    const Names words = split(line.substr(0, end), " =");
+    return contains(words, "--pty") || contains(words, "--pt");
+}
+
 Job read_members(const job_desc_msg_t& request, bool interactive) {
     Job job;
     for (const auto& binding : bindings()) binding.read(request, job);
     job.interactive = interactive;
     job.benchmark = asks_for_benchmark(request);
+    read_spank_options(request, job);
+    job.pty = interactive && asks_for_terminal(request);
+    job.get_user_env = find_variable(array_of(request.environment, request.env_size),
+                                     "SLURM_GET_USER_ENV=") != nullptr;
     const auto words = array_of(request.argv, interactive ? 0 : request.argc);
     for (std::size_t at = 1; at < words.size(); ++at) {
         job.args.emplace_back(words[at] == nullptr ? "" : words[at]);
@@ -61,6 +106,10 @@ void drop_slurms_defaults(const job_desc_msg_t& copy, Job& job) {
     if (!job.cpus_per_task && job.mincpus == 1U) job.mincpus.reset();
     if (!job.max_nodes && job.min_nodes == 1U) job.min_nodes.reset();
     if (job.tmp == Size{}) job.tmp.reset();
+    job.priority.reset();
+    if (job.wait_all_nodes == false) job.wait_all_nodes.reset();
+    if (job.resv_ports == 0U) job.resv_ports.reset();
+    if (job.oom_kill_step == false) job.oom_kill_step.reset();
     if (job.nice == 0) job.nice.reset();
     if (job.wckey.starts_with('*')) job.wckey.clear();
     // Slurm puts here the moment at which the job became eligible.
@@ -167,6 +216,15 @@ std::vector<std::pair<std::string, std::string>> outdated_variables(const Job& b
     follow("SLURM_CPUS_PER_TASK=", &Job::cpus_per_task);
     follow("SLURM_CPUS_PER_GPU=", &Job::cpus_per_gpu);
     follow("SLURM_THREADS_PER_CORE=", &Job::threads_per_core);
+    forget("SLURM_DISTRIBUTION=", &Job::distribution);
+    forget("SLURM_DIST_PLANESIZE=", &Job::distribution);
+    forget("SLURM_CPU_FREQ_REQ=", &Job::cpu_freq);
+    forget("SLURM_GPU_BIND=", &Job::gpu_bind);
+    forget("SLURM_GPU_FREQ=", &Job::gpu_freq);
+    forget("SLURM_OPEN_MODE=", &Job::open_mode);
+    forget("SLURM_ACCTG_FREQ=", &Job::acctg_freq);
+    forget("SLURM_PROFILE=", &Job::profile);
+    forget("SLURM_NETWORK=", &Job::network);
     forget("SLURM_MEM_PER_GPU=", &Job::mem_per_gpu);
     forget("SLURM_GPUS=", &Job::tres_per_job);
     forget("SLURM_GPUS_PER_NODE=", &Job::gres);
@@ -258,6 +316,13 @@ void read_update(const job_desc_msg_t& request, Job& job) {
 Job read_existing_job(const job_desc_msg_t& copy, const slurm_job_info_t& info) {
     job_desc_msg_t whole = copy;
     whole.ntasks_per_tres = info.ntasks_per_tres;
+    whole.batch_features = info.batch_features;
+    whole.burst_buffer = info.burst_buffer;
+    whole.delay_boot = info.delay_boot;
+    whole.profile = info.profile;
+    whole.reboot = info.reboot;
+    whole.req_switch = info.req_switch;
+    whole.wait4switch = info.wait4switch;
     std::string indexes = bridge::array_indexes(info);
     whole.array_inx = indexes.data();
     Job job = read_members(whole, info.batch_flag == 0);

@@ -49,6 +49,9 @@ class Row {
     Field field_;
 };
 
+/// The second half of the table.
+std::vector<Field> tuning_fields();
+
 /// Rounds up, and refuses what Slurm's fields cannot hold.
 Count to_count(const expr::Value& value);
 

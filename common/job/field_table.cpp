@@ -34,7 +34,7 @@ Reader given_if(bool (*given)(const Job&), Reader value) {
 
 bool gives_cores(const Job& job) {
     return job.ntasks || job.ntasks_per_node || job.cpus_per_task || job.cpus_per_gpu ||
-           job.mincpus || job.min_cores || job.min_nodes || job.sharing == Sharing::exclusive;
+           job.mincpus || job.min_cores || job.min_nodes || is_exclusive(job);
 }
 bool gives_memory(const Job& job) { return job.mem || job.mem_per_cpu || job.mem_per_gpu; }
 bool gives_gpu_type(const Job& job) { return !gpu_type(job).empty(); }
@@ -264,8 +264,8 @@ std::vector<Field> description_fields() {
 
 std::vector<Field> describe_fields() {
     std::vector<Field> fields;
-    for (const auto group :
-         {placement_fields, timing_fields, geometry_fields, resource_fields, description_fields}) {
+    for (const auto group : {placement_fields, timing_fields, geometry_fields, resource_fields,
+                             description_fields, tuning_fields}) {
         for (auto& field : group()) fields.push_back(std::move(field));
     }
     return fields;

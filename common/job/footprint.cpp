@@ -13,7 +13,7 @@ namespace {
 constexpr Count unbounded = std::numeric_limits<Count>::max();
 
 bool takes_whole_nodes(const Job& job, const PartitionFacts& partition) {
-    return partition.whole_nodes || job.sharing == Sharing::exclusive || job.mem == Size{0} ||
+    return partition.whole_nodes || is_exclusive(job) || job.mem == Size{0} ||
            job.mem_per_cpu == Size{0};
 }
 
@@ -26,7 +26,7 @@ Count least_cores_per_node(const Job& job) {
 
 Size least_memory_per_node(const Job& job) {
     if (job.mem_per_cpu) return {product(job.mem_per_cpu->mebibytes, least_cores_per_node(job))};
-    if (job.mem_per_gpu)
+    if (job.mem_per_gpu > Size{})
         return {product(job.mem_per_gpu->mebibytes, std::max<Count>(gpu_count(job.gres), 1))};
     return job.mem.value_or(Size{});
 }
@@ -189,13 +189,13 @@ std::string capacity_obstacle(const Job& job, const PartitionFacts& partition,
 
 Size asked_per_node(const Job& job, std::optional<Size> per_core) {
     if (job.mem) return *job.mem;
-    if (job.mem_per_gpu) return {product(job.mem_per_gpu->mebibytes, gpus_per_node(job))};
+    if (job.mem_per_gpu > Size{}) return {product(job.mem_per_gpu->mebibytes, gpus_per_node(job))};
     const Count cores = divide_rounding_up(requested_cores(job), node_count(job));
     return {product(per_core.value_or(Size{}).mebibytes, cores)};
 }
 
 Size memory_in(const Job& job, const PartitionFacts& partition) {
-    const bool silent = !job.mem && !job.mem_per_cpu && !job.mem_per_gpu;
+    const bool silent = !job.mem && !job.mem_per_cpu && job.mem_per_gpu <= Size{};
     const Size asked =
         silent && partition.default_mem_per_node
             ? *partition.default_mem_per_node
@@ -245,9 +245,13 @@ Count most_nodes(const Job& job, Facts& facts) {
     return std::min(most, *job.max_nodes);
 }
 
+bool is_exclusive(const Job& job) {
+    return job.sharing == Sharing::exclusive || job.core_spec || job.thread_spec;
+}
+
 Allotment allotment_in(const Job& job, const PartitionFacts& partition) {
     const Allotment asked{requested_cores(job), requested_gpus(job)};
-    if (!partition.whole_nodes && job.sharing != Sharing::exclusive) return asked;
+    if (!partition.whole_nodes && !is_exclusive(job)) return asked;
     std::optional<Count> fewest_gpus;
     const Candidates candidates(job, partition);
     for (const auto* group : candidates.groups())

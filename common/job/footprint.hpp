@@ -7,6 +7,10 @@
 // What a request takes of real nodes.
 namespace slurmgate {
 
+/// Slurm gives whole nodes for `--core-spec` and `--thread-spec` too, if AllowSpecResourcesUsage is
+/// set. That is assumed, so that they are no way round a limit.
+bool is_exclusive(const Job& job);
+
 /// The fewest cores that the job would keep from others in this partition: whole nodes under
 /// `--exclusive` or `--mem=0`.
 Count cores_in(const Job& job, const PartitionFacts& partition);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "common/benchmark/request.hpp"
+#include "common/request/canonical.hpp"
 
 namespace slurmgate {
 namespace {
@@ -54,6 +55,25 @@ Result<> check_benchmark_options(const GivenOptions& options, const ClientCall& 
     request.settings(site, problems);
     if (!problems.empty()) return tl::make_unexpected(problems.front());
     return {};
+}
+
+Names benchmark_entries(const GivenOptions& options, const ClientCall& call) {
+    const auto table = benchmark::options();
+    benchmark::Request flags;
+    for (const auto& given : options) {
+        if (const auto* option = find_named(table, given.name))
+            flags.add_flag(*option, given.value.empty() ? nullptr : given.value.c_str());
+    }
+    const CallEnvironment environment(call.environment);
+    auto request = benchmark::Request::from(environment);
+    request.override_with(flags);
+    request.make_paths_absolute(call.directory, environment.get("HOME").value_or(""));
+    Names entries;
+    for (const auto& option : table.subspan(1)) {
+        if (const auto* text = request.text_of(option))
+            entries.push_back(benchmark_entry(option.name, *text));
+    }
+    return entries;
 }
 
 }  // namespace slurmgate

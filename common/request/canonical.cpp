@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/request/canonical.hpp"
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <tuple>
@@ -83,6 +84,21 @@ void settle_spellings(Job& job) {
     if (job.input == "/dev/null") job.input.clear();
 }
 
+bool is_for_gpus(const std::string& setting) {
+    return setting.starts_with("gpu:") || setting.starts_with("gres/gpu:");
+}
+
+// Since 23.11 the clients bind each task to the resources that it asked for.
+void drop_implied_bindings(Job& job) {
+    Names others = split(job.tres_bind, "+");
+    for (const auto& gres : job.tres_per_task) {
+        const auto implied = fmt::format("per_task:{}", gres.count);
+        if (gres.is_gpu() && job.gpu_bind == implied) job.gpu_bind.clear();
+        std::erase(others, fmt::format("gres/{}:{}", gres.name, implied));
+    }
+    job.tres_bind = join(others, "+");
+}
+
 void drop_implied_floor(Job& job) {
     const auto floor = std::exchange(job.min_cores, std::nullopt);
     if (floor > requested_cores(job)) job.min_cores = floor;
@@ -147,6 +163,28 @@ Result<GresList> parse_requested_gres(std::string_view text) {
     return parse_gres(join(entries, ","));
 }
 
+std::string gpu_setting(std::string_view text) {
+    for (const auto& entry : split(text, "+;")) {
+        if (is_for_gpus(entry)) return entry.substr(entry.find(':') + 1);
+    }
+    return {};
+}
+
+std::string other_settings(std::string_view text) {
+    Names entries = split(text, "+;");
+    std::erase_if(entries, is_for_gpus);
+    return join(entries, "+");
+}
+
+std::string option_entry(std::string_view name, std::string_view value) {
+    const bool is_flag = value.empty() || value == "(null)";
+    return replace_all(name, "-", "_") + (is_flag ? "" : "=" + std::string(value));
+}
+
+std::string benchmark_entry(std::string_view name, std::string_view value) {
+    return option_entry(name.substr(name.find('-') + 1), value);
+}
+
 Count cores_for_tasks(const Job& job) {
     const Count nodes = node_count(job);
     const Count for_tasks =
@@ -156,6 +194,9 @@ Count cores_for_tasks(const Job& job) {
 
 void make_canonical(Job& job) {
     settle_spellings(job);
+    drop_implied_bindings(job);
+    std::sort(job.spank_options.begin(), job.spank_options.end());
+    std::sort(job.benchmark_options.begin(), job.benchmark_options.end());
     // From --ntasks-per-node, older clients work out the tasks and newer ones the nodes.
     if (job.ntasks_per_node && job.ntasks && !job.max_nodes &&
         job.min_nodes == divide_rounding_up(*job.ntasks, *job.ntasks_per_node)) {

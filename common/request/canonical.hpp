@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <string>
 #include <string_view>
 
 #include "common/base/result.hpp"
@@ -27,6 +28,16 @@ Result<GresList> parse_requested_gres(std::string_view text);
 
 /// Whether an entry of a TRES list is for CPUs or licenses, and so no generic resource.
 bool is_other_tres(std::string_view entry);
+
+/// The part for GPUs in a request's `tres_bind` or `tres_freq`, without its prefix.
+std::string gpu_setting(std::string_view text);
+/// The other parts, joined by `+`.
+std::string other_settings(std::string_view text);
+
+/// An element of `Job::spank_options`.
+std::string option_entry(std::string_view name, std::string_view value);
+/// An element of `Job::benchmark_options`, from the option's full name.
+std::string benchmark_entry(std::string_view name, std::string_view value);
 
 /// Slurm's own floor on a job's CPUs, which its clients work out from the tasks.
 Count cores_for_tasks(const Job& job);

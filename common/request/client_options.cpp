@@ -25,9 +25,10 @@ constexpr std::string_view options_of_all =
     "priority= profile= q|qos= Q|quiet reboot reservation= resv-ports? segment= signal= "
     "sockets-per-node= spread-job stepmgr switches= tasks-per-node= thread-spec= "
     "threads-per-core= t|time= time-min= tmp= tres-bind= tres-per-task= uid= usage use-min-nodes "
-    "v|verbose V|version wckey= "
-    // Those of uenv's and pyxis's SPANK plugins.
-    "uenv= view= repo= no-default-view uenv-passthrough= "
+    "v|verbose V|version wckey=";
+
+constexpr std::string_view uenv_options = "uenv= view= repo= no-default-view uenv-passthrough=";
+constexpr std::string_view pyxis_options =
     "environment= container-image= container-mounts= container-workdir= container-name= "
     "container-save= "
     "container-env= container-mount-home no-container-mount-home container-remap-root "
@@ -55,26 +56,37 @@ constexpr std::string_view variables_of_all =
     "GPUS_PER_NODE=gpus-per-node GPUS_PER_SOCKET=gpus-per-socket GPUS_PER_TASK=gpus-per-task "
     "GRES=gres HINT=hint MEM_PER_CPU=mem-per-cpu MEM_PER_GPU=mem-per-gpu MEM_PER_NODE=mem "
     "OVERCOMMIT=overcommit PARTITION=partition QOS=qos RESERVATION=reservation "
-    "THREADS_PER_CORE=threads-per-core TIMELIMIT=time TRES_PER_TASK=tres-per-task WCKEY=wckey";
+    "THREADS_PER_CORE=threads-per-core TIMELIMIT=time TRES_PER_TASK=tres-per-task WCKEY=wckey "
+    "ACCTG_FREQ=acctg-freq BURST_BUFFER=bb CLUSTERS=clusters CLUSTER_CONSTRAINT=cluster-constraint "
+    "CORE_SPEC=core-spec CPU_FREQ_REQ=cpu-freq DELAY_BOOT=delay-boot GPU_BIND=gpu-bind "
+    "GPU_FREQ=gpu-freq GRES_FLAGS=gres-flags MEM_BIND=mem-bind NETWORK=network NO_KILL=no-kill "
+    "OPEN_MODE=open-mode POWER=power PROFILE=profile REQ_SWITCH=switches SIGNAL=signal "
+    "SPREAD_JOB=spread-job THREAD_SPEC=thread-spec TRES_BIND=tres-bind "
+    "USE_MIN_NODES=use-min-nodes WAIT_ALL_NODES=wait-all-nodes";
 constexpr std::array<std::string_view, 3> variable_prefixes{"SBATCH_", "SALLOC_", "SLURM_"};
 constexpr std::array<std::string_view, 3> own_variables{
     "SLURM_HINT=hint SBATCH_ARRAY_INX=array SBATCH_DISTRIBUTION=distribution SBATCH_ERROR=error "
     "SBATCH_INPUT=input SBATCH_JOB_NAME=job-name SBATCH_NO_REQUEUE=no-requeue SBATCH_OUTPUT=output "
-    "SBATCH_REQUEUE=requeue",
+    "SBATCH_REQUEUE=requeue SBATCH_BATCH=batch SBATCH_CONTAINER=container SBATCH_EXPORT=export "
+    "SBATCH_CONTAINER_ID=container-id SBATCH_GET_USER_ENV=get-user-env",
 
-    "SLURM_HINT=hint",
+    "SLURM_HINT=hint SALLOC_IMMEDIATE=immediate",
 
     "SLURM_CPUS_PER_TASK=cpus-per-task SRUN_CPUS_PER_TASK=cpus-per-task "
     "SLURM_DEPENDENCY=dependency SLURM_DISTRIBUTION=distribution SLURM_JOB_ID=jobid "
     "SLURM_JOB_NAME=job-name SLURM_JOB_NUM_NODES=nodes SLURM_NCORES_PER_SOCKET=cores-per-socket "
     "SLURM_NPROCS=ntasks SLURM_NTASKS=ntasks SLURM_NSOCKETS_PER_NODE=sockets-per-node "
     "SLURM_NTASKS_PER_CORE=ntasks-per-core SLURM_NTASKS_PER_NODE=ntasks-per-node "
-    "SLURM_NTASKS_PER_GPU=ntasks-per-gpu SLURM_REMOTE_CWD=chdir SLURM_WORKING_DIR=chdir"};
+    "SLURM_NTASKS_PER_GPU=ntasks-per-gpu SLURM_REMOTE_CWD=chdir SLURM_WORKING_DIR=chdir "
+    "SLURM_CPU_BIND=cpu-bind SLURM_OOM_KILL_STEP=oom-kill-step SLURM_RESV_PORTS=resv-ports "
+    "SRUN_CONTAINER=container SRUN_CONTAINER_ID=container-id"};
 
 constexpr std::string_view inherited_options =
     "account array begin benchmark chdir comment deadline dependency error exclude hold input "
     "job-name mcs-label mem nice no-requeue no-shell output prefer qos requeue reservation time "
-    "time-min wckey";
+    "time-min wckey acctg-freq batch cluster-constraint clusters container container-id context "
+    "delay-boot export extra get-user-env immediate kill-on-invalid-dep no-kill open-mode priority "
+    "profile pty reboot signal wait-all-nodes x11";
 
 // getopt_long's codes for options that have no letter start here.
 constexpr int first_long_code = 256;
@@ -87,7 +99,8 @@ struct KnownOption {
 
 std::vector<KnownOption> known_options(Client client) {
     std::vector<KnownOption> known;
-    for (const auto list : {options_of_all, own_options.at(static_cast<std::size_t>(client))}) {
+    for (const auto list : {options_of_all, uenv_options, pyxis_options,
+                            own_options.at(static_cast<std::size_t>(client))}) {
         for (const auto& word : split(list, " ")) {
             KnownOption entry{
                 split(word, "|=?").back(),
@@ -105,6 +118,8 @@ std::vector<KnownOption> known_options(Client client) {
 }
 
 std::string_view usual_name(std::string_view name) {
+    if (name == "cluster") return "clusters";
+    if (name == "cpu_bind") return "cpu-bind";
     if (name == "tasks-per-node") return "ntasks-per-node";
     return name == "ntasks-per-tres" ? "ntasks-per-gpu" : name;
 }
@@ -187,6 +202,13 @@ GivenOptions options_in_environment(Client client,
     read(own_variables.at(index), "");
     read(variables_of_all, variable_prefixes.at(index));
     return given;
+}
+
+Names option_names(Client client) { return names_of(known_options(client)); }
+
+std::string_view spank_plugin_of(std::string_view name) {
+    if (contains(split(uenv_options, " ="), name)) return "uenv";
+    return contains(split(pyxis_options, " ="), name) ? "pyxis" : "";
 }
 
 bool is_inherited(std::string_view name) { return contains(split(inherited_options, " "), name); }

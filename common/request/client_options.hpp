@@ -36,6 +36,12 @@ Result<GivenOptions> take_options(Client client, std::span<const std::string>& w
 GivenOptions options_in_environment(Client client,
                                     const std::map<std::string, std::string>& environment);
 
+/// The long name of each option that the client takes.
+Names option_names(Client client);
+
+/// The SPANK plugin, other than ours, that adds this option, or "".
+std::string_view spank_plugin_of(std::string_view name);
+
 /// Whether the next component of a heterogeneous job starts with this option.
 bool is_inherited(std::string_view name);
 

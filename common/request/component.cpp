@@ -7,11 +7,13 @@
 #include "common/base/hostlist.hpp"
 #include "common/request/canonical.hpp"
 #include "common/request/derivation.hpp"
+#include "common/request/tuning_options.hpp"
 #include "common/request/values.hpp"
 
 namespace slurmgate {
 namespace {
 
+using typed::Meaning;
 using typed::Value;
 
 // Since 23.02 also a list of sizes, `2,4,8`, or a range with a step, `2-8:2`.
@@ -106,11 +108,6 @@ Result<> set_tres_per_task(Job& job, const Value& value) {
     }
     return {};
 }
-
-struct Meaning {
-    std::string_view name;
-    typed::Setter set;
-};
 
 // Applied to each use, in the order given.
 constexpr auto meanings = std::to_array<Meaning>({
@@ -224,6 +221,7 @@ Result<> settle_rivals(GivenOptions& options) {
             return failure("--{} and --ntasks-per-gpu exclude each other", name);
         }
     }
+    if (auto done = keep_one_of(options, {"core-spec", "thread-spec"}); !done) return done;
     return keep_one_of(options, {"mem", "mem-per-cpu", "mem-per-gpu"}).and_then([&] {
         return keep_one_of(options, {"cpus-per-task", "cpus-per-gpu"});
     });
@@ -235,7 +233,9 @@ Result<> apply_options(const GivenOptions& options, const ClientCall& call, Job&
         const auto done = meaning->set(job, {given->value, call.now, call.timezone});
         return done ? done : failure("{}: {}", given->origin(), done.error());
     };
+    const auto tunings = tuning_meanings();
     for (const auto& given : options) {
+        if (auto done = apply(find_named(tunings, given.name), &given); !done) return done;
         if (auto done = apply(find_named(meanings, given.name), &given); !done) return done;
     }
     for (const auto& meaning : late_meanings) {
@@ -274,6 +274,7 @@ Result<Job> build_component(Client client, GivenOptions options, const ClientCal
     const auto done =
         settle_rivals(options)
             .and_then([&] { return apply_options(options, call, job); })
+            .and_then([&] { return complete_tuning(client, options, call, job); })
             .and_then([&] {
                 const auto* file = last_use(options, "nodefile");
                 return read_node_list(job.nodelist,

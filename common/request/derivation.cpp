@@ -168,7 +168,7 @@ Result<> derive_from_gres(Job& job) {
     const bool has_gpus = std::any_of(all.begin(), all.end(),
                                       [](const auto& one) { return one.first.first == "gpu"; });
     if (auto done = derive_tasks_from_gpus(has_gpus, job); !done) return done;
-    if (job.mem_per_gpu && !has_gpus && !job.ntasks_per_gpu) {
+    if (job.mem_per_gpu > Size{} && !has_gpus && !job.ntasks_per_gpu) {
         return failure("--mem-per-gpu needs a request for GPUs");
     }
     for (const auto& [resource, counts] : all) {

@@ -2,6 +2,7 @@
 #include "common/request/update.hpp"
 
 #include <array>
+#include <type_traits>
 
 #include "common/request/canonical.hpp"
 #include "common/request/values.hpp"
@@ -79,8 +80,27 @@ template <class Amount, std::optional<Amount> Job::*member>
 Result<> set_per_gpu(Job& job, const Value& value) {
     return parse_requested_gres(value.text).map([&](const GresList& list) {
         const Count amount = gpu_count(list);
-        job.*member = amount == 0 ? std::nullopt : std::optional(Amount{amount});
+        const bool is_none = std::is_same_v<Amount, Size> ? list.empty() : amount == 0;
+        job.*member = is_none ? std::nullopt : std::optional(Amount{amount});
     });
+}
+
+template <auto member>
+Result<> set_specialised(Job& job, const Value& value) {
+    job.core_spec = job.thread_spec = std::nullopt;
+    if (value.text == "-1" || value.text == "*") return {};
+    return typed::assign(job.*member, parse_count(value.text));
+}
+
+Result<> set_gpu_freq(Job& job, const Value& value) {
+    job.gpu_freq = gpu_setting(value.text);
+    return {};
+}
+
+// Here a bare number is seconds.
+Result<> set_switches_wait(Job& job, const Value& value) {
+    const auto text = fmt::format("0:{}", value.text);
+    return typed::delay<&Job::switches_wait>(job, {text, value.now, value.timezone});
 }
 
 struct Key {
@@ -98,10 +118,10 @@ constexpr auto keys = std::to_array<Key>({
     {"SiteFactor", 5},
     {"ArrayTaskThrottle", 10},
     {"Comment", 3, typed::text<&Job::comment>},
-    {"Clusters", 8},
-    {"ClusterFeatures", 8},
-    {"DelayBoot", 5},
-    {"Extra", 3},
+    {"Clusters", 8, typed::list<&Job::clusters>},
+    {"ClusterFeatures", 8, typed::text<&Job::cluster_constraint>},
+    {"DelayBoot", 5, typed::delay<&Job::delay_boot>},
+    {"Extra", 3, typed::text<&Job::extra>},
     {"TimeLimit", 5, typed::time_limit<&Job::time>},
     {"TimeMin", 5, set_time_min},
     {"Priority", 2},
@@ -131,16 +151,16 @@ constexpr auto keys = std::to_array<Key>({
     {"StdErr", 6, typed::text<&Job::error>},
     {"StdIn", 5, typed::text<&Job::input>},
     {"StdOut", 6, typed::text<&Job::output>},
-    {"Switches", 5},
-    {"wait-for-switch", 5},
+    {"Switches", 5, typed::switches},
+    {"wait-for-switch", 5, set_switches_wait},
     {"OverSubscribe", 2, set_sharing},
     {"Shared", 2, set_sharing},
     {"Contiguous", 3, set_flag<&Job::contiguous>},
-    {"CoreSpec", 4},
+    {"CoreSpec", 4, set_specialised<&Job::core_spec>},
     {"MemPerTres", 5, set_per_gpu<Size, &Job::mem_per_gpu>},
-    {"ThreadSpec", 4},
-    {"TresBind", 5},
-    {"TresFreq", 5},
+    {"ThreadSpec", 4, set_specialised<&Job::thread_spec>},
+    {"TresBind", 5, typed::tres_bind},
+    {"TresFreq", 5, set_gpu_freq},
     {"TresPerJob", 8, set_tres<&Job::tres_per_job>},
     {"TresPerNode", 8, set_tres<&Job::gres>},
     {"TresPerSocket", 8, set_tres<&Job::tres_per_socket>},
@@ -152,13 +172,13 @@ constexpr auto keys = std::to_array<Key>({
     {"Prefer", 3, typed::text<&Job::prefer>},
     {"Gres", 2, set_gres},
     {"Account", 1, typed::text<&Job::account>},
-    {"BurstBuffer", 1},
+    {"BurstBuffer", 1, typed::text<&Job::burst_buffer>},
     {"Dependency", 1, typed::text<&Job::dependency>},
     {"Licenses", 1, typed::list<&Job::licenses>},
     {"EligibleTime", 2, set_begin},
     {"StartTime", 2, set_begin},
     {"EndTime", 2},
-    {"Reboot", 3},
+    {"Reboot", 3, set_flag<&Job::reboot>},
     {"UserID", 3},
     {"Deadline", 3, typed::instant<&Job::deadline>},
     {"WorkDir", 2, typed::text<&Job::chdir>},

@@ -134,6 +134,20 @@ Result<GresList> read_gres(std::string_view text) {
     return list;
 }
 
+Result<> switches(Job& job, const Value& value) {
+    const auto mark = value.text.find('@');
+    auto done = assign(job.switches, read_count(value.text.substr(0, mark), large));
+    if (!done || mark == std::string_view::npos) return done;
+    return delay<&Job::switches_wait>(job,
+                                      {value.text.substr(mark + 1), value.now, value.timezone});
+}
+
+Result<> tres_bind(Job& job, const Value& value) {
+    job.gpu_bind = gpu_setting(value.text);
+    job.tres_bind = other_settings(value.text);
+    return {};
+}
+
 Result<> nice(Job& job, const Value& value) {
     const bool negative = value.text.starts_with('-');
     const auto amount = value.text.empty() ? 100 : parse_count(value.text.substr(negative ? 1 : 0));

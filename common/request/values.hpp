@@ -40,6 +40,12 @@ Result<GresList> read_gres(std::string_view text);
 
 using Setter = Result<> (*)(Job&, const Value&);
 
+/// What an option, by its long name, does to a job.
+struct Meaning {
+    std::string_view name;
+    Setter set;
+};
+
 template <class Member, class Read>
 Result<> assign(Member& member, Result<Read> read) {
     if (!read) return tl::make_unexpected(read.error());
@@ -84,6 +90,18 @@ template <auto member>
 Result<> instant(Job& job, const Value& value) {
     return assign(job.*member, read_instant(value));
 }
+
+/// Kept in seconds; 0 is none.
+template <auto member>
+Result<> delay(Job& job, const Value& value) {
+    return parse_slurm_duration(value.text).map([&](Duration length) {
+        job.*member = length == Duration{} ? std::nullopt : std::optional(length);
+    });
+}
+
+/// `COUNT[@TIME]`.
+Result<> switches(Job& job, const Value& value);
+Result<> tres_bind(Job& job, const Value& value);
 
 /// 100 if no value is given.
 Result<> nice(Job& job, const Value& value);

@@ -9,7 +9,7 @@ setup_file() {
     start_sandbox -f "$BATS_TEST_DIRNAME/agreement/policy.yaml" \
         --node 'n[1-4] CPUs=4 RealMemory=8192 Features=fast' \
         --node 'g[1-2] CPUs=4 RealMemory=8192 Gres=gpu:a100:4' \
-        --conf Licenses=matlab:4,common:9
+        --conf Licenses=matlab:4,common:9 --conf AllowSpecResourcesUsage=yes
     as ana tee job.sh <<<$'#!/bin/sh\ntrue' >/dev/null
     as ben tee job.sh <<<$'#!/bin/sh\ntrue' >/dev/null
 }
@@ -193,4 +193,43 @@ assert_granted() {
 @test "--ntasks-per-node takes its room even with fewer tasks" {
     agree accept sbatch -N2 -n3 --ntasks-per-node=4 job.sh
     assert_granted NumCPUs=8
+}
+
+@test "options that tune a job" {
+    agree accept sbatch --switches=2@1:30 --spread-job --use-min-nodes -N1-2 --batch=fast -C fast \
+        --network=x --delay-boot=2 --wait-all-nodes=1 --kill-on-invalid-dep=no -k job.sh
+    agree accept sbatch -m '*:*:block,NoPack' --mem-bind=v,map_mem:0*2,1 --signal=B:sigusr1 \
+        --cpu-freq=lo-hi:Perf --open-mode=a --profile=Task,energy --acctg-freq=task=5 job.sh
+    agree accept sbatch -n2 -m plane=2 --signal=R:15@5 --cpu-freq=2400000 --profile=all \
+        --power=level --export=NONE --container=/bundle job.sh
+    agree accept sbatch -G1 --gpu-bind=closest --gpu-freq=high --gres-flags=enforce-binding job.sh
+    agree accept SBATCH_SIGNAL=TERM@9 SBATCH_SPREAD_JOB=1 sbatch job.sh
+    agree accept sbatch --signal=TERM --switches=1 -k : -n2 job.sh
+    agree accept SLURM_BENCHMARK_TAG=a=b sbatch --benchmark-strict --benchmark-core-dumps=off job.sh
+    agree accept srun --cpu-bind=q,cores,none --benchmark-mpi-init-timeout=600 --mem-bind=local true
+    agree accept srun --hint=nomultithread -I --priority=5 true
+    agree accept srun --threads-per-core=1 echo --pty
+    agree accept srun --ntasks-per-core=1 --pty true
+    agree reject sbatch -G1 --mem-per-gpu=0 job.sh
+}
+
+@test "--core-spec and --thread-spec take whole nodes" {
+    agree reject sbatch -t 3:00:00 -N4 --core-spec=0 job.sh
+    agree reject sbatch -t 3:00:00 -N4 --thread-spec=1 job.sh
+    agree accept sbatch --core-spec=0 job.sh
+    assert_granted NumCPUs=4
+    agree accept sbatch -J untuned --core-spec=0 --signal=TERM --spread-job --switches=1 job.sh
+    assert_granted NumCPUs=1 'CoreSpec=*'
+}
+
+@test "Slurm holds the tuning that the policy set, and lets the job be updated" {
+    agree accept sbatch -J tuned -C fast job.sh
+    run -0 as ana scontrol show job "$JOB"
+    local part
+    for part in Switches=2@00:01:30 DelayBoot=00:02:00 SpreadJob=Yes BatchFeatures=fast \
+        GresEnforceBind=Yes KillOInInvalidDependent=Yes CPU_min_freq=Low CPU_max_freq=High; do
+        assert_contains "$output" "$part"
+    done
+    as ana scontrol update job "$JOB" comment=later
+    assert_field "$JOB" Comment later
 }

@@ -18,6 +18,7 @@ slurmgate_unit_tests(base slurmgate_base base)
 slurmgate_unit_tests(engine slurmgate_engine engine)
 slurmgate_unit_tests(request "slurmgate_bridge;slurm::library" request)
 target_sources(request_tests PRIVATE ${PROJECT_SOURCE_DIR}/job_submit/job_binding.cpp
+                                     ${PROJECT_SOURCE_DIR}/job_submit/job_binding_tuning.cpp
                                      ${PROJECT_SOURCE_DIR}/job_submit/job_desc.cpp)
 slurmgate_unit_tests(benchmark slurmgate_images benchmark)
 slurmgate_unit_tests(cli slurmgate_cli cli)

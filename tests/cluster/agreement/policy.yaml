@@ -32,6 +32,10 @@ rules:
     when: job.mem_per_node > 6G and job.cores < 4
     reject: $(job.mem_per_node) is too much for $(job.cores) cores
 
+  - name: no-boundless-memory
+    when: has(job.mem_per_gpu) and job.mem_per_gpu == 0
+    reject: give --mem-per-gpu a size
+
   - name: long-jobs
     when: job.time > 2h
     set: {qos: long}
@@ -48,6 +52,22 @@ rules:
         set: {gres: "gpu:a100:2"}
       - when: job.job_name == "plain"
         unset: [gres, constraint, mem]
+      - when: job.job_name == "tuned"
+        set:
+          distribution: cyclic:block
+          signal: B:SIGUSR1@30
+          open-mode: append
+          switches: 2
+          switches_wait: 90s
+          delay-boot: 2m
+          kill-on-invalid-dep: true
+          spread-job: true
+          gres-flags: enforce-binding
+          cpu-freq: low-high:performance
+          profile: [task]
+          batch: fast
+      - when: job.job_name == "untuned"
+        unset: [core-spec, signal, spread-job, switches]
 
   - name: gpu-jobs
     when: job.gpus > 0
@@ -69,3 +89,10 @@ rules:
       labels $(job.job_name)|$(job.comment)|$(job.mail_user)|$(job.mail_type)
       files $(job.chdir)|$(job.input)|$(job.output)|$(job.error)|$(job.args)
       kind $(job.interactive)|$(job.het_index)|$(job.benchmark)
+      spread $(job.core_spec)|$(job.thread_spec)|$(job.switches)|$(job.switches_wait)|$(job.spread_job)|$(job.use_min_nodes)
+      where $(job.cluster_constraint)|$(job.batch_constraint)|$(job.network)|$(job.burst_buffer)|$(job.submit_host)
+      binding $(job.distribution)|$(job.cpu_bind)|$(job.mem_bind)|$(job.gpu_bind)|$(job.gres_flags)|$(job.cpu_freq)|$(job.gpu_freq)|$(job.power)
+      start $(job.priority)|$(job.immediate)|$(job.reboot)|$(job.delay_boot)|$(job.wait_all_nodes)|$(has(job.wait_all_nodes))
+      end $(job.kill_on_invalid_dep)|$(has(job.kill_on_invalid_dep))|$(job.no_kill)|$(job.signal)
+      run $(job.container)|$(job.open_mode)|$(job.acctg_freq)|$(job.profile)|$(job.extra)|$(job.pty)|$(job.get_user_env)
+      plugins $(job.spank_options)|$(job.benchmark_options)

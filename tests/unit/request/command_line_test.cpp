@@ -30,7 +30,9 @@ Job job_of(std::string_view line, const std::string& script = "#!/bin/sh\n",
            const Variables& environment = {}) {
     const auto submission = submit(line, script, environment);
     if (!submission) ADD_FAILURE() << line << ": " << submission.error();
-    return submission ? submission->components.front() : Job{};
+    Job job = submission ? submission->components.front() : Job{};
+    if (!environment.contains("HOSTNAME")) job.submit_host.clear();
+    return job;
 }
 
 template <class Value>
@@ -89,7 +91,7 @@ TEST(Submission, OptionsSetTheirMembersAndNoOthers) {
          {.ntasks = 2, .cpus_per_task = 3, .mincpus = 3, .tres_per_task = {{"gpu", "", 1}}}},
         {"--mail-type=fail --mail-type=begin,nonsense", {.mail_type = {"BEGIN", "FAIL"}}},
         {"-D run/.. -o ../out/%j", {.output = "/home/out/%j"}},
-        {"--benchmark --benchmark-tag a=b --uenv x --signal USR1 -W", {.benchmark = true}},
+        {"--benchmark --benchmark-tag a=b --uenv x --signal USR1 -W", {.benchmark = true, .signal = "USR1@60", .spank_options = {"uenv_uenv=x"}, .benchmark_options = {"tag=a=b"}}},
         {"--benchmark --benchmark=off", {.benchmark = false}},
     };
     for (auto [options, expected] : cases) {
@@ -153,6 +155,10 @@ TEST(Submission, RefusesWhatTheClientWould) {
          }) {
         expect_error(submit("sbatch job.sh", script), message);
     }
+}
+
+TEST(Submission, HostnameStandsForTheSubmitHost) {
+    EXPECT_EQ(job_of("srun true", "", {{"HOSTNAME", "login2.example"}}).submit_host, "login2");
 }
 
 TEST(Submission, CommandLineBeatsVariablesWhichBeatTheScript) {

@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
+
 #include "common/job/geometry.hpp"
 #include "job_submit/job_binding.hpp"
 
@@ -82,7 +84,33 @@ Job job_with_every_member() {
             .input = "/i",
             .output = "/o",
             .error = "/e",
-            .interactive = true};
+            .interactive = true,
+            .thread_spec = 2,
+            .switches = 3,
+            .switches_wait = Duration(90s),
+            .spread_job = true,
+            .use_min_nodes = true,
+            .clusters = {"one", "two"},
+            .cluster_constraint = "near",
+            .batch_constraint = "big",
+            .network = "net",
+            .burst_buffer = "capacity=1G",
+            .distribution = "block:fcyclic:block,nopack",
+            .gpu_bind = "map_gpu:0,1",
+            .gres_flags = {"enforce-binding"},
+            .cpu_freq = "low-2400000:ondemand",
+            .gpu_freq = "memory=high",
+            .reboot = true,
+            .delay_boot = Duration(61s),
+            .wait_all_nodes = true,
+            .kill_on_invalid_dep = false,
+            .no_kill = true,
+            .signal = "RB:USR1@30",
+            .container = "/bundle",
+            .open_mode = "append",
+            .acctg_freq = "task=5",
+            .profile = {"energy", "task"},
+            .extra = "x"};
 }
 
 TEST(JobDesc, EveryMemberIsWrittenReadAndCleared) {
@@ -96,6 +124,18 @@ TEST(JobDesc, EveryMemberIsWrittenReadAndCleared) {
         }
     }
     EXPECT_EQ(request.partition, nullptr);
+}
+
+TEST(JobDesc, OtherPluginsOptionsAndX11AreRead) {
+    std::array entries{slurm_xstrdup("_SLURM_SPANK_OPTION_uenv_no_default_view=(null)"),
+                       slurm_xstrdup("_SLURM_SPANK_OPTION_pyxis_container_image=a=b")};
+    auto request = empty_request();
+    request.spank_job_env = entries.data();
+    request.spank_job_env_size = entries.size();
+    request.x11 = X11_FORWARD_FIRST;
+    EXPECT_EQ(read_job(request).spank_options,
+              (Names{"pyxis_container_image=a=b", "uenv_no_default_view"}));
+    EXPECT_EQ(read_job(request).x11, "first");
 }
 
 TEST(JobDesc, ReleasesReadAlike) {
@@ -206,7 +246,8 @@ TEST(JobDesc, AnExistingJobLosesWhatSlurmFilledIn) {
     job_desc_msg_t copy{};
     copy.priority = copy.min_cpus = copy.min_nodes = copy.pn_min_cpus = copy.cpus_per_task = 1;
     copy.max_nodes = copy.time_limit = NO_VAL;
-    copy.shared = NO_VAL16;
+    copy.shared = copy.core_spec = NO_VAL16;
+    copy.kill_on_node_fail = 1;
     copy.nice = NICE_OFFSET;
     copy.pn_min_memory = 500 | MEM_PER_CPU;
     copy.begin_time = 1'000'000'000;
