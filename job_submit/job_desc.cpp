@@ -67,7 +67,7 @@ void read_spank_options(const job_desc_msg_t& request, Job& job) {
     }
     if (entries.empty() && variables.empty()) return;
     for (const auto& option : benchmark::options().subspan(1)) {
-        char** found = find_variable(entries, "SPANK_" + option.spank_name() + "=");
+        char** found = find_variable(entries, option.spank_name() + "=");
         if (found == nullptr) found = find_variable(variables, option.variable() + "=");
         if (found == nullptr) continue;
         job.benchmark_options.push_back(benchmark_entry(option.name, std::strchr(*found, '=') + 1));

@@ -77,7 +77,8 @@ std::vector<Field> tuning_fields() {
                 "such as `high` or `low-2400000:ondemand`"),
         Row("gpu_freq", &Job::gpu_freq, "as typed"),
         Row("power", &Job::power, "`level`; before Slurm 24.05").read_only(),
-        Row("priority", &Job::priority, "as asked for at submission").read_only(),
+        Row("priority", &Job::priority, "as asked for; Slurm drops it unless an operator asks")
+            .read_only(),
         Row("immediate", &Job::immediate, "`--immediate` with no time to wait").read_only(),
         Row("reboot", &Job::reboot, "reboot the nodes first"),
         delay("delay_boot", &Job::delay_boot, "how long to wait before a reboot for features"),

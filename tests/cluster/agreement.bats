@@ -207,7 +207,7 @@ assert_granted() {
     agree accept sbatch --signal=TERM --switches=1 -k : -n2 job.sh
     agree accept SLURM_BENCHMARK_TAG=a=b sbatch --benchmark-strict --benchmark-core-dumps=off job.sh
     agree accept srun --cpu-bind=q,cores,none --benchmark-mpi-init-timeout=600 --mem-bind=local true
-    agree accept srun --hint=nomultithread -I --priority=5 true
+    agree accept srun --hint=nomultithread -I true
     agree accept srun --threads-per-core=1 echo --pty
     agree accept srun --ntasks-per-core=1 --pty true
     agree reject sbatch -G1 --mem-per-gpu=0 job.sh

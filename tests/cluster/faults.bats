@@ -82,7 +82,7 @@ END
     assert_contains "$output" short
     run -1 as root slurmgate doctor
     assert_contains "$output" "qos short: MaxWall 2:00:00 -> 1:00:00"
-    as root slurmgate apply
+    as root slurmgate apply --yes
     run -1 as ana sbatch -p quick -q short -t 90 --wrap true
     assert_contains "$output" 1h
 }
