@@ -82,7 +82,7 @@ wait_for_lines() {
         '[3,2,1,[],["longest","default-time"]]'
     # sacct finds a job by its period only once it has been eligible.
     long=$(submit bo -t 5:00:00 --wrap true)
-    wait_until eval "as root sacct -anX -j $long | grep -q COMPLETED"
+    wait_until eval "as root sacct -anX -S now-1hour -E now | grep -q '^$long .*COMPLETED'"
     run -1 as bo slurmgate replay --sacct --since 1h --json
     assert_equal "$(jq -c '.examples[] | select(.user == "bo") | [.job_id, .rules]' <<<"$output")" \
         "[\"$long\",[\"longest\"]]"
