@@ -176,13 +176,16 @@ Expression list_size(const Call& call) {
                     [](Frame&, Items items) { return Count{items.size()}; });
 }
 
-// Slurm's NAME[:TYPE][:COUNT], where a missing count is 1. Slurm also takes `;` between licences.
+// Slurm's NAME[:TYPE][:COUNT], where a missing count is 1. In licences it also takes `;` for the
+// comma, `=` for the colon and a space or sign before the count; none may hide a request.
 double count_in(const std::string& requests, const std::string& name) {
     double total = 0;
-    for (const auto& request : split(requests, ",;")) {
+    for (const auto& request : split(replace_all(requests, "=", ":"), ",;")) {
         if (!(request + ":").starts_with(name + ":")) continue;
         const Names rest = split(std::string_view(request).substr(name.size()), ":");
-        total += static_cast<double>(rest.empty() ? 1 : parse_count(rest.back()).value_or(1));
+        std::string_view count = rest.empty() ? std::string_view("1") : trim(rest.back());
+        if (count.starts_with('+') || count.starts_with('-')) count.remove_prefix(1);
+        total += static_cast<double>(parse_count(count).value_or(1));
     }
     return total;
 }

@@ -157,9 +157,9 @@ def outcomes(site: Site) -> list[Outcome]:
     fragment = conf / "slurmgate.conf"
     fragment.write_text(re.sub(r"(?m)^JobSubmitPlugins=\S+", r"\g<0>,lua", fragment.read_text()))
     must("sandbox", "restart", "slurmctld")
-    judged = [observe(case, record) for case in site.cases]
+    judged = [observe(case, record) for case in site.cases + site.faults]
 
     (conf / "slurmgate.yaml").write_text("version: 1\n")
     must("sandbox", "restart", "slurmctld")
-    plain = [observe(case, record) for case in site.cases]
+    plain = [observe(case, record) for case in site.cases + site.faults]
     return [compare(*pair) for pair in zip(plain, judged)]

@@ -96,4 +96,5 @@ def outcomes(site: Site, policy: Path) -> list[Outcome]:
         scratch = Path(name)
         (scratch / "job.sh").write_text(SCRIPT)
         (scratch / "cluster.json").write_text(cluster_file(site))
-        return [(update if case.job else submit)(case, policy, scratch) for case in site.cases]
+        cases = site.cases + site.faults
+        return [(update if case.job else submit)(case, policy, scratch) for case in cases]

@@ -44,6 +44,8 @@ class Site:
     licenses: dict[str, int]
     users: dict[str, User]
     cases: list[Case]
+    # What the original filter got wrong, with the wrong outcome.
+    faults: list[Case]
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,11 @@ class Outcome:
     verdict: str
     changes: Changes = field(default_factory=dict)
     messages: list[str] = field(default_factory=list)
+
+
+def read_fault(keys: dict[str, Any], user: str) -> Case:
+    verdict = keys["observed"].split()[0]
+    return Case(user, keys["command"], verdict, keys.get("changes", {}), job=keys.get("job"))
 
 
 def read_site(path: Path) -> Site:
@@ -63,10 +70,11 @@ def read_site(path: Path) -> Site:
             cluster.get("licenses", {}),
             {name: User(**(keys or {})) for name, keys in document["users"].items()},
             [Case(**keys) for keys in document["cases"]],
+            [read_fault(keys, [*document["users"]][0]) for keys in document.get("oracle_bugs", [])],
         )
     except KeyError as error:
         raise CannotRun(f"{path} lacks the key {error}") from error
-    except (yaml.YAMLError, AttributeError, TypeError) as error:
+    except (yaml.YAMLError, AttributeError, IndexError, TypeError) as error:
         raise CannotRun(f"{path} is not a file of cases: {error}") from error
     if not site.cases:
         raise CannotRun(f"{path} has no cases")
@@ -103,10 +111,18 @@ def expected_changes(case: Case) -> Changes:
     return changes
 
 
+def verdict_of(outcome: Outcome) -> str:
+    return "error" if any(POLICY_FAULT in line for line in outcome.messages) else outcome.verdict
+
+
+def is_mended(fault: Case, outcome: Outcome) -> bool:
+    """Whether the wrong outcome is gone. The policy's own tests hold the right one."""
+    silent = Outcome(outcome.verdict, outcome.changes)
+    return verdict_of(outcome) != "error" and bool(differences(fault, silent))
+
+
 def differences(case: Case, outcome: Outcome) -> list[str]:
-    verdict = outcome.verdict
-    if any(POLICY_FAULT in message for message in outcome.messages):
-        verdict = "error"
+    verdict = verdict_of(outcome)
     if verdict != case.verdict:
         return [f"verdict: {verdict}, not {case.verdict}"]
     if verdict == "reject":

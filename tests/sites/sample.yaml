@@ -12,3 +12,5 @@ cases:
   - {user: kim, command: "salloc -p xeon24 -N1 -n1 -t 180", verdict: accept, changes: {time: "2:00:00"}, warns: true}
   - {user: kim, job: "sbatch -H -p xeon24 -N1 -n2 job.sh", command: "scontrol update JobId=JOBID JobName=MAINT", verdict: reject}
   - {user: kim, job: "sbatch -H -p xeon24 -N1 -n2 job.sh", command: "scontrol update JobId=JOBID JobName=mine", verdict: accept}
+oracle_bugs:
+  - {command: sbatch -p h200 -N1 -n1 --gpus=1 job.sh, observed: reject}

@@ -102,6 +102,17 @@ TEST(Expression, WorksOnText) {
          {R"("/common".under("/common/"))", "true"}});
 }
 
+TEST(Expression, ReadsCountsFromText) {
+    expect_values({{R"("12".number() + "-0.5".number())", "11.5"},
+                   {R"(has("".number()) or has("4x".number()) or has("nan".number()))", "false"},
+                   {R"(["a", "b:9", "a:2", "ab:5"].count_of("a"))", "3"},
+                   {R"(["b;a=2", "a: +3", "a:0"].count_of("a"))", "5"},
+                   {R"(["gpu:a100:2", "gpu:v100", "gpu:4"].count_of("gpu"))", "7"},
+                   {R"(["gpu:a100:2", "gpu:v100", "gpu:4"].count_of("gpu:a100"))", "2"},
+                   {R"(job.licenses.count_of("a"))", "0"}});
+    expect_faults({{R"([1].count_of("a"))", "does not apply"}});
+}
+
 TEST(Expression, WorksOnListsAndTables) {
     expect_values({{"[3, 1, 2].sort_by(x, -x).map(x, x * 2)", "6, 4, 2"},
                    {R"(["b2", "a1", "c1"].sort_by(x, x.capture("\d")))", "a1, c1, b2"},
