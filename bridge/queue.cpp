@@ -82,6 +82,17 @@ Charges read_queue_charges(const job_info_msg_t& jobs, const Policy& policy, Fac
     return total;
 }
 
+WaitingJobs read_waiting_jobs(const job_info_msg_t& jobs) {
+    WaitingJobs waiting;
+    for (const auto& info : std::span(jobs.job_array, jobs.record_count)) {
+        if ((info.job_state & JOB_STATE_BASE) != JOB_PENDING || info.priority == 0) continue;
+        const Count tasks =
+            info.array_task_str == nullptr ? 1 : array_size({.array = array_indexes(info)});
+        for (const auto& partition : split(view_of(info.partition))) waiting[partition] += tasks;
+    }
+    return waiting;
+}
+
 std::vector<std::string_view> admin_comments(const job_info_msg_t& jobs) {
     std::vector<std::string_view> comments;
     for (const auto& info : std::span(jobs.job_array, jobs.record_count)) {

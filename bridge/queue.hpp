@@ -17,6 +17,10 @@ std::string array_indexes(const slurm_job_info_t& job);
 /// Of the pending jobs, held ones included. Slurm's counters have the running ones.
 Charges read_queue_charges(const job_info_msg_t& jobs, const Policy& policy, Facts& facts);
 
+/// By partition; a job with several counts in each.
+using WaitingJobs = std::map<std::string, Count>;
+WaitingJobs read_waiting_jobs(const job_info_msg_t& jobs);
+
 /// Of the jobs in any state that have one. They point into `jobs`.
 std::vector<std::string_view> admin_comments(const job_info_msg_t& jobs);
 

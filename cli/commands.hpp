@@ -16,6 +16,8 @@ Command import_command();
 Command plan_command();
 Command apply_command();
 Command conf_command();
+Command schema_command();
+Command complete_command();
 Command balance_command();
 Command snapshot_command();
 Command replay_command();
@@ -29,7 +31,8 @@ inline std::vector<Command> all_commands() {
     return {check_command(),   test_command(),     explain_command(), install_command(),
             import_command(),  plan_command(),     apply_command(),   conf_command(),
             balance_command(), snapshot_command(), replay_command(),  doctor_command(),
-            prepare_command(), run_command(),      report_command()};
+            prepare_command(), run_command(),      report_command(),  schema_command(),
+            complete_command()};
 }
 
 }  // namespace slurmgate

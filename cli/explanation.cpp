@@ -34,12 +34,19 @@ Explanation::Explanation(const Policy& policy, const Job& request, Facts& facts)
             audit_ = tried;
     }
     const Layout* layout = facts.layout();
-    if (layout == nullptr) return;
+    partitions_ = trace_.candidates;
+    if (layout == nullptr || !partitions_.empty()) return;
     for (const auto& partition : layout->partitions) {
         partitions_.push_back(
-            {partition.name,
+            {partition.name, "",
              find_obstacle(policy, decision_.job, partition, facts).value_or(Refusal()).message});
     }
+    const Names chosen = effective_partitions(decision_.job, facts);
+    const auto order = [&](const Fit& fit) {
+        return std::pair(!fit.obstacle.empty(), std::find(chosen.begin(), chosen.end(), fit.name));
+    };
+    std::stable_sort(partitions_.begin(), partitions_.end(),
+                     [&](const Fit& left, const Fit& right) { return order(left) < order(right); });
 }
 
 Names Explanation::messages() const {
@@ -95,9 +102,10 @@ std::string Explanation::to_text() const {
     for (const auto& fit : partitions_) width = std::max(width, fit.name.size());
     const Names chosen = effective_partitions(decision_.job, facts_);
     Names fits;
-    for (const auto& [name, obstacle] : partitions_) {
-        const std::string_view verdict =
-            !is_refused() && contains(chosen, name) ? "fits, and the job goes there" : "fits";
+    for (const auto& [name, rank, obstacle] : partitions_) {
+        const std::string verdict =
+            fmt::format("fits{}{}", rank.empty() ? "" : " with rank " + rank,
+                        !is_refused() && contains(chosen, name) ? ", and the job goes there" : "");
         fits.push_back(
             fmt::format("{:{}}  {}", name, width, obstacle.empty() ? verdict : obstacle));
     }
@@ -111,7 +119,7 @@ Json Explanation::to_json() const {
         job.set(field.name,
                 expr::to_json(field.read(is_refused() ? asked_ : decision_.job, facts_)));
     Json partitions = Json::array();
-    for (const auto& [name, obstacle] : partitions_) {
+    for (const auto& [name, rank, obstacle] : partitions_) {
         partitions.push(Json::object({{"name", name},
                                       {"fits", obstacle.empty()},
                                       {"reason", obstacle.empty() ? Json() : obstacle}}));

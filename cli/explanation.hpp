@@ -17,11 +17,7 @@ class Explanation {
     Json to_json() const;
 
   private:
-    struct Fit {
-        std::string name;
-        /// Empty if it fits.
-        std::string obstacle;
-    };
+    using Fit = Trace::Candidate;
 
     Names messages() const;
     Names trace_lines() const;

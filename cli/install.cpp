@@ -56,15 +56,43 @@ Result<std::vector<Copy>> plan_copies(const Policy& policy, const fs::path& targ
     return copies;
 }
 
+Result<> make_directory(const fs::path& path) {
+    std::error_code error;
+    if (fs::create_directories(path, error)) fs::permissions(path, fs::perms(0755), error);
+    if (error) return failure("cannot make {}: {}", path.string(), error.message());
+    return {};
+}
+
 Result<> put_in_place(const std::vector<Copy>& copies, const KeptSources& sources) {
     for (const auto& [from, to] : copies) {
-        std::error_code error;
-        if (fs::create_directories(to.parent_path(), error))
-            fs::permissions(to.parent_path(), fs::perms(0755), error);
-        if (error) return failure("cannot make {}: {}", to.parent_path().string(), error.message());
+        if (auto made = make_directory(to.parent_path()); !made) return made;
         // Users must be able to read it, for `explain`.
         if (auto written = replace_file(to, sources.contents.at(from), 0644); !written)
             return written;
+    }
+    return {};
+}
+
+// The installed policy must include no file that the tested one did not.
+Result<> set_strays_aside(const Policy& policy, const std::vector<Copy>& copies,
+                          const Invocation& invocation) {
+    const std::size_t prefix = policy.files.front().rfind('/') + 1;
+    DiskSources disk;
+    for (const auto& glob : policy.globs_named_relatively) {
+        const fs::path pattern =
+            copies.back().to.parent_path() / fs::path(glob.substr(prefix)).lexically_normal();
+        if (auto made = make_directory(pattern.parent_path()); !made) return made;
+        for (const fs::path file : expand_glob(pattern, disk).value_or(Names())) {
+            if (std::any_of(copies.begin(), copies.end(),
+                            [&](const Copy& copy) { return copy.to == file; }))
+                continue;
+            const fs::path aside = file.parent_path() / ("." + file.filename().string() + ".old");
+            std::error_code error;
+            fs::rename(file, aside, error);
+            if (error) return failure("cannot move {} aside: {}", file.string(), error.message());
+            invocation.print("The new policy lacks {}, which is now {}.\n", file.string(),
+                             aside.filename().string());
+        }
     }
     return {};
 }
@@ -100,6 +128,7 @@ Result<Exit> install(Invocation& invocation) {
     const auto copies = plan_copies(policy, target, must_be_trusted);
     auto done =
         copies.and_then([&](const auto&) { return check_trusted_by_controller(must_be_trusted); });
+    if (done) done = set_strays_aside(policy, *copies, invocation);
     if (done) done = put_in_place(*copies, sources);
     if (!done) return tl::make_unexpected(done.error());
     invocation.document.set("installed", true).set("path", target.string());

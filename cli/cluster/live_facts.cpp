@@ -92,10 +92,12 @@ class LiveFacts final : public Facts {
 
     const Charges& queued(const Policy& policy, Precision /*precision*/) override {
         if (queued_) return *queued_;
-        const auto jobs = ask("the queue", slurm_free_job_info_msg, [](auto** answer) {
-            return slurm_load_jobs(0, answer, bridge::show_everything);
-        });
-        return queued_.emplace(bridge::read_queue_charges(*jobs, policy, *this));
+        return queued_.emplace(bridge::read_queue_charges(*queue(), policy, *this));
+    }
+
+    std::optional<Count> waiting_jobs(const std::string& partition) override {
+        if (!waiting_jobs_) waiting_jobs_ = bridge::read_waiting_jobs(*queue());
+        return (*waiting_jobs_)[partition];
     }
 
     const Layout* layout() override { return &machines().layout; }
@@ -125,6 +127,12 @@ class LiveFacts final : public Facts {
         std::vector<AccountFacts> accounts;
         Membership membership;
     };
+
+    static Owned<job_info_msg_t> queue() {
+        return ask("the queue", slurm_free_job_info_msg, [](auto** answer) {
+            return slurm_load_jobs(0, answer, bridge::show_everything);
+        });
+    }
 
     const Machines& machines() {
         if (machines_) return *machines_;
@@ -188,6 +196,7 @@ class LiveFacts final : public Facts {
     Instant now_ = current_instant();
     std::optional<Count> running_cores_;
     std::optional<Charges> queued_;
+    std::optional<bridge::WaitingJobs> waiting_jobs_;
     std::optional<Machines> machines_;
     std::optional<Accounting> accounting_;
     std::optional<std::vector<ReservationFacts>> reservations_;

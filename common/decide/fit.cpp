@@ -165,6 +165,11 @@ std::optional<Refusal> find_exceeded_cap(const Policy& policy, const Job& job, C
     return std::nullopt;
 }
 
+std::size_t steps_to_fit(const Job& job) {
+    constexpr std::size_t least = 50;
+    return least + job.nodelist.names().size() + job.exclude.names().size() + job.constraint.size();
+}
+
 const FieldSet& fields_that_decide_fit() {
     static const FieldSet fields = field_set(
         {"account",    "qos",         "partitions",      "time",          "time_min", "nodes",

@@ -25,6 +25,9 @@ std::optional<Refusal> find_exceeded_cap(const Policy& policy, const Job& job, C
 /// The job's time limit, or its `--time-min` if that is all it gives.
 std::optional<Duration> needed_time(const Job& job);
 
+/// What one call of `find_obstacle` costs of a decision's steps.
+std::size_t steps_to_fit(const Job& job);
+
 const FieldSet& fields_that_decide_fit();
 
 }  // namespace slurmgate

@@ -51,6 +51,8 @@ class RuleRunner {
             return true;
         }
         edit(rule);
+        if (rule.match) match(rule);
+        if (stopped_) return true;
         for (const auto& warning : rule.warnings) warn(warning(scene_).text());
         if (!rule.warnings.empty()) scene_.deeds.push_back({&rule});
         run_all(rule.rules);
@@ -70,6 +72,16 @@ class RuleRunner {
             scene_.object({{rule.cause, rule.name, std::string(trim(message))}, &rule, rule.reads});
         if (scene_.trace != nullptr)
             record(stopped_ ? "reject" : "would reject, but the update is not the cause");
+    }
+
+    void match(const Rule& rule) {
+        if (auto refusal = run_match(*rule.match, scene_)) {
+            refusal->rule = rule.name;
+            stopped_ = scene_.object({*std::move(refusal), &rule, rule.reads});
+        }
+        forget(scene_.policy.rulebook->let_slots);
+        if (scene_.trace != nullptr)
+            record(stopped_ ? "reject" : "partition = " + join(scene_.job.partitions, ","));
     }
 
     void warn(const std::string& message) {

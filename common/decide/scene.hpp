@@ -80,6 +80,9 @@ struct Scene : expr::Frame {
 
 /// Runs the rules, top to bottom.
 void run_rules(Scene& scene);
+/// Gives the job the best partitions, or says why each is no use.
+std::optional<Refusal> run_match(const Match& match, Scene& scene);
+
 /// Applies the limits of the declared sections, and drops partitions that could not run the job.
 void apply_limits(Scene& scene);
 

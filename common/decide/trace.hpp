@@ -21,6 +21,16 @@ class Trace {
 
     /// The rules whose conditions held, in order.
     std::vector<Step> steps;
+    struct Candidate {
+        std::string name;
+        /// The values that it is ranked by.
+        std::string rank;
+        /// Empty if it matches.
+        std::string obstacle;
+    };
+
+    /// Every partition, as the last `match` saw it: the best first, and those that fail last.
+    std::vector<Candidate> candidates;
     /// What else shaped the decision, such as a limit that was skipped.
     Names notes;
 };

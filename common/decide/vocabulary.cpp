@@ -240,9 +240,7 @@ Value gpu_types(Scene& /*scene*/, const PartitionFacts& partition) {
 }
 
 Value fits(Scene& scene, const PartitionFacts& partition) {
-    constexpr std::size_t steps_per_fit = 50;
-    scene.spend(steps_per_fit + scene.job.nodelist.names().size() +
-                scene.job.exclude.names().size() + scene.job.constraint.size());
+    scene.spend(steps_to_fit(scene.job));
     return Value(!find_obstacle(scene.policy, scene.job, partition, scene.facts));
 }
 
@@ -289,6 +287,12 @@ Record partition_record() {
                                         : unknown(scene, Kind::number, "a partition's idle_cores");
                        }),
          member<Facts>("admits", Kind::boolean, admits, field_set({"account", "qos"})),
+         member<Facts>("waiting_jobs", Kind::number,
+                       [](Scene& scene, const Facts& p) {
+                           const auto jobs = scene.facts.waiting_jobs(p.name);
+                           return jobs ? Value(*jobs)
+                                       : unknown(scene, Kind::number, "a partition's waiting_jobs");
+                       }),
          member<Facts>("fits", Kind::boolean, fits, fields_that_decide_fit())}};
 }
 

@@ -32,7 +32,8 @@ PartitionDescription read_partition(const Entry& entry, Diagnostics& diagnostics
         "a cluster's partition",
         {"nodes", "default", "hidden", "open", "whole_nodes", "max_time", "default_time",
          "priority_tier", "min_nodes", "max_nodes", "default_mem_per_cpu", "default_mem_per_node",
-         "allow_accounts", "deny_accounts", "allow_qos", "deny_qos", "allow_groups", "idle_cores"}};
+         "allow_accounts", "deny_accounts", "allow_qos", "deny_qos", "allow_groups", "idle_cores",
+         "waiting_jobs"}};
     const Section section(entry.value, schema, diagnostics);
     return {.name = entry.name,
             .nodes = section.get("nodes",
@@ -56,7 +57,8 @@ PartitionDescription read_partition(const Entry& entry, Diagnostics& diagnostics
             .allow_qos = section.names("allow_qos"),
             .deny_qos = section.names("deny_qos"),
             .allow_groups = section.names("allow_groups"),
-            .idle_cores = section.count("idle_cores")};
+            .idle_cores = section.count("idle_cores"),
+            .waiting_jobs = section.count("waiting_jobs")};
 }
 
 std::optional<CounterDescription> read_counter(const yaml::Node* node, Diagnostics& diagnostics) {

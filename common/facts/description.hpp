@@ -43,6 +43,7 @@ struct PartitionDescription {
     std::optional<Names> deny_qos;
     std::optional<Names> allow_groups;
     std::optional<Count> idle_cores;
+    std::optional<Count> waiting_jobs;
 };
 
 /// In hours.

@@ -190,6 +190,10 @@ class Facts {
     virtual const Layout* layout() = 0;
     /// Unallocated cores on the partition's nodes that are up.
     virtual std::optional<Count> idle_cores(const std::string& partition) = 0;
+    /// Pending jobs that could start there and are not held; each task of an array counts.
+    virtual std::optional<Count> waiting_jobs(const std::string& /*partition*/) {
+        return std::nullopt;
+    }
     virtual const std::vector<ReservationFacts>* reservations() = 0;
 };
 

@@ -85,6 +85,7 @@ void OfflineCluster::add_partition(const PartitionDescription& description) {
     overlay(partition.allow_groups, description.allow_groups);
     if (description.is_default.value_or(false)) layout_.default_partition = description.name;
     if (description.idle_cores) idle_cores_[description.name] = *description.idle_cores;
+    if (description.waiting_jobs) waiting_jobs_[description.name] = *description.waiting_jobs;
     if (description.nodes) place_nodes(partition, *description.nodes);
 }
 
@@ -197,6 +198,11 @@ std::optional<Count> OfflineFacts::idle_cores(const std::string& partition) {
     const PartitionFacts* known = find_named(cluster_.layout_.partitions, partition);
     if (known == nullptr || known->nodes.empty()) return std::nullopt;
     return known->total_cores();
+}
+
+std::optional<Count> OfflineFacts::waiting_jobs(const std::string& partition) {
+    const auto found = cluster_.waiting_jobs_.find(partition);
+    return found != cluster_.waiting_jobs_.end() ? found->second : 0;
 }
 
 const std::vector<ReservationFacts>* OfflineFacts::reservations() {

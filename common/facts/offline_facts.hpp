@@ -27,6 +27,7 @@ class OfflineCluster {
     std::vector<const ClusterDescription*> layers_;
     Layout layout_;
     std::map<std::string, Count> idle_cores_;
+    std::map<std::string, Count> waiting_jobs_;
     Names qos_;
     std::map<Fund, FundDescription> funds_;
     Charges queued_;
@@ -52,6 +53,7 @@ class OfflineFacts : public Facts {
     }
     const Layout* layout() override;
     std::optional<Count> idle_cores(const std::string& partition) override;
+    std::optional<Count> waiting_jobs(const std::string& partition) override;
     const std::vector<ReservationFacts>* reservations() override;
 
   private:

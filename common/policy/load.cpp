@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <filesystem>
 
 #include "common/policy/cross_check.hpp"
 #include "common/policy/loading.hpp"
@@ -51,25 +50,13 @@ bool has_known_version(const yaml::Node& root, const yaml::Section& section,
 
 }  // namespace
 
-std::shared_ptr<const SourceFile> PolicyFiles::open(const std::string& path, const Place& place) {
-    const auto full =
-        place.file ? (std::filesystem::path(place.file->path).parent_path() / path).string() : path;
-    const auto bytes = sources_.read(full);
-    if (!bytes) {
-        diagnostics_.error(place, bytes.error());
-        return nullptr;
-    }
-    add_once(paths_, full);
-    if (place.file && !path.starts_with('/')) add_once(relative_, full);
-    return yaml::decode(full, *bytes, diagnostics_);
-}
-
 std::shared_ptr<const Policy> load_policy(const std::string& path, Sources& sources,
                                           Diagnostics& diagnostics) {
     PolicyFiles files(sources, diagnostics);
     const auto file = files.open(path, {});
-    const auto root = file ? yaml::read(file, diagnostics) : std::nullopt;
+    auto root = file ? yaml::read(file, diagnostics) : std::nullopt;
     if (!root) return nullptr;
+    merge_includes(*root, files, diagnostics);
     const yaml::Section section(*root, schemas::policy, diagnostics);
     if (!has_known_version(*root, section, diagnostics)) return nullptr;
 
@@ -96,6 +83,7 @@ std::shared_ptr<const Policy> load_policy(const std::string& path, Sources& sour
     policy->tests =
         std::make_shared<const PolicyTests>(read_tests(section.find("tests"), zone, diagnostics));
     policy->files = files.paths();
+    policy->globs_named_relatively = files.globs_named_relatively();
     policy->files_named_relatively = files.paths_named_relatively();
     policy->needs_cluster_facts =
         policy->rulebook->reads.test(cluster_facts_bit) || policy->site.uses_database() ||

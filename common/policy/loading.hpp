@@ -18,15 +18,26 @@ class PolicyFiles {
 
     /// `path` is relative to the file in which it stands, at `place`.
     std::shared_ptr<const SourceFile> open(const std::string& path, const Place& place);
+    /// The same for each file that `pattern` names.
+    std::vector<std::shared_ptr<const SourceFile>> open_all(const std::string& pattern,
+                                                            const Place& place);
+
+    const Names& globs_named_relatively() const { return globs_; }
     const Names& paths() const { return paths_; }
     const Names& paths_named_relatively() const { return relative_; }
 
   private:
+    bool moves_with_policy(const std::string& path, const Place& place) const;
+
     Sources& sources_;
     Diagnostics& diagnostics_;
     Names paths_;
     Names relative_;
+    Names globs_;
 };
+
+/// Puts what the files of `include` hold in its place, and joins the sections of one name.
+void merge_includes(yaml::Node& root, PolicyFiles& files, Diagnostics& diagnostics);
 
 Site read_site(const yaml::Section& policy, const TimeZone& zone, Diagnostics& diagnostics);
 std::optional<Funds> read_funds(const yaml::Node* node, const TimeZone& zone,
@@ -52,6 +63,13 @@ std::vector<RuleEdit> read_edits(Action action, const yaml::Node* node, const ex
                                  Diagnostics& diagnostics);
 
 std::optional<Names> read_benchmark(const yaml::Node* node, Diagnostics& diagnostics);
+
+/// Adds what it reads to `reads`.
+std::optional<Match> read_match(const yaml::Node* node, const expr::Scope& scope, FieldSet& reads,
+                                Diagnostics& diagnostics);
+
+/// A list's items, or else the node itself.
+std::vector<const yaml::Node*> one_or_many(const yaml::Node* node);
 
 PolicyTests read_tests(const yaml::Node* tests, const TimeZone& zone, Diagnostics& diagnostics);
 

@@ -47,6 +47,8 @@ struct Policy {
     Names files;
     /// Those of them that move with the policy.
     Names files_named_relatively;
+    /// The patterns of `include` that move with it.
+    Names globs_named_relatively;
     /// It reads more about the user and the cluster than names, groups and the clock.
     bool needs_cluster_facts = false;
 };

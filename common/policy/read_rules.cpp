@@ -30,14 +30,6 @@ Cause cause_of(const FieldSet& reads) {
     return Cause::policy;
 }
 
-std::vector<const Node*> one_or_many(const Node* node) {
-    if (node == nullptr) return {};
-    if (!node->is_list()) return {node};
-    std::vector<const Node*> nodes;
-    for (const auto& item : node->items) nodes.push_back(&item);
-    return nodes;
-}
-
 Place place_of_value(const Node& action, const Field* field) {
     for (const auto& entry : action.entries) {
         if (find_settable(entry.name) == field) return entry.value.place;
@@ -185,6 +177,8 @@ class RuleReader {
                 rule.edits.push_back(std::move(edit));
             }
         }
+        rule.match = read_match(section.find("match"), scope, rule.reads, diagnostics_);
+        if (rule.match) book_.reads |= rule.reads;
         for (const Node* warning : one_or_many(section.find("warn"))) {
             if (auto message = read_message(*warning, scope))
                 rule.warnings.push_back(*std::move(message));
@@ -219,15 +213,16 @@ class RuleReader {
     }
 
     void check_actions(const Rule& rule, const Section& section) {
-        const bool goes_on = !rule.edits.empty() || !rule.warnings.empty() || !rule.rules.empty() ||
-                             !rule.first.empty() || rule.accept;
+        const bool goes_on = !rule.edits.empty() || rule.match || !rule.warnings.empty() ||
+                             !rule.rules.empty() || !rule.first.empty() || rule.accept;
         if (rule.reject && goes_on) {
             diagnostics_.warning(rule.place,
                                  "'reject' stops the rule, so its other actions never run");
         } else if (!rule.reject && !goes_on && section.find("accept") == nullptr) {
-            diagnostics_.error(rule.place, "this rule has no action",
-                               "give it reject, default, set, add, unset, warn, rules, first or "
-                               "accept; 'accept: false' does nothing on purpose");
+            diagnostics_.error(
+                rule.place, "this rule has no action",
+                "give it reject, default, set, add, unset, match, warn, rules, first or "
+                "accept; 'accept: false' does nothing on purpose");
         }
     }
 
@@ -237,6 +232,14 @@ class RuleReader {
 };
 
 }  // namespace
+
+std::vector<const Node*> one_or_many(const Node* node) {
+    if (node == nullptr) return {};
+    if (!node->is_list()) return {node};
+    std::vector<const Node*> nodes;
+    for (const auto& item : node->items) nodes.push_back(&item);
+    return nodes;
+}
 
 Rulebook read_rulebook(const Section& policy, const std::optional<Expression>& data,
                        const TimeZone& zone, Diagnostics& diagnostics) {

@@ -30,6 +30,22 @@ struct Loop {
     expr::Expression list;
 };
 
+/// Picks the job's partitions, of those that fit it.
+struct Match {
+    struct Requirement {
+        expr::Expression holds;
+        /// Why a partition that fails it is no use.
+        expr::Expression reason;
+    };
+
+    /// Over `cluster.partitions`.
+    Loop candidates;
+    std::vector<Requirement> requirements;
+    /// The highest wins; a later one settles ties.
+    std::vector<expr::Expression> rank;
+    std::size_t keep = 1;
+};
+
 struct Rule {
     /// A nested rule with no name of its own has its parent's.
     std::string name;
@@ -49,6 +65,7 @@ struct Rule {
     std::optional<expr::Expression> reject;
     Cause cause = Cause::policy;
     std::vector<RuleEdit> edits;
+    std::optional<Match> match;
     std::vector<expr::Expression> warnings;
     std::vector<Rule> rules;
     std::vector<Rule> first;

@@ -9,8 +9,7 @@ namespace slurmgate::schemas {
 inline const yaml::Schema policy{
     "a policy",
     {"version", "default_qos", "root_qos", "qos", "partitions", "accounts", "reservations", "data",
-     "let", "settings", "benchmark", "rules", "tests"},
-    {"include"}};
+     "let", "settings", "benchmark", "rules", "tests", "include"}};
 
 inline const yaml::Schema settings{
     "'settings'", {"mode", "updates", "on_error", "exempt", "timezone", "log", "pbs"}};
@@ -46,9 +45,14 @@ inline const yaml::Schema reservation{"a reservation",
                                       {"name", "accounts", "users", "start", "duration", "end",
                                        "nodes", "partition", "flags", "benchmark"}};
 
-inline const yaml::Schema rule{"a rule",
-                               {"name", "for", "let", "when", "events", "mode", "reject", "default",
-                                "set", "add", "unset", "warn", "rules", "first", "accept"}};
+inline const yaml::Schema rule{
+    "a rule",
+    {"name", "for", "let", "when", "events", "mode", "reject", "default", "set", "add", "unset",
+     "match", "warn", "rules", "first", "accept"}};
+
+inline const yaml::Schema match{"a match", {"require", "rank", "keep"}};
+
+inline const yaml::Schema requirement{"a requirement", {"that", "else"}};
 
 inline const yaml::Schema test{
     "a test", {"name", "user", "submit", "script", "update", "now", "cluster", "expect"}};

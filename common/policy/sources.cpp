@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/policy/sources.hpp"
 
+#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include <cerrno>
@@ -37,6 +38,29 @@ Result<> check_entry(const std::string& entry, const struct stat& status, uid_t 
 }
 
 }  // namespace
+
+Result<Names> Sources::list(const std::string& directory) {
+    std::error_code error;
+    Names names;
+    for (fs::directory_iterator entry(directory + ".", error), end; !error && entry != end;
+         entry.increment(error))
+        names.push_back(entry->path().filename());
+    if (error) return failure("cannot list {}: {}", directory, error.message());
+    return names;
+}
+
+Result<Names> expand_glob(const std::string& pattern, Sources& sources) {
+    const std::string directory = pattern.substr(0, pattern.rfind('/') + 1);
+    const std::string wanted = pattern.substr(directory.size());
+    return sources.list(directory).map([&](Names names) {
+        std::erase_if(names, [&](const auto& name) {
+            return fnmatch(wanted.c_str(), name.c_str(), FNM_PERIOD) != 0;
+        });
+        std::sort(names.begin(), names.end());
+        for (auto& name : names) name.insert(0, directory);
+        return names;
+    });
+}
 
 Result<std::string> DiskSources::read(const std::string& path) {
     return read_file(path, max_file_size);

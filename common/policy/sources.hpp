@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/base/result.hpp"
+#include "common/base/text.hpp"
 
 namespace slurmgate {
 
@@ -17,12 +18,18 @@ class Sources {
   public:
     virtual ~Sources() = default;
     virtual Result<std::string> read(const std::string& path) = 0;
+    /// The names in a directory, which is given with its final slash, or as "".
+    virtual Result<Names> list(const std::string& directory);
 };
 
 class DiskSources : public Sources {
   public:
     Result<std::string> read(const std::string& path) override;
 };
+
+/// The files that a pattern such as `rules.d/*.yaml` names, sorted. Hidden ones are left out, as
+/// editors keep their own there.
+Result<Names> expand_glob(const std::string& pattern, Sources& sources);
 
 /// Fails, with the cause and the fix, if anyone but root or `slurm_user` could replace the file or
 /// any directory or link on the way to it. A sticky directory is fine.

@@ -83,18 +83,11 @@ std::vector<Node> scalars_of(const Node* node, Diagnostics& diagnostics) {
     return scalars;
 }
 
-void report_reserved(const Place& place, std::string_view what, Diagnostics& diagnostics) {
-    diagnostics.error(
-        place, fmt::format("'{}' is not supported yet; it comes with a later release", what));
-}
-
 Section::Section(const Node& node, const Schema& schema, Diagnostics& diagnostics)
     : node_(node), schema_(schema), diagnostics_(diagnostics) {
     for (const auto& entry : entries_of(&node, diagnostics)) {
         std::string key = normal_key(entry.name);
-        if (contains(schema.reserved, key)) {
-            report_reserved(entry.place, entry.name, diagnostics);
-        } else if (!contains(schema.keys, key)) {
+        if (!contains(schema.keys, key)) {
             // Slurm's CPUs are our cores, though the word is nearer to "gpu".
             const auto in_our_words = replace_all(key, "cpu", "core");
             const auto guess =

@@ -18,8 +18,6 @@ struct Schema {
     /// "a QOS", for messages.
     std::string_view noun;
     Names keys;
-    /// Keys that are reserved for a later release.
-    Names reserved;
 };
 
 Result<bool> parse_flag(std::string_view text);
@@ -76,8 +74,5 @@ class Section {
     Diagnostics& diagnostics_;
     std::vector<std::pair<std::string, const Node*>> values_;
 };
-
-/// Reports a part of the policy format that this release does not have yet.
-void report_reserved(const Place& place, std::string_view what, Diagnostics& diagnostics);
 
 }  // namespace slurmgate::yaml

@@ -135,6 +135,21 @@ std::optional<Count> ControllerFacts::idle_cores(const std::string& partition) {
     return found != idle_cores_->end() ? std::optional(found->second) : std::nullopt;
 }
 
+std::optional<Count> ControllerFacts::waiting_jobs(const std::string& partition) {
+    if (!check_release()) return std::nullopt;
+    if (!waiting_jobs_) {
+        const Stamps stamps{.state = *symbols().jobs_changed,
+                            .pace = caches_.job_count.load() * 1ms};
+        waiting_jobs_ = caches_.waiting_jobs.get(stamps, [&] {
+            const auto jobs = jobs_of(anyone);
+            caches_.job_count = jobs->record_count;
+            return bridge::read_waiting_jobs(*jobs);
+        });
+    }
+    const auto found = waiting_jobs_->find(partition);
+    return found != waiting_jobs_->end() ? found->second : 0;
+}
+
 const std::vector<ReservationFacts>* ControllerFacts::reservations() {
     if (!reservations_ && check_release()) {
         // A floating reservation moves with the clock.

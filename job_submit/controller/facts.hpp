@@ -4,6 +4,7 @@
 #include <map>
 
 #include "bridge/cluster.hpp"
+#include "bridge/queue.hpp"
 #include "common/policy/policy.hpp"
 #include "job_submit/controller/accounts.hpp"
 #include "job_submit/controller/shared_fact.hpp"
@@ -19,6 +20,7 @@ struct Caches {
     std::shared_ptr<Accounts> accounts = std::make_shared<Accounts>();
     SharedFact<Layout> layout;
     SharedFact<bridge::IdleCores> idle_cores;
+    SharedFact<bridge::WaitingJobs> waiting_jobs;
     SharedFact<std::vector<ReservationFacts>> reservations;
     /// Guards the ledger from a decision's first look at it until its verdict is booked.
     std::mutex ledger_mutex;
@@ -27,6 +29,8 @@ struct Caches {
     std::weak_ptr<const SiteIndex> ledger_site;
     /// As of the last look at the nodes; the more there are, the less often we look.
     std::atomic<std::uint32_t> node_count = 0;
+    /// Likewise for the queue.
+    std::atomic<std::uint32_t> job_count = 0;
 };
 
 /// The facts of one request, from the controller's memory. Use it only inside a hook. On a release
@@ -53,6 +57,7 @@ class ControllerFacts final : public Facts {
     const Charges& queued(const Policy& policy, Precision precision) override;
     const Layout* layout() override;
     std::optional<Count> idle_cores(const std::string& partition) override;
+    std::optional<Count> waiting_jobs(const std::string& partition) override;
     const std::vector<ReservationFacts>* reservations() override;
 
     /// Counts an admitted job's charges as queued from now on. Returns the ticket that a new job
@@ -79,6 +84,7 @@ class ControllerFacts final : public Facts {
     bool has_counted_queue_ = false;
     std::shared_ptr<const Layout> layout_;
     std::shared_ptr<const bridge::IdleCores> idle_cores_;
+    std::shared_ptr<const bridge::WaitingJobs> waiting_jobs_;
     std::shared_ptr<const std::vector<ReservationFacts>> reservations_;
 };
 

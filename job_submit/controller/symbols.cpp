@@ -38,6 +38,7 @@ Result<Symbols> find_symbols() {
     find(found.free_job_copy, "slurm_free_job_desc_msg");
     find(found.partitions_changed, "last_part_update");
     find(found.nodes_changed, "last_node_update");
+    find(found.jobs_changed, "last_job_update");
     find(found.reservations_changed, "last_resv_update");
     find(found.is_operator, "validate_operator");
     find(found.is_coordinator, "assoc_mgr_is_user_acct_coord");

@@ -69,6 +69,7 @@ struct Symbols {
 
     const std::time_t* partitions_changed;
     const std::time_t* nodes_changed;
+    const std::time_t* jobs_changed;
     const std::time_t* reservations_changed;
 
     bool (*is_operator)(uid_t);

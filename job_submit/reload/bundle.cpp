@@ -59,6 +59,15 @@ Result<std::string> Bundle::read(const std::string& path) {
     return found->second;
 }
 
+Result<Names> Bundle::list(const std::string& directory) {
+    Names names;
+    for (const auto& [path, content] : files_) {
+        if (path.substr(0, path.rfind('/') + 1) == directory)
+            names.push_back(path.substr(directory.size()));
+    }
+    return names;
+}
+
 std::string Bundle::digest() const { return digest_of(files_); }
 
 std::string Bundle::to_json() const {

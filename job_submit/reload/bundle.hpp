@@ -18,6 +18,7 @@ class Bundle : public Sources {
     std::size_t size() const { return files_.size(); }
     void add(const std::string& path, const std::string& content) { files_[path] = content; }
     Result<std::string> read(const std::string& path) override;
+    Result<Names> list(const std::string& directory) override;
 
     /// 16 hex digits that change with any file's content. It tells versions apart, and is no
     /// defence against forgery.

@@ -56,6 +56,14 @@ class Watcher::Recorder : public Sources {
         return content;
     }
 
+    // A file that comes or goes changes its directory's mark.
+    Result<Names> list(const std::string& directory) override {
+        marks.try_emplace(directory + ".", mark_of(directory + ".", slurm_user_));
+        return check_trusted(directory + ".", slurm_user_).and_then([&] {
+            return Sources::list(directory);
+        });
+    }
+
     Marks marks;
     Bundle bundle;
 

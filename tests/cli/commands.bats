@@ -67,7 +67,7 @@ slurmgate: policy.yaml has 2 errors"
     run -0 slurmgate explain -f "$example" --offline --user ana --group grp1 --json -- sbatch job.sh
     assert_equal "$(json '[.verdict, .rule, .changes]')" '["accept",null,{"qos":"long","partition":["own_grp1","pool"]}]'
     assert_equal "$(json '.job | [.account, .time, .cores, .core_hours]')" '["grp1",36000,4,40]'
-    assert_equal "$(json '[.partitions[] | select(.fits).name]')" '["pool","own_grp1"]'
+    assert_equal "$(json '[.partitions[] | select(.fits).name]')" '["own_grp1","pool"]'
     run -0 slurmgate explain -f "$example" --offline --user ana --group grp1 -- sbatch job.sh
     assert_contains "$output" "partition = own_grp1,pool; qos = long"
     assert_contains "$output" "batch     it takes QOS tiny or short, not long"
@@ -110,6 +110,17 @@ END
     run -1 slurmgate install draft/new.yaml
     assert_contains "$output" "nothing was installed"
     assert_equal "$(<conf/lists/blocked.txt)" ana
+}
+
+@test "install brings included files, and sets aside those that the new policy lacks" {
+    mkdir -p draft/parts conf/parts
+    printf 'version: 1\ninclude: parts/*.yaml\n' >draft/new.yaml
+    echo 'rules: [{name: new, warn: hello}]' >draft/parts/a.yaml
+    echo 'rules: [{name: old, reject: untested}]' >conf/parts/b.yaml
+    run -0 slurmgate install draft/new.yaml
+    assert_equal "$(cd conf/parts && echo .?*.old ./*)" ".b.yaml.old ./a.yaml"
+    run -0 slurmgate explain --offline --user ana -- sbatch --wrap true
+    assert_contains "$output" hello
 }
 
 @test "install refuses a place that the plugin would not trust" {

@@ -60,6 +60,21 @@ restart_without_any_policy() {
     rm -f "$policy" "$saved"
 }
 
+@test "an included file that comes or goes is noticed, and is in the last good copy" {
+    mkdir "$SANDBOX_CONF_DIR/rules.d"
+    printf 'version: 1\ninclude: rules.d/*.yaml\n' | put_in_force
+    policy_saying "from a part" >"$SANDBOX_CONF_DIR/rules.d/a.yaml"
+    wait_until logged "slurmgate: loaded $policy (2 files"
+    assert_policy_says "from a part"
+    broken_policy >"$SANDBOX_CONF_DIR/rules.d/b.yaml"
+    wait_until logged "rules.d/b.yaml:4:15: error"
+    sandbox restart slurmctld
+    assert_policy_says "from a part"
+    mark_log
+    rm "$SANDBOX_CONF_DIR"/rules.d/*
+    wait_until logged "slurmgate: loaded $policy (1 file,"
+}
+
 @test "with no policy the controller starts, and says why only root may submit" {
     restart_without_any_policy
     sandbox start slurmctld

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <gtest/gtest.h>
 
+#include "common/policy/rule.hpp"
 #include "tests/unit/engine/policy_text.hpp"
 
 namespace slurmgate {
@@ -61,6 +62,34 @@ TEST(Load, FindsReservationsThatOverlap) {
     for (const char* second :
          {"name: b, nodes: n2", "name: b, nodes: 3", "name: b, flags: overlap"})
         EXPECT_EQ(PolicyText("version: 1\n" + slots("nodes: n1", second)).said(), "");
+}
+
+TEST(Include, JoinsSectionsInItsPlaceAndInTheOrderOfNames) {
+    const auto rules = [](const std::string& name) {
+        return "rules: [{name: " + name + ", warn: $(data.x)}]\n";
+    };
+    const PolicyText text("version: 1\ninclude: d/*.yaml\n" + rules("own") + "data: {y: 2}",
+                          {{"d/b.yaml", "version: 1\n" + rules("b")},
+                           {"d/a.yaml", rules("a") + "include: [more.yml]"},
+                           {"d/more.yml", "data: {x: {file: x.txt}}"},
+                           {"d/x.txt", "one"},
+                           {"d/empty.yaml", "# nothing yet"},
+                           {"d/.a.yaml", "an editor's: ["}});
+    ASSERT_EQ(text.said(), "");
+    EXPECT_EQ(names_of(text.policy->rulebook->rules), (Names{"a", "b", "own"}));
+}
+
+TEST(Include, NamesTheFileOfEachFault) {
+    for (const auto& [included, part] :
+         {std::pair{"data: {x: 2}", "error: duplicate key 'x'"},
+          {"include: p.yaml", "i.yaml:1:10: error: p.yaml is part of the policy already"},
+          {"include: no.yaml", "cannot read no.yaml"},
+          {"include: '*/a.yaml'", "not its directory"},
+          {"rulez: []", "i.yaml:1:1: error: a policy has no key 'rulez'"},
+          {"- a", "i.yaml:1:1"}}) {
+        const PolicyText text("version: 1\ndata: {x: 1}\ninclude: i.yaml", {{"i.yaml", included}});
+        EXPECT_NE(text.said().find(part), std::string::npos) << text.said();
+    }
 }
 
 TEST(Yaml, RefusesWhatItWouldMisread) {
@@ -140,11 +169,6 @@ TEST(Policy, NamesWhatIsWrongInItsSections) {
         {rule("add: {time: 1h}"), "nothing can be added"},
         {"tests: [{submit: sbatch x, expect: {qso: a}}]", "did you mean 'qos'?"},
     });
-}
-
-TEST(Policy, RefusesWhatALaterReleaseBrings) {
-    const std::string later = "comes with a later release";
-    expect_errors({{"include: [a.yaml]", later}});
 }
 
 TEST(Policy, PutsAnAllocationOneTierAboveItsRivals) {

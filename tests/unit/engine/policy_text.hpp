@@ -20,6 +20,14 @@ struct PolicyText : Sources {
         return files[path];
     }
 
+    Result<Names> list(const std::string& directory) override {
+        Names names;
+        for (const auto& [path, text] : files) {
+            if (path.starts_with(directory)) names.push_back(path.substr(directory.size()));
+        }
+        return names;
+    }
+
     /// Every diagnostic's summary, a line each.
     std::string said() const {
         Names lines;

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// A policy's further files: `include`, and those of `data`.
+#include <filesystem>
+#include <iterator>
+
+#include "common/base/files.hpp"
+#include "common/policy/loading.hpp"
+
+namespace slurmgate {
+namespace {
+
+using yaml::Entry;
+using yaml::Node;
+
+constexpr std::size_t max_included_files = 1000;
+constexpr int max_include_depth = 8;
+constexpr std::string_view wildcards = "*?[";
+
+std::string beside(const Place& place, const std::string& path) {
+    return place.file ? (std::filesystem::path(place.file->path).parent_path() / path).string()
+                      : path;
+}
+
+class Merger {
+  public:
+    Merger(PolicyFiles& files, Diagnostics& diagnostics)
+        : files_(files), diagnostics_(diagnostics) {
+        seen_.push_back(normal_path(files.paths().front(), "/"));
+    }
+
+    void take(std::vector<Entry> entries, int depth) {
+        Names own_keys;
+        for (auto& entry : entries) {
+            const std::string key = yaml::normal_key(entry.name);
+            if (key == "include") {
+                for (const auto& pattern : scalars_of(&entry.value, diagnostics_))
+                    include(pattern, depth + 1);
+            } else if (depth > 0 && key == "version") {
+                if (entry.value.text != "1")
+                    diagnostics_.error(entry.place, "an included file must be of version 1 too");
+            } else if (contains(own_keys, key) || !join_earlier(key, entry.value)) {
+                merged.push_back(std::move(entry));
+            }
+            own_keys.push_back(key);
+        }
+    }
+
+    std::vector<Entry> merged;
+
+  private:
+    // What cannot be joined stays a duplicate key, and is reported as one.
+    bool join_earlier(const std::string& key, Node& more) {
+        const auto earlier = std::find_if(merged.begin(), merged.end(), [&](const Entry& entry) {
+            return yaml::normal_key(entry.name) == key;
+        });
+        if (earlier == merged.end() || more.is_scalar()) return false;
+        Node& section = earlier->value;
+        if (section.is_null()) std::swap(section, more);
+        if (!more.is_null() && section.kind != more.kind) return false;
+        std::move(more.items.begin(), more.items.end(), std::back_inserter(section.items));
+        std::move(more.entries.begin(), more.entries.end(), std::back_inserter(section.entries));
+        return true;
+    }
+
+    void include(const Node& pattern, int depth) {
+        for (const auto& file : files_.open_all(pattern.text, pattern.place)) {
+            const std::string path = normal_path(file->path, "/");
+            size_ += file->text.size();
+            if (contains(seen_, path)) {
+                diagnostics_.error(pattern.place,
+                                   fmt::format("{} is part of the policy already", file->path));
+                continue;
+            }
+            if (depth > max_include_depth || seen_.size() > max_included_files ||
+                size_ > max_file_size) {
+                diagnostics_.error(
+                    pattern.place,
+                    fmt::format(
+                        "the included files are over the limit of {} levels, {} files or {} MiB",
+                        max_include_depth, max_included_files, max_file_size >> 20));
+                return;
+            }
+            seen_.push_back(path);
+            auto root = yaml::read(file, diagnostics_);
+            if (root && !entries_of(&*root, diagnostics_).empty())
+                take(std::move(root->entries), depth);
+        }
+    }
+
+    PolicyFiles& files_;
+    Diagnostics& diagnostics_;
+    Names seen_;
+    std::size_t size_ = 0;
+};
+
+}  // namespace
+
+std::shared_ptr<const SourceFile> PolicyFiles::open(const std::string& path, const Place& place) {
+    const auto full = beside(place, path);
+    const auto bytes = sources_.read(full);
+    if (!bytes) {
+        diagnostics_.error(place, bytes.error());
+        return nullptr;
+    }
+    add_once(paths_, full);
+    if (moves_with_policy(path, place)) add_once(relative_, full);
+    return yaml::decode(full, *bytes, diagnostics_);
+}
+
+bool PolicyFiles::moves_with_policy(const std::string& path, const Place& place) const {
+    return place.file && !path.starts_with('/') &&
+           (place.file->path == paths_.front() || contains(relative_, place.file->path));
+}
+
+std::vector<std::shared_ptr<const SourceFile>> PolicyFiles::open_all(const std::string& pattern,
+                                                                     const Place& place) {
+    const std::string directory = pattern.substr(0, pattern.rfind('/') + 1);
+    Result<Names> paths = Names{pattern};
+    if (directory.find_first_of(wildcards) != std::string::npos) {
+        paths = failure("only a file's name may hold a wildcard, not its directory");
+    } else if (pattern.find_first_of(wildcards) != std::string::npos) {
+        paths = expand_glob(beside(place, pattern), sources_);
+        if (moves_with_policy(pattern, place)) add_once(globs_, beside(place, pattern));
+    }
+    if (paths && paths->size() > max_included_files)
+        paths = failure("this is over the limit of {} files", max_included_files);
+    if (!paths) diagnostics_.error(place, paths.error());
+    std::vector<std::shared_ptr<const SourceFile>> files;
+    for (const auto& path : paths.value_or(Names())) {
+        if (auto file = open(directory + path.substr(path.rfind('/') + 1), place))
+            files.push_back(std::move(file));
+    }
+    return files;
+}
+
+void merge_includes(Node& root, PolicyFiles& files, Diagnostics& diagnostics) {
+    Merger merger(files, diagnostics);
+    merger.take(std::move(root.entries), 0);
+    root.entries = std::move(merger.merged);
+}
+
+}  // namespace slurmgate
