@@ -37,6 +37,11 @@ Result<std::vector<Copy>> plan_copies(const Policy& policy, const fs::path& targ
     const std::string& main = policy.files.front();
     // The loader puts the policy's directory before each relative path, as it was typed.
     const std::string directory = main.substr(0, main.rfind('/') + 1);
+    for (const auto& glob : policy.globs_named_relatively) {
+        if (*fs::path(glob.substr(directory.size())).lexically_normal().begin() == "..")
+            return failure("{} reaches outside the policy's directory; name it by an absolute path",
+                           glob);
+    }
     std::vector<Copy> copies;
     for (auto file = policy.files.rbegin(); *file != main; ++file) {
         if (!contains(policy.files_named_relatively, *file)) {
@@ -83,7 +88,8 @@ Result<> set_strays_aside(const Policy& policy, const std::vector<Copy>& copies,
             copies.back().to.parent_path() / fs::path(glob.substr(prefix)).lexically_normal();
         if (auto made = make_directory(pattern.parent_path()); !made) return made;
         for (const fs::path file : expand_glob(pattern, disk).value_or(Names())) {
-            if (std::any_of(copies.begin(), copies.end(),
+            if (contains(policy.files, file.string()) ||
+                std::any_of(copies.begin(), copies.end(),
                             [&](const Copy& copy) { return copy.to == file; }))
                 continue;
             const fs::path aside = file.parent_path() / ("." + file.filename().string() + ".old");
@@ -128,8 +134,9 @@ Result<Exit> install(Invocation& invocation) {
     const auto copies = plan_copies(policy, target, must_be_trusted);
     auto done =
         copies.and_then([&](const auto&) { return check_trusted_by_controller(must_be_trusted); });
-    if (done) done = set_strays_aside(policy, *copies, invocation);
+    // In this order, a failed write leaves the policy in force with all of its rules.
     if (done) done = put_in_place(*copies, sources);
+    if (done) done = set_strays_aside(policy, *copies, invocation);
     if (!done) return tl::make_unexpected(done.error());
     invocation.document.set("installed", true).set("path", target.string());
     invocation.print("Installed {}. A running controller follows its rules within 3 seconds.\n",

@@ -87,6 +87,8 @@ PastFacts& ReplayJudge::facts_of(const UserDescription& recorded) {
 }
 
 std::optional<Divergence> ReplayJudge::judge(const PastRequest& past) {
+    // The script, which the log lacks, was at fault.
+    if (past.refused_by == "pbs" && policy_.settings.pbs) return std::nullopt;
     PastFacts& facts = facts_of(past.user);
     facts.move_to(past);
     const Decision decision =

@@ -88,6 +88,12 @@ Names ReplayTally::notes() const {
         notes.push_back(fmt::format("the controller could not write {}", counted(lost_, "line")));
     if (met_arguments_ && policy_.rulebook->reads.test(field_named("args").index))
         notes.emplace_back("the policy reads job.args, and the log holds only their number");
+    for (const char* name : {"benchmark_options", "spank_options"}) {
+        if (policy_.rulebook->reads.test(field_named(name).index))
+            notes.push_back(
+                fmt::format("the policy reads job.{}, and the log lacks its values", name));
+    }
+    if (policy_.settings.pbs) notes.emplace_back("the log lacks PBS chunks, so rules saw none");
     if (!ignored_fields_.empty())
         notes.push_back("these fields of the log were not replayed: " + join(ignored_fields_));
     return notes;

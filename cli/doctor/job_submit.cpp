@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <unistd.h>
 
+#include <cerrno>
+
 #include <algorithm>
 #include <filesystem>
 
@@ -21,6 +23,8 @@ Names plugins_in(const std::string& setting) {
 }
 
 void examine_order(const Patient& patient, Report& report) {
+    // An audit goes first, to see requests as they were typed.
+    if (patient.policy && patient.policy->settings.mode == Mode::audit) return;
     const auto plugins = plugins_in(patient.setting("JobSubmitPlugins"));
     const auto ours = std::find(plugins.rbegin(), plugins.rend(), "slurmgate").base();
     if (ours == plugins.begin() || ours == plugins.end()) return;
@@ -29,6 +33,23 @@ void examine_order(const Patient& patient, Report& report) {
                                join(Names(ours, plugins.end()))),
                    fmt::format("put slurmgate last in JobSubmitPlugins {}",
                                patient.where("JobSubmitPlugins")));
+}
+
+void examine_audit(const Policy& policy, Report& report) {
+    if (policy.settings.mode == Mode::audit)
+        report.note(topic, "the policy is in audit mode, so it changes and refuses no job");
+    const std::string& log = policy.settings.log;
+    if (log.empty() || access(log.c_str(), F_OK) == 0 || errno != ENOENT) return;
+    const std::string directory = log.substr(0, log.rfind('/') + 1);
+    const auto fix =
+        fmt::format("on the controller, make {} and let SlurmUser write there", directory);
+    if (access(directory.c_str(), F_OK) == 0) {
+        report.note(topic, fmt::format("nothing has been written to {} yet", log),
+                    "if jobs have come: " + fix);
+    } else {
+        report.problem(
+            topic, fmt::format("the decision log's directory {} does not exist", directory), fix);
+    }
 }
 
 /// Returns the state, as --json names it.
@@ -127,6 +148,7 @@ void examine_job_submit(const Patient& patient, Report& report) {
                                  ? examine_status(patient, *patient.controller, report)
                                  : Json::object({{"state", "down"}}));
     examine_order(patient, report);
+    if (patient.policy) examine_audit(*patient.policy, report);
 }
 
 }  // namespace slurmgate::doctor

@@ -57,7 +57,16 @@ std::optional<Refusal> run_match(const Match& match, Scene& scene) {
         return Refusal{Cause::partition, "", join(lines, "\n")};
     }
     const Field& field = field_named("partitions");
-    if (scene.is_pinned(field)) return std::nullopt;
+    if (scene.is_pinned(field)) {
+        // The job stays where it waits, so it must still meet the requirements there.
+        for (auto unfit = failing; unfit != all.end(); ++unfit) {
+            if (!contains(scene.job.partitions, unfit->partition->name)) continue;
+            return Refusal{
+                Cause::partition, "",
+                fmt::format("partition {}: {}", unfit->partition->name, unfit->obstacle)};
+        }
+        return std::nullopt;
+    }
     scene.job.partitions.clear();
     for (auto best = all.begin(); best != failing && scene.job.partitions.size() < match.keep;
          ++best)

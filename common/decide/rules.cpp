@@ -78,6 +78,8 @@ class RuleRunner {
         if (auto refusal = run_match(*rule.match, scene_)) {
             refusal->rule = rule.name;
             stopped_ = scene_.object({*std::move(refusal), &rule, rule.reads});
+        } else {
+            scene_.deeds.push_back({&rule, &field_named("partitions")});
         }
         forget(scene_.policy.rulebook->let_slots);
         if (scene_.trace != nullptr)

@@ -141,7 +141,9 @@ std::string to_text(const Value& value, const TimeZone& zone, std::string_view s
     switch (value.checked().kind()) {
         case Kind::boolean: return value.flag() ? "true" : "false";
         case Kind::number: return number_text(value.amount());
-        case Kind::duration: return slurmgate::to_text(value.duration());
+        case Kind::duration:
+            return value.amount() < -farthest_second ? "-unlimited"
+                                                     : slurmgate::to_text(value.duration());
         case Kind::size: return slurmgate::to_text(value.size());
         case Kind::instant: return zone.to_text(value.instant());
         case Kind::text: return value.text();

@@ -130,6 +130,22 @@ Result<> read_chunks(const Script& script, Resources& resources) {
     return {};
 }
 
+// PBS refuses one too. sbatch would drop a misspelt walltime without a word.
+Result<> check_resource_names(const Script& script) {
+    static const Names known = split(
+        "select nodes ncpus mpiprocs ompthreads ngpus mem place walltime accelerator cput file "
+        "naccelerators nice pcput proc mppdepth mppnodes mppnppn mppwidth arch opsys other "
+        "software",
+        " ");
+    for (const auto& [name, value] : script.directives) {
+        if (name.starts_with('-') || contains(known, name)) continue;
+        const auto guess = closest(excerpt(name), known);
+        return failure("Slurm has no resource '{}'{}", excerpt(name),
+                       guess.empty() ? "" : "; did you mean " + guess + "?");
+    }
+    return {};
+}
+
 Result<> read_place(std::string_view text, Resources& resources) {
     for (const auto& word : split(lower(text), ":")) {
         if (word == "scatter" || word == "vscatter") {
@@ -150,7 +166,8 @@ Result<> read_place(std::string_view text, Resources& resources) {
 
 Result<Resources> read_resources(const Script& script) {
     Resources resources;
-    auto done = read_chunks(script, resources);
+    auto done =
+        check_resource_names(script).and_then([&] { return read_chunks(script, resources); });
     if (const auto* place = script.find("place"); done && place != nullptr)
         done = read_place(*place, resources);
     if (const auto* mem = script.find("mem"); done && mem != nullptr)

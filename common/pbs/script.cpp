@@ -89,8 +89,9 @@ const std::string* Script::find(std::string_view name) const {
 
 Names Script::left_to_sbatch() const {
     Names names;
-    for (const char* name : {"-a", "-d", "-v", "-w", "-W umask", "accelerator", "cput", "file",
-                             "naccelerators", "nice", "pcput", "proc"}) {
+    for (const char* name :
+         {"-a", "-d", "-v", "-w", "-W umask", "accelerator", "cput", "file", "naccelerators",
+          "nice", "pcput", "proc", "mppdepth", "mppnodes", "mppnppn", "mppwidth"}) {
         if (find(name) != nullptr) names.emplace_back(name);
     }
     return names;

@@ -21,6 +21,17 @@ std::string beside(const Place& place, const std::string& path) {
                       : path;
 }
 
+void warn_of_other_ending(const std::string& pattern, const Place& place, Sources& sources,
+                          Diagnostics& diagnostics) {
+    for (const auto& [ending, other] : {std::pair{".yaml", ".yml"}, {".yml", ".yaml"}}) {
+        if (!pattern.ends_with(ending)) continue;
+        for (const auto& file :
+             expand_glob(pattern.substr(0, pattern.rfind('.')) + other, sources).value_or(Names()))
+            diagnostics.warning(place, fmt::format("this pattern does not match {}", file),
+                                fmt::format("rename it to end in {}, or write *.y*ml", ending));
+    }
+}
+
 class Merger {
   public:
     Merger(PolicyFiles& files, Diagnostics& diagnostics)
@@ -120,6 +131,7 @@ std::vector<std::shared_ptr<const SourceFile>> PolicyFiles::open_all(const std::
         paths = failure("only a file's name may hold a wildcard, not its directory");
     } else if (pattern.find_first_of(wildcards) != std::string::npos) {
         paths = expand_glob(beside(place, pattern), sources_);
+        warn_of_other_ending(beside(place, pattern), place, sources_, diagnostics_);
         if (moves_with_policy(pattern, place)) add_once(globs_, beside(place, pattern));
     }
     if (paths && paths->size() > max_included_files)

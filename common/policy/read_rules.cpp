@@ -39,13 +39,16 @@ Place place_of_value(const Node& action, const Field* field) {
 
 // Whether a rule is reached also depends on the `first` rules before it and on every earlier
 // `accept`. Otherwise an update could change what they read and still have the refusal waived.
+// An audited rule guards no enforced one.
 void add_guards(std::vector<Rule>& rules, bool exclusive, FieldSet guards, FieldSet& accepts) {
+    const bool all_audited =
+        std::all_of(rules.begin(), rules.end(), [](const Rule& rule) { return rule.audit; });
     for (auto& rule : rules) {
         rule.reads |= guards | accepts;
         add_guards(rule.rules, false, guards, accepts);
         add_guards(rule.first, true, guards, accepts);
-        if (exclusive) guards |= rule.reads;
-        if (rule.accept) accepts |= rule.reads;
+        if (exclusive && (all_audited || !rule.audit)) guards |= rule.reads;
+        if (rule.accept && !rule.audit) accepts |= rule.reads;
     }
 }
 
@@ -93,8 +96,14 @@ class RuleReader {
         return std::nullopt;
     }
 
+    void note(FieldSet reads) {
+        // Reading the QOS makes the policy refuse a list of them, and an audit refuses nothing.
+        if (in_audited_rule_) reads.reset(field_named("qos").index);
+        book_.reads |= reads;
+    }
+
     const Expression& noted(const Expression& expression) {
-        book_.reads |= expression.inputs();
+        note(expression.inputs());
         return expression;
     }
 
@@ -178,7 +187,7 @@ class RuleReader {
             }
         }
         rule.match = read_match(section.find("match"), scope, rule.reads, diagnostics_);
-        if (rule.match) book_.reads |= rule.reads;
+        if (rule.match) note(rule.reads);
         for (const Node* warning : one_or_many(section.find("warn"))) {
             if (auto message = read_message(*warning, scope))
                 rule.warnings.push_back(*std::move(message));
@@ -196,6 +205,7 @@ class RuleReader {
         read_events(rule, section.find("events"), parent);
         rule.audit = section.choice("mode", {"enforce", "audit"}) == "audit" ||
                      (parent != nullptr && parent->audit);
+        in_audited_rule_ = rule.audit;
         Scope scope = outer.inner();
         read_loops(rule, section.find("for"), scope);
         rule.let_slots = read_lets(section.find("let"), scope);
@@ -229,6 +239,7 @@ class RuleReader {
     Rulebook& book_;
     Diagnostics& diagnostics_;
     std::set<std::string> names_;
+    bool in_audited_rule_ = false;
 };
 
 }  // namespace

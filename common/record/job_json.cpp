@@ -118,8 +118,17 @@ Json job_to_json(const Job& job) {
     Json object = Json::object();
     for (const auto& field : job_fields()) {
         // The benchmark options come in part from the environment.
-        if (!field.stored || field.name == "args" || field.name == "benchmark_options") continue;
+        if (!field.stored || field.name == "args" || field.name == "benchmark_options" ||
+            field.name == "spank_options")
+            continue;
         if (const auto value = field.stored(job)) object.set(field.name, to_json(*value));
+    }
+    if (!job.spank_options.empty()) {
+        // Another plugin's option may carry a token.
+        Names names;
+        for (const auto& option : job.spank_options)
+            names.push_back(option.substr(0, option.find('=')));
+        object.set("spank_options", names);
     }
     if (!job.args.empty()) object.set("arg_count", job.args.size());
     return object;

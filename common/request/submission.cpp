@@ -195,6 +195,11 @@ Result<Submission> parse_submission(const ClientCall& call) {
         call.release < SlurmRelease{23, 11} ? "SLURM_CPUS_PER_TASK" : "SRUN_CPUS_PER_TASK";
     std::erase_if(variables, [&](const auto& given) { return given.variable == unread; });
     GivenOptions options{{"job-name", default_name(*client, *sections)}};
+    // sbatch first reads all sections as one, so a later one's options also reach the first.
+    for (std::size_t index = 1; client == Client::sbatch && index < sections->size(); ++index) {
+        const auto& typed = (*sections)[index].options;
+        options.insert(options.end(), typed.begin(), typed.end());
+    }
     for (std::size_t index = 0; index < count; ++index) {
         std::erase_if(options, [](const auto& given) { return !is_inherited(given.name); });
         // The last section of the command line also serves the script's further components.

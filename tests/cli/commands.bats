@@ -112,6 +112,15 @@ END
     assert_equal "$(<conf/lists/blocked.txt)" ana
 }
 
+@test "install moves nothing outside the policy's directory" {
+    mkdir -p work/draft conf
+    printf 'version: 1\ninclude: ../*.yaml\n' >work/draft/new.yaml
+    echo 'other: program' >other.yaml
+    run ! slurmgate install work/draft/new.yaml
+    assert_contains "$output" "outside the policy's directory"
+    [[ -f other.yaml ]]
+}
+
 @test "install brings included files, and sets aside those that the new policy lacks" {
     mkdir -p draft/parts conf/parts
     printf 'version: 1\ninclude: parts/*.yaml\n' >draft/new.yaml

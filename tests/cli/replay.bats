@@ -101,3 +101,10 @@ END
     run -1 slurmgate check -f p.yaml
     assert_contains "$output" "the log needs a file's full path"
 }
+
+@test "a script's refusal stands, and what the log lacks is noted" {
+    printf 'version: 1\nsettings: {pbs: true}\n' >p.yaml
+    line ana '' '"verdict":"reject","rule":"pbs"' >log
+    run -0 slurmgate replay -f p.yaml log
+    assert_contains "$output" "the log lacks PBS chunks"
+}

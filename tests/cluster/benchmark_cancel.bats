@@ -75,8 +75,8 @@ cancel_when_ready() {
     wait_until test -e ready
     ana scontrol requeue "$job"
     wait_for_field "$job" JobState PENDING
-    # Slurm holds a requeued job back for two minutes.
-    as root scontrol update job "$job" StartTime=now
+    # Slurm holds a requeued job back for two minutes, and fails one that restarts within the second.
+    as root scontrol update job "$job" StartTime=now+3
     finishes COMPLETED
     assert_equal "$(xargs <trace)" "pre cancelled pre completed"
     assert_report '[.state, .restart_count]' '["completed",1]'

@@ -45,7 +45,7 @@ ranking='[.partitions[] | select(.fits).name] | join(" ")'
 }
 
 @test "explain ranks each component, gives the others' reasons, and the plugin agrees" {
-    components=(-n 2 : --constraint pacx : --constraint openmpi --comment data=ocean)
+    components=(-n 2 --comment anywhere : --constraint pacx : --constraint openmpi --comment data=ocean)
     run -0 as ana slurmgate explain --json -- sbatch "${components[@]}" --wrap true
     assert_equal "$(jq -r ".components[] | $ranking" <<<"$output")" $'santander lisbon krakow\nkrakow\nlisbon krakow'
     assert_equal "$(jq -r '.components[2].partitions[2].reason' <<<"$output")" \

@@ -99,3 +99,11 @@ tests:
     submit: "sbatch -n1 : -n1 j"
     script: "#PBS -l select=2"
     expect: {reject: heterogeneous}
+  - name: a misspelt resource
+    submit: sbatch j
+    script: "#PBS -l waltime=10:00"
+    expect: {reject: did you mean walltime}
+  - name: a resource that sbatch would drop
+    submit: sbatch j
+    script: "#PBS -l pmem=8gb"
+    expect: {reject: Slurm has no resource 'pmem'}

@@ -70,8 +70,8 @@ TEST(Include, JoinsSectionsInItsPlaceAndInTheOrderOfNames) {
     };
     const PolicyText text("version: 1\ninclude: d/*.yaml\n" + rules("own") + "data: {y: 2}",
                           {{"d/b.yaml", "version: 1\n" + rules("b")},
-                           {"d/a.yaml", rules("a") + "include: [more.yml]"},
-                           {"d/more.yml", "data: {x: {file: x.txt}}"},
+                           {"d/a.yaml", rules("a") + "include: [more.part]"},
+                           {"d/more.part", "data: {x: {file: x.txt}}"},
                            {"d/x.txt", "one"},
                            {"d/empty.yaml", "# nothing yet"},
                            {"d/.a.yaml", "an editor's: ["}});
@@ -85,6 +85,7 @@ TEST(Include, NamesTheFileOfEachFault) {
           {"include: p.yaml", "i.yaml:1:10: error: p.yaml is part of the policy already"},
           {"include: no.yaml", "cannot read no.yaml"},
           {"include: '*/a.yaml'", "not its directory"},
+          {"include: '*.yml'", "warning: this pattern does not match i.yaml"},
           {"rulez: []", "i.yaml:1:1: error: a policy has no key 'rulez'"},
           {"- a", "i.yaml:1:1"}}) {
         const PolicyText text("version: 1\ndata: {x: 1}\ninclude: i.yaml", {{"i.yaml", included}});

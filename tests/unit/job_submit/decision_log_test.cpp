@@ -69,6 +69,12 @@ TEST(DecisionLog, GivesAJobBackAsItWas) {
     EXPECT_EQ(ignored, Names());
 }
 
+TEST(JobJson, WithholdsTheValuesOfSpankOptions) {
+    Job job;
+    job.spank_options = {"token=secret"};
+    EXPECT_EQ(job_to_json(job).compact(), R"({"spank_options":["token"]})");
+}
+
 TEST(DecisionLog, WithholdsWhatMayQuoteAnArgument) {
     const PolicyText text("version: 1\nrules:\n  - name: quote\n    warn: $(job.args)\n");
     ASSERT_TRUE(text.policy) << text.said();
