@@ -91,7 +91,11 @@ TEST(Submission, OptionsSetTheirMembersAndNoOthers) {
          {.ntasks = 2, .cpus_per_task = 3, .mincpus = 3, .tres_per_task = {{"gpu", "", 1}}}},
         {"--mail-type=fail --mail-type=begin,nonsense", {.mail_type = {"BEGIN", "FAIL"}}},
         {"-D run/.. -o ../out/%j", {.output = "/home/out/%j"}},
-        {"--benchmark --benchmark-tag a=b --uenv x --signal USR1 -W", {.benchmark = true, .signal = "USR1@60", .spank_options = {"uenv_uenv=x"}, .benchmark_options = {"tag=a=b"}}},
+        {"--benchmark --benchmark-tag a=b --uenv x --signal USR1 -W",
+         {.benchmark = true,
+          .signal = "USR1@60",
+          .spank_options = {"uenv_uenv=x"},
+          .benchmark_options = {"tag=a=b"}}},
         {"--benchmark --benchmark=off", {.benchmark = false}},
     };
     for (auto [options, expected] : cases) {
