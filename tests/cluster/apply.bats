@@ -169,8 +169,8 @@ bank_usage() {
 
 @test "a run that ended before it told the controller is finished by the next" {
     write_policy '/^  pool/a\  extra: {nodes: n2}'
-    fragment=$(as root slurmgate conf slurm)
-    echo "$fragment" >"$SANDBOX_CONF_DIR/slurmgate.conf"
+    settings=$(as root slurmgate conf slurm)
+    echo "$settings" >"$SANDBOX_CONF_DIR/slurmgate.conf"
     run -0 apply
     assert_contains "$output" "slurmctld is reconfigured"
     assert_contains "$(as root sinfo -a)" extra
