@@ -125,7 +125,7 @@ wait_for_lines() {
     submit ana --hold -J last --wrap true
     wait_for_log slurmctld "is written again; it lost"
     # Writing may resume with an earlier job's line.
-    wait_until grep -q '"job_name":"last"' "$log"
+    wait_until as root grep -q '"job_name":"last"' "$log"
     assert_equal "$(grep -c "cannot write the decision log" "$controller_log")" 1
     run -0 as root slurmgate replay --json "$log"
     assert_equal "$(jq -c '[.requests + .lost, .lost > 0, .malformed]' <<<"$output")" '[7,true,0]'
