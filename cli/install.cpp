@@ -31,14 +31,17 @@ struct Copy {
     fs::path to;
 };
 
+// The loader puts the policy's directory before each relative path, as it was typed.
+fs::path relative_to_policy(const Policy& policy, const std::string& path) {
+    return fs::path(path.substr(policy.files.front().rfind('/') + 1)).lexically_normal();
+}
+
 // Files that the policy names by a relative path go with it, and the policy itself goes last.
 Result<std::vector<Copy>> plan_copies(const Policy& policy, const fs::path& target,
                                       Names& left_in_place) {
     const std::string& main = policy.files.front();
-    // The loader puts the policy's directory before each relative path, as it was typed.
-    const std::string directory = main.substr(0, main.rfind('/') + 1);
     for (const auto& glob : policy.globs_named_relatively) {
-        if (*fs::path(glob.substr(directory.size())).lexically_normal().begin() == "..")
+        if (*relative_to_policy(policy, glob).begin() == "..")
             return failure("{} reaches outside the policy's directory; name it by an absolute path",
                            glob);
     }
@@ -48,7 +51,7 @@ Result<std::vector<Copy>> plan_copies(const Policy& policy, const fs::path& targ
             left_in_place.push_back(*file);
             continue;
         }
-        const fs::path relative = fs::path(file->substr(directory.size())).lexically_normal();
+        const fs::path relative = relative_to_policy(policy, *file);
         if (*relative.begin() == "..") {
             return failure(
                 "{} lies outside the policy's directory; move it there, or name it by an absolute "
@@ -81,11 +84,9 @@ Result<> put_in_place(const std::vector<Copy>& copies, const KeptSources& source
 // The installed policy must include no file that the tested one did not.
 Result<> set_strays_aside(const Policy& policy, const std::vector<Copy>& copies,
                           const Invocation& invocation) {
-    const std::size_t prefix = policy.files.front().rfind('/') + 1;
     DiskSources disk;
     for (const auto& glob : policy.globs_named_relatively) {
-        const fs::path pattern =
-            copies.back().to.parent_path() / fs::path(glob.substr(prefix)).lexically_normal();
+        const fs::path pattern = copies.back().to.parent_path() / relative_to_policy(policy, glob);
         if (auto made = make_directory(pattern.parent_path()); !made) return made;
         for (const fs::path file : expand_glob(pattern, disk).value_or(Names())) {
             if (contains(policy.files, file.string()) ||

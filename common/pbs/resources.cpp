@@ -132,11 +132,10 @@ Result<> read_chunks(const Script& script, Resources& resources) {
 
 // PBS refuses one too. sbatch would drop a misspelt walltime without a word.
 Result<> check_resource_names(const Script& script) {
-    static const Names known = split(
-        "select nodes ncpus mpiprocs ompthreads ngpus mem place walltime accelerator cput file "
-        "naccelerators nice pcput proc mppdepth mppnodes mppnppn mppwidth arch opsys other "
-        "software",
-        " ");
+    static const Names known =
+        split(fmt::format("select,nodes,ncpus,mpiprocs,ompthreads,ngpus,mem,place,walltime,{},arch,"
+                          "opsys,other,software",
+                          resources_left_to_sbatch));
     for (const auto& [name, value] : script.directives) {
         if (name.starts_with('-') || contains(known, name)) continue;
         const auto guess = closest(excerpt(name), known);

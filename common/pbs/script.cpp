@@ -88,12 +88,8 @@ const std::string* Script::find(std::string_view name) const {
 }
 
 Names Script::left_to_sbatch() const {
-    Names names;
-    for (const char* name :
-         {"-a", "-d", "-v", "-w", "-W umask", "accelerator", "cput", "file", "naccelerators",
-          "nice", "pcput", "proc", "mppdepth", "mppnodes", "mppnppn", "mppwidth"}) {
-        if (find(name) != nullptr) names.emplace_back(name);
-    }
+    Names names = split(fmt::format("-a,-d,-v,-w,-W umask,{}", resources_left_to_sbatch));
+    std::erase_if(names, [&](const auto& name) { return find(name) == nullptr; });
     return names;
 }
 

@@ -42,4 +42,8 @@ Script read_script(std::string_view text);
 /// A user's text for a message: short and printable.
 std::string excerpt(std::string_view text);
 
+/// The `-l` resources that sbatch translates and the policy does not.
+inline constexpr std::string_view resources_left_to_sbatch =
+    "accelerator,cput,file,naccelerators,nice,pcput,proc,mppdepth,mppnodes,mppnppn,mppwidth";
+
 }  // namespace slurmgate::pbs
