@@ -67,6 +67,9 @@ start_mariadb() {
     mariadb-install-db "${options[@]}" --skip-test-db --skip-name-resolve \
         >"$SANDBOX_LOG_DIR/mariadb.stderr" 2>&1 ||
         die_with_log "the database could not be made" "$SANDBOX_LOG_DIR/mariadb.stderr"
+    # slurmdbd would make its database after a failed connect, and Debian 13's libmariadb3 allows
+    # no columns in any answer on a connection that has once failed.
+    install -d -o "$slurm_user" "$private/database/slurm_acct_db"
     launch mariadb mariadbd "${options[@]}" --skip-grant-tables --bind-address=127.0.0.1 \
         --socket=/run/mysqld/mysqld.sock
     await mariadb is_listening 3306
