@@ -9,8 +9,6 @@
 namespace slurmgate {
 namespace {
 
-constexpr const char* pbs_plugin = "spank_pbs_extras.so";
-
 void warn_if_unusable(const Installation& installation, const char* plugin,
                       Diagnostics& diagnostics) {
     if (const auto usable = installation.check_plugin(plugin); !usable) {
@@ -84,14 +82,14 @@ Result<Exit> conf_plugstack(Invocation& invocation) {
     const auto installation = this_installation();
     Diagnostics diagnostics;
     warn_if_unusable(installation, Installation::spank_plugin, diagnostics);
-    if (pbs) warn_if_unusable(installation, pbs_plugin, diagnostics);
+    if (pbs) warn_if_unusable(installation, Installation::pbs_plugin, diagnostics);
     invocation.report(diagnostics);
     auto line = fmt::format("optional {}/{}", installation.plugin_dir, Installation::spank_plugin);
     for (const auto& argument : arguments) line += " " + argument;
     Names lines;
     if (pbs) {
         lines = {fmt::format("optional {}/spank_pbs.so", installation.slurm_plugin_dir),
-                 fmt::format("optional {}/{}", installation.plugin_dir, pbs_plugin)};
+                 fmt::format("optional {}/{}", installation.plugin_dir, Installation::pbs_plugin)};
     }
     // Last, so that arguments can be appended to the output.
     lines.push_back(line);

@@ -9,9 +9,10 @@
 #include <string>
 #include <system_error>
 
-#include "cli/cluster/plugstack.hpp"
+#include "cli/cluster/installation.hpp"
 #include "cli/cluster/slurm_conf.hpp"
 #include "cli/commands.hpp"
+#include "cli/stack_lines.hpp"
 #include "common/images/find.hpp"
 #include "common/policy/policy.hpp"
 
@@ -27,16 +28,11 @@ constexpr std::chrono::seconds progress_interval{5};
 
 volatile std::sig_atomic_t interrupted = 0;
 
-std::string plugstack_path() {
-    const auto chosen =
-        read_slurm_conf(slurm_conf_path()).value_or(SlurmConf()).value("plugstackconfig");
-    return chosen.empty() ? beside_slurm_conf("plugstack.conf") : chosen;
-}
-
 // Jobs follow the plugstack line, so it comes before any policy but one that the user names.
 tl::expected<Names, Exit> site_arguments(Invocation& invocation) {
     if (invocation.policy_path == beside_slurm_conf("slurmgate.yaml")) {
-        const auto lines = benchmark_stack_lines(plugstack_path());
+        const auto conf = read_slurm_conf(slurm_conf_path()).value_or(SlurmConf());
+        const auto lines = lines_loading(Installation::spank_plugin, conf);
         if (!lines.empty()) return lines.front().arguments;
         if (access(invocation.policy_path.c_str(), R_OK) != 0) return Names();
     }

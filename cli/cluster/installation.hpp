@@ -11,6 +11,7 @@ namespace slurmgate {
 struct Installation {
     static constexpr const char* job_submit_plugin = "job_submit_slurmgate.so";
     static constexpr const char* spank_plugin = "spank_benchmark.so";
+    static constexpr const char* pbs_plugin = "spank_pbs_extras.so";
 
     /// Ours, found from the running program's own path.
     std::string plugin_dir;

@@ -35,7 +35,7 @@ void read_stack(const fs::path& path, std::set<fs::path> open, std::vector<Stack
         if (words[0] == "include") {
             for (const auto& file : files_matching(path.parent_path() / words[1]))
                 read_stack(file, open, ours);
-        } else if (fs::path(words[1]).filename() == Installation::spank_plugin) {
+        } else {
             ours.push_back({path, words[1], Names(words.begin() + 2, words.end())});
         }
     }

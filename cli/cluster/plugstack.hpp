@@ -14,7 +14,7 @@ struct StackLine {
     Names arguments;
 };
 
-/// The lines that name the benchmark plugin, in a plugstack.conf and the files that it includes.
+/// The lines that name any plugin, in a plugstack.conf and the files that it includes.
 std::vector<StackLine> benchmark_stack_lines(const std::string& path);
 
 }  // namespace slurmgate

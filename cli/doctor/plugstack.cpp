@@ -3,8 +3,8 @@
 #include <string_view>
 
 #include "cli/cluster/installation.hpp"
-#include "cli/cluster/plugstack.hpp"
 #include "cli/doctor/examination.hpp"
+#include "cli/stack_lines.hpp"
 #include "common/benchmark/site.hpp"
 #include "common/policy/policy.hpp"
 
@@ -27,12 +27,33 @@ void compare_with_policy(const benchmark::Site& in_force, const Names& arguments
     }
 }
 
+/// The PBS plugin hides lines from sbatch, so it must be on just while the controller reads them.
+void examine_pbs_plugin(const Patient& patient, Report& report) {
+    const auto& settings = patient.policy->settings;
+    const bool translates = settings.pbs && settings.mode == Mode::enforce;
+    const auto lines = lines_loading(Installation::pbs_plugin, patient.conf);
+    if (translates && lines.empty()) {
+        report.problem(topic,
+                       fmt::format("{} has no line for {}, so sbatch fails on some #PBS lines, and "
+                                   "jobs get no $PBS_NODEFILE",
+                                   plugstack_path(patient.conf), Installation::pbs_plugin),
+                       "on every node, use the lines that 'slurmgate conf plugstack' prints");
+    } else if (!translates && !lines.empty()) {
+        report.problem(topic,
+                       fmt::format("{} loads {}, but the policy {}, so some scripts run without "
+                                   "their #PBS lines",
+                                   lines.front().file, Installation::pbs_plugin,
+                                   settings.pbs ? "is in audit mode" : "lacks 'pbs: true'"),
+                       "on every node, remove that line");
+    }
+}
+
 }  // namespace
 
 void examine_plugstack(const Patient& patient, Report& report) {
-    const auto chosen = patient.configured("PlugStackConfig");
-    const auto path = chosen.empty() ? beside_slurm_conf("plugstack.conf") : chosen;
-    const auto lines = benchmark_stack_lines(path);
+    if (patient.policy) examine_pbs_plugin(patient, report);
+    const auto path = plugstack_path(patient.conf);
+    const auto lines = lines_loading(Installation::spank_plugin, patient.conf);
     if (lines.empty()) {
         report.problem(topic,
                        fmt::format("{} has no line for {}, so there is no --benchmark", path,

@@ -88,6 +88,21 @@ restore_policy() {
     assert_contains "$output" "spank_benchmark.so is named 2 times"
 }
 
+@test "the PBS plugin must be on just while the controller translates" {
+    local draft=$BATS_TEST_TMPDIR/draft.yaml
+    spank_problems() {
+        echo "{version: 1, settings: $1}" >"$draft"
+        as root slurmgate doctor -f "$draft" --json |
+            jq -r '.findings[] | select(.topic == "spank" and .level == "problem").message'
+    }
+    assert_equal "$(spank_problems '{pbs: true, mode: audit}')" ""
+    assert_contains "$(spank_problems '{pbs: true}')" "has no line for spank_pbs_extras.so"
+    as root slurmgate conf plugstack -f "$draft" >"$stack"
+    assert_equal "$(spank_problems '{pbs: true}')" ""
+    assert_contains "$(spank_problems '{pbs: true, mode: audit}')" "extras.so, but the policy is in audit mode"
+    assert_contains "$(spank_problems '{}')" "extras.so, but the policy lacks 'pbs: true'"
+}
+
 @test "a plugin that is built for another release, broken or not in PluginDir" {
     local other=$SANDBOX_CONF_DIR/other/spank_benchmark.so
     mkdir "${other%/*}"
