@@ -103,6 +103,8 @@ Json describe_partition(const PartitionFacts& partition, const Layout& layout, F
     set_if_any(json, "allow_qos", partition.allow_qos);
     set_if_any(json, "deny_qos", partition.deny_qos);
     set_if_any(json, "allow_groups", partition.allow_groups);
+    if (const Count waiting = facts.waiting_jobs(partition.name).value_or(0); waiting > 0)
+        json.set("waiting_jobs", waiting);
     return json.set("idle_cores", facts.idle_cores(partition.name).value_or(0));
 }
 

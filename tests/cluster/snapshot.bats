@@ -19,6 +19,7 @@ rules:
     warn: >-
       $(user.groups) $(user.accounts) $(user.running_cores) $(cluster.qos.size)
       $(cluster.partitions.map(p, p.idle_cores)) $(cluster.reservations.map(r, r.end))
+      $(cluster.partitions.map(p, p.waiting_jobs))
 END
     start_sandbox -f "$BATS_FILE_TMPDIR/policy.yaml" --user ana:lab \
         --node 'n[1-2]' --node 'g1 CPUs=8 Features=fast Gres=gpu:a100:2' --node 'spare CPUs=2' \
@@ -38,6 +39,7 @@ explained() {
     wait_for_state "$(submit ana -n 3 -t 60 --wrap 'sleep 300')" RUNNING
     submit ana --hold -q long -n 2 -t 10:00:00 --array 1-2 --wrap true
     submit ana --hold -t 7 --wrap true
+    submit carol -N2 --exclusive -t 5 --wrap true
     run -0 as ana slurmgate snapshot -f /nowhere -o cluster.yaml
     run -0 as ana slurmgate snapshot --json -o cluster.json
 
@@ -45,6 +47,7 @@ explained() {
     assert_contains "$output" '"n[1-2]": {cores: 4, memory: 8G}'
     assert_contains "$output" 'g1: {cores: 8, memory: 8G, gres: ["gpu:a100:2"], features: [fast]}'
     assert_contains "$output" 'spare: {cores: 2'
+    assert_contains "$output" 'waiting_jobs: 1'
     assert_contains "$output" 'accounts: [lab], default_account: lab, default_qos: short, running_cores: 3}'
     assert_contains "$output" 'long: {core_hours: {deposited: 500, used: 0, running: 0, queued: 40}}'
     assert_contains "$output" 'lab: {core_hours: {deposited: 100, used: 0, running: 3, queued: 40.1167}}'
