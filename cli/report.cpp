@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
@@ -13,6 +11,7 @@
 #include <vector>
 
 #include "cli/commands.hpp"
+#include "cli/output_file.hpp"
 #include "cli/report/csv.hpp"
 #include "cli/report/page.hpp"
 #include "cli/report/sheets.hpp"
@@ -114,9 +113,7 @@ Result<> write_page(const std::string& path, const std::string& page) {
     const auto status = std::filesystem::symlink_status(path, error);
     if (path.ends_with(".json") || (exists(status) && !is_regular_file(status)))
         return failure("--html takes a file such as report.html, not '{}'", printable(path));
-    const mode_t mask = umask(0);
-    umask(mask);
-    return replace_file(path, page, 0666 & ~mask);
+    return write_output_file(path, page);
 }
 
 /// A check that compared nothing must not pass.

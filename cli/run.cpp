@@ -27,7 +27,6 @@ using namespace running;
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-constexpr int signal_base = 128;
 constexpr auto default_heartbeat = 5min;
 /// Enough for Slurm's usual KillWait, so that a cancelled job's last words are shown.
 constexpr auto patience_after_stop = 60s;
@@ -127,7 +126,8 @@ bool is_this_cluster(const std::string& name) {
 
 Exit conclude(Invocation& invocation, const WatchedJob& job) {
     Outcome outcome = job.has_ended() ? job.outcome() : Outcome{"cancelling", 1};
-    if (const int signal = JobGuard::stop_signal()) outcome.exit_code = signal_base + signal;
+    if (const int signal = JobGuard::stop_signal())
+        outcome.exit_code = exit_code_for_signal(signal);
     if (outcome.state == "unknown") {
         say(fmt::format("neither the controller nor sacct knows how job {} ended", job.id()));
     }

@@ -28,7 +28,6 @@ using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 constexpr std::array stop_signals{SIGTERM, SIGINT, SIGHUP, SIGPIPE};
-constexpr int signal_base = 128;
 /// An sbatch that is cut short may have submitted a job whose id we would never learn.
 constexpr auto patience_with_sbatch = 120s;
 constexpr auto patience_after_id = 3s;
@@ -38,7 +37,7 @@ volatile std::sig_atomic_t first_signal = 0;
 volatile std::sig_atomic_t lifeline_number = -1;
 
 void on_signal(int signal) {
-    if (first_signal != 0 && signal != SIGPIPE) _exit(signal_base + signal);
+    if (first_signal != 0 && signal != SIGPIPE) _exit(exit_code_for_signal(signal));
     const int saved = errno;
     JobGuard::stop(signal);
     errno = saved;
@@ -124,8 +123,7 @@ Submitted run_sbatch(const Names& words, int lifeline) {
         std::this_thread::sleep_for(20ms);
     }
     auto result = read_announcement(output + read_to_end(reader.get()));
-    result.sbatch_exit_code =
-        WIFEXITED(status) ? WEXITSTATUS(status) : signal_base + WTERMSIG(status);
+    result.sbatch_exit_code = exit_code_of(status);
     return result;
 }
 

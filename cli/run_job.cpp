@@ -4,7 +4,6 @@
 #include <pwd.h>
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
-#include <sys/wait.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -35,8 +34,6 @@ namespace {
 
 using bridge::view_of;
 using Phase = Part::Phase;
-
-constexpr int signal_base = 128;
 
 std::string reason_of(const slurm_job_info_t& job) {
     if (job.state_desc != nullptr) return printable(job.state_desc);
@@ -113,14 +110,11 @@ Phase phase_of(std::uint32_t state) {
 }
 
 void update(Part& part, const slurm_job_info_t& job) {
-    const auto status = static_cast<int>(job.exit_code);
     const bool same_run = part.restarts == job.restart_cnt && part.phase != Phase::waiting;
     part.phase = phase_of(job.job_state);
     part.state = lower(slurm_job_state_string(job.job_state));
     part.restarts = job.restart_cnt;
-    part.exit_code = job.exit_code >= NO_VAL ? 0
-                     : WIFSIGNALED(status)   ? signal_base + WTERMSIG(status)
-                                             : WEXITSTATUS(status);
+    part.exit_code = job.exit_code >= NO_VAL ? 0 : exit_code_of(static_cast<int>(job.exit_code));
     part.detail = part.phase == Phase::waiting ? reason_of(job) : std::string(view_of(job.nodes));
 
     // Only the first component of a heterogeneous job runs the script.
@@ -149,9 +143,9 @@ void recall(Part& part, JobId id) {
         const auto fields = split(line, "|: ");
         if (fields.size() < 4 || fields[0] != std::to_string(id)) continue;
         if (fields[3] == "PENDING" || fields[3] == "RUNNING") continue;
-        const auto signal = parse_count(fields[2]).value_or(0);
-        part.exit_code = static_cast<int>(signal != 0 ? signal_base + signal
-                                                      : parse_count(fields[1]).value_or(0));
+        const auto code = static_cast<int>(parse_count(fields[1]).value_or(0));
+        const auto signal = static_cast<int>(parse_count(fields[2]).value_or(0));
+        part.exit_code = signal != 0 ? exit_code_for_signal(signal) : code;
         part.state = lower(fields[3]);
     }
 }

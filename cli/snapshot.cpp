@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <cctype>
 #include <cstdio>
 
 #include "cli/commands.hpp"
+#include "cli/output_file.hpp"
 #include "cli/snapshot_facts.hpp"
 #include "common/base/files.hpp"
 #include "common/policy/sources.hpp"
@@ -77,9 +76,7 @@ Result<Exit> snapshot(Invocation& invocation) {
     }
     if (!may_replace(*path))
         return failure("{} exists and is no snapshot; choose another name", *path);
-    const mode_t mask = umask(0);
-    umask(mask);
-    return replace_file(*path, text, 0666 & ~mask).map([&] {
+    return write_output_file(*path, text).map([&] {
         invocation.print("Wrote {}.\n", *path);
         return Exit::fine;
     });
