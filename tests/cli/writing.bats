@@ -61,6 +61,40 @@ completions() {
     assert_equal "$(completions check --cluster '')" ""
 }
 
+# Prints the line that zsh has after these keys and a tab.
+zsh_completes() {
+    # Only a terminal makes zsh complete. Control-T is bound to hand the line back.
+    timeout 60 zsh -f -c '
+        zmodload zsh/zpty
+        zpty shell zsh -f -i
+        zpty -w shell "fpath=(${(q)1} \$fpath); autoload compinit; compinit -u -D
+            tell() { print -r -- \"\$BUFFER\" >line.new; mv line.new line; exit }; zle -N tell
+            bindkey ^T tell; print READY\$?"
+        zpty -r shell said "*READY0*"
+        zpty -w -n shell "$2"$'"'\\t\\C-t'"'
+        while zpty -r shell said; do :; done' zsh "$root/etc/completions" "slurmgate $1" || true
+    cat line && rm line
+}
+
+@test "zsh completes subcommands, options, clients and files" {
+    touch cluster.yaml
+    assert_equal "$(zsh_completes ex)" "slurmgate explain "
+    assert_equal "$(zsh_completes 'apply --p')" "slurmgate apply --prune "
+    assert_equal "$(zsh_completes 'run -- ')" "slurmgate run -- sbatch "
+    assert_equal "$(zsh_completes 'check --cluster cl')" "slurmgate check --cluster cluster.yaml "
+}
+
+@test "so does fish" {
+    touch cluster.yaml
+    fish_offers() {
+        HOME=$PWD fish --no-config -c 'source $argv[1]; complete -C "slurmgate $argv[2]"' \
+            "$root/etc/completions/slurmgate.fish" "$1"
+    }
+    assert_equal "$(fish_offers expl)" explain
+    assert_equal "$(fish_offers 'apply --pr')" --prune
+    assert_equal "$(fish_offers 'check --cluster cl')" cluster.yaml
+}
+
 # Each is a sed program that rewrites a clean file.
 declare -gA habits=(
     [crlf]='s/$/\r/'
