@@ -20,13 +20,3 @@ root=$BATS_TEST_DIRNAME/../..
         refute_contains "$output" warning:
     done
 }
-
-@test "every whole policy in the manual is valid and passes its tests" {
-    cd "$BATS_TEST_TMPDIR"
-    awk '/^```yaml/ { getline; if ($0 ~ /^version:/) out = ++count ".yaml" }
-         /^```$/ { out = "" }
-         out { print >out }' "$root"/README.md "$root"/docs/*.md
-    for policy in *.yaml; do
-        run -0 slurmgate test -f "$policy"
-    done
-}

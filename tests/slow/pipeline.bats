@@ -2,6 +2,7 @@
 # The GitLab template, run by gitlab-ci-local as a user, with JUBE and a git server that wants a token.
 # shellcheck disable=SC2016 # jobs and pipelines expand their own variables
 load ../cluster/harness
+load ../manual/examples
 
 TEMPLATES=$BATS_TEST_DIRNAME/../../etc/gitlab
 TOOLS=${SLURMGATE_TEST_TOOLS:-/var/cache/slurmgate-tests}
@@ -92,6 +93,16 @@ has_jobs() { [[ $(as root squeue --noheader | wc -l) == "$1" ]]; }
     assert_equal "$(find "$project" -name environment | wc -l)" 4
     run -1 grep -rlFf "$FORGE/token" "$project" "$SANDBOX_HOME_DIR/ana/git.trace" "$SANDBOX_LOG_DIR" \
         "$SANDBOX_STATE_DIR" "$BATS_FILE_TMPDIR/server.log"
+}
+
+@test "the manual's pipeline runs, with its fixture, and is recorded" {
+    as root scontrol create PartitionName=normal Nodes=ALL
+    example docs/ci.md 'include:' save "$project/.gitlab-ci.yml"
+    install /dev/stdin "$BATS_FILE_TMPDIR/bin/module" <<<$'#!/bin/sh\necho "module: $*"'
+    run -0 pipeline
+    assert_contains "$output" "module: load jube"
+    assert_equal "$(recorded_reports | jq -sc 'map([.state, .partition, .account, .tags.machine]) | unique')" \
+        '[["completed","normal","g202","daint"]]'
 }
 
 @test "a batch script gets its fixture, account and reservation; a failure is recorded; inputs stay text" {

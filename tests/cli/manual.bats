@@ -1,0 +1,164 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The manual's examples that need no cluster. See tests/manual/examples.bash.
+# shellcheck disable=SC2016,SC2030,SC2031,SC2034,SC2154 # the pages' own text; variables of examples.bash
+bats_require_minimum_version 1.5.0
+load ../assertions
+load ../manual/examples
+load reports
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    export SLURM_CONF=$PWD/slurm.conf
+}
+
+@test "every block is run by some test, and each policy or fragment passes its own tests" {
+    mkdir found
+    blocks policies found
+    for block in found/*; do
+        save_policy "${block#*/}" <"$block"
+        run -0 slurmgate test -f "${block#*/}"
+        refute_contains "$output" warning:
+    done
+}
+
+@test "the check notices a block that nothing runs, other output, and a link to nowhere" {
+    mkdir -p docs tests/manual
+    cp "$root/tests/manual/blocks.py" tests/manual
+    touch README.md tests/manual/elsewhere
+    printf 'See [it](#gone).\n\n```sh\ntrue\n```\n\n    false\n' >docs/new.md
+    printf '.EX\ntrue \\-x\n.EE\n' >docs/new.1
+    root=$PWD
+    run -1 blocks policies .
+    assert_equal "$(cut -d: -f1,2 <<<"$output" | xargs)" "docs/new.1:1 docs/new.md:3 docs/new.md:7"
+    assert_equal "$(blocks show docs/new.1 true)" "true -x"
+    run -1 blocks links
+    session 0 <<<$'$ echo job 5 runs on n1\njob 17 runs ...'
+    run -1 session 0 <<<$'$ echo job 5 waits\njob 17 runs ...'
+    run -1 session 0 <<<'$ false'
+    shows '{"a": [{"b": 2.5}], "c": 1}' <<<'{"a": [{"b": 1}]}'
+    run -1 shows '{"a": [{"b": "2"}]}' <<<'{"a": [{"b": 1}]}'
+}
+
+@test "every link leads to a file and a heading" {
+    blocks links
+}
+
+@test "every subcommand and option that the prose names exists" {
+    local words word command
+    while read -ra words; do
+        command=${words[1]}
+        run -0 slurmgate "$command" --help
+        assert_contains "$output" " $command [OPTIONS]"
+        for word in "${words[@]:2}"; do
+            [[ $word != -- ]] || break
+            [[ $word != -?* ]] || assert_contains "$output" "${word%%=*}"
+        done
+    done < <(cat "$root"/README.md "$root"/docs/*.md | tr '\n[]' '   ' |
+        grep -oP '`(sudo )?\Kslurmgate +[a-z][^`]*(?=`)' | sort -u)
+}
+
+@test "the manual names every subcommand, option and key of the policy" {
+    local manual command word missing=()
+    manual=$(cat "$root"/docs/*.md)
+    for command in $(slurmgate complete -- ''); do
+        grep -q "\`$command\b" "$root/docs/commands.md" || missing+=("$command")
+        for word in $(slurmgate complete -- "$command" --); do
+            [[ $word == --help || $manual == *"$word"* ]] || missing+=("$command $word")
+        done
+    done
+    for word in $(slurmgate schema | jq -r 'del(.definitions.edits) | [.. | .properties? // {} | keys[]] | map(gsub("-"; "_")) | unique[]'); do
+        [[ $manual =~ [\`\ {]${word}[\`:] ]] || missing+=("$word")
+    done
+    assert_equal "${missing[*]}" ""
+}
+
+@test "it names every member of the offline commands' JSON" {
+    cp "$root/etc/examples/groups.yaml" policy.yaml
+    write_report results/1.json 4 100
+    local page arguments words
+    while read -r page arguments; do
+        read -ra words <<<"$arguments"
+        assert_documented "$page" "$(slurmgate "${words[0]}" --json -f policy.yaml "${words[@]:1}")"
+    done <<'END'
+commands.md check
+commands.md test
+commands.md schema
+commands.md explain --offline --user carol -- sbatch -n1 : -n2 --wrap true
+accounting.md conf plugstack
+budgets.md balance --offline --all
+reports.md report results --baseline results --html page.html
+END
+}
+
+@test "cookbook.md: the policies are as long as its table says" {
+    local site lines
+    while read -r site lines; do
+        assert_equal "$site $(sed '/^tests:/,$d' "$root/etc/examples/$site" | wc -l)" "$site $lines"
+    done < <(sed -nE 's/^\| \[`(\w+.yaml)`[^|]*\|[^|]*\| ([0-9]+) .*/\1 \2/p' "$root/docs/cookbook.md")
+}
+
+@test "every expression in the prose and the phrase book compiles" {
+    {
+        printf 'version: 1\ndata: {limits: {gpu: 1}}\nlet:\n  s: job.comment\n'
+        grep -ohP '`[^`]+`' "$root"/docs/{cookbook,expressions,matchmaking,pbs,policy,rollout}.md |
+            tr -d '`' | grep -P '^(not |has\(|"\w+" in )*(job|user|account|cluster|data|s)\.[a-z]' |
+            grep -vx 'job\.partition\|job\.sh' | sort -u | awk '{ print "  e" NR ": >-\n    " $0 }'
+    } >expressions.yaml
+    (($(grep -c '>-' expressions.yaml) > 25))
+    slurmgate check -f expressions.yaml
+}
+
+@test "commands.md: explain, and a cluster file" {
+    example docs/commands.md '$ slurmgate explain -f etc' session 0 env --chdir "$root"
+    example docs/commands.md 'format: 1' save cluster.yaml
+    echo 'version: 1' >slurmgate.yaml
+    run -0 slurmgate explain --cluster cluster.yaml --user ana --json -- sbatch --exclusive --wrap true
+    assert_equal "$(jq -c '.job | [.account, .partitions, .cores]' <<<"$output")" '["physics",["main"],32]'
+}
+
+@test "policy.md: the line for editors names the schema as it is installed" {
+    run -0 example docs/policy.md 'yaml-language-server'
+    assert_equal "${output#*=}" /usr/local/share/slurmgate/slurmgate.schema.json
+    grep -q 'SLURMGATE_DATA_DIR share/slurmgate' "$root/cmake/layout.cmake"
+    jq -e '."$schema"' "$root/etc/${output##*/}"
+}
+
+@test "reports.md: a table, a page, CSV and a comparison" {
+    write_report results/1.json 4 100
+    write_report new/1.json 4 101
+    run -0 example docs/reports.md 'slurmgate report results/' run_script
+    assert_contains "$output" unchanged
+    assert_contains "$(<report.html)" "<svg"
+    assert_equal "$(wc -l <runs.csv)" 2
+}
+
+@test "ci.md: plotting the recorded history" {
+    write_report recorded/primes/1.json 4 100
+    git -C recorded init --quiet --initial-branch benchmark-results
+    git -C recorded add .
+    git -C recorded -c user.name=ci -c user.email=ci@invalid commit --quiet -m Record
+    paths=(URL "$PWD/recorded")
+    example docs/ci.md 'git clone' run_script
+    assert_contains "$(<history.html)" "<svg"
+}
+
+@test "reservations.md: the refusal at the end of a slot" {
+    sed '/^tests:/,$d' "$root/etc/examples/gordon-bell.yaml" >slurmgate.yaml
+    cat >>slurmgate.yaml <<END
+tests:
+  - user: {name: ana, groups: [g202]}
+    now: 2025-08-18 22:15
+    submit: sbatch -t 1:00:00 job.sh
+    expect:
+      reject: ["$(example docs/reservations.md 'has 45m left' sed 's/^sbatch: error: //')"]
+END
+    slurmgate test
+}
+
+@test "striping.md: the plugstack line, and the settings that go on it" {
+    paths=(/usr/local "$(realpath "$(dirname "$(command -v slurmgate)")/..")")
+    example docs/striping.md 'optional /' shows "$(slurmgate conf plugstack)"
+    example docs/striping.md 'max_stripe_count' save_policy slurmgate.yaml
+    run -0 slurmgate conf plugstack
+    assert_contains "$output" "stripe=32:4M max_stripe_count=64 check_above_nodes=512"
+}
