@@ -94,7 +94,8 @@ END
     local site lines
     while read -r site lines; do
         assert_equal "$site $(sed '/^tests:/,$d' "$root/etc/examples/$site" | wc -l)" "$site $lines"
-    done < <(sed -nE 's/^\| \[`(\w+.yaml)`[^|]*\|[^|]*\| ([0-9]+) .*/\1 \2/p' "$root/docs/cookbook.md")
+    done < <(sed -nE 's/^\| \[`(\w+.yaml)`[^|]*\|[^|]*\| ([0-9]+) .*/\1 \2/p' "$root/docs/cookbook.md" | tee rows)
+    assert_equal "$(wc -l <rows)" 6
 }
 
 @test "every expression in the prose and the phrase book compiles" {
@@ -114,6 +115,20 @@ END
     echo 'version: 1' >slurmgate.yaml
     run -0 slurmgate explain --cluster cluster.yaml --user ana --json -- sbatch --exclusive --wrap true
     assert_equal "$(jq -c '.job | [.account, .partitions, .cores]' <<<"$output")" '["physics",["main"],32]'
+}
+
+@test "pbs.md: each row of the table of chunks" {
+    echo '{version: 1, settings: {pbs: true}}' >slurmgate.yaml
+    local resources gets
+    while IFS='|' read -r resources gets; do
+        printf '#!/bin/sh\n#PBS -l %s\n' "$resources" >job.pbs
+        run slurmgate explain --offline --json -- sbatch job.pbs
+        assert_contains "$gets" "$(jq -r 'if .verdict == "reject" then "a refusal" else .job |
+            if .nodes > 1 then "\(.nodes) nodes, each with \(.ntasks / .nodes) tasks"
+            elif .cpus_per_task > 1 then "\(.ntasks) tasks of \(.cpus_per_task) CPUs"
+            else "\(.ntasks) tasks with \(.mem_per_cpu / 1024) GB each" end end' <<<"$output")"
+    done < <(sed -nE 's/^\| `((select|nodes)=[^`]*)` \|/\1|/p' "$root/docs/pbs.md")
+    [[ -e job.pbs ]]
 }
 
 @test "policy.md: the line for editors names the schema as it is installed" {
