@@ -12,6 +12,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(BUILD_TESTING "Build the tests" ON)
+option(CMAKE_UNITY_BUILD "Compile each directory as one file, which is much faster" ON)
 option(SLURMGATE_WERROR "Treat compiler warnings as errors" OFF)
 
 # Designated initialisers leave members at their defaults on purpose.
@@ -21,18 +22,22 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     add_compile_options(-Wno-restrict)
 endif()
+# g++ takes the sources of a unity build for headers.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 add_compile_definitions(SLURMGATE_VERSION="${PROJECT_VERSION}")
 include_directories(${PROJECT_SOURCE_DIR})
 
 include(cmake/dependencies.cmake)
 include(cmake/layout.cmake)
+include(cmake/sanitizers.cmake)
 
 add_subdirectory(common)
 add_subdirectory(bridge)
 add_subdirectory(job_submit)
 add_subdirectory(cli)
 add_subdirectory(spank)
+include(cmake/unity.cmake)
 
 add_subdirectory(packaging)
 

@@ -18,6 +18,7 @@
 #include "cli/run_guard.hpp"
 #include "cli/run_job.hpp"
 #include "cli/run_output.hpp"
+#include "common/base/process.hpp"
 #include "common/base/units.hpp"
 
 namespace slurmgate {

@@ -6,7 +6,7 @@
 namespace slurmgate {
 namespace {
 
-Result<Exit> test(Invocation& invocation) {
+Result<Exit> test_policy(Invocation& invocation) {
     const auto policy = invocation.load_policy();
     if (!policy) return policy.error();
     const auto cluster = read_cluster_file(invocation, (*policy)->settings.timezone);
@@ -20,7 +20,7 @@ Command test_command() {
     return {.name = "test",
             .help = "Run the policy's tests, and show the rules that none reached",
             .parameters = {cluster_parameter()},
-            .run = test};
+            .run = test_policy};
 }
 
 }  // namespace slurmgate

@@ -304,7 +304,7 @@ constexpr Binding spread(
             write};
 }
 
-constexpr std::array table {
+constexpr std::array tuning_table {
     bind<&Job::core_spec, &Desc::core_spec, Specialised<0>>("core-spec", for_operators),
         bind<&Job::thread_spec, &Desc::core_spec, Specialised<CORE_SPEC_THREAD>>("thread-spec",
                                                                                  for_operators),
@@ -352,6 +352,6 @@ constexpr std::array table {
 
 }  // namespace
 
-std::span<const Binding> tuning_bindings() { return table; }
+std::span<const Binding> tuning_bindings() { return tuning_table; }
 
 }  // namespace slurmgate::codec

@@ -117,7 +117,7 @@ void drop_slurms_defaults(const job_desc_msg_t& copy, Job& job) {
     if (job.mail_type.empty() && !contains(job.mail_user, '@')) job.mail_user.clear();
 }
 
-void write(const Binding& binding, const Job& job, Draft& draft) {
+void write_field(const Binding& binding, const Job& job, Draft& draft) {
     if (!binding.write(job, draft)) {
         throw std::invalid_argument(
             fmt::format("the policy gives this job a --{} that Slurm cannot hold", binding.option));
@@ -349,7 +349,7 @@ void write_changes(const Job& before, const Job& after, job_desc_msg_t& request,
                             "queued job; submit the job anew",
                             binding.option));
         }
-        write(binding, wanted, draft);
+        write_field(binding, wanted, draft);
     }
     keep_consistent(sent, wanted, draft);
 

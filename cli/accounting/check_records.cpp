@@ -8,8 +8,6 @@
 namespace slurmgate {
 namespace {
 
-const std::string root = "root";
-
 std::string first_few(Names names) {
     constexpr std::size_t most_shown = 5;
     if (names.size() <= most_shown) return join(names);
@@ -47,11 +45,11 @@ void check_access(const Site& site, const Records& wanted, const Records& actual
     Names overriding;
     bool has_users = false;
     for (const auto& [id, values] : actual) {
-        if (id.kind == RecordId::Kind::qos || id.user == root) continue;
+        if (id.kind == RecordId::Kind::qos || id.user == root_name) continue;
         has_users |= id.kind == RecordId::Kind::user;
         const auto* account = find_named(site.accounts, id.name);
         if (account == nullptr) {
-            if (id.name != root && id.kind == RecordId::Kind::user && !wanted.contains(id))
+            if (id.name != root_name && id.kind == RecordId::Kind::user && !wanted.contains(id))
                 add_once(outsiders, id.name);
         } else if (id.kind == RecordId::Kind::user) {
             const auto by_hand = [&, &id = id](const char* key) {
@@ -110,7 +108,7 @@ void check_records(const Site& site, const Records& wanted, const Records& actua
     }
     for (const auto& account : site.accounts) {
         const auto parent = RecordId::of_account(account.parent);
-        if (account.parent != root && !wanted.contains(parent) && !actual.contains(parent)) {
+        if (account.parent != root_name && !wanted.contains(parent) && !actual.contains(parent)) {
             diagnostics.error(
                 account.place,
                 fmt::format(

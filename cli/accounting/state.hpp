@@ -13,6 +13,9 @@
 // be compared.
 namespace slurmgate {
 
+/// The account at the top of the tree, and its user.
+inline const std::string root_name = "root";
+
 /// The settings that a policy governs, by sacctmgr's names. `A/b` is the part `b` of setting `A`.
 namespace setting {
 constexpr const char* priority = "Priority";

@@ -8,8 +8,6 @@
 namespace slurmgate {
 namespace {
 
-const std::string root = "root";
-
 std::string count_value(std::optional<Count> count, std::optional<Count> slurms_default = {}) {
     return count && count != slurms_default ? std::to_string(*count) : "";
 }
@@ -76,7 +74,7 @@ void add_account(const Account& account, const Names& members, std::set<std::str
                  Records& wanted) {
     auto& values = wanted[RecordId::of_account(account.name)];
     values[setting::shares] = count_value(account.shares, 1);
-    values[setting::parent] = account.parent == root ? "" : account.parent;
+    values[setting::parent] = account.parent == root_name ? "" : account.parent;
     add_funds(account.budget, values);
     // A policy with no QOS leaves them to the site.
     if (!account.qos.empty()) values[setting::qos] = list_value(account.qos);
@@ -107,7 +105,7 @@ void add_account(const Account& account, const Names& members, std::set<std::str
 /// Adds the policy's QOS to associations that it does not declare: to root's own, and with no
 /// `accounts` section to everybody's.
 void open_qos(const Site& site, const Records& actual, Records& wanted) {
-    const auto top = RecordId::of_account(root);
+    const auto top = RecordId::of_account(root_name);
     const auto extend = [&](const RecordId& id, const std::string& list) {
         auto names = split(list);
         for (const auto& qos : site.qos) names.push_back(qos.name);
@@ -120,7 +118,7 @@ void open_qos(const Site& site, const Records& actual, Records& wanted) {
             const auto list = value_of(values, setting::qos);
             if (is_own_list(list)) extend(id, list);
         }
-    } else if (const auto id = RecordId::of_user(root, root);
+    } else if (const auto id = RecordId::of_user(root_name, root_name);
                !wanted.contains(top) && actual.contains(id)) {
         const auto list = value_in(actual, id, setting::qos);
         extend(id, is_own_list(list) ? list : value_in(actual, top, setting::qos));

@@ -26,6 +26,9 @@ struct ProgramCall {
     std::function<bool()> keep_waiting;
 };
 
+/// A shell reports death by a signal as this plus the signal's number.
+constexpr int signal_base = 128;
+
 struct Completion {
     enum class Cause { exited, signalled, timed_out, abandoned };
     /// Each stream is cut off here.

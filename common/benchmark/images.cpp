@@ -8,9 +8,7 @@
 namespace slurmgate::benchmark {
 namespace {
 
-using Kind = ImageSource::Kind;
-
-void add(ImageSources& sources, Kind kind, std::string_view name) {
+void add(ImageSources& sources, ImageSource::Kind kind, std::string_view name) {
     ImageSource source{kind, std::string(name)};
     if (!name.empty() && !contains(sources, source)) sources.push_back(std::move(source));
 }
@@ -40,7 +38,7 @@ void add_uenv_images(const Environment& environment, ImageSources& sources) {
     if (list.empty()) list = first_set(environment, {"SLURM_UENV"});
     for (std::string entry : split(list)) {
         if (entry.starts_with(scheme)) entry.erase(0, scheme.size());
-        add(sources, is_image_path(entry) ? Kind::file : Kind::uenv_label,
+        add(sources, is_image_path(entry) ? ImageSource::Kind::file : ImageSource::Kind::uenv_label,
             entry.substr(0, entry.rfind(":/")));
     }
 }
@@ -48,8 +46,8 @@ void add_uenv_images(const Environment& environment, ImageSources& sources) {
 void add_container_images(const Environment& environment, ImageSources& sources) {
     std::string image = other_option(environment, "pyxis_container_image");
     if (image.empty()) image = first_set(environment, {"PYXIS_CONTAINER_IMAGE"});
-    if (is_image_path(image)) add(sources, Kind::file, image);
-    add(sources, Kind::definition, other_option(environment, "pyxis_environment"));
+    if (is_image_path(image)) add(sources, ImageSource::Kind::file, image);
+    add(sources, ImageSource::Kind::definition, other_option(environment, "pyxis_environment"));
 }
 
 }  // namespace
@@ -61,7 +59,7 @@ ImageSources images_to_stripe(const Settings& settings, const Environment& envir
         add_uenv_images(environment, sources);
         add_container_images(environment, sources);
     }
-    for (const auto& file : settings.stripe_files) add(sources, Kind::file, file);
+    for (const auto& file : settings.stripe_files) add(sources, ImageSource::Kind::file, file);
     return sources;
 }
 

@@ -131,7 +131,7 @@ void require_items(const Call& call, bool suitable) {
         "pick a field first, with map(x, x.field)");
 }
 
-Expression extreme(const Call& call) {
+Expression extreme_item(const Call& call) {
     require_items(call, item_type(call).is_plain());
     const int better = call.syntax.name == "min" ? -1 : 1;
     return on_items(call, item_type(call), {},
@@ -145,7 +145,7 @@ Expression extreme(const Call& call) {
                     });
 }
 
-Expression sum(const Call& call) {
+Expression sum_of_items(const Call& call) {
     require_items(call, item_type(call).is_amount());
     const Kind kind = item_type(call).is_amount() ? item_type(call).kind() : Kind::number;
     return on_items(call, kind, {}, [kind](Frame& frame, Items items) {
@@ -220,9 +220,9 @@ const std::vector<Function>& list_functions() {
         {"find", Kind::list, 3, 3, "list.find(x, condition)", find},
         {"sort_by", Kind::list, 3, 3, "list.sort_by(x, key)", sort_by},
         {"first", Kind::list, 1, 1, "list.first()", first},
-        {"min", Kind::list, 1, 1, "list.min()", extreme},
-        {"max", Kind::list, 1, 1, "list.max()", extreme},
-        {"sum", Kind::list, 1, 1, "list.sum()", sum},
+        {"min", Kind::list, 1, 1, "list.min()", extreme_item},
+        {"max", Kind::list, 1, 1, "list.max()", extreme_item},
+        {"sum", Kind::list, 1, 1, "list.sum()", sum_of_items},
         {"count_of", Kind::list, 2, 2, "list.count_of(name)", count_of},
         {"join", Kind::list, 1, 2, "list.join(separator)", join_items},
         {"size", Kind::list, 1, 1, "list.size()", list_size},

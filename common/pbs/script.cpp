@@ -15,11 +15,10 @@ constexpr std::size_t max_other_lines = 100;
 constexpr std::string_view mark = "#pbs";
 constexpr std::string_view letters_with_value = "aAcCdejJklmMNopqrStuvwW";
 constexpr std::string_view letters_alone = "hIVz";
-constexpr auto npos = std::string_view::npos;
 
 // sbatch takes `key`'s value up to `end`, and so runs on into the next chunk or resource.
 bool misreads(std::string_view list, std::string_view key, char end, std::string_view allowed) {
-    for (auto at = list.find(key); at != npos; at = list.find(key, at)) {
+    for (auto at = list.find(key); at != std::string_view::npos; at = list.find(key, at)) {
         at += key.size();
         const auto stop = std::min(list.find_first_not_of(allowed, at), list.size());
         if (stop == at || (stop < list.size() && list[stop] != end)) return true;
@@ -38,8 +37,9 @@ void add_resources(std::string_view list, Script& script) {
     script.stops_sbatch = script.stops_sbatch || stops_sbatch(lower(list));
     for (const auto& item : split(list)) {
         const auto equals = item.find('=');
-        script.directives.push_back(
-            {lower(item.substr(0, equals)), equals == npos ? "" : item.substr(equals + 1)});
+        script.directives.push_back({lower(item.substr(0, equals)), equals == std::string_view::npos
+                                                                        ? ""
+                                                                        : item.substr(equals + 1)});
     }
 }
 

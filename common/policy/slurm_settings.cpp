@@ -11,7 +11,7 @@
 namespace slurmgate {
 namespace {
 
-enum class Form {
+enum class SettingForm {
     limit,
     seconds,
     minutes,
@@ -31,130 +31,132 @@ enum class Form {
     plain
 };
 
-struct Row {
+struct SettingRow {
     /// Its name, then the others that Slurm takes.
     std::string_view names;
-    Form form;
+    SettingForm form;
     std::string_view choices = {};
 };
 
-const std::vector<Row> group_rows{{"GrpJobs", Form::limit},
-                                  {"GrpJobsAccrue", Form::limit},
-                                  {"GrpSubmitJobs GrpSubmit", Form::limit},
-                                  {"GrpTRES", Form::tres},
-                                  {"GrpTRESMins", Form::tres},
-                                  {"GrpTRESRunMins", Form::tres},
-                                  {"GrpWall", Form::minutes},
-                                  {"MaxTRESPerJob MaxTRES", Form::tres},
-                                  {"MaxTRESPerNode", Form::tres},
-                                  {"MaxTRESMinsPerJob MaxTRESMins", Form::tres},
-                                  {"MaxWall MaxWallDurationPerJob", Form::minutes},
-                                  {"MinPrioThreshold MinPrioThresh", Form::limit},
-                                  {"Priority", Form::limit}};
+const std::vector<SettingRow> group_rows{{"GrpJobs", SettingForm::limit},
+                                         {"GrpJobsAccrue", SettingForm::limit},
+                                         {"GrpSubmitJobs GrpSubmit", SettingForm::limit},
+                                         {"GrpTRES", SettingForm::tres},
+                                         {"GrpTRESMins", SettingForm::tres},
+                                         {"GrpTRESRunMins", SettingForm::tres},
+                                         {"GrpWall", SettingForm::minutes},
+                                         {"MaxTRESPerJob MaxTRES", SettingForm::tres},
+                                         {"MaxTRESPerNode", SettingForm::tres},
+                                         {"MaxTRESMinsPerJob MaxTRESMins", SettingForm::tres},
+                                         {"MaxWall MaxWallDurationPerJob", SettingForm::minutes},
+                                         {"MinPrioThreshold MinPrioThresh", SettingForm::limit},
+                                         {"Priority", SettingForm::limit}};
 
-const std::vector<Row> qos_rows{
-    {"Description", Form::text},
-    {"Flags", Form::flags,
+const std::vector<SettingRow> qos_rows{
+    {"Description", SettingForm::text},
+    {"Flags", SettingForm::flags,
      "DenyOnLimit EnforceUsageThreshold NoDecay NoReserve OverPartQOS PartitionMaxNodes "
      "PartitionMinNodes PartitionTimeLimit Relative RequiresReservation UsageFactorSafe"},
-    {"GraceTime", Form::seconds},
-    {"LimitFactor", Form::factor},
-    {"MaxJobsPerAccount MaxJobsPA", Form::limit},
-    {"MaxJobsPerUser MaxJobsPU MaxJobs", Form::limit},
-    {"MaxJobsAccruePerAccount MaxJobsAccruePA", Form::limit},
-    {"MaxJobsAccruePerUser MaxJobsAccruePU", Form::limit},
-    {"MaxSubmitJobsPerAccount MaxSubmitJobsPA MaxSubmitPA", Form::limit},
-    {"MaxSubmitJobsPerUser MaxSubmitJobsPU MaxSubmitPU MaxSubmitJobs", Form::limit},
-    {"MaxTRESPerAccount MaxTRESPA", Form::tres},
-    {"MaxTRESPerUser MaxTRESPU", Form::tres},
-    {"MaxTRESRunMinsPerAccount MaxTRESRunMinsPA", Form::tres},
-    {"MaxTRESRunMinsPerUser MaxTRESRunMinsPU", Form::tres},
-    {"MinTRESPerJob MinTRES", Form::tres},
-    {"Preempt", Form::names},
-    {"PreemptExemptTime", Form::time},
-    {"PreemptMode", Form::words, "cancel cluster gang off requeue suspend within"},
-    {"UsageFactor", Form::factor},
-    {"UsageThreshold", Form::factor}};
+    {"GraceTime", SettingForm::seconds},
+    {"LimitFactor", SettingForm::factor},
+    {"MaxJobsPerAccount MaxJobsPA", SettingForm::limit},
+    {"MaxJobsPerUser MaxJobsPU MaxJobs", SettingForm::limit},
+    {"MaxJobsAccruePerAccount MaxJobsAccruePA", SettingForm::limit},
+    {"MaxJobsAccruePerUser MaxJobsAccruePU", SettingForm::limit},
+    {"MaxSubmitJobsPerAccount MaxSubmitJobsPA MaxSubmitPA", SettingForm::limit},
+    {"MaxSubmitJobsPerUser MaxSubmitJobsPU MaxSubmitPU MaxSubmitJobs", SettingForm::limit},
+    {"MaxTRESPerAccount MaxTRESPA", SettingForm::tres},
+    {"MaxTRESPerUser MaxTRESPU", SettingForm::tres},
+    {"MaxTRESRunMinsPerAccount MaxTRESRunMinsPA", SettingForm::tres},
+    {"MaxTRESRunMinsPerUser MaxTRESRunMinsPU", SettingForm::tres},
+    {"MinTRESPerJob MinTRES", SettingForm::tres},
+    {"Preempt", SettingForm::names},
+    {"PreemptExemptTime", SettingForm::time},
+    {"PreemptMode", SettingForm::words, "cancel cluster gang off requeue suspend within"},
+    {"UsageFactor", SettingForm::factor},
+    {"UsageThreshold", SettingForm::factor}};
 
-const std::vector<Row> association_rows{{"DefaultQOS", Form::names},
-                                        {"Fairshare Share Shares", Form::shares},
-                                        {"MaxJobs", Form::limit},
-                                        {"MaxJobsAccrue", Form::limit},
-                                        {"MaxSubmitJobs MaxSubmit", Form::limit},
-                                        {"MaxTRESRunMins", Form::tres},
-                                        {"QOS QosLevel", Form::names}};
+const std::vector<SettingRow> association_rows{{"DefaultQOS", SettingForm::names},
+                                               {"Fairshare Share Shares", SettingForm::shares},
+                                               {"MaxJobs", SettingForm::limit},
+                                               {"MaxJobsAccrue", SettingForm::limit},
+                                               {"MaxSubmitJobs MaxSubmit", SettingForm::limit},
+                                               {"MaxTRESRunMins", SettingForm::tres},
+                                               {"QOS QosLevel", SettingForm::names}};
 
-const std::vector<Row> account_rows{
-    {"Description", Form::text}, {"Organization", Form::text}, {"Parent", Form::names}};
-const std::vector<Row> user_rows{{"DefaultAccount", Form::names},
-                                 {"Partition Partitions", Form::names}};
+const std::vector<SettingRow> account_rows{{"Description", SettingForm::text},
+                                           {"Organization", SettingForm::text},
+                                           {"Parent", SettingForm::names}};
+const std::vector<SettingRow> user_rows{{"DefaultAccount", SettingForm::names},
+                                        {"Partition Partitions", SettingForm::names}};
 
-const std::vector<Row> partition_rows{
-    {"AllocNodes", Form::plain},
-    {"AllowAccounts", Form::plain},
-    {"AllowGroups", Form::plain},
-    {"AllowQos", Form::plain},
-    {"Alternate", Form::plain},
-    {"CpuBind", Form::word, "none socket ldom core thread off"},
-    {"Default", Form::yes_no},
-    {"DefaultTime", Form::plain},
-    {"DefCpuPerGPU", Form::number},
-    {"DefMemPerCPU", Form::number},
-    {"DefMemPerGPU", Form::number},
-    {"DefMemPerNode", Form::number},
-    {"DenyAccounts", Form::plain},
-    {"DenyQos", Form::names},
-    {"DisableRootJobs", Form::yes_no},
-    {"ExclusiveTopo", Form::yes_no},
-    {"ExclusiveUser", Form::yes_no},
-    {"GraceTime", Form::number},
-    {"Hidden", Form::yes_no},
-    {"LLN", Form::yes_no},
-    {"MaxCPUsPerNode", Form::number},
-    {"MaxCPUsPerSocket", Form::number},
-    {"MaxMemPerCPU", Form::number},
-    {"MaxMemPerNode", Form::number},
-    {"MaxNodes", Form::number},
-    {"MaxTime", Form::plain},
-    {"MinNodes", Form::number},
-    {"Nodes", Form::plain},
-    {"OverSubscribe Shared", Form::sharing},
-    {"OverTimeLimit", Form::short_number},
-    {"PowerDownOnIdle", Form::yes_no},
-    {"PreemptMode", Form::words, "cancel gang off requeue suspend"},
-    {"Priority", Form::short_number},
-    {"PriorityJobFactor", Form::short_number},
-    {"PriorityTier", Form::short_number},
-    {"QOS", Form::names},
-    {"ReqResv", Form::yes_no},
-    {"ResumeTimeout", Form::short_number},
-    {"RootOnly", Form::yes_no},
-    {"SelectTypeParameters", Form::word, "CR_Core CR_Core_Memory CR_Socket CR_Socket_Memory"},
-    {"State", Form::word, "UP DOWN DRAIN INACTIVE"},
-    {"SuspendTime", Form::number},
-    {"SuspendTimeout", Form::short_number},
-    {"TRESBillingWeights", Form::plain}};
+const std::vector<SettingRow> partition_rows{
+    {"AllocNodes", SettingForm::plain},
+    {"AllowAccounts", SettingForm::plain},
+    {"AllowGroups", SettingForm::plain},
+    {"AllowQos", SettingForm::plain},
+    {"Alternate", SettingForm::plain},
+    {"CpuBind", SettingForm::word, "none socket ldom core thread off"},
+    {"Default", SettingForm::yes_no},
+    {"DefaultTime", SettingForm::plain},
+    {"DefCpuPerGPU", SettingForm::number},
+    {"DefMemPerCPU", SettingForm::number},
+    {"DefMemPerGPU", SettingForm::number},
+    {"DefMemPerNode", SettingForm::number},
+    {"DenyAccounts", SettingForm::plain},
+    {"DenyQos", SettingForm::names},
+    {"DisableRootJobs", SettingForm::yes_no},
+    {"ExclusiveTopo", SettingForm::yes_no},
+    {"ExclusiveUser", SettingForm::yes_no},
+    {"GraceTime", SettingForm::number},
+    {"Hidden", SettingForm::yes_no},
+    {"LLN", SettingForm::yes_no},
+    {"MaxCPUsPerNode", SettingForm::number},
+    {"MaxCPUsPerSocket", SettingForm::number},
+    {"MaxMemPerCPU", SettingForm::number},
+    {"MaxMemPerNode", SettingForm::number},
+    {"MaxNodes", SettingForm::number},
+    {"MaxTime", SettingForm::plain},
+    {"MinNodes", SettingForm::number},
+    {"Nodes", SettingForm::plain},
+    {"OverSubscribe Shared", SettingForm::sharing},
+    {"OverTimeLimit", SettingForm::short_number},
+    {"PowerDownOnIdle", SettingForm::yes_no},
+    {"PreemptMode", SettingForm::words, "cancel gang off requeue suspend"},
+    {"Priority", SettingForm::short_number},
+    {"PriorityJobFactor", SettingForm::short_number},
+    {"PriorityTier", SettingForm::short_number},
+    {"QOS", SettingForm::names},
+    {"ReqResv", SettingForm::yes_no},
+    {"ResumeTimeout", SettingForm::short_number},
+    {"RootOnly", SettingForm::yes_no},
+    {"SelectTypeParameters", SettingForm::word,
+     "CR_Core CR_Core_Memory CR_Socket CR_Socket_Memory"},
+    {"State", SettingForm::word, "UP DOWN DRAIN INACTIVE"},
+    {"SuspendTime", SettingForm::number},
+    {"SuspendTimeout", SettingForm::short_number},
+    {"TRESBillingWeights", SettingForm::plain}};
 
-std::vector<const Row*> rows_of(SettingHolder holder) {
-    using Tables = std::vector<const std::vector<Row>*>;
+std::vector<const SettingRow*> rows_of(SettingHolder holder) {
+    using Tables = std::vector<const std::vector<SettingRow>*>;
     static const std::map<SettingHolder, Tables> tables{
         {SettingHolder::qos, {&group_rows, &qos_rows}},
         {SettingHolder::account, {&group_rows, &association_rows, &account_rows}},
         {SettingHolder::user, {&group_rows, &association_rows, &user_rows}},
         {SettingHolder::partition, {&partition_rows}}};
-    std::vector<const Row*> rows;
+    std::vector<const SettingRow*> rows;
     for (const auto* table : tables.at(holder)) {
         for (const auto& row : *table) rows.push_back(&row);
     }
     return rows;
 }
 
-std::string name_of(const Row& row) {
+std::string name_of(const SettingRow& row) {
     return std::string(row.names.substr(0, row.names.find(' ')));
 }
 
-const Row* find_row(SettingHolder holder, std::string_view key) {
-    for (const Row* row : rows_of(holder)) {
+const SettingRow* find_row(SettingHolder holder, std::string_view key) {
+    for (const SettingRow* row : rows_of(holder)) {
         if (contains(split(lower(row->names), " "), lower(key))) return row;
     }
     return nullptr;
@@ -221,35 +223,35 @@ Result<std::string> parse_time(const std::string& text, bool in_minutes) {
     return to_slurm_text(in_minutes ? time->rounded_up_to_minutes() : *time);
 }
 
-Result<std::string> parse_value(const Row& row, const std::string& text) {
+Result<std::string> parse_value(const SettingRow& row, const std::string& text) {
     constexpr Count largest = 2'147'483'646;
     constexpr Count largest_short = 65'533;
     switch (row.form) {
-        case Form::limit: return parse_number(text, largest, "");
-        case Form::seconds: return text == "0" ? "" : parse_number(text, largest, "");
-        case Form::number: return parse_number(text, largest, "INFINITE");
-        case Form::short_number: return parse_number(text, largest_short, "INFINITE");
-        case Form::shares:
+        case SettingForm::limit: return parse_number(text, largest, "");
+        case SettingForm::seconds: return text == "0" ? "" : parse_number(text, largest, "");
+        case SettingForm::number: return parse_number(text, largest, "INFINITE");
+        case SettingForm::short_number: return parse_number(text, largest_short, "INFINITE");
+        case SettingForm::shares:
             return lower(text) == "parent" ? "parent" : parse_number(text, largest, "");
-        case Form::minutes: return parse_time(text, true);
-        case Form::time: return parse_time(text, false);
-        case Form::factor: {
+        case SettingForm::minutes: return parse_time(text, true);
+        case SettingForm::time: return parse_time(text, false);
+        case SettingForm::factor: {
             if (means_no_limit(text)) return "";
             const auto factor = yaml::parse_amount(text);
             if (!factor || *factor < 1e-6 || *factor > 1e9)
                 return failure("'{}' is not a factor above 0, such as 0.5", text);
             return fmt::format("{}", std::round(*factor * 1e6) / 1e6);
         }
-        case Form::word: return parse_word(text, row.choices);
-        case Form::flags:
-        case Form::words: return parse_words(text, row.choices);
-        case Form::text: return parse_text(text);
-        case Form::yes_no:
+        case SettingForm::word: return parse_word(text, row.choices);
+        case SettingForm::flags:
+        case SettingForm::words: return parse_words(text, row.choices);
+        case SettingForm::text: return parse_text(text);
+        case SettingForm::yes_no:
             return yaml::parse_flag(text == "1"   ? "yes"
                                     : text == "0" ? "no"
                                                   : text)
                 .map([](bool yes) { return std::string(yes ? "YES" : "NO"); });
-        case Form::sharing: {
+        case SettingForm::sharing: {
             const auto colon = text.find(':');
             if (colon == text.npos) return parse_word(text, "NO YES FORCE EXCLUSIVE");
             return parse_word(text.substr(0, colon), "YES FORCE")
@@ -259,7 +261,7 @@ Result<std::string> parse_value(const Row& row, const std::string& text) {
                     });
                 });
         }
-        case Form::names: {
+        case SettingForm::names: {
             Names names = split(lower(text));
             std::sort(names.begin(), names.end());
             names.erase(std::unique(names.begin(), names.end()), names.end());
@@ -312,18 +314,18 @@ bool has_slurm_setting(SettingHolder holder, std::string_view key) {
 
 Names slurm_setting_names(SettingHolder holder) {
     Names names;
-    for (const Row* row : rows_of(holder)) names.push_back(name_of(*row));
+    for (const SettingRow* row : rows_of(holder)) names.push_back(name_of(*row));
     return names;
 }
 
 Result<SlurmSettings> parse_slurm_setting(SettingHolder holder, std::string_view key,
                                           const std::string& value) {
-    const Row* row = find_row(holder, key);
+    const SettingRow* row = find_row(holder, key);
     if (row == nullptr) return failure("Slurm has no such setting here");
     if (trim(value).empty()) return failure("a value is missing");
-    if (row->form == Form::tres) return parse_tres(name_of(*row), value);
+    if (row->form == SettingForm::tres) return parse_tres(name_of(*row), value);
     return parse_value(*row, value).map([&](const std::string& text) {
-        if (row->form != Form::flags) return SlurmSettings{{name_of(*row), text}};
+        if (row->form != SettingForm::flags) return SlurmSettings{{name_of(*row), text}};
         SlurmSettings flags;
         for (const auto& flag : split(text)) flags.push_back({"Flags/" + flag, "yes"});
         return flags;

@@ -61,7 +61,7 @@ Result<> set_x11(Job& job, const Value& value) {
     return {};
 }
 
-constexpr auto meanings = std::to_array<Meaning>({
+constexpr auto tuning_table = std::to_array<Meaning>({
     {"acctg-freq", typed::text<&Job::acctg_freq>},
     {"batch", typed::text<&Job::batch_constraint>},
     {"bb", typed::text<&Job::burst_buffer>},
@@ -144,7 +144,7 @@ Names spank_options(const GivenOptions& options) {
 
 }  // namespace
 
-std::span<const Meaning> tuning_meanings() { return meanings; }
+std::span<const Meaning> tuning_meanings() { return tuning_table; }
 
 Result<> complete_tuning(Client client, const GivenOptions& options, const ClientCall& call,
                          Job& job) {

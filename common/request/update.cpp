@@ -25,7 +25,7 @@ Result<> set_flag(Job& job, const Value& value) {
     return typed::assign(job.*member, read_yes_or_no(value.text));
 }
 
-Result<> set_sharing(Job& job, const Value& value) {
+Result<> update_sharing(Job& job, const Value& value) {
     return read_yes_or_no(value.text).map([&](bool shared) {
         job.sharing = shared ? Sharing::oversubscribe : Sharing::exclusive;
     });
@@ -39,7 +39,7 @@ Result<> set_cores(Job& job, const Value& value) {
     return {};
 }
 
-Result<> set_nodes(Job& job, const Value& value) {
+Result<> update_nodes(Job& job, const Value& value) {
     if (lower(value.text) == "all") return {};
     return typed::read_range(value.text).map([&](typed::Range range) {
         job.min_nodes = range.least;
@@ -132,8 +132,8 @@ constexpr auto keys = std::to_array<Key>({
     {"NumTasks", 8, typed::count<&Job::ntasks, typed::large>},
     {"ReqProcs", 8, typed::count<&Job::ntasks, typed::large>},
     {"Requeue", 4, set_flag<&Job::requeue>},
-    {"ReqNodes", 8, set_nodes},
-    {"NumNodes", 8, set_nodes},
+    {"ReqNodes", 8, update_nodes},
+    {"NumNodes", 8, update_nodes},
     {"ReqSockets", 4, typed::count<&Job::sockets_per_node>},
     {"ReqCores", 4, typed::count<&Job::cores_per_socket>},
     {"TasksPerNode", 2, typed::count<&Job::ntasks_per_node>},
@@ -153,8 +153,8 @@ constexpr auto keys = std::to_array<Key>({
     {"StdOut", 6, typed::text<&Job::output>},
     {"Switches", 5, typed::switches},
     {"wait-for-switch", 5, set_switches_wait},
-    {"OverSubscribe", 2, set_sharing},
-    {"Shared", 2, set_sharing},
+    {"OverSubscribe", 2, update_sharing},
+    {"Shared", 2, update_sharing},
     {"Contiguous", 3, set_flag<&Job::contiguous>},
     {"CoreSpec", 4, set_specialised<&Job::core_spec>},
     {"MemPerTres", 5, set_per_gpu<Size, &Job::mem_per_gpu>},
