@@ -122,7 +122,7 @@ END
     local resources gets
     while IFS='|' read -r resources gets; do
         printf '#!/bin/sh\n#PBS -l %s\n' "$resources" >job.pbs
-        run slurmgate explain --offline --json -- sbatch job.pbs
+        run slurmgate explain --offline --user ana --json -- sbatch job.pbs
         assert_contains "$gets" "$(jq -r 'if .verdict == "reject" then "a refusal" else .job |
             if .nodes > 1 then "\(.nodes) nodes, each with \(.ntasks / .nodes) tasks"
             elif .cpus_per_task > 1 then "\(.ntasks) tasks of \(.cpus_per_task) CPUs"
