@@ -12,6 +12,7 @@
 #include "cli/commands.hpp"
 #include "cli/plan_changes.hpp"
 #include "cli/plan_progress.hpp"
+#include "cli/trust.hpp"
 #include "common/base/files.hpp"
 #include "common/policy/policy.hpp"
 
@@ -100,6 +101,9 @@ Result<Exit> apply_policy(Invocation& invocation) {
     progress.announce("comparing the policy with the cluster");
     const auto policy = invocation.load_policy();
     if (!policy) return policy.error();
+    if (const auto trusted = check_trusted_if_installed(invocation.policy_path, (*policy)->files);
+        !trusted)
+        return invocation.fail(Exit::finding, trusted.error());
     Diagnostics diagnostics;
     auto plan = make_plan(**policy, invocation.has("--prune"), diagnostics);
     progress.announce("");

@@ -38,11 +38,6 @@ Json site_names(const Site& site) {
                          {"groups", sorted(groups)}});
 }
 
-bool is_installed(const std::string& path) {
-    std::error_code missing;
-    return std::filesystem::equivalent(path, beside_slurm_conf("slurmgate.yaml"), missing);
-}
-
 Diagnostics check_against(const ClusterDescription& cluster, const Site& site) {
     Count cores = 0;
     for (const auto& group : cluster.nodes) cores += product(group.cores, group.names.size());
@@ -64,10 +59,9 @@ Result<Exit> check(Invocation& invocation) {
         return invocation.fail(Exit::finding,
                                fmt::format("{} does not fit that cluster", invocation.policy_path));
     }
-    if (is_installed(invocation.policy_path)) {
-        if (const auto trusted = check_trusted_by_controller(policy.files); !trusted)
-            return invocation.fail(Exit::finding, trusted.error());
-    }
+    if (const auto trusted = check_trusted_if_installed(invocation.policy_path, policy.files);
+        !trusted)
+        return invocation.fail(Exit::finding, trusted.error());
     Names files;
     for (const auto& file : policy.files)
         files.push_back(std::filesystem::absolute(file).lexically_normal());

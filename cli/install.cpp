@@ -1,12 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <fcntl.h>
+
+#include <algorithm>
 #include <filesystem>
+#include <map>
+#include <string>
+#include <system_error>
+#include <vector>
 
 #include "cli/cluster/fragment.hpp"
 #include "cli/commands.hpp"
+#include "cli/file_changes.hpp"
 #include "cli/offline.hpp"
 #include "cli/test_runner.hpp"
 #include "cli/trust.hpp"
 #include "common/base/files.hpp"
+#include "common/base/trusted_links.hpp"
 
 namespace slurmgate {
 namespace {
@@ -18,7 +27,12 @@ class KeptSources : public DiskSources {
   public:
     Result<std::string> read(const std::string& path) override {
         if (const auto found = contents.find(path); found != contents.end()) return found->second;
-        auto bytes = DiskSources::read(path);
+        // The draft's author must not make root publish a file that only root can read.
+        const auto file = open_through_trusted_links(path, O_RDONLY | O_NONBLOCK);
+        if (!file) return failure("cannot read {}: {}", path, file.error());
+        const auto opened = fmt::format("/proc/self/fd/{}", file->get());
+        auto bytes = DiskSources::read(opened).map_error(
+            [&](const std::string& error) { return replace_all(error, opened, path); });
         if (bytes) contents[path] = *bytes;
         return bytes;
     }
@@ -64,44 +78,54 @@ Result<std::vector<Copy>> plan_copies(const Policy& policy, const fs::path& targ
     return copies;
 }
 
-Result<> make_directory(const fs::path& path) {
-    std::error_code error;
-    if (fs::create_directories(path, error)) fs::permissions(path, fs::perms(0755), error);
-    if (error) return failure("cannot make {}: {}", path.string(), error.message());
-    return {};
+Names installed_globs(const Policy& policy, const fs::path& target) {
+    Names globs;
+    for (const auto& glob : policy.globs_named_relatively)
+        globs.push_back(target.parent_path() / relative_to_policy(policy, glob));
+    return globs;
 }
 
-Result<> put_in_place(const std::vector<Copy>& copies, const KeptSources& sources) {
-    for (const auto& [from, to] : copies) {
-        if (auto made = make_directory(to.parent_path()); !made) return made;
-        // Users must be able to read it, for `explain`.
-        if (auto written = replace_file(to, sources.contents.at(from), 0644); !written)
-            return written;
+// The existing directories that will be written in.
+Names destinations(const std::vector<Copy>& copies, Names paths) {
+    for (const auto& copy : copies) paths.push_back(copy.to);
+    Names directories;
+    for (const fs::path path : paths) {
+        fs::path directory = path.parent_path();
+        for (std::error_code missing;
+             fs::symlink_status(directory, missing).type() == fs::file_type::not_found;)
+            directory = directory.parent_path();
+        add_once(directories, directory.string());
     }
-    return {};
+    return directories;
 }
 
-// The installed policy must include no file that the tested one did not.
-Result<> set_strays_aside(const Policy& policy, const std::vector<Copy>& copies,
-                          const Invocation& invocation) {
+// Returns the files that it set aside: the installed policy must include none that the tested one
+// did not.
+Result<Names> put_in_place(const Policy& policy, const std::vector<Copy>& copies,
+                           const Names& globs, const KeptSources& sources) {
+    FileChanges changes;
+    Names strays;
     DiskSources disk;
-    for (const auto& glob : policy.globs_named_relatively) {
-        const fs::path pattern = copies.back().to.parent_path() / relative_to_policy(policy, glob);
-        if (auto made = make_directory(pattern.parent_path()); !made) return made;
-        for (const fs::path file : expand_glob(pattern, disk).value_or(Names())) {
-            if (contains(policy.files, file.string()) ||
-                std::any_of(copies.begin(), copies.end(),
-                            [&](const Copy& copy) { return copy.to == file; }))
-                continue;
-            const fs::path aside = file.parent_path() / ("." + file.filename().string() + ".old");
-            std::error_code error;
-            fs::rename(file, aside, error);
-            if (error) return failure("cannot move {} aside: {}", file.string(), error.message());
-            invocation.print("The new policy lacks {}, which is now {}.\n", file.string(),
-                             aside.filename().string());
+    Result<> done;
+    for (const auto& glob : globs) {
+        if (done) done = changes.make_directory(fs::path(glob).parent_path());
+        for (const auto& file : expand_glob(glob, disk).value_or(Names())) {
+            if (!contains(policy.files, file) &&
+                std::ranges::none_of(copies, [&](const Copy& copy) { return copy.to == file; }))
+                add_once(strays, file);
         }
     }
-    return {};
+    for (const auto& [from, to] : copies) {
+        if (done) done = changes.make_directory(to.parent_path());
+        if (done) done = changes.prepare(to, sources.contents.at(from));
+    }
+    if (done) done = changes.replace_all_prepared();
+    for (const auto& file : strays) {
+        if (done) done = changes.move(file, hidden_beside(file, "old"));
+    }
+    if (!done) return failure("{}; {}", done.error(), changes.undo());
+    changes.keep();
+    return strays;
 }
 
 void warn_of_what_stops_apply(const Site& site, Invocation& invocation) {
@@ -133,12 +157,17 @@ Result<Exit> install(Invocation& invocation) {
     }
     Names must_be_trusted{target.parent_path()};
     const auto copies = plan_copies(policy, target, must_be_trusted);
-    auto done =
-        copies.and_then([&](const auto&) { return check_trusted_by_controller(must_be_trusted); });
-    // In this order, a failed write leaves the policy in force with all of its rules.
-    if (done) done = put_in_place(*copies, sources);
-    if (done) done = set_strays_aside(policy, *copies, invocation);
-    if (!done) return tl::make_unexpected(done.error());
+    if (!copies) return tl::make_unexpected(copies.error());
+    const Names globs = installed_globs(policy, target);
+    for (const auto& directory : destinations(*copies, globs)) add_once(must_be_trusted, directory);
+    const auto strays = check_trusted_by_controller(must_be_trusted).and_then([&] {
+        return put_in_place(policy, *copies, globs, sources);
+    });
+    if (!strays) return tl::make_unexpected(strays.error());
+    for (const auto& file : *strays) {
+        invocation.print("The new policy lacks {}, which is now {}.\n", file,
+                         hidden_beside(file, "old").filename().string());
+    }
     invocation.document.set("installed", true).set("path", target.string());
     invocation.print("Installed {}. A running controller follows its rules within 3 seconds.\n",
                      target.string());

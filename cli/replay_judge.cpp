@@ -87,8 +87,13 @@ PastFacts& ReplayJudge::facts_of(const UserDescription& recorded) {
 }
 
 std::optional<Divergence> ReplayJudge::judge(const PastRequest& past) {
-    // The script, which the log lacks, was at fault.
-    if (past.refused_by == "pbs" && policy_.settings.pbs) return std::nullopt;
+    // An older line holds nothing of the script, which was at fault.
+    if (past.refused_by == "pbs" && !past.job.pbs && policy_.settings.pbs) return std::nullopt;
+    if (past.job.pbs && !policy_.settings.pbs) {
+        PastRequest plain = past;
+        plain.job.pbs.reset();
+        return judge(plain);
+    }
     PastFacts& facts = facts_of(past.user);
     facts.move_to(past);
     const Decision decision =

@@ -93,7 +93,7 @@ Names ReplayTally::notes() const {
             notes.push_back(
                 fmt::format("the policy reads job.{}, and the log lacks its values", name));
     }
-    if (policy_.settings.pbs) notes.emplace_back("the log lacks PBS chunks, so rules saw none");
+    if (policy_.settings.pbs) notes.emplace_back("sacct and older logs lack PBS chunks");
     if (!ignored_fields_.empty())
         notes.push_back("these fields of the log were not replayed: " + join(ignored_fields_));
     return notes;

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/trust.hpp"
 
+#include <filesystem>
+#include <system_error>
+
 #include "cli/cluster/slurm_conf.hpp"
 #include "cli/command.hpp"
 #include "common/base/directory.hpp"
@@ -16,6 +19,12 @@ Result<> check_trusted_by_controller(const Names& paths) {
         if (auto trusted = check_trusted(path, slurm_user); !trusted) return trusted;
     }
     return {};
+}
+
+Result<> check_trusted_if_installed(const std::string& path, const Names& files) {
+    std::error_code missing;
+    if (!std::filesystem::equivalent(path, beside_slurm_conf("slurmgate.yaml"), missing)) return {};
+    return check_trusted_by_controller(files);
 }
 
 }  // namespace slurmgate

@@ -6,6 +6,7 @@
 #include <condition_variable>
 #include <mutex>
 #include <optional>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -17,6 +18,10 @@ namespace {
 
 constexpr std::chrono::milliseconds write_period{100};
 constexpr std::chrono::seconds patience_at_end{1};
+/// Of a text, or of a list's texts together. Any path fits.
+constexpr std::size_t max_value_bytes = 4096;
+/// This thread holds none of Slurm's locks, and can afford to wait.
+constexpr NameCacheLimits patient{.least_patience = NameCacheLimits().patience};
 
 struct QueuedLine {
     std::string path;
@@ -28,6 +33,45 @@ struct QueuedLine {
 
 Json line_start(Instant time) {
     return Json::object({{"format", log_format}, {"time", time.time_since_epoch().count()}});
+}
+
+// `cut` gets the path of each value that loses something.
+Json shortened(const Json& value, const std::string& path, Names& cut) {
+    if (value.compact().size() <= max_value_bytes) return value;
+    if (const auto text = value.text()) {
+        if (text->size() > max_value_bytes) add_once(cut, path);
+        return text->substr(0, max_value_bytes);
+    }
+    if (const auto members = value.members(); !members.empty()) {
+        Json object = Json::object();
+        for (const auto& [key, member] : members) {
+            // The administrators decide how many accounts a user has.
+            const bool is_kept = path.empty() && key == "accounts";
+            object.set(key, is_kept
+                                ? member
+                                : shortened(member, path.empty() ? key : path + "." + key, cut));
+        }
+        return object;
+    }
+    Json list = Json::array();
+    std::size_t bytes = 0;
+    for (const auto& item : value.items()) {
+        if (bytes > max_value_bytes) {
+            add_once(cut, path);
+            break;
+        }
+        list.push(shortened(item, path, cut));
+        bytes += item.compact().size();
+    }
+    return list;
+}
+
+std::string text_within_limits(const Json& decision) {
+    std::string text = decision.compact();
+    if (text.size() <= max_value_bytes) return text;
+    Names cut;
+    Json shorter = shortened(decision, "", cut);
+    return cut.empty() ? text : shorter.set("shortened", cut).compact();
 }
 
 std::optional<Names> look_up(NameCache& cache, uid_t uid) {
@@ -46,8 +90,10 @@ class DecisionLog::Queue {
 
     void add(QueuedLine line) {
         std::unique_lock lock(mutex_);
-        if (bytes_ + line.decision.size() <= setup_.max_queued_bytes) {
+        std::size_t& held = bytes_by_caller_[line.caller];
+        if (bytes_ + held + line.decision.size() <= setup_.max_queued_bytes) {
             bytes_ += line.decision.size();
+            held += line.decision.size();
             lines_.push_back(std::move(line));
             return;
         }
@@ -59,11 +105,13 @@ class DecisionLog::Queue {
         std::vector<QueuedLine> batch;
         std::unique_lock lock(mutex_);
         batch.swap(lines_);
-        const std::size_t taken = bytes_;
         lock.unlock();
         guarded("the decision log", [&] { write(batch); });
         lock.lock();
-        bytes_ -= taken;
+        for (const auto& line : batch) {
+            bytes_ -= line.decision.size();
+            bytes_by_caller_[line.caller] -= line.decision.size();
+        }
         emptied_.notify_all();
     }
 
@@ -133,14 +181,15 @@ class DecisionLog::Queue {
     }
 
     const DecisionLogSetup setup_;
-    NameCache names_{"name", look_up_name};
-    NameCache groups_{"groups", look_up_groups};
+    NameCache names_{"name", look_up_name, patient};
+    NameCache groups_{"groups", look_up_groups, patient};
 
     std::mutex mutex_;
     std::condition_variable emptied_;
     std::vector<QueuedLine> lines_;
     /// Of those lines, and of the ones that are being written.
     std::size_t bytes_ = 0;
+    std::unordered_map<uid_t, std::size_t> bytes_by_caller_;
     std::size_t lost_ = 0;
     bool has_complained_ = false;
 };
@@ -152,7 +201,7 @@ DecisionLog::DecisionLog(DecisionLogSetup setup)
 DecisionLog::~DecisionLog() { queue_->wait_until_empty(); }
 
 void DecisionLog::add(const std::string& path, uid_t owner, uid_t caller, const Json& decision) {
-    queue_->add({path, current_instant(), owner, caller, decision.compact()});
+    queue_->add({path, current_instant(), owner, caller, text_within_limits(decision)});
 }
 
 }  // namespace slurmgate

@@ -17,7 +17,8 @@
 namespace slurmgate {
 
 struct DecisionLogSetup {
-    /// Lines beyond this are dropped, until the disk has taken the earlier ones.
+    /// Lines beyond this are dropped, until the disk has taken the earlier ones. No user may hold
+    /// more of it than is left for the others.
     std::size_t max_queued_bytes = std::size_t{16} << 20;
     std::function<Appended(const std::string& path, std::string_view lines)> append = append_lines;
     std::function<void(LogLevel, std::string_view)> report = log_line;
@@ -34,6 +35,7 @@ class DecisionLog {
     ~DecisionLog();
 
     /// `decision` is an object with all of the line's members but the format, the time and who.
+    /// Overlong texts and lists in it are cut, and named in `shortened`.
     void add(const std::string& path, uid_t owner, uid_t caller, const Json& decision);
 
   private:

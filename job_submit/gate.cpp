@@ -7,11 +7,13 @@
 #include <stdexcept>
 
 #include "common/decide/decide.hpp"
+#include "common/decide/update_steps.hpp"
 #include "job_submit/controller/configuration.hpp"
 #include "job_submit/controller/memory.hpp"
 #include "job_submit/controller/release.hpp"
 #include "job_submit/job_desc.hpp"
 #include "job_submit/pbs_job.hpp"
+#include "job_submit/unseen_fields.hpp"
 
 namespace slurmgate {
 namespace {
@@ -60,6 +62,11 @@ Answer carry_out(Decision& decision, const Job& before, job_desc_msg_t& request,
         decision.refusal = Refusal{Cause::error, "request", error.what()};
         return {EINVAL, {error.what()}};
     }
+#ifdef TASKS_CHANGED
+    // Without this flag, newer releases would ignore the number of tasks that was judged.
+    if (kind == RequestKind::update && request.num_tasks != NO_VAL)
+        request.bitflags |= TASKS_CHANGED;
+#endif
     const auto arrival =
         kind == RequestKind::submit ? Ledger::Arrival::later : Ledger::Arrival::at_once;
     if (const auto ticket = facts.commit(decision.charges, arrival); !ticket.empty())
@@ -84,6 +91,19 @@ Answer audit(uid_t caller, const Judge& judge) {
 bool names_all_components(const job_desc_msg_t& request, const slurm_job_info_t& job) {
     return job.het_job_id != 0 &&
            parse_count(bridge::view_of(request.job_id_str)) == Count{job.het_job_id};
+}
+
+void refuse_if_unseen_field_could_stop(Decision& decision, const Job& old,
+                                       const job_desc_msg_t& request,
+                                       const job_desc_msg_t& queued) {
+    const auto field = unseen_obstacle(request, queued, decision.job);
+    if (decision.refusal || field.empty() || !takes_several_steps(old, decision.job)) return;
+    decision.warnings.clear();
+    decision.refusal = Refusal{
+        Cause::policy, "update",
+        fmt::format("Slurm could make a part of this change and then fail at {0}; change {0} in an "
+                    "update of its own, or submit the job anew",
+                    field)};
 }
 
 bool may_update(const slurm_job_info_t& job, const job_desc_msg_t& request, uid_t caller) {
@@ -185,7 +205,8 @@ Answer Gate::judge_update(const Policy& policy, job_desc_msg_t& request, void* r
     if (!may_update(info, request, caller)) return {ESLURM_USER_ID_MISSING};
     if (is_exempt(policy, caller)) return {};
 
-    Update update{.old = read_existing_job(*controller::copy_job(record), info),
+    const auto queued = controller::copy_job(record);
+    Update update{.old = read_existing_job(*queued, info),
                   .started = (info.job_state & JOB_STATE_BASE) != JOB_PENDING};
     update.updated = update.old;
     read_update(request, update.asked);
@@ -205,6 +226,7 @@ Answer Gate::judge_update(const Policy& policy, job_desc_msg_t& request, void* r
                                    "itself, as in: scontrol update job={}+{}",
                                    info.het_job_id, info.het_job_offset)};
     }
+    refuse_if_unseen_field_could_stop(decision, update.old, request, *queued);
     Answer answer;
     if (!hearing.is_audit())
         answer = carry_out(decision, update.updated, request, RequestKind::update, facts);

@@ -7,20 +7,26 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <utility>
 
 #include "common/base/files.hpp"
+#include "common/base/trusted_links.hpp"
 
 namespace slurmgate {
 namespace {
 
 Result<Descriptor> open_log(const std::string& path) {
-    Descriptor file(open(path.c_str(),
-                         O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC,
-                         S_IRUSR | S_IWUSR | S_IRGRP));
-    if (!file && errno == ELOOP) return failure("it is a symbolic link; name the file itself");
+    auto opened = open_through_trusted_links(
+        path, O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK, S_IRUSR | S_IWUSR | S_IRGRP);
+    if (!opened) return opened;
+    Descriptor file = *std::move(opened);
     struct stat status {};
-    if (!file || fstat(file.get(), &status) != 0) return failure("{}", error_text(errno));
+    if (fstat(file.get(), &status) != 0) return failure("{}", error_text(errno));
     if (!S_ISREG(status.st_mode)) return failure("it is not a regular file");
+    // A user who can write in its directory may have put it there.
+    if (status.st_uid != 0 && status.st_uid != geteuid())
+        return failure("it belongs to uid {}; move it away", status.st_uid);
+    if (status.st_nlink > 1) return failure("it has another name, by a hard link; move it away");
     if ((status.st_mode & S_IRWXO) != 0 &&
         fchmod(file.get(), status.st_mode & (S_IRWXU | S_IRWXG)) != 0)
         return failure("it is open to every user; give it to SlurmUser, with mode 640");

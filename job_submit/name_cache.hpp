@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <cstddef>
 #include <functional>
 #include <memory>
 
@@ -13,16 +14,17 @@
 namespace slurmgate {
 
 struct NameCacheLimits {
-    /// How long a caller may wait, counted from the start of the look-up.
+    /// A caller waits twice as long as the slowest recent look-up took, within these bounds.
+    std::chrono::milliseconds least_patience{20};
     std::chrono::milliseconds patience{250};
     /// An older answer is still given, while a new one is fetched.
     std::chrono::milliseconds fresh_for = std::chrono::seconds(30);
-    /// An older answer is given only if a new one does not come within `patience`.
+    /// An older answer is given only if a new one does not come in time, or the directory is slow.
     std::chrono::milliseconds trusted_for = std::chrono::minutes(10);
     /// The pause after a failed look-up.
     std::chrono::milliseconds retry_after = std::chrono::seconds(1);
-    /// With this many look-ups overdue the directory is down, and nobody waits for it.
-    std::size_t max_overdue = 4;
+    /// Waiting in vain may take this long at a stretch, and a twentieth of the time in all.
+    std::chrono::milliseconds wasted_at_once{500};
     std::size_t max_threads = 256;
 };
 

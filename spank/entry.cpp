@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The symbols that Slurm looks up. No hook reports failure: in slurmstepd that drains the node.
+// The symbols that Slurm looks up.
 #include <cstdint>
-#include <exception>
 
+#include "spank/guarded.hpp"
 #include "spank/hooks.hpp"
 
 namespace {
@@ -10,17 +10,7 @@ namespace {
 using namespace slurmgate;
 using namespace slurmgate::benchmark;
 
-template <class Body>
-int guarded(const char* hook, const Body& body) noexcept {
-    try {
-        body();
-    } catch (const std::exception& error) {
-        slurm_error("benchmark: %s: %s", hook, error.what());
-    } catch (...) {
-        slurm_error("benchmark: %s: unknown exception", hook);
-    }
-    return ESPANK_SUCCESS;
-}
+constexpr const char* plugin = "benchmark";
 
 bool is_submitting() {
     return spank_context() == S_CTX_LOCAL || spank_context() == S_CTX_ALLOCATOR;
@@ -30,7 +20,7 @@ bool is_submitting() {
 int on_option(int index, const char* text, int remote) {
     bool accepted = remote != 0;
     if (!accepted) {
-        guarded("option",
+        guarded(plugin, "option",
                 [&] { accepted = accept_flag(options()[static_cast<std::size_t>(index)], text); });
     }
     return accepted ? 0 : -1;
@@ -63,14 +53,14 @@ extern const unsigned int plugin_version = SLURM_VERSION_NUMBER;
 extern const unsigned int spank_plugin_version = 1;
 
 int slurm_spank_init(spank_t handle, int count, char** arguments) {
-    return guarded("init", [&] {
+    return guarded(plugin, "init", [&] {
         register_options(handle);
         if (is_submitting()) begin_submission({handle, Names(arguments, arguments + count)});
     });
 }
 
 int slurm_spank_init_post_opt(spank_t handle, int count, char** arguments) {
-    return guarded("init_post_opt", [&] {
+    return guarded(plugin, "init_post_opt", [&] {
         const Hook hook{handle, Names(arguments, arguments + count)};
         if (is_submitting()) finish_submission(hook);
         if (spank_context() == S_CTX_REMOTE) prepare_step_as_root(hook);
@@ -78,13 +68,13 @@ int slurm_spank_init_post_opt(spank_t handle, int count, char** arguments) {
 }
 
 int slurm_spank_local_user_init(spank_t handle, int count, char** arguments) {
-    return guarded("local_user_init", [&] {
+    return guarded(plugin, "local_user_init", [&] {
         prepare_launch({handle, Names(arguments, arguments + count)});
     });
 }
 
 int slurm_spank_task_init(spank_t handle, int count, char** arguments) {
-    return guarded("task_init", [&] {
+    return guarded(plugin, "task_init", [&] {
         prepare_task({handle, Names(arguments, arguments + count)});
     });
 }

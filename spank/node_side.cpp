@@ -47,6 +47,24 @@ class JobEnvironment final : public Environment {
     spank_t handle_;
 };
 
+/// Keeps from root every text of the user's but those of the two options that give a timeout.
+class TimeoutVariables final : public Environment {
+  public:
+    explicit TimeoutVariables(const Environment& job) : job_(job) {}
+
+    std::optional<std::string> get(const std::string& name) const override {
+        const bool is_needed = name == "SLURM_BENCHMARK" ||
+                               name == main_option().inherited_variable() ||
+                               lower(name).ends_with("_benchmark_mpi_init_timeout");
+        return is_needed ? job_.get(name) : std::nullopt;
+    }
+    void set(const std::string& /*name*/, const std::string& /*value*/) override {}
+    void unset(const std::string& /*name*/) override {}
+
+  private:
+    const Environment& job_;
+};
+
 Settings settings_of(const Hook& hook, const Environment& environment, Names& problems) {
     Names reported_at_submission;
     return Request::from(environment)
@@ -94,7 +112,8 @@ void attend_node_directory(const Hook& hook, const Settings& settings,
 void prepare_step_as_root(const Hook& hook) {
     JobEnvironment environment(hook.handle);
     Names reported_by_the_task;
-    const auto timeout = settings_of(hook, environment, reported_by_the_task).mpi_init_timeout;
+    const auto timeout =
+        settings_of(hook, TimeoutVariables(environment), reported_by_the_task).mpi_init_timeout;
     if (timeout) set_mpi_init_timeout(*timeout, {}, environment);
 }
 
@@ -106,7 +125,8 @@ void prepare_task(const Hook& hook) {
     const Count rank = parse_count(environment.get("SLURM_PROCID").value_or("")).value_or(0);
     if (rank == 0) {
         // --export=NAME=VALUE and the REST interface get past the checks at submission.
-        for (const auto& problem : problems) slurm_error("benchmark: ignoring %s", problem.c_str());
+        for (const auto& problem : problems)
+            slurm_error("benchmark: ignoring %s", printable(problem).c_str());
     }
 
     if (settings.core_dumps) {

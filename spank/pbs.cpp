@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What PBS scripts need beyond Slurm's spank_pbs.so. Both hooks that touch files run as the user,
-// and none reports failure: in slurmstepd that drains the node.
+// What PBS scripts need beyond Slurm's spank_pbs.so. Both hooks that touch files run as the user.
 #include <fcntl.h>
+#include <slurm/slurm.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <cstdint>  // 24.11's spank.h needs it and does not include it.
+#include <cstdint>
 #include <cstdlib>
-#include <exception>
 #include <filesystem>
 #include <fstream>
 #include <initializer_list>
@@ -18,15 +17,11 @@
 #include <string_view>
 #include <system_error>
 
-extern "C" {
-#include <slurm/slurm.h>
-#include <slurm/spank.h>
-}
-
 #include "common/base/files.hpp"
 #include "common/base/hostlist.hpp"
 #include "common/base/units.hpp"
 #include "common/pbs/script.hpp"
+#include "spank/guarded.hpp"
 
 namespace {
 
@@ -155,18 +150,8 @@ void prepare_script(spank_t handle) {
     if (path) {
         spank_setenv(handle, "PBS_NODEFILE", path->c_str(), 1);
     } else {
-        slurm_error("pbs: there is no $PBS_NODEFILE: %s", path.error().c_str());
+        slurm_error("pbs: there is no $PBS_NODEFILE: %s", printable(path.error()).c_str());
     }
-}
-
-template <class Body>
-int guarded(const Body& body) noexcept {
-    try {
-        body();
-    } catch (const std::exception& error) {
-        slurm_error("pbs: %s", error.what());
-    }
-    return ESPANK_SUCCESS;
 }
 
 }  // namespace
@@ -179,15 +164,16 @@ extern const unsigned int plugin_version = SLURM_VERSION_NUMBER;
 extern const unsigned int spank_plugin_version = 1;
 
 int slurm_spank_init(spank_t /*handle*/, int /*count*/, char** /*arguments*/) {
-    return spank_context() == S_CTX_ALLOCATOR ? guarded(hide_lines_that_stop_sbatch) : 0;
+    return spank_context() == S_CTX_ALLOCATOR ? guarded("pbs", "init", hide_lines_that_stop_sbatch)
+                                              : 0;
 }
 
 int slurm_spank_init_post_opt(spank_t /*handle*/, int /*count*/, char** /*arguments*/) {
-    return guarded(stop_hiding);
+    return guarded("pbs", "init_post_opt", stop_hiding);
 }
 
 int slurm_spank_task_init(spank_t handle, int /*count*/, char** /*arguments*/) {
-    return guarded([&] { prepare_script(handle); });
+    return guarded("pbs", "task_init", [&] { prepare_script(handle); });
 }
 
 }  // extern "C"

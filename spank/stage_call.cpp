@@ -45,7 +45,7 @@ bool print_plan(const Hook& hook, const Settings& settings) {
                       .own_process_group = false};
     for (const auto& argument : hook.site_arguments) stage.arguments.push_back(argument);
     const auto end = run_process(stage);
-    if (!end) slurm_error("benchmark: %s", end.error().c_str());
+    if (!end) slurm_error("benchmark: %s", printable(end.error()).c_str());
     return end && end->succeeded();
 }
 
@@ -58,7 +58,7 @@ void warn_of_narrow_images(const Hook& hook, const Settings& settings,
                       .own_process_group = false};
     for (const auto& argument : hook.site_arguments) stage.arguments.push_back(argument);
     if (const auto end = run_process(stage); !end)
-        slurm_error("benchmark: %s", end.error().c_str());
+        slurm_error("benchmark: %s", printable(end.error()).c_str());
 }
 
 StageEnd stripe_images(const Hook& hook, const Settings& settings, const Environment& environment,
@@ -74,7 +74,7 @@ StageEnd stripe_images(const Hook& hook, const Settings& settings, const Environ
     for (const auto& argument : hook.site_arguments) stage.arguments.push_back(argument);
     const auto end = run_process(stage);
     if (!end) {
-        slurm_error("benchmark: images not striped: %s", end.error().c_str());
+        slurm_error("benchmark: images not striped: %s", printable(end.error()).c_str());
     } else if (end->cause == Completion::Cause::signalled) {
         // Slurm follows a cancel's SIGTERM with SIGKILL.
         if (end->code == SIGTERM || end->code == SIGKILL) return StageEnd::terminated;

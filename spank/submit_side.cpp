@@ -104,6 +104,9 @@ bool has_slurm_flag(std::string_view flag, std::string_view shortest, std::size_
     });
 }
 
+// With --uid, as from a portal, the options are a user's and this process is root's.
+bool is_root_acting_for_a_user() { return geteuid() == 0 && has_slurm_flag("--uid", "--ui", 0); }
+
 void seed_run(const Settings& settings, Environment& environment) {
     std::string temporary_directory = "/tmp";
     slurm_conf_t* configuration = nullptr;
@@ -165,6 +168,13 @@ void finish_submission(const Hook& hook) {
     Names problems;
     const Settings settings =
         request.settings(read_site(hook.site_arguments, site_problems), problems);
+    const bool is_proxy = is_root_acting_for_a_user();
+    // sbatch leaves all work to the nodes, which do it as the job's owner.
+    if (is_proxy &&
+        (settings.dry_run || std::string_view(program_invocation_short_name) != "sbatch")) {
+        problems.emplace_back(
+            "with --uid these options would act as root; run the command as that user");
+    }
     report(site_problems);
     report(problems);
     // Slurm ignores an `optional` plugin's failure. Nothing has been submitted yet.
@@ -172,7 +182,8 @@ void finish_submission(const Hook& hook) {
 
     request.store(environment);
     if (settings.dry_run) std::exit(print_plan(hook, settings) ? EXIT_SUCCESS : EXIT_FAILURE);
-    if (spank_context() == S_CTX_ALLOCATOR) warn_of_narrow_images(hook, settings, environment);
+    if (spank_context() == S_CTX_ALLOCATOR && !is_proxy)
+        warn_of_narrow_images(hook, settings, environment);
     tell_controller(hook.handle, request);
     apply_to_this_process(settings, environment);
     if (spank_context() == S_CTX_LOCAL && settings.needs_supervisor() && !submission().inside_job &&

@@ -3,6 +3,7 @@
 
 #include "common/decide/fit.hpp"
 #include "common/decide/judge.hpp"
+#include "common/decide/update_steps.hpp"
 
 // An update is judged twice, as the job was and as it would be, so that it is neither blamed for
 // what was so already nor able to reach a state that a submission could not.
@@ -15,6 +16,11 @@ Names names_in(const FieldSet& fields) {
         if (fields.test(field.index)) names.push_back(field.name);
     }
     return names;
+}
+
+Update normalised_update(const Update& update) {
+    return {normalised(update.old), normalised(update.asked), normalised(update.updated),
+            update.started};
 }
 
 // What the update names, with the values that the job had: the request of the baseline.
@@ -33,6 +39,7 @@ Job restated(const Update& update) {
     return asked;
 }
 
+// The update is normalised, and outlives this object.
 class UpdateJudge {
   public:
     UpdateJudge(const Policy& policy, const Update& update, Facts& facts, Trace* trace,
@@ -41,8 +48,7 @@ class UpdateJudge {
           facts_(facts),
           trace_(trace),
           audited_(audited),
-          update_{normalised(update.old), normalised(update.asked), normalised(update.updated),
-                  update.started},
+          update_(update),
           changed_(differing_fields(update_.old, update_.updated)) {}
 
     Decision decide() {
@@ -134,12 +140,41 @@ class UpdateJudge {
     Facts& facts_;
     Trace* trace_;
     Audited audited_;
-    Update update_;
+    const Update& update_;
     FieldSet changed_;
     FieldSet pinned_;
     /// What the old job is refused for, and its state at that point.
     std::map<const void*, Job> known_;
 };
+
+// Whether the policy would have let an update end there.
+bool may_end_at(const Halfway& point, const Policy& policy, Facts& facts, Audited audited) {
+    const auto grants = [&](const Update& part) {
+        const Decision decision = UpdateJudge(policy, part, facts, nullptr, audited).decide();
+        return !decision.refusal && (point.only_relabelled || decision.job == point.left);
+    };
+    if (is_visible(point.done) && grants(point.done)) return true;
+    // Or as if the user had asked for the policy's edits too.
+    Update whole = point.done;
+    whole.updated = point.left;
+    return point.left != point.done.updated && grants(whole);
+}
+
+void refuse_if_it_could_end_badly(Decision& decision, const Update& update, const Policy& policy,
+                                  Facts& facts, Audited audited) {
+    if (decision.refusal) return;
+    for (const Halfway& point : halfway_points(update, decision.job, facts)) {
+        if (may_end_at(point, policy, facts, audited)) continue;
+        decision.warnings.clear();
+        decision.refusal = Refusal{
+            Cause::policy, "update",
+            fmt::format("Slurm could make a part of this change and then fail at {}, leaving a job "
+                        "that the policy does not allow; check that value, change one thing at a "
+                        "time, or submit the job anew",
+                        point.step)};
+        return;
+    }
+}
 
 }  // namespace
 
@@ -151,7 +186,10 @@ Decision decide(const Policy& policy, const Update& update, Facts& facts, Trace*
                 Audited audited) {
     if (policy.settings.updates == Mode::off || !is_visible(update)) return {.job = update.updated};
     return unless_exempt(policy, update.updated, facts, trace, [&] {
-        return UpdateJudge(policy, update, facts, trace, audited).decide();
+        const Update whole = normalised_update(update);
+        Decision decision = UpdateJudge(policy, whole, facts, trace, audited).decide();
+        refuse_if_it_could_end_badly(decision, whole, policy, facts, audited);
+        return decision;
     });
 }
 

@@ -2,6 +2,7 @@
 #include "common/record/log_entry.hpp"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <utility>
@@ -14,6 +15,13 @@ namespace slurmgate {
 namespace {
 
 constexpr double largest_whole_number = 1e11;
+
+constexpr std::array<std::pair<const char*, Count PbsChunk::*>, 5> chunk_counts{
+    {{"count", &PbsChunk::count},
+     {"ncpus", &PbsChunk::ncpus},
+     {"mpiprocs", &PbsChunk::mpiprocs},
+     {"ompthreads", &PbsChunk::ompthreads},
+     {"ngpus", &PbsChunk::ngpus}}};
 
 std::optional<Count> whole_number(const Json& json) {
     const auto number = json.number();
@@ -33,11 +41,34 @@ Json withheld(const Json& value) {
     return value.text() || !value.items().empty() ? Json("(withheld)") : value;
 }
 
+Json pbs_to_json(const PbsRequest& pbs) {
+    Json chunks = Json::array();
+    for (const auto& chunk : pbs.chunks) {
+        Json json = Json::object();
+        for (const auto& [name, member] : chunk_counts) json.set(name, chunk.*member);
+        if (chunk.mem) json.set("mem", chunk.mem->mebibytes);
+        chunks.push(json);
+    }
+    return Json::object({{"chunks", chunks}, {"refusal", pbs.refusal}});
+}
+
+PbsRequest pbs_from_json(const Json& json) {
+    PbsRequest pbs{.refusal = json["refusal"].text().value_or("")};
+    for (const auto& item : json["chunks"].items()) {
+        PbsChunk& chunk = pbs.chunks.emplace_back();
+        for (const auto& [name, member] : chunk_counts)
+            chunk.*member = whole_number(item[name]).value_or(0);
+        if (const auto mem = whole_number(item["mem"])) chunk.mem = Size{*mem};
+    }
+    return pbs;
+}
+
 Result<> read_jobs(const Json& line, bool is_update, PastRequest& past) {
     auto request = job_from_json(line["request"], past.ignored_fields);
     if (!request) return failure("request: {}", request.error());
     if (!is_update) {
         past.job = *std::move(request);
+        if (!line["pbs"].is_null()) past.job.pbs = pbs_from_json(line["pbs"]);
         return {};
     }
     auto old = job_from_json(line["old"], past.ignored_fields);
@@ -98,7 +129,8 @@ std::string describe_outcome(const Json& outcome) {
 }
 
 Json request_to_json(const Job& request) {
-    return Json::object({{"event", "submit"}, {"request", job_to_json(request)}});
+    Json line = Json::object({{"event", "submit"}, {"request", job_to_json(request)}});
+    return request.pbs ? line.set("pbs", pbs_to_json(*request.pbs)) : line;
 }
 
 Json request_to_json(const Update& update) {
@@ -122,6 +154,10 @@ Result<LogEntry> read_log_entry(std::string_view line) {
     const bool is_enforced = json["mode"].text() != "audit";
     // The client tried again, and that has a line of its own.
     if (is_enforced && verdict == "undecided") return LogEntry();
+    for (const auto& path : names_in(json["shortened"]).value_or(Names())) {
+        if (path != "messages" && !path.starts_with("audit."))
+            return failure("the log holds only the start of its {}, so it is not judged", path);
+    }
 
     const auto time = whole_number(json["time"]);
     auto user = json["user"].text();

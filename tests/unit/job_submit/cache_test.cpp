@@ -39,7 +39,7 @@ bool eventually(Condition holds) {
 TEST(NameCache, AsksOnceWhileTheAnswerIsFresh) {
     const auto asked = std::make_shared<std::atomic<int>>();
     NameCache cache("groups", [asked](uid_t uid) { return Names{std::to_string(uid + ++*asked)}; },
-                    {.patience = forever, .fresh_for = forever});
+                    {.least_patience = forever, .patience = forever, .fresh_for = forever});
     EXPECT_EQ(*cache.get(10), Names{"11"});
     EXPECT_EQ(*cache.get(10), Names{"11"});
     EXPECT_EQ(*cache.get(20), Names{"22"});
@@ -69,10 +69,35 @@ TEST(NameCache, NobodyWaitsForADirectoryThatIsDown) {
                         opened.wait();
                         return Names{"staff"};
                     },
-                    {.patience = forever, .max_overdue = 0});
+                    {.least_patience = forever, .patience = forever, .wasted_at_once = 0ms});
     EXPECT_THROW(cache.get(1), FactPending);
     barrier.opener.set_value();
     EXPECT_TRUE(eventually([&] { return *cache.get(1) == Names{"staff"}; }));
+}
+
+TEST(NameCache, AFastDirectoryIsNotWaitedForLong) {
+    Barrier barrier;
+    NameCache cache("groups",
+                    [opened = barrier.opened](uid_t uid) {
+                        if (uid > 1) opened.wait();
+                        return Names{"staff"};
+                    },
+                    {.patience = forever, .wasted_at_once = forever});
+    EXPECT_EQ(*cache.get(0), Names{"staff"});
+    for (uid_t uid = 2; uid < 10; ++uid) EXPECT_THROW(cache.get(uid), FactPending);
+    EXPECT_EQ(*cache.get(1), Names{"staff"});
+}
+
+TEST(NameCache, ALookupThatIsComputingDoesNotHang) {
+    NameCache cache("groups",
+                    [](uid_t uid) {
+                        const auto end = std::chrono::steady_clock::now() + uid * 1ms;
+                        while (std::chrono::steady_clock::now() < end) std::this_thread::yield();
+                        return Names{"staff"};
+                    },
+                    {.patience = forever});
+    EXPECT_EQ(*cache.get(0), Names{"staff"});
+    EXPECT_EQ(*cache.get(100), Names{"staff"});
 }
 
 TEST(NameCache, ServesTheOldAnswerWhileItFetchesANewOne) {
@@ -84,7 +109,7 @@ TEST(NameCache, ServesTheOldAnswerWhileItFetchesANewOne) {
                         opened.wait();
                         return Names{"new"};
                     },
-                    {.patience = forever, .fresh_for = 0ms});
+                    {.least_patience = forever, .patience = forever, .fresh_for = 0ms});
     EXPECT_EQ(*cache.get(1), Names{"old"});
     EXPECT_EQ(*cache.get(1), Names{"old"});
     barrier.opener.set_value();
@@ -93,13 +118,16 @@ TEST(NameCache, ServesTheOldAnswerWhileItFetchesANewOne) {
 
 TEST(NameCache, AFailureIsReportedButNeverReplacesAnAnswer) {
     const auto asked = std::make_shared<std::atomic<int>>();
-    NameCache cache(
-        "groups",
-        [asked](uid_t) -> Result<Names> {
-            if (++*asked == 2) return Names{"staff"};
-            return failure("server down");
-        },
-        {.patience = forever, .fresh_for = 0ms, .trusted_for = -1ms, .retry_after = 0ms});
+    NameCache cache("groups",
+                    [asked](uid_t) -> Result<Names> {
+                        if (++*asked == 2) return Names{"staff"};
+                        return failure("server down");
+                    },
+                    {.least_patience = forever,
+                     .patience = forever,
+                     .fresh_for = 0ms,
+                     .trusted_for = -1ms,
+                     .retry_after = 0ms});
     try {
         cache.get(1);
         FAIL();

@@ -15,7 +15,7 @@
 namespace slurmgate {
 namespace {
 
-TEST(DecisionLog, DropsAndCountsWhatAHungDiskCannotTake) {
+TEST(DecisionLog, AHungDiskCostsTheLinesOfTheUserWhoFloodsIt) {
     std::promise<void> recovery;
     const auto recovered = recovery.get_future().share();
     std::promise<void> owned_up;
@@ -32,13 +32,15 @@ TEST(DecisionLog, DropsAndCountsWhatAHungDiskCannotTake) {
     };
     const Json decision = Json::object({{"event", "submit"}});
     {
-        DecisionLog log({3 * decision.compact().size(), append, report});
+        DecisionLog log({5 * decision.compact().size(), append, report});
         for (int count = 0; count < 100; ++count) log.add("/log", 0, 0, decision);
+        log.add("/log", 0, 1, decision);
         recovery.set_value();
         owned_up.get_future().wait();
     }
     EXPECT_EQ(complaints, 1);
-    EXPECT_EQ(split(written, "\n").size(), 4U);
+    EXPECT_EQ(split(written, "\n").size(), 5U);
+    EXPECT_NE(written.find(R"("caller":)"), std::string::npos);
     EXPECT_NE(written.find(R"("event":"lost","count":97)"), std::string::npos);
 }
 
