@@ -20,7 +20,7 @@ namespace {
 
 constexpr std::size_t batch_bytes = std::size_t{1} << 20;
 constexpr std::size_t batch_lines = 4096;
-constexpr std::size_t longest_line = std::size_t{16} << 20;
+constexpr std::size_t longest_line = std::size_t{4} << 20;
 constexpr unsigned most_threads = 4;
 constexpr std::chrono::days default_history{30};
 
@@ -39,7 +39,7 @@ class LineReader {
         std::string line;
         do {
             const auto end = rest_.find('\n');
-            if (line.size() < longest_line) line += rest_.substr(0, end);
+            if (line.size() <= longest_line) line += rest_.substr(0, end);
             rest_.remove_prefix(end == rest_.npos ? rest_.size() : end + 1);
             if (end != rest_.npos) break;
         } while (fill());
@@ -122,6 +122,11 @@ class Replay {
         std::vector<Replayed> results;
         results.reserve(lines.size());
         for (const auto& line : lines) {
+            if (line.size() > longest_line) {
+                results.push_back({.fault = fmt::format("it is over the log line limit of {} bytes",
+                                                        longest_line)});
+                continue;
+            }
             results.push_back(
                 line.empty()
                     ? Replayed()

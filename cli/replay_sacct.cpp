@@ -27,6 +27,7 @@ constexpr std::string_view wanted_columns =
 constexpr const char* time_format = "%Y-%m-%dT%H:%M:%S";
 /// Unlike `|`, it is in no constraint.
 constexpr char unit_separator = '\x1f';
+constexpr std::size_t max_sacct_line = 65'536;
 
 Names cells_of(std::string_view line, char delimiter) {
     Names cells;
@@ -48,7 +49,9 @@ std::string local_text(Instant instant) {
 }
 
 Result<Instant> parse_time(const std::string& text) {
-    if (const auto seconds = parse_count(text)) return Instant(std::chrono::seconds(*seconds));
+    constexpr Count far_future = 100'000'000'000;
+    if (const auto seconds = parse_count(text); seconds && *seconds <= far_future)
+        return Instant(std::chrono::seconds(*seconds));
     std::tm parts{};
     const char* end = strptime(text.c_str(), time_format, &parts);
     if (end == nullptr || *end != '\0') return failure("'{}' is not a time", text);
@@ -135,6 +138,8 @@ Result<std::optional<SacctColumns>> SacctColumns::from_header(std::string_view l
 }
 
 Result<LogEntry> SacctColumns::read(std::string_view line) const {
+    if (line.size() > max_sacct_line)
+        return failure("it is over the sacct line limit of {} bytes", max_sacct_line);
     Names cells = cells_of(line, delimiter_);
     // sacct does not escape its delimiter, which is at home in a constraint such as `amd|intel`. A
     // working directory starts with a slash, and so tells where the constraint ends.

@@ -16,6 +16,7 @@ endfunction()
 
 option(SLURMGATE_SLOW_TESTS "Add the tests that need JUBE, gitlab-ci-local or Chromium" OFF)
 
+add_subdirectory(fuzz)
 add_subdirectory(unit)
 slurmgate_bats_tests(cli)
 add_subdirectory(cluster)

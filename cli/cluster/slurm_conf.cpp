@@ -76,8 +76,8 @@ class ConfReader {
             return {};
         }
         if (depth == max_include_depth) {
-            return failure("{}: files include each other more than {} deep", place.to_text(),
-                           depth);
+            return failure("{}: files include each other over the include depth limit of {} levels",
+                           place.to_text(), depth);
         }
         return read(path.string(), depth + 1);
     }

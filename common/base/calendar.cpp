@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/base/calendar.hpp"
 
-// g++ 12 suspects the library's parser of reading a value that it has set.
+// The library's parser reads an unset value where `%T` fails, so `parse` does without that.
 #pragma GCC diagnostic push
 #if !defined(__clang__)
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
@@ -12,6 +12,7 @@
 #include <sstream>
 
 #include "common/base/text.hpp"
+#include "common/base/units.hpp"
 
 namespace slurmgate {
 namespace {
@@ -21,6 +22,16 @@ bool reads_as(const std::string& text, const std::string& format, Point& point) 
     std::istringstream stream(text);
     date::from_stream(stream, format.c_str(), point);
     return !stream.fail() && stream.peek() == std::istringstream::traits_type::eof();
+}
+
+// Takes the `:SS` out of `HH:MM:SS`.
+std::chrono::seconds take_seconds(std::string& text) {
+    const auto first = text.find(':');
+    if (first == std::string::npos || text.size() < first + 6 || text[first + 3] != ':') return {};
+    const auto seconds = parse_count(text.substr(first + 4, 2));
+    if (!seconds || *seconds >= 60) return {};
+    text.erase(first + 3, 3);
+    return std::chrono::seconds(*seconds);
 }
 
 }  // namespace
@@ -44,16 +55,17 @@ const date::time_zone& TimeZone::zone() const {
 }
 
 Result<Instant> TimeZone::parse(std::string_view text) const {
-    const auto spelled = replace_all(replace_all(lower(trim(text)), "t", " "), "z", "+00:00");
-    for (const std::string format : {"%F %T", "%F %R", "%F"}) {
-        if (Instant instant; reads_as(spelled, format + "%Ez", instant)) return instant;
+    auto spelled = replace_all(replace_all(lower(trim(text)), "t", " "), "z", "+00:00");
+    const auto seconds = take_seconds(spelled);
+    for (const std::string format : {"%F %R", "%F"}) {
+        if (Instant instant; reads_as(spelled, format + "%Ez", instant)) return instant + seconds;
         date::local_seconds local;
         if (!reads_as(spelled, format, local)) continue;
         if (zone().get_info(local).result != date::local_info::unique) {
             return failure("the clocks change around '{}' in {}; add an offset such as +02:00",
                            text, zone().name());
         }
-        return zone().to_sys(local);
+        return zone().to_sys(local) + seconds;
     }
     return failure("'{}' is not a date and time such as 2025-08-18 21:00", text);
 }

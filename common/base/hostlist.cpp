@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/base/hostlist.hpp"
 
+#include <algorithm>
+
 #include "common/base/units.hpp"
 
 namespace slurmgate {
@@ -9,77 +11,120 @@ namespace {
 constexpr std::size_t max_name_length = 255;
 // Each piece of a pattern rewrites all the names so far.
 constexpr std::size_t max_pieces = 12;
+constexpr std::string_view separators = ", \t\n";
 
-auto too_long() {
-    return failure("a node's name may be at most {} characters long", max_name_length);
+struct HostRange {
+    Count first = 0;
+    Count count = 0;
+    std::size_t width = 0;
+};
+
+/// Text, or else the ranges between one pair of brackets.
+struct HostPiece {
+    std::string_view text;
+    std::vector<HostRange> ranges;
+};
+
+struct HostPattern {
+    std::vector<HostPiece> pieces;
+    Count names = 1;
+    std::size_t longest_name = 0;
+};
+
+auto too_many() {
+    return failure("the list is over the host list limit of {} names", max_hostlist_size);
 }
 
-auto too_many() { return failure("a node list may hold at most {} names", max_hostlist_size); }
-
-// Each of `prefixes` followed by each number of `ranges`, such as "01-04,7".
-Result<Names> with_ranges(const Names& prefixes, std::string_view ranges) {
-    Names names;
+// `ranges` is such as "01-04,7".
+Result<> add_ranges(std::string_view ranges, HostPattern& pattern) {
+    if (static_cast<Count>(std::count(ranges.begin(), ranges.end(), ',')) >= max_hostlist_size)
+        return too_many();
+    HostPiece& piece = pattern.pieces.emplace_back();
+    Count numbers = 0;
+    std::size_t widest = 0;
     for (const auto& range : split(ranges)) {
         const auto dash = range.find('-');
         const std::string low = range.substr(0, dash);
         const auto first = parse_count(low);
         const auto last = dash == std::string::npos ? first : parse_count(range.substr(dash + 1));
-        if (!first || !last || *last < *first) {
+        if (!first || !last || *last < *first)
             return failure("'{}' is not a range such as 1-4", range);
-        }
-        if (prefixes.back().size() + low.size() > max_name_length) return too_long();
-        if (*last - *first >= max_hostlist_size ||
-            names.size() + (*last - *first + 1) * prefixes.size() > max_hostlist_size) {
-            return too_many();
-        }
-        for (const auto& prefix : prefixes) {
-            for (Count step = 0; step <= *last - *first; ++step) {
-                names.push_back(fmt::format("{}{:0{}}", prefix, *first + step, low.size()));
-            }
-        }
+        if (*last - *first >= max_hostlist_size) return too_many();
+        piece.ranges.push_back({*first, *last - *first + 1, low.size()});
+        numbers += piece.ranges.back().count;
+        widest = std::max({widest, low.size(), std::to_string(*last).size()});
     }
-    if (names.empty()) return failure("there is nothing between '[' and ']'");
-    return names;
+    if (numbers == 0) return failure("there is nothing between '[' and ']'");
+    pattern.names = product(pattern.names, numbers);
+    pattern.longest_name += widest;
+    return {};
 }
 
-// Takes one comma-separated pattern off the front of `list`.
-Result<Names> take_pattern(std::string_view& list) {
-    Names names{""};
-    for (std::size_t pieces = 1; !list.empty() && list.front() != ',' && list.front() != ' ';
-         ++pieces) {
-        if (pieces > max_pieces) return failure("a node's name has too many [...] ranges");
+// Takes one pattern, such as `r[1-2]n[1-4]`, off the front of `list`.
+Result<HostPattern> take_pattern(std::string_view& list) {
+    HostPattern pattern;
+    while (!list.empty() && !contains(separators, list.front())) {
+        if (pattern.pieces.size() == max_pieces)
+            return failure("a name is over the host pattern limit of {} parts", max_pieces);
         if (list.front() == ']') return failure("']' has no '[' before it");
         const bool ranged = list.front() == '[';
-        const auto end = ranged ? list.find(']') : list.find_first_of("[], ");
+        const auto end = ranged ? list.find(']') : list.find_first_of("[], \t\n");
         if (ranged && end == std::string_view::npos) return failure("'[' is not closed");
         const auto text = list.substr(0, end);
-        if (!ranged && names.back().size() + text.size() > max_name_length) return too_long();
-        if (ranged) {
-            auto longer = with_ranges(names, text.substr(1));
-            if (!longer) return longer;
-            names = std::move(*longer);
-        } else {
-            for (auto& name : names) name += text;
+        if (!ranged) {
+            pattern.pieces.push_back({text});
+            pattern.longest_name += text.size();
+        } else if (const auto added = add_ranges(text.substr(1), pattern); !added) {
+            return tl::make_unexpected(added.error());
         }
         list.remove_prefix(text.size() + (ranged ? 1 : 0));
+    }
+    if (pattern.longest_name > max_name_length)
+        return failure("a name is over the host name limit of {} characters", max_name_length);
+    return pattern;
+}
+
+// Returns the number of names.
+template <class Visit>
+Result<std::size_t> for_each_pattern(std::string_view list, Visit visit) {
+    std::size_t total = 0;
+    while (true) {
+        list.remove_prefix(std::min(list.find_first_not_of(separators), list.size()));
+        if (list.empty()) return total;
+        const auto pattern = take_pattern(list);
+        if (!pattern) return tl::make_unexpected(pattern.error());
+        if (pattern->names > max_hostlist_size - total) return too_many();
+        total += pattern->names;
+        visit(*pattern);
+    }
+}
+
+Names followed_by(const Names& prefixes, const HostPiece& piece) {
+    Names names;
+    for (const auto& prefix : prefixes) {
+        if (piece.ranges.empty()) names.push_back(prefix + std::string(piece.text));
+        for (const auto& [first, count, width] : piece.ranges) {
+            for (Count step = 0; step < count; ++step)
+                names.push_back(fmt::format("{}{:0{}}", prefix, first + step, width));
+        }
     }
     return names;
 }
 
 }  // namespace
 
+Result<std::size_t> count_hosts(std::string_view list) {
+    return for_each_pattern(list, [](const HostPattern&) {});
+}
+
 Result<Names> expand_hostlist(std::string_view list) {
     Names names;
-    while (!list.empty()) {
-        if (list.front() == ',' || list.front() == ' ') {
-            list.remove_prefix(1);
-            continue;
-        }
-        auto more = take_pattern(list);
-        if (!more) return more;
-        names.insert(names.end(), more->begin(), more->end());
-        if (names.size() > max_hostlist_size) return too_many();
-    }
+    const auto read = for_each_pattern(list, [&](const HostPattern& pattern) {
+        Names more{""};
+        for (const auto& piece : pattern.pieces) more = followed_by(more, piece);
+        names.insert(names.end(), more.begin(), more.end());
+    });
+    if (!read) return tl::make_unexpected(read.error());
     std::sort(names.begin(), names.end());
     names.erase(std::unique(names.begin(), names.end()), names.end());
     return names;

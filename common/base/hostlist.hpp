@@ -10,10 +10,14 @@
 namespace slurmgate {
 
 constexpr std::size_t max_hostlist_size = 65'536;
+/// Of all the lists that describe a cluster's nodes.
+constexpr std::size_t max_cluster_nodes = 1'000'000;
 
 /// The distinct names, sorted, in one of Slurm's host lists, such as `n[01-04,7],gpu[1-2]a`.
 /// libslurm can do this too, but the engine must not depend on it.
 Result<Names> expand_hostlist(std::string_view list);
+/// How many names that would make, repeats included, without making them.
+Result<std::size_t> count_hosts(std::string_view list);
 
 /// A job's host list, expanded once however often the job is copied and judged.
 class NodeList {
@@ -23,7 +27,7 @@ class NodeList {
     NodeList(const char* text) : NodeList(std::string(text)) {}
 
     const std::string& text() const { return text_; }
-    /// Sorted. Empty if the text is no host list, which is Slurm's to refuse.
+    /// Sorted. Empty if the text is no host list, for which `decide` refuses the job.
     const Names& names() const;
     bool operator==(const NodeList& other) const { return text_ == other.text_; }
 

@@ -166,7 +166,7 @@ std::string Option::inherited_variable() const { return "SLURM_SPANK_" + spank_n
 
 Result<> Option::apply(std::string_view text, const Site& site, Settings& settings) const {
     if (text.size() > max_value_bytes) {
-        return failure("the value is over the limit of {} bytes", max_value_bytes);
+        return failure("the value is over the option size limit of {} bytes", max_value_bytes);
     }
     Settings changed = settings;
     return parse(text, site, changed).and_then([&] { return check_caps(changed, site); }).map([&] {

@@ -101,7 +101,8 @@ Result<Names> parse_paths(std::string_view text) {
     Names paths;
     for (const auto& piece : split(replace_all(text, "\\,", hidden_comma))) {
         add_once(paths, replace_all(piece, hidden_comma, ","));
-        if (paths.size() > max_paths) return failure("expected {} paths at most", max_paths);
+        if (paths.size() > max_paths)
+            return failure("this is over the path limit of {} paths", max_paths);
     }
     if (paths.empty()) return failure("expected a path, or several between commas");
     return paths;
@@ -141,7 +142,7 @@ Result<Tags> parse_tags(std::string_view text) {
         tags[key] = piece.substr(equals + 1);
     }
     if (tags.empty()) return expected;
-    if (tags.size() > max_tags) return failure("expected {} tags at most", max_tags);
+    if (tags.size() > max_tags) return failure("this is over the tag limit of {} tags", max_tags);
     return tags;
 }
 

@@ -33,7 +33,15 @@ std::optional<Refusal> check_request(const Scene& scene) {
     }
     if (scene.asked.partitions.size() > max_partitions_per_job) {
         return Refusal{Cause::partition, "partition",
-                       fmt::format("a job may name {} partitions at most", max_partitions_per_job)};
+                       fmt::format("the job is over the partition list limit of {} names",
+                                   max_partitions_per_job)};
+    }
+    // Slurm reads some lists that we do not, whose nodes no rule would see.
+    for (const NodeList* list : {&scene.asked.nodelist, &scene.asked.exclude}) {
+        if (!list->names().empty()) continue;
+        if (const auto count = count_hosts(list->text()); !count)
+            return Refusal{Cause::policy, "nodes",
+                           "the job's list of nodes cannot be read: " + count.error()};
     }
     return std::nullopt;
 }

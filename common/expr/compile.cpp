@@ -35,7 +35,9 @@ struct Piece {
 // The `job` of a `${job.time}` at that offset, which was surely meant as `$(job.time)`; else "".
 std::string brace_reference(const std::string& text, std::size_t at, const Scope& scope) {
     if (text.compare(at, 2, "${") != 0) return {};
-    const std::string name = text.substr(at + 2, text.find_first_of(".}", at) - at - 2);
+    constexpr std::size_t longest_name = 64;
+    const std::string start = text.substr(at + 2, longest_name);
+    const std::string name = start.substr(0, start.find_first_of(".}"));
     return scope.find(name) != nullptr ? name : "";
 }
 

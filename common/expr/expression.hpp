@@ -69,6 +69,8 @@ class Scope {
     struct Program {
         TimeZone zone;
         std::size_t slot_count = 0;
+        /// Of all patterns, in RE2's instructions.
+        std::size_t pattern_size = 0;
     };
 
     explicit Scope(Program& program) : program_(program) {}
@@ -87,6 +89,7 @@ class Scope {
     const std::optional<Expression>* find(const std::string& name) const;
     Names names() const;
     const TimeZone& zone() const { return program_.zone; }
+    Program& program() const { return program_; }
 
   private:
     Program& program_;

@@ -9,6 +9,10 @@ namespace {
 
 using Text = const std::string&;
 
+// In RE2's instructions: about one for a character, once `{n}` is written out.
+constexpr std::size_t max_pattern_size = 50'000;
+constexpr std::size_t max_pattern_total = 1'000'000;
+
 template <class Apply>
 Expression on_text(const Call& call, Type result, Apply apply) {
     return {std::move(result), {call.first}, [text = call.first, apply](Frame& frame) {
@@ -36,15 +40,46 @@ std::shared_ptr<const RE2> pattern_of(const Call& call) {
         throw call.mistake(1,
                            "a pattern must be written in the policy, not worked out from the job");
     }
-    auto pattern = std::make_shared<const RE2>(text.known()->text(), RE2::Quiet);
+    std::size_t& total = call.scope.program().pattern_size;
+    // The error that says so has been reported.
+    if (total > max_pattern_total) throw Mistake{};
+    const std::string& source = text.known()->text();
+    auto pattern =
+        std::make_shared<const RE2>(source.size() > max_pattern_size ? "" : source, RE2::Quiet);
+    const bool is_huge =
+        source.size() > max_pattern_size || pattern->error_code() == RE2::ErrorPatternTooLarge;
+    const std::size_t size = is_huge
+                                 ? max_pattern_total + 1
+                                 : static_cast<std::size_t>(std::max(pattern->ProgramSize(), 0));
+    total += size;
+    if (size > max_pattern_size)
+        throw call.mistake(1, fmt::format("this is over the pattern size limit of {} instructions",
+                                          max_pattern_size));
+    if (total > max_pattern_total)
+        throw call.mistake(
+            1, fmt::format(
+                   "with those before it, this is over the pattern total limit of {} instructions",
+                   max_pattern_total));
     if (!pattern->ok()) throw call.mistake(1, "this is not an RE2 pattern: " + pattern->error());
     return pattern;
 }
 
+// At worst a search runs every instruction on every byte.
+template <class Apply>
+Expression on_search(const Call& call, Type result, const RE2& pattern, Apply apply) {
+    constexpr std::size_t instructions_per_step = 16;
+    const auto cost = static_cast<std::size_t>(pattern.ProgramSize()) / instructions_per_step;
+    return {std::move(result), {call.first}, [text = call.first, cost, apply](Frame& frame) {
+                const Value subject = text(frame);
+                frame.spend(cost * (weight(subject) - 1));
+                return Value(apply(subject.text()));
+            }};
+}
+
 Expression matches(const Call& call) {
-    return on_text(call, Kind::boolean, [pattern = pattern_of(call)](Text text) {
-        return RE2::PartialMatch(text, *pattern);
-    });
+    const auto pattern = pattern_of(call);
+    return on_search(call, Kind::boolean, *pattern,
+                     [pattern](Text text) { return RE2::PartialMatch(text, *pattern); });
 }
 
 Expression capture(const Call& call) {
@@ -59,7 +94,7 @@ Expression capture(const Call& call) {
         }
         group = static_cast<int>(number.known()->amount());
     }
-    return on_text(call, Kind::text, [pattern, group](Text text) {
+    return on_search(call, Kind::text, *pattern, [pattern, group](Text text) {
         std::vector<re2::StringPiece> groups(static_cast<std::size_t>(group) + 1);
         const bool found =
             pattern->Match(text, 0, text.size(), RE2::UNANCHORED, groups.data(), group + 1);

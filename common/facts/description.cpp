@@ -35,30 +35,30 @@ PartitionDescription read_partition(const Entry& entry, Diagnostics& diagnostics
          "allow_accounts", "deny_accounts", "allow_qos", "deny_qos", "allow_groups", "idle_cores",
          "waiting_jobs"}};
     const Section section(entry.value, schema, diagnostics);
-    return {.name = entry.name,
-            .nodes = section.get("nodes",
-                                 [](const std::string& list) {
-                                     return expand_hostlist(list).map(
-                                         [&](const Names&) { return list; });
-                                 }),
-            .is_default = section.flag("default"),
-            .hidden = section.flag("hidden"),
-            .open = section.flag("open"),
-            .whole_nodes = section.flag("whole_nodes"),
-            .max_time = section.duration("max_time"),
-            .default_time = section.duration("default_time"),
-            .priority_tier = section.count("priority_tier"),
-            .min_nodes = section.count("min_nodes"),
-            .max_nodes = section.count("max_nodes"),
-            .default_mem_per_cpu = section.get("default_mem_per_cpu", parse_size),
-            .default_mem_per_node = section.get("default_mem_per_node", parse_size),
-            .allow_accounts = section.names("allow_accounts"),
-            .deny_accounts = section.names("deny_accounts"),
-            .allow_qos = section.names("allow_qos"),
-            .deny_qos = section.names("deny_qos"),
-            .allow_groups = section.names("allow_groups"),
-            .idle_cores = section.count("idle_cores"),
-            .waiting_jobs = section.count("waiting_jobs")};
+    return {
+        .name = entry.name,
+        .nodes = section.get("nodes",
+                             [](const std::string& list) {
+                                 return count_hosts(list).map([&](std::size_t) { return list; });
+                             }),
+        .is_default = section.flag("default"),
+        .hidden = section.flag("hidden"),
+        .open = section.flag("open"),
+        .whole_nodes = section.flag("whole_nodes"),
+        .max_time = section.duration("max_time"),
+        .default_time = section.duration("default_time"),
+        .priority_tier = section.count("priority_tier"),
+        .min_nodes = section.count("min_nodes"),
+        .max_nodes = section.count("max_nodes"),
+        .default_mem_per_cpu = section.get("default_mem_per_cpu", parse_size),
+        .default_mem_per_node = section.get("default_mem_per_node", parse_size),
+        .allow_accounts = section.names("allow_accounts"),
+        .deny_accounts = section.names("deny_accounts"),
+        .allow_qos = section.names("allow_qos"),
+        .deny_qos = section.names("deny_qos"),
+        .allow_groups = section.names("allow_groups"),
+        .idle_cores = section.count("idle_cores"),
+        .waiting_jobs = section.count("waiting_jobs")};
 }
 
 std::optional<CounterDescription> read_counter(const yaml::Node* node, Diagnostics& diagnostics) {
@@ -117,6 +117,12 @@ UserDescription read_user(const yaml::Node& node, const std::string& name,
 
 ClusterDescription read_cluster(const yaml::Node& node, const TimeZone& zone,
                                 Diagnostics& diagnostics) {
+    std::size_t nodes_so_far = 0;
+    return read_cluster(node, zone, nodes_so_far, diagnostics);
+}
+
+ClusterDescription read_cluster(const yaml::Node& node, const TimeZone& zone,
+                                std::size_t& nodes_so_far, Diagnostics& diagnostics) {
     static const Schema schema{"a cluster",
                                {"format", "nodes", "partitions", "qos", "accounts", "users",
                                 "banks", "budgets", "reservations"}};
@@ -127,8 +133,18 @@ ClusterDescription read_cluster(const yaml::Node& node, const TimeZone& zone,
     };
     section.choice("format", {"1"});
     ClusterDescription cluster{.qos = section.names("qos")};
-    for (const auto& entry : entries("nodes"))
-        cluster.nodes.push_back(read_nodes(entry, diagnostics));
+    for (const auto& entry : entries("nodes")) {
+        const bool had_room = nodes_so_far <= max_cluster_nodes;
+        nodes_so_far += count_hosts(entry.name).value_or(0);
+        if (nodes_so_far <= max_cluster_nodes) {
+            cluster.nodes.push_back(read_nodes(entry, diagnostics));
+        } else if (had_room) {
+            diagnostics.error(
+                entry.place,
+                fmt::format("with those before, these are over the node limit of {} nodes",
+                            max_cluster_nodes));
+        }
+    }
     for (const auto& entry : entries("partitions"))
         cluster.partitions.push_back(read_partition(entry, diagnostics));
     for (const auto& entry : entries("users"))

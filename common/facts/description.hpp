@@ -74,5 +74,8 @@ UserDescription read_user(const yaml::Node& node, const std::string& name,
                           Diagnostics& diagnostics);
 ClusterDescription read_cluster(const yaml::Node& node, const TimeZone& zone,
                                 Diagnostics& diagnostics);
+/// One of several, which share the limit on nodes.
+ClusterDescription read_cluster(const yaml::Node& node, const TimeZone& zone,
+                                std::size_t& nodes_so_far, Diagnostics& diagnostics);
 
 }  // namespace slurmgate

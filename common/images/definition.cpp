@@ -60,8 +60,9 @@ class DefinitionReader {
     // Bases come first, so that the file's own image wins.
     Result<> read(const std::string& name) {
         if (++files_read_ > max_definition_files) {
-            return failure("base_environment leads in a circle, or through more than {} files",
-                           max_definition_files);
+            return failure(
+                "base_environment leads in a circle, or goes over the base limit of {} files",
+                max_definition_files);
         }
         const auto path = locate(name);
         const auto text =

@@ -47,19 +47,23 @@ std::optional<Count> field(const Names& words, std::string_view name) {
 
 }  // namespace
 
-Result<std::optional<Layout>> Lfs::layout(const std::string& path) const {
-    const auto end = run(*this, {"getstripe", "-c", "-S", path});
-    if (!end) return tl::make_unexpected(end.error());
-    // lfs exits with the errno of its ioctl.
-    if (end->cause == Cause::exited && end->code == ENOTTY) return std::nullopt;
-    if (!end->succeeded()) return failed("getstripe", *end);
-    const auto answer = trim(end->output);
+Result<Layout> parse_layout(std::string_view output) {
+    const auto answer = trim(output);
     if (answer.ends_with("has no stripe info")) return Layout{};
     const Names words = split(answer, " \t\n");
     const auto count = field(words, "lmm_stripe_count:");
     const auto bytes = field(words, "lmm_stripe_size:");
     if (count && bytes) return Layout{*count, *bytes};
     return failure("lfs getstripe printed '{}', not a layout", first_line(answer));
+}
+
+Result<std::optional<Layout>> Lfs::layout(const std::string& path) const {
+    const auto end = run(*this, {"getstripe", "-c", "-S", path});
+    if (!end) return tl::make_unexpected(end.error());
+    // lfs exits with the errno of its ioctl.
+    if (end->cause == Cause::exited && end->code == ENOTTY) return std::nullopt;
+    if (!end->succeeded()) return failed("getstripe", *end);
+    return parse_layout(end->output);
 }
 
 Result<> Lfs::migrate(const std::string& path, const Striping& striping,

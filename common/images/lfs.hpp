@@ -21,6 +21,9 @@ struct Layout {
     std::uint64_t stripe_bytes = 0;
 };
 
+/// Reads what `lfs getstripe -c -S` prints.
+Result<Layout> parse_layout(std::string_view output);
+
 inline Json layout_json(const std::optional<Layout>& layout) {
     if (!layout) return {};
     return Json::object(

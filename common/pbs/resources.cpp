@@ -119,8 +119,9 @@ Result<> read_chunks(const Script& script, Resources& resources) {
             return failure("{0} belongs in a chunk, as in select=2:{0}=1", key);
     }
     const Names kinds = split(select != nullptr ? *select : *nodes, "+");
-    if (kinds.empty() || kinds.size() > max_kinds)
-        return failure("a request takes from 1 to {} kinds of chunk, joined by +", max_kinds);
+    if (kinds.empty()) return failure("a request takes one or more kinds of chunk, joined by +");
+    if (kinds.size() > max_kinds)
+        return failure("this is over the chunk limit of {} kinds", max_kinds);
     for (const auto& kind : kinds) {
         const auto chunk = select != nullptr ? read_chunk(kind) : read_nodes(kind, resources.hosts);
         if (!chunk) return tl::make_unexpected(chunk.error());

@@ -115,8 +115,8 @@ Script read_script(std::string_view text) {
                    (raw.starts_with("#PBS") || (in_header && is_loose_directive(line)))) {
             pbs_bytes += line.size();
             if (pbs_bytes > max_directive_bytes) {
-                script.error =
-                    fmt::format("the #PBS lines may hold {} bytes at most", max_directive_bytes);
+                script.error = fmt::format(
+                    "the #PBS lines are over the directive limit of {} bytes", max_directive_bytes);
                 continue;
             }
             const auto words = split_directive(line.substr(mark.size()));

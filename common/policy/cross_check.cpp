@@ -111,11 +111,9 @@ void check_ancestry(const Site& site, const SiteIndex& index, Diagnostics& diagn
         for (int depth = 0; above != nullptr && depth < max_account_depth; ++depth)
             above = index.account(above->parent);
         if (above == nullptr) continue;
-        diagnostics.error(
-            account.place,
-            fmt::format(
-                "the parents of account '{}' form a loop, or go over the limit of {} levels",
-                account.name, max_account_depth));
+        diagnostics.error(account.place, fmt::format("the parents of account '{}' form a loop, or "
+                                                     "go over the account depth limit of {} levels",
+                                                     account.name, max_account_depth));
     }
 }
 

@@ -54,7 +54,7 @@ std::shared_ptr<const Policy> load_policy(const std::string& path, Sources& sour
                                           Diagnostics& diagnostics) {
     PolicyFiles files(sources, diagnostics);
     const auto file = files.open(path, {});
-    auto root = file ? yaml::read(file, diagnostics) : std::nullopt;
+    auto root = file ? yaml::read(file, files.usage(), diagnostics) : std::nullopt;
     if (!root) return nullptr;
     merge_includes(*root, files, diagnostics);
     const yaml::Section section(*root, schemas::policy, diagnostics);

@@ -18,15 +18,17 @@ class PolicyFiles {
 
     /// `path` is relative to the file in which it stands, at `place`.
     std::shared_ptr<const SourceFile> open(const std::string& path, const Place& place);
-    /// The same for each file that `pattern` names.
-    std::vector<std::shared_ptr<const SourceFile>> open_all(const std::string& pattern,
-                                                            const Place& place);
+    /// The paths, for `open`, of the files that `pattern` names.
+    Names matching(const std::string& pattern, const Place& place);
+    yaml::Usage& usage() { return usage_; }
 
     const Names& globs_named_relatively() const { return globs_; }
     const Names& paths() const { return paths_; }
     const Names& paths_named_relatively() const { return relative_; }
 
   private:
+    /// False once the policy has named too many files or bytes.
+    bool has_room(std::size_t files, std::size_t bytes, const Place& place);
     bool moves_with_policy(const std::string& path, const Place& place) const;
 
     Sources& sources_;
@@ -34,6 +36,9 @@ class PolicyFiles {
     Names paths_;
     Names relative_;
     Names globs_;
+    std::size_t files_named_ = 0;
+    std::size_t bytes_read_ = 0;
+    yaml::Usage usage_;
 };
 
 /// Puts what the files of `include` hold in its place, and joins the sections of one name.

@@ -30,7 +30,7 @@ Result<std::string> parse_nodes(const std::string& list) {
     std::string compact = join(split(list), ",");
     if (!is_plain_name(compact, "[],"))
         return failure("'{}' is not a list of nodes such as n[1-4],gpu1", list);
-    return expand_hostlist(compact).map([&](const Names&) { return compact; });
+    return count_hosts(compact).map([&](std::size_t) { return compact; });
 }
 
 }  // namespace slurmgate

@@ -16,7 +16,8 @@ bool is_yaml_path(const std::string& path) {
 }
 
 // An item a line. Blank lines and comments, from a '#' at the start of a word, are skipped.
-Node read_lines(const std::shared_ptr<const SourceFile>& file) {
+std::optional<Node> read_lines(const std::shared_ptr<const SourceFile>& file, yaml::Usage& usage,
+                               Diagnostics& diagnostics) {
     Node list{.kind = Node::Kind::list, .place = Place{file, 0, 1}};
     const std::string_view text = file->text;
     for (std::size_t start = 0; start < text.size();) {
@@ -26,6 +27,10 @@ Node read_lines(const std::shared_ptr<const SourceFile>& file) {
             replace_all(replace_all(text.substr(start, end - start), "\u00A0", " "), "\t", " ");
         if (const auto item = trim(std::string_view(line).substr(0, line.find(" #")));
             !item.empty()) {
+            if (const auto reason = usage.add(1, item.size())) {
+                diagnostics.error({file, start, end - start}, *reason);
+                return std::nullopt;
+            }
             list.items.push_back({.kind = Node::Kind::scalar,
                                   .quoted = true,
                                   .place = Place{file, start, end - start},
@@ -136,7 +141,8 @@ std::optional<Node> read_file_entry(const Node& path, PolicyFiles& files,
         expect_scalar(path, diagnostics) ? files.open(path.text, path.place) : nullptr;
     if (!file) return std::nullopt;
     const bool is_yaml = is_yaml_path(path.text) || trim(file->text).starts_with("- ");
-    auto node = is_yaml ? yaml::read(file, diagnostics) : read_lines(file);
+    auto node = is_yaml ? yaml::read(file, files.usage(), diagnostics)
+                        : read_lines(file, files.usage(), diagnostics);
     if (node && node->is_null()) node->kind = Node::Kind::list;
     return node;
 }

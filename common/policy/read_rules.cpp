@@ -17,6 +17,9 @@ using expr::Scope;
 using yaml::Node;
 using yaml::Section;
 
+// Each takes a frame of the stack.
+constexpr std::size_t max_loops = 8;
+
 // A rule that looks at one thing only is refused under Slurm's code for that thing.
 Cause cause_of(const FieldSet& reads) {
     for (const auto& [name, cause] : {std::pair{"time", Cause::time},
@@ -153,6 +156,11 @@ class RuleReader {
 
     void read_loops(Rule& rule, const Node* loops, Scope& scope) {
         for (const auto& entry : entries_of(loops, diagnostics_)) {
+            if (rule.loops.size() == max_loops) {
+                return diagnostics_.error(
+                    entry.place,
+                    fmt::format("this rule is over the loop limit of {} names", max_loops));
+            }
             const auto list = read_list(entry.value, scope);
             const auto name = new_name(entry, scope);
             if (!name) continue;

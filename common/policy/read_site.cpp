@@ -15,6 +15,9 @@ using yaml::Node;
 using yaml::Section;
 using Holder = SettingHolder;
 
+constexpr std::size_t max_associations = 1'000'000;
+constexpr std::size_t max_qos_grants = 5'000'000;
+
 Result<std::variant<Count, Percentage>> parse_core_share(const std::string& text) {
     if (!text.ends_with('%')) return parse_count(text);
     const auto percent =
@@ -70,11 +73,34 @@ class SiteReader {
         site_.keeps_root_qos = policy_.choice("root_qos", {"all", "keep"}) == "keep";
         for (const auto& entry : named_entries("partitions", "partition"))
             site_.partitions.push_back(read_partition(entry));
-        for (const auto& entry : accounts) site_.accounts.push_back(read_account(entry));
+        read_accounts(accounts);
         return std::move(site_);
     }
 
   private:
+    // An account is repeated in each fairshare tree, and one that names no QOS has them all.
+    void read_accounts(const std::vector<Entry>& entries) {
+        std::unordered_set<std::string> trees{""};
+        for (const auto& qos : site_.qos) trees.insert(qos.separate_fairshare);
+        std::size_t associations = 0;
+        std::size_t grants = 0;
+        for (const auto& entry : entries) {
+            const Account& account = site_.accounts.emplace_back(read_account(entry));
+            associations += trees.size() * (1 + account.groups.size());
+            for (const auto& user : account.users)
+                associations += trees.size() * (1 + user.partitions.size());
+            grants += trees.size() * account.qos.size();
+            if (associations <= max_associations && grants <= max_qos_grants) continue;
+            return diagnostics_.error(
+                entry.place,
+                "with the accounts before it, this is over the " +
+                    (grants > max_qos_grants
+                         ? fmt::format("QOS grant limit of {} pairs of account and QOS",
+                                       max_qos_grants)
+                         : fmt::format("association limit of {} associations", max_associations)));
+        }
+    }
+
     const std::vector<Entry>& named_entries(std::string_view key, std::string_view noun) {
         const auto& entries = entries_of(policy_.find(key), diagnostics_);
         std::unordered_set<std::string> seen;

@@ -61,7 +61,8 @@ void read_expectations(PolicyTest& test, const Node* expect, const TimeZone& zon
     }
 }
 
-PolicyTest read_test(const Node& node, const TimeZone& zone, Diagnostics& diagnostics) {
+PolicyTest read_test(const Node& node, const TimeZone& zone, std::size_t& nodes_so_far,
+                     Diagnostics& diagnostics) {
     const yaml::Section section(node, schemas::test, diagnostics);
     section.require("submit");
     PolicyTest test{
@@ -75,7 +76,7 @@ PolicyTest read_test(const Node& node, const TimeZone& zone, Diagnostics& diagno
     if (const Node* user = section.find("user"))
         test.user = read_user(*user, test.user.name, diagnostics);
     if (const Node* cluster = section.find("cluster"))
-        test.cluster = read_cluster(*cluster, zone, diagnostics);
+        test.cluster = read_cluster(*cluster, zone, nodes_so_far, diagnostics);
     read_expectations(test, section.require("expect"), zone, diagnostics);
     return test;
 }
@@ -84,8 +85,9 @@ PolicyTest read_test(const Node& node, const TimeZone& zone, Diagnostics& diagno
 
 PolicyTests read_tests(const Node* tests, const TimeZone& zone, Diagnostics& diagnostics) {
     PolicyTests result;
+    std::size_t nodes_so_far = 0;
     for (const auto& node : items_of(tests, diagnostics))
-        result.all.push_back(read_test(node, zone, diagnostics));
+        result.all.push_back(read_test(node, zone, nodes_so_far, diagnostics));
     return result;
 }
 

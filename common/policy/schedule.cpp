@@ -16,6 +16,8 @@ namespace {
 constexpr std::size_t stamp_length = std::string_view("_202508181900").size();
 // Each pair that meets in time is compared.
 constexpr std::size_t max_slots = 2000;
+// Past this, an overlap is left for Slurm to refuse.
+constexpr std::size_t max_names_compared = 4'000'000;
 
 Names read_names(const yaml::Node* node, Diagnostics& diagnostics, std::string_view also = "") {
     Names names;
@@ -87,24 +89,28 @@ Slot read_slot(const yaml::Node& node, const TimeZone& zone, Diagnostics& diagno
     return slot;
 }
 
-// Sorted; empty for all of the cluster.
-Names nodes_of(const Slot& slot, const Site& site) {
+// Sorted; empty for all of the cluster, and once `names_left` have been made.
+Names nodes_of(const Slot& slot, const Site& site, std::size_t& names_left) {
+    if (names_left == 0) return {};
     const Partition* partition =
         slot.nodes == "ALL" ? find_named(site.partitions, slot.partition) : nullptr;
     const std::string& list = partition != nullptr ? partition->nodes : slot.nodes;
-    return list == "ALL" ? Names() : expand_hostlist(list).value_or(Names());
+    Names names = list == "ALL" ? Names() : expand_hostlist(list).value_or(Names());
+    names_left -= std::min(names_left, names.size());
+    return names;
 }
 
 // Nodes that they certainly share, or "". Where Slurm chooses them, it may find others.
-std::string shared_nodes(const Slot& one, const Slot& other, const Site& site) {
+std::string shared_nodes(const Slot& one, const Slot& other, const Site& site,
+                         std::size_t& names_left) {
     const auto is_everything = [&](const Slot& slot) {
         return slot.nodes == "ALL" && slot.partition.empty();
     };
     if (is_everything(one) || is_everything(other) ||
         (one.nodes == "ALL" && one.partition == other.partition))
         return "its nodes";
-    const Names ours = nodes_of(one, site);
-    const Names theirs = nodes_of(other, site);
+    const Names ours = nodes_of(one, site, names_left);
+    const Names theirs = nodes_of(other, site, names_left);
     const auto shared = std::find_if(ours.begin(), ours.end(), [&](const auto& node) {
         return std::binary_search(theirs.begin(), theirs.end(), node);
     });
@@ -116,12 +122,13 @@ void check_overlaps(const Site& site, const TimeZone& zone, Diagnostics& diagnos
         return contains(slot.flags, "OVERLAP") || contains(slot.flags, "MAINT");
     };
     const Schedule& slots = site.schedule;
+    std::size_t names_left = max_names_compared;
     for (auto one = slots.begin(); one != slots.end(); ++one) {
         for (auto later = one + 1; later != slots.end() && later->start < one->end; ++later) {
             const auto shared = one->name == later->name ? "its name"
                                 : may_overlap(*one) || may_overlap(*later)
                                     ? ""
-                                    : shared_nodes(*one, *later, site);
+                                    : shared_nodes(*one, *later, site, names_left);
             if (shared.empty()) continue;
             diagnostics.error(
                 later->place,
@@ -161,7 +168,7 @@ void read_schedule(const yaml::Node* node, const TimeZone& zone, Site& site,
     const auto& items = items_of(node, diagnostics);
     if (items.size() > max_slots) {
         diagnostics.error(node->place,
-                          fmt::format("this is over the limit of {} reservations", max_slots),
+                          fmt::format("this is over the reservation limit of {} slots", max_slots),
                           "take out those that are over");
         return;
     }

@@ -42,7 +42,7 @@ Result<std::vector<Section>> read_sections(Client client, std::span<const std::s
         if (end == words.end()) return sections;
         words = {end + 1, words.end()};
     }
-    return failure("a job may have {} components at most", max_components);
+    return failure("the job is over the component limit of {} components", max_components);
 }
 
 Result<> check_script(std::string_view script) {
@@ -73,8 +73,8 @@ Result<std::vector<Names>> directive_words(std::string_view script) {
         if (!words) return failure("line {}: {}", number, words.error());
         if (!words->empty() && contains(Names{"hetjob", "packjob"}, lower(words->front()))) {
             if (components.size() == max_components) {
-                return failure("line {}: a job may have {} components at most", number,
-                               max_components);
+                return failure("line {}: the job is over the component limit of {} components",
+                               number, max_components);
             }
             components.emplace_back();
             words->erase(words->begin());

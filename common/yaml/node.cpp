@@ -1,9 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/yaml/node.hpp"
 
+#include "common/base/result.hpp"
 #include "common/base/text.hpp"
 
 namespace slurmgate::yaml {
+
+std::optional<std::string> Usage::add(std::size_t more_nodes, std::size_t more_text) {
+    nodes += more_nodes;
+    text += more_text;
+    if (nodes <= max_nodes && text <= max_text_size) return std::nullopt;
+    return "with all files and aliases counted, this is over the " +
+           (nodes > max_nodes ? fmt::format("value limit of {} values", max_nodes)
+                              : fmt::format("text limit of {} bytes", max_text_size));
+}
 
 Place Node::place_of(std::size_t offset, std::size_t length) const {
     if (!quoted && place.file->text.compare(place.offset, text.size(), text) == 0) {

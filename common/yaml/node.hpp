@@ -15,6 +15,15 @@ constexpr std::size_t max_depth = 64;
 constexpr std::size_t max_nodes = 1'000'000;
 constexpr std::size_t max_text_size = std::size_t{32} * 1024 * 1024;
 
+/// What the files of one policy have taken of those two limits.
+struct Usage {
+    std::size_t nodes = 0;
+    std::size_t text = 0;
+
+    /// The reason, once either is passed.
+    std::optional<std::string> add(std::size_t more_nodes, std::size_t more_text);
+};
+
 struct Entry;
 
 /// A YAML value with its place. Scalars stay text; aliases and `<<` are already resolved.
@@ -50,6 +59,8 @@ std::shared_ptr<const SourceFile> decode(std::string path, std::string_view byte
 
 /// Reads one document. What YAML would silently misread is an error: duplicate keys, tags, odd
 /// spaces, unclosed quotes, a second document.
+std::optional<Node> read(const std::shared_ptr<const SourceFile>& file, Usage& usage,
+                         Diagnostics& diagnostics);
 std::optional<Node> read(const std::shared_ptr<const SourceFile>& file, Diagnostics& diagnostics);
 
 /// Lower case, with `_` for `-`: the form in which keys are compared.

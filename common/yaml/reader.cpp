@@ -32,8 +32,8 @@ struct Weight {
 // yaml-cpp's own tree takes 20 times the memory, and keeps duplicates and alias cycles.
 class TreeBuilder : public YAML::EventHandler {
   public:
-    TreeBuilder(std::shared_ptr<const SourceFile> file, Diagnostics& diagnostics)
-        : file_(std::move(file)), diagnostics_(diagnostics) {
+    TreeBuilder(std::shared_ptr<const SourceFile> file, Usage& usage, Diagnostics& diagnostics)
+        : file_(std::move(file)), usage_(usage), diagnostics_(diagnostics) {
         root_.place = Place{file_, 0, 1};
     }
 
@@ -59,7 +59,9 @@ class TreeBuilder : public YAML::EventHandler {
             closing_quote(file_->text, node.place.offset) == std::string::npos) {
             throw Abandon{{.place = node.place, .message = "this quote is never closed"}};
         }
-        add(std::move(node), anchor, {1, value.size(), 0});
+        // Many keys take a list as one text with commas.
+        const auto commas = static_cast<std::size_t>(std::count(value.begin(), value.end(), ','));
+        add(std::move(node), anchor, {1 + commas, value.size(), 0});
     }
 
     void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
@@ -132,13 +134,8 @@ class TreeBuilder : public YAML::EventHandler {
     }
 
     void charge(const Weight& weight, const Place& place) {
-        total_.nodes += weight.nodes;
-        total_.text += weight.text;
-        if (total_.nodes <= max_nodes && total_.text <= max_text_size) return;
-        throw Abandon{{.place = place,
-                       .message = fmt::format("with its aliases expanded, the file is over the "
-                                              "expansion limit of {} values or {} bytes",
-                                              max_nodes, max_text_size)}};
+        if (const auto reason = usage_.add(weight.nodes, weight.text))
+            throw Abandon{{.place = place, .message = *reason}};
     }
 
     void open(Node::Kind kind, Place place, YAML::anchor_t anchor,
@@ -236,14 +233,46 @@ class TreeBuilder : public YAML::EventHandler {
     }
 
     std::shared_ptr<const SourceFile> file_;
+    Usage& usage_;
     Diagnostics& diagnostics_;
     Node root_;
     Place document_;
     bool finished_ = false;
     std::vector<Open> open_;
     std::map<YAML::anchor_t, std::pair<Node, Weight>> anchors_;
-    Weight total_;
 };
+
+// yaml-cpp scans all of a `[...]` or `{...}`, and keeps its tokens, before it reports any value.
+std::optional<Diagnostic> find_excess_punctuation(const std::shared_ptr<const SourceFile>& file) {
+    constexpr std::size_t max_punctuation = 2'000'000;
+    std::size_t count = 0;
+    for (std::size_t at = 0; at < file->text.size(); ++at) {
+        switch (file->text[at]) {
+            case '[':
+            case ']':
+            case '{':
+            case '}':
+            case ',':
+            case ':':
+            case '?':
+            case '&':
+            case '*':
+            case '!':
+            case '"':
+            case '\'':
+            case '#': ++count; break;
+            default: break;
+        }
+        if (count > max_punctuation) {
+            return Diagnostic{
+                .place = Place{file, at, 1},
+                .message = fmt::format("the file is over the punctuation limit of {} marks",
+                                       max_punctuation),
+                .help = "write long lists with '- ', or split the file with 'include'"};
+        }
+    }
+    return std::nullopt;
+}
 
 std::optional<Diagnostic> parse(const std::shared_ptr<const SourceFile>& file,
                                 TreeBuilder& builder) {
@@ -268,9 +297,16 @@ std::optional<Diagnostic> parse(const std::shared_ptr<const SourceFile>& file,
 }  // namespace
 
 std::optional<Node> read(const std::shared_ptr<const SourceFile>& file, Diagnostics& diagnostics) {
+    Usage usage;
+    return read(file, usage, diagnostics);
+}
+
+std::optional<Node> read(const std::shared_ptr<const SourceFile>& file, Usage& usage,
+                         Diagnostics& diagnostics) {
     const auto errors_before = diagnostics.error_count();
-    TreeBuilder builder(file, diagnostics);
-    auto fault = find_odd_space(file);
+    TreeBuilder builder(file, usage, diagnostics);
+    auto fault = find_excess_punctuation(file);
+    if (!fault) fault = find_odd_space(file);
     if (!fault) fault = parse(file, builder);
     if (fault) diagnostics.error(fault->place, fault->message, fault->help);
     if (diagnostics.error_count() > errors_before) return std::nullopt;

@@ -12,13 +12,13 @@ setup() {
 @test "a flood of #PBS lines is refused" {
     yes '#PBS -l select=1' | head -n 100000 >>job.pbs
     run -1 slurmgate explain -f "$policy" --offline --user ana -- sbatch job.pbs
-    assert_contains "$output" "may hold 65536 bytes at most"
+    assert_contains "$output" "directive limit of 65536 bytes"
 }
 
 @test "so are too many kinds of chunk" {
     echo "#PBS -l select=$(seq -s+ 300)" >>job.pbs
     run -1 slurmgate explain -f "$policy" --offline --user ana -- sbatch job.pbs
-    assert_contains "$output" "1 to 256 kinds of chunk"
+    assert_contains "$output" "chunk limit of 256 kinds"
 }
 
 @test "a message shows no control character of the script" {

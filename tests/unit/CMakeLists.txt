@@ -23,3 +23,4 @@ target_sources(request_tests PRIVATE ${PROJECT_SOURCE_DIR}/job_submit/job_bindin
 slurmgate_unit_tests(benchmark slurmgate_images benchmark)
 slurmgate_unit_tests(cli slurmgate_cli cli)
 slurmgate_unit_tests(job_submit "slurmgate_job_submit;slurm::library" job_submit)
+slurmgate_unit_tests(properties slurmgate_fuzz properties)

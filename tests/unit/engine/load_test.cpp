@@ -119,7 +119,7 @@ TEST(Yaml, HasLimitsWithNames) {
                         level, level - 1);
     }
     expect_errors(
-        {{bomb, "expansion limit"},
+        {{bomb, "value limit"},
          {"data: " + std::string(100, '[') + std::string(100, ']'), "nesting limit of 64"}});
 }
 

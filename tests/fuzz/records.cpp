@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What programs write: logs, reports, Slurm's files and the output of commands.
+#include <cmath>
+
+#include "cli/cluster/fragment.hpp"
+#include "cli/cluster/plugstack.hpp"
+#include "cli/replay_judge.hpp"
+#include "cli/replay_sacct.hpp"
+#include "cli/report/csv.hpp"
+#include "cli/report/page.hpp"
+#include "cli/report/sheets.hpp"
+#include "common/benchmark/metrics.hpp"
+#include "common/images/lfs.hpp"
+#include "common/policy/load_status.hpp"
+#include "job_submit/reload/bundle.hpp"
+#include "tests/fuzz/parsers.hpp"
+#include "tests/fuzz/sites.hpp"
+
+namespace slurmgate::fuzz {
+namespace {
+
+const Policy& funds_policy() {
+    static const auto policy = load_example(SLURMGATE_SOURCE_DIR "/tests/policies/funds.yaml");
+    return *policy;
+}
+
+void replay(const Result<LogEntry>& entry) {
+    if (!entry || !entry->request) return;
+    static const auto every_field =
+        load_example(SLURMGATE_SOURCE_DIR "/tests/cluster/agreement/policy.yaml");
+    PastRequest past = *entry->request;
+    // Otherwise the machine's directory would be asked.
+    if (!past.user.groups) past.user.groups.emplace();
+    for (const Policy* policy : {&funds_policy(), every_field.get()}) {
+        const Stand stand(*policy, 0);
+        ReplayJudge(*policy, stand.nothing, stand.cluster).judge(past);
+    }
+    require(!TimeZone().to_text(past.time).empty(), "a request's time can be shown");
+}
+
+void check_log_line(std::string_view text) { replay(read_log_entry(text)); }
+
+void check_sacct(std::string_view text) {
+    const Names lines = split(text, "\n");
+    const auto columns = SacctColumns::from_header(lines.empty() ? "" : lines.front());
+    if (!columns || !*columns) return;
+    for (const auto& line : lines) replay((*columns)->read(line));
+}
+
+// A report a line.
+void check_reports(std::string_view text) {
+    using namespace reporting;
+    Collection found;
+    for (const auto& line : split(text, "\n")) {
+        if (auto run = parse_run(line)) found.runs.push_back(*std::move(run));
+    }
+    if (found.runs.empty()) return;
+    const auto series = group_runs(found.runs, {"commit"});
+    const std::vector<Run> older{found.runs.front()};
+    const auto baseline = group_runs(older, {"commit"});
+    const auto comparison = compare(series, baseline, {});
+    require(compare(series, series, {}).regressions() == 0, "runs do not regress from themselves");
+    const std::string page = to_page(found, series, comparison);
+    require(page.find("<script") == page.npos, "no report puts a script in the page");
+    const std::string table =
+        summary_sheet(series, {}).to_text() + comparison_sheet(comparison, {}).to_text();
+    require(!contains(table, '\x1b'), "no report drives the terminal");
+    const std::string csv = to_csv(found.runs);
+    require(std::count(csv.begin(), csv.end(), '"') % 2 == 0, "every quote in the CSV is closed");
+    require(Json::parse(summary_json(series).push(comparison.to_json()).compact()).has_value(),
+            "the summary is JSON");
+}
+
+void check_metrics(std::string_view text) {
+    const auto metrics = benchmark::parse_metrics(text);
+    require(metrics.problems.size() <= benchmark::max_metric_problems + 1, "problems are few");
+    for (const auto& [name, value] : metrics.values) {
+        const auto* number = std::get_if<double>(&value);
+        require(!name.empty() && (number == nullptr || std::isfinite(*number)),
+                "a metric has a name, and JSON can hold its number");
+    }
+}
+
+void check_lfs(std::string_view text) {
+    const auto layout = benchmark::parse_layout(text);
+    if (!layout) return;
+    const auto again = benchmark::parse_layout(fmt::format(
+        "lmm_stripe_count: {}\nlmm_stripe_size: {}", layout->stripe_count, layout->stripe_bytes));
+    require_equal(layout_json(again.value()).compact(), layout_json(*layout).compact(),
+                  "a layout reads back the same");
+}
+
+void check_slurm_conf(std::string_view text) {
+    partitions_in(text);
+    const auto conf = read_slurm_conf(on_disk(text, "slurm.conf"));
+    const auto nodes = conf.and_then(node_inventory);
+    if (!nodes) return;
+    Diagnostics diagnostics;
+    const auto fragment =
+        make_fragment(funds_policy().site, *conf, *nodes, {"/a", "/b"}, diagnostics);
+    for (const auto& diagnostic : diagnostics.sorted()) diagnostic.render();
+    for (const auto& requirement : fragment.requirements) {
+        require(requirement.is_met_by(requirement.merged_with(conf->value(requirement.key))),
+                "a setting, once merged, needs no more", requirement.key);
+    }
+}
+
+void check_plugstack(std::string_view text) {
+    for (const auto& line : benchmark_stack_lines(on_disk(text, "plugstack.conf")))
+        require(line.plugin.ends_with(".so"), "only the plugin's lines are taken");
+}
+
+template <class Saved>
+void check_saved(std::string_view text) {
+    const auto saved = Saved::parse(text);
+    if (!saved) return;
+    require_equal(Saved::parse(saved->to_json()).value().to_json(), saved->to_json(),
+                  "what the plugin saves reads back the same");
+}
+
+}  // namespace
+
+Parsers record_parsers() {
+    return {{"log", check_log_line},
+            {"sacct", check_sacct},
+            {"reports", check_reports},
+            {"metrics", check_metrics},
+            {"lfs", check_lfs},
+            {"slurm.conf", check_slurm_conf},
+            {"plugstack.conf", check_plugstack},
+            {"status", check_saved<LoadStatus>},
+            {"bundle", check_saved<Bundle>}};
+}
+
+}  // namespace slurmgate::fuzz
