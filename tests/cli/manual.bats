@@ -26,11 +26,11 @@ setup() {
     cp "$root/tests/manual/blocks.py" tests/manual
     touch README.md tests/manual/elsewhere
     printf 'See [it](#gone).\n\n```sh\ntrue\n```\n\n    false\n' >docs/new.md
-    printf '.EX\ntrue \\-x\n.EE\n' >docs/new.1
+    printf '\t```\n\ttrue -x\n\t```\n' >docs/new.1.scd
     root=$PWD
     run -1 blocks policies .
-    assert_equal "$(cut -d: -f1,2 <<<"$output" | xargs)" "docs/new.1:1 docs/new.md:3 docs/new.md:7"
-    assert_equal "$(blocks show docs/new.1 true)" "true -x"
+    assert_equal "$(cut -d: -f1,2 <<<"$output" | xargs)" "docs/new.1.scd:1 docs/new.md:3 docs/new.md:7"
+    assert_equal "$(blocks show docs/new.1.scd true)" "true -x"
     run -1 blocks links
     session 0 <<<$'$ echo job 5 runs on n1\njob 17 runs ...'
     run -1 session 0 <<<$'$ echo job 5 waits\njob 17 runs ...'

@@ -15,9 +15,8 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
 
-FENCED = r"^ *```(?P<language>\w*)\n(?P<fenced>(?s:.*?))^ *```$"
+FENCED = r"^[ \t]*```(?P<language>\w*)\n(?P<fenced>(?s:.*?))^[ \t]*```$"
 INDENTED = r"(?<=\n\n)(?P<indented>(?: {4,}[^\s`].*\n)+)"
-ROFF = r"^\.(?:EX|nf)\n(?P<roff>(?s:.*?))^\.(?:EE|fi)$"
 
 # These differ from run to run, so a page may show any. `...` on a page stands for any text.
 VARYING = [
@@ -38,22 +37,15 @@ class Block(NamedTuple):
 
 def pages():
     found = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*"))]
-    return [str(path.relative_to(ROOT)) for path in found if re.search(r"\.(md|\d(\.in)?)$", path.name)]
-
-
-def without_roff_escapes(text):
-    escapes = {"-": "-", "e": "\\", "&": "", "(aq": "'", "(dq": '"'}
-    return re.sub(r"\\(f[BIRP]|\(..|.)", lambda found: escapes.get(found[1], ""), text)
+    return [str(path.relative_to(ROOT)) for path in found if path.suffix in (".md", ".scd")]
 
 
 def blocks_of(page):
     source = (ROOT / page).read_text()
-    for found in re.finditer(f"{FENCED}|{INDENTED}" if page.endswith(".md") else ROFF, source, re.M):
+    for found in re.finditer(f"{FENCED}|{INDENTED}" if page.endswith(".md") else FENCED, source, re.M):
         text = textwrap.dedent(found[found.lastgroup])
-        if found.lastgroup == "roff":
-            text = without_roff_escapes(text)
         line = source.count("\n", 0, found.start()) + 1
-        yield Block(page, line, found.groupdict().get("language") or "", text)
+        yield Block(page, line, found["language"] or "", text)
 
 
 def find(page, text):
@@ -64,7 +56,7 @@ def find(page, text):
 
 
 def claimed_blocks():
-    for test in (ROOT / "tests").rglob("*.bats"):
+    for test in (path for path in (ROOT / "tests").rglob("*") if path.suffix in (".bats", ".bash")):
         for page, text in re.findall(r"^[^#\n]*\bexample (\S+) '([^']+)'", test.read_text(), re.M):
             yield find(page, text)
     for line in (ROOT / "tests/manual/elsewhere").read_text().splitlines():

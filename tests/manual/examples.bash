@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Every block of the manual, on any page, is run from the page itself: by a line in a bats file that
-# starts `example PAGE 'TEXT'`, else as a policy if it is YAML, else by the file that `elsewhere`
+# Every block of the manual, on any page, is run from the page itself: by a line under tests/ that
+# calls `example PAGE 'TEXT'`, else as a policy if it is YAML, else by the file that `elsewhere`
 # names for it. tests/cli/manual.bats fails on any other block. TEXT is a part that only it has.
 
 root=$BATS_TEST_DIRNAME/../..
