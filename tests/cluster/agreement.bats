@@ -4,6 +4,7 @@
 # Both must reach the same verdict and the same job.
 
 load harness
+load dice
 
 setup_file() {
     start_sandbox -f "$BATS_TEST_DIRNAME/agreement/policy.yaml" \
@@ -232,4 +233,22 @@ assert_granted() {
     done
     as ana scontrol update job "$JOB" comment=later
     assert_field "$JOB" Comment later
+}
+
+@test "made-up command lines" {
+    local round verdict verdicts=''
+    cast_dice 25
+    for ((round = 0; round < ROUNDS; round++)); do
+        some_of 4 '-t<1|0:30|2:00:00|121|3-0|3-0:0:1|0>' '-N<1|2|1-2|2-4|5>' \
+            '<-n1|-n3|-n8|-n13|--ntasks-per-node=2>' '-c<1|2|4>' '--gres=gpu<:1|:a100:2|:0|:5>' \
+            '<--mem=500|--mem=7G|--mem=0|--mem-per-cpu=1G>' '-p<batch|spare|batch,spare>' \
+            '-q<short|long|LONG>' '-A<physics|PHYSICS|physics|biology>' '-J<narrow|wide|whole|plain|a>' \
+            '<--exclusive|--contiguous|--no-requeue|--nice=3>' '--array=<1-3|0-40:2|1-9%2>' \
+            '-L<matlab:2|common>' '--signal=<TERM|B:USR1@9>' '--mail-type=<ALL|END,FAIL>'
+        verdict=$(as ana slurmgate explain --json -- sbatch "${CHOSEN[@]}" job.sh | jq -r .verdict)
+        agree "$verdict" sbatch "${CHOSEN[@]}" job.sh
+        verdicts+=" $verdict"
+    done
+    assert_contains "$verdicts" accept
+    assert_contains "$verdicts" reject
 }
