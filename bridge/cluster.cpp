@@ -88,17 +88,6 @@ PartitionFacts read_partition(const partition_info_t& partition, const node_info
     return facts;
 }
 
-Count allocated_cores(const node_info_t& node) {
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0)
-    return node.alloc_cpus;
-#else
-    std::uint16_t cores = 0;
-    slurm_get_select_nodeinfo(node.select_nodeinfo, SELECT_NODEDATA_SUBCNT, NODE_STATE_ALLOCATED,
-                              &cores);
-    return cores;
-#endif
-}
-
 Count idle_cores(const node_info_t& node) {
     const auto state = node.node_state & NODE_STATE_BASE;
     const bool is_up =

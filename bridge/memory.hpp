@@ -1,19 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include <slurm/slurm.h>
-
 #include <memory>
 #include <string>
 #include <string_view>
 
-// Slurm frees these strings with its own allocator, which it exports but does not declare.
-extern "C" {
-char* slurm_xstrdup(const char* text);
-void slurm_xfree(void** pointer);
-void* slurm_xrecalloc(void** pointer, std::size_t count, std::size_t size, bool clear,
-                      bool may_fail, const char* file, int line, const char* function);
-}
+#include "bridge/slurm.hpp"
 
 namespace slurmgate::bridge {
 

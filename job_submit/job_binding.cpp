@@ -172,7 +172,8 @@ constexpr std::array table{
     bind<&Job::partitions, &Desc::partition, List>("partition"),
     bind<&Job::reservation, &Desc::reservation, Text>("reservation"),
     bind<&Job::wckey, &Desc::wckey, Text>("wckey"),
-    bind<&Job::mcs_label, &Desc::mcs_label, Text>("mcs-label", ignored),
+    bind<&Job::mcs_label, &Desc::mcs_label, Text>("mcs-label",
+                                                  applied_if(release::updates_mcs_label)),
     bind<&Job::time, &Desc::time_limit, TimeLimit>("time"),
     bind<&Job::time_min, &Desc::time_min, TimeMinimum>("time-min"),
     bind<&Job::begin, &Desc::begin_time, Moment>("begin"),
@@ -218,9 +219,10 @@ constexpr std::array table{
     bind<&Job::mail_user, &Desc::mail_user, Text>("mail-user"),
     bind<&Job::mail_type, &Desc::mail_type, Mail>("mail-type"),
     bind<&Job::chdir, &Desc::work_dir, Text>("chdir"),
-    bind<&Job::input, &Desc::std_in, Text>("input", since_23_02),
+    bind<&Job::input, &Desc::std_in, Text>("input", applied_if(release::updates_streams_and_extra)),
     bind<&Job::output, &Desc::std_out, Text>("output"),
-    bind<&Job::error, &Desc::std_err, Text>("error", since_23_02),
+    bind<&Job::error, &Desc::std_err, Text>("error",
+                                            applied_if(release::updates_streams_and_extra)),
 };
 
 }  // namespace

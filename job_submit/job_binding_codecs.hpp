@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "bridge/release.hpp"
 #include "job_submit/job_binding.hpp"
 
 // What the tables of bindings are made of.
@@ -16,8 +17,7 @@ namespace slurmgate::codec {
 
 using Desc = job_desc_msg_t;
 
-constexpr std::string_view gres_prefix =
-    SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 0) ? "gres/" : "gres:";
+constexpr std::string_view gres_prefix = release::writes_gres_with_slash ? "gres/" : "gres:";
 
 // NO_VAL in each width. INFINITE is the one value above it.
 template <class Raw>
@@ -93,8 +93,7 @@ constexpr Binding bind(std::string_view option, OnUpdate on_update = OnUpdate::a
 
 constexpr auto ignored = OnUpdate::ignored;
 constexpr auto for_operators = OnUpdate::for_operators;
-constexpr auto since_23_02 =
-    SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0) ? OnUpdate::applied : ignored;
+constexpr OnUpdate applied_if(bool condition) { return condition ? OnUpdate::applied : ignored; }
 
 std::span<const Binding> tuning_bindings();
 

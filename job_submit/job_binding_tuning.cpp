@@ -186,7 +186,7 @@ struct GpuBinding : GpuFrequency {
     static std::string encode(const std::string& value, std::string_view raw) {
         Names entries = split(other_settings(raw), "+");
         if (!value.empty())
-            entries.push_back((gres_prefix == "gres/" ? "gres/gpu:" : "gpu:") + value);
+            entries.push_back((release::writes_gres_with_slash ? "gres/gpu:" : "gpu:") + value);
         return join(entries, "+");
     }
 };
@@ -283,10 +283,10 @@ void read_what_is_never_written(const Desc& request, Job& job) {
     Flag::decode(request.immediate, job.immediate);
     job.context = bridge::view_of(request.req_context);
     job.submit_host = bridge::view_of(request.alloc_node);
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0)
+#if SLURMGATE_SINCE(23, 2)
     job.container_id = bridge::view_of(request.container_id);
 #endif
-#if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(24, 5, 0)
+#if !SLURMGATE_SINCE(24, 5)
     if ((request.power_flags & SLURM_POWER_FLAGS_LEVEL) != 0) job.power = {"level"};
 #endif
 }
@@ -333,9 +333,10 @@ constexpr std::array tuning_table {
         bind<&Job::open_mode, &Desc::open_mode, Word<open_modes>>("open-mode", ignored),
         bind<&Job::acctg_freq, &Desc::acctg_freq, Text>("acctg-freq", ignored),
         bind<&Job::profile, &Desc::profile, Words<profiles>>("profile", ignored),
-        bind<&Job::extra, &Desc::extra, Text>("extra", since_23_02),
+        bind<&Job::extra, &Desc::extra, Text>("extra",
+                                              applied_if(release::updates_streams_and_extra)),
         spread<&Job::cpu_bind>("cpu-bind", read_what_is_never_written),
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0)
+#if SLURMGATE_SINCE(24, 5)
         bind<&Job::segment, &Desc::segment_size, Number<>>("segment", ignored),
         bind<&Job::resv_ports, &Desc::resv_port_cnt, Number<0>>("resv-ports", ignored),
         bind<&Job::stepmgr, &Desc::bitflags, Bit<STEPMGR_ENABLED>>("stepmgr", ignored),
@@ -343,7 +344,7 @@ constexpr std::array tuning_table {
         spread<&Job::segment>("segment"), spread<&Job::resv_ports>("resv-ports"),
         spread<&Job::stepmgr>("stepmgr"),
 #endif
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 0)
+#if SLURMGATE_SINCE(24, 11)
         bind<&Job::oom_kill_step, &Desc::oom_kill_step, Flag>("oom-kill-step", ignored),
 #else
         spread<&Job::oom_kill_step>("oom-kill-step"),

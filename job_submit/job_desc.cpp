@@ -182,7 +182,7 @@ void keep_consistent(const Job& before, const Job& after, Draft& draft) {
     if (before.partitions != after.partitions) {
         set_flag(request, USE_DEFAULT_PART, after.partitions.empty());
     }
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0)
+#if SLURMGATE_SINCE(23, 2)
     if (request.job_size_str != nullptr && before.max_nodes != after.max_nodes) {
         draft.texts.emplace_back(&job_desc_msg_t::job_size_str, "");
     }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The hooks that run inside sbatch, salloc and srun.
-#include <slurm/slurm.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,6 +9,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "bridge/slurm.hpp"
 #include "common/base/files.hpp"
 #include "common/benchmark/overrides.hpp"
 #include "common/benchmark/request.hpp"

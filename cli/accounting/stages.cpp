@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/accounting/stages.hpp"
 
-#include <slurm/slurm.h>
-
 #include <algorithm>
 #include <map>
+
+#include "bridge/release.hpp"
 
 namespace slurmgate {
 namespace {
@@ -32,9 +32,8 @@ Changes victims_to_release(const Changes& changes, const Snapshot& snapshot) {
 /// slurmdbd looks a DefaultQOS or a victim up in its cache, which has only committed QOS, and sizes
 /// its bit strings by that cache. Newer releases put an association's list into such a string too.
 bool needs_committed_qos(const std::string& key) {
-    constexpr bool checks_lists = SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0);
     return key == setting::default_qos || key == setting::preempt ||
-           (checks_lists && key == setting::qos);
+           (release::checks_qos_lists && key == setting::qos);
 }
 
 /// None of it affects a job: the QOS are empty, and open to nobody.

@@ -1,20 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/cluster/controller.hpp"
 
-#include <slurm/slurm.h>
-
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
 
+#include "bridge/slurm.hpp"
 #include "cli/cluster/libslurm.hpp"
 #include "common/base/directory.hpp"
 
 namespace slurmgate {
 namespace {
-
-/// From 23.11 on, slurmctld starts afresh on a reconfigure.
-constexpr bool reconfigure_restarts = SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 0);
 
 /// By key in lower case, as `scontrol show config` prints them. The struct itself holds bits whose
 /// meaning is private.
@@ -106,7 +102,8 @@ Result<Activation> activate(const Fragment& fragment, bool file_changed) {
     for (const auto& requirement : fragment.requirements) {
         if (requirement.is_met_by((*running)[lower(requirement.key)])) continue;
         stale = true;
-        if (requirement.read_at_start && !reconfigure_restarts) waiting.push_back(requirement.key);
+        if (requirement.read_at_start && !release::reconfigure_restarts)
+            waiting.push_back(requirement.key);
     }
     // After a reconfigure, slurmctld would show the new values while it obeys the old.
     if (!waiting.empty()) return Activation{Activation::Outcome::needs_restart, waiting};

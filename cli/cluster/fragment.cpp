@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/cluster/fragment.hpp"
 
-#include <slurm/slurm.h>
-
 #include <algorithm>
 #include <tuple>
 
+#include "bridge/release.hpp"
 #include "common/base/hostlist.hpp"
 #include "common/facts/declared_funds.hpp"
 
@@ -212,7 +211,7 @@ void check_release(const Partition& partition, Diagnostics& diagnostics) {
         {"MaxCPUsPerSocket", 23, 2}, {"PowerDownOnIdle", 23, 2}, {"ExclusiveTopo", 24, 5}};
     for (const auto& [key, year, month] : introduced) {
         const auto* setting = find_named(partition.slurm, key);
-        if (setting != nullptr && SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(year, month, 0))
+        if (setting != nullptr && !SLURMGATE_SINCE(year, month))
             diagnostics.error(setting->place,
                               fmt::format("{} needs Slurm {}.{:02} or later", key, year, month));
     }

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "bridge/release.hpp"
 #include "cli/command.hpp"
 #include "common/base/files.hpp"
 
@@ -39,13 +40,10 @@ Result<> initialise() {
 
 }  // namespace
 
-SlurmRelease built_for_release() {
-    return {SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER), SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER)};
-}
+SlurmRelease built_for_release() { return {release::year, release::month}; }
 
 std::string built_for_slurm() {
-    return fmt::format("{}.{:02}.{}", SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER),
-                       SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER),
+    return fmt::format("{}.{:02}.{}", release::year, release::month,
                        SLURM_VERSION_MICRO(SLURM_VERSION_NUMBER));
 }
 

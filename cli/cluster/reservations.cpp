@@ -6,7 +6,6 @@
 
 #include <array>
 #include <cerrno>
-#include <cstdlib>
 #include <list>
 
 #include "bridge/cluster.hpp"
@@ -126,11 +125,7 @@ class Request {
         }
         counts_[0] =
             static_cast<std::uint32_t>(std::min<Count>(slot_.node_count, max_hostlist_size));
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 0)
-        message.node_cnt = counts_[0];
-#else
-        message.node_cnt = counts_.data();
-#endif
+        bridge::set_node_count(message, counts_.data());
     }
 
     std::uint64_t flags() const {
@@ -160,7 +155,7 @@ Result<> create(const Slot& slot) {
     Request request(slot.slurm_name, slot, nullptr);
     char* name = slurm_create_reservation(&request.message);
     if (name == nullptr) return refused("make", slot.slurm_name);
-    std::free(name);
+    bridge::free_reservation_name(name);
     return {};
 }
 

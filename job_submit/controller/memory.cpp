@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "job_submit/controller/memory.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <mutex>
@@ -23,7 +24,22 @@ enum class MessageType : std::uint16_t {
 constexpr uid_t as_root = 0;
 
 /// Hooks run side by side, and the node packer and the core count both write to shared memory.
-std::mutex node_mutex;
+class NodeUsageMutex {
+  public:
+    void lock() {
+        // Slurm takes this lock last, so it may follow those that a hook holds.
+        if (has_usage_lock) return symbols().lock_controller({});
+        own_.lock();
+    }
+    void unlock() {
+        if (has_usage_lock) return symbols().unlock_controller({});
+        own_.unlock();
+    }
+
+  private:
+    std::mutex own_;
+};
+NodeUsageMutex node_mutex;
 
 void rewind(Buffer& buffer) {
     buffer.size = buffer.processed;
@@ -32,14 +48,14 @@ void rewind(Buffer& buffer) {
 
 template <class Function, class... Arguments>
 Owned<Buffer> pack(Function* packer, Arguments... arguments) {
-#if SLURMGATE_BUILT_FOR(22, 5)
+#if SLURMGATE_PACKERS_RETURN_BUFFERS
+    Buffer* buffer = packer(arguments..., protocol);
+    if (buffer != nullptr) rewind(*buffer);
+#else
     char* data = nullptr;
     int size = 0;
     packer(&data, &size, arguments..., protocol);
     Buffer* buffer = symbols().create_buffer(data, static_cast<std::uint32_t>(size));
-#else
-    Buffer* buffer = packer(arguments..., protocol);
-    if (buffer != nullptr) rewind(*buffer);
 #endif
     return {buffer, symbols().free_buffer};
 }
@@ -96,8 +112,8 @@ Owned<node_info_msg_t> nodes() {
 }
 
 Owned<node_info_msg_t> nodes_with_usage() {
-    // Slurm counts only when asked. All its other users of these counts hold the write lock on
-    // nodes or jobs, which the hook's read locks keep out.
+    // Slurm counts only when asked. Before 26.05 it does so under the write lock on nodes or jobs,
+    // which the hook's read locks keep out.
     const std::lock_guard lock(node_mutex);
     symbols().count_allocated_cores();
     return pack_nodes();
@@ -123,7 +139,11 @@ Owned<job_info_msg_t> describe_job(void* record) {
     slurm.pack32(1, buffer.get());
     slurm.pack_time(0, buffer.get());
     slurm.pack_time(0, buffer.get());
-    slurm.pack_job(record, SHOW_ALL, buffer.get(), protocol, as_root, false);
+    // The locks that Slurm's own callers hold.
+    AccountingLocks locks{.trackable_resources = 0};
+    slurm.lock_accounting(&locks);
+    slurm.pack_job(record, SHOW_ALL, buffer.get(), protocol, as_root, true);
+    slurm.unlock_accounting(&locks);
     rewind(*buffer);
     return unpack(MessageType::jobs, buffer, slurm_free_job_info_msg);
 }
@@ -137,6 +157,8 @@ Owned<job_desc_msg_t> copy_job(void* record) {
                 }
                 slurm_xfree(reinterpret_cast<void**>(&copy->environment));
                 copy->env_size = 0;
+                // Slurm forgets to free this one.
+                slurm_xfree(reinterpret_cast<void**>(&copy->prefer));
                 symbols().free_job_copy(copy);
             }};
 }
@@ -144,11 +166,7 @@ Owned<job_desc_msg_t> copy_job(void* record) {
 bool is_operator(uid_t uid) { return symbols().is_operator(uid); }
 
 bool is_coordinator(uid_t uid, char* account) {
-#if SLURMGATE_BUILT_FOR(22, 5)
-    return symbols().is_coordinator(*symbols().connection, uid, account);
-#else
     return symbols().is_coordinator(*symbols().connection, uid, account, false);
-#endif
 }
 
 }  // namespace slurmgate::controller

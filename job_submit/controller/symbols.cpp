@@ -10,10 +10,12 @@ namespace {
 
 Result<Symbols> find_symbols() {
     if (protocol == 0) {
-        return failure(
-            "slurmgate {} cannot read the memory of Slurm {}.{:02}, only 22.05 and 24.11",
-            SLURMGATE_VERSION, SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER),
-            SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER));
+        return failure("slurmgate {} cannot read the memory of Slurm {}.{:02}, only 22.05 to 26.05",
+                       SLURMGATE_VERSION, release::year, release::month);
+    }
+    // Only such a build has this function, and it aborts when a thread locks a second time.
+    if (has_usage_lock && dlsym(RTLD_DEFAULT, "verify_lock") != nullptr) {
+        return failure("slurmgate cannot read the memory of a Slurm built with --enable-developer");
     }
     Names missing;
     const auto find = [&]<class T>(T*& pointer, const char* name) {
@@ -22,12 +24,14 @@ Result<Symbols> find_symbols() {
     };
     Symbols found{};
     find(found.pack_partitions, "pack_all_part");
-    find(found.pack_nodes, SLURMGATE_BUILT_FOR(22, 5) ? "pack_all_node" : "pack_all_nodes");
+    find(found.pack_nodes, SLURMGATE_SINCE(24, 5) ? "pack_all_nodes" : "pack_all_node");
     find(found.pack_jobs, "pack_all_jobs");
     find(found.pack_reservations, "show_resv");
     find(found.pack_job, "pack_job");
     find(found.copy_job, "copy_job_record_to_job_desc");
     find(found.count_allocated_cores, "select_g_select_nodeinfo_set_all");
+    find(found.lock_controller, "lock_slurmctld");
+    find(found.unlock_controller, "unlock_slurmctld");
     find(found.init_buffer, "slurm_init_buf");
     find(found.create_buffer, "slurm_create_buf");
     find(found.free_buffer, "slurm_free_buf");

@@ -3,6 +3,7 @@
 
 #include <slurm/slurmdb.h>
 
+#include <cstdint>
 #include <ctime>
 
 #include "bridge/memory.hpp"
@@ -12,13 +13,27 @@
 // `check_release` accepts. Each is found by dlsym, so a missing one cannot stop the controller.
 namespace slurmgate::controller {
 
-#if SLURMGATE_BUILT_FOR(22, 5)
-constexpr std::uint16_t protocol = 38 << 8;
-#elif SLURMGATE_BUILT_FOR(24, 11)
-constexpr std::uint16_t protocol = 42 << 8;
-#else
-constexpr std::uint16_t protocol = 0;
-#endif
+/// The release's version of the protocol, or 0 if its private parts are not known to be as below.
+/// docs/releases.md lists what to verify before adding one.
+constexpr std::uint16_t protocol = [] {
+    switch (release::year * 100 + release::month) {
+        case 22'05: return 38 << 8;
+        case 23'02: return 39 << 8;
+        case 23'11: return 40 << 8;
+        case 24'05: return 41 << 8;
+        case 24'11: return 42 << 8;
+        case 25'05: return 43 << 8;
+        case 25'11: return 44 << 8;
+        case 26'05: return 45 << 8;
+        default: return 0;
+    }
+}();
+
+/// Until then they returned the bare data, through their first two arguments.
+#define SLURMGATE_PACKERS_RETURN_BUFFERS SLURMGATE_SINCE(24, 5)
+
+/// The nodes' counts of allocated cores have a lock of their own, which no hook holds.
+constexpr bool has_usage_lock = SLURMGATE_SINCE(26, 5);
 
 /// The start of `buf_t`.
 struct Buffer {
@@ -28,12 +43,11 @@ struct Buffer {
     std::uint32_t processed;
 };
 
-#if SLURMGATE_BUILT_FOR(22, 5)
 template <class... Arguments>
-using Packer = void(char** data, int* size, Arguments...);
-#else
-template <class... Arguments>
+#if SLURMGATE_PACKERS_RETURN_BUFFERS
 using Packer = Buffer*(Arguments...);
+#else
+using Packer = void(char** data, int* size, Arguments...);
 #endif
 
 /// `assoc_mgr_lock_t`, where 1 asks for a read lock.
@@ -47,6 +61,16 @@ struct AccountingLocks {
     int wckeys = 0;
 };
 
+/// `slurmctld_lock_t` where `has_usage_lock`. 2 asks for a write lock.
+struct ControllerLocks {
+    int configuration = 0;
+    int jobs = 0;
+    int nodes = 0;
+    int partitions = 0;
+    int federation = 0;
+    int node_usage = 2;
+};
+
 struct Symbols {
     // The arguments: flags, the asker's uid, [the owner's uid], protocol.
     Packer<std::uint16_t, uid_t, std::uint16_t>* pack_partitions;
@@ -57,6 +81,8 @@ struct Symbols {
                      bool has_qos_lock);
     job_desc_msg_t* (*copy_job)(void* record);
     int (*count_allocated_cores)();
+    void (*lock_controller)(ControllerLocks);
+    void (*unlock_controller)(ControllerLocks);
 
     Buffer* (*init_buffer)(std::uint32_t size);
     Buffer* (*create_buffer)(char* data, std::uint32_t size);
@@ -73,11 +99,8 @@ struct Symbols {
     const std::time_t* reservations_changed;
 
     bool (*is_operator)(uid_t);
-#if SLURMGATE_BUILT_FOR(22, 5)
-    bool (*is_coordinator)(void* connection, std::uint32_t uid, char* account);
-#else
+    /// The last argument came in the course of 23.11; an older function never looks at it.
     bool (*is_coordinator)(void* connection, std::uint32_t uid, char* account, bool is_locked);
-#endif
     void (*lock_accounting)(AccountingLocks*);
     void (*unlock_accounting)(AccountingLocks*);
     int (*find_association)(void* connection, slurmdb_assoc_rec_t* key, int enforce,

@@ -2,7 +2,6 @@
 #include "spank/stage/controller.hpp"
 
 #include <pwd.h>
-#include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
 #include <unistd.h>
 
@@ -14,6 +13,7 @@
 #include <mutex>
 #include <thread>
 
+#include "bridge/slurm.hpp"
 #include "common/base/hostlist.hpp"
 #include "common/base/units.hpp"
 

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <slurm/slurm_version.h>
+
+/// Whether the headers are of this release or a later one. Slurm refuses a plugin that was built
+/// for another release, so they also tell which one is running.
+#define SLURMGATE_SINCE(year, month) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(year, month, 0))
+
+// How Slurm's releases differ in behaviour. `slurm.hpp` has the differences in its public
+// functions, and `job_submit/controller/symbols.hpp` those in its private ones.
+namespace slurmgate::release {
+
+constexpr int year = SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER);
+constexpr int month = SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER);
+
+/// An update can change `--input`, `--error` and `--extra`.
+constexpr bool updates_streams_and_extra = SLURMGATE_SINCE(23, 2);
+/// slurmdbd refuses an association whose list names a QOS that is not yet committed.
+constexpr bool checks_qos_lists = SLURMGATE_SINCE(23, 2);
+/// `gres/gpu`, where it was `gres:gpu`.
+constexpr bool writes_gres_with_slash = SLURMGATE_SINCE(23, 11);
+/// slurmctld starts afresh on a reconfigure.
+constexpr bool reconfigure_restarts = SLURMGATE_SINCE(23, 11);
+constexpr bool updates_mcs_label = SLURMGATE_SINCE(25, 5);
+
+}  // namespace slurmgate::release

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+// Slurm's public interface, spelt the same way on every release.
+#include <slurm/slurm.h>
+
+#include <cstdint>
+#include <cstdlib>
+
+#include "bridge/release.hpp"
+
+// Slurm frees these strings with its own allocator, which it exports but does not declare.
+extern "C" {
+char* slurm_xstrdup(const char* text);
+void slurm_xfree(void** pointer);
+void* slurm_xrecalloc(void** pointer, std::size_t count, std::size_t size, bool clear,
+                      bool may_fail, const char* file, int line, const char* function);
+}
+
+namespace slurmgate::bridge {
+
+#if SLURMGATE_SINCE(25, 11)
+inline slurm_step_id_t whole_job(std::uint32_t job) {
+    return {.job_id = job, .step_het_comp = NO_VAL, .step_id = NO_VAL};
+}
+#endif
+
+inline std::uint16_t allocated_cores(const node_info_t& node) {
+#if SLURMGATE_SINCE(25, 5)
+    return node.alloc_cpus;
+#else
+    std::uint16_t cores = 0;
+    slurm_get_select_nodeinfo(node.select_nodeinfo, SELECT_NODEDATA_SUBCNT, NODE_STATE_ALLOCATED,
+                              &cores);
+    return cores;
+#endif
+}
+
+/// `count` has a 0 after its first number, and must outlive the request.
+inline void set_node_count(resv_desc_msg_t& request, std::uint32_t* count) {
+#if SLURMGATE_SINCE(23, 11)
+    request.node_cnt = *count;
+#else
+    request.node_cnt = count;
+#endif
+}
+
+/// Takes the answer of `slurm_create_reservation`.
+inline void free_reservation_name(char* name) {
+#if SLURMGATE_SINCE(26, 5)
+    slurm_xfree(reinterpret_cast<void**>(&name));
+#else
+    std::free(name);
+#endif
+}
+
+}  // namespace slurmgate::bridge
+
+#if SLURMGATE_SINCE(25, 11)
+inline int slurm_complete_job(std::uint32_t job, std::uint32_t status) {
+    auto id = slurmgate::bridge::whole_job(job);
+    return slurm_complete_job(&id, status);
+}
+#endif
+
+#if SLURMGATE_SINCE(26, 5)
+inline int slurm_load_job(job_info_msg_t** answer, std::uint32_t job, std::uint16_t flags) {
+    return slurm_load_job(answer, slurmgate::bridge::whole_job(job), flags);
+}
+
+inline void slurm_free_ctl_conf(slurm_conf_t* configuration) { slurm_free_conf(configuration); }
+#endif
