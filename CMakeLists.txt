@@ -41,13 +41,6 @@ include(cmake/unity.cmake)
 
 add_subdirectory(packaging)
 
-install(DIRECTORY etc/ DESTINATION ${SLURMGATE_DATA_DIR})
-slurmgate_place_scripts(PROGRAMS ${SLURMGATE_BIN_DIR} etc/gitlab/slurmgate-ci)
-install(FILES etc/completions/slurmgate.bash DESTINATION share/bash-completion/completions RENAME slurmgate)
-install(FILES etc/completions/_slurmgate DESTINATION share/zsh/site-functions)
-install(FILES etc/completions/slurmgate.fish DESTINATION share/fish/vendor_completions.d)
-install(DIRECTORY docs/ DESTINATION share/doc/slurmgate)
-
 if(BUILD_TESTING)
     enable_testing()
     add_subdirectory(tests)

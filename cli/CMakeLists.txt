@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME command)
 find_package(CLI11 REQUIRED)
 set(SLURMGATE_SLURM_CONF /etc/slurm/slurm.conf CACHE FILEPATH
     "Where slurm.conf is when SLURM_CONF is not set")

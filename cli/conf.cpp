@@ -14,7 +14,9 @@ void warn_if_unusable(const Installation& installation, const char* plugin,
     if (const auto usable = installation.check_plugin(plugin); !usable) {
         diagnostics.warning(
             {}, usable.error(),
-            "install slurmgate under a prefix such as /usr/local, and run it from there");
+            fmt::format(
+                "install slurmgate-{}, or all of slurmgate under a prefix such as /usr/local",
+                std::string_view(plugin).starts_with("spank") ? "node" : "controller"));
     }
 }
 

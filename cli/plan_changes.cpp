@@ -202,7 +202,7 @@ Result<Plan> make_plan(const Policy& policy, bool prune, Diagnostics& diagnostic
         !usable && plan.fragment.sets("PluginDir")) {
         diagnostics.error(
             {}, usable.error(),
-            "install slurmgate under a prefix such as /usr/local, and run it from there");
+            "install slurmgate-controller, or all of slurmgate under a prefix such as /usr/local");
     }
     if (diagnostics.has_errors()) return plan;
 

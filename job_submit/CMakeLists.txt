@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME controller)
 file(GLOB_RECURSE job_submit_sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM job_submit_sources ${CMAKE_CURRENT_SOURCE_DIR}/plugin.cpp)
 add_library(slurmgate_job_submit STATIC ${job_submit_sources})

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME node)
 # Both parts carry their C++ runtime: every Slurm command loads the plugin, and the program starts
 # under the job's LD_LIBRARY_PATH.
 add_library(slurmgate_own_runtime OBJECT embedded_fmt.cpp)

@@ -141,8 +141,9 @@ void examine_job_submit(const Patient& patient, Report& report) {
             topic,
             fmt::format("{} is in no directory of PluginDir, so slurmctld cannot start with it",
                         Installation::job_submit_plugin),
-            fmt::format("add {} to PluginDir {}", this_installation().plugin_dir,
-                        patient.where("PluginDir")));
+            fmt::format(
+                "on the controller, install slurmgate-controller and add {} to PluginDir {}",
+                this_installation().plugin_dir, patient.where("PluginDir")));
     }
     report.set("controller", patient.controller
                                  ? examine_status(patient, *patient.controller, report)

@@ -1,0 +1,98 @@
+slurmgate.yaml(5)
+
+# NAME
+
+slurmgate.yaml - the policy that governs a Slurm cluster
+
+# DESCRIPTION
+
+The policy is a YAML file beside _slurm.conf_. *job_submit_slurmgate*(8) judges
+every job by it, and loads a saved edit within three seconds. *slurmgate apply*
+turns its QOS, accounts, partitions and reservations into Slurm's own.
+
+Unknown and duplicate keys are errors. A duration is written as 20m, 1d12h,
+2:00:00 or unlimited, a size as 512M or 4G, and nodes as a host list or ALL.
+
+# SECTIONS
+
+*version*
+	Always 1, and the only key that is required.
+
+*include*
+	Further files or patterns, relative to the one that names them.
+
+*settings*
+	*exempt* callers, the *mode* (enforce or audit), the decision *log*, how
+	*updates* are judged, what happens *on_error*, the *timezone*, and whether
+	*pbs* lines are translated.
+
+*qos*, *default_qos*
+	Each QOS with its priority, caps and bank, and the one that a job gets if
+	it names none.
+
+*root_qos*
+	*keep* leaves the QOS of the root account's associations as they are.
+
+*accounts*
+	Each account with its parent, shares, members, QOS, budget and allocation.
+
+*partitions*
+	Each partition with its nodes, times, and who may use it. Without this
+	section they are those of _slurm.conf_.
+
+*reservations*
+	A schedule of slots, each with its name, start, length and nodes.
+
+*data*, *let*
+	Named values and tables, and named expressions, for the rules to use.
+
+*rules*
+	What happens to each job; see below.
+
+*benchmark*
+	The site's defaults and caps for *spank_benchmark*(8).
+
+*tests*
+	Command lines with the outcome that *slurmgate test* expects.
+
+# RULES
+
+Rules run from top to bottom, each seeing the edits before it. Then the limits
+of the declared QOS, accounts and partitions apply to the result.
+
+A rule has a *name*, and may have a condition *when*, a loop *for*, names of its
+own in *let*, the *events* that it applies to, and a *mode*. Its actions run in
+this order:
+
+*reject*
+	Refuses the job with a message.
+
+*default*, *set*, *add*, *unset*
+	Fill, overwrite, append to or clear fields, which go by the long options
+	of *sbatch*(1). In a value, $(_expression_) is replaced.
+
+*match*
+	Picks the best partition.
+
+*warn*
+	Tells the user.
+
+*rules*, *first*
+	Run all the nested rules, or the first whose condition holds.
+
+*accept*
+	Skips the remaining rules, but not the limits.
+
+# FILES
+
+_/etc/slurm/slurmgate.yaml_
+	The usual place. No package holds or changes it. Only root or SlurmUser
+	may be able to write to it, or to a directory on the way.
+
+_share/slurmgate/_
+	A starter policy, whole sites in _examples/_, and a JSON Schema.
+
+# SEE ALSO
+
+*slurmgate*(1), *slurm.conf*(5), and _policy.md_, _expressions.md_ and
+_cookbook.md_ in _share/doc/slurmgate_
