@@ -44,7 +44,8 @@ install(FILES ${etc}/completions/slurmgate.bash DESTINATION share/bash-completio
 install(FILES ${etc}/completions/slurmgate.fish DESTINATION share/fish/vendor_completions.d)
 set(SLURMGATE_ZSH_DIR share/zsh/site-functions CACHE STRING "Where zsh finds completions, under the prefix")
 install(FILES ${etc}/completions/_slurmgate DESTINATION ${SLURMGATE_ZSH_DIR})
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION share/doc/slurmgate PATTERN man EXCLUDE)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/slurmgate)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/slurmgate PATTERN man EXCLUDE)
 # No Slurm program starts on a host that lacks a directory of PluginDir.
 install(DIRECTORY DESTINATION ${SLURMGATE_PLUGIN_DIR})
 

@@ -41,4 +41,4 @@ says which policy is in force, and what keeps it from working.
 # SEE ALSO
 
 *slurmgate*(1), *slurm.conf*(5), and _install.md_ and _controller.md_ in
-_share/doc/slurmgate_
+_share/doc/slurmgate/docs_

@@ -139,5 +139,5 @@ a refused job; 2 if the command could not run. *run* exits as its job does.
 *slurmgate.yaml*(5), *job_submit_slurmgate*(8), *spank_benchmark*(8),
 *slurmgate-ci*(1), *slurmgate-sandbox*(8)
 
-The manual is in _share/doc/slurmgate_ under the prefix, usually _/usr_. Start
+The manual is in _share/doc/slurmgate/docs_ under the prefix, usually _/usr_. Start
 with _commands.md_.

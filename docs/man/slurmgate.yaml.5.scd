@@ -95,4 +95,4 @@ _share/slurmgate/_
 # SEE ALSO
 
 *slurmgate*(1), *slurm.conf*(5), and _policy.md_, _expressions.md_ and
-_cookbook.md_ in _share/doc/slurmgate_
+_cookbook.md_ in _share/doc/slurmgate/docs_

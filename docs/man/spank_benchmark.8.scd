@@ -86,4 +86,4 @@ section:
 # SEE ALSO
 
 *slurmgate*(1), *spank*(8), and _benchmark.md_ and _striping.md_ in
-_share/doc/slurmgate_
+_share/doc/slurmgate/docs_

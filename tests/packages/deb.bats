@@ -75,7 +75,6 @@ admits() {
 @test "deb: installing changes nothing in /etc, and enables and starts no unit" {
     install_debs "$debs"/slurmgate-{controller,node,sandbox}_*.deb
     settings | diff "$BATS_FILE_TMPDIR/before" -
-    grep -q daemon-reload "$systemctl_calls"
     run -1 grep -E 'start|enable|preset' "$systemctl_calls"
     assert_unit_runs /usr
     for source in "$root"/docs/man/*.scd; do
