@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What the benchmark plugin adds to the start of a step."""
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from cluster import SOURCE, Cluster
+from figures import Row, take_turns
+
+# Prints the mean microseconds of five runs.
+TIMER = """set -e; cd; start=${EPOCHREALTIME/./}
+for _ in 1 2 3 4 5; do "$@"; done
+echo $(((${EPOCHREALTIME/./} - start) / 5))"""
+
+
+def milliseconds(cluster: Cluster, *options: str) -> float:
+    printed = cluster.run("bash", "-c", TIMER, "timer", "srun", "-N4", *options, "true", user="ana")
+    return int(printed.split()[-1]) / 1000
+
+
+def srun(build: Path, rounds: int) -> Iterator[Row]:
+    options = ["--no-accounting", "--user", "ana", "--plugstack", "assume_lustre=/run/lustre",
+               "--plugstack", "lfs=/run/lustre/lfs"]
+    with Cluster(build, *options) as installed, Cluster(build, *options) as plain:
+        (plain.conf / "plugstack.conf").unlink()
+        for cluster in (installed, plain):
+            for node in ("n1", "n2", "n3", "n4"):
+                cluster.run("sandbox", "restart", node)
+        lustre = installed.path("/run/lustre")
+        lustre.mkdir(mode=0o755)
+        shutil.copy(SOURCE / "tests/cluster/standins/lfs", lustre)
+        (lustre / "image.squashfs").touch()
+        (lustre / "image.squashfs.layout").write_text("20 4194304\n")
+        installed.run("chown", "-R", "ana", "/run/lustre")
+
+        none, unused, used = take_turns(
+            2 * rounds, lambda: milliseconds(plain), lambda: milliseconds(installed),
+            lambda: milliseconds(installed, "--benchmark", "--benchmark-stripe-file=/run/lustre/image.squashfs"))
+        if (lustre / "image.squashfs.log").exists():
+            raise RuntimeError("the image was not wide, and was restriped")
+    yield Row("`srun -N4 true` with the plugin unused, against none", "ms", unused, none, at_most=1.02)
+    yield Row("the same with `--benchmark` and a wide image", "ms", used, none, at_most=1.10)

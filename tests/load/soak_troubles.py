@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What goes on around the controller during the soak test. Each function is one round of trouble."""
+import itertools
+import time
+
+from cluster import KAUST, Cluster
+
+editions = itertools.count()
+
+
+def rewrite_policy(cluster: Cluster) -> None:
+    policy = cluster.conf / "slurmgate.yaml"
+    good = f"{KAUST.read_text()}# edition {next(editions)}\n"
+    # Up to here it is a valid policy that lets everything through.
+    cut = good.index("\nrules:") + 1
+    with policy.open("w") as file:
+        file.write(good[:cut])
+        file.flush()
+        time.sleep(0.4)
+        file.write(good[cut:])
+    time.sleep(2)
+    policy.write_text(good.replace("job.time > 72h", "job.tme > 72h"))
+    time.sleep(2)
+    policy.write_text(good)
+    time.sleep(2)
+
+
+def interrupt_slurmdbd(cluster: Cluster) -> None:
+    cluster.run("sandbox", "stop", "slurmdbd")
+    time.sleep(3)
+    cluster.run("sandbox", "start", "slurmdbd")
+    time.sleep(10)
+
+
+def reconfigure(cluster: Cluster) -> None:
+    # Out of step with the policy's rounds, so that it meets each of their states.
+    time.sleep(3.7)
+    cluster.run("scontrol", "reconfigure")
