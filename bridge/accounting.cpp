@@ -2,7 +2,6 @@
 #include "bridge/accounting.hpp"
 
 #include <cmath>
-#include <set>
 
 namespace slurmgate::bridge {
 namespace {
@@ -13,18 +12,19 @@ std::string name_of(std::uint32_t id, const QosById& qos) {
 }
 
 Names allowed_qos(const slurmdb_assoc_rec_t& association, const QosById& qos) {
-    std::set<std::string> names;
+    Names names;
+    names.reserve(qos.size());
     // Each entry is an id, perhaps after `+` or `-`.
     for_each_record<char>(association.qos_list, [&](const char& first) {
         const auto id = parse_count(first == '+' || first == '-' ? &first + 1 : &first);
-        const auto name = id ? name_of(static_cast<std::uint32_t>(*id), qos) : std::string();
-        if (first == '-') {
-            names.erase(name);
-        } else if (!name.empty()) {
-            names.insert(name);
-        }
+        const auto found = qos.find(static_cast<std::uint32_t>(id.value_or(0)));
+        if (found == qos.end()) return;
+        const auto place = std::lower_bound(names.begin(), names.end(), found->second);
+        const bool is_there = place != names.end() && *place == found->second;
+        if (first == '-' && is_there) names.erase(place);
+        if (first != '-' && !is_there) names.insert(place, found->second);
     });
-    return {names.begin(), names.end()};
+    return names;
 }
 
 /// In the order in which slurmctld chooses.
@@ -84,12 +84,15 @@ Names sorted_names(const QosById& qos) {
 std::vector<Association> read_associations(const Associations& of_user,
                                            const slurmdb_assoc_rec_t* root, const QosById& qos) {
     std::vector<Association> accounts;
+    accounts.reserve(of_user.size());
     for (const auto* record : of_user) {
         Association read{.name = lower(view_of(record->acct)), .qos = allowed_qos(*record, qos)};
         read.default_qos = default_qos(*record, read.qos, root, qos);
         auto* known = find_named(accounts, read.name);
         if (known == nullptr) {
-            accounts.push_back(std::move(read));
+            const auto place =
+                std::ranges::lower_bound(accounts, read.name, {}, &Association::name);
+            accounts.insert(place, std::move(read));
             continue;
         }
         // Associations for single partitions add to their account's.
@@ -97,8 +100,6 @@ std::vector<Association> read_associations(const Associations& of_user,
         std::sort(known->qos.begin(), known->qos.end());
         if (view_of(record->partition).empty()) known->default_qos = read.default_qos;
     }
-    std::sort(accounts.begin(), accounts.end(),
-              [](const auto& left, const auto& right) { return left.name < right.name; });
     return accounts;
 }
 

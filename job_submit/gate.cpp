@@ -154,8 +154,9 @@ Answer Gate::judge_submission(const Policy& policy, job_desc_msg_t& request) {
     try {
         const Job job = read_job(request);
         controller::ControllerFacts facts(caches_, owner, owner);
-        const Job meant = policy.settings.pbs ? with_pbs_lines(job, request) : job;
-        Hearing hearing(policy, meant, facts);
+        const auto meant =
+            policy.settings.pbs ? std::optional(with_pbs_lines(job, request)) : std::nullopt;
+        Hearing hearing(policy, meant ? *meant : job, facts);
         Answer answer;
         if (!hearing.is_audit())
             answer = carry_out(hearing.decision(), job, request, RequestKind::submit, facts);

@@ -29,29 +29,29 @@ bool audits_updates(const Policy& policy) {
 }
 
 template <class Request>
-void Hearing::hear(const Request& request) {
-    decision_ = decide(policy_, request, facts_, nullptr, is_audit_ ? Audited::run : Audited::skip);
+Decision Hearing::hear(const Request& request) {
+    Decision decision =
+        decide(policy_, request, facts_, nullptr, is_audit_ ? Audited::run : Audited::skip);
     // A run of its own, so that an audited rule can neither fail the real one nor use up its steps.
-    if (decision_.skipped_audited)
+    if (decision.skipped_audited)
         guarded("an audited rule", [&] { trial_ = decide(policy_, request, facts_); });
+    return decision;
 }
 
 Hearing::Hearing(const Policy& policy, const Job& request, Facts& facts)
     : policy_(policy),
       facts_(facts),
       job_(request),
-      is_audit_(policy.settings.mode == Mode::audit) {
-    hear(request);
-}
+      is_audit_(policy.settings.mode == Mode::audit),
+      decision_(hear(request)) {}
 
 Hearing::Hearing(const Policy& policy, const Update& update, Facts& facts)
     : policy_(policy),
       facts_(facts),
       job_(update.updated),
       update_(&update),
-      is_audit_(audits_updates(policy)) {
-    hear(update);
-}
+      is_audit_(audits_updates(policy)),
+      decision_(hear(update)) {}
 
 Json Hearing::outcome(const Decision& decision) const {
     return without_arguments(outcome_to_json(decision, job_), policy_, job_);

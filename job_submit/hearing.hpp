@@ -38,7 +38,7 @@ class Hearing {
 
   private:
     template <class Request>
-    void hear(const Request& request);
+    Decision hear(const Request& request);
     Json outcome(const Decision& decision) const;
     Json line(const Parties& parties) const;
     void report_finding(const Parties& parties) const;
@@ -48,9 +48,9 @@ class Hearing {
     const Job& job_;
     const Update* update_ = nullptr;
     bool is_audit_;
-    Decision decision_;
     /// With the audited rules, if the decision skipped any.
     std::optional<Decision> trial_;
+    Decision decision_;
 };
 
 }  // namespace slurmgate

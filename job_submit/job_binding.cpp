@@ -237,3 +237,16 @@ std::span<const slurmgate::Binding> slurmgate::bindings() {
     }();
     return all;
 }
+
+void slurmgate::read_bound_fields(const job_desc_msg_t& request, Job& job) {
+    codec::read_rows<codec::table>(request, job);
+    codec::read_tuning(request, job);
+}
+
+std::vector<const slurmgate::Binding*> slurmgate::differing_bindings(const Job& one,
+                                                                     const Job& other) {
+    std::vector<const Binding*> found;
+    codec::add_differing_rows<codec::table>(one, other, found);
+    codec::add_differing_tuning(one, other, found);
+    return found;
+}

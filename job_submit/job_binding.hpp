@@ -38,4 +38,8 @@ struct Binding {
 
 std::span<const Binding> bindings();
 
+// These two do what a loop over `bindings()` would, without a hundred indirect calls.
+void read_bound_fields(const job_desc_msg_t& request, Job& job);
+std::vector<const Binding*> differing_bindings(const Job& one, const Job& other);
+
 }  // namespace slurmgate

@@ -95,6 +95,26 @@ constexpr auto ignored = OnUpdate::ignored;
 constexpr auto for_operators = OnUpdate::for_operators;
 constexpr OnUpdate applied_if(bool condition) { return condition ? OnUpdate::applied : ignored; }
 
+// In these two each row is a constant, so that its functions are inlined.
+template <const auto& rows>
+void read_rows(const Desc& request, Job& job) {
+    [&]<std::size_t... at>(std::index_sequence<at...>) { (rows[at].read(request, job), ...); }
+    (std::make_index_sequence<rows.size()>());
+}
+
+template <const auto& rows>
+void add_differing_rows(const Job& one, const Job& other, std::vector<const Binding*>& found) {
+    const auto differs = [&]<std::size_t... at>(std::index_sequence<at...>) {
+        return std::array{rows[at].differs(one, other)...};
+    }
+    (std::make_index_sequence<rows.size()>());
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+        if (differs.at(at)) found.push_back(&rows.at(at));
+    }
+}
+
 std::span<const Binding> tuning_bindings();
+void read_tuning(const Desc& request, Job& job);
+void add_differing_tuning(const Job& one, const Job& other, std::vector<const Binding*>& found);
 
 }  // namespace slurmgate::codec

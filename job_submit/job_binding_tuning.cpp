@@ -193,7 +193,7 @@ struct GpuBinding : GpuFrequency {
 
 void read_distribution(const Desc& request, Job& job) {
     const std::uint32_t raw = request.task_dist;
-    if (raw == NO_VAL) return;
+    if (raw == NO_VAL || raw == SLURM_DIST_UNKNOWN) return;
     Names levels{name_of(node_layouts, raw & 0xFU), name_of(inner_layouts, (raw >> 4U) & 0xFU),
                  name_of(inner_layouts, (raw >> 8U) & 0xFU)};
     if (levels[0] == "plane") levels[0] += fmt::format("={}", request.plane_size);
@@ -220,6 +220,9 @@ bool write_distribution(const Job& job, Draft& draft) {
 }
 
 void read_cpu_freq(const Desc& request, Job& job) {
+    if (request.cpu_freq_min == NO_VAL && request.cpu_freq_max == NO_VAL &&
+        request.cpu_freq_gov == NO_VAL)
+        return;
     Names range;
     for (const auto raw : {request.cpu_freq_min, request.cpu_freq_max}) {
         if (raw == NO_VAL || raw == 0) continue;
@@ -268,7 +271,7 @@ bool write_signal(const Job& job, Draft& draft) {
 }
 
 std::string binding_text(Codes codes, std::uint16_t type, const char* list) {
-    if (type == NO_VAL16) return {};
+    if (type == NO_VAL16 || type == 0) return {};
     auto text = join(names_in(codes, type), ",");
     if (text.ends_with(':')) text += bridge::view_of(list);
     return text;
@@ -354,5 +357,11 @@ constexpr std::array tuning_table {
 }  // namespace
 
 std::span<const Binding> tuning_bindings() { return tuning_table; }
+
+void read_tuning(const Desc& request, Job& job) { read_rows<tuning_table>(request, job); }
+
+void add_differing_tuning(const Job& one, const Job& other, std::vector<const Binding*>& found) {
+    add_differing_rows<tuning_table>(one, other, found);
+}
 
 }  // namespace slurmgate::codec

@@ -22,12 +22,17 @@ std::span<char*> array_of(char** items, std::uint32_t size) {
     return {items, items == nullptr ? 0 : size};
 }
 
+// Looks at no more of a variable than it must, since a job has hundreds.
+bool starts_with(const char* variable, std::string_view prefix) {
+    return variable != nullptr && *variable == prefix.front() &&
+           std::strncmp(variable, prefix.data(), prefix.size()) == 0;
+}
+
 // The last `NAME=value` that starts with `prefix`, or null.
 char** find_variable(std::span<char*> variables, std::string_view prefix) {
     char** found = nullptr;
     for (auto& variable : variables) {
-        if (variable != nullptr && std::string_view(variable).starts_with(prefix))
-            found = &variable;
+        if (starts_with(variable, prefix)) found = &variable;
     }
     return found;
 }
@@ -62,8 +67,7 @@ void read_spank_options(const job_desc_msg_t& request, Job& job) {
     }
     std::vector<char*> variables;
     for (char* variable : array_of(request.environment, request.env_size)) {
-        if (bridge::view_of(variable).starts_with("SLURM_BENCHMARK_"))
-            variables.push_back(variable);
+        if (starts_with(variable, "SLURM_BENCHMARK_")) variables.push_back(variable);
     }
     if (entries.empty() && variables.empty()) return;
     for (const auto& option : benchmark::options().subspan(1)) {
@@ -86,7 +90,7 @@ bool asks_for_terminal(const job_desc_msg_t& request) {
 
 Job read_members(const job_desc_msg_t& request, bool interactive) {
     Job job;
-    for (const auto& binding : bindings()) binding.read(request, job);
+    read_bound_fields(request, job);
     job.interactive = interactive;
     job.benchmark = asks_for_benchmark(request);
     read_spank_options(request, job);
@@ -132,14 +136,16 @@ auto layout(const Job& job) {
     return std::tie(job.min_nodes, job.max_nodes, job.ntasks, job.ntasks_per_node);
 }
 
+bool has_same_geometry(const Job& one, const Job& other) {
+    return layout(one) == layout(other) && one.min_cores == other.min_cores &&
+           cores_for_tasks(one) == cores_for_tasks(other);
+}
+
 // Gives both jobs the figures that a client derives, such that those which must be sent differ.
 void derive_geometry(Job& before, Job& after, RequestKind kind) {
-    const Count floor = cores_for_tasks(after);
     const bool moved = layout(before) != layout(after);
-    if (moved || floor != cores_for_tasks(before) || before.min_cores != after.min_cores) {
-        before.min_cores.reset();
-        after.min_cores = floor;
-    }
+    before.min_cores.reset();
+    after.min_cores = cores_for_tasks(after);
     // Which of these two the client filled in depends on its release.
     if (moved && kind == RequestKind::submit) {
         before.ntasks = before.min_nodes = std::numeric_limits<Count>::max();
@@ -187,6 +193,27 @@ void keep_consistent(const Job& before, const Job& after, Draft& draft) {
         draft.texts.emplace_back(&job_desc_msg_t::job_size_str, "");
     }
 #endif
+}
+
+Draft draft_changes(const Job& sent, const Job& wanted, const job_desc_msg_t& request,
+                    RequestKind kind) {
+    Draft draft{request, {}};
+    for (const Binding* binding : differing_bindings(sent, wanted)) {
+        if (kind == RequestKind::update && binding->on_update != OnUpdate::applied) {
+            throw std::invalid_argument(
+                fmt::format("this change calls for another --{}, which Slurm cannot give to a "
+                            "queued job; submit the job anew",
+                            binding->option));
+        }
+        write_field(*binding, wanted, draft);
+    }
+    keep_consistent(sent, wanted, draft);
+    return draft;
+}
+
+Draft draft_reshaping(Job sent, Job wanted, const job_desc_msg_t& request, RequestKind kind) {
+    derive_geometry(sent, wanted, kind);
+    return draft_changes(sent, wanted, request, kind);
 }
 
 void replace_text(char*& text, const char* value) {
@@ -337,22 +364,9 @@ Job read_existing_job(const job_desc_msg_t& copy, const slurm_job_info_t& info) 
 
 void write_changes(const Job& before, const Job& after, job_desc_msg_t& request, RequestKind kind) {
     if (before == after) return;
-    Job sent = before;
-    Job wanted = after;
-    derive_geometry(sent, wanted, kind);
-    Draft draft{request, {}};
-    for (const auto& binding : bindings()) {
-        if (!binding.differs(sent, wanted)) continue;
-        if (kind == RequestKind::update && binding.on_update != OnUpdate::applied) {
-            throw std::invalid_argument(
-                fmt::format("this change calls for another --{}, which Slurm cannot give to a "
-                            "queued job; submit the job anew",
-                            binding.option));
-        }
-        write_field(binding, wanted, draft);
-    }
-    keep_consistent(sent, wanted, draft);
-
+    const Draft draft = has_same_geometry(before, after)
+                            ? draft_changes(before, after, request, kind)
+                            : draft_reshaping(before, after, request, kind);
     request = draft.numbers;
     for (const auto& [field, text] : draft.texts) {
         // In an update null means "as it is", and the empty text clears.

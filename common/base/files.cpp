@@ -63,6 +63,10 @@ Result<> replace_file(const std::string& path, std::string_view content, mode_t 
 }
 
 std::string normal_path(std::string_view path, std::string_view base) {
+    // Nearly every job's paths are normal already, and std::filesystem is slow to find that out.
+    if (path.starts_with('/') && !path.ends_with('/') && path.find("//") == path.npos &&
+        path.find("/.") == path.npos)
+        return std::string(path);
     std::string normal = (std::filesystem::path(base) / path).lexically_normal().string();
     if (normal.size() > 1 && normal.back() == '/') normal.pop_back();
     if (normal.starts_with("//")) normal.erase(0, normal.find_first_not_of('/') - 1);

@@ -16,9 +16,12 @@ namespace {
 constexpr double rounding_margin = 1e-6;
 
 // The job may start in any of its partitions, and at the top of its range of nodes.
-Allotment largest_allotment(Job job, Facts& facts) {
-    if (const Count most = most_nodes(job, facts); most > node_count(job))
-        keeping_tasks_per_node(job, [&] { job.min_nodes = most; });
+Allotment largest_allotment(const Job& job, Facts& facts) {
+    if (const Count most = most_nodes(job, facts); most > node_count(job)) {
+        Job widest = job;
+        keeping_tasks_per_node(widest, [&] { widest.min_nodes = most; });
+        return largest_allotment(widest, facts);
+    }
     Allotment largest{requested_cores(job), requested_gpus(job)};
     for (const auto* partition : partitions_of(job, facts)) {
         const auto [cores, gpus] = allotment_in(job, *partition);

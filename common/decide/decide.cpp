@@ -17,6 +17,11 @@ namespace {
 
 constexpr std::size_t max_partitions_per_job = 1000;
 
+const Field& account_field() {
+    static const Field& field = field_named("account");
+    return field;
+}
+
 // A rule that compares `job.qos` with a name would be bypassed by `--qos=a,b`, which Slurm 24.11
 // takes.
 std::optional<Refusal> check_request(const Scene& scene) {
@@ -75,37 +80,42 @@ bool attempt(Scene& scene, void (*part)(Scene&), Names& faults) {
 }
 
 // Whether Slurm would take the job under the twin, and charge it to the same budgets.
-bool twin_can_stand_in(const Job& moved, Scene& scene) {
-    const Association* association = association_of(moved, scene.facts);
-    if (association == nullptr || !contains(association->qos, moved.qos)) return false;
+bool twin_can_stand_in(const std::string& twin, const std::string& qos, Scene& scene) {
+    const Job& job = scene.job;
+    const Membership* membership = scene.facts.membership();
+    const Association* association =
+        membership != nullptr ? find_named(membership->accounts, twin) : nullptr;
+    if (association == nullptr || !contains(association->qos, qos)) return false;
     for (const auto& [fund, charge] : scene.charges) {
         if (fund.kind == Fund::Kind::budget) return false;
     }
-    if (const auto* all = moved.reservation.empty() ? nullptr : scene.facts.reservations()) {
-        const ReservationFacts* reservation = find_named(*all, moved.reservation);
+    if (const auto* all = job.reservation.empty() ? nullptr : scene.facts.reservations()) {
+        const ReservationFacts* reservation = find_named(*all, job.reservation);
         if (reservation != nullptr && !reservation->accounts.empty() &&
-            !contains(reservation->accounts, moved.account))
+            !contains(reservation->accounts, twin))
             return false;
     }
-    const auto partitions = partitions_of(moved, scene.facts);
+    const auto partitions = partitions_of(job, scene.facts);
     return std::none_of(partitions.begin(), partitions.end(), [&](const auto* partition) {
-        return access_obstacle(moved, *partition, scene.facts).has_value();
+        return access_obstacle(twin, qos, *partition, scene.facts).has_value();
     });
 }
 
 // The rules and limits see only the declared account, whichever of its twins the job is to be in.
 void move_to_fairshare_tree(Scene& scene) {
     const SiteIndex& index = *scene.policy.index;
-    scene.overridden.set(field_named("account").index);
+    scene.overridden.set(account_field().index);
     const Qos* qos = index.qos(effective_qos(scene.job, scene.facts));
     if (qos == nullptr || qos->separate_fairshare.empty()) return;
-    Job moved = scene.job;
-    moved.account = twin_name(effective_account(scene.job, scene.facts), qos->separate_fairshare);
-    moved.qos = qos->name;
-    if (index.account(moved.account) == nullptr || !twin_can_stand_in(moved, scene)) return;
-    scene.note(fmt::format("QOS {} has a fairshare of its own, so the job runs under account {}",
-                           qos->name, moved.account));
-    scene.job.account = moved.account;
+    std::string twin =
+        twin_name(effective_account(scene.job, scene.facts), qos->separate_fairshare);
+    if (index.account(twin) == nullptr || !twin_can_stand_in(twin, qos->name, scene)) return;
+    if (scene.trace != nullptr) {
+        scene.note(
+            fmt::format("QOS {} has a fairshare of its own, so the job runs under account {}",
+                        qos->name, twin));
+    }
+    scene.job.account = std::move(twin);
     if (effective_qos(scene.job, scene.facts) != qos->name) scene.job.qos = qos->name;
 }
 
@@ -125,7 +135,7 @@ void judge_as_asked(Scene& scene, bool with_limits, Names& faults) {
 // Slurm then just gives fewer.
 std::optional<Refusal> refusal_on(Count nodes, Job request, const Scene& original) {
     keeping_tasks_per_node(request, [&] { request.min_nodes = request.max_nodes = nodes; });
-    Scene probe(original.policy, original.facts, original.asked, std::move(request), nullptr);
+    Scene probe(original.policy, original.facts, original.asked, request, nullptr);
     probe.update = original.update;
     probe.audited = original.audited;
     Names faults;
@@ -149,6 +159,12 @@ void narrow_node_range(Scene& scene, const Job& request) {
     scene.warnings.push_back(
         fmt::format("the job gets {} at most, since on {} it would be refused: {}",
                     counted(allowed, "node"), refused, reason->message));
+}
+
+// Spares most requests a copy, which is the largest cost in a decision.
+bool is_normal(const Job& job) {
+    return job.partitions.size() <= 1 && job.account == lower(job.account) &&
+           job.qos == lower(job.qos);
 }
 
 std::string override_notice(const Field& field, const expr::Value& typed,
@@ -197,7 +213,7 @@ void judge(Scene& scene, bool with_limits, Names& faults) {
         scene.charges = new_charges(scene, scene.job);
     }
     if (scene.refusal || !scene.policy.index->has_fairshare_trees()) return;
-    if (scene.is_pinned(field_named("account"))) {
+    if (scene.is_pinned(account_field())) {
         scene.job.account = given_account;
     } else {
         attempt(scene, move_to_fairshare_tree, faults);
@@ -205,8 +221,9 @@ void judge(Scene& scene, bool with_limits, Names& faults) {
 }
 
 Decision conclude(Scene& scene, Names faults) {
-    for (const auto& field : job_fields()) {
-        if (scene.refusal || !scene.overridden.test(field.index)) continue;
+    for (std::size_t index = 0; index < scene.overridden.size() && !scene.refusal; ++index) {
+        if (!scene.overridden.test(index)) continue;
+        const Field& field = job_fields()[index];
         const auto typed = field.stored(scene.asked);
         if (!typed) continue;
         const auto final = field.stored(scene.job);
@@ -234,7 +251,9 @@ Decision unless_exempt(const Policy& policy, const Job& untouched, Facts& facts,
 Decision decide(const Policy& policy, const Job& request, Facts& facts, Trace* trace,
                 Audited audited) {
     return unless_exempt(policy, request, facts, trace, [&] {
-        const Job asked = normalised(request);
+        const auto respelled =
+            is_normal(request) ? std::nullopt : std::optional(normalised(request));
+        const Job& asked = respelled ? *respelled : request;
         Scene scene(policy, facts, asked, asked, trace);
         scene.audited = audited;
         Names faults;

@@ -33,25 +33,29 @@ bool lists_account_or_ancestor(const Names& list, std::string account, Facts& fa
 
 std::optional<Refusal> access_obstacle(const Job& job, const PartitionFacts& partition,
                                        Facts& facts) {
+    // Only what the partition asks about, since a default needs the database.
+    const bool lists_accounts =
+        !partition.allow_accounts.empty() || !partition.deny_accounts.empty();
+    const bool lists_qos = !partition.allow_qos.empty() || !partition.deny_qos.empty();
+    return access_obstacle(lists_accounts ? effective_account(job, facts) : "",
+                           lists_qos ? effective_qos(job, facts) : "", partition, facts);
+}
+
+std::optional<Refusal> access_obstacle(const std::string& account, const std::string& qos,
+                                       const PartitionFacts& partition, Facts& facts) {
     if (!partition.open) return obstacle(Cause::partition, "it takes no new jobs at present");
-    if (!partition.allow_accounts.empty() || !partition.deny_accounts.empty()) {
-        const std::string account = effective_account(job, facts);
-        const bool allowed =
-            partition.allow_accounts.empty()
-                ? !contains(partition.deny_accounts, account)
-                : lists_account_or_ancestor(partition.allow_accounts, account, facts);
-        if (!account.empty() && !allowed)
-            return obstacle(Cause::account, "it is not open to account {}", account);
+    const bool allows_account =
+        partition.allow_accounts.empty()
+            ? !contains(partition.deny_accounts, account)
+            : lists_account_or_ancestor(partition.allow_accounts, account, facts);
+    if (!account.empty() && !allows_account)
+        return obstacle(Cause::account, "it is not open to account {}", account);
+    if (!qos.empty() && !partition.allow_qos.empty() && !contains(partition.allow_qos, qos)) {
+        return obstacle(Cause::qos, "it takes QOS {}, not {}", join(partition.allow_qos, " or "),
+                        qos);
     }
-    if (!partition.allow_qos.empty() || !partition.deny_qos.empty()) {
-        const std::string qos = effective_qos(job, facts);
-        if (!qos.empty() && !partition.allow_qos.empty() && !contains(partition.allow_qos, qos)) {
-            return obstacle(Cause::qos, "it takes QOS {}, not {}",
-                            join(partition.allow_qos, " or "), qos);
-        }
-        if (partition.allow_qos.empty() && contains(partition.deny_qos, qos))
-            return obstacle(Cause::qos, "it does not take QOS {}", qos);
-    }
+    if (partition.allow_qos.empty() && contains(partition.deny_qos, qos))
+        return obstacle(Cause::qos, "it does not take QOS {}", qos);
     const auto is_member = [&](const std::string& group) {
         return contains(facts.groups(), group);
     };

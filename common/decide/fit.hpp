@@ -17,6 +17,9 @@ std::optional<Refusal> find_obstacle(const Policy& policy, const Job& job,
 /// The part of that which goes by the partition's state and its allow and deny lists.
 std::optional<Refusal> access_obstacle(const Job& job, const PartitionFacts& partition,
                                        Facts& facts);
+/// For a job under this account and QOS, of which "" is unknown.
+std::optional<Refusal> access_obstacle(const std::string& account, const std::string& qos,
+                                       const PartitionFacts& partition, Facts& facts);
 
 /// The cap of the job's QOS, account or user that a job of `cores` exceeds all by itself.
 std::optional<Refusal> find_exceeded_cap(const Policy& policy, const Job& job, Count cores,

@@ -183,8 +183,7 @@ Verdict check_partitions(Scene& scene) {
     }
     if (fitting.empty())
         return Refusal{cause, "partition", join(reasons, "\n") + way_out(scene, *layout, cause)};
-    const Field& field = field_named("partitions");
-    if (reasons.empty() || scene.is_pinned(field)) return std::nullopt;
+    if (reasons.empty() || scene.is_pinned(field_named("partitions"))) return std::nullopt;
     for (const auto& reason : reasons) scene.note(reason);
     if (scene.job.partitions == scene.asked.partitions)
         scene.warnings.insert(scene.warnings.end(), reasons.begin(), reasons.end());

@@ -34,12 +34,12 @@ struct UpdateTerms {
 
 /// One run of the rules and limits on one job: all that expressions can see, and all they did.
 struct Scene : expr::Frame {
-    Scene(const Policy& rules, Facts& known, const Job& request, Job subject, Trace* record)
+    Scene(const Policy& rules, Facts& known, const Job& request, const Job& subject, Trace* record)
         : Frame(rules.rulebook->slot_count, rules.settings.timezone),
           policy(rules),
           facts(known),
           asked(request),
-          job(std::move(subject)),
+          job(subject),
           trace(record) {}
 
     /// Makes the objection the refusal, unless it is waived; returns whether it stands.

@@ -85,10 +85,7 @@ Value Value::as_default() && {
     return std::move(*this);
 }
 
-const Value& Value::checked() const {
-    if (is_missing()) throw EvaluationError(std::get<std::string>(payload_));
-    return *this;
-}
+void Value::fail() const { throw EvaluationError(std::get<std::string>(payload_)); }
 
 Duration Value::duration() const {
     if (amount() > farthest_second) return Duration::unlimited();

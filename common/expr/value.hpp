@@ -89,9 +89,14 @@ class Value {
     Names names() const;
 
     /// Throws if this is a failed look-up.
-    const Value& checked() const;
+    const Value& checked() const {
+        if (is_missing()) fail();
+        return *this;
+    }
 
   private:
+    [[noreturn]] void fail() const;
+
     template <class T>
     const T& get() const {
         return std::get<T>(checked().payload_);

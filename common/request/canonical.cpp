@@ -64,6 +64,7 @@ void settle_nodelist(Job& job) {
 
 // Of two counts for one resource Slurm takes the later, unless that is 0.
 void drop_repeats(GresList& list) {
+    if (list.size() < 2) return;
     GresList kept;
     std::map<std::pair<std::string, std::string>, std::size_t> places;
     for (const auto& gres : list) {
@@ -90,6 +91,7 @@ bool is_for_gpus(const std::string& setting) {
 
 // Since 23.11 the clients bind each task to the resources that it asked for.
 void drop_implied_bindings(Job& job) {
+    if (job.tres_per_task.empty()) return;
     Names others = split(job.tres_bind, "+");
     for (const auto& gres : job.tres_per_task) {
         const auto implied = fmt::format("per_task:{}", gres.count);
