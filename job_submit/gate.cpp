@@ -154,8 +154,8 @@ Answer Gate::judge_submission(const Policy& policy, job_desc_msg_t& request) {
     try {
         const Job job = read_job(request);
         controller::ControllerFacts facts(caches_, owner, owner);
-        const auto meant =
-            policy.settings.pbs ? std::optional(with_pbs_lines(job, request)) : std::nullopt;
+        const auto meant = copy_if(policy.settings.pbs, job);
+        if (meant) add_pbs_lines(request, *meant);
         Hearing hearing(policy, meant ? *meant : job, facts);
         Answer answer;
         if (!hearing.is_audit())

@@ -32,10 +32,15 @@ template <class Request>
 Decision Hearing::hear(const Request& request) {
     Decision decision =
         decide(policy_, request, facts_, nullptr, is_audit_ ? Audited::run : Audited::skip);
-    // A run of its own, so that an audited rule can neither fail the real one nor use up its steps.
-    if (decision.skipped_audited)
-        guarded("an audited rule", [&] { trial_ = decide(policy_, request, facts_); });
+    if (decision.skipped_audited) try_audited_rules(request);
     return decision;
+}
+
+// A run of its own, so that an audited rule can neither fail the real one nor use up its steps.
+template <class Request>
+void Hearing::try_audited_rules(const Request& request) {
+    guarded("an audited rule",
+            [&] { trial_ = std::make_unique<Decision>(decide(policy_, request, facts_)); });
 }
 
 Hearing::Hearing(const Policy& policy, const Job& request, Facts& facts)

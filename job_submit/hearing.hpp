@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 #include "common/decide/decide.hpp"
@@ -39,6 +40,9 @@ class Hearing {
   private:
     template <class Request>
     Decision hear(const Request& request);
+    /// Out of line, since few requests need its stack.
+    template <class Request>
+    [[gnu::noinline]] void try_audited_rules(const Request& request);
     Json outcome(const Decision& decision) const;
     Json line(const Parties& parties) const;
     void report_finding(const Parties& parties) const;
@@ -49,7 +53,7 @@ class Hearing {
     const Update* update_ = nullptr;
     bool is_audit_;
     /// With the audited rules, if the decision skipped any.
-    std::optional<Decision> trial_;
+    std::unique_ptr<const Decision> trial_;
     Decision decision_;
 };
 

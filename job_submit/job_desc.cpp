@@ -211,7 +211,11 @@ Draft draft_changes(const Job& sent, const Job& wanted, const job_desc_msg_t& re
     return draft;
 }
 
-Draft draft_reshaping(Job sent, Job wanted, const job_desc_msg_t& request, RequestKind kind) {
+// Out of line, since few requests need its stack.
+[[gnu::noinline]] Draft draft_reshaping(const Job& before, const Job& after,
+                                        const job_desc_msg_t& request, RequestKind kind) {
+    Job sent = before;
+    Job wanted = after;
     derive_geometry(sent, wanted, kind);
     return draft_changes(sent, wanted, request, kind);
 }

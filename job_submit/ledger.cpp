@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "job_submit/ledger.hpp"
 
-#include <random>
-
 #include "common/decide/charges.hpp"
 
 namespace slurmgate {
@@ -47,8 +45,7 @@ std::string Ledger::book(const Charges& charges, Arrival arrival, Clock::time_po
     add_to(total_, charges);
     if (arrival == Arrival::at_once) return {};
     // Unguessable, so that no job can show another's ticket before that job exists.
-    std::random_device random;
-    auto name = fmt::format("{}{:08x}{:08x}", ticket_prefix, random(), random());
+    auto name = fmt::format("{}{:08x}{:08x}", ticket_prefix, random_(), random_());
     tickets_.emplace(name, Ticket{charges, now});
     return name;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <random>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -47,6 +48,7 @@ class Ledger {
         Clock::time_point issued;
     };
 
+    std::random_device random_;
     std::unordered_map<std::string, Ticket> tickets_;
     Charges queue_;
     Charges total_;

@@ -11,7 +11,7 @@
 
 namespace slurmgate {
 
-Job with_pbs_lines(Job job, const job_desc_msg_t& request) {
+void add_pbs_lines(const job_desc_msg_t& request, Job& job) {
     const auto variable = [&](std::string_view name) -> const char* {
         if (request.environment == nullptr) return nullptr;
         for (const char* entry : std::span(request.environment, request.env_size)) {
@@ -23,7 +23,6 @@ Job with_pbs_lines(Job job, const job_desc_msg_t& request) {
     };
     pbs::translate(
         {bridge::view_of(request.script), bridge::view_of(request.submit_line), variable}, job);
-    return job;
 }
 
 void finish_pbs_job(const Job& job, job_desc_msg_t& request) {

@@ -5,8 +5,8 @@
 
 namespace slurmgate {
 
-/// `job`, which was read from `request`, with what the script's `#PBS` lines mean.
-Job with_pbs_lines(Job job, const job_desc_msg_t& request);
+/// Gives `job`, which was read from `request`, what the script's `#PBS` lines mean.
+void add_pbs_lines(const job_desc_msg_t& request, Job& job);
 
 /// Gives an accepted PBS job what `Job` has no member for. Leaves other jobs alone.
 void finish_pbs_job(const Job& job, job_desc_msg_t& request);

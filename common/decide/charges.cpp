@@ -17,10 +17,10 @@ constexpr double rounding_margin = 1e-6;
 
 // The job may start in any of its partitions, and at the top of its range of nodes.
 Allotment largest_allotment(const Job& job, Facts& facts) {
-    if (const Count most = most_nodes(job, facts); most > node_count(job)) {
-        Job widest = job;
-        keeping_tasks_per_node(widest, [&] { widest.min_nodes = most; });
-        return largest_allotment(widest, facts);
+    const Count most = most_nodes(job, facts);
+    if (const auto widest = copy_if(most > node_count(job), job)) {
+        keeping_tasks_per_node(*widest, [&] { widest->min_nodes = most; });
+        return largest_allotment(*widest, facts);
     }
     Allotment largest{requested_cores(job), requested_gpus(job)};
     for (const auto* partition : partitions_of(job, facts)) {

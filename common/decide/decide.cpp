@@ -121,8 +121,7 @@ void move_to_fairshare_tree(Scene& scene) {
 
 // Runs the rules, then the limits.
 void judge_as_asked(Scene& scene, bool with_limits, Names& faults) {
-    const auto untouched =
-        scene.policy.settings.accept_on_error ? std::optional(scene.job) : std::nullopt;
+    const auto untouched = copy_if(scene.policy.settings.accept_on_error, scene.job);
     if (attempt(scene, run_rules, faults) && untouched) {
         // Half of the rules' edits could be worse than none.
         scene.job = *untouched;
@@ -132,10 +131,11 @@ void judge_as_asked(Scene& scene, bool with_limits, Names& faults) {
 }
 
 // Why `request` would be refused on exactly so many nodes. A lack of nodes is no reason, since
-// Slurm then just gives fewer.
-std::optional<Refusal> refusal_on(Count nodes, Job request, const Scene& original) {
-    keeping_tasks_per_node(request, [&] { request.min_nodes = request.max_nodes = nodes; });
+// Slurm then just gives fewer. Out of line, since few requests need its stack.
+[[gnu::noinline]] std::optional<Refusal> refusal_on(Count nodes, const Job& request,
+                                                    const Scene& original) {
     Scene probe(original.policy, original.facts, original.asked, request, nullptr);
+    keeping_tasks_per_node(probe.job, [&] { probe.job.min_nodes = probe.job.max_nodes = nodes; });
     probe.update = original.update;
     probe.audited = original.audited;
     Names faults;
@@ -167,6 +167,16 @@ bool is_normal(const Job& job) {
            job.qos == lower(job.qos);
 }
 
+void normalise(Job& job) {
+    job.account = lower(job.account);
+    job.qos = lower(job.qos);
+    if (job.partitions.size() > 1) {
+        std::unordered_set<std::string> seen;
+        std::erase_if(job.partitions,
+                      [&](const std::string& name) { return !seen.insert(name).second; });
+    }
+}
+
 std::string override_notice(const Field& field, const expr::Value& typed,
                             const Field::MaybeValue& final, const TimeZone& zone) {
     const auto spelled = [&](const expr::Value& value) {
@@ -189,13 +199,7 @@ bool is_exempt(const Policy& policy, Facts& facts) {
 }
 
 Job normalised(Job job) {
-    job.account = lower(job.account);
-    job.qos = lower(job.qos);
-    if (job.partitions.size() > 1) {
-        std::unordered_set<std::string> seen;
-        std::erase_if(job.partitions,
-                      [&](const std::string& name) { return !seen.insert(name).second; });
-    }
+    normalise(job);
     return job;
 }
 
@@ -206,7 +210,7 @@ void judge(Scene& scene, bool with_limits, Names& faults) {
                            (scene.update == nullptr || scene.update->reshapes_pending_job);
     const std::string given_account = scene.job.account;
     scene.job.account = scene.policy.index->declared_name(given_account);
-    const auto request = has_range ? std::optional(scene.job) : std::nullopt;
+    const auto request = copy_if(has_range, scene.job);
     judge_as_asked(scene, with_limits, faults);
     if (request && !scene.refusal) {
         narrow_node_range(scene, *request);
@@ -251,8 +255,8 @@ Decision unless_exempt(const Policy& policy, const Job& untouched, Facts& facts,
 Decision decide(const Policy& policy, const Job& request, Facts& facts, Trace* trace,
                 Audited audited) {
     return unless_exempt(policy, request, facts, trace, [&] {
-        const auto respelled =
-            is_normal(request) ? std::nullopt : std::optional(normalised(request));
+        const auto respelled = copy_if(!is_normal(request), request);
+        if (respelled) normalise(*respelled);
         const Job& asked = respelled ? *respelled : request;
         Scene scene(policy, facts, asked, asked, trace);
         scene.audited = audited;

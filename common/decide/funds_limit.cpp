@@ -60,13 +60,9 @@ Charges new_charges(Scene& scene, const Job& job) {
 std::optional<Refusal> check_funds(Scene& scene) {
     if (!scene.policy.index->has_funds()) return std::nullopt;
     // A range of nodes is narrowed afterwards, to what the funds cover.
-    if (scene.job.max_nodes > scene.job.min_nodes) {
-        Job smallest = scene.job;
-        smallest.max_nodes.reset();
-        scene.charges = new_charges(scene, smallest);
-    } else {
-        scene.charges = new_charges(scene, scene.job);
-    }
+    const auto smallest = copy_if(scene.job.max_nodes > scene.job.min_nodes, scene.job);
+    if (smallest) smallest->max_nodes.reset();
+    scene.charges = new_charges(scene, smallest ? *smallest : scene.job);
     for (const auto& [fund, charge] : scene.charges) {
         const Balance balance = scene.facts.balance(fund).value_or(Balance());
         if (!balance.cores && !balance.gpus)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -177,6 +178,12 @@ struct Job {
 
     bool operator==(const Job&) const = default;
 };
+
+/// A copy that few requests need. A job takes over 2 KB, and slurmctld starts a thread for each
+/// request, in which every further page of stack costs a page fault.
+inline std::unique_ptr<Job> copy_if(bool is_needed, const Job& job) {
+    return is_needed ? std::make_unique<Job>(job) : nullptr;
+}
 
 /// What `scontrol update` would do to a job.
 struct Update {
