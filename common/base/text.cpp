@@ -106,7 +106,8 @@ std::size_t find_invalid_utf8(std::string_view text) {
     const auto valid = static_cast<std::size_t>(
         decoder.length(state, begin, begin + text.size(), text.size() + 1));
     // The decoder lets encoded surrogates through.
-    for (auto at = text.find('\xED'); at < valid; at = text.find('\xED', at + 1)) {
+    const auto decoded = text.substr(0, valid);
+    for (auto at = decoded.find('\xED'); at < valid; at = decoded.find('\xED', at + 1)) {
         if (static_cast<unsigned char>(text[at + 1]) >= 0xA0) return at;
     }
     return valid == text.size() ? std::string_view::npos : valid;

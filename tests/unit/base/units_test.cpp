@@ -68,6 +68,12 @@ TEST(Path, IsNormalisedWithoutTheDisk) {
     EXPECT_EQ(normal_path("//", "/x"), "/");
 }
 
+// A search to the end of the text for each bad byte would take minutes here.
+TEST(Json, MendsALongRunOfBadBytesInOnePass) {
+    constexpr std::size_t length = 4'000'000;
+    EXPECT_EQ(Json(std::string(length, '\xFF')).text().value_or("").size(), 3 * length);
+}
+
 TEST(Json, KeepsAnyBytesAsText) {
     const auto json = Json::object({{"name", "a\xff\"\n\xed\xa0\x80\U0001F600"}, {"count", 3}});
     EXPECT_EQ(Json::parse(json.compact()).value()["name"].text(),
