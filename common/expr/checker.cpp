@@ -81,11 +81,15 @@ Expression check_record_member(const Syntax& syntax, const Expression& object) {
 Value cell(const Value& row, const std::string& key, Kind kind) {
     if (row.is_missing()) return row;
     const Table& table = row.table();
+    // A blank cell has the kind of its neighbours in the row, which need not be its column's.
+    const auto in_column = [kind](const Value& value) {
+        return value.is_present() || kind == Kind::nothing ? value : Value::absent(kind);
+    };
     if (const auto exact = table.values.find(key); exact != table.values.end())
-        return exact->second;
+        return in_column(exact->second);
     for (const auto& spelled : table.keys) {
         if (spelled.size() == key.size() && yaml::normal_key(spelled) == key)
-            return table.values.at(spelled);
+            return in_column(table.values.at(spelled));
     }
     return Value::absent(kind);
 }

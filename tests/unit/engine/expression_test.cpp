@@ -189,6 +189,20 @@ TEST(OnError, DropsTheEditsOfAFailedRun) {
     EXPECT_EQ(decision.faults, Names{"p.yaml:5:3: rule 'b' failed: division by zero"});
 }
 
+TEST(BlankData, ReadsAsAbsentInItsColumn) {
+    const PolicyText text(R"yaml(version: 1
+data:
+  labs:
+    cs: {head: null, cores: 1}
+    cm: {head: ana, cores: 2}
+rules:
+  - name: r
+    reject: <$(data.labs.keys.filter(k, data.labs[k].head == "ana"))>
+)yaml");
+    ASSERT_TRUE(text.policy) << text.said();
+    EXPECT_EQ(decide_with(text).refusal.value().message, "<cm>");
+}
+
 TEST(DataFile, ReadsAsPeopleSaveIt) {
     const PolicyText text(
         "version: 1\ndata: {who: {file: who.txt}}\nrules:\n- name: r\n  reject: "
