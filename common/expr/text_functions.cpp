@@ -33,9 +33,17 @@ Expression on_two_texts(const Call& call, Type result, Apply apply) {
         }};
 }
 
+// An operand that is read at load. A blank key of `data` passes the checker for every kind.
+Expression operand_read_early(const Call& call, Kind kind, std::size_t index) {
+    Expression operand = call.operand_as(kind, index);
+    if (operand.known() != nullptr && operand.known()->kind() != kind)
+        throw call.mistake(index, "this has no value", "give it one in 'data'");
+    return operand;
+}
+
 // Patterns are fixed at load, so that a user's text can never become one.
 std::shared_ptr<const RE2> pattern_of(const Call& call) {
-    const Expression text = call.operand_as(Kind::text, 1);
+    const Expression text = operand_read_early(call, Kind::text, 1);
     if (text.known() == nullptr) {
         throw call.mistake(1,
                            "a pattern must be written in the policy, not worked out from the job");
@@ -86,7 +94,7 @@ Expression capture(const Call& call) {
     const auto pattern = pattern_of(call);
     int group = std::min(pattern->NumberOfCapturingGroups(), 1);
     if (call.count() == 3) {
-        const Expression number = call.operand_as(Kind::number, 2);
+        const Expression number = operand_read_early(call, Kind::number, 2);
         if (number.known() == nullptr || number.known()->amount() < 0 ||
             number.known()->amount() > pattern->NumberOfCapturingGroups()) {
             throw call.mistake(2, fmt::format("expected a group's number, from 0 to {}",
@@ -105,7 +113,7 @@ Expression capture(const Call& call) {
 
 Expression replace(const Call& call) {
     const auto pattern = pattern_of(call);
-    const Expression rewrite = call.operand_as(Kind::text, 2);
+    const Expression rewrite = operand_read_early(call, Kind::text, 2);
     if (std::string error; rewrite.known() != nullptr &&
                            !pattern->CheckRewriteString(rewrite.known()->text(), &error)) {
         throw call.mistake(2, error);

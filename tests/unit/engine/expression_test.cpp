@@ -203,6 +203,17 @@ rules:
     EXPECT_EQ(decide_with(text).refusal.value().message, "<cm>");
 }
 
+TEST(BlankData, IsAnErrorWhereTheLoaderNeedsItsValue) {
+    for (const char* call : {"matches(data.t.blank)", "matches(data.u.blank)",
+                             "capture('a', data.t.blank)", "replace('a', data.t.blank)"}) {
+        const PolicyText text(
+            fmt::format("version: 1\ndata: {{t: {{blank: null}}, u: {{blank: null, n: 1}}}}\n"
+                        "let:\n  x: job.comment.{}\n",
+                        call));
+        EXPECT_NE(text.said().find("this has no value"), std::string::npos) << call;
+    }
+}
+
 TEST(DataFile, ReadsAsPeopleSaveIt) {
     const PolicyText text(
         "version: 1\ndata: {who: {file: who.txt}}\nrules:\n- name: r\n  reject: "
