@@ -73,20 +73,25 @@ std::shared_ptr<const RE2> pattern_of(const Call& call) {
 }
 
 // At worst a search runs every instruction on every byte.
-template <class Apply>
-Expression on_search(const Call& call, Type result, const RE2& pattern, Apply apply) {
+std::size_t search_steps(const RE2& pattern, const Value& subject) {
     constexpr std::size_t instructions_per_step = 16;
     const auto cost = static_cast<std::size_t>(pattern.ProgramSize()) / instructions_per_step;
-    return {std::move(result), {call.first}, [text = call.first, cost, apply](Frame& frame) {
+    return cost * (weight(subject) - 1);
+}
+
+template <class Apply>
+Expression on_search(const Call& call, Type result, const std::shared_ptr<const RE2>& pattern,
+                     Apply apply) {
+    return {std::move(result), {call.first}, [text = call.first, pattern, apply](Frame& frame) {
                 const Value subject = text(frame);
-                frame.spend(cost * (weight(subject) - 1));
+                frame.spend(search_steps(*pattern, subject));
                 return Value(apply(subject.text()));
             }};
 }
 
 Expression matches(const Call& call) {
     const auto pattern = pattern_of(call);
-    return on_search(call, Kind::boolean, *pattern,
+    return on_search(call, Kind::boolean, pattern,
                      [pattern](Text text) { return RE2::PartialMatch(text, *pattern); });
 }
 
@@ -102,7 +107,7 @@ Expression capture(const Call& call) {
         }
         group = static_cast<int>(number.known()->amount());
     }
-    return on_search(call, Kind::text, *pattern, [pattern, group](Text text) {
+    return on_search(call, Kind::text, pattern, [pattern, group](Text text) {
         std::vector<re2::StringPiece> groups(static_cast<std::size_t>(group) + 1);
         const bool found =
             pattern->Match(text, 0, text.size(), RE2::UNANCHORED, groups.data(), group + 1);
@@ -120,9 +125,10 @@ Expression replace(const Call& call) {
     }
     return {
         Kind::text, {call.first, rewrite}, [subject = call.first, pattern, rewrite](Frame& frame) {
-            std::string text = subject(frame).text();
+            const Value whole = subject(frame);
+            std::string text = whole.text();
             const Value with = rewrite(frame);
-            frame.spend((text.size() + 1) * weight(with));
+            frame.spend(search_steps(*pattern, whole) + (text.size() + 1) * weight(with));
             // Only the policy's own text may refer to groups.
             RE2::GlobalReplace(
                 &text, *pattern,

@@ -180,6 +180,17 @@ TEST(OnError, LetsAFailedRulePassButNeverAnExhaustedBudget) {
               std::string::npos);
 }
 
+TEST(Expression, PaysForALargePatternInEverySearch) {
+    const std::string pattern = repeated("a{1000}b{1000}", 5);
+    for (const auto& call : {"matches('" + pattern + "')", "replace('" + pattern + "', '')"}) {
+        const PolicyText text("version: 1\ndata: {essay: " + repeated("c", 100'000) +
+                              "}\nrules:\n- name: r\n  when: has(data.essay." + call +
+                              ")\n  reject: searched\n");
+        ASSERT_TRUE(text.policy) << text.said();
+        EXPECT_NE(decide_with(text).refusal.value().message.find("step limit"), std::string::npos);
+    }
+}
+
 TEST(OnError, DropsTheEditsOfAFailedRun) {
     const PolicyText text(
         "version: 1\nsettings: {on_error: accept}\nrules:\n- {name: a, set: {qos: x}}\n- "
