@@ -219,11 +219,21 @@ Expression adapted(const Expression& value, const Type& wanted, Span span, const
     return Expression::constant(wanted, Value(*instant));
 }
 
+// A loop variable is one level deep whatever it holds, so lists can nest deeper than expressions.
+std::size_t list_depth(const Type& type) {
+    std::size_t depth = 0;
+    for (const Type* inner = &type; inner != nullptr && inner->is(Kind::list);
+         inner = inner->item())
+        ++depth;
+    return depth;
+}
+
 }  // namespace
 
 Expression check(const Syntax& syntax, const Scope& scope) {
     Expression expression = check_form(syntax, scope);
-    if (expression.depth() > max_expression_depth) throw too_deep(syntax.span);
+    if (std::max(expression.depth(), list_depth(expression.type())) > max_expression_depth)
+        throw too_deep(syntax.span);
     return expression;
 }
 

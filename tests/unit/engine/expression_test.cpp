@@ -168,6 +168,7 @@ TEST(Expression, IsCheckedAtLoad) {
 TEST(Expression, HasLimitsWithNames) {
     expect_faults({{repeated("(", 200) + "1" + repeated(")", 200), "expression depth limit"},
                    {"1" + repeated(" + 1", 200), "expression depth limit"},
+                   {"[1]" + repeated(".map(x, [[[[[x]]]]])", 40), "expression depth limit"},
                    {"[" + repeated("1, ", 9000) + "1]", "expression length limit"}});
 }
 
