@@ -3,26 +3,21 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <string_view>
 
 namespace slurmgate {
 namespace {
 
-bool is_plain(char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
-           std::string_view("%+,-./:=@_").find(c) != std::string_view::npos;
-}
+bool is_plain(std::string_view text) { return is_alphanumeric(text, "%+,-./:=@_"); }
 
 std::string shell_word(const std::string& word) {
     // zsh expands a leading equals sign.
-    if (!word.empty() && word[0] != '=' && std::all_of(word.begin(), word.end(), is_plain))
-        return word;
+    if (!word.empty() && word[0] != '=' && is_plain(word)) return word;
     if (printable(word) == word) return "'" + replace_all(word, "'", "'\\''") + "'";
     std::string escaped = "$'";
     for (const char c : word) {
-        escaped += is_plain(c) ? std::string(1, c)
-                               : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+        escaped += is_plain({&c, 1}) ? std::string(1, c)
+                                     : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
     }
     return escaped + "'";
 }

@@ -18,6 +18,9 @@ Names split(std::string_view text, std::string_view separators = ",");
 std::string join(const Names& pieces, std::string_view separator = ", ");
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
+/// Whether `text` holds nothing but ASCII letters, digits and the characters of `also`.
+bool is_alphanumeric(std::string_view text, std::string_view also);
+
 /// "1 core", "2 cores".
 std::string counted(unsigned long long count, std::string_view noun);
 

@@ -24,9 +24,7 @@ Result<std::string> parse_absolute_path(std::string_view text) {
 }
 
 Result<std::string> parse_pool(std::string_view text) {
-    constexpr std::string_view allowed =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-";
-    if (text.empty() || text.starts_with('-') || text.find_first_not_of(allowed) != text.npos) {
+    if (text.empty() || text.starts_with('-') || !is_alphanumeric(text, "_.-")) {
         return failure("expected a pool's name, as 'lfs pool_list' prints it");
     }
     return std::string(text);

@@ -8,10 +8,7 @@ namespace {
 
 bool is_plain_name(std::string_view name, std::string_view also) {
     return !name.empty() && name.front() != '-' &&
-           std::all_of(name.begin(), name.end(), [&](char c) {
-               return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
-                      contains(std::string_view("_-."), c) || contains(also, c);
-           });
+           is_alphanumeric(name, fmt::format("_-.{}", also));
 }
 
 }  // namespace

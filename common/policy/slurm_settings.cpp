@@ -168,13 +168,8 @@ bool means_no_limit(const std::string& text) {
 
 // Anything else could be syntax in slurm.conf or in Slurm's SQL.
 Result<std::string> checked_text(const std::string& text, std::string_view also) {
-    for (const char c : text) {
-        const bool is_plain =
-            (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
-        if (!is_plain && !contains(also, c))
-            return failure("'{}' may hold only letters, digits and any of {}", text, also);
-    }
-    return text;
+    if (is_alphanumeric(text, also)) return text;
+    return failure("'{}' may hold only letters, digits and any of {}", text, also);
 }
 
 Result<std::string> parse_text(const std::string& text) {
