@@ -21,7 +21,10 @@ enum class SettingForm {
     flags,
     words,
     word,
+    name,
     names,
+    /// Either plain names, or each with + or - to change what is inherited.
+    signed_names,
     text,
     shares,
     number,
@@ -76,13 +79,13 @@ const std::vector<SettingRow> qos_rows{
     {"UsageFactor", SettingForm::factor},
     {"UsageThreshold", SettingForm::factor}};
 
-const std::vector<SettingRow> association_rows{{"DefaultQOS", SettingForm::names},
+const std::vector<SettingRow> association_rows{{"DefaultQOS", SettingForm::name},
                                                {"Fairshare Share Shares", SettingForm::shares},
                                                {"MaxJobs", SettingForm::limit},
                                                {"MaxJobsAccrue", SettingForm::limit},
                                                {"MaxSubmitJobs MaxSubmit", SettingForm::limit},
                                                {"MaxTRESRunMins", SettingForm::tres},
-                                               {"QOS QosLevel", SettingForm::names}};
+                                               {"QOS QosLevel", SettingForm::signed_names}};
 
 const std::vector<SettingRow> account_rows{{"Description", SettingForm::text},
                                            {"Organization", SettingForm::text},
@@ -126,7 +129,7 @@ const std::vector<SettingRow> partition_rows{
     {"Priority", SettingForm::short_number},
     {"PriorityJobFactor", SettingForm::short_number},
     {"PriorityTier", SettingForm::short_number},
-    {"QOS", SettingForm::names},
+    {"QOS", SettingForm::name},
     {"ReqResv", SettingForm::yes_no},
     {"ResumeTimeout", SettingForm::short_number},
     {"RootOnly", SettingForm::yes_no},
@@ -218,6 +221,21 @@ Result<std::string> parse_time(const std::string& text, bool in_minutes) {
     return to_slurm_text(in_minutes ? time->rounded_up_to_minutes() : *time);
 }
 
+Result<std::string> parse_names(const std::string& text, SettingForm form) {
+    Names names = split(lower(text));
+    std::sort(names.begin(), names.end());
+    names.erase(std::unique(names.begin(), names.end()), names.end());
+    const auto with_sign = std::count_if(
+        names.begin(), names.end(), [](const auto& name) { return name.find_first_of("+-") == 0; });
+    if (form == SettingForm::signed_names) {
+        if (with_sign != 0 && with_sign != std::ssize(names))
+            return failure("either every name has a + or -, or none");
+    } else if (with_sign != 0 || (form == SettingForm::name && names.size() > 1)) {
+        return failure("'{}' is not one name", text);
+    }
+    return checked_text(join(names, ","), "_-.,+");
+}
+
 Result<std::string> parse_value(const SettingRow& row, const std::string& text) {
     constexpr Count largest = 2'147'483'646;
     constexpr Count largest_short = 65'533;
@@ -256,21 +274,9 @@ Result<std::string> parse_value(const SettingRow& row, const std::string& text) 
                     });
                 });
         }
-        case SettingForm::names: {
-            Names names = split(lower(text));
-            std::sort(names.begin(), names.end());
-            names.erase(std::unique(names.begin(), names.end()), names.end());
-            const auto relative = std::count_if(names.begin(), names.end(), [](const auto& name) {
-                return name.find_first_of("+-") == 0;
-            });
-            if (row.names.starts_with("QOS Q")) {
-                if (relative != 0 && relative != std::ssize(names))
-                    return failure("either every name has a + or -, or none");
-            } else if (relative != 0 || (names.size() > 1 && row.names.ends_with("QOS"))) {
-                return failure("'{}' is not one name", text);
-            }
-            return checked_text(join(names, ","), "_-.,+");
-        }
+        case SettingForm::name:
+        case SettingForm::names:
+        case SettingForm::signed_names: return parse_names(text, row.form);
         default: return checked_text(join(split(text), ","), "_-.,:=/[]@");
     }
 }
