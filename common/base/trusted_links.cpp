@@ -9,14 +9,8 @@
 #include <climits>
 #include <utility>
 
-#include "common/base/text.hpp"
-
 namespace slurmgate {
-namespace {
 
-constexpr int max_links = 40;
-
-/// Puts the steps of `path` on a stack whose top is taken first.
 void push_steps(Names& steps, const std::string& path) {
     for (std::size_t end = path.size(); end > 0;) {
         const std::size_t start = path.rfind('/', end - 1) + 1;
@@ -25,8 +19,6 @@ void push_steps(Names& steps, const std::string& path) {
     }
     if (path.starts_with('/')) steps.emplace_back("/");
 }
-
-}  // namespace
 
 // Each step is looked at through its descriptor, so nothing can be swapped after its check.
 Result<Descriptor> open_through_trusted_links(const std::string& path, int flags, mode_t mode) {

@@ -9,20 +9,12 @@
 
 #include "common/base/files.hpp"
 #include "common/base/text.hpp"
+#include "common/base/trusted_links.hpp"
 
 namespace slurmgate {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr int max_links = 40;
-
-/// Puts the steps of `path` on a stack whose top is taken first.
-void push_steps(Names& steps, const std::string& path) {
-    const fs::path relative = fs::path(path).relative_path();
-    const Names more(relative.begin(), relative.end());
-    steps.insert(steps.end(), more.rbegin(), more.rend());
-}
 
 Result<> check_entry(const std::string& entry, const struct stat& status, uid_t slurm_user) {
     if (status.st_uid != 0 && status.st_uid != slurm_user) {
@@ -70,7 +62,6 @@ Result<> check_trusted(const std::string& path, uid_t slurm_user) {
     std::error_code error;
     Names steps;
     push_steps(steps, fs::absolute(path, error));
-    steps.emplace_back("/");
     // Never holds a link, so `..` can be resolved by name.
     fs::path reached;
     for (int links = 0; !error && !steps.empty();) {
@@ -88,9 +79,7 @@ Result<> check_trusted(const std::string& path, uid_t slurm_user) {
             continue;
         }
         if (++links > max_links) return failure("cannot read {}: {}", path, error_text(ELOOP));
-        const auto target = fs::read_symlink(entry, error);
-        if (target.is_absolute()) reached = "/";
-        push_steps(steps, target);
+        push_steps(steps, fs::read_symlink(entry, error));
     }
     if (error) return failure("cannot read {}: {}", path, error.message());
     return {};
