@@ -30,13 +30,24 @@ class CallEnvironment final : public benchmark::Environment {
     std::map<std::string, std::string> variables_;
 };
 
+benchmark::Request request_of(const GivenOptions& options, const CallEnvironment& environment) {
+    const auto table = benchmark::options();
+    benchmark::Request flags;
+    for (const auto& given : options) {
+        if (const auto* option = find_named(table, given.name))
+            flags.add_flag(*option, given.value.c_str());
+    }
+    auto request = benchmark::Request::from(environment);
+    request.override_with(flags);
+    return request;
+}
+
 }  // namespace
 
 Result<> check_benchmark_options(const GivenOptions& options, const ClientCall& call) {
     Names checked_at_load;
     const auto site = benchmark::read_site(call.benchmark_site, checked_at_load);
     const auto table = benchmark::options();
-    benchmark::Request flags;
     for (const auto& given : options) {
         const auto* option = find_named(table, given.name);
         if (option == nullptr) continue;
@@ -47,29 +58,19 @@ Result<> check_benchmark_options(const GivenOptions& options, const ClientCall& 
             return tl::make_unexpected(
                 benchmark::describe_bad_value(given.origin(), given.value, applied.error()));
         }
-        flags.add_flag(*option, given.value.c_str());
     }
-    auto request = benchmark::Request::from(CallEnvironment(call.environment));
-    request.override_with(flags);
     Names problems;
-    request.settings(site, problems);
+    request_of(options, CallEnvironment(call.environment)).settings(site, problems);
     if (!problems.empty()) return tl::make_unexpected(problems.front());
     return {};
 }
 
 Names benchmark_entries(const GivenOptions& options, const ClientCall& call) {
-    const auto table = benchmark::options();
-    benchmark::Request flags;
-    for (const auto& given : options) {
-        if (const auto* option = find_named(table, given.name))
-            flags.add_flag(*option, given.value.empty() ? nullptr : given.value.c_str());
-    }
     const CallEnvironment environment(call.environment);
-    auto request = benchmark::Request::from(environment);
-    request.override_with(flags);
+    auto request = request_of(options, environment);
     request.make_paths_absolute(call.directory, environment.get("HOME").value_or(""));
     Names entries;
-    for (const auto& option : table.subspan(1)) {
+    for (const auto& option : benchmark::options().subspan(1)) {
         if (const auto* text = request.text_of(option))
             entries.push_back(benchmark_entry(option.name, *text));
     }
