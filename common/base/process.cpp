@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <csignal>
 #include <optional>
+#include <thread>
 
 #include "common/base/files.hpp"
 
@@ -22,6 +23,7 @@ using std::chrono::milliseconds;
 
 constexpr milliseconds longest_pause{50};
 constexpr milliseconds time_to_die{2000};
+constexpr milliseconds pause_while_dying{5};
 
 // One output stream of the child. Until it is opened, it does nothing.
 struct Capture {
@@ -91,7 +93,7 @@ void await_death(pid_t child) {
     siginfo_t death{};
     while (waitid(P_PID, static_cast<id_t>(child), &death, WEXITED | WNOHANG | WNOWAIT) == 0 &&
            death.si_pid == 0 && Clock::now() < deadline) {
-        poll(nullptr, 0, 5);
+        std::this_thread::sleep_for(pause_while_dying);
     }
 }
 
