@@ -58,6 +58,8 @@ parse_options() {
         [[ $path =~ ^/[A-Za-z0-9/+._-]*$ ]] ||
             die "'$path' must be a full path of letters, digits and + . _ -"
     done
+    # The package manager does not know a path with a doubled slash.
+    slurm_prefix=$(realpath --canonicalize-missing --no-symlinks "$slurm_prefix")
     command -v "$builder" >/dev/null || die "$builder is not installed; see docs/install.md"
 }
 
