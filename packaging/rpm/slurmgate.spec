@@ -60,7 +60,7 @@ compute nodes. Installing them switches neither on.
 Summary:        Throw-away Slurm cluster for trying a slurmgate policy
 Requires:       slurmgate-controller = %{version}-%{release}
 Requires:       slurmgate-node = %{version}-%{release}
-Requires:       iproute, jq, util-linux
+Requires:       findutils, gawk, hostname, iproute, jq, util-linux
 Suggests:       mariadb-server, slurm-slurmctld, slurm-slurmd, slurm-slurmdbd
 
 %description sandbox
