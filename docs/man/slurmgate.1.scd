@@ -137,7 +137,7 @@ a refused job; 2 if the command could not run. *run* exits as its job does.
 # SEE ALSO
 
 *slurmgate.yaml*(5), *job_submit_slurmgate*(8), *spank_benchmark*(8),
-*slurmgate-ci*(1), *slurmgate-sandbox*(8)
+*spank_pbs_extras*(8), *slurmgate-ci*(1), *slurmgate-sandbox*(8)
 
 The manual is in _share/doc/slurmgate/docs_ under the prefix, usually _/usr_. Start
 with _commands.md_.
