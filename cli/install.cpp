@@ -72,7 +72,11 @@ Result<std::vector<Copy>> plan_copies(const Policy& policy, const fs::path& targ
                 "path",
                 *file);
         }
-        copies.push_back({*file, target.parent_path() / relative});
+        const fs::path to = target.parent_path() / relative;
+        if (relative == target.filename())
+            return failure("{} would take the place of the policy itself; rename it", *file);
+        // One file may be named in two ways, as `a.txt` and from a subdirectory as `../a.txt`.
+        if (std::ranges::find(copies, to, &Copy::to) == copies.end()) copies.push_back({*file, to});
     }
     copies.push_back({main, target});
     return copies;
