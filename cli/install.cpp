@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <span>
 #include <string>
 #include <system_error>
 #include <vector>
@@ -103,6 +104,31 @@ Names destinations(const std::vector<Copy>& copies, Names paths) {
     return directories;
 }
 
+// The policy shares its directory with files that tell Slurm's daemons what to run.
+Result<> check_not_slurms(const std::vector<Copy>& copies, Names paths) {
+    for (const auto& copy : std::span(copies).first(copies.size() - 1)) paths.push_back(copy.to);
+    Names read_by_slurm;
+    const auto conf = read_slurm_conf(slurm_conf_path()).value_or(SlurmConf());
+    for (const auto& entry : conf.entries) add_once(read_by_slurm, entry.place.file->path);
+    for (const fs::path path : paths) {
+        std::error_code missing;
+        const auto status = fs::status(path, missing);
+        const bool is_program = fs::is_regular_file(status) &&
+                                (status.permissions() & fs::perms::owner_exec) != fs::perms::none;
+        const auto is_it = [&](const auto& file) { return fs::equivalent(path, file, missing); };
+        if (is_program ||
+            contains(Names{".conf", ".lua", ".key", ".jwks"}, path.extension().string()) ||
+            path.parent_path().string().ends_with(".conf.d") ||
+            std::ranges::any_of(read_by_slurm, is_it)) {
+            return failure(
+                "install leaves {} alone, since it may be a program or a file of Slurm's; give the "
+                "policy's files other names",
+                path.string());
+        }
+    }
+    return {};
+}
+
 // Returns the files that it set aside: the installed policy must include none that the tested one
 // did not.
 Result<Names> put_in_place(const Policy& policy, const std::vector<Copy>& copies,
@@ -119,6 +145,7 @@ Result<Names> put_in_place(const Policy& policy, const std::vector<Copy>& copies
                 add_once(strays, file);
         }
     }
+    if (done) done = check_not_slurms(copies, strays);
     for (const auto& [from, to] : copies) {
         if (done) done = changes.make_directory(to.parent_path());
         if (done) done = changes.prepare(to, sources.contents.at(from));

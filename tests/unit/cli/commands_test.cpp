@@ -80,5 +80,24 @@ TEST_F(Install, KeepsThePolicyIfAnIncludedFileHasItsName) {
     EXPECT_EQ(read("conf/slurmgate.yaml"), "version: 1 # old\n");
 }
 
+TEST_F(Install, WritesNoFileOfSlurms) {
+    write("conf/slurm.conf", read("conf/slurm.conf") + "Include nodes\n");
+    write("conf/nodes", "NodeName=n1\n");
+    write("conf/prolog", "#!/bin/sh\n", 0755);
+    for (const std::string name : {"slurm.conf", "nodes", "prolog", "plugstack.conf",
+                                   "plugstack.conf.d/more", "job_submit.lua"}) {
+        const auto before = read("conf/" + name);
+        write("draft/" + name, "ana\n");
+        EXPECT_TRUE(install("data: {a: {file: " + name + "}}").starts_with("install leaves"))
+            << name;
+        EXPECT_EQ(read("conf/" + name), before);
+    }
+}
+
+TEST_F(Install, SetsNoFileOfSlurmsAside) {
+    EXPECT_TRUE(install("include: '*.conf'").starts_with("install leaves"));
+    EXPECT_TRUE(fs::exists(path("conf/slurm.conf")));
+}
+
 }  // namespace
 }  // namespace slurmgate
