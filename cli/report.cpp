@@ -3,10 +3,8 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
-#include <filesystem>
 #include <optional>
 #include <string>
-#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -108,10 +106,8 @@ Json runs_json(const std::vector<Run>& runs) {
 }
 
 Result<> write_page(const std::string& path, const std::string& page) {
-    // `--html *.json` must not cost a report, nor `--html /dev/stdout` the link of that name.
-    std::error_code error;
-    const auto status = std::filesystem::symlink_status(path, error);
-    if (path.ends_with(".json") || (exists(status) && !is_regular_file(status)))
+    // `--html *.json` must not cost a report.
+    if (path.ends_with(".json") || !is_free_or_regular(path))
         return failure("--html takes a file such as report.html, not '{}'", printable(path));
     return write_output_file(path, page);
 }

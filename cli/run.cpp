@@ -15,6 +15,7 @@
 #include "bridge/memory.hpp"
 #include "cli/cluster/libslurm.hpp"
 #include "cli/commands.hpp"
+#include "cli/output_file.hpp"
 #include "cli/run_guard.hpp"
 #include "cli/run_job.hpp"
 #include "cli/run_output.hpp"
@@ -143,6 +144,9 @@ Result<Exit> run_job(Invocation& invocation) {
     if (!sbatch) return tl::make_unexpected(sbatch.error());
     const auto heartbeat = heartbeat_of(invocation);
     if (!heartbeat) return tl::make_unexpected(heartbeat.error());
+    const auto id_file = invocation.value("--id-file");
+    if (id_file && !is_free_or_regular(*id_file))
+        return failure("--id-file takes a regular file, not '{}'", printable(*id_file));
     if (const auto started = start_libslurm(); !started)
         return tl::make_unexpected(started.error());
     pause_for(0ms);
@@ -169,8 +173,8 @@ Result<Exit> run_job(Invocation& invocation) {
         return failure("cannot follow job {} on cluster {}, so it is cancelled; run this there",
                        job.id(), submitted->cluster);
     }
-    if (const auto path = invocation.value("--id-file")) {
-        const auto written = replace_file(*path, fmt::format("{}\n", job.id()), 0644);
+    if (id_file) {
+        const auto written = replace_file(*id_file, fmt::format("{}\n", job.id()), 0644);
         if (!written) return failure("{}; job {} is cancelled", written.error(), job.id());
     }
     say(fmt::format("submitted job {}", job.id()));

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <unistd.h>
+
 #include <algorithm>
 #include <cctype>
 #include <cstdio>
@@ -47,15 +49,20 @@ std::string to_yaml(const Json& document) {
 
 // The policy usually lies in the same directory.
 bool may_replace(const std::string& path) {
-    const auto old = read_file(path, max_file_size).value_or("");
+    if (!is_free_or_regular(path)) return false;
+    const auto old = read_file(path, max_file_size);
+    if (!old) return access(path.c_str(), F_OK) != 0;
     const auto starts_snapshot = [](const std::string& line) {
         return line == "format: 1" || line == R"("format": 1,)";
     };
-    const Names lines = split(old, "\n");
+    const Names lines = split(*old, "\n");
     return lines.empty() || std::any_of(lines.begin(), lines.end(), starts_snapshot);
 }
 
 Result<Exit> snapshot(Invocation& invocation) {
+    const auto path = invocation.value("-o");
+    if (path && !may_replace(*path))
+        return failure("{} exists and is no snapshot; choose another name", *path);
     const auto taken = take_snapshot();
     if (!taken) return tl::make_unexpected(taken.error());
     // Not through the document, which must stay a cluster file.
@@ -69,13 +76,10 @@ Result<Exit> snapshot(Invocation& invocation) {
 
     const auto text =
         invocation.json ? invocation.document.indented() + "\n" : to_yaml(invocation.document);
-    const auto path = invocation.value("-o");
     if (!path) {
         invocation.print("{}", text);
         return Exit::fine;
     }
-    if (!may_replace(*path))
-        return failure("{} exists and is no snapshot; choose another name", *path);
     return write_output_file(*path, text).map([&] {
         invocation.print("Wrote {}.\n", *path);
         return Exit::fine;

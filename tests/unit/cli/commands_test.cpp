@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 
 #include <gtest/gtest.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -97,6 +98,25 @@ TEST_F(Install, WritesNoFileOfSlurms) {
 TEST_F(Install, SetsNoFileOfSlurmsAside) {
     EXPECT_TRUE(install("include: '*.conf'").starts_with("install leaves"));
     EXPECT_TRUE(fs::exists(path("conf/slurm.conf")));
+}
+
+using OutputFile = InScratchDirectory;
+
+TEST_F(OutputFile, SnapshotReplacesNothingThatItCannotRead) {
+    ASSERT_EQ(mkfifo(path("pipe").c_str(), 0600), 0);
+    write("large", "");
+    fs::resize_file(path("large"), max_file_size + 1);
+    for (const char* name : {"pipe", "large"}) {
+        EXPECT_EQ(complaint(snapshot_command(), {.arguments = {{"-o", {path(name)}}}}),
+                  path(name) + " exists and is no snapshot; choose another name");
+    }
+}
+
+TEST_F(OutputFile, TheIdFileReplacesNoLink) {
+    fs::create_symlink(path("terminal"), path("stdout"));
+    EXPECT_TRUE(complaint(run_command(),
+                          {.arguments = {{"--id-file", {path("stdout")}}}, .trailing = {"sbatch"}})
+                    .starts_with("--id-file takes a regular file"));
 }
 
 }  // namespace
