@@ -33,9 +33,7 @@ class Importer {
     Importer(const Snapshot& snapshot, const SlurmConf& conf, const std::string& fragment)
         : snapshot_(snapshot), records_(snapshot.records), fragment_(fragment) {
         for (const auto& partition : site_partitions(conf)) note_partition(partition.line);
-        for (const auto& line : split(fragment, "\n")) {
-            if (line.starts_with("PartitionName=")) note_partition(parse_partition_line(line));
-        }
+        for (const auto& line : partition_lines_in(fragment)) note_partition(line);
         for (const auto& [id, values] : records_) {
             if (id.kind == Kind::account && id.name.starts_with("all_"))
                 note_tree(id.name.substr(4));

@@ -35,8 +35,7 @@ Names dropped_partitions(const Plan& plan) {
 
 void keep_dropped_partitions(Plan& plan, Diagnostics& diagnostics) {
     const Names dropped = dropped_partitions(plan);
-    for (const auto& text : split(plan.old_text, "\n")) {
-        auto line = parse_partition_line(text);
+    for (auto& line : partition_lines_in(plan.old_text)) {
         if (!contains(dropped, line.name)) continue;
         diagnostics.warning({},
                             fmt::format("partition {} is gone from the policy, but is kept: "
@@ -99,7 +98,7 @@ Result<std::optional<InUse>> find_in_use(const Plan& plan) {
     };
     for (const auto& partition : site_partitions(plan.conf)) note(partition.line);
     // slurmctld would not start if this run ended between the commit and writing the file.
-    for (const auto& line : split(plan.old_text, "\n")) note(parse_partition_line(line));
+    for (const auto& line : partition_lines_in(plan.old_text)) note(line);
     if (!plan.controller_is_up) return in_use;
     return records_with_jobs().map([&](auto&& records) {
         in_use.by_jobs = std::forward<decltype(records)>(records);

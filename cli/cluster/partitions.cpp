@@ -93,6 +93,14 @@ PartitionLine parse_partition_line(std::string_view text) {
     return line;
 }
 
+std::vector<PartitionLine> partition_lines_in(std::string_view text) {
+    std::vector<PartitionLine> lines;
+    for (const auto& line : split(text, "\n")) {
+        if (line.starts_with("PartitionName=")) lines.push_back(parse_partition_line(line));
+    }
+    return lines;
+}
+
 Names differing_keys(const PartitionLine& left, const PartitionLine& right) {
     Names keys;
     for (const auto* line : {&left, &right}) {

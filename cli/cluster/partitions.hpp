@@ -32,6 +32,8 @@ struct SitePartition {
 std::vector<SitePartition> site_partitions(const SlurmConf& conf);
 /// A PartitionName line as slurmgate writes them.
 PartitionLine parse_partition_line(std::string_view text);
+/// Those in the text of a slurmgate.conf.
+std::vector<PartitionLine> partition_lines_in(std::string_view text);
 /// The keys whose values differ in more than spelling.
 Names differing_keys(const PartitionLine& left, const PartitionLine& right);
 

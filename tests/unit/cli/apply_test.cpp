@@ -97,6 +97,13 @@ TEST_F(SiteConf, NamesLinesThatUndoOursOrWouldStopTheController) {
     EXPECT_EQ(said, "");
 }
 
+TEST(PartitionLines, AreNotConfusedWithOtherSettings) {
+    const auto lines =
+        partition_lines_in("JobSubmitPlugins=slurmgate\nPartitionName=slurmgate Nodes=n1\n");
+    ASSERT_EQ(lines.size(), 1);
+    EXPECT_EQ(lines[0].to_text(), "PartitionName=slurmgate Nodes=n1");
+}
+
 Names shown(const Changes& changes) {
     Names lines;
     for (const auto& change : changes) lines.push_back(change.to_text());
