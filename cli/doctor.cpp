@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <slurm/slurm.h>
 #include <unistd.h>
 
-#include <cstdio>
-#include <cstdlib>
-
-#include "bridge/memory.hpp"
 #include "cli/cluster/controller.hpp"
 #include "cli/cluster/libslurm.hpp"
 #include "cli/commands.hpp"
@@ -81,30 +76,11 @@ void read_fragment(Patient& patient, Report& report) {
     }
 }
 
-Result<doctor::RunningController> ask_controller(const SlurmConf& conf) {
+Result<RunningController> ask_controller(const SlurmConf& conf) {
     if (const auto started = start_libslurm(); !started)
         return tl::make_unexpected(started.error());
-    slurm_conf_t* answer = nullptr;
-    if (!controller_is_up(conf) || slurm_load_ctl_conf(0, &answer) != SLURM_SUCCESS)
-        return tl::make_unexpected(last_slurm_error());
-    const bridge::Owned<slurm_conf_t> owner(answer, slurm_free_ctl_conf);
-    doctor::RunningController controller{.booted =
-                                             Instant(std::chrono::seconds(answer->boot_time))};
-
-    char* text = nullptr;
-    std::size_t size = 0;
-    std::FILE* stream = open_memstream(&text, &size);
-    if (stream == nullptr) return failure("out of memory");
-    slurm_print_ctl_conf(stream, answer);
-    std::fclose(stream);
-    const auto lines = split(text, "\n");
-    std::free(text);
-    for (const std::string_view line : lines) {
-        if (const auto equals = line.find('='); equals != line.npos)
-            controller.settings.emplace(lower(trim(line.substr(0, equals))),
-                                        trim(line.substr(equals + 1)));
-    }
-    return controller;
+    if (!controller_is_up(conf)) return tl::make_unexpected(last_slurm_error());
+    return running_controller();
 }
 
 void examine_controller(Patient& patient, Report& report) {

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <poll.h>
-#include <slurm/slurm.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -14,6 +13,7 @@
 
 #include "bridge/memory.hpp"
 #include "cli/cluster/libslurm.hpp"
+#include "cli/cluster/messages.hpp"
 #include "cli/commands.hpp"
 #include "cli/output_file.hpp"
 #include "cli/run_guard.hpp"
@@ -119,11 +119,9 @@ Result<Clock::duration> heartbeat_of(const Invocation& invocation) {
 }
 
 bool is_this_cluster(const std::string& name) {
-    slurm_conf_t* raw = nullptr;
     if (name.empty()) return true;
-    if (slurm_load_ctl_conf(0, &raw) != SLURM_SUCCESS) return false;
-    const bridge::Owned<slurm_conf_t> conf(raw, slurm_free_ctl_conf);
-    return bridge::view_of(conf->cluster_name) == name;
+    const auto conf = load_configuration();
+    return conf && bridge::view_of((*conf)->cluster_name) == name;
 }
 
 Exit conclude(Invocation& invocation, const WatchedJob& job) {

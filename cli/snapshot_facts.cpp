@@ -14,6 +14,7 @@
 #include "bridge/queue.hpp"
 #include "cli/cluster/libslurm.hpp"
 #include "cli/cluster/live_facts.hpp"
+#include "cli/cluster/messages.hpp"
 #include "common/base/directory.hpp"
 #include "common/policy/policy.hpp"
 #include "common/policy/site_index.hpp"
@@ -21,18 +22,7 @@
 namespace slurmgate {
 namespace {
 
-using bridge::Owned;
 using bridge::view_of;
-
-template <class Message, class Load>
-Owned<Message> fetch(std::string_view what, void (*release)(Message*), Load load) {
-    Message* message = nullptr;
-    if (load(&message) != SLURM_SUCCESS || message == nullptr) {
-        throw FactUnavailable(
-            fmt::format("cannot get {} from slurmctld: {}", what, last_slurm_error()));
-    }
-    return {message, release};
-}
 
 void set_if_any(Json& object, std::string_view key, const Names& names) {
     if (!names.empty()) object.set(key, names);
@@ -52,9 +42,7 @@ void add_nodes(const Names& names, const Json& description, Json& nodes) {
 
 // Read as one made-up partition, since some nodes may be in no real one.
 Json describe_nodes(const slurm_conf_t& configuration) {
-    const auto known = fetch("the nodes", slurm_free_node_info_msg, [](auto** answer) {
-        return slurm_load_node(0, answer, bridge::show_everything);
-    });
+    const auto known = needed_as_fact("the nodes", load_nodes());
     std::vector<std::int32_t> ranges;
     for (std::uint32_t index = 0; index < known->record_count; ++index) {
         const auto& node = known->node_array[index];
@@ -186,11 +174,7 @@ void read_funds(const assoc_mgr_info_msg_t& message, Books& books) {
 }
 
 Books read_books() {
-    assoc_mgr_info_request_msg_t request{
-        .flags = ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_USERS | ASSOC_MGR_INFO_FLAG_QOS};
-    const auto message = fetch("the accounts", slurm_free_assoc_mgr_info_msg, [&](auto** answer) {
-        return slurm_load_assoc_mgr_info(&request, answer);
-    });
+    const auto message = needed_as_fact("the accounts", load_accounting());
     std::map<std::string, bridge::Associations> by_user;
     const slurmdb_assoc_rec_t* root = nullptr;
     bridge::for_each_record<slurmdb_assoc_rec_t>(message->assoc_list, [&](const auto& record) {
@@ -232,9 +216,7 @@ Json describe_user(const std::string& name, const Membership& membership,
 }
 
 void describe_books(Books books, Facts& facts, Json& sections) {
-    const auto jobs = fetch("the queue", slurm_free_job_info_msg, [](auto** answer) {
-        return slurm_load_jobs(0, answer, bridge::show_everything);
-    });
+    const auto jobs = needed_as_fact("the queue", load_jobs());
     std::map<uid_t, Count> running;
     for (auto& job : std::span(jobs->job_array, jobs->record_count))
         running[job.user_id] += bridge::read_running_cores({.record_count = 1, .job_array = &job});
@@ -265,8 +247,7 @@ void describe_books(Books books, Facts& facts, Json& sections) {
 }
 
 ClusterFile describe(Facts& facts) {
-    const auto configuration = fetch("the configuration", slurm_free_ctl_conf,
-                                     [](auto** answer) { return slurm_load_ctl_conf(0, answer); });
+    const auto configuration = needed_as_fact("the configuration", load_configuration());
     ClusterFile snapshot;
     Json& sections = snapshot.sections;
     sections.set("nodes", describe_nodes(*configuration)).set("partitions", Json::object());

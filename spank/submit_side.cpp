@@ -7,9 +7,8 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
-#include <memory>
 
-#include "bridge/slurm.hpp"
+#include "bridge/memory.hpp"
 #include "common/base/files.hpp"
 #include "common/benchmark/overrides.hpp"
 #include "common/benchmark/request.hpp"
@@ -34,10 +33,8 @@ Submission& submission() {
     return state;
 }
 
-using MallocedText = std::unique_ptr<char, decltype([](char* text) { std::free(text); })>;
-
 std::string working_directory() {
-    const MallocedText path(getcwd(nullptr, 0));
+    const bridge::Owned<char> path(getcwd(nullptr, 0), [](char* text) { std::free(text); });
     return path ? path.get() : ".";
 }
 
@@ -50,15 +47,11 @@ void report(const Names& problems) {
 std::chrono::seconds site_pmix_timeout() {
     slurm_conf_t* configuration = nullptr;
     if (slurm_load_ctl_conf(0, &configuration) != SLURM_SUCCESS) return {};
-    char* printed = nullptr;
-    std::size_t size = 0;
-    if (FILE* stream = open_memstream(&printed, &size)) {
+    const bridge::Owned<slurm_conf_t> owner(configuration, slurm_free_ctl_conf);
+    const auto text = bridge::printed_by([&](std::FILE* stream) {
         slurm_print_key_pairs(stream, configuration->mpi_conf, const_cast<char*>("\n"));
-        std::fclose(stream);
-    }
-    const MallocedText text(printed);
-    slurm_free_ctl_conf(configuration);
-    for (const auto& line : split({text.get(), size}, "\n")) {
+    });
+    for (const auto& line : split(text, "\n")) {
         const Names pair = split(line, "=");
         if (pair.size() != 2 || pair[0] != "PMIxTimeout") continue;
         return std::chrono::seconds(parse_count(pair[1]).value_or(0));

@@ -2,41 +2,24 @@
 #include "cli/cluster/controller.hpp"
 
 #include <cstdio>
-#include <cstdlib>
-#include <memory>
+#include <span>
 
-#include "bridge/slurm.hpp"
 #include "cli/cluster/libslurm.hpp"
+#include "cli/cluster/messages.hpp"
 #include "common/base/directory.hpp"
 
 namespace slurmgate {
 namespace {
 
-/// By key in lower case, as `scontrol show config` prints them. The struct itself holds bits whose
-/// meaning is private.
-Result<std::map<std::string, std::string>> running_settings() {
-    slurm_conf_t* conf = nullptr;
-    if (slurm_load_ctl_conf(0, &conf) != SLURM_SUCCESS) {
-        return failure("cannot read slurmctld's settings: {}", last_slurm_error());
+/// Visits those that are pending, running or suspended.
+template <class Visitor>
+Result<> for_each_unfinished_job(Visitor visit) {
+    const auto jobs = load_jobs(SHOW_ALL);
+    if (!jobs) return failure("cannot read the queue: {}", jobs.error());
+    for (const auto& job : std::span((*jobs)->job_array, (*jobs)->record_count)) {
+        if ((job.job_state & JOB_STATE_BASE) <= JOB_SUSPENDED) visit(job);
     }
-    const std::unique_ptr<slurm_conf_t, decltype(&slurm_free_ctl_conf)> owner(conf,
-                                                                              slurm_free_ctl_conf);
-    char* text = nullptr;
-    std::size_t size = 0;
-    std::FILE* stream = open_memstream(&text, &size);
-    if (stream == nullptr) return failure("out of memory");
-    slurm_print_ctl_conf(stream, conf);
-    std::fclose(stream);
-    const auto lines = split(text, "\n");
-    std::free(text);
-
-    std::map<std::string, std::string> settings;
-    for (const std::string_view line : lines) {
-        const auto equals = line.find('=');
-        if (equals == line.npos) continue;
-        settings.emplace(lower(trim(line.substr(0, equals))), trim(line.substr(equals + 1)));
-    }
-    return settings;
+    return {};
 }
 
 }  // namespace
@@ -49,37 +32,39 @@ bool controller_is_up(const SlurmConf& conf) {
     return false;
 }
 
+Result<RunningController> running_controller() {
+    const auto conf = load_configuration();
+    if (!conf) return tl::make_unexpected(conf.error());
+    RunningController controller{.booted = Instant(std::chrono::seconds((*conf)->boot_time))};
+    // The struct itself holds bits whose meaning is private.
+    const auto text =
+        bridge::printed_by([&](std::FILE* stream) { slurm_print_ctl_conf(stream, conf->get()); });
+    for (const std::string_view line : split(text, "\n")) {
+        const auto equals = line.find('=');
+        if (equals == line.npos) continue;
+        controller.settings.emplace(lower(trim(line.substr(0, equals))),
+                                    trim(line.substr(equals + 1)));
+    }
+    return controller;
+}
+
 Result<std::map<std::string, Count>> jobs_by_partition() {
-    job_info_msg_t* jobs = nullptr;
-    if (slurm_load_jobs(0, &jobs, SHOW_ALL) != SLURM_SUCCESS) {
-        return failure("cannot read the queue: {}", last_slurm_error());
-    }
     std::map<std::string, Count> counts;
-    for (std::uint32_t index = 0; index < jobs->record_count; ++index) {
-        const auto& job = jobs->job_array[index];
-        if ((job.job_state & JOB_STATE_BASE) > JOB_SUSPENDED || job.partition == nullptr) continue;
-        for (const auto& partition : split(job.partition)) ++counts[partition];
-    }
-    slurm_free_job_info_msg(jobs);
-    return counts;
+    const auto read = for_each_unfinished_job([&](const slurm_job_info_t& job) {
+        for (const auto& partition : split(bridge::view_of(job.partition))) ++counts[partition];
+    });
+    return read.map([&] { return counts; });
 }
 
 Result<std::set<RecordId>> records_with_jobs() {
-    job_info_msg_t* jobs = nullptr;
-    if (slurm_load_jobs(0, &jobs, SHOW_ALL) != SLURM_SUCCESS) {
-        return failure("cannot read the queue: {}", last_slurm_error());
-    }
-    const std::unique_ptr<job_info_msg_t, decltype(&slurm_free_job_info_msg)> owner(
-        jobs, slurm_free_job_info_msg);
     std::set<RecordId> records;
     std::set<std::pair<uid_t, std::string>> owners;
-    for (std::uint32_t index = 0; index < jobs->record_count; ++index) {
-        const auto& job = jobs->job_array[index];
-        if ((job.job_state & JOB_STATE_BASE) > JOB_SUSPENDED) continue;
+    const auto read = for_each_unfinished_job([&](const slurm_job_info_t& job) {
         if (job.account != nullptr) owners.emplace(job.user_id, lower(job.account));
-        for (const auto& qos : split(job.qos != nullptr ? job.qos : ""))
+        for (const auto& qos : split(bridge::view_of(job.qos)))
             records.insert(RecordId::of_qos(lower(qos)));
-    }
+    });
+    if (!read) return tl::make_unexpected(read.error());
     for (const auto& [uid, account] : owners) {
         const auto user = find_user(uid);
         if (!user) return tl::make_unexpected(user.error());
@@ -92,15 +77,15 @@ Result<std::set<RecordId>> records_with_jobs() {
 }
 
 Result<Activation> activate(const Fragment& fragment, bool file_changed) {
-    auto running = running_settings();
-    if (!running) return tl::make_unexpected(running.error());
+    auto running = running_controller();
+    if (!running) return failure("cannot read slurmctld's settings: {}", running.error());
     const auto partitions = running_partitions();
     if (!partitions) return tl::make_unexpected(partitions.error());
     // An earlier run may have ended between writing the file and telling the controller.
     bool stale = file_changed || !partition_drift(fragment.partitions, *partitions).empty();
     Names waiting;
     for (const auto& requirement : fragment.requirements) {
-        if (requirement.is_met_by((*running)[lower(requirement.key)])) continue;
+        if (requirement.is_met_by(running->settings[lower(requirement.key)])) continue;
         stale = true;
         if (requirement.read_at_start && !release::reconfigure_restarts)
             waiting.push_back(requirement.key);

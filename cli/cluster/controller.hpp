@@ -7,11 +7,21 @@
 
 #include "cli/accounting/state.hpp"
 #include "cli/cluster/fragment.hpp"
+#include "common/base/calendar.hpp"
 
 // The running slurmctld. `start_libslurm` comes first.
 namespace slurmgate {
 
 bool controller_is_up(const SlurmConf& conf);
+
+struct RunningController {
+    /// By key in lower case, as `scontrol show config` prints them.
+    std::map<std::string, std::string> settings;
+    Instant booted;
+};
+
+/// A failure holds just Slurm's reason.
+Result<RunningController> running_controller();
 
 /// The unfinished jobs in each partition that has any.
 Result<std::map<std::string, Count>> jobs_by_partition();

@@ -5,6 +5,7 @@
 #include "bridge/cluster.hpp"
 #include "bridge/queue.hpp"
 #include "cli/cluster/libslurm.hpp"
+#include "cli/cluster/messages.hpp"
 #include "common/base/directory.hpp"
 
 namespace slurmgate {
@@ -12,24 +13,13 @@ namespace {
 
 using bridge::Owned;
 
-template <class Message, class Load>
-Owned<Message> ask(std::string_view what, void (*release)(Message*), Load load) {
-    Message* message = nullptr;
-    if (load(&message) != SLURM_SUCCESS || message == nullptr) {
-        throw FactUnavailable(
-            fmt::format("cannot get {} from slurmctld: {}", what, last_slurm_error()));
-    }
-    return {message, release};
-}
-
 class LiveFacts final : public Facts {
   public:
     LiveFacts(std::string name, std::optional<UnixUser> user, std::optional<Names> groups)
         : name_(std::move(name)),
           user_(std::move(user)),
           groups_(std::move(groups)),
-          configuration_(ask("the configuration", slurm_free_ctl_conf,
-                             [](auto** answer) { return slurm_load_ctl_conf(0, answer); })) {}
+          configuration_(needed_as_fact("the configuration", load_configuration())) {}
 
     Instant now() override { return now_; }
     const std::string& user_name() override { return name_; }
@@ -50,10 +40,11 @@ class LiveFacts final : public Facts {
     std::optional<Count> running_cores() override {
         if (!user_) return 0;
         if (!running_cores_) {
+            const auto load = [uid = user_->uid](auto** answer) {
+                return slurm_load_job_user(answer, uid, bridge::show_everything);
+            };
             running_cores_ = bridge::read_running_cores(
-                *ask("the user's jobs", slurm_free_job_info_msg, [uid = user_->uid](auto** answer) {
-                    return slurm_load_job_user(answer, uid, bridge::show_everything);
-                }));
+                *needed_as_fact("the user's jobs", load_message(slurm_free_job_info_msg, load)));
         }
         return running_cores_;
     }
@@ -110,9 +101,8 @@ class LiveFacts final : public Facts {
 
     const std::vector<ReservationFacts>* reservations() override {
         if (reservations_) return &*reservations_;
-        return &reservations_.emplace(bridge::read_reservations(
-            *ask("the reservations", slurm_free_reservation_info_msg,
-                 [](auto** answer) { return slurm_load_reservations(0, answer); })));
+        return &reservations_.emplace(
+            bridge::read_reservations(*needed_as_fact("the reservations", load_reservations())));
     }
 
   private:
@@ -128,36 +118,21 @@ class LiveFacts final : public Facts {
         Membership membership;
     };
 
-    static Owned<job_info_msg_t> queue() {
-        return ask("the queue", slurm_free_job_info_msg, [](auto** answer) {
-            return slurm_load_jobs(0, answer, bridge::show_everything);
-        });
-    }
+    static Owned<job_info_msg_t> queue() { return needed_as_fact("the queue", load_jobs()); }
 
     const Machines& machines() {
         if (machines_) return *machines_;
-        const auto partitions =
-            ask("the partitions", slurm_free_partition_info_msg, [](auto** answer) {
-                return slurm_load_partitions(0, answer, bridge::show_everything);
-            });
-        const auto nodes = ask("the nodes", slurm_free_node_info_msg, [](auto** answer) {
-            return slurm_load_node(0, answer, bridge::show_everything);
-        });
+        const auto partitions = needed_as_fact("the partitions", load_partitions());
+        const auto nodes = needed_as_fact("the nodes", load_nodes());
         return machines_.emplace(Machines{bridge::read_layout(*partitions, *nodes, *configuration_),
                                           bridge::read_idle_cores(*partitions, *nodes)});
     }
 
-    /// The controller's cache, not the database: jobs are judged by the former.
     Owned<assoc_mgr_info_msg_t> ask_for_accounting() {
         const Owned<std::remove_pointer_t<bridge::SlurmList>> users(slurm_list_create(nullptr),
                                                                     slurm_list_destroy);
         slurm_list_append(users.get(), name_.data());
-        assoc_mgr_info_request_msg_t request{.flags = ASSOC_MGR_INFO_FLAG_ASSOC |
-                                                      ASSOC_MGR_INFO_FLAG_USERS |
-                                                      ASSOC_MGR_INFO_FLAG_QOS,
-                                             .user_list = users.get()};
-        return ask("the accounts", slurm_free_assoc_mgr_info_msg,
-                   [&](auto** answer) { return slurm_load_assoc_mgr_info(&request, answer); });
+        return needed_as_fact("the accounts", load_accounting(users.get()));
     }
 
     const Accounting* accounting() {

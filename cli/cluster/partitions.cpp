@@ -8,7 +8,7 @@
 #include <span>
 
 #include "bridge/memory.hpp"
-#include "cli/cluster/libslurm.hpp"
+#include "cli/cluster/messages.hpp"
 #include "common/base/hostlist.hpp"
 #include "common/base/units.hpp"
 #include "common/policy/slurm_settings.hpp"
@@ -113,11 +113,9 @@ Names differing_keys(const PartitionLine& left, const PartitionLine& right) {
 }
 
 Result<std::vector<PartitionLine>> running_partitions() {
-    partition_info_msg_t* message = nullptr;
-    if (slurm_load_partitions(0, &message, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS) {
-        return failure("cannot read slurmctld's partitions: {}", last_slurm_error());
-    }
-    const bridge::Owned<partition_info_msg_t> owner(message, slurm_free_partition_info_msg);
+    const auto loaded = load_partitions(SHOW_ALL | SHOW_LOCAL);
+    if (!loaded) return failure("cannot read slurmctld's partitions: {}", loaded.error());
+    const auto& message = *loaded;
     std::vector<PartitionLine> lines;
     for (auto& partition : std::span(message->partition_array, message->record_count)) {
         auto& line = lines.emplace_back(PartitionLine{partition.name});

@@ -11,6 +11,7 @@
 #include "bridge/cluster.hpp"
 #include "bridge/memory.hpp"
 #include "cli/cluster/libslurm.hpp"
+#include "cli/cluster/messages.hpp"
 #include "common/base/hostlist.hpp"
 
 namespace slurmgate {
@@ -25,10 +26,9 @@ constexpr std::array<std::uint64_t, 5> flag_bits{RESERVE_FLAG_FLEX, RESERVE_FLAG
 
 /// The running reservations, as the slots that they amount to.
 Result<std::list<Slot>> running_slots() {
-    reserve_info_msg_t* message = nullptr;
-    if (slurm_load_reservations(0, &message) != SLURM_SUCCESS)
-        return failure("cannot read the reservations: {}", last_slurm_error());
-    const bridge::Owned<reserve_info_msg_t> owner(message, slurm_free_reservation_info_msg);
+    const auto loaded = load_reservations();
+    if (!loaded) return failure("cannot read the reservations: {}", loaded.error());
+    const auto& message = *loaded;
     const auto facts = bridge::read_reservations(*message);
     std::list<Slot> slots;
     for (std::size_t at = 0; at < facts.size(); ++at) {

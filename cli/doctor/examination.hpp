@@ -2,14 +2,13 @@
 // The parts of `doctor`. Each looks at one side of the installation, and goes on whatever it finds.
 #pragma once
 
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 
+#include "cli/cluster/controller.hpp"
 #include "cli/cluster/slurm_conf.hpp"
 #include "cli/command.hpp"
-#include "common/base/calendar.hpp"
 
 namespace slurmgate::doctor {
 
@@ -36,12 +35,6 @@ class Report {
 
     Invocation& invocation_;
     std::size_t problems_ = 0;
-};
-
-struct RunningController {
-    /// By key in lower case, as `scontrol show config` prints them.
-    std::map<std::string, std::string> settings;
-    Instant booted;
 };
 
 /// The installation under examination.
