@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "cli/cluster/libslurm.hpp"
 #include "cli/commands.hpp"
 #include "cli/import_policy.hpp"
 #include "cli/plan_changes.hpp"

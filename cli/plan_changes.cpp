@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/plan_changes.hpp"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdlib>
 
 #include "cli/accounting/wanted.hpp"
 #include "cli/cluster/controller.hpp"
@@ -166,27 +163,6 @@ Names lines_only_in(std::string_view text, std::string_view other) {
 
 Names Plan::removed_lines() const { return lines_only_in(old_text, fragment.text); }
 Names Plan::added_lines() const { return lines_only_in(fragment.text, old_text); }
-
-Result<> start_libslurm_with(const SlurmConf& conf) {
-    if (conf.fragment_includes.empty() ||
-        access(beside_slurm_conf(fragment_name).c_str(), F_OK) == 0)
-        return start_libslurm();
-    std::string settings;
-    for (const auto& entry : conf.entries) {
-        if (entry.attributes.empty() && entry.key != "nodename" && entry.key != "partitionname")
-            settings += fmt::format("{}=\"{}\"\n", entry.key, replace_all(entry.value, "#", "\\#"));
-    }
-    static const Descriptor copy(memfd_create("slurm.conf", MFD_CLOEXEC));
-    if (!copy) return failure("cannot copy slurm.conf: {}", error_text(errno));
-    static const auto real_path = slurm_conf_path();
-    const auto restore = [] { setenv("SLURM_CONF", real_path.c_str(), 1); };
-    // If libslurm ends the process, the last words name the real file.
-    std::atexit(restore);
-    setenv("SLURM_CONF", fmt::format("/proc/self/fd/{}", copy.get()).c_str(), 1);
-    static const auto started = write_all(copy.get(), settings).and_then(start_libslurm);
-    restore();
-    return started;
-}
 
 Result<Plan> make_plan(const Policy& policy, bool prune, Diagnostics& diagnostics) {
     const Site& site = policy.site;

@@ -54,9 +54,6 @@ Result<Plan> make_plan(const Policy& policy, bool prune, Diagnostics& diagnostic
 /// Fails, or reports an error, if the queue or the database has made the plan out of date.
 Result<> confirm_plan(Plan& plan, Diagnostics& diagnostics);
 
-/// `start_libslurm`, also while slurm.conf includes a slurmgate.conf that does not exist yet.
-Result<> start_libslurm_with(const SlurmConf& conf);
-
 /// Prints the differences, and adds them to the JSON document.
 void show_plan(const Plan& plan, Invocation& invocation);
 

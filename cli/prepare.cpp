@@ -10,9 +10,9 @@
 #include <system_error>
 
 #include "cli/cluster/installation.hpp"
+#include "cli/cluster/plugstack.hpp"
 #include "cli/cluster/slurm_conf.hpp"
 #include "cli/commands.hpp"
-#include "cli/stack_lines.hpp"
 #include "common/images/find.hpp"
 #include "common/policy/policy.hpp"
 

@@ -271,17 +271,6 @@ ClusterFile describe(Facts& facts) {
 
 }  // namespace
 
-std::string fold_hostlist(const Names& names) {
-    std::string plain = join(names, ",");
-    auto* list = slurm_hostlist_create(plain.c_str());
-    if (list == nullptr) return plain;
-    slurm_hostlist_uniq(list);
-    std::string folded(2 * plain.size() + 1, '\0');
-    const auto length = slurm_hostlist_ranged_string(list, folded.size(), folded.data());
-    slurm_hostlist_destroy(list);
-    return length < 0 ? plain : folded.substr(0, static_cast<std::size_t>(length));
-}
-
 Result<ClusterFile> take_snapshot() {
     const auto caller = find_user(getuid());
     const auto facts = live_facts(caller && *caller ? (*caller)->name : "nobody", Names());

@@ -6,9 +6,6 @@
 
 namespace slurmgate {
 
-/// Node names as one host list.
-std::string fold_hostlist(const Names& names);
-
 struct ClusterFile {
     /// The sections of a cluster file.
     Json sections = Json::object();

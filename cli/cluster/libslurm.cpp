@@ -3,6 +3,7 @@
 
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -52,6 +53,38 @@ Result<> start_libslurm() {
     return started;
 }
 
+Result<> start_libslurm_with(const SlurmConf& conf) {
+    if (conf.fragment_includes.empty() ||
+        access(beside_slurm_conf(fragment_name).c_str(), F_OK) == 0)
+        return start_libslurm();
+    std::string settings;
+    for (const auto& entry : conf.entries) {
+        if (entry.attributes.empty() && entry.key != "nodename" && entry.key != "partitionname")
+            settings += fmt::format("{}=\"{}\"\n", entry.key, replace_all(entry.value, "#", "\\#"));
+    }
+    static const Descriptor copy(memfd_create("slurm.conf", MFD_CLOEXEC));
+    if (!copy) return failure("cannot copy slurm.conf: {}", error_text(errno));
+    static const auto real_path = slurm_conf_path();
+    const auto restore = [] { setenv("SLURM_CONF", real_path.c_str(), 1); };
+    // If libslurm ends the process, the last words name the real file.
+    std::atexit(restore);
+    setenv("SLURM_CONF", fmt::format("/proc/self/fd/{}", copy.get()).c_str(), 1);
+    static const auto started = write_all(copy.get(), settings).and_then(start_libslurm);
+    restore();
+    return started;
+}
+
 std::string last_slurm_error() { return slurm_strerror(errno); }
+
+std::string fold_hostlist(const Names& names) {
+    std::string plain = join(names, ",");
+    auto* list = slurm_hostlist_create(plain.c_str());
+    if (list == nullptr) return plain;
+    slurm_hostlist_uniq(list);
+    std::string folded(2 * plain.size() + 1, '\0');
+    const auto length = slurm_hostlist_ranged_string(list, folded.size(), folded.data());
+    slurm_hostlist_destroy(list);
+    return length < 0 ? plain : folded.substr(0, static_cast<std::size_t>(length));
+}
 
 }  // namespace slurmgate

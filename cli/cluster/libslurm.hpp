@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "cli/cluster/slurm_conf.hpp"
 #include "common/base/result.hpp"
 #include "common/request/submission.hpp"
 
@@ -16,7 +17,13 @@ SlurmRelease built_for_release();
 /// libslurm says why and ends the process, which `main` turns into "could not run".
 Result<> start_libslurm();
 
+/// `start_libslurm`, also while slurm.conf includes a slurmgate.conf that does not exist yet.
+Result<> start_libslurm_with(const SlurmConf& conf);
+
 /// Why the last libslurm call failed, from `errno`.
 std::string last_slurm_error();
+
+/// Node names as one host list.
+std::string fold_hostlist(const Names& names);
 
 }  // namespace slurmgate

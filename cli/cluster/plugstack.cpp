@@ -7,7 +7,7 @@
 #include <set>
 #include <system_error>
 
-#include "cli/cluster/installation.hpp"
+#include "cli/command.hpp"
 #include "common/base/files.hpp"
 #include "common/policy/sources.hpp"
 
@@ -25,8 +25,8 @@ Names files_matching(const std::string& pattern) {
     return paths;
 }
 
-/// Collects the lines that name our plugin. `open` holds the files that include this one.
-void read_stack(const fs::path& path, std::set<fs::path> open, std::vector<StackLine>& ours) {
+/// `open` holds the files that include this one.
+void read_stack(const fs::path& path, std::set<fs::path> open, std::vector<StackLine>& lines) {
     std::error_code missing;
     if (!open.insert(fs::weakly_canonical(path, missing)).second) return;
     for (const auto& line : split(read_file(path, max_file_size).value_or(""), "\n")) {
@@ -34,9 +34,9 @@ void read_stack(const fs::path& path, std::set<fs::path> open, std::vector<Stack
         if (words.size() < 2) continue;
         if (words[0] == "include") {
             for (const auto& file : files_matching(path.parent_path() / words[1]))
-                read_stack(file, open, ours);
+                read_stack(file, open, lines);
         } else {
-            ours.push_back({path, words[1], Names(words.begin() + 2, words.end())});
+            lines.push_back({path, words[1], Names(words.begin() + 2, words.end())});
         }
     }
 }
@@ -46,6 +46,18 @@ void read_stack(const fs::path& path, std::set<fs::path> open, std::vector<Stack
 std::vector<StackLine> benchmark_stack_lines(const std::string& path) {
     std::vector<StackLine> lines;
     read_stack(path, {}, lines);
+    return lines;
+}
+
+std::string plugstack_path(const SlurmConf& conf) {
+    const auto chosen = conf.value("PlugStackConfig");
+    return chosen.empty() ? beside_slurm_conf("plugstack.conf") : chosen;
+}
+
+std::vector<StackLine> lines_loading(const char* plugin, const SlurmConf& conf) {
+    auto lines = benchmark_stack_lines(plugstack_path(conf));
+    std::erase_if(
+        lines, [&](const StackLine& line) { return fs::path(line.plugin).filename() != plugin; });
     return lines;
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/cluster/slurm_conf.hpp"
 #include "common/base/text.hpp"
 
 namespace slurmgate {
@@ -16,5 +17,10 @@ struct StackLine {
 
 /// The lines that name any plugin, in a plugstack.conf and the files that it includes.
 std::vector<StackLine> benchmark_stack_lines(const std::string& path);
+
+std::string plugstack_path(const SlurmConf& conf);
+
+/// The lines of this cluster's plugstack.conf that name the file `plugin`, in any directory.
+std::vector<StackLine> lines_loading(const char* plugin, const SlurmConf& conf);
 
 }  // namespace slurmgate

@@ -6,9 +6,9 @@
 #include <thread>
 #include <tuple>
 
+#include "cli/cluster/libslurm.hpp"
 #include "cli/cluster/live_facts.hpp"
 #include "cli/doctor/examination.hpp"
-#include "cli/snapshot_facts.hpp"
 #include "common/base/hostlist.hpp"
 #include "common/base/process.hpp"
 

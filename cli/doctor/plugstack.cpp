@@ -3,8 +3,8 @@
 #include <string_view>
 
 #include "cli/cluster/installation.hpp"
+#include "cli/cluster/plugstack.hpp"
 #include "cli/doctor/examination.hpp"
-#include "cli/stack_lines.hpp"
 #include "common/benchmark/site.hpp"
 #include "common/policy/policy.hpp"
 
