@@ -130,7 +130,7 @@ Result<Exit> apply_policy(Invocation& invocation) {
     if (done) done = carry_out(*plan, invocation, progress);
     if (!done) return tl::make_unexpected(done.error());
     invocation.document.set("applied", true);
-    if (const auto installed = DiskSources().read(beside_slurm_conf("slurmgate.yaml"));
+    if (const auto installed = DiskSources().read(installed_policy_path());
         installed && installed != DiskSources().read(invocation.policy_path)) {
         invocation.print(
             "The installed policy differs, and its next apply would undo this. Now run: slurmgate "

@@ -73,7 +73,7 @@ Result<Exit> conf_plugstack(Invocation& invocation) {
     Names arguments;
     bool pbs = false;
     // The plugin is of use without a policy.
-    if (invocation.policy_path != beside_slurm_conf("slurmgate.yaml") ||
+    if (invocation.policy_path != installed_policy_path() ||
         access(invocation.policy_path.c_str(), F_OK) == 0) {
         const auto policy = invocation.load_policy();
         if (!policy) return policy.error();

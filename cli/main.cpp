@@ -96,7 +96,7 @@ Result<Exit> parse_and_run(Names words, Invocation& invocation) {
     }
     // Known before parsing, since a usage error is a JSON document too.
     invocation.json = contains(words, "--json");
-    invocation.policy_path = beside_slurm_conf("slurmgate.yaml");
+    invocation.policy_path = installed_policy_path();
 
     const Command root{.name = "slurmgate",
                        .help = "Govern a Slurm cluster's jobs, QOS and accounts from one policy",

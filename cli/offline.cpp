@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/offline.hpp"
 
+#include "common/base/directory.hpp"
 #include "common/policy/sources.hpp"
 
 namespace slurmgate {
@@ -24,6 +25,13 @@ tl::expected<ClusterDescription, Exit> read_cluster_file(Invocation& invocation,
     if (!diagnostics.has_errors()) return cluster;
     return tl::make_unexpected(
         invocation.fail(Exit::could_not_run, fmt::format("{} does not describe a cluster", *path)));
+}
+
+void add_local_groups(UserDescription& user, const ClusterDescription& cluster) {
+    const UserDescription* described = find_named(cluster.users, user.name);
+    if (user.groups || (described != nullptr && described->groups)) return;
+    if (const auto local = find_user(user.name); local && *local)
+        user.groups = groups_of(**local).value_or(Names());
 }
 
 }  // namespace slurmgate

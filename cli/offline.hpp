@@ -13,4 +13,7 @@ Parameter cluster_parameter();
 tl::expected<ClusterDescription, Exit> read_cluster_file(Invocation& invocation,
                                                          const TimeZone& zone);
 
+/// Gives the user this machine's groups, unless they or the description have some.
+void add_local_groups(UserDescription& user, const ClusterDescription& cluster);
+
 }  // namespace slurmgate

@@ -130,22 +130,17 @@ void check_removals(const Plan& plan, Diagnostics& diagnostics) {
 }
 
 Json to_json(const Change& change) {
-    const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
     const auto& [kind, name, user, partition] = change.record;
-    auto settings = Json::object();
-    for (const auto& [key, before, after] : change.edits) {
-        settings.set(key, Json::object({{"from", or_null(before)}, {"to", or_null(after)}}));
-    }
     auto json = Json::object({{"action", change.is_new       ? "add"
                                          : change.is_removal ? "remove"
                                                              : "change"}});
     if (kind == RecordId::Kind::user) {
         json.set("kind", "user").set("name", user).set("account", name);
-        json.set("partition", or_null(partition));
+        json.set("partition", partition.empty() ? Json() : Json(partition));
     } else {
         json.set("kind", kind == RecordId::Kind::qos ? "qos" : "account").set("name", name);
     }
-    return json.set("settings", settings);
+    return json.set("settings", edits_to_json(change.edits));
 }
 
 }  // namespace

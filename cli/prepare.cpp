@@ -30,7 +30,7 @@ volatile std::sig_atomic_t interrupted = 0;
 
 // Jobs follow the plugstack line, so it comes before any policy but one that the user names.
 tl::expected<Names, Exit> site_arguments(Invocation& invocation) {
-    if (invocation.policy_path == beside_slurm_conf("slurmgate.yaml")) {
+    if (invocation.policy_path == installed_policy_path()) {
         const auto conf = read_slurm_conf(slurm_conf_path()).value_or(SlurmConf());
         const auto lines = lines_loading(Installation::spank_plugin, conf);
         if (!lines.empty()) return lines.front().arguments;

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "common/base/directory.hpp"
+#include "cli/offline.hpp"
 #include "common/decide/judge.hpp"
 #include "common/policy/rule.hpp"
 #include "common/record/job_json.hpp"
@@ -75,11 +75,7 @@ PastFacts& ReplayJudge::facts_of(const UserDescription& recorded) {
     }
     if (users_.size() == most_users_kept) users_.clear();
     UserDescription user = recorded;
-    const UserDescription* described = find_named(described_.users, user.name);
-    if (!user.groups && (described == nullptr || !described->groups)) {
-        if (const auto local = find_user(user.name); local && *local)
-            user.groups = groups_of(**local).value_or(Names());
-    }
+    add_local_groups(user, described_);
     // A policy that declares them says which QOS is the default from now on.
     if (!policy_.site.default_qos.empty()) user.default_qos.reset();
     KnownUser known{recorded, PastFacts(cluster_, std::move(user))};

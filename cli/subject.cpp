@@ -25,17 +25,6 @@ std::optional<Names> given_groups(const Invocation& invocation) {
     return split(join(invocation.values("--group"), ","));
 }
 
-// Offline too, a user whom this machine knows has their groups.
-UserDescription offline_user(const std::string& name, const Invocation& invocation,
-                             const ClusterDescription& cluster) {
-    UserDescription user{.name = name, .groups = given_groups(invocation)};
-    const UserDescription* described = find_named(cluster.users, name);
-    if (user.groups || (described != nullptr && described->groups)) return user;
-    if (const auto local = find_user(name); local && *local)
-        user.groups = groups_of(**local).value_or(Names());
-    return user;
-}
-
 }  // namespace
 
 std::vector<Parameter> subject_parameters() {
@@ -60,7 +49,9 @@ Result<Exit> with_subject_facts(const Policy& policy, Invocation& invocation,
     if (!described) return described.error();
     const ClusterDescription nothing_assumed;
     const OfflineCluster cluster(policy.site, *described, nothing_assumed);
-    OfflineFacts facts(cluster, offline_user(*user, invocation, *described), current_instant());
+    UserDescription subject{.name = *user, .groups = given_groups(invocation)};
+    add_local_groups(subject, *described);
+    OfflineFacts facts(cluster, std::move(subject), current_instant());
     return use(facts);
 }
 

@@ -23,7 +23,7 @@ Result<> check_trusted_by_controller(const Names& paths) {
 
 Result<> check_trusted_if_installed(const std::string& path, const Names& files) {
     std::error_code missing;
-    if (!std::filesystem::equivalent(path, beside_slurm_conf("slurmgate.yaml"), missing)) return {};
+    if (!std::filesystem::equivalent(path, installed_policy_path(), missing)) return {};
     return check_trusted_by_controller(files);
 }
 

@@ -88,14 +88,24 @@ std::string factor_value(double factor) {
     return kept == 1 ? "" : fmt::format("{}", kept);
 }
 
-std::string Change::to_text() const {
+std::string Edit::to_text(bool is_new) const {
     const auto shown = [](const std::string& value) { return value.empty() ? "(unset)" : value; };
+    return is_new ? fmt::format("{}={}", key, after)
+                  : fmt::format("{} {} -> {}", key, shown(before), shown(after));
+}
+
+Json edits_to_json(const std::vector<Edit>& edits) {
+    const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+    auto json = Json::object();
+    for (const auto& [key, before, after] : edits)
+        json.set(key, Json::object({{"from", or_null(before)}, {"to", or_null(after)}}));
+    return json;
+}
+
+std::string Change::to_text() const {
     if (is_removal) return printable("- " + record.to_text());
     Names parts;
-    for (const auto& [key, before, after] : edits) {
-        parts.push_back(is_new ? fmt::format("{}={}", key, after)
-                               : fmt::format("{} {} -> {}", key, shown(before), shown(after)));
-    }
+    for (const auto& edit : edits) parts.push_back(edit.to_text(is_new));
     return printable(fmt::format("{} {}{}{}", is_new ? '+' : '~', record.to_text(),
                                  parts.empty() ? "" : ": ", join(parts, is_new ? " " : "; ")));
 }

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/base/json.hpp"
 #include "common/base/text.hpp"
 
 // The accounting database as plain values, so that what a policy wants and what a cluster has can
@@ -94,8 +95,14 @@ struct Edit {
     std::string before;
     std::string after;
 
+    /// `Key=after` on what is new, else `Key before -> after`.
+    std::string to_text(bool is_new) const;
+
     auto operator<=>(const Edit&) const = default;
 };
+
+/// By key, each with `from` and `to`.
+Json edits_to_json(const std::vector<Edit>& edits);
 
 struct Change {
     RecordId record;

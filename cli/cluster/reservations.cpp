@@ -52,10 +52,9 @@ Result<std::list<Slot>> running_slots() {
     return slots;
 }
 
-std::vector<ReservationChange::Setting> differences(const Slot& wanted, const Slot* running,
-                                                    const TimeZone& zone) {
+std::vector<Edit> differences(const Slot& wanted, const Slot* running, const TimeZone& zone) {
     const Slot actual = running != nullptr ? *running : Slot();
-    std::vector<ReservationChange::Setting> settings;
+    std::vector<Edit> settings;
     const auto compare = [&](const char* key, std::string before, std::string after) {
         if (before != after) settings.push_back({key, std::move(before), std::move(after)});
     };
@@ -89,7 +88,7 @@ std::vector<ReservationChange::Setting> differences(const Slot& wanted, const Sl
 class Request {
   public:
     /// `edits` is null for a new reservation.
-    Request(std::string name, Slot slot, const std::vector<ReservationChange::Setting>* edits)
+    Request(std::string name, Slot slot, const std::vector<Edit>* edits)
         : name_(std::move(name)),
           slot_(std::move(slot)),
           accounts_(join(slot_.accounts, ",")),
@@ -205,26 +204,17 @@ void replace(std::list<const ReservationChange*> changes, Names& reasons) {
 
 std::string ReservationChange::to_text() const {
     Names parts;
-    for (const auto& [key, before, after] : settings) {
-        parts.push_back(action == Action::add
-                            ? fmt::format("{}={}", key, after)
-                            : fmt::format("{} {} -> {}", key, before.empty() ? "(unset)" : before,
-                                          after.empty() ? "(unset)" : after));
-    }
+    for (const auto& edit : settings) parts.push_back(edit.to_text(action == Action::add));
     return printable(fmt::format("{} reservation {}{}{}", "+~-"[static_cast<int>(action)], name,
                                  parts.empty() ? "" : ": ", join(parts, "; ")));
 }
 
 Json ReservationChange::to_json() const {
-    const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
-    auto edits = Json::object();
-    for (const auto& [key, before, after] : settings)
-        edits.set(key, Json::object({{"from", or_null(before)}, {"to", or_null(after)}}));
     constexpr std::array actions{"add", "change", "remove"};
     return Json::object({{"action", actions.at(static_cast<std::size_t>(action))},
                          {"kind", "reservation"},
                          {"name", name},
-                         {"settings", edits}});
+                         {"settings", edits_to_json(settings)}});
 }
 
 Result<std::vector<ReservationChange>> compare_reservations(const Schedule& schedule,

@@ -4,6 +4,7 @@
 // The policy's schedule against slurmctld's reservations. `start_libslurm` comes first.
 #include <vector>
 
+#include "cli/accounting/state.hpp"
 #include "common/base/json.hpp"
 #include "common/base/result.hpp"
 #include "common/policy/schedule.hpp"
@@ -12,18 +13,13 @@ namespace slurmgate {
 
 struct ReservationChange {
     enum class Action { add, change, remove };
-    struct Setting {
-        std::string key;
-        std::string before;
-        std::string after;
-    };
 
     Action action = Action::add;
     /// In Slurm.
     std::string name;
     /// Null for a removal.
     const Slot* slot = nullptr;
-    std::vector<Setting> settings;
+    std::vector<Edit> settings;
     /// What a change replaces.
     Slot running;
 
