@@ -31,7 +31,7 @@ struct Reader {
         return factor <= 0 || factor >= NO_VAL ? "" : fmt::format("{}", factor);
     }
     std::string operator()(Description) const {
-        const std::string text = record.description != nullptr ? record.description : "";
+        const std::string text(bridge::view_of(record.description));
         return text == record.name ? "" : text;
     }
     std::string operator()(ExemptTime) const {
@@ -46,9 +46,8 @@ struct Reader {
         return list_value(names);
     }
     std::string operator()(TresLimits<Record> form) const {
-        const char* limits = record.*form.member;
         const auto prefix = value_of(numbering.tres, tres_of(key)) + "=";
-        for (const auto& limit : split(limits != nullptr ? limits : "")) {
+        for (const auto& limit : split(bridge::view_of(record.*form.member))) {
             if (limit.starts_with(prefix)) return limit.substr(prefix.size());
         }
         return {};
@@ -65,7 +64,7 @@ struct Reader {
     std::string operator()(DefaultQos) const { return qos_name(std::to_string(record.def_qos_id)); }
     std::string operator()(DefaultMark) const { return record.is_def == 1 ? "yes" : ""; }
     std::string operator()(Parent) const {
-        const std::string parent = record.parent_acct != nullptr ? record.parent_acct : "";
+        const std::string parent(bridge::view_of(record.parent_acct));
         return parent == "root" || record.user != nullptr ? "" : parent;
     }
     std::string operator()(PreemptSet) const {
@@ -139,7 +138,7 @@ struct Writer {
         const auto id = value_of(numbering.tres, tres_of(edit.key));
         if (id.empty()) return failure("the database has no TRES {}", tres_of(edit.key));
         // Slurm merges this with the limits that it has; -1 removes one.
-        auto limits = split(record.*form.member != nullptr ? record.*form.member : "");
+        auto limits = split(bridge::view_of(record.*form.member));
         limits.push_back(id + "=" + (edit.after.empty() ? "-1" : edit.after));
         record.*form.member = arena.text(join(limits, ","));
         return {};
@@ -229,7 +228,7 @@ Result<> encode_fields(const std::vector<Edit>& edits, const Fields& fields,
 
 namespace slurmgate {
 
-ListHandle Arena::list(const Names& names) {
+SlurmList Arena::list(const Names& names) {
     auto* const handle = lists_.emplace_back(slurm_list_create(nullptr)).get();
     for (const auto& name : names) slurm_list_append(handle, text(name));
     return handle;

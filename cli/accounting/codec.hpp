@@ -9,29 +9,24 @@
 #include <string>
 #include <vector>
 
+#include "bridge/memory.hpp"
 #include "cli/accounting/state.hpp"
 #include "common/base/result.hpp"
 
 // Between our values and libslurm's records.
 namespace slurmgate {
 
-/// Slurm renamed this type in 23.11.
-using ListHandle = decltype(slurm_list_create(nullptr));
+using bridge::SlurmList;
 
 struct ListDeleter {
-    void operator()(ListHandle list) const { slurm_list_destroy(list); }
+    void operator()(SlurmList list) const { slurm_list_destroy(list); }
 };
-using SlurmList = std::unique_ptr<std::remove_pointer_t<ListHandle>, ListDeleter>;
+using OwnedList = std::unique_ptr<std::remove_pointer_t<SlurmList>, ListDeleter>;
 
 template <class Item>
-std::vector<const Item*> items_of(ListHandle list) {
+std::vector<const Item*> items_of(SlurmList list) {
     std::vector<const Item*> items;
-    if (list == nullptr) return items;
-    auto* iterator = slurm_list_iterator_create(list);
-    while (const void* item = slurm_list_next(iterator)) {
-        items.push_back(static_cast<const Item*>(item));
-    }
-    slurm_list_iterator_destroy(iterator);
+    bridge::for_each_record<Item>(list, [&](const Item& item) { items.push_back(&item); });
     return items;
 }
 
@@ -39,9 +34,9 @@ std::vector<const Item*> items_of(ListHandle list) {
 class Arena {
   public:
     char* text(std::string text) { return texts_.emplace_back(std::move(text)).data(); }
-    ListHandle list(const Names& names);
+    SlurmList list(const Names& names);
     template <class Record>
-    ListHandle list_of(std::deque<Record>& records) {
+    SlurmList list_of(std::deque<Record>& records) {
         auto* const handle = list({});
         for (auto& record : records) slurm_list_append(handle, &record);
         return handle;
@@ -49,7 +44,7 @@ class Arena {
 
   private:
     std::deque<std::string> texts_;
-    std::vector<SlurmList> lists_;
+    std::vector<OwnedList> lists_;
 };
 
 /// Records refer to QOS and TRES by number. These give each name's, as text.

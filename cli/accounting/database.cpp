@@ -12,12 +12,12 @@ namespace {
 /// PERSIST_FLAG_P_USER_CASE, which `slurmdb_connection_get` returns but no public header names.
 constexpr std::uint16_t preserve_case_flag = 0x0008;
 
-std::string text_of(const char* text) { return text != nullptr ? text : ""; }
+std::string text_of(const char* text) { return std::string(bridge::view_of(text)); }
 
 /// Takes the answer of a `slurmdb_*_get`, and visits its records.
 template <class Record, class Visit>
-Result<> for_each(ListHandle answer, std::string_view what, const Visit& visit) {
-    const SlurmList list(answer);
+Result<> for_each(SlurmList answer, std::string_view what, const Visit& visit) {
+    const OwnedList list(answer);
     if (!list) return failure("cannot read the {} from slurmdbd: {}", what, last_slurm_error());
     for (const auto* record : items_of<Record>(list.get())) visit(*record);
     return {};
@@ -71,7 +71,7 @@ Result<Database> Database::connect(const SlurmConf& conf) {
 
 Result<> Database::read_qos(Snapshot& snapshot) {
     slurmdb_qos_cond_t condition{};
-    const SlurmList list(slurmdb_qos_get(connection_.get(), &condition));
+    const OwnedList list(slurmdb_qos_get(connection_.get(), &condition));
     if (!list) return failure("cannot read the QOS from slurmdbd: {}", last_slurm_error());
     const auto all = items_of<slurmdb_qos_rec_t>(list.get());
     for (const auto* qos : all)

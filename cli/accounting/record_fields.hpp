@@ -11,7 +11,7 @@
 // Where libslurm's records keep each of sacctmgr's settings.
 namespace slurmgate::record_fields {
 
-// How a record holds a setting. Each form has one `read` and one `write`.
+// How a record holds a setting. The codec reads and writes each of these forms.
 template <class Record>
 struct Number {
     std::uint32_t Record::*member;
@@ -34,7 +34,7 @@ struct TresLimits {
 };
 template <class Record>
 struct QosList {
-    ListHandle Record::*member;
+    SlurmList Record::*member;
 };
 struct DefaultQos {};
 struct DefaultMark {};

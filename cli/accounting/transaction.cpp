@@ -19,18 +19,18 @@ Result<> added(int status, std::string_view what) {
 }
 
 /// Takes the answer of a `slurmdb_*_modify`.
-Result<> modified(ListHandle answer, const RecordId& record) {
+Result<> modified(SlurmList answer, const RecordId& record) {
     const int error = errno;
-    const SlurmList list(answer);
+    const OwnedList list(answer);
     // The list may also hold the names of the records that stood in the way.
     if (list && error != ESLURM_INVALID_QOS && slurm_list_count(list.get()) > 0) return {};
     return failure("slurmdbd refused to change {}: {}", record.to_text(), slurm_strerror(error));
 }
 
 /// Takes the answer of a `slurmdb_*_remove`, whose list may also name what stood in the way.
-Result<> removed(ListHandle answer, std::string_view what) {
+Result<> removed(SlurmList answer, std::string_view what) {
     const int error = errno;
-    const SlurmList list(answer);
+    const OwnedList list(answer);
     const bool refused =
         error == ESLURM_JOBS_RUNNING_ON_ASSOC || error == ESLURM_NO_REMOVE_DEFAULT_ACCOUNT;
     if (list && !refused && slurm_list_count(list.get()) > 0) return {};
@@ -87,7 +87,7 @@ class Transaction {
         auto done = added(slurmdb_qos_add(connection_, arena_.list_of(records)), "the QOS");
         if (!done) return done;
         slurmdb_qos_cond_t all{};
-        const SlurmList list(slurmdb_qos_get(connection_, &all));
+        const OwnedList list(slurmdb_qos_get(connection_, &all));
         for (const auto* qos : items_of<slurmdb_qos_rec_t>(list.get()))
             numbering_.qos[qos->name] = std::to_string(qos->id);
         return {};

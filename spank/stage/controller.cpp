@@ -9,19 +9,19 @@
 #include <cerrno>
 #include <cstdlib>
 #include <future>
-#include <memory>
 #include <mutex>
 #include <thread>
 
-#include "bridge/slurm.hpp"
+#include "bridge/memory.hpp"
 #include "common/base/hostlist.hpp"
 #include "common/base/units.hpp"
 
 namespace slurmgate::benchmark {
 namespace {
 
-std::string_view text_of(const char* text) { return text == nullptr ? "" : text; }
-Json text_or_null(const char* text) { return text_of(text).empty() ? Json() : Json(text); }
+using bridge::view_of;
+
+Json text_or_null(const char* text) { return view_of(text).empty() ? Json() : Json(text); }
 
 template <class T, class Question>
 Result<T> ask(std::chrono::milliseconds patience, Question question) {
@@ -53,12 +53,12 @@ JobRecord::End end_of(const job_info_t& job) {
 // Accounting lists GPUs only where the site tracks them; the other list is `gpu[:TYPE]:COUNT`.
 Count gpus_of(const job_info_t& job) {
     constexpr std::string_view tracked = "gres/gpu=";
-    for (const auto& entry : split(text_of(job.tres_alloc_str))) {
+    for (const auto& entry : split(view_of(job.tres_alloc_str))) {
         if (entry.starts_with(tracked))
             return parse_count(entry.substr(tracked.size())).value_or(0);
     }
     Count gpus = 0;
-    for (const auto& entry : split(text_of(job.gres_total))) {
+    for (const auto& entry : split(view_of(job.gres_total))) {
         const Names parts = split(entry, ":/=");
         if (contains(parts, "gpu")) gpus += parse_count(parts.back()).value_or(0);
     }
@@ -78,8 +78,8 @@ Json describe(const std::vector<const job_info_t*>& components) {
         tasks += tasks_given ? part->num_tasks : part->num_nodes;
         cores += part->num_cpus;
         gpus += gpus_of(*part);
-        node_lists.emplace_back(text_of(part->nodes));
-        add_once(partitions, std::string(text_of(part->partition)));
+        node_lists.emplace_back(view_of(part->nodes));
+        add_once(partitions, std::string(view_of(part->partition)));
     }
     const auto& job = *components.front();
     const bool in_array = job.array_task_id != NO_VAL;
@@ -113,8 +113,7 @@ Result<JobRecord> load_job(std::uint32_t id) {
     if (slurm_load_job(&answer, id, SHOW_ALL | SHOW_DETAIL) != SLURM_SUCCESS) {
         return failure("cannot look up job {}: {}", id, slurm_strerror(errno));
     }
-    const std::unique_ptr<job_info_msg_t, void (*)(job_info_msg_t*)> owner(answer,
-                                                                           slurm_free_job_info_msg);
+    const bridge::Owned<job_info_msg_t> owner(answer, slurm_free_job_info_msg);
     // The id of an array's last task also names the whole array.
     std::vector<const job_info_t*> components;
     for (std::uint32_t index = 0; index < answer->record_count; ++index) {
@@ -125,11 +124,11 @@ Result<JobRecord> load_job(std::uint32_t id) {
     std::ranges::sort(components, {}, &job_info_t::het_job_offset);
     JobRecord record;
     record.end = end_of(*components.front());
-    record.working_directory = text_of(components.front()->work_dir);
+    record.working_directory = view_of(components.front()->work_dir);
     record.description = describe(components);
     for (const auto* part : components) {
         record.components.push_back(
-            {part->job_id, expand_hostlist(text_of(part->nodes)).value_or(Names())});
+            {part->job_id, expand_hostlist(view_of(part->nodes)).value_or(Names())});
     }
     return record;
 }
