@@ -22,6 +22,8 @@ constexpr bool checks_qos_lists = SLURMGATE_SINCE(23, 2);
 constexpr bool writes_gres_with_slash = SLURMGATE_SINCE(23, 11);
 /// slurmctld starts afresh on a reconfigure.
 constexpr bool reconfigure_restarts = SLURMGATE_SINCE(23, 11);
+/// `%b` in the name of an output file.
+constexpr bool expands_task_modulo = SLURMGATE_SINCE(24, 5);
 constexpr bool updates_mcs_label = SLURMGATE_SINCE(25, 5);
 
 }  // namespace slurmgate::release

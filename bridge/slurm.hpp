@@ -56,6 +56,16 @@ inline void free_reservation_name(char* name) {
 
 }  // namespace slurmgate::bridge
 
+// Exported, but in no public header.
+#if SLURMGATE_SINCE(24, 5)
+extern "C" const char* slurm_job_state_reason_string(job_state_reason reason);
+#else
+extern "C" const char* slurm_job_reason_string(job_state_reason reason);
+inline const char* slurm_job_state_reason_string(job_state_reason reason) {
+    return slurm_job_reason_string(reason);
+}
+#endif
+
 #if SLURMGATE_SINCE(25, 11)
 inline int slurm_complete_job(std::uint32_t job, std::uint32_t status) {
     auto id = slurmgate::bridge::whole_job(job);

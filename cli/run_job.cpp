@@ -20,14 +20,7 @@
 #include "common/base/units.hpp"
 
 // Exported, but in no public header.
-extern "C" {
-const char* slurm_job_state_string(std::uint32_t state);
-#if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(24, 5, 0)
-const char* slurm_job_reason_string(job_state_reason reason);
-#else
-const char* slurm_job_state_reason_string(job_state_reason reason);
-#endif
-}
+extern "C" const char* slurm_job_state_string(std::uint32_t state);
 
 namespace slurmgate::running {
 namespace {
@@ -38,12 +31,7 @@ using Phase = Part::Phase;
 std::string reason_of(const slurm_job_info_t& job) {
     if (job.state_desc != nullptr) return printable(job.state_desc);
     const auto reason = static_cast<job_state_reason>(job.state_reason);
-    if (reason == WAIT_NO_REASON) return "";
-#if SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(24, 5, 0)
-    return slurm_job_reason_string(reason);
-#else
-    return slurm_job_state_reason_string(reason);
-#endif
+    return reason == WAIT_NO_REASON ? "" : slurm_job_state_reason_string(reason);
 }
 
 /// A node's own name for itself may differ from Slurm's.
@@ -62,9 +50,9 @@ std::optional<std::string> pattern_value(char letter, unsigned width, const slur
     switch (letter) {
         case 'A': return padded(job.array_task_id == NO_VAL ? job.job_id : job.array_job_id);
         case 'a': return padded(job.array_task_id);
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0)
-        case 'b': return padded(job.array_task_id % 10);
-#endif
+        case 'b':
+            if (!release::expands_task_modulo) return std::nullopt;
+            return padded(job.array_task_id % 10);
         case 'J':
         case 'j': return padded(job.job_id);
         case 'N': return short_hostname(job.batch_host);
