@@ -8,6 +8,7 @@
 #include <string>
 
 #include "common/base/calendar.hpp"
+#include "common/base/process.hpp"
 #include "common/base/result.hpp"
 
 // What `slurmgate run` knows of the job that it submitted.
@@ -16,7 +17,7 @@ namespace slurmgate::running {
 using JobId = std::uint32_t;
 
 /// As a shell reports a process that this signal ended.
-constexpr int exit_code_for_signal(int signal) { return 128 + signal; }
+constexpr int exit_code_for_signal(int signal) { return signal_base + signal; }
 
 /// Of a status from `waitpid`, or from Slurm.
 constexpr int exit_code_of(int status) {

@@ -6,6 +6,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "common/base/process.hpp"
 #include "common/benchmark/overrides.hpp"
 #include "common/benchmark/request.hpp"
 #include "common/benchmark/run_variables.hpp"
@@ -90,7 +91,7 @@ void prepare_batch_script(const Hook& hook, const Settings& settings, JobEnviron
     }
     const StageEnd end = stripe_images(hook, settings, environment, environment.entries());
     // The job was cancelled, but the signal passes over a process still named slurmstepd.
-    if (end == StageEnd::terminated) _exit(128 + SIGTERM);
+    if (end == StageEnd::terminated) _exit(signal_base + SIGTERM);
     if (end == StageEnd::failed) _exit(EXIT_FAILURE);
 }
 

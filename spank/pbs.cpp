@@ -114,13 +114,12 @@ Result<std::string> node_lines(std::string_view nodelist, std::string_view tasks
 Result<std::string> lasting_file(std::string_view text) {
     // Above the numbers that scripts choose for themselves.
     constexpr int first_descriptor = 700;
-    const int file = memfd_create("pbs_nodefile", MFD_CLOEXEC);
-    const bool written =
-        file >= 0 && write(file, text.data(), text.size()) == static_cast<ssize_t>(text.size());
-    const int kept = written ? fcntl(file, F_DUPFD, first_descriptor) : -1;
-    const std::error_code cause(errno, std::generic_category());
-    if (file >= 0) close(file);
-    if (kept < 0) return tl::make_unexpected(cause.message());
+    const Descriptor file(memfd_create("pbs_nodefile", MFD_CLOEXEC));
+    if (!file) return tl::make_unexpected(error_text(errno));
+    if (const auto written = write_all(file.get(), text); !written)
+        return tl::make_unexpected(written.error());
+    const int kept = fcntl(file.get(), F_DUPFD, first_descriptor);
+    if (kept < 0) return tl::make_unexpected(error_text(errno));
     return fmt::format("/proc/{}/fd/{}", getpid(), kept);
 }
 

@@ -24,6 +24,18 @@ std::string run_name(spank_t handle, const Environment& environment) {
     return fmt::format("{}.{}", job, environment.get("SLURM_RESTART_COUNT").value_or("0"));
 }
 
+// The program shares this process's output and process group.
+Result<Completion> run_stage(const Hook& hook, Names arguments, std::chrono::milliseconds timeout,
+                             char* const* entries = nullptr) {
+    arguments.insert(arguments.begin(), stage_program());
+    arguments.insert(arguments.end(), hook.site_arguments.begin(), hook.site_arguments.end());
+    return run_process({.arguments = std::move(arguments),
+                        .timeout = timeout,
+                        .environment = entries,
+                        .capture_output = false,
+                        .own_process_group = false});
+}
+
 }  // namespace
 
 // Sites link the plugin into Slurm's own directory, so the link is followed first.
@@ -39,12 +51,7 @@ std::string stage_program() {
 }
 
 bool print_plan(const Hook& hook, const Settings& settings) {
-    ProgramCall stage{.arguments = {stage_program(), "plan"},
-                      .timeout = settings.stage_timeout + slack_per_image,
-                      .capture_output = false,
-                      .own_process_group = false};
-    for (const auto& argument : hook.site_arguments) stage.arguments.push_back(argument);
-    const auto end = run_process(stage);
+    const auto end = run_stage(hook, {"plan"}, settings.stage_timeout + slack_per_image);
     if (!end) slurm_error("benchmark: %s", printable(end.error()).c_str());
     return end && end->succeeded();
 }
@@ -52,12 +59,7 @@ bool print_plan(const Hook& hook, const Settings& settings) {
 void warn_of_narrow_images(const Hook& hook, const Settings& settings,
                            const Environment& environment) {
     if (images_to_stripe(settings, environment).empty()) return;
-    ProgramCall stage{.arguments = {stage_program(), "advise"},
-                      .timeout = slack_per_image,
-                      .capture_output = false,
-                      .own_process_group = false};
-    for (const auto& argument : hook.site_arguments) stage.arguments.push_back(argument);
-    if (const auto end = run_process(stage); !end)
+    if (const auto end = run_stage(hook, {"advise"}, slack_per_image); !end)
         slurm_error("benchmark: %s", printable(end.error()).c_str());
 }
 
@@ -66,13 +68,8 @@ StageEnd stripe_images(const Hook& hook, const Settings& settings, const Environ
     const auto images = static_cast<int>(images_to_stripe(settings, environment).size());
     if (images == 0) return StageEnd::carry_on;
 
-    ProgramCall stage{.arguments = {stage_program(), "stripe", run_name(hook.handle, environment)},
-                      .timeout = images * (settings.stage_timeout + slack_per_image),
-                      .environment = entries,
-                      .capture_output = false,
-                      .own_process_group = false};
-    for (const auto& argument : hook.site_arguments) stage.arguments.push_back(argument);
-    const auto end = run_process(stage);
+    const auto end = run_stage(hook, {"stripe", run_name(hook.handle, environment)},
+                               images * (settings.stage_timeout + slack_per_image), entries);
     if (!end) {
         slurm_error("benchmark: images not striped: %s", printable(end.error()).c_str());
     } else if (end->cause == Completion::Cause::signalled) {

@@ -19,7 +19,6 @@ class NodeDirectory {
     /// `%n` in the pattern is the node.
     NodeDirectory(const std::string& pattern, std::string node);
 
-    const std::string& path() const { return path_; }
     /// Refuses a directory that someone else made first. `inbox` may be empty.
     Result<> create(const std::string& inbox) const;
     /// The Nth of `names` is in the inbox as `N`, or as the archive `N.tar`. An empty name is

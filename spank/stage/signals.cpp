@@ -9,6 +9,8 @@
 #include <ctime>
 #include <initializer_list>
 
+#include "common/base/process.hpp"
+
 namespace slurmgate::benchmark {
 
 void block_signals() {
@@ -26,6 +28,15 @@ int stop_signal() {
         if (sigismember(&waiting, signal) == 1) return signal;
     }
     return 0;
+}
+
+bool take_signal(int signal, std::chrono::milliseconds patience) {
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, signal);
+    const auto whole = std::chrono::floor<std::chrono::seconds>(patience);
+    const timespec limit{whole.count(), std::chrono::nanoseconds(patience - whole).count()};
+    return sigtimedwait(&one, nullptr, &limit) > 0;
 }
 
 void discard_signals() {
@@ -48,7 +59,7 @@ void end_like(int wait_status) {
     sigaddset(&one, signal);
     sigprocmask(SIG_UNBLOCK, &one, nullptr);
     std::raise(signal);
-    _exit(128 + signal);
+    _exit(signal_base + signal);
 }
 
 }  // namespace slurmgate::benchmark

@@ -2,6 +2,7 @@
 // This program blocks its signals and looks for them when it is ready.
 #pragma once
 
+#include <chrono>
 #include <csignal>
 
 namespace slurmgate::benchmark {
@@ -11,6 +12,8 @@ void block_signals();
 /// SIGTERM, SIGINT or SIGHUP if one is waiting, or 0.
 int stop_signal();
 inline bool is_stopping() { return stop_signal() != 0; }
+/// Takes the signal if it is waiting or comes in time.
+bool take_signal(int signal, std::chrono::milliseconds patience = {});
 void discard_signals();
 /// Ends this process as a child with this wait status ended, but without a core file.
 [[noreturn]] void end_like(int wait_status);

@@ -37,7 +37,7 @@ std::string token_of_run() {
 }
 
 int shell_code(int status) {
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    return WIFSIGNALED(status) ? signal_base + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 class Supervisor {

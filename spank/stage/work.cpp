@@ -11,6 +11,8 @@
 #include <ctime>
 #include <tuple>
 
+#include "spank/stage/signals.hpp"
+
 namespace slurmgate::benchmark {
 namespace {
 
@@ -28,12 +30,9 @@ Descriptor start_witness() {
     }
     dup2(ends[1], STDIN_FILENO);
     closefrom(STDOUT_FILENO);
-    constexpr timespec patience{0, 100'000'000};
+    constexpr std::chrono::milliseconds patience{100};
     for (char signal = 0; read(STDIN_FILENO, &signal, 1) == 1;) {
-        sigset_t one;
-        sigemptyset(&one);
-        sigaddset(&one, signal);
-        const bool got_it = sigtimedwait(&one, nullptr, &patience) > 0;
+        const bool got_it = take_signal(signal, patience);
         send(STDIN_FILENO, &got_it, 1, MSG_NOSIGNAL);
     }
     _exit(0);
@@ -61,11 +60,7 @@ void Work::start(const std::map<std::string, std::string>& variables) {
     if (witness_) {
         // What came during staging is not for a script that has yet to set its traps.
         for (const int signal : {SIGUSR1, SIGUSR2}) {
-            sigset_t one;
-            sigemptyset(&one);
-            sigaddset(&one, signal);
-            const timespec at_once{};
-            if (sigtimedwait(&one, nullptr, &at_once) > 0) has_witnessed(witness_, signal);
+            if (take_signal(signal)) has_witnessed(witness_, signal);
         }
     }
     std::string message;
