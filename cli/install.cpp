@@ -46,9 +46,10 @@ struct Copy {
     fs::path to;
 };
 
-// The loader puts the policy's directory before each relative path, as it was typed.
+// The loader puts the policy's directory before each relative path.
 fs::path relative_to_policy(const Policy& policy, const std::string& path) {
-    return fs::path(path.substr(policy.files.front().rfind('/') + 1)).lexically_normal();
+    const std::string directory = fs::path(policy.files.front()).parent_path() / "";
+    return fs::path(path.substr(directory.size())).lexically_normal();
 }
 
 // Files that the policy names by a relative path go with it, and the policy itself goes last.

@@ -61,10 +61,10 @@ class Install : public InScratchDirectory {
         write("conf/slurmgate.yaml", "version: 1 # old\n");
     }
 
-    std::string install(const std::string& sections) {
-        write("draft/new.yaml", "version: 1\n" + sections + "\n");
+    std::string install(const std::string& sections, const std::string& draft = "draft/new.yaml") {
+        write(draft, "version: 1\n" + sections + "\n");
         return complaint(install_command(), {.policy_path = path("conf/slurmgate.yaml"),
-                                             .arguments = {{"FILE", {path("draft/new.yaml")}}}});
+                                             .arguments = {{"FILE", {path(draft)}}}});
     }
 };
 
@@ -73,6 +73,12 @@ TEST_F(Install, CopiesAFileThatIsNamedInTwoWays) {
     write("draft/staff.txt", "ben\n");
     EXPECT_EQ(install("data: {a: {file: staff.txt}, b: {file: ./staff.txt}}"), "");
     EXPECT_EQ(read("conf/staff.txt"), "ben\n");
+}
+
+TEST_F(Install, TakesADraftWhosePathHasADoubleSlash) {
+    write("draft/staff.txt", "ana\n");
+    EXPECT_EQ(install("data: {a: {file: staff.txt}}", "draft//new.yaml"), "");
+    EXPECT_EQ(read("conf/staff.txt"), "ana\n");
 }
 
 TEST_F(Install, KeepsThePolicyIfAnIncludedFileHasItsName) {
