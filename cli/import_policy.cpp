@@ -107,8 +107,16 @@ class Importer {
 
     /// Funds refuse jobs at submission, which a site's own GrpTRESMins should not start to do.
     bool has_funds() const {
-        return fragment_.find("safe") != std::string::npos ||
-               fragment_.find("=all\n") != std::string::npos;
+        const Names enforced = split(lower(fragment_setting("AccountingStorageEnforce")));
+        return contains(enforced, "safe") || contains(enforced, "all");
+    }
+
+    /// What slurmgate.conf sets, or notes as set already; else "".
+    std::string fragment_setting(const std::string& key) const {
+        const auto at = fragment_.find(key + "=");
+        if (at == std::string::npos) return {};
+        const auto value = at + key.size() + 1;
+        return fragment_.substr(value, fragment_.find('\n', value) - value);
     }
 
     bool can_name(const std::string& name, const std::string& what, std::string_view also = "") {
@@ -150,7 +158,7 @@ class Importer {
             Fields fields;
             const auto priority = take(values, setting::priority);
             fields.add("priority", priority.empty() && id.name == "normal" &&
-                                           fragment_.find("PriorityWeightQOS") != std::string::npos
+                                           !fragment_setting("PriorityWeightQOS").empty()
                                        ? "0"
                                        : priority);
             fields.add("max_time", time_text(take(values, setting::max_wall)));
@@ -315,7 +323,7 @@ class Importer {
                 continue;
             Fields fields;
             fields.add("parent", take(values, setting::parent));
-            if (fragment_.find("PriorityWeightFairshare") != std::string::npos)
+            if (!fragment_setting("PriorityWeightFairshare").empty())
                 values.try_emplace(setting::shares, "1");
             if (value_of(values, setting::shares) != "parent")
                 fields.add("shares", take(values, setting::shares));

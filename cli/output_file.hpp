@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include <sys/stat.h>
-
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -22,9 +20,7 @@ inline bool is_free_or_regular(const std::string& path) {
 
 /// Replaces a file that the user named, with the mode that their shell would give a new one.
 inline Result<> write_output_file(const std::string& path, std::string_view content) {
-    const mode_t mask = umask(0);
-    umask(mask);
-    return replace_file(path, content, 0666 & ~mask);
+    return replace_file(path, content, usual_file_mode());
 }
 
 }  // namespace slurmgate

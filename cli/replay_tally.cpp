@@ -93,7 +93,8 @@ Names ReplayTally::notes() const {
             notes.push_back(
                 fmt::format("the policy reads job.{}, and the log lacks its values", name));
     }
-    if (policy_.settings.pbs) notes.emplace_back("sacct and older logs lack PBS chunks");
+    if (policy_.settings.pbs)
+        notes.emplace_back("only a log that was written with 'pbs: true' has PBS chunks");
     if (!ignored_fields_.empty())
         notes.push_back("these fields of the log were not replayed: " + join(ignored_fields_));
     return notes;

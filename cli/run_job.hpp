@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include <sys/wait.h>
-
 #include <cstdint>
 #include <map>
 #include <string>
@@ -15,14 +13,6 @@
 namespace slurmgate::running {
 
 using JobId = std::uint32_t;
-
-/// As a shell reports a process that this signal ended.
-constexpr int exit_code_for_signal(int signal) { return signal_base + signal; }
-
-/// Of a status from `waitpid`, or from Slurm.
-constexpr int exit_code_of(int status) {
-    return WIFSIGNALED(status) ? exit_code_for_signal(WTERMSIG(status)) : WEXITSTATUS(status);
-}
 
 /// A plain job, an array's task, all its waiting tasks, or a heterogeneous job's component.
 struct Part {

@@ -12,5 +12,8 @@ function(slurmgate_place target directory)
         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${directory}
         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${directory}
         INSTALL_RPATH_USE_LINK_PATH ON)
+    # Not every Slurm program that loads a plugin has all the symbols that it names.
+    target_link_options(${target} PRIVATE
+        $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,MODULE_LIBRARY>:LINKER:-z,lazy>)
     install(TARGETS ${target} DESTINATION ${directory})
 endfunction()

@@ -2,6 +2,8 @@
 # Most of a file's compile time goes on the templates that all files use. So the sources of a
 # directory are compiled as one, and their private names must differ.
 set(compiled_alone
+    "common/base/calendar.cpp"  # these two would bring their libraries into the SPANK plugins
+    "common/base/json.cpp"
     "cli/doctor/"       # each has its own `topic`
     "cli/report.cpp"    # these open a namespace
     "cli/run.cpp"

@@ -91,7 +91,7 @@ void prepare_batch_script(const Hook& hook, const Settings& settings, JobEnviron
     }
     const StageEnd end = stripe_images(hook, settings, environment, environment.entries());
     // The job was cancelled, but the signal passes over a process still named slurmstepd.
-    if (end == StageEnd::terminated) _exit(signal_base + SIGTERM);
+    if (end == StageEnd::terminated) _exit(exit_code_for_signal(SIGTERM));
     if (end == StageEnd::failed) _exit(EXIT_FAILURE);
 }
 

@@ -43,7 +43,7 @@ void read_stack(const fs::path& path, std::set<fs::path> open, std::vector<Stack
 
 }  // namespace
 
-std::vector<StackLine> benchmark_stack_lines(const std::string& path) {
+std::vector<StackLine> stack_lines(const std::string& path) {
     std::vector<StackLine> lines;
     read_stack(path, {}, lines);
     return lines;
@@ -55,7 +55,7 @@ std::string plugstack_path(const SlurmConf& conf) {
 }
 
 std::vector<StackLine> lines_loading(const char* plugin, const SlurmConf& conf) {
-    auto lines = benchmark_stack_lines(plugstack_path(conf));
+    auto lines = stack_lines(plugstack_path(conf));
     std::erase_if(
         lines, [&](const StackLine& line) { return fs::path(line.plugin).filename() != plugin; });
     return lines;

@@ -16,7 +16,7 @@ struct StackLine {
 };
 
 /// The lines that name any plugin, in a plugstack.conf and the files that it includes.
-std::vector<StackLine> benchmark_stack_lines(const std::string& path);
+std::vector<StackLine> stack_lines(const std::string& path);
 
 std::string plugstack_path(const SlurmConf& conf);
 

@@ -74,9 +74,14 @@ bool examine_plugin_file(const Patient& patient, const std::string& path, std::s
         report.problem(topic, path + " is no Slurm plugin", "install slurmgate again");
         return false;
     }
-    const auto built_for = fmt::format("{}.{:02}", *version >> 16U, (*version >> 8U) & 0xffU);
+    const auto release = fmt::format("{}.{:02}.", *version >> 16U, (*version >> 8U) & 0xffU);
+    const auto built_for = release + std::to_string(*version & 0xffU);
     const auto running = patient.controller ? patient.setting("SLURM_VERSION") : built_for_slurm();
-    if (running.starts_with(built_for + ".")) return true;
+    // Only a SPANK plugin may be of another maintenance release. A build may add to the number.
+    const bool is_spank = file.filename() != Installation::job_submit_plugin;
+    if (is_spank ? running.starts_with(release)
+                 : running.substr(0, running.find_first_not_of("0123456789.")) == built_for)
+        return true;
     report.problem(
         topic,
         fmt::format("{} was built for Slurm {}, and Slurm {} refuses it", path, built_for, running),

@@ -51,7 +51,10 @@ Result<TimeZone> TimeZone::named(const std::string& name) {
 }
 
 const date::time_zone& TimeZone::zone() const {
-    return zone_ != nullptr ? *zone_ : *date::current_zone();
+    if (zone_ != nullptr) return *zone_;
+    // Finding it reads files.
+    static const date::time_zone& machines = *date::current_zone();
+    return machines;
 }
 
 Result<Instant> TimeZone::parse(std::string_view text) const {

@@ -51,6 +51,8 @@ class Diagnostics {
     void warning(Place place, std::string message, std::string help = {});
 
     std::size_t error_count() const { return error_count_; }
+    /// Whether another error would be listed, and so is worth a costly help.
+    bool lists_more() const { return error_count_ < max_listed; }
     bool has_errors() const { return error_count_ > 0; }
     /// In the order of their places; at most `max_listed` of each severity.
     std::vector<Diagnostic> sorted() const;

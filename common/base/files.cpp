@@ -62,14 +62,20 @@ Result<> replace_file(const std::string& path, std::string_view content, mode_t 
     return failure("cannot write {}: {}", path, written.error());
 }
 
+mode_t usual_file_mode() {
+    const mode_t mask = umask(0);
+    umask(mask);
+    return DEFFILEMODE & ~mask;
+}
+
 std::string normal_path(std::string_view path, std::string_view base) {
     // Nearly every job's paths are normal already, and std::filesystem is slow to find that out.
     if (path.starts_with('/') && !path.ends_with('/') && path.find("//") == path.npos &&
         path.find("/.") == path.npos)
         return std::string(path);
     std::string normal = (std::filesystem::path(base) / path).lexically_normal().string();
+    while (normal.starts_with("//")) normal.erase(0, 1);
     if (normal.size() > 1 && normal.back() == '/') normal.pop_back();
-    if (normal.starts_with("//")) normal.erase(0, normal.find_first_not_of('/') - 1);
     return normal;
 }
 

@@ -39,6 +39,9 @@ Result<> write_all(int descriptor, std::string_view bytes);
 /// Readers see the old content or the new, never a part, also after a power cut.
 Result<> replace_file(const std::string& path, std::string_view content, mode_t mode);
 
+/// What a shell would give a new file. Not for a process whose other threads create files.
+mode_t usual_file_mode();
+
 /// `path` made absolute against `base`, without `.`, `..` or a trailing slash. Reads no disk.
 std::string normal_path(std::string_view path, std::string_view base);
 

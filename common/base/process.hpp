@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <sys/wait.h>
+
 #include <chrono>
 #include <functional>
 #include <string>
@@ -26,8 +28,13 @@ struct ProgramCall {
     std::function<bool()> keep_waiting;
 };
 
-/// A shell reports death by a signal as this plus the signal's number.
-constexpr int signal_base = 128;
+/// As a shell reports a process that this signal ended.
+constexpr int exit_code_for_signal(int signal) { return 128 + signal; }
+
+/// Of a status from `waitpid`, or from Slurm.
+constexpr int exit_code_of(int status) {
+    return WIFSIGNALED(status) ? exit_code_for_signal(WTERMSIG(status)) : WEXITSTATUS(status);
+}
 
 struct Completion {
     enum class Cause { exited, signalled, timed_out, abandoned };

@@ -53,7 +53,8 @@ Value Value::record(const void* object) {
 Value Value::indexed_list(std::vector<Value> items) {
     constexpr std::size_t shortest_indexed = 16;
     List list{std::move(items)};
-    if (list.items.size() >= shortest_indexed && list.items.front().kind() == Kind::text) {
+    const auto is_text = [](const Value& item) { return item.kind() == Kind::text; };
+    if (list.items.size() >= shortest_indexed && std::ranges::all_of(list.items, is_text)) {
         for (const auto& item : list.items) list.index.insert(item.text());
     }
     Value value;
@@ -85,7 +86,11 @@ Value Value::as_default() && {
     return std::move(*this);
 }
 
-void Value::fail() const { throw EvaluationError(std::get<std::string>(payload_)); }
+// Only a key of `data` that is blank in every row passes the checker as any type.
+void Value::fail() const {
+    throw EvaluationError(is_missing() ? std::get<std::string>(payload_)
+                                       : "a key of 'data' that is used here has no value");
+}
 
 Duration Value::duration() const {
     if (amount() > farthest_second) return Duration::unlimited();
@@ -173,10 +178,7 @@ Result<Value> parse_value(Kind kind, const std::string& text, const TimeZone& zo
         case Kind::number: break;
         default: return Value(text);
     }
-    const bool negative = text.starts_with('-');
-    const auto amount = yaml::parse_amount(std::string_view(text).substr(negative ? 1 : 0));
-    if (!amount) return failure("'{}' is not a number", text);
-    return Value(negative ? -*amount : *amount);
+    return as_value(yaml::parse_number(text));
 }
 
 }  // namespace slurmgate::expr

@@ -99,7 +99,9 @@ class Value {
 
     template <class T>
     const T& get() const {
-        return std::get<T>(checked().payload_);
+        const T* held = std::get_if<T>(&checked().payload_);
+        if (held == nullptr) fail();
+        return *held;
     }
 
     Kind kind_ = Kind::nothing;

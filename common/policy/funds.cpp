@@ -8,12 +8,9 @@ namespace slurmgate {
 namespace {
 
 Result<double> parse_signed_amount(const std::string& text) {
-    const bool negative = text.starts_with('-');
-    return yaml::parse_amount(std::string_view(text).substr(negative ? 1 : 0))
-        .map([&](double amount) { return negative ? -amount : amount; })
-        .map_error([&](const auto&) {
-            return fmt::format("'{}' is not a number of hours such as 100000 or -50", text);
-        });
+    return yaml::parse_number(text).map_error([&](const auto&) {
+        return fmt::format("'{}' is not a number of hours such as 100000 or -50", text);
+    });
 }
 
 Deposit read_deposit(const yaml::Node& node, const TimeZone& zone, Diagnostics& diagnostics) {

@@ -117,11 +117,11 @@ class TreeBuilder : public YAML::EventHandler {
             place.offset = std::min(value, text.size());
         }
         if (text[place.offset] == '!' || (tag != "?" && tag != "!" && !tag.empty())) {
+            const std::string line = diagnostics_.lists_more() ? place.line_text() : "";
             diagnostics_.error(
                 {file_, place.offset, 1},
                 "YAML takes a leading '!' as a tag and drops it; to negate, write 'not'",
-                "write: " +
-                    replace_all(replace_all(trim(place.line_text()), "! ", "!"), " !", " not "));
+                "write: " + replace_all(replace_all(trim(line), "! ", "!"), " !", " not "));
         }
         return place;
     }
@@ -211,12 +211,12 @@ class TreeBuilder : public YAML::EventHandler {
                                        "value with a comma needs quotes, and a key needs ': '",
                                        key.text)
                          : "this line has no ': ' after its key",
-                map.flow ? quoting_help(key.place) : "");
+                map.flow && diagnostics_.lists_more() ? quoting_help(key.place) : "");
         } else if (const auto [first, fresh] = map.key_offsets.emplace(key.text, key.place.offset);
                    !fresh) {
             diagnostics_.error(
                 key.place, fmt::format("duplicate key '{}'", key.text),
-                diagnostics_.error_count() < Diagnostics::max_listed
+                diagnostics_.lists_more()
                     ? fmt::format("it first stands on line {}", Place{file_, first->second}.line())
                     : "");
         } else {
@@ -274,6 +274,21 @@ std::optional<Diagnostic> find_excess_punctuation(const std::shared_ptr<const So
     return std::nullopt;
 }
 
+// yaml-cpp takes seconds over a million values. A line holds one at least, and two with a key.
+std::optional<Diagnostic> find_excess_values(const std::shared_ptr<const SourceFile>& file,
+                                             Usage usage) {
+    const std::string_view text = file->text;
+    for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+        end = std::min(text.find('\n', start), text.size());
+        const auto line = trim(text.substr(start, end - start));
+        if (line.empty() || line.starts_with('#')) continue;
+        const bool has_key = line.ends_with(':') || line.find(": ") != std::string_view::npos;
+        if (auto reason = usage.add(has_key ? 2 : 1, 0))
+            return Diagnostic{.place = Place{file, start, 1}, .message = *std::move(reason)};
+    }
+    return std::nullopt;
+}
+
 std::optional<Diagnostic> parse(const std::shared_ptr<const SourceFile>& file,
                                 TreeBuilder& builder) {
     try {
@@ -306,6 +321,7 @@ std::optional<Node> read(const std::shared_ptr<const SourceFile>& file, Usage& u
     const auto errors_before = diagnostics.error_count();
     TreeBuilder builder(file, usage, diagnostics);
     auto fault = find_excess_punctuation(file);
+    if (!fault) fault = find_excess_values(file, usage);
     if (!fault) fault = find_odd_space(file);
     if (!fault) fault = parse(file, builder);
     if (fault) diagnostics.error(fault->place, fault->message, fault->help);

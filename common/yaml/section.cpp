@@ -27,14 +27,17 @@ Result<bool> parse_flag(std::string_view text) {
     return failure("'{}' is neither true nor false", text);
 }
 
+Result<double> parse_number(std::string_view text) {
+    double number = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (error != std::errc{} || end != text.data() + text.size() || !std::isfinite(number))
+        return failure("'{}' is not a number", text);
+    return number;
+}
+
 Result<double> parse_amount(std::string_view text) {
-    double amount = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), amount);
-    if (error != std::errc{} || end != text.data() + text.size() || !std::isfinite(amount) ||
-        amount < 0) {
-        return failure("'{}' is not a number of 0 or more, such as 1000 or 0.5", text);
-    }
-    return amount;
+    if (auto amount = parse_number(text); amount && *amount >= 0) return amount;
+    return failure("'{}' is not a number of 0 or more, such as 1000 or 0.5", text);
 }
 
 bool expect_scalar(const Node& node, Diagnostics& diagnostics) {
@@ -44,7 +47,9 @@ bool expect_scalar(const Node& node, Diagnostics& diagnostics) {
         node.place,
         node.is_null() ? "a value is missing here"
                        : fmt::format("expected a single value, found {}", kind_name(node)),
-        !node.is_null() && (opener == '{' || opener == '[') ? quoting_help(node.place) : "");
+        diagnostics.lists_more() && !node.is_null() && (opener == '{' || opener == '[')
+            ? quoting_help(node.place)
+            : "");
     return false;
 }
 

@@ -21,7 +21,9 @@ struct Schema {
 };
 
 Result<bool> parse_flag(std::string_view text);
-/// A number of 0 or more, which may have a fraction.
+/// Finite, and may have a sign and a fraction.
+Result<double> parse_number(std::string_view text);
+/// A number of 0 or more.
 Result<double> parse_amount(std::string_view text);
 
 /// False, with an error, for anything but a scalar.

@@ -71,11 +71,9 @@ daemons and MariaDB.
 %setup -q
 
 %build
-# Plugins bind lazily: not every Slurm program that loads one has all the symbols that it names.
 CXXFLAGS="%{optflags}" LDFLAGS="%{?build_ldflags}" cmake -S . -B build -G Ninja \
     -DCMAKE_BUILD_TYPE=None -DCMAKE_INSTALL_PREFIX=%{_prefix} -DBUILD_TESTING=OFF \
-    -DCMAKE_PREFIX_PATH=%{slurm_prefix} -DSLURMGATE_SLURM_CONF=%{slurm_conf} \
-    -DCMAKE_MODULE_LINKER_FLAGS="%{?build_ldflags} -Wl,-z,lazy"
+    -DCMAKE_PREFIX_PATH=%{slurm_prefix} -DSLURMGATE_SLURM_CONF=%{slurm_conf}
 cmake --build build %{?_smp_mflags}
 
 %install

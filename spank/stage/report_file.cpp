@@ -18,13 +18,6 @@ namespace slurmgate::benchmark {
 namespace {
 
 constexpr std::size_t max_added_bytes = 16 << 20;
-constexpr mode_t anyone = 0666;
-
-mode_t usual_mode() {
-    const mode_t mask = umask(0);
-    umask(mask);
-    return anyone & ~mask;
-}
 
 Json step_json(const std::string& name, const StepResult& result) {
     return Json::object({{"name", name},
@@ -140,7 +133,7 @@ Result<> ReportFile::write() const {
         .set("steps", steps)
         .set("metrics", metrics_json(metrics_path_, problems));
     report.set("problems", problems);
-    return replace_file(path_, report.indented() + "\n", usual_mode());
+    return replace_file(path_, report.indented() + "\n", usual_file_mode());
 }
 
 void ReportFile::remove_hidden_files() const {

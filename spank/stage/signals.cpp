@@ -59,7 +59,7 @@ void end_like(int wait_status) {
     sigaddset(&one, signal);
     sigprocmask(SIG_UNBLOCK, &one, nullptr);
     std::raise(signal);
-    _exit(signal_base + signal);
+    _exit(exit_code_for_signal(signal));
 }
 
 }  // namespace slurmgate::benchmark

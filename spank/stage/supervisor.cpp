@@ -36,10 +36,6 @@ std::string token_of_run() {
     return seed ? seed->substr(0, seed->find(':')) : random_token();
 }
 
-int shell_code(int status) {
-    return WIFSIGNALED(status) ? signal_base + WTERMSIG(status) : WEXITSTATUS(status);
-}
-
 class Supervisor {
   public:
     Supervisor(Work& work, std::uint32_t job, const Orders& orders)
@@ -231,7 +227,7 @@ class Supervisor {
 
     void note_end() {
         report_.update(Json::object({{"state", state()},
-                                     {"exit_code", shell_code(status_)},
+                                     {"exit_code", exit_code_of(status_)},
                                      {"end_time", std::time(nullptr)}}));
     }
 
@@ -250,7 +246,7 @@ class Supervisor {
             staged = take_step("stage-out", [&] { return gathered; });
         if (settings_.post_hook) {
             environment_.set("BENCHMARK_STATE", state());
-            environment_.set("BENCHMARK_EXIT_CODE", std::to_string(shell_code(status_)));
+            environment_.set("BENCHMARK_EXIT_CODE", std::to_string(exit_code_of(status_)));
             staged = run_hook("post", *settings_.post_hook) && staged;
         }
         if (is_stopping()) learn_end(true);

@@ -106,5 +106,5 @@ END
     printf 'version: 1\nsettings: {pbs: true}\n' >p.yaml
     line ana '' '"verdict":"reject","rule":"pbs"' >log
     run -0 slurmgate replay -f p.yaml log
-    assert_contains "$output" "older logs lack PBS chunks"
+    assert_contains "$output" "has PBS chunks"
 }

@@ -120,7 +120,7 @@ assert_pi() {
 @test "the plugin brings no library of its own into Slurm's commands" {
     run -0 readelf --dynamic "$SLURMGATE_BUILD/lib/slurmgate/spank_benchmark.so"
     assert_contains "$output" libc.so
-    for library in libstdc++ libfmt libyaml libre2 libjansson; do
+    for library in libstdc++ libfmt libyaml libre2 libjansson libdate; do
         refute_contains "$output" "$library"
     done
 }

@@ -117,6 +117,19 @@ restore_policy() {
     assert_contains "$output" "job_submit_slurmgate.so is in no directory of PluginDir"
 }
 
+@test "only the controller's plugin must be of Slurm's very maintenance release" {
+    local other=$SANDBOX_CONF_DIR/patched
+    mkdir "$other"
+    printf '%s\n' '#include <slurm/slurm.h>' 'const unsigned plugin_version = SLURM_VERSION_NUMBER + 1;' |
+        cc -shared -fPIC -x c - -o "$other/spank_benchmark.so"
+    cp "$other"/{spank_benchmark,job_submit_slurmgate}.so
+    echo "optional $other/spank_benchmark.so" >"$stack"
+    sed -i "s|^PluginDir=|&$other:|" "$SLURM_CONF"
+    run -1 as root slurmgate doctor
+    assert_contains "$output" "$other/job_submit_slurmgate.so was built for Slurm"
+    refute_contains "$output" "spank_benchmark.so was built"
+}
+
 @test "--nodes names the node whose slurmstepd lacks the SPANK plugin" {
     run -0 as root slurmgate doctor --nodes all
     assert_contains "$output" "the SPANK plugin is loaded on n[1-3]"

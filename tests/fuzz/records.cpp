@@ -106,7 +106,7 @@ void check_slurm_conf(std::string_view text) {
 }
 
 void check_plugstack(std::string_view text) {
-    for (const auto& line : benchmark_stack_lines(on_disk(text, "plugstack.conf")))
+    for (const auto& line : stack_lines(on_disk(text, "plugstack.conf")))
         require(!line.plugin.empty() && !contains(line.plugin + join(line.arguments), '#'),
                 "a line names a plugin, and holds no comment");
 }

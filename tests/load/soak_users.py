@@ -2,12 +2,16 @@
 """Users who submit and update at random, within the policy and against it, and check each job."""
 import errno
 import random
+import time
 from collections import Counter
 
 import kaust
 from cluster import Answer, Client
 
 MOST_JOBS = 25
+# Slurm drops some connections while it is reconfigured, with or without a plugin. Its own codes
+# for that start at 1000.
+LOST = {errno.ECONNRESET, errno.EPIPE, errno.ENOTCONN, *range(1000, 1005), 1013, 5004, 5005}
 MINUTES = [1, 20, 21, 120, 121, 600, kaust.LONGEST_MINUTES, kaust.LONGEST_MINUTES + 1]
 # Slurm would take each of these, but the policy does not leave them to the user.
 DETOURS = [{"partition": "smp", "qos": "special"}, {"partition": "pool", "qos": "long"},
@@ -34,6 +38,12 @@ class User:
             self.update(self.random.choice(list(self.jobs)), minutes, detour)
         else:
             self.submit(minutes, detour)
+
+    def adopt(self, job: str, partition: str) -> None:
+        """Takes on a job whose submission was never answered."""
+        self.jobs[job] = {partition: True} if partition in ("idle", "gpu") else {}
+        self.check(job)
+        self.cancel(job)
 
     def leave(self) -> None:
         for job in list(self.jobs):
@@ -83,11 +93,12 @@ class User:
         self.ask(f"cancel id={job}")
 
     def ask(self, line: str) -> Answer:
-        """Tries again when told to, as sbatch does."""
+        """Tries again when told to, as sbatch does, and when the answer is lost."""
         for _ in range(100):
             answer = self.client.ask(line)
             self.slowest_seconds = max(self.slowest_seconds, (answer.end - answer.start) / 1e6)
-            if answer.code != errno.EAGAIN:
+            if answer.code != errno.EAGAIN and answer.code not in LOST:
                 break
-            self.tally["told to try again"] += 1
+            self.tally["connection lost" if answer.code in LOST else "told to try again"] += 1
+            time.sleep(0.05)
         return answer

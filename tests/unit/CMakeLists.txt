@@ -11,7 +11,7 @@ function(slurmgate_unit_tests name library)
     # Optimising test bodies only slows the build.
     target_compile_options(${name}_tests PRIVATE -O0)
     add_test(NAME unit/${name} COMMAND ${name}_tests --gtest_brief=1)
-    set_tests_properties(unit/${name} PROPERTIES LABELS unit)
+    set_tests_properties(unit/${name} PROPERTIES LABELS unit TIMEOUT 900)
 endfunction()
 
 slurmgate_unit_tests(base slurmgate_base base)

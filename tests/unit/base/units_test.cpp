@@ -66,6 +66,7 @@ TEST(Path, IsNormalisedWithoutTheDisk) {
     EXPECT_EQ(normal_path("../b/./c/", "/x/y"), "/x/b/c");
     EXPECT_EQ(normal_path("//home/../../etc", "/x"), "/etc");
     EXPECT_EQ(normal_path("//", "/x"), "/");
+    EXPECT_EQ(normal_path("///", "/x"), "/");
 }
 
 // A search to the end of the text for each bad byte would take minutes here.

@@ -226,6 +226,15 @@ TEST(BlankData, IsAnErrorWhereTheLoaderNeedsItsValue) {
     }
 }
 
+TEST(BlankData, OfNoKnownTypeFailsItsRule) {
+    const PolicyText text(R"yaml(version: 1
+data: {t: {a: null, b: 1}}
+rules: [{name: r, when: data.t.a == job.comment, warn: same}]
+)yaml");
+    ASSERT_TRUE(text.policy) << text.said();
+    EXPECT_EQ(decide_with(text).faults.size(), 1U);
+}
+
 TEST(DataFile, ReadsAsPeopleSaveIt) {
     const PolicyText text(
         "version: 1\ndata: {who: {file: who.txt}}\nrules:\n- name: r\n  reject: "

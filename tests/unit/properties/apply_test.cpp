@@ -17,21 +17,22 @@ class Apply : public Property {
     std::string made_up_site() {
         std::string text = "version: 1\n" + fill("root_qos: <<all|all|keep>>\n");
         Names accounts = some_of({"a", "b", "c", "d"});
-if (one_in(2)) std::reverse(accounts.begin(), accounts.end());
-const Names qos = some_of({"normal", "short", "long", "scavenge"});
+        if (one_in(2)) std::reverse(accounts.begin(), accounts.end());
+        const Names qos = some_of({"normal", "short", "long", "scavenge"});
         if (!qos.empty()) text += "default_qos: " + one_of(qos) + "\nqos:\n";
         for (const auto& name : qos) {
-            text +=
-                fmt::format("  {}: {}\n", name,
-                            map_of({"priority: <<0|5>>", "max_time: <<90s|2h|unlimited>>",
-                                    "usage_factor: <<0|1|0.1234567>>", "max_jobs_per_user: 3",
-                                    "bank: {core_hours: <<0|1.5>>}", accounts.empty() ? "max_gpus_per_job: 1" : "separate_fairshare: apart",
-                                    "slurm: {GrpJobs: <<-1|4>>}"}));
+            text += fmt::format(
+                "  {}: {}\n", name,
+                map_of({"priority: <<0|5>>", "max_time: <<90s|2h|unlimited>>",
+                        "usage_factor: <<0|1|0.1234567>>", "max_jobs_per_user: 3",
+                        "bank: {core_hours: <<0|1.5>>}",
+                        accounts.empty() ? "max_gpus_per_job: 1" : "separate_fairshare: apart",
+                        "slurm: {GrpJobs: <<-1|4>>}"}));
         }
         text += "partitions:\n  main: " +
                 fill("{nodes: n1, <<default: true|max_cores_per_user: 8>>}\naccounts:\n");
         Names parents{"root"};
-        
+
         for (const auto& name : accounts) {
             Names entries{"parent: " + one_of(parents),
                           "shares: <<0|1|7>>",
