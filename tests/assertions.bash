@@ -21,3 +21,13 @@ refute_contains() {
 assert_matches() {
     [[ $1 =~ $2 ]] || fail "expected to match: $2" "got: $1"
 }
+
+# json FILTER: of what the last `run` printed.
+json() {
+    # shellcheck disable=SC2154 # bats sets it
+    jq --compact-output "$1" <<<"$output"
+}
+
+assert_json() {
+    assert_equal "$(json "$1")" "$2"
+}

@@ -13,10 +13,6 @@ setup() {
     printf '#!/bin/sh\n#SBATCH -t 10:00:00\n#SBATCH -n 4\n' >job.sh
 }
 
-json() {
-    jq --compact-output "$1" <<<"$output"
-}
-
 @test "check lists every error with its place, and exits 1" {
     cat >policy.yaml <<'END'
 version: 1

@@ -20,7 +20,7 @@ nodes:
 END
 }
 
-@test "without its tests, it is shorter than the 96 lines that it replaces" {
+@test "without its tests, it takes under 96 lines" {
     (($(sed '/^tests:/,$d' "$example" | wc -l) < 96))
 }
 

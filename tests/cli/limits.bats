@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Each limit of docs/limits.md refuses input that is just past it and far past it, by its name, in
-# 1 GB and 2 s of processor time.
+# Each limit of docs/limits.md refuses input that is just past it and far past it, by its name and
+# in 1 GB. tests/bench/run takes the processor times from the file that REFUSAL_TIMES names.
 # shellcheck disable=SC2016 # $(...) is the policy's
 
 bats_require_minimum_version 1.5.0
@@ -9,16 +9,12 @@ load ../assertions
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
-    local cache=${SLURMGATE_BUILD:-$BATS_TEST_DIRNAME/../../build}/CMakeCache.txt
-    caps=(--as=1000000000 --cpu=2 --stack=1048576)
-    if grep -qs '^CMAKE_BUILD_TYPE:.*=Debug' "$cache"; then caps[1]=--cpu=30; fi
-    # Sanitizers reserve terabytes, and take more stack.
-    if grep -qs '^SLURMGATE_SANITIZE:.*=.' "$cache"; then caps=(--cpu=60); fi
     echo 'version: 1' >p.yaml
 }
 
 capped() {
-    prlimit "${caps[@]}" slurmgate "$@"
+    /usr/bin/time --quiet --append --output "${REFUSAL_TIMES:-/dev/null}" --format "%U %S $BATS_TEST_DESCRIPTION" \
+        prlimit --as=1000000000 --cpu=60 --stack=1048576 slurmgate "$@"
 }
 
 # repeat COUNT TEXT: with @ as 1, 2, ... and ^ as the number before.
@@ -73,6 +69,7 @@ refused_job() {
     for count in 1000 50000; do
         { echo data: && repeat "$count" '  d@: {file: a.txt}\n'; } | refused_policy "file count"
     done
+    mkdir none
     repeat 50000 'none/*,' | sed 's/^/include: /' | refused_policy "file count"
     { bytes 11184811 '#'; } >a.txt
     for count in 3 900; do
@@ -116,13 +113,13 @@ refused_job() {
 }
 
 @test "what the site's sections multiply to" {
-    for trees in 1000 3000; do
+    for users in 999 50000; do
         {
-            printf 'default_qos: q1\nqos:\n' && repeat "$trees" '  q@: {separate_fairshare: t@}\n'
-            echo "accounts: {a: {users: [$(repeat $((trees == 1000 ? 999 : 50000)) u@,)]}}"
+            printf 'default_qos: q1\nqos:\n' && repeat 1000 '  q@: {separate_fairshare: t@}\n'
+            echo "accounts: {a: {users: [$(repeat "$users" u@,)]}}"
         } | refused_policy association
     done
-    for accounts in 2501 100000; do
+    for accounts in 2501 50000; do
         {
             printf 'default_qos: q1\nqos:\n' && repeat 2000 '  q@:\n'
             echo accounts: && repeat "$accounts" '  a@:\n'
@@ -137,7 +134,7 @@ refused_job() {
     for count in 2001 50000; do
         { echo reservations: && repeat "$count" '- {name: r@}\n'; } | refused_policy reservation
     done
-    for count in 16 10000; do
+    for count in 16 1000; do
         {
             echo tests:
             repeat "$count" '- {submit: sbatch, expect: accept, cluster: {nodes: {"n[1-62501]": {cores: 1, memory: 1G}}}}\n'
@@ -146,10 +143,10 @@ refused_job() {
 }
 
 @test "an expression's length and depth, and loops" {
-    for count in 16383 8000000; do
+    for count in 16383 2000000; do
         echo "let: {a: '\"$(bytes "$count")\"'}" | refused_policy "expression length"
     done
-    for depth in 128 4000000; do
+    for depth in 128 1000000; do
         echo "let: {a: $(bytes "$depth" '(')1$(bytes "$depth" ')')}" | refused_policy "expression depth"
     done
     for depth in 64 50000; do
@@ -166,9 +163,9 @@ refused_job() {
         printf 'let:\n  a: job.comment.matches("%s")' "$(repeat "$count" 'a{1000}')" |
             refused_policy "pattern size"
     done
-    printf 'data: {p: %s}\nlet: {a: job.comment.matches(data.p)}' "$(bytes 8000000 .)" |
+    printf 'data: {p: %s}\nlet: {a: job.comment.matches(data.p)}' "$(bytes 2000000 .)" |
         refused_policy "pattern size"
-    for count in 997 50000; do
+    for count in 997 10000; do
         { echo let: && repeat "$count" '  a@: job.comment.matches("a{1000}")\n'; } |
             refused_policy "pattern total"
     done

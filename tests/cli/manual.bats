@@ -44,8 +44,9 @@ setup() {
 }
 
 @test "every subcommand and option that the prose names exists" {
-    local words word command
+    local words word command named=0
     while read -ra words; do
+        named=$((named + 1))
         command=${words[1]}
         run -0 slurmgate "$command" --help
         assert_contains "$output" " $command [OPTIONS]"
@@ -55,6 +56,7 @@ setup() {
         done
     done < <(cat "$root"/README.md "$root"/docs/*.md | tr '\n[]' '   ' |
         grep -oP '`(sudo )?\Kslurmgate +[a-z][^`]*(?=`)' | sort -u)
+    ((named > 10))
 }
 
 @test "the manual names every subcommand, option and key of the policy" {

@@ -71,7 +71,8 @@ policy() {
     slurmgate prepare a.sqsh 2>progress 3>&- &
     timeout 60 sh -c 'until grep -q "s so far" progress; do sleep 0.2; done' || true
     kill $!
-    wait $! || assert_equal $? 2
+    wait $! && status=0 || status=$?
+    assert_equal "$status" 2
     assert_matches "$(<progress)" "a.sqsh: [0-9]+ s so far.*interrupted"
     assert_equal "$(find . -name '.slurmgate*')" ""
 }

@@ -25,10 +25,6 @@ line() {
         "$1" "$2" "${3:-\"verdict\":\"accept\"}"
 }
 
-assert_json() {
-    assert_equal "$(jq -c "$1" <<<"$output")" "$2"
-}
-
 @test "differences from what really happened are summed by rule and by user" {
     {
         line ana '"time":18000'

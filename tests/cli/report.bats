@@ -10,10 +10,6 @@ setup() {
     export SLURM_CONF=$PWD/absent.conf
 }
 
-json() {
-    jq --compact-output "$1" <<<"$output"
-}
-
 @test "the table has a row of medians for each series and node count" {
     for seconds in 30 10 11; do write_report r/a/$seconds.json 2 $seconds ".metrics.gflops = $seconds"; done
     write_report r/a/deep/failed.json 2 1 '.state = "failed"'

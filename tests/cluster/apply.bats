@@ -4,6 +4,7 @@
 # starts from what the one before left.
 
 load harness
+load database
 
 setup_file() {
     start_sandbox --nodes 3 --user ana:grp1 --user ben:grp1,grp2 --user carol --user solo \
@@ -42,15 +43,6 @@ END
 
 apply() {
     as root slurmgate apply --yes "$@"
-}
-
-qos() {
-    as root sacctmgr -nP show qos "$1" "format=$2"
-}
-
-# Takes an account, a user or '', and a format.
-association() {
-    as root sacctmgr -nP show assoc cluster=sandbox "account=$1" "format=user,$3" | sed -n "s/^$2|//p"
 }
 
 transactions() {

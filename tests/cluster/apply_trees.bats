@@ -3,6 +3,7 @@
 # Account trees, funds and `slurm:` settings. Each test starts from what the one before left.
 
 load harness
+load database
 
 setup_file() {
     start_sandbox --nodes 2 --user ana:grp1 --user ben
@@ -12,15 +13,6 @@ setup_file() {
 apply() {
     { echo 'version: 1' && cat; } >"$SANDBOX_CONF_DIR/slurmgate.yaml"
     as root slurmgate apply --yes
-}
-
-qos() {
-    as root sacctmgr -nP show qos "$1" "format=$2"
-}
-
-# Takes an account, a user or '', and a format.
-association() {
-    as root sacctmgr -nP show assoc "account=$1" "format=user,$3" | sed -n "s/^$2|//p"
 }
 
 # As slurmctld has it, indented by depth.

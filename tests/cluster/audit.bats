@@ -25,15 +25,9 @@ setup() {
     log=$BATS_TEST_TMPDIR/log/decisions.jsonl
 }
 
-has_more_than() {
-    (($(grep -cF -- "$2" "$3") > $1))
-}
-
 # SETTINGS [MODE OF THE RULE THAT REFUSES]
 use_policy() {
-    local loads
-    loads=$(grep -cF "slurmgate: loaded" "$controller_log")
-    cat >"$policy" <<END
+    reloading tee "$policy" >/dev/null <<END
 # $BATS_TEST_NUMBER
 version: 1
 settings: {$1}
@@ -49,7 +43,6 @@ rules:
     when: job.job_name == "hello"
     warn: welcome
 END
-    wait_until has_more_than "$loads" "slurmgate: loaded" "$controller_log"
 }
 
 wait_for_lines() {

@@ -3,6 +3,7 @@
 # Restriping of images. Slurm is real; lfs and uenv are the stand-ins in standins/.
 
 load harness
+load images
 
 setup_file() {
     export LUSTRE=$BATS_FILE_TMPDIR/lustre LFS=$BATS_FILE_TMPDIR/lfs
@@ -17,25 +18,15 @@ setup_file() {
 setup() {
     install -m 755 "$BATS_TEST_DIRNAME/standins/lfs" "$LFS"
     directory="$LUSTRE/test $BATS_TEST_NUMBER"
-    use_image "$directory/my \$(image).squashfs"
+    image="$directory/my \$(image).squashfs"
     as ana mkdir "$directory"
     as ana touch "$image"
     lock=$directory/.slurmgate-$(stat -c %i "$image").lock
 }
 
-use_image() {
-    image=$1
-}
-
 # Sets the stand-in's layout, osts or fault for the image.
 given() {
     as ana tee "$image.$1" <<<"$2" >/dev/null
-}
-
-assert_migrations() {
-    local count=0
-    [[ ! -e $image.log ]] || count=$(wc -l <"$image.log")
-    assert_equal "$count migrations" "$1 migrations"
 }
 
 # Runs a step on the image, and checks that it ran.
@@ -106,7 +97,7 @@ two_steps() {
     assert_equal "$output" "benchmark: $image: skipped: not on Lustre"$'\nran'
     assert_migrations 0
     as ana touch local.squashfs
-    use_image "$SANDBOX_HOME_DIR/ana/local.squashfs"
+    image="$SANDBOX_HOME_DIR/ana/local.squashfs"
     step --benchmark
     assert_equal "$output" "benchmark: $image: skipped: not on Lustre"$'\nran'
 }

@@ -186,11 +186,7 @@ exported_symbols() {
 }
 
 @test "a hanging group look-up makes its user's client retry, and holds up nobody else" {
-    export SLOW_DIRECTORY=$BATS_FILE_TMPDIR/hanging
-    mkdir "$SLOW_DIRECTORY"
-    touch "$SLOW_DIRECTORY"/{slow,stuck}
-    cc -shared -fPIC -o "$SLOW_DIRECTORY.so" "$BATS_TEST_DIRNAME/standins/slow_directory.c"
-    as root env LD_PRELOAD="$SLOW_DIRECTORY.so" sandbox restart slurmctld
+    hang_lookups_of slow stuck
 
     said=$BATS_TEST_TMPDIR/said
     as slow sbatch --hold -t 5 --comment groups --wrap true >"$said" 2>&1 &

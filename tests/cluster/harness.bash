@@ -13,7 +13,7 @@
 #     }
 #
 # By hand, as root: `bats tests/cluster/FILE.bats`. SLURMGATE_BUILD names the build tree (default:
-# build/).
+# build-root/, which tests/run makes).
 #
 # Tests run outside the sandbox, and `as` enters it. These directories have the same path on both
 # sides, and every user can read them, so plain shell commands reach their files:
@@ -41,7 +41,7 @@
 bats_require_minimum_version 1.5.0
 load ../assertions
 
-SLURMGATE_BUILD=${SLURMGATE_BUILD:-$BATS_TEST_DIRNAME/../../build}
+SLURMGATE_BUILD=${SLURMGATE_BUILD:-$BATS_TEST_DIRNAME/../../build-root}
 COMMAND_TIMEOUT=${COMMAND_TIMEOUT:-120}
 WAIT_TIMEOUT=${WAIT_TIMEOUT:-90}
 
@@ -152,6 +152,28 @@ wait_for_state() {
 # DAEMON is slurmctld, slurmdbd or slurmd-NODE.
 wait_for_log() {
     wait_until grep -qF -- "$2" "$SANDBOX_LOG_DIR/$1.log"
+}
+
+# has_more_than COUNT TEXT FILE: lines with that text.
+has_more_than() {
+    (($(grep -cF -- "$2" "$3") > $1))
+}
+
+# Runs a command that edits the policy, and waits until the controller has loaded it.
+reloading() {
+    local log=$SANDBOX_LOG_DIR/slurmctld.log loads
+    loads=$(grep -cF "slurmgate: loaded" "$log")
+    "$@"
+    wait_until has_more_than "$loads" "slurmgate: loaded" "$log"
+}
+
+# Restarts slurmctld so that the look-up of a user hangs while $SLOW_DIRECTORY/USER exists.
+hang_lookups_of() {
+    export SLOW_DIRECTORY=$BATS_TEST_TMPDIR/hanging
+    mkdir "$SLOW_DIRECTORY"
+    (cd "$SLOW_DIRECTORY" && touch "$@")
+    cc -shared -fPIC -o "$SLOW_DIRECTORY.so" "$BATS_TEST_DIRNAME/standins/slow_directory.c"
+    as root env LD_PRELOAD="$SLOW_DIRECTORY.so" sandbox restart slurmctld
 }
 
 queue_is_empty() {

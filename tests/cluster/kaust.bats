@@ -60,14 +60,14 @@ set_bank_of_grp3() {
     as root slurmgate apply --yes
 }
 
-@test "the shares give the ticket's NormShares" {
+@test "the shares give the site's NormShares" {
     run -0 as ana sshare -n -P -o Account,User,NormShares -A grp1,grp3,grp4,guest
     for share in grp1\|\|0.333333 grp3\|\|0.166667 grp4\|\|0.083333 guest\|\|0.016667; do
         assert_contains "$output" "$share"
     done
 }
 
-@test "4: long usage lowers a user's priority for long jobs, and not for short ones" {
+@test "long usage lowers a user's priority for long jobs, and not for short ones" {
     job=$(submit ana "${long[@]}" --exclusive --wrap 'sleep 2')
     wait_for_state "$job" COMPLETED
     # Slurm ranks its users at start, and otherwise only every few minutes.
@@ -76,7 +76,7 @@ set_bank_of_grp3() {
     assert_equal "$(first_to_start n6 1:00:00 ana bo)" ana
 }
 
-@test "4: short jobs go first, have a node of their own, and a cap" {
+@test "short jobs go first, have a node of their own, and a cap" {
     blocker=$(start carol -w n5 --exclusive -t 5)
     slow=$(submit carol "${long[@]}" --exclusive --wrap 'sleep 600')
     short=$(submit carol -t 2:00:00 -w n5 --exclusive --wrap 'sleep 600')
@@ -93,7 +93,7 @@ set_bank_of_grp3() {
     start bo -t 20
 }
 
-@test "1: one queue; short jobs may use every node, long ones only their group's and the pool" {
+@test "one queue; short jobs may use every node, long ones only their group's and the pool" {
     assert_equal "$(as ana sinfo -h -o %R | sort | paste -sd,)" batch,gpu,idle,interactive,pool,smp
     job=$(start ana -w 'n[2-6]')
     assert_field "$job" TimeLimit 02:00:00
@@ -104,7 +104,7 @@ set_bank_of_grp3() {
     assert_contains "$output" "72 hours at most"
 }
 
-@test "1: a queued job that is made long, or short again, changes its route and its account" {
+@test "a queued job that is made long, or short again, changes its route and its account" {
     job=$(submit ana --hold -t 10 --wrap true)
     route() { as root squeue --all -h -j "$job" -o '%P %q %a'; }
     assert_equal "$(route)" "batch tiny grp1_short"
@@ -116,7 +116,7 @@ set_bank_of_grp3() {
     assert_equal "$(route)" "batch short grp1_short"
 }
 
-@test "2: with the bank spent, queued and new jobs fall back; a deposit brings them home" {
+@test "with the bank spent, queued and new jobs fall back; a deposit brings them home" {
     # Just enough for one of these jobs.
     set_bank_of_grp3 '{core_hours: 201.67}'
     hundred=("${long[@]}" -n 100 --wrap 'sleep 600')
@@ -145,7 +145,7 @@ set_bank_of_grp3() {
     assert_runs_on "$(submit cy "${hundred[@]}")" own_grp3 n3
 }
 
-@test "3: a group over its part waits for the pool, while its short and idle jobs run" {
+@test "a group over its part waits for the pool, while its short and idle jobs run" {
     # 10% of 1,024 cores.
     assert_runs_on "$(submit di "${long[@]}" -n 102 --wrap 'sleep 600')" own_grp4 n4
     blocker=$(start carol -w n5 --exclusive "${long[@]}")
@@ -158,7 +158,7 @@ set_bank_of_grp3() {
     assert_runs_on "$over" pool n5
 }
 
-@test "5: idle jobs run anywhere up to their cap, cost nothing, and make way for all others" {
+@test "idle jobs run anywhere up to their cap, cost nothing, and make way for all others" {
     usage() { as root sshare -n -P -o RawUsage -A grp2 | head -n 1; }
     before=$(usage)
     for node in n1 n6 n7 n8; do
@@ -177,7 +177,7 @@ set_bank_of_grp3() {
     (($(usage) <= before))
 }
 
-@test "6: gpu, smp and interactive take the jobs that need them, and no others" {
+@test "gpu, smp and interactive take the jobs that need them, and no others" {
     assert_runs_on "$(submit carol --gres=gpu:1 --wrap 'sleep 600')" gpu n7
     assert_runs_on "$(submit carol --mem=32G --wrap 'sleep 600')" smp n8
     run -0 as carol srun printenv SLURM_JOB_PARTITION SLURMD_NODENAME

@@ -6,7 +6,8 @@ load harness
 load dice
 
 setup_file() {
-    start_sandbox --nodes 2 --user ana --user ben --user cy
+    printf 'version: 1\npartitions: {main: {nodes: ALL, default: true}}\n' >"$BATS_FILE_TMPDIR/policy.yaml"
+    start_sandbox -f "$BATS_FILE_TMPDIR/policy.yaml" --nodes 2 --user ana --user ben --user cy
 }
 
 # entry NAME SETTING...

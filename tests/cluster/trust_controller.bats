@@ -39,15 +39,8 @@ submit_and_log() {
     wait_until grep -qF "\"job_name\":\"$2\"" "$log"
 }
 
-has_loaded_more_than() {
-    (($(grep -cF "slurmgate: loaded" "$controller_log") > $1))
-}
-
 edit_policy() {
-    local loads
-    loads=$(grep -cF "slurmgate: loaded" "$controller_log")
-    sed -i "$1" "$policy"
-    wait_until has_loaded_more_than "$loads"
+    reloading sed -i "$1" "$policy"
 }
 
 @test "a user's text starts no line of either log" {
@@ -138,11 +131,7 @@ edit_policy() {
 }
 
 @test "while many users' look-ups hang, a new user's first job is judged at the first try" {
-    export SLOW_DIRECTORY=$BATS_TEST_TMPDIR/hanging
-    mkdir "$SLOW_DIRECTORY"
-    touch "$SLOW_DIRECTORY"/h{1..6}
-    cc -shared -fPIC -o "$SLOW_DIRECTORY.so" "$BATS_TEST_DIRNAME/standins/slow_directory.c"
-    as root env LD_PRELOAD="$SLOW_DIRECTORY.so" sandbox restart slurmctld
+    hang_lookups_of h{1..6}
     # With --test-only, sbatch does not try again.
     try=(sbatch --test-only -t 5 --comment groups --wrap true)
     wait_until as bo "${try[@]}"

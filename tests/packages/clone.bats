@@ -5,14 +5,7 @@ load installed
 
 @test "clone: the main job runs from /usr/local once the clone is gone" {
     make_clone
-    example docs/install.md 'cmake --install' save "$BATS_TEST_TMPDIR/commands"
-    while read -r line; do
-        if [[ $line == sudo\ * ]]; then
-            env --chdir "$clone" bash -c "${line#sudo }"
-        else
-            as_builder bash -c "$line"
-        fi </dev/null
-    done <"$BATS_TEST_TMPDIR/commands"
+    example docs/install.md 'cmake --install' follow_in_clone
     rm -r "$clone"
 
     assert_unit_runs /usr/local

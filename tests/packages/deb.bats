@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # The life of the Debian packages on one machine; each test goes on from the last.
-# shellcheck disable=SC2016,SC2154 # dpkg's own fields; variables of installed.bash
+# shellcheck disable=SC2016,SC2034,SC2154 # dpkg's own fields; variables of installed.bash
 load installed
 
 debs=$PACKAGES_WORK/given
@@ -9,7 +9,7 @@ systemctl_calls=$PACKAGES_WORK/systemctl.log
 setup_file() {
     if [[ -z $(ls "$debs") ]]; then
         make_clone
-        as_builder packaging/build-deb
+        example README.md 'packaging/build-deb' | grep -v 'apt-get install' | follow_in_clone
         cp "$clone"/build-packages/*.deb "$debs"
         rm -r "$clone"
     fi
@@ -73,7 +73,9 @@ admits() {
 }
 
 @test "deb: installing changes nothing in /etc, and enables and starts no unit" {
-    install_debs "$debs"/slurmgate-{controller,node,sandbox}_*.deb
+    paths=(./build-packages "$debs" 'apt-get' 'apt-get -qq --no-install-recommends')
+    example README.md 'packaging/build-deb' | grep ' install ' | run_script env DEBIAN_FRONTEND=noninteractive
+    install_debs "$debs"/slurmgate-sandbox_*.deb
     settings | diff "$BATS_FILE_TMPDIR/before" -
     run -1 grep -E 'start|enable|preset' "$systemctl_calls"
     assert_unit_runs /usr

@@ -27,6 +27,18 @@ as_builder() {
         DEB_BUILD_OPTIONS="noopt noautodbgsym" DEB_CXXFLAGS_SET=-O0 DEB_CPPFLAGS_SET= "$@" 3>&-
 }
 
+# Runs the lines of standard input there: as root after `sudo`, else as the builder.
+follow_in_clone() {
+    local line
+    while read -r line; do
+        if [[ $line == sudo\ * ]]; then
+            env --chdir "$clone" bash -c "${line#sudo }"
+        else
+            as_builder bash -c "$line"
+        fi </dev/null || return
+    done
+}
+
 # Boots a cluster that knows nothing of slurmgate, and switches on the one under the prefix given as
 # the README says.
 switch_on() {

@@ -5,7 +5,7 @@
 root=$BATS_TEST_DIRNAME/../..
 runner=$root/tests/sites/run
 sample=$root/tests/sites/sample.yaml
-recordings=${SLURMGATE_SITE_CASES:-$root/../shared/sites}
+recordings=${SLURMGATE_SITE_CASES-}
 
 need_recordings() {
     [[ -d $recordings ]] || skip "no recorded cases; name their directory in SLURMGATE_SITE_CASES"
