@@ -13,7 +13,8 @@ USERS_PER_ACCOUNT = 20
 ACTIVE_USERS = 250
 FIRST_UID = 1_000_000  # see many_users.c
 
-# sacctmgr would take many minutes. Slurm 22.05 keeps the tree as nested intervals.
+# sacctmgr would take many minutes. Slurm 22.05 keeps the tree as nested intervals. It scans all users
+# for each default account as it starts, so only every tenth user, who will submit, has one.
 FILL_DATABASE = """
 use slurm_acct_db;
 select rgt into @end from sandbox_assoc_table where acct = 'root' and user = '';
@@ -24,7 +25,7 @@ insert into sandbox_assoc_table (creation_time, acct, parent_acct, lft, rgt, grp
     select 0, concat('a', seq), 'root', @end + seq * {width}, @end + (seq + 1) * {width} - 1, '1=6000000000'
     from seq_0_to_{last_account};
 insert into sandbox_assoc_table (creation_time, acct, user, is_def, lft, rgt)
-    select 0, concat('a', seq div {each}), concat('u', seq), 1,
+    select 0, concat('a', seq div {each}), concat('u', seq), seq mod 10 = 0,
            @end + (seq div {each}) * {width} + (seq mod {each}) * 2 + 1,
            @end + (seq div {each}) * {width} + (seq mod {each}) * 2 + 2
     from seq_0_to_{last_user};
