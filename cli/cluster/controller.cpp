@@ -93,7 +93,8 @@ Result<Activation> activate(const Fragment& fragment, bool file_changed) {
     // After a reconfigure, slurmctld would show the new values while it obeys the old.
     if (!waiting.empty()) return Activation{Activation::Outcome::needs_restart, waiting};
     if (!stale) return Activation{};
-    if (slurm_reconfigure() != SLURM_SUCCESS) {
+    // In the foreground, a slurmctld that restarts itself answers before it reads the file.
+    if (slurm_reconfigure() != SLURM_SUCCESS || !load_configuration()) {
         return failure(
             "{} is written, but slurmctld did not take it: {}; see its log, then run "
             "'scontrol reconfigure'",

@@ -101,10 +101,13 @@ start_nodes() {
 }
 
 stop_daemon() {
-    local deadline=$((SECONDS + patience_seconds))
-    is_running "$1" || return 0
-    kill "$(<"$private/pid/$1")"
+    local deadline=$((SECONDS + patience_seconds)) next_signal=$SECONDS
     while is_running "$1"; do
+        # A daemon that is restarting itself for a reconfigure loses the signal.
+        if ((SECONDS >= next_signal)); then
+            kill "$(<"$private/pid/$1")" 2>/dev/null || true
+            next_signal=$((SECONDS + 3))
+        fi
         ((SECONDS < deadline)) ||
             die_with_log "$1 did not stop in $patience_seconds s" "$SANDBOX_LOG_DIR/$1.stderr"
         sleep 0.05

@@ -202,7 +202,8 @@ assert_granted() {
     agree accept sbatch -m '*:*:block,NoPack' --mem-bind=v,map_mem:0*2,1 --signal=B:sigusr1 \
         --cpu-freq=lo-hi:Perf --open-mode=a --profile=Task,energy --acctg-freq=task=5 job.sh
     agree accept sbatch -n2 -m plane=2 --signal=R:15@5 --cpu-freq=2400000 --profile=all \
-        --power=level --export=NONE --container=/bundle job.sh
+        --export=NONE --container=/bundle job.sh
+    if sbatch --help | grep -qe --power; then agree accept sbatch --power=level job.sh; fi
     agree accept sbatch -G1 --gpu-bind=closest --gpu-freq=high --gres-flags=enforce-binding job.sh
     agree accept SBATCH_SIGNAL=TERM@9 SBATCH_SPREAD_JOB=1 sbatch job.sh
     agree accept sbatch --signal=TERM --switches=1 -k : -n2 job.sh

@@ -20,6 +20,13 @@ job_desc_msg_t empty_request() {
     slurm_init_job_desc_msg(&request);
     request.het_job_offset = NO_VAL;
     request.mail_type = NO_VAL16;
+    // Slurm's commands set these, though the library does not.
+#if SLURMGATE_SINCE(24, 5)
+    request.resv_port_cnt = NO_VAL16;
+#endif
+#if SLURMGATE_SINCE(24, 11)
+    request.oom_kill_step = NO_VAL16;
+#endif
     return request;
 }
 
