@@ -2,6 +2,7 @@
 // The symbols that slurmctld looks for in job_submit_slurmgate.so.
 #include <slurm/slurm_errno.h>
 
+#include <cerrno>
 #include <span>
 
 #include "bridge/memory.hpp"
@@ -52,8 +53,12 @@ int run_hook(const char* name, uid_t caller, char** message, const Judge& judge)
 }
 
 int modify(job_desc_msg_t* request, void* record, uid_t caller, char** message) noexcept {
-    return run_hook("job_modify", caller, message,
-                    [&] { return gate->update(*request, record, caller); });
+    const int code = run_hook("job_modify", caller, message,
+                              [&] { return gate->update(*request, record, caller); });
+    // Where a job has no association, Slurm takes whatever errno holds as the result of a change
+    // of partition.
+    errno = 0;
+    return code;
 }
 
 }  // namespace

@@ -125,6 +125,8 @@ has_no_open_write() {
 
 @test "an apply killed before its commit changes nothing; two at once finish the work" {
     write_policy 's/max_time: 1h/max_time: 3h/' '/^  old:/d' 's/users: ben/users: [ben, carol]/'
+    # Newer releases need it committed, empty, before the transaction.
+    [[ $(show qos format=name) == *spare* ]] || as root sacctmgr -i add qos spare
     before=$(show qos format=name,maxwall && show assoc format=account,user,qos)
     # Adding a user, which comes after the QOS, waits for a lock that we hold.
     sql "CREATE TRIGGER hold BEFORE INSERT ON user_table FOR EACH ROW DO GET_LOCK('hold', 60)"

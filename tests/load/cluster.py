@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -86,6 +87,7 @@ class Cluster:
         self.conf, self.log, self.prefix = (
             self.path(self.environment[f"SANDBOX_{name}"]) for name in ("CONF_DIR", "LOG_DIR", "PREFIX"))
         shutil.copy(self.top / "job_submit_probe.so", self.prefix / "lib/slurmgate")
+        self.version = tuple(map(int, re.findall(r"\d+", self.run("sinfo", "--version"))[:3]))
 
     def _failed(self) -> str:
         shutil.rmtree(self.top)
@@ -98,7 +100,9 @@ class Cluster:
     def __enter__(self) -> "Cluster":
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error_type: type | None, *_: object) -> None:
+        if error_type:
+            self.print_log()
         self.sandbox.terminate()
         self.sandbox.wait()
         shutil.rmtree(self.top)
@@ -136,6 +140,10 @@ class Cluster:
     def controller_bytes(self, field: str) -> int:
         """VmRSS or VmHWM."""
         return 1024 * int(re.search(rf"{field}:\s*(\d+)", (self.controller() / "status").read_text())[1])
+
+    def print_log(self) -> None:
+        log = (self.log / "slurmctld.stderr").read_text(errors="replace").splitlines()
+        print(*[line for line in log if "_slurm_rpc_" not in line][-40:], sep="\n", file=sys.stderr)
 
     def count_in_log(self, text: str) -> int:
         return (self.log / "slurmctld.log").read_text(errors="replace").count(text)

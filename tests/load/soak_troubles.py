@@ -1,11 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What goes on around the controller during the soak test. Each function is one round of trouble."""
+import contextlib
 import itertools
+import threading
 import time
 
 from cluster import KAUST, Cluster
 
 editions = itertools.count()
+outage = threading.Lock()
+
+
+def needs_slurmdbd_to_start(cluster: Cluster) -> bool:
+    """These releases die of that, with or without a plugin: see docs/releases.md."""
+    return (23, 11, 0) <= cluster.version < (24, 11, 6)
 
 
 def rewrite_policy(cluster: Cluster) -> None:
@@ -26,13 +34,15 @@ def rewrite_policy(cluster: Cluster) -> None:
 
 
 def interrupt_slurmdbd(cluster: Cluster) -> None:
-    cluster.run("sandbox", "stop", "slurmdbd")
-    time.sleep(3)
-    cluster.run("sandbox", "start", "slurmdbd")
+    with outage:
+        cluster.run("sandbox", "stop", "slurmdbd")
+        time.sleep(3)
+        cluster.run("sandbox", "start", "slurmdbd")
     time.sleep(10)
 
 
 def reconfigure(cluster: Cluster) -> None:
     # Out of step with the policy's rounds, so that it meets each of their states.
     time.sleep(3.7)
-    cluster.run("scontrol", "reconfigure")
+    with outage if needs_slurmdbd_to_start(cluster) else contextlib.nullcontext():
+        cluster.run("sh", "-c", "scontrol reconfigure && scontrol ping")

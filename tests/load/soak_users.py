@@ -9,6 +9,7 @@ import kaust
 from cluster import Answer, Client
 
 MOST_JOBS = 25
+PATIENCE_SECONDS = 30
 # Slurm drops some connections while it is reconfigured, with or without a plugin. Its own codes
 # for that start at 1000.
 LOST = {errno.ECONNRESET, errno.EPIPE, errno.ENOTCONN, *range(1000, 1005), 1013, 5004, 5005}
@@ -94,11 +95,13 @@ class User:
 
     def ask(self, line: str) -> Answer:
         """Tries again when told to, as sbatch does, and when the answer is lost."""
-        for _ in range(100):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while True:
             answer = self.client.ask(line)
             self.slowest_seconds = max(self.slowest_seconds, (answer.end - answer.start) / 1e6)
             if answer.code != errno.EAGAIN and answer.code not in LOST:
-                break
+                return answer
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"'{line}' still fails with code {answer.code}")
             self.tally["connection lost" if answer.code in LOST else "told to try again"] += 1
             time.sleep(0.05)
-        return answer
