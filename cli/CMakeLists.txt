@@ -24,6 +24,4 @@ target_link_libraries(slurmgate PRIVATE slurmgate_cli CLI11::CLI11)
 # See cluster/libslurm.cpp.
 target_link_options(slurmgate PRIVATE LINKER:--export-dynamic-symbol=slurmdbd_msg_type_2_str
                                       LINKER:--export-dynamic-symbol=rpc_num2string)
-# Optimising CLI11 only slows the build.
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 slurmgate_place(slurmgate ${SLURMGATE_BIN_DIR})

@@ -19,23 +19,25 @@ def milliseconds(cluster: Cluster, *options: str) -> float:
 
 
 def srun(build: Path, rounds: int) -> Iterator[Row]:
-    options = ["--no-accounting", "--user", "ana", "--plugstack", "assume_lustre=/run/lustre",
-               "--plugstack", "lfs=/run/lustre/lfs"]
-    with Cluster(build, *options) as installed, Cluster(build, *options) as plain:
-        (plain.conf / "plugstack.conf").unlink()
-        for cluster in (installed, plain):
-            for node in ("n1", "n2", "n3", "n4"):
-                cluster.run("sandbox", "restart", node)
-        lustre = installed.path("/run/lustre")
+    with Cluster(build, "--no-accounting", "--user", "ana", "--plugstack", "assume_lustre=/run/lustre",
+                 "--plugstack", "lfs=/run/lustre/lfs") as cluster:
+        lustre = cluster.path("/run/lustre")
         lustre.mkdir(mode=0o755)
         shutil.copy(SOURCE / "tests/cluster/standins/lfs", lustre)
         (lustre / "image.squashfs").touch()
         (lustre / "image.squashfs.layout").write_text("20 4194304\n")
-        installed.run("chown", "-R", "ana", "/run/lustre")
+        cluster.run("chown", "-R", "ana", "/run/lustre")
+        stack = cluster.conf / "plugstack.conf"
+        installed = stack.read_text()
+
+        # srun and slurmstepd read the file anew for each step.
+        def under(plugins: str, *options: str) -> float:
+            stack.write_text(plugins)
+            return milliseconds(cluster, *options)
 
         none, unused, used = take_turns(
-            2 * rounds, lambda: milliseconds(plain), lambda: milliseconds(installed),
-            lambda: milliseconds(installed, "--benchmark", "--benchmark-stripe-file=/run/lustre/image.squashfs"))
+            2 * rounds, lambda: under("# none\n"), lambda: under(installed),
+            lambda: under(installed, "--benchmark", "--benchmark-stripe-file=/run/lustre/image.squashfs"))
         if (lustre / "image.squashfs.log").exists():
             raise RuntimeError("the image was not wide, and was restriped")
     yield Row("`srun -N4 true` with the plugin unused, against none", "ms", unused, none, at_most=1.02)

@@ -87,11 +87,16 @@ def waits_until(client: Client, is_done: Callable[[], bool]) -> list[float]:
     return [(answer.end - answer.start) / 1000 for answer in answers]
 
 
-def loading(build: Path, rounds: int) -> Iterator[Row]:
-    large = with_accounts([
+def with_20000_users(line: str) -> str:
+    return with_accounts([
         f"a{account}:\n    users:\n" + "\n".join(
-            f"      user{account * USERS_PER_ACCOUNT + n}: {{shares: {1 + n}, max_cores: {64 + n}}}"
-            for n in range(USERS_PER_ACCOUNT)) for account in range(20_000 // USERS_PER_ACCOUNT)])
+            "      " + line.format(f"user{account * USERS_PER_ACCOUNT + n}") for n in range(USERS_PER_ACCOUNT))
+        for account in range(20_000 // USERS_PER_ACCOUNT)])
+
+
+def loading(build: Path, rounds: int) -> Iterator[Row]:
+    large = with_20000_users("{}: {{shares: 10, max_cores: 64}}")
+    policies = {"20,000 users by name": with_20000_users("- {}"), "20,000 users with two settings each": large}
 
     with kaust_cluster(build) as cluster:
         client = cluster.client("ana")
@@ -110,14 +115,15 @@ def loading(build: Path, rounds: int) -> Iterator[Row]:
             return loader_seconds(cluster) - seconds, (cluster.controller_bytes("VmHWM") - size) / 1e6
 
         count = max(rounds // 4, 2)
-        seconds, megabytes = zip(*(cost(large) for _ in range(count)))
+        for name, text in policies.items():
+            seconds, megabytes = zip(*(cost(text) for _ in range(count)))
+            yield Row(f"loading {name}, processor time", "s", seconds, at_most=0.5)
+            yield Row("the same, peak memory", "MB", megabytes, at_most=50)
         edits = iter(range(1_000_000))
         during = take_turns(count, *(
             lambda text=text: waits_until(client, save(f"{text}# {next(edits)}\n"))
             for text in (large, KAUST.read_text())))
 
-    yield Row("loading 20,000 users, processor time", "s", seconds, at_most=0.5)
-    yield Row("loading 20,000 users, peak memory", "MB", megabytes, at_most=50)
     for name, summary in (("mean", statistics.fmean), ("slowest", max)):
         yield Row(f"a submission meanwhile, against a small load, {name}", "ms",
                   *([*map(summary, side)] for side in during))
