@@ -18,11 +18,13 @@ FIRST_UID = 1_000_000  # see many_users.c
 FILL_DATABASE = """
 use slurm_acct_db;
 select rgt into @end from sandbox_assoc_table where acct = 'root' and user = '';
+select qos, def_qos_id into @qos, @default from sandbox_assoc_table where acct = 'grp1' and user = '';
 insert into acct_table (creation_time, name, description, organization)
     select 0, concat('a', seq), '', '' from seq_0_to_{last_account};
 insert into user_table (creation_time, name) select 0, concat('u', seq) from seq_0_to_{last_user};
-insert into sandbox_assoc_table (creation_time, acct, parent_acct, lft, rgt, grp_tres_mins)
-    select 0, concat('a', seq), 'root', @end + seq * {width}, @end + (seq + 1) * {width} - 1, '1=6000000000'
+insert into sandbox_assoc_table (creation_time, acct, parent_acct, lft, rgt, grp_tres_mins, qos, def_qos_id)
+    select 0, concat('a', seq), 'root', @end + seq * {width}, @end + (seq + 1) * {width} - 1,
+           '1=6000000000', @qos, @default
     from seq_0_to_{last_account};
 insert into sandbox_assoc_table (creation_time, acct, user, is_def, lft, rgt)
     select 0, concat('a', seq div {each}), concat('u', seq), seq mod 10 = 0,
