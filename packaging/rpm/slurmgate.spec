@@ -24,7 +24,8 @@ Name:           slurmgate
 Version:        %{slurmgate_version}
 Release:        slurm%{slurm_version}.%{revision}%{?dist}
 Summary:        Command that checks, tests and applies a Slurm job policy
-License:        GPL-2.0-or-later
+# The rest are those of CLI11, date, fmt, toml++ and tl::expected, whose headers are compiled in.
+License:        GPL-2.0-or-later AND BSD-3-Clause AND MIT AND CC0-1.0
 Source0:        slurmgate-%{version}.tar.gz
 
 BuildRequires:  cmake >= 3.20, gcc-c++, libstdc++-static, ninja-build, pkgconf, scdoc
