@@ -97,9 +97,9 @@ two_steps() {
     assert_equal "$output" "benchmark: $image: skipped: not on Lustre"$'\nran'
     assert_migrations 0
     as ana touch local.squashfs
-    image="$SANDBOX_HOME_DIR/ana/local.squashfs"
-    step --benchmark
-    assert_equal "$output" "benchmark: $image: skipped: not on Lustre"$'\nran'
+    local_image="$SANDBOX_HOME_DIR/ana/local.squashfs"
+    image=$local_image step --benchmark
+    assert_equal "$output" "benchmark: $local_image: skipped: not on Lustre"$'\nran'
 }
 
 @test "a file whose count the file system capped is not tried again" {

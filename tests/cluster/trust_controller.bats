@@ -71,7 +71,7 @@ edit_policy() {
         assert_equal "$(ls "$BATS_TEST_TMPDIR/private")" ""
         rm -f "$log"
         [[ ! -L $SHARED/logs ]] || mv -T "$SHARED/logs" "$SHARED/link"
-        mkdir -p -m 777 "$SHARED/logs"
+        install -d -m 777 "$SHARED/logs"
         submit_and_log bo "after-$index"
         wait_until grep -q '"event":"lost"' "$log"
     done

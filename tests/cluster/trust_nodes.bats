@@ -84,6 +84,7 @@ assert_vault_is_untouched() {
     assert_contains "$output" "these options would act as root"
     run ! as root srun "${hook[@]}" true
     assert_matches "$output" "these options would act as root|unrecognized option"
+    # shellcheck disable=SC2034 # read by finishes
     job=$(as root sbatch --parsable "${hook[@]}" --gid="$(ana id -g)" --wrap true)
     finishes COMPLETED
     assert_equal "$(<trace)" ana

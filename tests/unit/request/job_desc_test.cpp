@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "bridge/release.hpp"
 #include "common/job/geometry.hpp"
 #include "job_submit/job_binding.hpp"
 
