@@ -22,6 +22,10 @@ constexpr bool checks_qos_lists = SLURMGATE_SINCE(23, 2);
 constexpr bool writes_gres_with_slash = SLURMGATE_SINCE(23, 11);
 /// slurmctld starts afresh on a reconfigure.
 constexpr bool reconfigure_restarts = SLURMGATE_SINCE(23, 11);
+/// `--cpu-freq` with a single frequency also asks for the governor UserSpace.
+constexpr bool names_governor_of_one_frequency = SLURMGATE_SINCE(23, 11);
+/// When an account moves, slurmctld is told its sub-accounts' old place last, and keeps that.
+constexpr bool misplaces_moved_accounts = SLURMGATE_SINCE(23, 11) && !SLURMGATE_SINCE(25, 11);
 /// `%b` in the name of an output file.
 constexpr bool expands_task_modulo = SLURMGATE_SINCE(24, 5);
 constexpr bool updates_mcs_label = SLURMGATE_SINCE(25, 5);

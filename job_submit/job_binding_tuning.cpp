@@ -12,6 +12,7 @@
 #include "job_submit/job_binding_codecs.hpp"
 
 #include "bridge/memory.hpp"
+#include "bridge/release.hpp"
 
 namespace slurmgate::codec {
 namespace {
@@ -229,7 +230,8 @@ void read_cpu_freq(const Desc& request, Job& job) {
         const auto name = name_of(frequencies, raw);
         range.push_back(name.empty() ? std::to_string(raw) : name);
     }
-    Names parts{join(range, "-"), name_of(governors, request.cpu_freq_gov)};
+    const bool is_implied = range.size() == 1 && request.cpu_freq_gov == CPU_FREQ_USERSPACE;
+    Names parts{join(range, "-"), is_implied ? "" : name_of(governors, request.cpu_freq_gov)};
     std::erase(parts, "");
     job.cpu_freq = join(parts, ":");
 }
@@ -246,6 +248,9 @@ bool write_cpu_freq(const Job& job, Draft& draft) {
         request.cpu_freq_max =
             static_cast<std::uint32_t>(parse_count(word).value_or(code_of(frequencies, word)));
     }
+    if (release::names_governor_of_one_frequency && request.cpu_freq_max != NO_VAL &&
+        request.cpu_freq_min == NO_VAL)
+        request.cpu_freq_gov = CPU_FREQ_USERSPACE;
     return true;
 }
 

@@ -105,13 +105,16 @@ Result<std::string> distribution(std::string_view text) {
 }
 
 Result<std::string> cpu_freq(std::string_view text) {
-    static const RE2 form(R"((\w+)(?:-(\w+)(?::(\w+))?)?)");
+    static const RE2 form(R"((\w+)(?:-(\w+))?(?::(\w+))?)");
     std::string first;
     std::string second;
     std::string third;
     if (RE2::FullMatch(lower(text), form, &first, &second, &third)) {
-        if (second.empty() && !governor(first).empty()) return governor(first);
-        if (second.empty() && !frequency(first).empty()) return frequency(first);
+        if (second.empty() && third.empty() && !governor(first).empty()) return governor(first);
+        // Only that governor holds a single frequency, so it goes without saying.
+        if (second.empty() && !frequency(first).empty() &&
+            (third.empty() || governor(third) == "userspace"))
+            return frequency(first);
         if (!frequency(first).empty() && !frequency(second).empty() &&
             third.empty() == governor(third).empty()) {
             return fmt::format("{}-{}{}{}", frequency(first), frequency(second),

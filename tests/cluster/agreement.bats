@@ -10,7 +10,8 @@ setup_file() {
     start_sandbox -f "$BATS_TEST_DIRNAME/agreement/policy.yaml" \
         --node 'n[1-4] CPUs=4 RealMemory=8192 Features=fast' \
         --node 'g[1-2] CPUs=4 RealMemory=8192 Gres=gpu:a100:4' \
-        --conf Licenses=matlab:4,common:9 --conf AllowSpecResourcesUsage=yes
+        --conf Licenses=matlab:4,common:9 --conf AllowSpecResourcesUsage=yes \
+        --conf PreemptType=preempt/partition_prio --conf PreemptMode=CANCEL
     as ana tee job.sh <<<$'#!/bin/sh\ntrue' >/dev/null
     as ben tee job.sh <<<$'#!/bin/sh\ntrue' >/dev/null
 }

@@ -72,11 +72,13 @@ TEST(Options, HaveOneSpelling) {
     EXPECT_EQ(spelling::distribution("*:*:*,Pack"), "block:cyclic:cyclic,pack");
     EXPECT_EQ(spelling::distribution("NoPack"), "nopack");
     EXPECT_EQ(spelling::cpu_freq("Med-HighM1:OnDemand"), "medium-highm1:ondemand");
+    EXPECT_EQ(spelling::cpu_freq("2400000:UserSpace"), "2400000");
     EXPECT_EQ(spelling::signal("br:10"), "RB:USR1@60");
     EXPECT_EQ(spelling::cpu_bind("mask_cpu=0x1*2,f,v"), "verbose,mask_cpu:0x1,0x1,f");
     EXPECT_EQ(spelling::profile("task,ALL"), Names{"all"});
     EXPECT_FALSE(spelling::distribution("fcyclic"));
     EXPECT_FALSE(spelling::cpu_freq("high:ondemand"));
+    EXPECT_FALSE(spelling::cpu_freq("ondemand:userspace"));
     EXPECT_FALSE(spelling::signal("NOSUCH"));
     EXPECT_FALSE(spelling::mem_bind("map_mem:"));
 }
