@@ -64,7 +64,7 @@ Result<> carry_out(Plan& plan, Invocation& invocation, Progress& progress) {
     });
 }
 
-Result<Exit> tell_controller(const Plan& plan, Invocation& invocation) {
+Result<Exit> tell_controller(const Plan& plan, bool is_stale, Invocation& invocation) {
     const auto conclude = [&](const char* state, const std::string& message) {
         invocation.document.set("controller", state);
         if (!message.empty()) invocation.print("{}\n", message);
@@ -79,7 +79,7 @@ Result<Exit> tell_controller(const Plan& plan, Invocation& invocation) {
     if (!controller_is_up(plan.conf)) {
         return conclude("down", "slurmctld is not running; it reads all this when it starts.");
     }
-    return activate(plan.fragment, plan.changes_file()).map([&](const Activation& activation) {
+    return activate(plan.fragment, is_stale).map([&](const Activation& activation) {
         using Outcome = Activation::Outcome;
         if (activation.outcome == Outcome::up_to_date) return conclude("up_to_date", "");
         if (activation.outcome == Outcome::reconfigured) {
@@ -112,9 +112,10 @@ Result<Exit> apply_policy(Invocation& invocation) {
     if (diagnostics.has_errors()) return invocation.fail(Exit::finding, "nothing was changed");
 
     show_plan(*plan, invocation);
+    const bool needs_reconfigure = plan->needs_reconfigure();
     if (plan->is_empty()) {
         invocation.print("Nothing to change.\n");
-        return tell_controller(*plan, invocation);
+        return tell_controller(*plan, needs_reconfigure, invocation);
     }
     Result<> done;
     if (!invocation.has("--yes")) {
@@ -137,7 +138,7 @@ Result<Exit> apply_policy(Invocation& invocation) {
             "install {}\n",
             invocation.policy_path);
     }
-    auto told = tell_controller(*plan, invocation);
+    auto told = tell_controller(*plan, needs_reconfigure, invocation);
     if (!told || plan->reservations.empty()) return told;
     // Last, since they name the accounts and partitions.
     return change_reservations(plan->reservations).map([&] {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "bridge/release.hpp"
 #include "cli/accounting/wanted.hpp"
 #include "cli/cluster/controller.hpp"
 #include "cli/cluster/libslurm.hpp"
@@ -158,6 +159,17 @@ Names lines_only_in(std::string_view text, std::string_view other) {
 
 Names Plan::removed_lines() const { return lines_only_in(old_text, fragment.text); }
 Names Plan::added_lines() const { return lines_only_in(fragment.text, old_text); }
+
+bool Plan::needs_reconfigure() const {
+    const auto is_move = [](const Change& change) {
+        return !change.is_new &&
+               std::any_of(change.edits.begin(), change.edits.end(),
+                           [](const Edit& edit) { return edit.key == setting::parent; });
+    };
+    return changes_file() ||
+           (release::misplaces_moved_accounts && database &&
+            std::any_of(database->changes().begin(), database->changes().end(), is_move));
+}
 
 Result<Plan> make_plan(const Policy& policy, bool prune, Diagnostics& diagnostics) {
     const Site& site = policy.site;

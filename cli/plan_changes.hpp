@@ -43,6 +43,8 @@ struct Plan {
     bool changes_database() const {
         return database && (!database->changes().empty() || !database->new_cluster().empty());
     }
+    /// Whether a running slurmctld would miss some of the changes.
+    bool needs_reconfigure() const;
 };
 
 /// Of two texts of slurmgate.conf, the lines of the first that the second does not say.

@@ -76,23 +76,23 @@ Result<std::set<RecordId>> records_with_jobs() {
     return records;
 }
 
-Result<Activation> activate(const Fragment& fragment, bool file_changed) {
+Result<Activation> activate(const Fragment& fragment, bool is_stale) {
     auto running = running_controller();
     if (!running) return failure("cannot read slurmctld's settings: {}", running.error());
     const auto partitions = running_partitions();
     if (!partitions) return tl::make_unexpected(partitions.error());
     // An earlier run may have ended between writing the file and telling the controller.
-    bool stale = file_changed || !partition_drift(fragment.partitions, *partitions).empty();
+    is_stale = is_stale || !partition_drift(fragment.partitions, *partitions).empty();
     Names waiting;
     for (const auto& requirement : fragment.requirements) {
         if (requirement.is_met_by(running->settings[lower(requirement.key)])) continue;
-        stale = true;
+        is_stale = true;
         if (requirement.read_at_start && !release::reconfigure_restarts)
             waiting.push_back(requirement.key);
     }
     // After a reconfigure, slurmctld would show the new values while it obeys the old.
     if (!waiting.empty()) return Activation{Activation::Outcome::needs_restart, waiting};
-    if (!stale) return Activation{};
+    if (!is_stale) return Activation{};
     // In the foreground, a slurmctld that restarts itself answers before it reads the file.
     if (slurm_reconfigure() != SLURM_SUCCESS || !load_configuration()) {
         return failure(
