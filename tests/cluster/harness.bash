@@ -117,8 +117,13 @@ job_field() {
     grep -oP "(?:^|\s)\Q$2\E=\K.*?(?= [A-Z][\w:/]*=|\s*$)" <<<"$description" | head -n 1
 }
 
+# srun says this when the step before it had not quite ended.
+without_step_notices() {
+    sed '/^srun: Step created for /d' "$1"
+}
+
 job_output() {
-    cat "$(job_field "$1" StdOut)"
+    without_step_notices "$(job_field "$1" StdOut)"
 }
 
 wait_until() {

@@ -51,7 +51,7 @@ batch_script() {
     program solver 'echo "solver: cores $(ulimit -c), waits ${SLURM_PMIX_TIMEOUT-}"'
     program postprocess 'echo "postprocess: waits ${SLURM_PMIX_TIMEOUT-as before}"'
     example docs/benchmark.md './postprocess' batch_script
-    assert_equal "$(<log)" "solver: cores 0, waits 300
+    assert_equal "$(without_step_notices log)" "solver: cores 0, waits 300
 solver: cores $(ulimit -Hc), waits 300
 postprocess: waits as before"
 }
