@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -119,14 +120,18 @@ Result<Completion> run_process(const ProgramCall& invocation) {
     output.writer = Descriptor();
     errors.writer = Descriptor();
 
+    // Cuts the pause short when the child ends. `poll` passes over it where the kernel has none.
+    const Descriptor exit_notice(static_cast<int>(syscall(SYS_pidfd_open, *child, 0)));
+
     using Cause = Completion::Cause;
     const auto deadline = Clock::now() + invocation.timeout;
     std::optional<Cause> cause;
     int code = 0;
     for (milliseconds pause{1}; !cause; pause = std::min(pause + pause, longest_pause)) {
-        std::array<pollfd, 2> streams{
-            {{output.reader.get(), POLLIN, 0}, {errors.reader.get(), POLLIN, 0}}};
-        poll(streams.data(), streams.size(), static_cast<int>(pause.count()));
+        std::array<pollfd, 3> events{{{output.reader.get(), POLLIN, 0},
+                                      {errors.reader.get(), POLLIN, 0},
+                                      {exit_notice.get(), POLLIN, 0}}};
+        poll(events.data(), events.size(), static_cast<int>(pause.count()));
         int status = 0;
         const pid_t ended = waitpid(*child, &status, WNOHANG);
         if (ended < 0) return failure("cannot wait for {}: {}", program, error_text(errno));
