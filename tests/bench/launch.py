@@ -36,7 +36,7 @@ def srun(build: Path, rounds: int) -> Iterator[Row]:
             return milliseconds(cluster, *options)
 
         none, unused, used = take_turns(
-            2 * rounds, lambda: under("# none\n"), lambda: under(installed),
+            8 * rounds, lambda: under("# none\n"), lambda: under(installed),
             lambda: under(installed, "--benchmark", "--benchmark-stripe-file=/run/lustre/image.squashfs"))
         if (lustre / "image.squashfs.log").exists():
             raise RuntimeError("the image was not wide, and was restriped")

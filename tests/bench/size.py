@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What a large site costs: in the hook, and when its policy is loaded."""
+import shutil
 import statistics
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import kaust
 from cluster import KAUST, Client, Cluster, wait_until
 from figures import Row, take_turns
-from submission import MIX, accepted, cancel, hook_rows, hook_times, kaust_cluster, submissions
+from submission import MIX, SITE, accepted, cancel, hook_rows, hook_times, kaust_cluster, submissions
 
 USERS_PER_ACCOUNT = 20
 ACTIVE_USERS = 250
@@ -39,8 +40,11 @@ def with_accounts(lines: list[str]) -> str:
     return KAUST.read_text().replace("  acct1:", "".join(f"  {line}\n" for line in lines) + "  acct1:", 1)
 
 
-def grow(cluster: Cluster, users: int) -> Callable[[], list[float]]:
-    """Gives the site an account with a budget for each 20 users, and a queued job for each 10."""
+def grow(cluster: Cluster, users: int) -> Callable[[str], list[float]]:
+    """Gives the site an account with a budget for each 20 users, and a queued job for each 10.
+
+    Returns what times a round of a plugin's hook.
+    """
     accounts = users // USERS_PER_ACCOUNT
     cluster.path("/etc/nsswitch.conf").write_text("passwd: many files\ngroup: files\nhosts: files\n")
     cluster.run("sandbox", "stop", "slurmctld")
@@ -49,21 +53,25 @@ def grow(cluster: Cluster, users: int) -> Callable[[], list[float]]:
     cluster.run("sandbox", "restart", "slurmdbd")
     (cluster.conf / "slurmgate.yaml").write_text(
         with_accounts([f"a{n}: {{budget: {{core_hours: 100000000}}}}" for n in range(accounts)]))
+    shutil.copy(SITE / "kaust.lua", cluster.conf / "job_submit.lua")
     cluster.use_plugins("probe")
 
-    def jobs_of(count: int, step: int) -> list[str]:
-        return [f"submit {kaust.words(MIX[n % len(MIX)])} comment=slurmgate user={FIRST_UID + n * step % users}"
+    def jobs_of(plugin: str, count: int, step: int) -> list[str]:
+        return [f"submit {kaust.words(MIX[n % len(MIX)])} comment={plugin} user={FIRST_UID + n * step % users}"
                 for n in range(count)]
 
     client = cluster.client("root")
-    accepted(client.ask_all(jobs_of(users // 10, 10)))
-    return lambda: hook_times(cluster, client, "slurmgate", jobs_of(500, users // ACTIVE_USERS))
+    accepted(client.ask_all(jobs_of("slurmgate", users // 10, 10)))
+    return lambda plugin: hook_times(cluster, client, plugin, jobs_of(plugin, 500, users // ACTIVE_USERS))
 
 
 def scale(build: Path, rounds: int) -> Iterator[Row]:
     with kaust_cluster(build) as large, kaust_cluster(build) as small:
-        times = take_turns(rounds, grow(large, 100_000), grow(small, 10_000))
-    yield from hook_rows("time in the hook at 100,000 users, against a tenth", *times, at_most=1.2)
+        in_large, in_small = grow(large, 100_000), grow(small, 10_000)
+        ours, tenth, lua = take_turns(rounds, lambda: in_large("slurmgate"), lambda: in_small("slurmgate"),
+                                      lambda: in_large("lua"))
+    yield from hook_rows("time in the hook at 100,000 users, against a tenth", ours, tenth, at_most=1.2)
+    yield from hook_rows("time in the hook at 100,000 users, against Lua", ours, lua, at_most=0.5)
 
 
 def loader_seconds(cluster: Cluster) -> float:

@@ -39,7 +39,7 @@ function slurm_job_submit(job)
     return slurm.ERROR
   end
   job.partition, job.qos = partition, qos
-  if partition == "batch" then job.account = account .. "_short" end
+  if partition == "batch" and has_allocation[account] then job.account = account .. "_short" end
   return slurm.SUCCESS
 end
 
