@@ -14,6 +14,7 @@
 #include <string_view>
 
 #include "bridge/memory.hpp"
+#include "bridge/messages.hpp"
 #include "cli/cluster/libslurm.hpp"
 #include "common/base/process.hpp"
 #include "common/base/text.hpp"
@@ -38,7 +39,7 @@ std::string reason_of(const slurm_job_info_t& job) {
 std::string short_hostname(char* node) {
     node_info_msg_t* raw = nullptr;
     if (slurm_load_node_single(&raw, node, SHOW_ALL) != SLURM_SUCCESS) return node;
-    const bridge::Owned<node_info_msg_t> nodes(raw, slurm_free_node_info_msg);
+    const bridge::Owned<node_info_msg_t> nodes(raw, bridge::free_nodes);
     const auto host = view_of(nodes->record_count > 0 ? nodes->node_array->node_hostname : node);
     return std::string(host.substr(0, host.find('.')));
 }
@@ -144,7 +145,7 @@ Result<> WatchedJob::refresh() {
     std::set<JobId> known;
     job_info_msg_t* raw = nullptr;
     if (slurm_load_job(&raw, id_, SHOW_ALL) == SLURM_SUCCESS) {
-        const bridge::Owned<job_info_msg_t> jobs(raw, slurm_free_job_info_msg);
+        const bridge::Owned<job_info_msg_t> jobs(raw, bridge::free_jobs);
         for (const auto& job : std::span(jobs->job_array, jobs->record_count)) {
             update(parts_[job.job_id], job);
             known.insert(job.job_id);

@@ -44,7 +44,7 @@ class LiveFacts final : public Facts {
                 return slurm_load_job_user(answer, uid, bridge::show_everything);
             };
             running_cores_ = bridge::read_running_cores(
-                *needed_as_fact("the user's jobs", load_message(slurm_free_job_info_msg, load)));
+                *needed_as_fact("the user's jobs", load_message(bridge::free_jobs, load)));
         }
         return running_cores_;
     }

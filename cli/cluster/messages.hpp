@@ -7,6 +7,7 @@
 
 #include "bridge/cluster.hpp"
 #include "bridge/memory.hpp"
+#include "bridge/messages.hpp"
 #include "cli/cluster/libslurm.hpp"
 
 // What slurmctld answers. A failure holds just Slurm's reason. `start_libslurm` comes first.
@@ -37,23 +38,23 @@ inline Loaded<slurm_conf_t> load_configuration() {
 }
 
 inline Loaded<job_info_msg_t> load_jobs(std::uint16_t flags = bridge::show_everything) {
-    return load_message(slurm_free_job_info_msg,
+    return load_message(bridge::free_jobs,
                         [&](auto** answer) { return slurm_load_jobs(0, answer, flags); });
 }
 
 inline Loaded<node_info_msg_t> load_nodes() {
-    return load_message(slurm_free_node_info_msg, [](auto** answer) {
+    return load_message(bridge::free_nodes, [](auto** answer) {
         return slurm_load_node(0, answer, bridge::show_everything);
     });
 }
 
 inline Loaded<partition_info_msg_t> load_partitions(std::uint16_t flags = bridge::show_everything) {
-    return load_message(slurm_free_partition_info_msg,
+    return load_message(bridge::free_partitions,
                         [&](auto** answer) { return slurm_load_partitions(0, answer, flags); });
 }
 
 inline Loaded<reserve_info_msg_t> load_reservations() {
-    return load_message(slurm_free_reservation_info_msg,
+    return load_message(bridge::free_reservations,
                         [](auto** answer) { return slurm_load_reservations(0, answer); });
 }
 

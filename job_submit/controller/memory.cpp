@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "bridge/cluster.hpp"
+#include "bridge/messages.hpp"
 #include "job_submit/controller/symbols.hpp"
 
 namespace slurmgate::controller {
@@ -95,7 +96,7 @@ Owned<Message> unpack(MessageType type, const Owned<Buffer>& buffer, void (*rele
 
 Owned<node_info_msg_t> pack_nodes() {
     return unpack(MessageType::nodes, pack(symbols().pack_nodes, bridge::show_everything, as_root),
-                  slurm_free_node_info_msg);
+                  bridge::free_nodes);
 }
 
 }  // namespace
@@ -103,7 +104,7 @@ Owned<node_info_msg_t> pack_nodes() {
 Owned<partition_info_msg_t> partitions() {
     return unpack(MessageType::partitions,
                   pack(symbols().pack_partitions, bridge::show_everything, as_root),
-                  slurm_free_partition_info_msg);
+                  bridge::free_partitions);
 }
 
 Owned<node_info_msg_t> nodes() {
@@ -121,13 +122,13 @@ Owned<node_info_msg_t> nodes_with_usage() {
 
 Owned<reserve_info_msg_t> reservations() {
     return unpack(MessageType::reservations, pack(symbols().pack_reservations, as_root),
-                  slurm_free_reservation_info_msg);
+                  bridge::free_reservations);
 }
 
 Owned<job_info_msg_t> jobs_of(uid_t owner) {
     return unpack(MessageType::jobs,
                   pack(symbols().pack_jobs, bridge::show_everything, as_root, owner),
-                  slurm_free_job_info_msg);
+                  bridge::free_jobs);
 }
 
 Owned<job_info_msg_t> describe_job(void* record) {
@@ -145,20 +146,18 @@ Owned<job_info_msg_t> describe_job(void* record) {
     slurm.pack_job(record, SHOW_ALL, buffer.get(), protocol, as_root, true);
     slurm.unlock_accounting(&locks);
     rewind(*buffer);
-    return unpack(MessageType::jobs, buffer, slurm_free_job_info_msg);
+    return unpack(MessageType::jobs, buffer, bridge::free_jobs);
 }
 
 Owned<job_desc_msg_t> copy_job(void* record) {
     return {symbols().copy_job(record), [](job_desc_msg_t* copy) {
                 // The environment's strings share one block, which Slurm's own free does not
                 // expect.
-                if (copy->environment != nullptr) {
-                    slurm_xfree(reinterpret_cast<void**>(copy->environment));
-                }
-                slurm_xfree(reinterpret_cast<void**>(&copy->environment));
+                if (copy->environment != nullptr) bridge::free_texts(*copy->environment);
+                bridge::free_texts(copy->environment);
                 copy->env_size = 0;
                 // Slurm forgets to free this one.
-                slurm_xfree(reinterpret_cast<void**>(&copy->prefer));
+                bridge::free_texts(copy->prefer);
                 symbols().free_job_copy(copy);
             }};
 }

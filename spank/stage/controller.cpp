@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "bridge/memory.hpp"
+#include "bridge/messages.hpp"
 #include "common/base/hostlist.hpp"
 #include "common/base/units.hpp"
 
@@ -113,7 +114,7 @@ Result<JobRecord> load_job(std::uint32_t id) {
     if (slurm_load_job(&answer, id, SHOW_ALL | SHOW_DETAIL) != SLURM_SUCCESS) {
         return failure("cannot look up job {}: {}", id, slurm_strerror(errno));
     }
-    const bridge::Owned<job_info_msg_t> owner(answer, slurm_free_job_info_msg);
+    const bridge::Owned<job_info_msg_t> owner(answer, bridge::free_jobs);
     // The id of an array's last task also names the whole array.
     std::vector<const job_info_t*> components;
     for (std::uint32_t index = 0; index < answer->record_count; ++index) {

@@ -5,16 +5,16 @@
 
 #include <array>
 
-#include "bridge/release.hpp"
+#include "bridge/memory.hpp"
 #include "common/job/geometry.hpp"
 #include "job_submit/job_binding.hpp"
-
-extern "C" char* slurm_xstrdup(const char* text);
 
 namespace slurmgate {
 namespace {
 
 using namespace std::chrono_literals;
+
+char* read_only(const char* text) { return const_cast<char*>(text); }
 
 job_desc_msg_t empty_request() {
     job_desc_msg_t request;
@@ -135,8 +135,8 @@ TEST(JobDesc, EveryMemberIsWrittenReadAndCleared) {
 }
 
 TEST(JobDesc, OtherPluginsOptionsAndX11AreRead) {
-    std::array entries{slurm_xstrdup("_SLURM_SPANK_OPTION_uenv_no_default_view=(null)"),
-                       slurm_xstrdup("_SLURM_SPANK_OPTION_pyxis_container_image=a=b")};
+    std::array entries{read_only("_SLURM_SPANK_OPTION_uenv_no_default_view=(null)"),
+                       read_only("_SLURM_SPANK_OPTION_pyxis_container_image=a=b")};
     auto request = empty_request();
     request.spank_job_env = entries.data();
     request.spank_job_env_size = entries.size();
@@ -152,8 +152,8 @@ TEST(JobDesc, ReleasesReadAlike) {
     older.ntasks_per_node = 8;
     auto newer = older;
     newer.min_nodes = 2;
-    older.tres_per_task = slurm_xstrdup("gres:gpu:1");
-    newer.tres_per_task = slurm_xstrdup("cpu=1,gres/gpu=1");
+    older.tres_per_task = read_only("gres:gpu:1");
+    newer.tres_per_task = read_only("cpu=1,gres/gpu=1");
     EXPECT_TRUE(read_job(older) == read_job(newer));
     older.min_nodes = older.max_nodes = newer.max_nodes = 2;
     newer.num_tasks = NO_VAL;
@@ -165,12 +165,12 @@ TEST(JobDesc, AHandMadeRequestHidesNothing) {
     request.num_tasks = 100;
     request.cpus_per_task = request.ntasks_per_node = 0;
     request.argc = request.env_size = request.spank_job_env_size = 3;
-    request.script = slurm_xstrdup("#!/bin/sh");
+    request.script = read_only("#!/bin/sh");
     EXPECT_EQ(requested_cores(read_job(request)), 100U);
     for (const auto* text :
          {"gpu:2", "xgres:gpu:4", "cpu=1gres/gpu=4", "gres:gpu:a:b:4",
           "gres:gpu:-18446744073709551612", "gres:gpu:(:0,gres:gpu:4,gres:gpu:):0"}) {
-        request.tres_per_node = slurm_xstrdup(text);
+        request.tres_per_node = read_only(text);
         EXPECT_THROW(read_job(request), std::invalid_argument) << text;
     }
 }
@@ -195,9 +195,9 @@ TEST(JobDesc, NewGeometryReachesEveryFieldThatSlurmReads) {
     EXPECT_EQ(request.pn_min_cpus, 2U);
     EXPECT_EQ(request.pn_min_memory, 512U);
     EXPECT_EQ(request.bitflags, JOB_NTASKS_SET | JOB_CPUS_SET | JOB_MEM_SET);
-    EXPECT_STREQ(request.tres_per_task, "cpu=2");
+    EXPECT_EQ(bridge::take_text(request.tres_per_task), "cpu=2");
     EXPECT_EQ(request.env_size, 1U);
-    EXPECT_STREQ(variables[0], "SLURM_CPUS_PER_TASK=2");
+    EXPECT_EQ(bridge::take_text(variables[0]), "SLURM_CPUS_PER_TASK=2");
     EXPECT_EQ(variables[1], nullptr);
 }
 
@@ -218,12 +218,12 @@ TEST(JobDesc, AnUpdateNamesOnlyWhatSlurmWouldChange) {
     auto request = empty_request();
     request.priority = 0;
     request.overcommit = 1;
-    request.array_inx = slurm_xstrdup("5");
+    request.array_inx = read_only("5");
     Job job = old;
     read_update(request, job);
     EXPECT_TRUE(job == old);
 
-    request.qos = slurm_xstrdup("");
+    request.qos = read_only("");
     request.num_tasks = 2;
     request.pn_min_memory = 50 | MEM_PER_CPU;
     read_update(request, job);
@@ -234,10 +234,10 @@ TEST(JobDesc, OnlyTheEmptyTextRemovesGpus) {
     Job job{.gres = {{"gpu", "", 2}}};
     auto request = empty_request();
     for (const auto* text : {"gres:", "gres:gpu:0", "gres:nvme:1"}) {
-        request.tres_per_node = slurm_xstrdup(text);
+        request.tres_per_node = read_only(text);
         EXPECT_THROW(read_update(request, job), std::invalid_argument) << text;
     }
-    request.tres_per_node = slurm_xstrdup("");
+    request.tres_per_node = read_only("");
     read_update(request, job);
     EXPECT_EQ(requested_gpus(job), 0U);
 }
@@ -245,7 +245,8 @@ TEST(JobDesc, OnlyTheEmptyTextRemovesGpus) {
 TEST(JobDesc, AnUpdateClearsWithEmptyTextAndRefusesWhatSlurmIgnores) {
     auto request = empty_request();
     write_changes({.reservation = "r"}, {}, request, RequestKind::update);
-    EXPECT_STREQ(request.reservation, "");
+    ASSERT_NE(request.reservation, nullptr);
+    EXPECT_EQ(bridge::take_text(request.reservation), "");
     EXPECT_THROW(write_changes({}, {.overcommit = true}, request, RequestKind::update),
                  std::invalid_argument);
 }
@@ -259,7 +260,7 @@ TEST(JobDesc, AnExistingJobLosesWhatSlurmFilledIn) {
     copy.nice = NICE_OFFSET;
     copy.pn_min_memory = 500 | MEM_PER_CPU;
     copy.begin_time = 1'000'000'000;
-    copy.mail_user = slurm_xstrdup("ana");
+    copy.mail_user = read_only("ana");
     slurm_job_info_t info{};
     info.batch_flag = 1;
     info.array_task_id = 3;
