@@ -27,7 +27,7 @@ Result<ImportedPolicy> read_cluster() {
     const auto conf = read_slurm_conf(slurm_conf_path());
     if (!conf) return tl::make_unexpected(conf.error());
     Result<Snapshot> snapshot;
-    if (conf->value("AccountingStorageType").ends_with("slurmdbd")) {
+    if (conf->uses_slurmdbd()) {
         snapshot = start_libslurm_with(*conf)
                        .and_then([&] { return Database::connect(*conf); })
                        .and_then([](Database&& database) { return database.read(); });

@@ -160,18 +160,34 @@ Result<Names> put_in_place(const Policy& policy, const std::vector<Copy>& copies
     return strays;
 }
 
-void warn_of_what_stops_apply(const Site& site, Invocation& invocation) {
+void warn_of_unapplied_partitions(const Site& site, const SlurmConf& conf, Diagnostics& warnings) {
+    const auto fragment = read_file(beside_slurm_conf(fragment_name), max_file_size).value_or("");
+    const Names applied = partitions_in(fragment);
+    const auto declared = site_partitions(conf);
+    for (const auto* partition : site.all_partitions()) {
+        if (contains(applied, partition->name) || find_named(declared, partition->name)) continue;
+        warnings.warning(
+            partition->place,
+            fmt::format("Slurm has no partition {} yet, and no job can go there", partition->name),
+            "run 'slurmgate apply'; next time, 'apply -f FILE' before 'install FILE'");
+    }
+}
+
+void warn_of_what_slurm_lacks(const Site& site, Invocation& invocation) {
     const auto conf = read_slurm_conf(slurm_conf_path());
     const auto nodes = conf.and_then(node_inventory);
     if (!nodes) return;
+    Diagnostics warnings;
+    warn_of_unapplied_partitions(site, *conf, warnings);
     Diagnostics found;
     make_fragment(site, *conf, *nodes, this_installation(), found);
-    Diagnostics warnings;
     for (const auto& [severity, place, message, help] : found.sorted()) {
         if (severity == Severity::error)
             warnings.warning(place, "apply will refuse: " + message, help);
     }
     invocation.report(warnings);
+    if (site.uses_database() && !conf->uses_slurmdbd())
+        invocation.print("apply will refuse: {}.\n", needs_slurmdbd);
 }
 
 Result<Exit> install(Invocation& invocation) {
@@ -204,8 +220,9 @@ Result<Exit> install(Invocation& invocation) {
     invocation.print("Installed {}. A running controller follows its rules within 3 seconds.\n",
                      target.string());
     if (policy.site.uses_database() || !policy.site.partitions.empty()) {
-        warn_of_what_stops_apply(policy.site, invocation);
-        invocation.print("If you changed qos, accounts or partitions, now run: slurmgate apply\n");
+        warn_of_what_slurm_lacks(policy.site, invocation);
+        invocation.print(
+            "If its qos, accounts or partitions are not applied yet, now run: slurmgate apply\n");
     }
     return Exit::fine;
 }

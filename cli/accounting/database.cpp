@@ -49,11 +49,7 @@ void spread_default_marks(Records& records) {
 }  // namespace
 
 Result<Database> Database::connect(const SlurmConf& conf) {
-    if (!conf.value("AccountingStorageType").ends_with("slurmdbd")) {
-        return failure(
-            "the policy's QOS and accounts need slurmdbd, but slurm.conf does not set "
-            "AccountingStorageType=accounting_storage/slurmdbd");
-    }
+    if (!conf.uses_slurmdbd()) return failure("{}", needs_slurmdbd);
     if (auto started = start_libslurm(); !started) return tl::make_unexpected(started.error());
     Database database;
     std::uint16_t flags = 0;

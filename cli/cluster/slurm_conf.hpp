@@ -17,6 +17,10 @@ namespace slurmgate {
 /// The file that `apply` writes beside slurm.conf, for slurm.conf to include.
 constexpr const char* fragment_name = "slurmgate.conf";
 
+constexpr const char* needs_slurmdbd =
+    "the policy's QOS and accounts need slurmdbd, but slurm.conf does not set "
+    "AccountingStorageType=accounting_storage/slurmdbd";
+
 /// `Key=value`, or a line that describes something, such as `NodeName=n1 CPUs=4`.
 struct ConfEntry {
     /// Keys are in lower case.
@@ -41,6 +45,7 @@ struct SlurmConf {
     const ConfEntry* find(std::string_view key) const;
     std::string value(std::string_view key) const;
     std::vector<const ConfEntry*> all(std::string_view key) const;
+    bool uses_slurmdbd() const { return value("AccountingStorageType").ends_with("slurmdbd"); }
 };
 
 Result<SlurmConf> read_slurm_conf(const std::string& path);

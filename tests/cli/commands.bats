@@ -133,3 +133,17 @@ END
     run -2 slurmgate install "$example"
     [[ ! -e conf/slurmgate.yaml ]]
 }
+
+@test "install warns of a policy that was not applied, and of one that cannot be" {
+    printf '%s\n' 'NodeName=n[1-2]' 'PartitionName=old Nodes=n1' >>conf/slurm.conf
+    echo 'PartitionName=applied Nodes=n1' >conf/slurmgate.conf
+    printf '%s\n' 'version: 1' 'qos: {short: {}}' 'partitions:' '  old: {nodes: n1}' \
+        '  applied: {nodes: n1}' '  new: {nodes: n2}' 'default_qos: short' >policy.yaml
+    run -0 slurmgate install policy.yaml
+    assert_equal "$(grep 'has no partition' <<<"$output")" \
+        "policy.yaml:6:3: warning: Slurm has no partition new yet, and no job can go there"
+    assert_contains "$output" "apply will refuse: the policy's QOS and accounts need slurmdbd"
+    echo AccountingStorageType=accounting_storage/slurmdbd >>conf/slurm.conf
+    run -0 slurmgate install policy.yaml
+    run -1 grep 'need slurmdbd' <<<"$output"
+}
