@@ -184,6 +184,10 @@ Answer Gate::update(job_desc_msg_t& request, void* record, uid_t caller) {
         log_line(LogLevel::info,
                  fmt::format("refused the update of {} by uid {}: {}", subject, caller,
                              answer.messages.empty() ? "not theirs" : answer.messages.back()));
+    } else if (!answer.messages.empty()) {
+        // Slurm 22.05 does not show them to the user.
+        log_line(LogLevel::info, fmt::format("accepted the update of {} by uid {}: {}", subject,
+                                             caller, join(answer.messages, "; ")));
     }
     return answer;
 }

@@ -52,6 +52,14 @@ assert_route() {
     assert_equal "$stderr" ""
 }
 
+@test "an update that is overridden is logged" {
+    job=$(submit ana --hold -t 5 --wrap true)
+    as ana scontrol update job="$job" partition=pool
+    assert_field "$job" Partition batch
+    assert_contains "$(grep "accepted the update of job $job " "$SANDBOX_LOG_DIR/slurmctld.log")" \
+        "changed your --partition=pool to batch"
+}
+
 @test "sshare shows the shares" {
     run -0 as ana sshare --noheader --parsable2 --format Account,User,RawShares -A grp1,guests
     assert_contains "$output" "grp1||20"
