@@ -92,7 +92,8 @@ if [ "$1" = 0 ]; then
     systemctl disable --now slurmgate-apply.timer >/dev/null 2>&1 || :
     if grep -qsiE '^\s*JobSubmitPlugins=[^#]*slurmgate' "$(dirname %{slurm_conf})"/*.conf; then
         echo "slurmgate-controller: JobSubmitPlugins still names slurmgate;" \
-            "slurmctld will not start again until you take it out." >&2
+            "slurmctld will not start again until you take 'Include slurmgate.conf' out of slurm.conf." \
+            "Once the last slurmgate package is gone, its PluginDir stops every Slurm command too." >&2
     fi
 fi
 
