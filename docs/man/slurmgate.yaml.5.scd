@@ -83,11 +83,20 @@ this order:
 *accept*
 	Skips the remaining rules, but not the limits.
 
+# EXPRESSIONS
+
+A condition reads *job*, *user*, *account* and the policy's own names, as in
+_job.time > 2h and "staff" not in user.groups_. The operators, the functions and
+every field are in _expressions.md_.
+
 # FILES
 
 _/etc/slurm/slurmgate.yaml_
 	The usual place. No package holds or changes it. Only root or SlurmUser
 	may be able to write to it, or to a directory on the way.
+
+_/etc/slurm/slurmgate.conf_
+	Written by *slurmgate apply*, for _slurm.conf_ to include.
 
 _share/slurmgate/_
 	A starter policy, whole sites in _examples/_, and a JSON Schema.

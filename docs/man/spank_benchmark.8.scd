@@ -2,7 +2,7 @@ spank_benchmark(8)
 
 # NAME
 
-spank_benchmark - Slurm plugin that starts a large run safely
+spank_benchmark - slurmgate's Slurm plugin that starts a large run safely
 
 # SYNOPSIS
 

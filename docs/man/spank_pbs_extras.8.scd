@@ -2,7 +2,7 @@ spank_pbs_extras(8)
 
 # NAME
 
-spank_pbs_extras - Slurm plugin that lets PBS scripts run unchanged
+spank_pbs_extras - slurmgate's Slurm plugin that lets PBS scripts run unchanged
 
 # DESCRIPTION
 
