@@ -12,5 +12,6 @@ endif()
 if(SLURMGATE_SANITIZE)
     add_compile_options(-fsanitize=${sanitizers} -fno-omit-frame-pointer -g1)
     add_compile_definitions(_GLIBCXX_ASSERTIONS)
-    add_link_options(-fsanitize=${sanitizers})
+    # A runtime that came with a plugin must not leave with it.
+    add_link_options(-fsanitize=${sanitizers} LINKER:-z,nodelete)
 endif()

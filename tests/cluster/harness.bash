@@ -73,6 +73,8 @@ start_sandbox() {
 }
 
 stop_sandbox() {
+    # LeakSanitizer looks only at an orderly exit.
+    [[ -z ${LSAN_OPTIONS-} || -z ${SANDBOX_INIT-} ]] || sandbox stop slurmctld || true
     if [[ -n ${SANDBOX_PID-} ]]; then
         kill "$SANDBOX_PID" 2>/dev/null || true
         wait "$SANDBOX_PID" 2>/dev/null || true
