@@ -17,7 +17,7 @@ teardown() {
 @test "README.md: a policy is tested, explained and booted" {
     example README.md 'default_qos: short' save policy.yaml
     run -0 example README.md 'slurmgate test -f policy.yaml' run_script
-    assert_contains "$output" "2 passed, 0 failed"
+    assert_contains "$output" "3 passed, 0 failed"
     assert_contains "$output" "partitions pool, qos long"
 }
 
