@@ -9,6 +9,7 @@
 #include <date/tz.h>
 #pragma GCC diagnostic pop
 
+#include <algorithm>
 #include <sstream>
 
 #include "common/base/text.hpp"
@@ -17,8 +18,18 @@
 namespace slurmgate {
 namespace {
 
+// The library's parser overflows on an offset that is a minus sign alone, and takes years below 0.
+bool has_stray_minus(std::string_view text) {
+    const auto is_stray = [](char sign, char next) {
+        return sign == '-' && (next < '0' || next > '9');
+    };
+    return text.starts_with('-') || text.ends_with('-') ||
+           std::ranges::adjacent_find(text, is_stray) != text.end();
+}
+
 template <class Point>
 bool reads_as(const std::string& text, const std::string& format, Point& point) {
+    if (has_stray_minus(text)) return false;
     std::istringstream stream(text);
     date::from_stream(stream, format.c_str(), point);
     return !stream.fail() && stream.peek() == std::istringstream::traits_type::eof();

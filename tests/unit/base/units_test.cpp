@@ -53,6 +53,21 @@ TEST(TimeZone, ReadsLocalTimesAndRefusesAmbiguousOnes) {
     EXPECT_FALSE(zurich.parse("2025-02-30"));
 }
 
+TEST(TimeZone, ReadsEachSpellingOfAnInstantAndNoMalformedOne) {
+    const auto zurich = *TimeZone::named("Europe/Zurich");
+    const Instant meant(std::chrono::seconds(1'754'085'600));
+    for (const char* text : {"2025-08-02", " 2025-8-2  0:00 ", "2025-08-01t22:00:00z",
+                             "2025-08-02+02", "2025-08-02T03:30+05:30", "2025-08-01 17:00-05:00"}) {
+        EXPECT_EQ(zurich.parse(text), meant) << text;
+    }
+    EXPECT_EQ(zurich.parse("2025-08-02 00:00:59"), meant + std::chrono::seconds(59));
+    for (const char* text :
+         {"2025-08-02-x", "2025-08-02 00:00-", "2025-08-02 24:00", "2025-08-02 00:60",
+          "2025-08-02 00:00:60", "2025-13-02", "-025-08-02"}) {
+        EXPECT_FALSE(zurich.parse(text)) << text;
+    }
+}
+
 TEST(Hostlist, ExpandsRangesAndRefusesHugeOnes) {
     EXPECT_EQ(expand_hostlist("n[09-10],r[1-2]x[3],n09"), (Names{"n09", "n10", "r1x3", "r2x3"}));
     for (const char* list : {"n[1-", "n[3-1]", "n]", "n[1-9999][1-9999]", "n[]"}) {
