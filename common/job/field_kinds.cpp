@@ -3,6 +3,8 @@
 #include "common/job/geometry.hpp"
 
 #include <cmath>
+#include <limits>
+#include <type_traits>
 
 namespace slurmgate {
 namespace {
@@ -27,6 +29,21 @@ void convert(const Value& value, Duration& duration) {
     if (value.amount() <= 0) throw expr::EvaluationError("a time limit must be above 0");
     duration =
         std::max(value.duration(), Duration(std::chrono::seconds(1))).rounded_up_to_minutes();
+}
+
+template <class T>
+T unchecked(const Value& value) {
+    T result{};
+    if constexpr (std::is_same_v<T, Duration>) {
+        result = value.duration();
+    } else if constexpr (std::is_same_v<T, Count> || std::is_same_v<T, std::int64_t>) {
+        using Range = std::numeric_limits<T>;
+        const double amount = std::max(value.amount(), static_cast<double>(Range::min()));
+        result = amount < static_cast<double>(Range::max()) ? static_cast<T>(amount) : Range::max();
+    } else {
+        convert(value, result);
+    }
+    return result;
 }
 
 Names gres_names(const GresList& list) {
@@ -130,6 +147,9 @@ Row::Row(std::string name, std::optional<T> Job::*member, std::string_view meani
     field_.assign = [member](Job& job, const MaybeValue& value) {
         (job.*member).reset();
         if (value) convert(*value, (job.*member).emplace());
+    };
+    field_.restore = [member](Job& job, const MaybeValue& value) {
+        job.*member = value ? std::optional(unchecked<T>(*value)) : std::nullopt;
     };
 }
 

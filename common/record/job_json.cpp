@@ -25,19 +25,11 @@ struct Restorer {
     std::function<void(Job&, const Field::MaybeValue&)> assign;
 };
 
-// Fields that a rule cannot set, or whose setting would also mend other fields.
+// Texts and flags that a rule cannot set, or whose setting would also mend other fields.
 std::vector<Field> plain_fields() {
     return {
-        Row("min_nodes", &Job::min_nodes, ""),
-        Row("max_nodes", &Job::max_nodes, ""),
-        Row("ntasks_per_node", &Job::ntasks_per_node, ""),
-        Row("cpus_per_task", &Job::cpus_per_task, ""),
-        Row("min_cores", &Job::min_cores, ""),
         Row::sharing("exclusive_to_user", Sharing::exclusive_to_user, ""),
         Row::sharing("exclusive_to_mcs", Sharing::exclusive_to_mcs, ""),
-        Row("mem", &Job::mem, ""),
-        Row("mem_per_cpu", &Job::mem_per_cpu, ""),
-        Row("mem_per_gpu", &Job::mem_per_gpu, ""),
         Row("tres_per_socket", &Job::tres_per_socket, ""),
         Row("constraint", &Job::constraint, ""),
         Row("chdir", &Job::chdir, ""),
@@ -45,12 +37,10 @@ std::vector<Field> plain_fields() {
         Row("output", &Job::output, ""),
         Row("error", &Job::error, ""),
         Row("interactive", &Job::interactive, ""),
-        Row("het_index", &Job::het_index, ""),
         Row("benchmark", &Job::benchmark, ""),
         Row("cpu_bind", &Job::cpu_bind, ""),
         Row("mem_bind", &Job::mem_bind, ""),
         Row("tres_bind", &Job::tres_bind, ""),
-        Row("priority", &Job::priority, ""),
         Row("immediate", &Job::immediate, ""),
         Row("container_id", &Job::container_id, ""),
         Row("context", &Job::context, ""),
@@ -69,7 +59,8 @@ Restorer whole_list(Names Job::*member) {
 std::unordered_map<std::string, Restorer> make_restorers() {
     std::unordered_map<std::string, Restorer> all;
     for (const auto& field : job_fields()) {
-        if (field.assign) all[field.name] = {field.type.kind(), field.assign};
+        if (const auto& assign = field.restore ? field.restore : field.assign)
+            all[field.name] = {field.type.kind(), assign};
     }
     for (const auto& field : plain_fields()) all[field.name] = {field.type.kind(), field.assign};
     for (const char* view :

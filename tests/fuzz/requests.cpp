@@ -4,6 +4,7 @@
 #include "common/benchmark/overrides.hpp"
 #include "common/benchmark/request.hpp"
 #include "common/benchmark/run_variables.hpp"
+#include "common/decide/judge.hpp"
 #include "common/images/definition.hpp"
 #include "common/pbs/translate.hpp"
 #include "common/record/job_json.hpp"
@@ -26,7 +27,7 @@ struct Variables final : benchmark::Environment {
 };
 
 void check_logged(const Job& job) {
-    const std::string line = job_to_json(job).compact();
+    const std::string line = job_to_json(normalised(job)).compact();
     Names ignored;
     const auto again = job_from_json(Json::parse(line).value(), ignored);
     require(again.has_value(), "a logged job can be read", again ? "" : again.error() + line);

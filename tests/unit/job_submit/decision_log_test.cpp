@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
+#include <limits>
 #include <string>
 
 #include "common/record/job_json.hpp"
@@ -68,6 +69,17 @@ TEST(DecisionLog, GivesAJobBackAsItWas) {
     job.args = {"", ""};
     Names ignored;
     EXPECT_TRUE(job_from_json(job_to_json(job), ignored) == job);
+    EXPECT_EQ(ignored, Names());
+}
+
+TEST(JobJson, KeepsNumbersThatNoRuleCouldSet) {
+    Job job;
+    job.ntasks = job.min_nodes = job.cpus_per_task = job.priority = 4'294'967'293;
+    job.min_cores = std::numeric_limits<Count>::max();
+    job.nice = -2'147'483'645;
+    job.time = job.time_min = Duration{};
+    Names ignored;
+    EXPECT_TRUE(job_from_json(Json::parse(job_to_json(job).compact()).value(), ignored) == job);
     EXPECT_EQ(ignored, Names());
 }
 
