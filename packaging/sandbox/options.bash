@@ -103,5 +103,7 @@ parse_options() {
 
     [[ -z $policy || -f $policy ]] || die "the policy '$policy' is not a file"
     [[ -z $keep || ! -e $keep ]] || die "--keep needs a new directory, and '$keep' exists"
+    [[ $keep != /@(etc|run|dev/shm)/* ]] ||
+        die "the cluster has its own /etc, /run and /dev/shm, so '$keep' would vanish; keep it elsewhere"
     [[ $keep != *[[:space:]:#%\\]* ]] || die "slurm.conf cannot hold the path '$keep'; use a plainer one"
 }

@@ -76,6 +76,7 @@ nothing_is_marked() {
     refused "there is no user 'ghost'" --as ghost
     refused "the policy 'absent.yaml' is not a file" -f absent.yaml
     refused "--keep needs a new directory" --keep "$BATS_TEST_TMPDIR"
+    refused "'/run/kept' would vanish" --keep /run/kept
 }
 
 @test "a line that Slurm refuses is shown with Slurm's reason" {
