@@ -7,13 +7,8 @@
 #include <cstddef>
 #include <string_view>
 
-// Compiled in, since slurmgate-stage starts under the job's LD_LIBRARY_PATH.
-#define TOML_HEADER_ONLY 1
-#define TOML_EXCEPTIONS 0
-#define TOML_ENABLE_FORMATTERS 0
-#include <toml++/toml.h>
-
 #include "common/base/files.hpp"
+#include "common/images/toml.hpp"
 
 namespace slurmgate::benchmark {
 namespace {
@@ -21,6 +16,8 @@ namespace {
 constexpr std::size_t max_definition_bytes = 65'536;
 // Also ends a circle of bases.
 constexpr std::size_t max_definition_files = 32;
+// Each dot of a key nests a table, and toml++ walks them by recursion.
+constexpr std::ptrdiff_t max_definition_dots = 4'096;
 
 // $NAME, ${NAME} and ${NAME:-DEFAULT}.
 Result<std::string> expand(std::string_view text, const Environment& environment) {
@@ -68,6 +65,8 @@ class DefinitionReader {
         const auto text =
             path.and_then([](const auto& file) { return read_file(file, max_definition_bytes); });
         if (!text) return tl::make_unexpected(text.error());
+        if (std::count(text->begin(), text->end(), '.') > max_definition_dots)
+            return failure("{} goes over the dot limit of {} dots", *path, max_definition_dots);
         const toml::parse_result parsed = toml::parse(*text);
         if (!parsed) {
             return failure("{}:{}: {}", *path, parsed.error().source().begin.line,

@@ -227,6 +227,10 @@ rules: [{name: a, when: 'data.n.all(x, not (-x in data.n))', warn: a}]"
         refused base prepare ./1.toml
     done
     refused base prepare ./33.toml
+    for count in 4097 32000; do
+        echo "$(repeat "$count" a.)a = 1" >deep.toml
+        refused dot prepare ./deep.toml
+    done
 }
 
 @test "lines of a log and of sacct" {

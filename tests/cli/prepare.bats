@@ -96,6 +96,9 @@ image = "$HERE/own.sqsh"' >app.toml
         assert_contains "$output" "$2"
     }
     refused $'\nimage = /a' "bad.toml:2: "
+    for typo in 'é = 1' '[$]' 'mounts = [}' 'day = 1979-05-27Tp7:32:00Z'; do
+        refused "$typo" "bad.toml:1: "
+    done
     refused 'image = 3' "bad.toml:1: image must be text"
     refused 'image = "${UNSET}/a"' "bad.toml:1: the variable UNSET is not set"
     refused 'image = "${HOME/a"' "is not closed"

@@ -65,7 +65,8 @@ void check_gres(std::string_view text) {
         return join(entries, ",");
     });
     const auto requested = parse_requested_gres(text);
-    require(!requested || gpu_count(*requested) == gpu_count(parse_gres(text).value_or(*requested)),
+    // Only in a node's list do parentheses hide what is between them.
+    require(!requested || gpu_count(*requested) >= gpu_count(parse_gres(text).value_or(*requested)),
             "a request hides no GPU");
     require(gpu_setting(other_settings(text)).empty(), "the settings for GPUs are told apart");
 }
