@@ -8,20 +8,21 @@ setup_file() {
     as_builder packaging/build-rpm --revision 7 --slurm-package slurm -- --nodeps --define 'optflags -O0'
 }
 
+# Whether man pages are compressed is up to the distribution's rpmbuild.
 query() {
-    rpm --query --package "${@:2}" "$clone/build-packages/$1"-[0-9]*.rpm
+    rpm --query --package "${@:2}" "$clone/build-packages/$1"-[0-9]*.rpm | sed 's/\.gz$//'
 }
 
 @test "rpm: each package holds its part, and none holds a setting" {
     assert_equal "$(query slurmgate-controller --list | grep -v /.build-id | xargs)" "/usr/lib/slurmgate \
 /usr/lib/slurmgate/job_submit_slurmgate.so /usr/lib/systemd/system/slurmgate-apply.service \
-/usr/lib/systemd/system/slurmgate-apply.timer /usr/share/man/man8/job_submit_slurmgate.8.gz"
+/usr/lib/systemd/system/slurmgate-apply.timer /usr/share/man/man8/job_submit_slurmgate.8"
     run -0 query slurmgate-node --list
     for file in lib/slurmgate/spank_{benchmark,pbs_extras}.so libexec/slurmgate/slurmgate-stage; do
         assert_contains "$output" "/usr/$file"
     done
     run -0 query slurmgate --list
-    for file in bin/slurmgate{,-ci} lib/slurmgate share/slurmgate/slurmgate.yaml share/man/man5/slurmgate.yaml.5.gz; do
+    for file in bin/slurmgate{,-ci} lib/slurmgate share/slurmgate/slurmgate.yaml share/man/man5/slurmgate.yaml.5; do
         assert_contains "$output" "/usr/$file"$'\n'
     done
     assert_contains "$(query slurmgate-sandbox --list)" /usr/libexec/slurmgate/sandbox/init
