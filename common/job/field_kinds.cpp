@@ -112,6 +112,9 @@ Row::Row(std::string name, Names Job::*member, std::string_view meaning)
         (job.*member).clear();
         if (value) append(job, *value);
     };
+    field_.restore = [member](Job& job, const MaybeValue& value) {
+        job.*member = value ? value->names() : Names();
+    };
 }
 
 Row::Row(std::string name, GresList Job::*member, std::string_view meaning)

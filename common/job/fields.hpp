@@ -36,8 +36,8 @@ struct Field {
     std::function<expr::Value(const Job&, Facts&)> effective;
     /// Nullopt clears. Throws EvaluationError for a value that the field cannot hold.
     std::function<void(Job&, const MaybeValue&)> assign;
-    /// The inverse of `stored`, for a number, size or time: a request may hold what no rule may
-    /// set.
+    /// The inverse of `stored`, for a number, size, time or list of names: a request may hold what
+    /// no rule may set.
     std::function<void(Job&, const MaybeValue&)> restore;
     /// The kind of value that `assign` takes: text where sbatch takes more, such as `2-4` nodes.
     expr::Kind accepts = expr::Kind::nothing;

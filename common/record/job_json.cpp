@@ -51,11 +51,6 @@ std::vector<Field> plain_fields() {
     };
 }
 
-// A rule's edit splits items at commas and drops those that it takes for repeats.
-Restorer whole_list(Names Job::*member) {
-    return {Kind::list, [member](Job& job, const auto& value) { job.*member = value->names(); }};
-}
-
 std::unordered_map<std::string, Restorer> make_restorers() {
     std::unordered_map<std::string, Restorer> all;
     for (const auto& field : job_fields()) {
@@ -66,11 +61,6 @@ std::unordered_map<std::string, Restorer> make_restorers() {
     for (const char* view :
          {"nodes", "gpus_per_job", "gpus_per_node", "gpus_per_socket", "gpus_per_task"})
         all[view] = {};
-    all["licenses"] = whole_list(&Job::licenses);
-    all["mail_type"] = whole_list(&Job::mail_type);
-    all["clusters"] = whole_list(&Job::clusters);
-    all["power"] = whole_list(&Job::power);
-    all["spank_options"] = whole_list(&Job::spank_options);
     all["arg_count"] = {Kind::number, [](Job& job, const auto& value) {
                             if (value->amount() > most_arguments)
                                 throw expr::EvaluationError("no job has so many arguments");
