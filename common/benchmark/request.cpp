@@ -33,8 +33,9 @@ Request Request::from(const Environment& environment) {
 void Request::add_flag(const Option& option, const char* text) {
     std::string value = text == nullptr ? "" : text;
     if (const auto* earlier = text_of(option); earlier && option.kind == Option::Kind::paths) {
-        // sbatch reads its command line twice, so the same path comes again.
-        value = parse_paths(*earlier + "," + value).map(paths_text).value_or(value);
+        // sbatch reads its command line twice, so the same path comes again. The space keeps the
+        // comma from following a backslash.
+        value = parse_paths(*earlier + " ," + value).map(paths_text).value_or(value);
     }
     set(option, std::move(value));
 }

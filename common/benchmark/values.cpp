@@ -111,6 +111,10 @@ Result<Names> parse_paths(std::string_view text) {
 std::string paths_text(const Names& paths) {
     Names escaped;
     for (const auto& path : paths) add_once(escaped, replace_all(path, ",", "\\,"));
+    // The space, which is trimmed again, keeps a last backslash from hiding the next comma.
+    for (auto& path : escaped) {
+        if (path.ends_with('\\')) path += ' ';
+    }
     return join(escaped, ",");
 }
 

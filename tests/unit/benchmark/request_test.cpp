@@ -133,6 +133,12 @@ TEST(BenchmarkRequest, PathsAddUpAndBecomeAbsolute) {
     EXPECT_EQ(settings.stripe_files, (Names{"/a,b/my env.sqsh", "/x,y", "/home/ana/z"}));
 }
 
+TEST(BenchmarkRequest, APathThatEndsInABackslashStaysApartFromTheNext) {
+    const Settings settings =
+        submit({{"benchmark-stripe-file", "/a\\"}, {"benchmark-stripe-file", "/b\\/,/c"}});
+    EXPECT_EQ(settings.stripe_files, (Names{"/a\\", "/b\\", "/c"}));
+}
+
 TEST(BenchmarkImages, ComeFromUenvOnlyWhenStripingWasAskedFor) {
     const MemoryEnvironment environment(
         Variables{{"UENV_MOUNT_LIST", "/a b/1:2.sqfs:/user-environment,file:///c:/tools,/c:/d,"}});
