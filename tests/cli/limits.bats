@@ -222,7 +222,7 @@ rules: [{name: a, when: 'data.n.all(x, not (-x in data.n))', warn: a}]"
         refused_job tag --wrap true "--benchmark-tag=$(repeat "$count" a@=1,)"
     done
     for ((n = 1; n < 33; n++)); do echo "base_environment = './$((n + 1)).toml'" >$n.toml; done
-    for last in '' "base_environment = [$(repeat 4000 '"./33.toml",')]"; do
+    for last in '' "base_environment = [$(repeat 2000 '"./33.toml",')]"; do
         echo "$last" >33.toml
         refused base prepare ./1.toml
     done
