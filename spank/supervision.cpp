@@ -92,6 +92,8 @@ void after_fork_of_salloc() noexcept {
     if (getppid() != salloc_state().process || !job || job == salloc_state().enclosing_job) return;
     Names arguments = salloc_state().site_arguments;
     arguments.insert(arguments.begin(), *job);
+    // salloc signals this group, and cannot make it once the supervisor has been executed.
+    setpgid(0, 0);
     continue_under_supervisor("salloc", arguments, environ, environment);
 }
 

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <csignal>
 #include <ctime>
+#include <thread>
 #include <tuple>
 
 #include "spank/stage/signals.hpp"
@@ -45,6 +46,15 @@ bool has_witnessed(const Descriptor& witness, int signal) {
            read(witness.get(), &got_it, 1) == 1 && got_it != 0;
 }
 
+// salloc hands the terminal over after its fork, and on a busy machine this process can be ahead of
+// it. A salloc that was started in the background never does, even once it is in the foreground.
+bool await_terminal() {
+    const auto deadline = Clock::now() + std::chrono::seconds(2);
+    while (tcgetpgrp(STDIN_FILENO) == getppid() && Clock::now() < deadline)
+        std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    return tcgetpgrp(STDIN_FILENO) == getpgrp();
+}
+
 }  // namespace
 
 Work::Work(Kind kind, pid_t process, int socket) : kind_(kind), process_(process), socket_(socket) {
@@ -54,8 +64,7 @@ Work::Work(Kind kind, pid_t process, int socket) : kind_(kind), process_(process
 void Work::start(const std::map<std::string, std::string>& variables) {
     if (kind_ == Kind::command) {
         setpgid(process_, process_);
-        gave_terminal_ =
-            tcgetpgrp(STDIN_FILENO) == getpgrp() && tcsetpgrp(STDIN_FILENO, process_) == 0;
+        gave_terminal_ = await_terminal() && tcsetpgrp(STDIN_FILENO, process_) == 0;
     }
     if (witness_) {
         // What came during staging is not for a script that has yet to set its traps.

@@ -40,6 +40,13 @@ cancel_when_ready() {
     done
 }
 
+@test "so too if salloc falls behind its command" {
+    ana_on_busy_node salloc --kill-command=TERM "${HOOKS[@]}" sh -c 'touch ready; sleep 20' &
+    cancel_when_ready
+    wait $! || true
+    assert_report '[.state, .exit_code]' '["cancelled",143]'
+}
+
 @test "so too if the script ignores SIGTERM" {
     start "${HOOKS[@]}" --wrap "$HANG"
     cancel_when_ready

@@ -98,8 +98,11 @@ END
     assert_equal "$(xargs <signals)" "got got"
 }
 
-@test "salloc's interactive shell has the terminal" {
-    run -4 ana script -qec 'salloc --benchmark-report=r.json bash --norc' /dev/null \
-        <<<'echo front=$(($(ps -o tpgid= $$) == $(ps -o pgid= $BASHPID))) >>$BENCHMARK_METRICS; exit 4'
-    assert_report '[.exit_code, .metrics]' '[4,{"front":1}]'
+@test "salloc's interactive shell has the terminal, even if salloc falls behind it" {
+    for user in ana ana_on_busy_node; do
+        run -4 "$user" script -qec 'salloc --benchmark-report=r.json bash --norc' /dev/null \
+            <<<'echo front=$(($(ps -o tpgid= $$) == $(ps -o pgid= $BASHPID))) >>$BENCHMARK_METRICS; exit 4'
+        assert_report '[.exit_code, .metrics]' '[4,{"front":1}]'
+        rm r.json
+    done
 }

@@ -11,6 +11,13 @@ ana() {
     as ana env --chdir "$here" "$@"
 }
 
+# Like `ana`, but salloc is slow to attend to its command.
+ana_on_busy_node() {
+    cc -shared -fPIC -o late.so "$BATS_TEST_DIRNAME/standins/late_salloc.c"
+    chmod a+rx late.so
+    ana env LD_PRELOAD="$here/late.so" "$@"
+}
+
 # Sets $job.
 start() {
     job=$(ana sbatch --parsable --output=log --open-mode=append "$@")
