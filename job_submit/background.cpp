@@ -2,9 +2,12 @@
 #include "job_submit/background.hpp"
 
 #include <pthread.h>
+#include <unistd.h>
 
+#include <atomic>
 #include <condition_variable>
 #include <csignal>
+#include <cstdlib>
 #include <mutex>
 
 #include "job_submit/log.hpp"
@@ -30,6 +33,37 @@ class BlockedSignals {
     sigset_t before_{};
 };
 
+// slurmctld exits without calling fini(), and exit() destroys the statics that a tick may be using,
+// those of libraries too. So the ticks are halted first.
+std::atomic<pid_t> ticking_process;
+std::atomic<int> ticks_under_way;
+std::atomic<bool> is_exiting;
+
+void halt_ticks() {
+    // A forked child has none of the threads.
+    if (getpid() != ticking_process || is_exiting.exchange(true)) return;
+    const auto deadline = std::chrono::steady_clock::now() + patience_at_stop;
+    while (ticks_under_way > 0 && std::chrono::steady_clock::now() < deadline)
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+}
+
+void halt_ticks_at_exit() {
+    struct Halt {
+        ~Halt() { halt_ticks(); }
+    };
+    if (ticking_process.exchange(getpid()) == 0) std::atexit(halt_ticks);
+    // Statics that are made later go before an atexit handler runs, but after this.
+    if (gettid() == getpid()) {
+        thread_local const Halt halt;
+    }
+}
+
+void tick_unless_exiting(const char* name, const std::function<void()>& tick) {
+    ++ticks_under_way;
+    if (!is_exiting) guarded(name, tick);
+    --ticks_under_way;
+}
+
 }  // namespace
 
 std::thread start_thread(const char* name, std::function<void()> work) {
@@ -49,11 +83,12 @@ struct Ticker::Signals {
 
 Ticker::Ticker(const char* name, std::chrono::milliseconds period, std::function<void()> tick)
     : signals_(std::make_shared<Signals>()) {
+    halt_ticks_at_exit();
     thread_ = start_thread(name, [name, period, signals = signals_, tick = std::move(tick)] {
         std::unique_lock lock(signals->mutex);
         while (!signals->changed.wait_for(lock, period, [&] { return signals->stop; })) {
             lock.unlock();
-            guarded(name, tick);
+            tick_unless_exiting(name, tick);
             lock.lock();
         }
         signals->stopped = true;

@@ -11,7 +11,7 @@ namespace slurmgate {
 /// A thread that takes none of slurmctld's signals and lets no exception out.
 std::thread start_thread(const char* name, std::function<void()> work);
 
-/// Calls `tick` again and again on a thread of its own, for as long as it exists.
+/// Calls `tick` again and again on a thread of its own, until it ends or the process exits.
 class Ticker {
   public:
     /// `tick` must own what it uses: if it hangs, as on a dead file server, it is left behind.

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <atomic>
+#include <cstdlib>
 #include <future>
+#include <thread>
 
 #include "common/facts/facts.hpp"
 #include "job_submit/background.hpp"
@@ -146,6 +149,29 @@ TEST(Ticker, TicksUntilItEnds) {
         EXPECT_TRUE(eventually([&] { return *ticks >= 3; }));
     }
     EXPECT_TRUE(eventually([&] { return ticks.use_count() == 1; }));
+}
+
+// Exits in the middle of a tick that has just made a static, as the first load of a policy does.
+[[noreturn]] void exit_during_tick() {
+    static std::atomic<bool> is_in_use;
+    struct Table {
+        ~Table() {
+            if (is_in_use) _exit(EXIT_FAILURE);
+        }
+    };
+    const Ticker ticker("test", 1ms, [] {
+        static const Table table;
+        is_in_use = true;
+        std::this_thread::sleep_for(100ms);
+        is_in_use = false;
+    });
+    while (!is_in_use) std::this_thread::yield();
+    std::exit(EXIT_SUCCESS);
+}
+
+TEST(TickerDeathTest, NoStaticIsDestroyedUnderATick) {
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    EXPECT_EXIT(exit_during_tick(), testing::ExitedWithCode(EXIT_SUCCESS), "");
 }
 
 class SharedFacts : public testing::Test {
