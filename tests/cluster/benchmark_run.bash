@@ -13,7 +13,7 @@ ana() {
 
 # Like `ana`, but salloc is slow to attend to its command.
 ana_on_busy_node() {
-    cc -shared -fPIC -o late.so "$BATS_TEST_DIRNAME/standins/late_salloc.c"
+    build_standin late_salloc late.so
     chmod a+rx late.so
     ana env LD_PRELOAD="$here/late.so" "$@"
 }

@@ -8,7 +8,7 @@ load images
 setup_file() {
     export LUSTRE=$BATS_FILE_TMPDIR/lustre LFS=$BATS_FILE_TMPDIR/lfs
     install -d -m 1777 "$LUSTRE"
-    cc -shared -fPIC -o "$BATS_FILE_TMPDIR/uenv.so" "$BATS_TEST_DIRNAME/standins/uenv.c"
+    build_standin uenv "$BATS_FILE_TMPDIR/uenv.so"
     start_sandbox --no-accounting --user ana --user bo \
         --plugstack "lfs=$LFS" --plugstack "assume_lustre=$LUSTRE"
     # After ours, which is the harder order.

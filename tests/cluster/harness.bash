@@ -174,12 +174,17 @@ reloading() {
     wait_until has_more_than "$loads" "slurmgate: loaded" "$log"
 }
 
+# build_standin NAME LIBRARY: compiles standins/NAME.c.
+build_standin() {
+    cc -shared -fPIC -o "$2" "$BATS_TEST_DIRNAME/standins/$1.c"
+}
+
 # Restarts slurmctld so that the look-up of a user hangs while $SLOW_DIRECTORY/USER exists.
 hang_lookups_of() {
     export SLOW_DIRECTORY=$BATS_TEST_TMPDIR/hanging
     mkdir "$SLOW_DIRECTORY"
     (cd "$SLOW_DIRECTORY" && touch "$@")
-    cc -shared -fPIC -o "$SLOW_DIRECTORY.so" "$BATS_TEST_DIRNAME/standins/slow_directory.c"
+    build_standin slow_directory "$SLOW_DIRECTORY.so"
     as root env LD_PRELOAD="$SLOW_DIRECTORY.so" sandbox restart slurmctld
 }
 

@@ -10,7 +10,7 @@ start_sandbox_with_standins() {
     # After ours, which is the harder order.
     local name
     for name in uenv pyxis; do
-        cc -shared -fPIC -o "$BATS_FILE_TMPDIR/$name.so" "$BATS_TEST_DIRNAME/standins/$name.c"
+        build_standin "$name" "$BATS_FILE_TMPDIR/$name.so"
         echo "required $BATS_FILE_TMPDIR/$name.so" >>"$SANDBOX_CONF_DIR/plugstack.conf"
     done
 }
