@@ -3,7 +3,7 @@ file(GLOB base_sources CONFIGURE_DEPENDS base/*.cpp)
 add_library(slurmgate_base STATIC ${base_sources})
 target_link_libraries(slurmgate_base
     PUBLIC fmt::fmt tl::expected
-    PRIVATE PkgConfig::JANSSON date::date-tz)
+    PRIVATE PkgConfig::JANSSON PkgConfig::GLIB)
 
 # Apart from the engine, so that the SPANK plugin needs neither yaml-cpp nor RE2.
 file(GLOB benchmark_sources CONFIGURE_DEPENDS benchmark/*.cpp)

@@ -1,93 +1,135 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/base/calendar.hpp"
 
-// The library's parser reads an unset value where `%T` fails, so `parse` does without that.
-#pragma GCC diagnostic push
-#if !defined(__clang__)
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
-#include <date/tz.h>
-#pragma GCC diagnostic pop
+#include <glib.h>
 
 #include <algorithm>
-#include <sstream>
+#include <ctime>
+#include <filesystem>
+#include <optional>
+#include <set>
 
 #include "common/base/text.hpp"
-#include "common/base/units.hpp"
 
 namespace slurmgate {
 namespace {
 
-// The library's parser overflows on an offset that is a minus sign alone, and takes years below 0.
-bool has_stray_minus(std::string_view text) {
-    const auto is_stray = [](char sign, char next) {
-        return sign == '-' && (next < '0' || next > '9');
-    };
-    return text.starts_with('-') || text.ends_with('-') ||
-           std::ranges::adjacent_find(text, is_stray) != text.end();
+using std::chrono::seconds;
+
+constexpr const char* zone_directory = "/usr/share/zoneinfo";
+
+// GLib alone would want the right letter case, and would take any path or POSIX rule for a zone.
+std::string zone_file_named(const std::string& name) {
+    std::filesystem::path found;
+    for (const auto& part : split(lower(name), "/")) {
+        std::error_code unreadable;
+        const std::filesystem::directory_iterator entries(zone_directory / found, unreadable);
+        const auto entry = std::find_if(begin(entries), end(entries), [&](const auto& one) {
+            return lower(one.path().filename().string()) == part;
+        });
+        if (entry == end(entries)) return {};
+        found /= entry->path().filename();
+    }
+    return found;
 }
 
-template <class Point>
-bool reads_as(const std::string& text, const std::string& format, Point& point) {
-    if (has_stray_minus(text)) return false;
-    std::istringstream stream(text);
-    date::from_stream(stream, format.c_str(), point);
-    return !stream.fail() && stream.peek() == std::istringstream::traits_type::eof();
+/// A date and time as it is written, whatever its zone.
+struct WallClock {
+    seconds since_epoch;
+    std::optional<seconds> offset;
+};
+
+std::optional<WallClock> read_as(const std::string& text, const std::string& format) {
+    std::tm fields{};
+    const char* rest = strptime(text.c_str(), format.c_str(), &fields);
+    if (rest != text.c_str() + text.size()) return std::nullopt;
+    const auto offset =
+        format.ends_with("%z") ? std::optional(seconds(fields.tm_gmtoff)) : std::nullopt;
+    const std::tm written = fields;
+    const seconds since_epoch(timegm(&fields));
+    // timegm carries over what strptime lets pass, such as the 30th of February.
+    if (fields.tm_mday != written.tm_mday || fields.tm_sec != written.tm_sec) return std::nullopt;
+    return WallClock{since_epoch, offset};
 }
 
-// Takes the `:SS` out of `HH:MM:SS`.
-std::chrono::seconds take_seconds(std::string& text) {
-    const auto first = text.find(':');
-    if (first == std::string::npos || text.size() < first + 6 || text[first + 3] != ':') return {};
-    const auto seconds = parse_count(text.substr(first + 4, 2));
-    if (!seconds || *seconds >= 60) return {};
-    text.erase(first + 3, 3);
-    return std::chrono::seconds(*seconds);
+std::optional<WallClock> read_wall_clock(std::string_view text) {
+    const auto spelled = replace_all(replace_all(lower(trim(text)), "t", " "), "z", "+00:00");
+    for (const char* format : {"%F", "%F %R", "%F %T", "%F%z", "%F %R%z", "%F %T%z"}) {
+        if (const auto clock = read_as(spelled, format)) return clock;
+    }
+    return std::nullopt;
 }
 
 }  // namespace
 
-Instant current_instant() {
-    return std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
-}
+/// The rules of one zone.
+struct TimeZone::Rules {
+    std::unique_ptr<GTimeZone, void (*)(GTimeZone*)> zone;
 
-Result<TimeZone> TimeZone::named(const std::string& name) {
-    for (const auto& zone : date::get_tzdb().zones) {
-        if (lower(zone.name()) != lower(name)) continue;
-        TimeZone found;
-        found.zone_ = &zone;
+    int interval_at(Instant instant) const {
+        return g_time_zone_find_interval(zone.get(), G_TIME_TYPE_UNIVERSAL,
+                                         instant.time_since_epoch().count());
+    }
+    seconds offset_at(Instant instant) const {
+        return seconds(g_time_zone_get_offset(zone.get(), interval_at(instant)));
+    }
+
+    /// None where a change of the clocks skips that time, and two where it repeats it.
+    std::set<Instant> instants_of(seconds local) const {
+        std::set<Instant> found;
+        for (const auto days : {std::chrono::days(-1), std::chrono::days(1)}) {
+            const seconds offset = offset_at(Instant(local + days));
+            if (offset_at(Instant(local - offset)) == offset) found.emplace(local - offset);
+        }
         return found;
     }
-    return failure("'{}' is not a time zone such as Europe/Zurich or UTC", name);
+};
+
+Instant current_instant() { return std::chrono::floor<seconds>(std::chrono::system_clock::now()); }
+
+Result<TimeZone> TimeZone::named(const std::string& name) {
+    const std::string file = zone_file_named(name);
+    GTimeZone* zone = file.empty() ? nullptr : g_time_zone_new_identifier(file.c_str());
+    if (zone == nullptr)
+        return failure("'{}' is not a time zone such as Europe/Zurich or UTC", name);
+    TimeZone found;
+    found.rules_ = std::make_shared<const Rules>(Rules{{zone, g_time_zone_unref}});
+    return found;
 }
 
-const date::time_zone& TimeZone::zone() const {
-    if (zone_ != nullptr) return *zone_;
-    // Finding it reads files.
-    static const date::time_zone& machines = *date::current_zone();
-    return machines;
+const TimeZone::Rules& TimeZone::rules() const {
+    if (rules_) return *rules_;
+    // That of /etc/localtime, whatever a user's TZ says. Never freed, since slurmctld exits while
+    // hooks still run.
+    static const Rules* const machines = [] {
+        GTimeZone* zone = g_time_zone_new_identifier(nullptr);
+        return new Rules{{zone != nullptr ? zone : g_time_zone_new_utc(), g_time_zone_unref}};
+    }();
+    return *machines;
 }
 
 Result<Instant> TimeZone::parse(std::string_view text) const {
-    auto spelled = replace_all(replace_all(lower(trim(text)), "t", " "), "z", "+00:00");
-    const auto seconds = take_seconds(spelled);
-    for (const std::string format : {"%F %R", "%F"}) {
-        if (Instant instant; reads_as(spelled, format + "%Ez", instant)) return instant + seconds;
-        date::local_seconds local;
-        if (!reads_as(spelled, format, local)) continue;
-        if (zone().get_info(local).result != date::local_info::unique) {
-            return failure("the clocks change around '{}' in {}; add an offset such as +02:00",
-                           text, zone().name());
-        }
-        return zone().to_sys(local) + seconds;
-    }
-    return failure("'{}' is not a date and time such as 2025-08-18 21:00", text);
+    const auto clock = read_wall_clock(text);
+    if (!clock) return failure("'{}' is not a date and time such as 2025-08-18 21:00", text);
+    if (clock->offset) return Instant(clock->since_epoch - *clock->offset);
+    const auto instants = rules().instants_of(clock->since_epoch);
+    if (instants.size() == 1) return *instants.begin();
+    return failure("the clocks change around '{}' in {}; add an offset such as +02:00", text,
+                   g_time_zone_get_identifier(rules().zone.get()));
 }
 
 std::string TimeZone::to_text(Instant instant) const {
+    const Instant local = instant + rules().offset_at(instant);
+    const auto day = std::chrono::floor<std::chrono::days>(local);
+    const std::chrono::year_month_day date(day);
+    const std::chrono::hh_mm_ss time(local - day);
     const bool on_the_minute = instant.time_since_epoch().count() % 60 == 0;
-    return date::format(on_the_minute ? "%F %R %Z" : "%F %T %Z",
-                        date::zoned_seconds(&zone(), instant));
+    return fmt::format(
+        "{:04}-{:02}-{:02} {:02}:{:02}{} {}", static_cast<int>(date.year()),
+        static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
+        time.hours().count(), time.minutes().count(),
+        on_the_minute ? "" : fmt::format(":{:02}", time.seconds().count()),
+        g_time_zone_get_abbreviation(rules().zone.get(), rules().interval_at(instant)));
 }
 
 }  // namespace slurmgate

@@ -2,14 +2,11 @@
 #pragma once
 
 #include <chrono>
+#include <memory>
 #include <string>
 #include <string_view>
 
 #include "common/base/result.hpp"
-
-namespace date {
-class time_zone;
-}
 
 namespace slurmgate {
 
@@ -31,9 +28,11 @@ class TimeZone {
     std::string to_text(Instant instant) const;
 
   private:
-    const date::time_zone& zone() const;
+    struct Rules;
 
-    const date::time_zone* zone_ = nullptr;
+    const Rules& rules() const;
+
+    std::shared_ptr<const Rules> rules_;
 };
 
 }  // namespace slurmgate

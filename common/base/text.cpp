@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/base/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cwchar>
 #include <locale>

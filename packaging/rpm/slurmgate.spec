@@ -24,12 +24,12 @@ Name:           slurmgate
 Version:        %{slurmgate_version}
 Release:        slurm%{slurm_version}.%{revision}%{?dist}
 Summary:        Command that checks, tests and applies a Slurm job policy
-# The rest are those of CLI11, date, fmt, toml++ and tl::expected, whose headers are compiled in.
+# The rest are those of CLI11, fmt, toml++ and tl::expected, whose headers are compiled in.
 License:        GPL-2.0-or-later AND BSD-3-Clause AND MIT AND CC0-1.0
 Source0:        slurmgate-%{version}.tar.gz
 
 BuildRequires:  cmake >= 3.20, gcc-c++, libstdc++-static, ninja-build, pkgconf, scdoc
-BuildRequires:  cli11-devel, date-devel, expected-devel, fmt-devel, jansson-devel, re2-devel
+BuildRequires:  cli11-devel, expected-devel, fmt-devel, glib2-devel, jansson-devel, re2-devel
 BuildRequires:  tomlplusplus-devel, yaml-cpp-devel
 Requires:       tzdata
 %{same_release}

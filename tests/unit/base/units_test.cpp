@@ -68,6 +68,15 @@ TEST(TimeZone, ReadsEachSpellingOfAnInstantAndNoMalformedOne) {
     }
 }
 
+TEST(TimeZone, IsFoundInAnyLetterCaseAndOnlyByItsName) {
+    const Instant far_summer(std::chrono::seconds(4'118'083'200));
+    EXPECT_EQ(TimeZone::named("america/NEW_york").value().to_text(far_summer),
+              "2100-06-30 20:00 EDT");
+    EXPECT_FALSE(TimeZone::named("Europe/Zurich").value().parse("2025-03-30 02:30"));
+    for (const char* name : {"", "Europe", "zone.tab", "../zoneinfo/UTC", "+02:00", "ABC5"})
+        EXPECT_FALSE(TimeZone::named(name)) << name;
+}
+
 TEST(Hostlist, ExpandsRangesAndRefusesHugeOnes) {
     EXPECT_EQ(expand_hostlist("n[09-10],r[1-2]x[3],n09"), (Names{"n09", "n10", "r1x3", "r2x3"}));
     for (const char* list : {"n[1-", "n[3-1]", "n]", "n[1-9999][1-9999]", "n[]"}) {
