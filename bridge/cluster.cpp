@@ -14,13 +14,8 @@ namespace {
 std::vector<const node_info_t*> nodes_of(const partition_info_t& partition,
                                          const node_info_msg_t& nodes) {
     std::vector<const node_info_t*> members;
-    // Pairs of first and last index, ended by -1.
-    for (const auto* range = partition.node_inx; range != nullptr && range[0] >= 0; range += 2) {
-        for (auto index = static_cast<std::uint32_t>(range[0]);
-             index <= static_cast<std::uint32_t>(range[1]) && index < nodes.record_count; ++index) {
-            members.push_back(&nodes.node_array[index]);
-        }
-    }
+    for (const auto index : node_indexes(partition.node_inx, nodes))
+        members.push_back(&nodes.node_array[index]);
     return members;
 }
 
@@ -88,16 +83,27 @@ PartitionFacts read_partition(const partition_info_t& partition, const node_info
     return facts;
 }
 
-Count idle_cores(const node_info_t& node) {
+Count idle_cores(const node_info_t& node, Count in_use) {
     const auto state = node.node_state & NODE_STATE_BASE;
     const bool is_up =
         (state == NODE_STATE_IDLE || state == NODE_STATE_MIXED || state == NODE_STATE_ALLOCATED) &&
         (node.node_state & (NODE_STATE_DRAIN | NODE_STATE_FAIL | NODE_STATE_NO_RESPOND)) == 0;
     if (node.name == nullptr || !is_up) return 0;
-    return node.cpus_efctv - std::min<Count>(allocated_cores(node), node.cpus_efctv);
+    return node.cpus_efctv - std::min<Count>(in_use, node.cpus_efctv);
 }
 
 }  // namespace
+
+std::vector<std::uint32_t> node_indexes(const std::int32_t* ranges, const node_info_msg_t& nodes) {
+    std::vector<std::uint32_t> indexes;
+    // Pairs of first and last index, ended by -1.
+    for (const auto* range = ranges; range != nullptr && range[0] >= 0; range += 2) {
+        for (auto index = static_cast<std::uint32_t>(range[0]);
+             index <= static_cast<std::uint32_t>(range[1]) && index < nodes.record_count; ++index)
+            indexes.push_back(index);
+    }
+    return indexes;
+}
 
 Layout read_layout(const partition_info_msg_t& partitions, const node_info_msg_t& nodes,
                    const slurm_conf_t& configuration) {
@@ -115,11 +121,20 @@ Layout read_layout(const partition_info_msg_t& partitions, const node_info_msg_t
     return layout;
 }
 
-IdleCores read_idle_cores(const partition_info_msg_t& partitions, const node_info_msg_t& nodes) {
+std::vector<Count> read_cores_in_use(const node_info_msg_t& nodes) {
+    std::vector<Count> in_use;
+    for (const auto& node : std::span(nodes.node_array, nodes.record_count))
+        in_use.push_back(node.name != nullptr ? allocated_cores(node) : 0);
+    return in_use;
+}
+
+IdleCores read_idle_cores(const partition_info_msg_t& partitions, const node_info_msg_t& nodes,
+                          const std::vector<Count>& in_use) {
     IdleCores idle;
     for (const auto& partition : std::span(partitions.partition_array, partitions.record_count)) {
         auto& cores = idle[std::string(view_of(partition.name))];
-        for (const auto* node : nodes_of(partition, nodes)) cores += idle_cores(*node);
+        for (const auto index : node_indexes(partition.node_inx, nodes))
+            cores += idle_cores(nodes.node_array[index], in_use.at(index));
     }
     return idle;
 }

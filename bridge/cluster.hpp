@@ -19,10 +19,16 @@ constexpr std::uint16_t show_everything = SHOW_ALL | SHOW_FUTURE | SHOW_LOCAL;
 /// By partition.
 using IdleCores = std::map<std::string, Count>;
 
+/// The places in `nodes` that the `node_inx` of a job or a partition stands for.
+std::vector<std::uint32_t> node_indexes(const std::int32_t* ranges, const node_info_msg_t& nodes);
+
 Layout read_layout(const partition_info_msg_t& partitions, const node_info_msg_t& nodes,
                    const slurm_conf_t& configuration);
 
-IdleCores read_idle_cores(const partition_info_msg_t& partitions, const node_info_msg_t& nodes);
+/// For each node, as Slurm counted when it answered a client.
+std::vector<Count> read_cores_in_use(const node_info_msg_t& nodes);
+IdleCores read_idle_cores(const partition_info_msg_t& partitions, const node_info_msg_t& nodes,
+                          const std::vector<Count>& in_use);
 
 std::vector<ReservationFacts> read_reservations(const reserve_info_msg_t& reservations);
 

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include <cstdio>
-#include <cstdlib>
 #include <memory>
-#include <new>
 #include <string>
 #include <string_view>
 
@@ -23,19 +20,6 @@ inline std::string_view view_of(const char* text) { return text != nullptr ? tex
 /// Copies a string that Slurm allocated, and frees it.
 inline std::string take_text(char* text) {
     const Owned<void> owner(text, [](void* pointer) { slurm_xfree(&pointer); });
-    return std::string(view_of(text));
-}
-
-/// What `print` writes to a stream. Some of Slurm's values can be seen in no other public way.
-template <class Printer>
-std::string printed_by(Printer print) {
-    char* text = nullptr;
-    std::size_t size = 0;
-    std::FILE* stream = open_memstream(&text, &size);
-    if (stream == nullptr) throw std::bad_alloc();
-    print(stream);
-    std::fclose(stream);
-    const Owned<void> owner(text, [](void* pointer) { std::free(pointer); });
     return std::string(view_of(text));
 }
 

@@ -41,6 +41,9 @@ inline void free_nodes(node_info_msg_t* nodes) {
 #if SLURMGATE_SINCE(24, 5)
         free_texts(node.gpu_spec);
 #endif
+#if SLURMGATE_SINCE(25, 11)
+        free_texts(node.parameters);
+#endif
     }
     slurm_free_node_info_msg(nodes);
 }

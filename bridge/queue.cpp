@@ -22,24 +22,25 @@ Job costed_job(const slurm_job_info_t& info) {
         return raw > 0 && raw < std::numeric_limits<Raw>::max() - 1 ? std::optional<Count>(raw)
                                                                     : std::nullopt;
     };
-    Job job{.account = lower(view_of(info.account)),
-            .qos = lower(view_of(info.qos)),
-            .partitions = split(view_of(info.partition)),
-            .array = array_indexes(info),
-            .min_nodes = count(info.num_nodes),
-            .max_nodes = count(info.max_nodes),
-            .ntasks = count(info.num_tasks),
-            .ntasks_per_node = count(info.ntasks_per_node),
-            .ntasks_per_gpu = count(info.ntasks_per_tres),
-            .cpus_per_task = count(info.cpus_per_task),
-            .mincpus = count(info.pn_min_cpus),
-            .min_cores = count(info.num_cpus),
-            .sockets_per_node = count(info.sockets_per_node),
-            .gres = gres_in(info.tres_per_node),
-            .tres_per_job = gres_in(info.tres_per_job),
-            .tres_per_socket = gres_in(info.tres_per_socket),
-            .tres_per_task = gres_in(info.tres_per_task),
-            .constraint = std::string(view_of(info.features))};
+    Job job{
+        .account = lower(view_of(info.account)),
+        .qos = lower(view_of(info.qos)),
+        .partitions = split(view_of(info.partition)),
+        .array = array_indexes(info),
+        .min_nodes = count(info.num_nodes),
+        .max_nodes = has_implicit_max_nodes(info.bitflags) ? std::nullopt : count(info.max_nodes),
+        .ntasks = count(info.num_tasks),
+        .ntasks_per_node = count(info.ntasks_per_node),
+        .ntasks_per_gpu = count(info.ntasks_per_tres),
+        .cpus_per_task = count(info.cpus_per_task),
+        .mincpus = count(info.pn_min_cpus),
+        .min_cores = count(info.num_cpus),
+        .sockets_per_node = count(info.sockets_per_node),
+        .gres = gres_in(info.tres_per_node),
+        .tres_per_job = gres_in(info.tres_per_job),
+        .tres_per_socket = gres_in(info.tres_per_socket),
+        .tres_per_task = gres_in(info.tres_per_task),
+        .constraint = std::string(view_of(info.features))};
     // The record does not show --overcommit, except by having fewer CPUs than tasks.
     job.overcommit = job.min_cores < job.ntasks;
     if (info.time_limit == INFINITE) job.time = Duration::unlimited();
@@ -75,9 +76,14 @@ Charges read_queue_charges(const job_info_msg_t& jobs, const Policy& policy, Fac
     Charges total;
     for (const auto& info : std::span(jobs.job_array, jobs.record_count)) {
         if ((info.job_state & JOB_STATE_BASE) != JOB_PENDING) continue;
-        const Job job = costed_job(info);
-        const Charges charges = charges_of(policy, job, facts);
-        if (!could_never_start(job, charges, facts)) add_to(total, charges);
+        Job job = costed_job(info);
+        Charges largest;
+        for (const auto& qos : job.qos.empty() ? Names{""} : split(job.qos)) {
+            job.qos = qos;
+            const Charges charges = charges_of(policy, job, facts);
+            if (!could_never_start(job, charges, facts)) raise_to(largest, charges);
+        }
+        add_to(total, largest);
     }
     return total;
 }

@@ -21,9 +21,17 @@ namespace slurmgate::bridge {
 
 #if SLURMGATE_SINCE(25, 11)
 inline slurm_step_id_t whole_job(std::uint32_t job) {
-    return {.job_id = job, .step_het_comp = NO_VAL, .step_id = NO_VAL};
+    return {.sluid = 0, .job_id = job, .step_het_comp = NO_VAL, .step_id = NO_VAL};
 }
 #endif
+
+inline std::uint32_t id_of(const submit_response_msg_t& response) {
+#if SLURMGATE_SINCE(25, 11)
+    return response.step_id.job_id;
+#else
+    return response.job_id;
+#endif
+}
 
 inline std::uint16_t allocated_cores(const node_info_t& node) {
 #if SLURMGATE_SINCE(25, 5)
@@ -33,6 +41,16 @@ inline std::uint16_t allocated_cores(const node_info_t& node) {
     slurm_get_select_nodeinfo(node.select_nodeinfo, SELECT_NODEDATA_SUBCNT, NODE_STATE_ALLOCATED,
                               &cores);
     return cores;
+#endif
+}
+
+/// Whether the job's most nodes are just its number of tasks, which Slurm has filled in. It does
+/// not take that for a range.
+inline bool has_implicit_max_nodes([[maybe_unused]] std::uint64_t job_flags) {
+#if SLURMGATE_SINCE(26, 5)
+    return (job_flags & JOB_IMPLICIT_MAX_NODES) != 0;
+#else
+    return false;
 #endif
 }
 

@@ -4,11 +4,6 @@ find_package(CLI11 REQUIRED)
 set(SLURMGATE_SLURM_CONF /etc/slurm/slurm.conf CACHE FILEPATH
     "Where slurm.conf is when SLURM_CONF is not set")
 
-get_filename_component(slurm_library_dir ${SLURM_LIBRARY} DIRECTORY)
-find_path(SLURM_PLUGIN_DIR select_linear.so REQUIRED NO_DEFAULT_PATH
-    PATHS ${slurm_library_dir} PATH_SUFFIXES slurm slurm-wlm
-    DOC "Slurm's own plugin directory, which PluginDir must keep")
-
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM cli_sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 add_library(slurmgate_cli STATIC ${cli_sources})

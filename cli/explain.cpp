@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "cli/cluster/libslurm.hpp"
+#include "bridge/release.hpp"
 #include "cli/commands.hpp"
 #include "cli/explanation.hpp"
 #include "cli/subject.hpp"
@@ -30,7 +30,7 @@ Result<Exit> explain_with(Facts& facts, const Policy& policy, Invocation& invoca
          .environment = own_environment(),
          .read_script = [](const std::string& path) { return DiskSources().read(path); },
          .now = facts.now(),
-         .release = built_for_release(),
+         .release = release::built_for,
          .benchmark_site = policy.benchmark.value_or(Names()),
          .pbs = policy.settings.pbs});
     if (!submission) return tl::make_unexpected(submission.error());

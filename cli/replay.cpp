@@ -9,6 +9,7 @@
 #include <memory>
 #include <thread>
 
+#include "bridge/release.hpp"
 #include "cli/commands.hpp"
 #include "cli/offline.hpp"
 #include "cli/replay_sacct.hpp"
@@ -64,7 +65,9 @@ class LineReader {
 class Replay {
   public:
     Replay(const Policy& policy, const ClusterDescription& described, Period period)
-        : cluster_(policy.site, described, nothing_assumed_), period_(period), tally_(policy) {
+        : cluster_(policy.site, described, nothing_assumed_, release::built_for),
+          period_(period),
+          tally_(policy) {
         const unsigned threads = std::clamp(std::thread::hardware_concurrency(), 1U, most_threads);
         for (unsigned count = 0; count < threads; ++count)
             judges_.emplace_back(policy, described, cluster_);

@@ -74,7 +74,7 @@ Result<> read_tres(const std::string& text, Job& job) {
         if (name == "node") read = store(job.min_nodes, parse_count(amount));
         if (name == "mem") read = store(job.mem, parse_size(amount));
         if (name.starts_with("license/"))
-            job.licenses.push_back(name.substr(name.find('/') + 1) + ":" + amount);
+            job.licenses.items.push_back(name.substr(name.find('/') + 1) + ":" + amount);
         if (name.starts_with("gres/")) {
             read = parse_gres(item).map([&](const GresList& list) {
                 job.tres_per_job.insert(job.tres_per_job.end(), list.begin(), list.end());

@@ -35,6 +35,12 @@ std::string reason_of(const slurm_job_info_t& job) {
     return reason == WAIT_NO_REASON ? "" : slurm_job_state_reason_string(reason);
 }
 
+#if SLURMGATE_SINCE(25, 11)
+/// slurmstepd names the file with the same code.
+std::string expand_path(std::string pattern, slurm_job_info_t job) {
+    return bridge::take_text(slurm_expand_job_stdio_fields(pattern.data(), &job));
+}
+#else
 /// A node's own name for itself may differ from Slurm's.
 std::string short_hostname(char* node) {
     node_info_msg_t* raw = nullptr;
@@ -88,6 +94,7 @@ std::string expand_path(std::string_view pattern, const slurm_job_info_t& job) {
     }
     return path;
 }
+#endif
 
 Phase phase_of(std::uint32_t state) {
     // With one of these flags the job still writes output, or is about to wait again.

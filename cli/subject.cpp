@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "bridge/release.hpp"
 #include "cli/cluster/live_facts.hpp"
 #include "cli/offline.hpp"
 #include "common/base/directory.hpp"
@@ -48,7 +49,7 @@ Result<Exit> with_subject_facts(const Policy& policy, Invocation& invocation,
     const auto described = read_cluster_file(invocation, policy.settings.timezone);
     if (!described) return described.error();
     const ClusterDescription nothing_assumed;
-    const OfflineCluster cluster(policy.site, *described, nothing_assumed);
+    const OfflineCluster cluster(policy.site, *described, nothing_assumed, release::built_for);
     UserDescription subject{.name = *user, .groups = given_groups(invocation)};
     add_local_groups(subject, *described);
     OfflineFacts facts(cluster, std::move(subject), current_instant());

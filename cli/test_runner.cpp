@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "cli/cluster/libslurm.hpp"
+#include "bridge/release.hpp"
 #include "common/decide/decide.hpp"
 #include "common/decide/trace.hpp"
 #include "common/facts/offline_facts.hpp"
@@ -22,7 +22,7 @@ class TestRun {
             std::set<const Rule*>& reached)
         : policy_(policy),
           test_(test),
-          cluster_(policy.site, cluster, test.cluster),
+          cluster_(policy.site, cluster, test.cluster, release::built_for),
           facts_(cluster_, test.user, test.now.value_or(current_instant())),
           reached_(reached) {}
 
@@ -63,7 +63,7 @@ class TestRun {
              .read_script = [&](const std::string&) { return Result<std::string>(script); },
              .now = facts_.now(),
              .timezone = policy_.settings.timezone,
-             .release = built_for_release(),
+             .release = release::built_for,
              .benchmark_site = policy_.benchmark.value_or(Names()),
              .pbs = policy_.settings.pbs});
         if (!submission) return failure("submit: {}", submission.error());

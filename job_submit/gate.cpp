@@ -62,7 +62,7 @@ Answer carry_out(Decision& decision, const Job& before, job_desc_msg_t& request,
         decision.refusal = Refusal{Cause::error, "request", error.what()};
         return {EINVAL, {error.what()}};
     }
-#ifdef TASKS_CHANGED
+#if SLURMGATE_SINCE(23, 2)
     // Without this flag, newer releases would ignore the number of tasks that was judged.
     if (kind == RequestKind::update && request.num_tasks != NO_VAL)
         request.bitflags |= TASKS_CHANGED;
@@ -91,6 +91,16 @@ Answer audit(uid_t caller, const Judge& judge) {
 bool names_all_components(const job_desc_msg_t& request, const slurm_job_info_t& job) {
     return job.het_job_id != 0 &&
            parse_count(bridge::view_of(request.job_id_str)) == Count{job.het_job_id};
+}
+
+/// Whether Slurm could replace the time limit that was judged, unless the request names it.
+bool needs_time_restated(const job_desc_msg_t& request, const Job& updated, const Job& granted) {
+    const bool is_rerouted = request.qos != nullptr || request.account != nullptr ||
+                             request.partition != nullptr || granted.qos != updated.qos ||
+                             granted.account != updated.account ||
+                             granted.partitions != updated.partitions;
+    return release::rerouting_resets_time && is_rerouted && request.time_limit == NO_VAL &&
+           granted.time && granted.time == updated.time;
 }
 
 void refuse_if_unseen_field_could_stop(Decision& decision, const Job& old,
@@ -223,7 +233,8 @@ Answer Gate::judge_update(const Policy& policy, job_desc_msg_t& request, void* r
     controller::ControllerFacts facts(caches_, info.user_id, caller);
     Hearing hearing(policy, update, facts);
     Decision& decision = hearing.decision();
-    if (!decision.refusal && decision.job != update.updated &&
+    const bool restates_time = needs_time_restated(request, update.updated, decision.job);
+    if (!decision.refusal && (decision.job != update.updated || restates_time) &&
         names_all_components(request, info)) {
         decision.warnings.clear();
         decision.refusal = {
@@ -235,6 +246,8 @@ Answer Gate::judge_update(const Policy& policy, job_desc_msg_t& request, void* r
     Answer answer;
     if (!hearing.is_audit())
         answer = carry_out(decision, update.updated, request, RequestKind::update, facts);
+    if (!hearing.is_audit() && !decision.refusal && restates_time)
+        request.time_limit = info.time_limit;
     hearing.record(log_, {info.user_id, caller, info.job_id});
     return answer;
 }

@@ -20,6 +20,11 @@ struct Nodes {
     static std::string encode(const NodeList& value, std::string_view) { return value.text(); }
 };
 
+struct LicenseList {
+    static void decode(std::string_view raw, Licenses& value) { value = Licenses::from_text(raw); }
+    static std::string encode(const Licenses& value, std::string_view) { return value.to_text(); }
+};
+
 struct Resources {
     static void decode(std::string_view raw, GresList& value) {
         auto list = parse_requested_gres(raw);
@@ -209,7 +214,7 @@ constexpr std::array table{
     bind<&Job::tres_per_job, &Desc::tres_per_job, Resources>("gpus"),
     bind<&Job::tres_per_socket, &Desc::tres_per_socket, Resources>("gpus-per-socket"),
     bind<&Job::tres_per_task, &Desc::tres_per_task, Resources>("gpus-per-task"),
-    bind<&Job::licenses, &Desc::licenses, List>("licenses"),
+    bind<&Job::licenses, &Desc::licenses, LicenseList>("licenses"),
     bind<&Job::constraint, &Desc::features, Text>("constraint"),
     bind<&Job::prefer, &Desc::prefer, Text>("prefer"),
     bind<&Job::nodelist, &Desc::req_nodes, Nodes>("nodelist"),

@@ -55,12 +55,13 @@ constexpr auto profiles = std::to_array<Code>({{"all", ACCT_GATHER_PROFILE_ALL},
                                                {"lustre", ACCT_GATHER_PROFILE_LUSTRE},
                                                {"network", ACCT_GATHER_PROFILE_NETWORK}});
 constexpr auto gres_flags = std::to_array<Code>({
-    {"disable-binding", GRES_DISABLE_BIND},
-    {"enforce-binding", GRES_ENFORCE_BIND},
-#ifdef GRES_ALLOW_TASK_SHARING
-    {"one-task-per-sharing", GRES_ONE_TASK_PER_SHARING},
-    {"multiple-tasks-per-sharing", GRES_MULT_TASKS_PER_SHARING},
-    {"allow-task-sharing", GRES_ALLOW_TASK_SHARING},
+    {"disable-binding", GRES_DISABLE_BIND}, {"enforce-binding", GRES_ENFORCE_BIND},
+#if SLURMGATE_SINCE(23, 11)
+        {"one-task-per-sharing", GRES_ONE_TASK_PER_SHARING},
+        {"multiple-tasks-per-sharing", GRES_MULT_TASKS_PER_SHARING},
+#endif
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 4)
+        {"allow-task-sharing", GRES_ALLOW_TASK_SHARING},
 #endif
 });
 constexpr auto cpu_bindings = std::to_array<Code>({{"verbose", CPU_BIND_VERBOSE},
@@ -275,6 +276,23 @@ bool write_signal(const Job& job, Draft& draft) {
     return true;
 }
 
+#if SLURMGATE_SINCE(26, 5)
+void read_mem_update(const Desc& request, Job& job) {
+    if (request.mem_update_delay == 0) return;
+    job.mem_update = fmt::format("{}@{}", request.mem_update_margin, request.mem_update_delay);
+}
+
+bool write_mem_update(const Job& job, Draft& draft) {
+    const Names parts = split(job.mem_update.empty() ? "0@0" : job.mem_update, "@");
+    const auto number = [](const std::string& text) {
+        return static_cast<std::uint16_t>(parse_count(text).value_or(0));
+    };
+    draft.numbers.mem_update_margin = number(parts.front());
+    draft.numbers.mem_update_delay = number(parts.back());
+    return true;
+}
+#endif
+
 std::string binding_text(Codes codes, std::uint16_t type, const char* list) {
     if (type == NO_VAL16 || type == 0) return {};
     auto text = join(names_in(codes, type), ",");
@@ -293,6 +311,9 @@ void read_what_is_never_written(const Desc& request, Job& job) {
     job.submit_host = bridge::view_of(request.alloc_node);
 #if SLURMGATE_SINCE(23, 2)
     job.container_id = bridge::view_of(request.container_id);
+#endif
+#if SLURMGATE_SINCE(25, 5)
+    job.external = (request.bitflags & EXTERNAL_JOB) != 0;
 #endif
 #if !SLURMGATE_SINCE(24, 5)
     if ((request.power_flags & SLURM_POWER_FLAGS_LEVEL) != 0) job.power = {"level"};
@@ -356,6 +377,24 @@ constexpr std::array tuning_table {
         bind<&Job::oom_kill_step, &Desc::oom_kill_step, Flag>("oom-kill-step", ignored),
 #else
         spread<&Job::oom_kill_step>("oom-kill-step"),
+#endif
+#if SLURMGATE_SINCE(25, 11)
+        bind<&Job::expedited_requeue, &Desc::bitflags, Bit<EXPEDITED_REQUEUE>>("requeue=expedite",
+                                                                               ignored),
+        bind<&Job::spread_segments, &Desc::bitflags, Bit<SPREAD_SEGMENTS>>("spread-segments",
+                                                                           ignored),
+        bind<&Job::consolidate_segments, &Desc::bitflags, Bit<CONSOLIDATE_SEGMENTS>>(
+            "consolidate-segments", ignored),
+#else
+        spread<&Job::expedited_requeue>("requeue=expedite"),
+        spread<&Job::spread_segments>("spread-segments"),
+        spread<&Job::consolidate_segments>("consolidate-segments"),
+#endif
+#if SLURMGATE_SINCE(26, 5)
+        spread<&Job::mem_update>("mem-update", read_mem_update, write_mem_update),
+        bind<&Job::container_type, &Desc::container_type, Text>("container-type", ignored),
+#else
+        spread<&Job::mem_update>("mem-update"), spread<&Job::container_type>("container-type"),
 #endif
 };
 

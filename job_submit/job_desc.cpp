@@ -91,10 +91,11 @@ bool asks_for_terminal(const job_desc_msg_t& request) {
 Job read_members(const job_desc_msg_t& request, bool interactive) {
     Job job;
     read_bound_fields(request, job);
-    job.interactive = interactive;
+    // An external job has no script either.
+    job.interactive = interactive && !job.external;
     job.benchmark = asks_for_benchmark(request);
     read_spank_options(request, job);
-    job.pty = interactive && asks_for_terminal(request);
+    job.pty = job.interactive && asks_for_terminal(request);
     job.get_user_env = find_variable(array_of(request.environment, request.env_size),
                                      "SLURM_GET_USER_ENV=") != nullptr;
     const auto words = array_of(request.argv, interactive ? 0 : request.argc);
@@ -108,6 +109,7 @@ void drop_slurms_defaults(const job_desc_msg_t& copy, Job& job) {
     if ((copy.bitflags & JOB_MEM_SET) == 0) job.mem = job.mem_per_cpu = std::nullopt;
     if ((copy.bitflags & JOB_CPUS_SET) == 0 && job.cpus_per_task == 1U) job.cpus_per_task.reset();
     if (!job.cpus_per_task && job.mincpus == 1U) job.mincpus.reset();
+    if (bridge::has_implicit_max_nodes(copy.bitflags)) job.max_nodes.reset();
     if (!job.max_nodes && job.min_nodes == 1U) job.min_nodes.reset();
     if (job.tmp == Size{}) job.tmp.reset();
     job.priority.reset();
@@ -255,6 +257,7 @@ std::vector<std::pair<std::string, std::string>> outdated_variables(const Job& b
     forget("SLURM_OPEN_MODE=", &Job::open_mode);
     forget("SLURM_ACCTG_FREQ=", &Job::acctg_freq);
     forget("SLURM_PROFILE=", &Job::profile);
+    forget("SLURM_CONTAINER_TYPE=", &Job::container_type);
     forget("SLURM_NETWORK=", &Job::network);
     forget("SLURM_MEM_PER_GPU=", &Job::mem_per_gpu);
     forget("SLURM_GPUS=", &Job::tres_per_job);
@@ -354,6 +357,12 @@ Job read_existing_job(const job_desc_msg_t& copy, const slurm_job_info_t& info) 
     whole.reboot = info.reboot;
     whole.req_switch = info.req_switch;
     whole.wait4switch = info.wait4switch;
+    // Of a list of QOS the copy has only one.
+    if (info.qos != nullptr) whole.qos = info.qos;
+#if SLURMGATE_SINCE(26, 5)
+    whole.mem_update_margin = info.mem_update_margin;
+    whole.mem_update_delay = info.mem_update_delay;
+#endif
     std::string indexes = bridge::array_indexes(info);
     whole.array_inx = indexes.data();
     Job job = read_members(whole, info.batch_flag == 0);

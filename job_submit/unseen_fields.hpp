@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "bridge/slurm.hpp"
 #include "common/job/geometry.hpp"
 
 namespace slurmgate {
@@ -27,7 +28,13 @@ inline std::string_view unseen_obstacle(const job_desc_msg_t& request, const job
                                         const Job& granted) {
     if (may_exceed_cpu_range(request, queued, granted)) return "NumCPUs";
     if (request.min_nodes == 0) return "NumNodes";
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0)
+    if (bridge::has_implicit_max_nodes(queued.bitflags) && request.max_nodes == NO_VAL &&
+        granted.min_nodes > queued.max_nodes)
+        return "NumNodes";
+    if (release::built_for.needs_task_for_each_node() && request.num_tasks != NO_VAL &&
+        granted.min_nodes > request.num_tasks)
+        return "NumTasks";
+#if SLURMGATE_SINCE(23, 2)
     if (request.job_size_str != nullptr) return "NumNodes";
 #endif
     if (request.cpus_per_task == 0) return "CPUsPerTask";

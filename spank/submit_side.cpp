@@ -42,21 +42,21 @@ void report(const Names& problems) {
     for (const auto& problem : problems) slurm_error("benchmark: %s", problem.c_str());
 }
 
-// The controller is asked, since a configless site has no mpi.conf to read. The pairs' type is
-// private to Slurm; printing them is the public way to see them.
+// The controller is asked, since a configless site has no mpi.conf to read.
 std::chrono::seconds site_pmix_timeout() {
     slurm_conf_t* configuration = nullptr;
     if (slurm_load_ctl_conf(0, &configuration) != SLURM_SUCCESS) return {};
     const bridge::Owned<slurm_conf_t> owner(configuration, slurm_free_ctl_conf);
-    const auto text = bridge::printed_by([&](std::FILE* stream) {
-        slurm_print_key_pairs(stream, configuration->mpi_conf, const_cast<char*>("\n"));
-    });
-    for (const auto& line : split(text, "\n")) {
-        const Names pair = split(line, "=");
-        if (pair.size() != 2 || pair[0] != "PMIxTimeout") continue;
-        return std::chrono::seconds(parse_count(pair[1]).value_or(0));
-    }
-    return {};
+    // Slurm's `config_key_pair_t`, which it does not publish.
+    struct Setting {
+        const char* name;
+        const char* value;
+    };
+    const auto* timeout = bridge::find_record<Setting>(
+        static_cast<bridge::SlurmList>(configuration->mpi_conf),
+        [](const Setting& setting) { return bridge::view_of(setting.name) == "PMIxTimeout"; });
+    return std::chrono::seconds(
+        timeout != nullptr ? parse_count(bridge::view_of(timeout->value)).value_or(0) : 0);
 }
 
 // The job_submit plugin sees no environment for srun and salloc, but it does see these.

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <variant>
 
+#include "bridge/bit_string.hpp"
 #include "cli/accounting/record_fields.hpp"
 #include "common/base/units.hpp"
 
@@ -68,16 +69,10 @@ struct Reader {
         return parent == "root" || record.user != nullptr ? "" : parent;
     }
     std::string operator()(PreemptSet) const {
-        // Slurm publishes the layout of a bit string but no function that reads one: a magic
-        // number, the count of bits, then the bits.
-        constexpr Count word_bits = 64;
-        const auto* words = record.preempt_bitstr;
+        const bridge::BitString preempted(record.preempt_bitstr);
         Names names;
         for (const auto& [name, id] : numbering.qos) {
-            const Count bit = parse_count(id).value_or(0);
-            if (words == nullptr || bit >= static_cast<Count>(words[1])) continue;
-            const auto word = static_cast<Count>(words[2 + bit / word_bits]);
-            if (((word >> (bit % word_bits)) & 1U) != 0) names.push_back(name);
+            if (preempted.test(parse_count(id).value_or(0))) names.push_back(name);
         }
         return list_value(names);
     }
@@ -137,9 +132,10 @@ struct Writer {
     Result<> operator()(TresLimits<Record> form) const {
         const auto id = value_of(numbering.tres, tres_of(edit.key));
         if (id.empty()) return failure("the database has no TRES {}", tres_of(edit.key));
-        // Slurm merges this with the limits that it has; -1 removes one.
+        // Slurm merges this with the limits that it has. INFINITE64 removes one; sacctmgr's
+        // spelling, -1, would lower it by one from 25.11 on.
         auto limits = split(bridge::view_of(record.*form.member));
-        limits.push_back(id + "=" + (edit.after.empty() ? "-1" : edit.after));
+        limits.push_back(id + "=" + (edit.after.empty() ? std::to_string(INFINITE64) : edit.after));
         record.*form.member = arena.text(join(limits, ","));
         return {};
     }
@@ -171,8 +167,9 @@ struct Writer {
         return {};
     }
     Result<> operator()(Flag flag) const {
-        record.flags = (record.flags & QOS_FLAG_BASE) | flag.bit |
-                       (edit.after.empty() ? QOS_FLAG_REMOVE : QOS_FLAG_ADD);
+        record.flags = static_cast<decltype(record.flags)>(
+            (record.flags & QOS_FLAG_BASE) | flag.bit |
+            (edit.after.empty() ? QOS_FLAG_REMOVE : QOS_FLAG_ADD));
         return {};
     }
 

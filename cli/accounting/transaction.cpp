@@ -79,7 +79,7 @@ class Transaction {
             if (!change.is_new || change.record.kind != Kind::qos) continue;
             auto& record = records.emplace_back();
             if (auto done = encode(change.edits, numbering_, arena_, record); !done) return done;
-            record.flags &= QOS_FLAG_BASE;
+            record.flags = static_cast<decltype(record.flags)>(record.flags & QOS_FLAG_BASE);
             record.name = arena_.text(change.record.name);
             if (record.description == nullptr) record.description = record.name;
         }

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/cluster/controller.hpp"
 
-#include <cstdio>
 #include <span>
 
 #include "cli/cluster/libslurm.hpp"
 #include "cli/cluster/messages.hpp"
+#include "cli/cluster/running_settings.hpp"
 #include "common/base/directory.hpp"
 
 namespace slurmgate {
@@ -35,17 +35,17 @@ bool controller_is_up(const SlurmConf& conf) {
 Result<RunningController> running_controller() {
     const auto conf = load_configuration();
     if (!conf) return tl::make_unexpected(conf.error());
-    RunningController controller{.booted = Instant(std::chrono::seconds((*conf)->boot_time))};
-    // The struct itself holds bits whose meaning is private.
-    const auto text =
-        bridge::printed_by([&](std::FILE* stream) { slurm_print_ctl_conf(stream, conf->get()); });
-    for (const std::string_view line : split(text, "\n")) {
-        const auto equals = line.find('=');
-        if (equals == line.npos) continue;
-        controller.settings.emplace(lower(trim(line.substr(0, equals))),
-                                    trim(line.substr(equals + 1)));
-    }
-    return controller;
+    return RunningController{settings_of(**conf),
+                             Instant(std::chrono::seconds((*conf)->boot_time))};
+}
+
+Result<std::vector<PartitionLine>> running_partitions() {
+    const auto loaded = load_partitions(SHOW_ALL | SHOW_LOCAL);
+    if (!loaded) return failure("cannot read slurmctld's partitions: {}", loaded.error());
+    std::vector<PartitionLine> lines;
+    for (const auto& partition : std::span((*loaded)->partition_array, (*loaded)->record_count))
+        lines.push_back(line_of(partition));
+    return lines;
 }
 
 Result<std::map<std::string, Count>> jobs_by_partition() {

@@ -15,13 +15,15 @@ namespace slurmgate {
 bool controller_is_up(const SlurmConf& conf);
 
 struct RunningController {
-    /// By key in lower case, as `scontrol show config` prints them.
+    /// Those that a policy can depend on, by key in lower case.
     std::map<std::string, std::string> settings;
     Instant booted;
 };
 
 /// A failure holds just Slurm's reason.
 Result<RunningController> running_controller();
+
+Result<std::vector<PartitionLine>> running_partitions();
 
 /// The unfinished jobs in each partition that has any.
 Result<std::map<std::string, Count>> jobs_by_partition();

@@ -207,8 +207,11 @@ bool stands_in_slurm_conf(const Partition& partition, const PartitionLine& ours,
 
 /// slurmctld does not start with a key that it does not know.
 void check_release(const Partition& partition, Diagnostics& diagnostics) {
-    constexpr std::tuple<const char*, int, int> introduced[] = {
-        {"MaxCPUsPerSocket", 23, 2}, {"PowerDownOnIdle", 23, 2}, {"ExclusiveTopo", 24, 5}};
+    constexpr std::tuple<const char*, int, int> introduced[] = {{"MaxCPUsPerSocket", 23, 2},
+                                                                {"PowerDownOnIdle", 23, 2},
+                                                                {"ExclusiveTopo", 24, 5},
+                                                                {"Topology", 25, 5},
+                                                                {"Exclusive", 26, 5}};
     for (const auto& [key, year, month] : introduced) {
         const auto* setting = find_named(partition.slurm, key);
         if (setting != nullptr && !SLURMGATE_SINCE(year, month))

@@ -41,8 +41,6 @@ Result<> initialise() {
 
 }  // namespace
 
-SlurmRelease built_for_release() { return {release::year, release::month}; }
-
 std::string built_for_slurm() {
     return fmt::format("{}.{:02}.{}", release::year, release::month,
                        SLURM_VERSION_MICRO(SLURM_VERSION_NUMBER));

@@ -5,13 +5,12 @@
 
 #include "cli/cluster/slurm_conf.hpp"
 #include "common/base/result.hpp"
-#include "common/request/submission.hpp"
+#include "common/base/text.hpp"
 
 namespace slurmgate {
 
 /// The release whose headers this program was built with: `22.05.8`.
 std::string built_for_slurm();
-SlurmRelease built_for_release();
 
 /// Call before any other libslurm function; further calls do nothing. If slurm.conf is broken,
 /// libslurm says why and ends the process, which `main` turns into "could not run".

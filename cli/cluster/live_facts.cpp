@@ -22,6 +22,7 @@ class LiveFacts final : public Facts {
           configuration_(needed_as_fact("the configuration", load_configuration())) {}
 
     Instant now() override { return now_; }
+    SlurmRelease release() override { return release::built_for; }
     const std::string& user_name() override { return name_; }
     const std::string& caller_name() override { return name_; }
 
@@ -124,8 +125,9 @@ class LiveFacts final : public Facts {
         if (machines_) return *machines_;
         const auto partitions = needed_as_fact("the partitions", load_partitions());
         const auto nodes = needed_as_fact("the nodes", load_nodes());
-        return machines_.emplace(Machines{bridge::read_layout(*partitions, *nodes, *configuration_),
-                                          bridge::read_idle_cores(*partitions, *nodes)});
+        return machines_.emplace(Machines{
+            bridge::read_layout(*partitions, *nodes, *configuration_),
+            bridge::read_idle_cores(*partitions, *nodes, bridge::read_cores_in_use(*nodes))});
     }
 
     Owned<assoc_mgr_info_msg_t> ask_for_accounting() {

@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/cluster/partitions.hpp"
 
-#include <slurm/slurm.h>
-
 #include <algorithm>
 #include <map>
-#include <span>
 
-#include "bridge/memory.hpp"
-#include "cli/cluster/messages.hpp"
+#include "bridge/release.hpp"
 #include "common/base/hostlist.hpp"
 #include "common/base/units.hpp"
 #include "common/policy/slurm_settings.hpp"
@@ -16,13 +12,7 @@
 namespace slurmgate {
 namespace {
 
-// scontrol prints these differently from how Slurm reads them, or not at all. State is an
-// operator's to change.
-const Names uncompared_attributes{
-    "State",           "Priority",      "CpuBind",     "DefCpuPerGPU",   "DefMemPerGPU",
-    "PowerDownOnIdle", "ResumeTimeout", "SuspendTime", "SuspendTimeout", "SelectTypeParameters"};
-
-// One spelling for each value, whether slurm.conf or scontrol wrote it.
+// One spelling for each value.
 std::string canonical(const std::string& any_case_key, std::string value) {
     const auto key = lower(any_case_key);
     if (lower(value) == "infinite" || lower(value) == "unlimited" || value == "-1")
@@ -35,15 +25,50 @@ std::string canonical(const std::string& any_case_key, std::string value) {
     if (key == "oversubscribe" && contains(Names{"yes", "force"}, lower(value))) value += ":4";
     const auto parsed = parse_slurm_setting(SettingHolder::partition, key, value);
     if (parsed) value = parsed->front().value;
-    const bool is_unset =
-        key.starts_with("allow") ? lower(value) == "all" : key == "default" && value == "NO";
+    const bool is_unset = key.starts_with("allo")
+                              ? lower(value) == "all"
+                              : (key == "default" || key.starts_with("exclusive")) && value == "NO";
     if (is_unset) return {};
     const bool is_host_list = key.ends_with("nodes") && lower(value) != "all";
     Names items = is_host_list ? expand_hostlist(value).value_or(Names()) : split(lower(value));
     // Slurm takes GANG from the cluster's mode.
     if (key == "preemptmode") std::erase(items, "gang");
+    if (key == "preemptmode") std::erase(items, "off");
     std::sort(items.begin(), items.end());
     return join(items);
+}
+
+/// The line as Slurm takes it, where one key stands for others or overrides them.
+PartitionLine in_force(PartitionLine line) {
+    const auto drop = [&](std::string_view key) {
+        std::erase_if(line.attributes,
+                      [&](const auto& one) { return lower(one.first) == lower(key); });
+    };
+    const auto set = [&](std::string_view key, std::string_view value) {
+        drop(key);
+        line.attributes.emplace_back(key, value);
+    };
+    const auto value_of = [&](const char* key) { return canonical(key, line.attribute(key)); };
+    if (!value_of("DefMemPerNode").empty()) drop("DefMemPerCPU");
+    if (!value_of("MaxMemPerNode").empty()) drop("MaxMemPerCPU");
+    if (const auto priority = value_of("Priority"); !priority.empty()) {
+        drop("Priority");
+        set("PriorityJobFactor", priority);
+        set("PriorityTier", priority);
+    }
+    if (!line.attribute("Exclusive").empty()) {
+        const auto kind = value_of("Exclusive");
+        set("ExclusiveUser", kind == "user" ? "YES" : "NO");
+        set("ExclusiveTopo", kind == "topo" ? "YES" : "NO");
+        if (kind == "node" || kind == "topo") set("OverSubscribe", "EXCLUSIVE");
+        if (kind.empty() && value_of("OverSubscribe") == "exclusive") set("OverSubscribe", "NO");
+        // Only NO says something that the older keys do not.
+        if (!kind.empty()) drop("Exclusive");
+    } else if (release::has_one_kind_of_exclusive && value_of("ExclusiveTopo") == "yes") {
+        set("ExclusiveUser", "NO");
+        if (value_of("OverSubscribe").empty()) set("OverSubscribe", "EXCLUSIVE");
+    }
+    return line;
 }
 
 }  // namespace
@@ -101,7 +126,9 @@ std::vector<PartitionLine> partition_lines_in(std::string_view text) {
     return lines;
 }
 
-Names differing_keys(const PartitionLine& left, const PartitionLine& right) {
+Names differing_keys(const PartitionLine& one, const PartitionLine& other) {
+    const PartitionLine left = in_force(one);
+    const PartitionLine right = in_force(other);
     Names keys;
     for (const auto* line : {&left, &right}) {
         for (const auto& [key, value] : line->attributes) {
@@ -110,23 +137,6 @@ Names differing_keys(const PartitionLine& left, const PartitionLine& right) {
         }
     }
     return keys;
-}
-
-Result<std::vector<PartitionLine>> running_partitions() {
-    const auto loaded = load_partitions(SHOW_ALL | SHOW_LOCAL);
-    if (!loaded) return failure("cannot read slurmctld's partitions: {}", loaded.error());
-    const auto& message = *loaded;
-    std::vector<PartitionLine> lines;
-    for (auto& partition : std::span(message->partition_array, message->record_count)) {
-        auto& line = lines.emplace_back(PartitionLine{partition.name});
-        for (const auto& word :
-             split(bridge::take_text(slurm_sprint_partition_info(&partition, 1)), " \n")) {
-            const auto equals = word.find('=');
-            if (equals != word.npos)
-                line.attributes.emplace_back(word.substr(0, equals), word.substr(equals + 1));
-        }
-    }
-    return lines;
 }
 
 Names partition_drift(const std::vector<PartitionLine>& wanted,
@@ -138,8 +148,9 @@ Names partition_drift(const std::vector<PartitionLine>& wanted,
             drift.push_back(fmt::format("partition {} is missing", line.name));
             continue;
         }
-        for (const auto& [key, value] : line.attributes) {
-            if (contains(uncompared_attributes, key)) continue;
+        for (const auto& [key, value] : in_force(line).attributes) {
+            // An operator may change that.
+            if (key == "State") continue;
             const bool by_set = value == "ALL" || !actual->attribute("NodeSets").empty();
             const auto shown = actual->attribute(key);
             if ((key == "Nodes" && by_set) || canonical(key, shown) == canonical(key, value))

@@ -35,10 +35,7 @@ PartitionLine parse_partition_line(std::string_view text);
 /// Those in the text of a slurmgate.conf.
 std::vector<PartitionLine> partition_lines_in(std::string_view text);
 /// The keys whose values differ in more than spelling.
-Names differing_keys(const PartitionLine& left, const PartitionLine& right);
-
-/// With every attribute that `scontrol show partition` prints.
-Result<std::vector<PartitionLine>> running_partitions();
+Names differing_keys(const PartitionLine& one, const PartitionLine& other);
 
 /// How the `running` partitions depart from what the `wanted` lines say, one line each.
 Names partition_drift(const std::vector<PartitionLine>& wanted,

@@ -43,10 +43,11 @@ Result<std::list<Slot>> running_slots() {
                  .end = facts[at].end,
                  .nodes = has_all ? "ALL" : std::string(bridge::view_of(info.node_list)),
                  .node_count = info.node_cnt,
-                 .partition = facts[at].partition,
-                 .flags = facts[at].flags});
-        std::erase_if(slot.flags,
-                      [](const auto& flag) { return !contains(reservation_flags, flag); });
+                 .partition = facts[at].partition});
+        for (std::size_t flag = 0; flag < flag_bits.size(); ++flag) {
+            if ((info.flags & flag_bits.at(flag)) != 0)
+                slot.flags.emplace_back(reservation_flags.at(flag));
+        }
     }
     slots.sort([](const Slot& left, const Slot& right) { return left.start < right.start; });
     return slots;

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "bridge/release.hpp"
 #include "common/base/files.hpp"
 #include "common/base/hostlist.hpp"
 
@@ -45,7 +46,8 @@ std::string take_value(std::string_view& rest) {
 class ConfReader {
   public:
     explicit ConfReader(const std::string& path)
-        : fragment_(fs::weakly_canonical(fs::absolute(path).replace_filename(fragment_name))) {}
+        : directory_(fs::absolute(path).parent_path()),
+          fragment_(fs::weakly_canonical(directory_ / fragment_name)) {}
 
     Result<> read(const std::string& path, int depth) {
         auto text = read_file(path, max_conf_size);
@@ -69,7 +71,10 @@ class ConfReader {
   private:
     Result<> include(std::string_view rest, const Place& place, int depth) {
         const auto name = replace_all(take_value(rest), "%c", lower(conf.value("ClusterName")));
-        const auto path = fs::absolute(place.file->path).parent_path() / name;
+        const auto directory = release::includes_beside_slurm_conf
+                                   ? directory_
+                                   : fs::absolute(place.file->path).parent_path();
+        const auto path = directory / name;
         std::error_code unresolved;
         if (fs::weakly_canonical(path, unresolved) == fragment_) {
             conf.fragment_includes.push_back(place);
@@ -100,6 +105,7 @@ class ConfReader {
         }
     }
 
+    fs::path directory_;
     fs::path fragment_;
 };
 

@@ -33,7 +33,7 @@ std::string Patient::setting(std::string_view key) const {
     if (!controller) return configured(key);
     const auto found = controller->settings.find(lower(key));
     if (found == controller->settings.end()) return configured(key);
-    return found->second == "(null)" ? "" : found->second;
+    return found->second;
 }
 
 Names Patient::plugin_dirs() const {

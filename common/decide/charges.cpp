@@ -83,6 +83,13 @@ Charge charge_per_task(const Policy& policy, const Job& job, Allotment allotment
 Charges charges_of(const Policy& policy, const Job& job, Facts& facts) {
     Charges charges;
     if (!policy.index->has_funds()) return charges;
+    if (const auto under_one = copy_if(contains(job.qos, ','), job)) {
+        for (const auto& qos : split(job.qos)) {
+            under_one->qos = qos;
+            raise_to(charges, charges_of(policy, *under_one, facts));
+        }
+        return charges;
+    }
     auto funds = funds_of(policy, job, facts);
     if (funds.empty()) return charges;
     const Charge each = charge_per_task(policy, job, largest_allotment(job, facts), facts);
@@ -95,6 +102,13 @@ void add_to(Charges& total, const Charges& more) {
     for (const auto& [fund, charge] : more) {
         total[fund].cores += charge.cores;
         total[fund].gpus += charge.gpus;
+    }
+}
+
+void raise_to(Charges& largest, const Charges& other) {
+    for (const auto& [fund, charge] : other) {
+        Charge& own = largest[fund];
+        own = {std::max(own.cores, charge.cores), std::max(own.gpus, charge.gpus)};
     }
 }
 

@@ -24,6 +24,8 @@ Charge charge_per_task(const Policy& policy, const Job& job, Allotment allotment
 Charges charges_of(const Policy& policy, const Job& job, Facts& facts);
 
 void add_to(Charges& total, const Charges& more);
+/// For a job that will draw one or the other: the larger figure of each fund.
+void raise_to(Charges& largest, const Charges& other);
 
 /// The charges of `updated` beyond those of `old`.
 Charges increase(const Charges& old, Charges updated);

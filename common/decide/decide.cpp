@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "common/decide/fit.hpp"
+#include "common/decide/qos_list.hpp"
 #include "common/job/defaults.hpp"
 #include "common/job/footprint.hpp"
 #include "common/job/geometry.hpp"
@@ -22,15 +23,13 @@ const Field& account_field() {
     return field;
 }
 
-// A rule that compares `job.qos` with a name would be bypassed by `--qos=a,b`, which Slurm 24.11
-// takes.
 std::optional<Refusal> check_request(const Scene& scene) {
     static const std::size_t qos_bit = field_named("qos").index;
     if (scene.asked.pbs && !scene.asked.pbs->refusal.empty())
         return Refusal{Cause::policy, "pbs", scene.asked.pbs->refusal};
     const bool judges_qos =
         scene.policy.site.uses_database() || scene.policy.rulebook->reads.test(qos_bit);
-    if (judges_qos && contains(scene.asked.qos, ',')) {
+    if (judges_qos && contains(scene.asked.qos, ',') && !scene.facts.release().takes_qos_lists()) {
         return Refusal{
             Cause::qos, "qos",
             fmt::format("this cluster takes one QOS per job, and you asked for {}; choose one",
@@ -127,7 +126,13 @@ void judge_as_asked(Scene& scene, bool with_limits, Names& faults) {
         scene.job = *untouched;
         scene.warnings.clear();
     }
-    if (!scene.refusal && with_limits) attempt(scene, apply_limits, faults);
+    if (scene.refusal || !with_limits) return;
+    // A rule may have set a list.
+    if (!has_qos_list(scene)) {
+        attempt(scene, apply_limits, faults);
+        return;
+    }
+    judge_under_each_qos(scene, [&](Scene& one) { attempt(one, apply_limits, faults); });
 }
 
 // Why `request` would be refused on exactly so many nodes. A lack of nodes is no reason, since
@@ -161,15 +166,34 @@ void narrow_node_range(Scene& scene, const Job& request) {
                     counted(allowed, "node"), refused, reason->message));
 }
 
+void judge_under_one_qos(Scene& scene, bool with_limits, Names& faults) {
+    const bool has_range = scene.job.max_nodes > scene.job.min_nodes &&
+                           (scene.update == nullptr || scene.update->reshapes_pending_job);
+    const std::string given_account = scene.job.account;
+    scene.job.account = scene.policy.index->declared_name(given_account);
+    const auto request = copy_if(has_range, scene.job);
+    judge_as_asked(scene, with_limits, faults);
+    if (request && !scene.refusal) {
+        narrow_node_range(scene, *request);
+        scene.charges = new_charges(scene, scene.job);
+    }
+    if (scene.refusal || !scene.policy.index->has_fairshare_trees()) return;
+    if (scene.is_pinned(account_field())) {
+        scene.job.account = given_account;
+    } else {
+        attempt(scene, move_to_fairshare_tree, faults);
+    }
+}
+
 // Spares most requests a copy, which is the largest cost in a decision.
 bool is_normal(const Job& job) {
     return job.partitions.size() <= 1 && job.account == lower(job.account) &&
-           job.qos == lower(job.qos);
+           job.qos == normal_qos(job.qos);
 }
 
 void normalise(Job& job) {
     job.account = lower(job.account);
-    job.qos = lower(job.qos);
+    job.qos = normal_qos(job.qos);
     if (job.partitions.size() > 1) {
         std::unordered_set<std::string> seen;
         std::erase_if(job.partitions,
@@ -206,22 +230,8 @@ Job normalised(Job job) {
 void judge(Scene& scene, bool with_limits, Names& faults) {
     scene.refusal = check_request(scene);
     if (scene.refusal) return;
-    const bool has_range = scene.job.max_nodes > scene.job.min_nodes &&
-                           (scene.update == nullptr || scene.update->reshapes_pending_job);
-    const std::string given_account = scene.job.account;
-    scene.job.account = scene.policy.index->declared_name(given_account);
-    const auto request = copy_if(has_range, scene.job);
-    judge_as_asked(scene, with_limits, faults);
-    if (request && !scene.refusal) {
-        narrow_node_range(scene, *request);
-        scene.charges = new_charges(scene, scene.job);
-    }
-    if (scene.refusal || !scene.policy.index->has_fairshare_trees()) return;
-    if (scene.is_pinned(account_field())) {
-        scene.job.account = given_account;
-    } else {
-        attempt(scene, move_to_fairshare_tree, faults);
-    }
+    if (!has_qos_list(scene)) return judge_under_one_qos(scene, with_limits, faults);
+    judge_under_each_qos(scene, [&](Scene& one) { judge_under_one_qos(one, with_limits, faults); });
 }
 
 Decision conclude(Scene& scene, Names faults) {
@@ -233,6 +243,12 @@ Decision conclude(Scene& scene, Names faults) {
         const auto final = field.stored(scene.job);
         if (typed != final)
             scene.warnings.push_back(override_notice(field, *typed, final, scene.zone()));
+    }
+    if (const Licenses& typed = scene.asked.licenses;
+        !scene.refusal && typed.is_choice && typed != scene.job.licenses &&
+        !scene.overridden.test(field_named("licenses").index)) {
+        scene.warnings.push_back(fmt::format("the site's policy changed your --licenses={} to {}",
+                                             typed.to_text(), scene.job.licenses.to_text()));
     }
     return {std::move(scene.refusal), std::move(scene.job),     std::move(scene.warnings),
             std::move(faults),        std::move(scene.charges), std::move(scene.deeds),

@@ -20,8 +20,8 @@ std::string cores_asked(const Job& job, Count cores) {
            (cores > requested_cores(job) ? ", as it takes whole nodes" : "");
 }
 
-// Slurm 22.05 wants the account itself in the list; later releases also take an ancestor.
-bool lists_account_or_ancestor(const Names& list, std::string account, Facts& facts) {
+bool covers_account(const Names& list, std::string account, Facts& facts) {
+    if (list.empty() || !facts.release().lists_cover_subaccounts()) return contains(list, account);
     for (int depth = 0; depth < max_account_depth && !account.empty(); ++depth) {
         if (contains(list, account)) return true;
         account = facts.account(account).value_or(AccountFacts()).parent;
@@ -44,10 +44,9 @@ std::optional<Refusal> access_obstacle(const Job& job, const PartitionFacts& par
 std::optional<Refusal> access_obstacle(const std::string& account, const std::string& qos,
                                        const PartitionFacts& partition, Facts& facts) {
     if (!partition.open) return obstacle(Cause::partition, "it takes no new jobs at present");
-    const bool allows_account =
-        partition.allow_accounts.empty()
-            ? !contains(partition.deny_accounts, account)
-            : lists_account_or_ancestor(partition.allow_accounts, account, facts);
+    const bool allows_account = partition.allow_accounts.empty()
+                                    ? !covers_account(partition.deny_accounts, account, facts)
+                                    : covers_account(partition.allow_accounts, account, facts);
     if (!account.empty() && !allows_account)
         return obstacle(Cause::account, "it is not open to account {}", account);
     if (!qos.empty() && !partition.allow_qos.empty() && !contains(partition.allow_qos, qos)) {
@@ -97,6 +96,14 @@ std::optional<Count> allocation_cap(const Allocation& allocation, Facts& facts) 
     return std::get<Percentage>(*allocation.max_cores).of(*total);
 }
 
+// The cluster's GPUs are not counted here, so a share of them is left to Slurm.
+Caps in_counts(const Caps& caps, const Qos& qos, Facts& facts) {
+    if (!qos.is_relative()) return caps;
+    const Layout* layout = facts.layout();
+    if (!caps.cores || layout == nullptr || !layout->total_cores) return {};
+    return {.cores = Percentage{static_cast<double>(*caps.cores)}.of(*layout->total_cores)};
+}
+
 std::optional<Refusal> cap_obstacle(const Policy& policy, const Job& job,
                                     const PartitionFacts& partition, Facts& facts) {
     const Count cores = cores_in(job, partition);
@@ -144,14 +151,15 @@ std::optional<Refusal> find_exceeded_cap(const Policy& policy, const Job& job, C
     };
     if (!policy.site.uses_database()) return std::nullopt;
     if (const Qos* qos = policy.index->qos(effective_qos(job, facts))) {
-        for (const auto& [caps, per] : {std::pair{&qos->per_job, " per job"},
-                                        {&qos->per_user, " per user"},
-                                        {&qos->per_account, " per account"}}) {
-            if (caps->cores && cores > *caps->cores)
-                return refusal("QOS", qos->name, counted(*caps->cores, "core"), per,
+        for (const auto& [declared, per] : {std::pair{&qos->per_job, " per job"},
+                                            {&qos->per_user, " per user"},
+                                            {&qos->per_account, " per account"}}) {
+            const Caps caps = in_counts(*declared, *qos, facts);
+            if (caps.cores && cores > *caps.cores)
+                return refusal("QOS", qos->name, counted(*caps.cores, "core"), per,
                                cores_asked(job, cores));
-            if (caps->gpus && requested_gpus(job) > *caps->gpus) {
-                return refusal("QOS", qos->name, counted(*caps->gpus, "GPU"), per,
+            if (caps.gpus && requested_gpus(job) > *caps.gpus) {
+                return refusal("QOS", qos->name, counted(*caps.gpus, "GPU"), per,
                                counted(requested_gpus(job), "GPU"));
             }
         }

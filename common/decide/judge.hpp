@@ -8,7 +8,7 @@
 // What the judging of a submission and of an update have in common.
 namespace slurmgate {
 
-/// Lower-cases the account and the QOS, and lists each partition once.
+/// Lower-cases the account and the QOS, and lists each QOS and partition once.
 Job normalised(Job job);
 
 /// Runs the rules and, if asked to, the limits. A failure of the policy is noted in `faults` and

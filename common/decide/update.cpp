@@ -67,17 +67,26 @@ class UpdateJudge {
     }
 
   private:
-    // A running job that gives time back takes nothing that a limit or a route would deny it.
-    bool only_shortens_running_job() const {
-        return update_.started && update_.updated.time < update_.old.time &&
-               changed_ == FieldSet().set(field_named("time").index);
+    // A running job that gives time or memory back takes nothing that a limit or a route would deny
+    // it. Slurm lets such a job's memory fall, if it lets it change at all.
+    bool only_gives_back() const {
+        static const FieldSet returnable = FieldSet()
+                                               .set(field_named("time").index)
+                                               .set(field_named("mem").index)
+                                               .set(field_named("mem_per_cpu").index)
+                                               .set(field_named("mem_per_gpu").index);
+        return update_.started && update_.updated.time <= update_.old.time &&
+               (changed_ & ~returnable).none();
     }
 
     Job judge_baseline() {
         known_.clear();
         const UpdateTerms terms{
             update_.old, {}, true, pinned_, [&](const Objection& objection, const Job& job) {
-                known_.emplace(objection.source, job);
+                const auto [first, last] = known_.equal_range(objection.source);
+                if (std::none_of(first, last,
+                                 [&](const auto& known) { return known.second.qos == job.qos; }))
+                    known_.emplace(objection.source, job);
                 return true;
             }};
         const Job asked = restated(update_);
@@ -90,10 +99,11 @@ class UpdateJudge {
     }
 
     bool is_not_to_blame(const Objection& objection, const Job& job) const {
-        const auto known = known_.find(objection.source);
-        return known != known_.end() &&
-               (objection.reads & (changed_ | differing_readings(known->second, job, facts_)))
-                   .none();
+        const auto [first, last] = known_.equal_range(objection.source);
+        return std::any_of(first, last, [&](const auto& known) {
+            return (objection.reads & (changed_ | differing_readings(known.second, job, facts_)))
+                .none();
+        });
     }
 
     Decision judge_updated() {
@@ -110,8 +120,8 @@ class UpdateJudge {
         scene.update = &terms;
         scene.audited = audited_;
         Names faults;
-        judge(scene, !only_shortens_running_job(), faults);
-        if (only_shortens_running_job()) scene.job = update_.updated;
+        judge(scene, !only_gives_back(), faults);
+        if (only_gives_back()) scene.job = update_.updated;
         return conclude(scene, std::move(faults));
     }
 
@@ -143,8 +153,8 @@ class UpdateJudge {
     const Update& update_;
     FieldSet changed_;
     FieldSet pinned_;
-    /// What the old job is refused for, and its state at that point.
-    std::map<const void*, Job> known_;
+    /// What the old job is refused for, and its state at that point, under each of its QOS.
+    std::multimap<const void*, Job> known_;
 };
 
 // Whether the policy would have let an update end there.
@@ -176,6 +186,25 @@ void refuse_if_it_could_end_badly(Decision& decision, const Update& update, cons
     }
 }
 
+// Slurm passes over a new QOS that is the one it last tried of a job's list, and keeps the list.
+void refuse_if_qos_list_could_stay(Decision& decision, const Update& update, const Policy& policy,
+                                   Facts& facts, Audited audited) {
+    const Names list = split(update.old.qos);
+    if (decision.refusal || list.size() < 2 || !contains(list, decision.job.qos)) return;
+    Update kept{update.old, update.asked, decision.job, update.started};
+    kept.asked.qos.clear();
+    kept.updated.qos = update.old.qos;
+    if (!is_visible(kept)) return;
+    const Decision with_list = UpdateJudge(policy, kept, facts, nullptr, audited).decide();
+    if (!with_list.refusal && with_list.job == kept.updated) return;
+    decision.warnings.clear();
+    decision.refusal = Refusal{
+        Cause::qos, "update",
+        fmt::format("after this change the job could not keep its QOS {}, and Slurm cannot be "
+                    "relied on to cut that list down to one; submit the job anew with --qos={}",
+                    update.old.qos, decision.job.qos)};
+}
+
 }  // namespace
 
 bool is_visible(const Update& update) {
@@ -188,6 +217,7 @@ Decision decide(const Policy& policy, const Update& update, Facts& facts, Trace*
     return unless_exempt(policy, update.updated, facts, trace, [&] {
         const Update whole = normalised_update(update);
         Decision decision = UpdateJudge(policy, whole, facts, trace, audited).decide();
+        refuse_if_qos_list_could_stay(decision, whole, policy, facts, audited);
         refuse_if_it_could_end_badly(decision, whole, policy, facts, audited);
         return decision;
     });

@@ -36,7 +36,11 @@ bool never(const Change& /*change*/) { return false; }
 bool always(const Change& /*change*/) { return true; }
 
 bool nodes_may_fail(const Change& change) {
-    return change.granted.max_nodes && change.granted.min_nodes > change.granted.max_nodes;
+    const Job& job = change.granted;
+    return (job.max_nodes && job.min_nodes > job.max_nodes) ||
+           (job.ntasks && job.min_nodes > job.ntasks &&
+            change.facts.release().needs_task_for_each_node()) ||
+           job.distribution.starts_with("arbitrary");
 }
 
 bool minimum_may_fail(const Change& change) {
@@ -100,6 +104,7 @@ constexpr Step wckey = step<&Job::wckey>("WCKey", always);
 
 // In the order of `_update_job`. Slurm 22.05 sets the required nodes together with the partition.
 constexpr std::array steps{
+    step<&Job::mcs_label>("MCSLabel", always),
     step<&Job::exclude>("ExcNodeList", always),
     step<&Job::nodelist>("ReqNodeList", always),
     labels,

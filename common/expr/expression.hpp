@@ -27,6 +27,7 @@ class Frame {
         if (steps > steps_left_) throw StepsExhausted();
         steps_left_ -= steps;
     }
+    std::size_t spent() const { return max_steps - steps_left_; }
     /// A loop variable's value, or a `let`'s once it has been worked out.
     std::optional<Value>& slot(std::size_t index) { return slots_[index]; }
     const TimeZone& zone() const { return zone_; }

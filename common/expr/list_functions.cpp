@@ -176,11 +176,11 @@ Expression list_size(const Call& call) {
                     [](Frame&, Items items) { return Count{items.size()}; });
 }
 
-// Slurm's NAME[:TYPE][:COUNT], where a missing count is 1. In licences it also takes `;` for the
-// comma, `=` for the colon and a space or sign before the count; none may hide a request.
+// Slurm's NAME[:TYPE][:COUNT], where a missing count is 1. In licences it also takes `;` or `|` for
+// the comma, `=` for the colon and a space or sign before the count; none may hide a request.
 double count_in(const std::string& requests, const std::string& name) {
     double total = 0;
-    for (const auto& request : split(replace_all(requests, "=", ":"), ",;")) {
+    for (const auto& request : split(replace_all(requests, "=", ":"), ",;|")) {
         if (!(request + ":").starts_with(name + ":")) continue;
         const Names rest = split(std::string_view(request).substr(name.size()), ":");
         std::string_view count = rest.empty() ? std::string_view("1") : trim(rest.back());

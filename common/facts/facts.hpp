@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/base/calendar.hpp"
+#include "common/base/slurm_release.hpp"
 #include "common/base/text.hpp"
 #include "common/base/units.hpp"
 #include "common/job/gres.hpp"
@@ -165,6 +166,7 @@ class Facts {
     virtual ~Facts() = default;
 
     virtual Instant now() = 0;
+    virtual SlurmRelease release() = 0;
 
     virtual const std::string& user_name() = 0;
     /// Who asks: the owner on a submission, but anyone on an update.

@@ -24,23 +24,47 @@ const Funds* declared_funds(const Site& site, const Fund& fund) {
     return nullptr;
 }
 
+// What the partition's `slurm:` settings say of the jobs that it takes.
+void describe_settings(const SlurmSettings& settings, PartitionDescription& description) {
+    const auto size = [](const std::string& text) {
+        const Count mebibytes = parse_count(text).value_or(0);
+        return mebibytes > 0 ? std::optional(Size{mebibytes}) : std::nullopt;
+    };
+    for (const auto& [key, value, place] : settings) {
+        if (key == "DenyAccounts") description.deny_accounts = split(lower(value));
+        if (key == "DenyQos") description.deny_qos = split(value);
+        if (key == "AllowGroups" && lower(value) != "all") description.allow_groups = split(value);
+        if (key == "Hidden") description.hidden = value == "YES";
+        if (key == "State") description.open = value == "UP" || value == "DOWN";
+        if (key == "MinNodes") description.min_nodes = parse_count(value).value_or(0);
+        if (key == "MaxNodes" && parse_count(value)) description.max_nodes = *parse_count(value);
+        if (key == "DefMemPerCPU") description.default_mem_per_cpu = size(value);
+        if (key == "DefMemPerNode") description.default_mem_per_node = size(value);
+        if ((key == "OverSubscribe" && value == "EXCLUSIVE") ||
+            (key == "Exclusive" && (value == "NODE" || value == "TOPO")))
+            description.whole_nodes = true;
+    }
+}
+
 PartitionDescription describe(const Partition& partition, bool hidden) {
-    return {.name = partition.name,
-            .nodes = partition.nodes,
-            .is_default = partition.is_default,
-            .hidden = hidden,
-            .max_time = partition.max_time.value_or(Duration::unlimited()),
-            .default_time = partition.default_time,
-            .priority_tier = partition.priority_tier,
-            .allow_accounts = partition.accounts,
-            .allow_qos = partition.qos};
+    PartitionDescription description{.name = partition.name,
+                                     .nodes = partition.nodes,
+                                     .is_default = partition.is_default,
+                                     .hidden = hidden,
+                                     .max_time = partition.max_time.value_or(Duration::unlimited()),
+                                     .default_time = partition.default_time,
+                                     .priority_tier = partition.priority_tier,
+                                     .allow_accounts = partition.accounts,
+                                     .allow_qos = partition.qos};
+    describe_settings(partition.slurm, description);
+    return description;
 }
 
 }  // namespace
 
 OfflineCluster::OfflineCluster(const Site& site, const ClusterDescription& actual,
-                               const ClusterDescription& assumed)
-    : site_(site), layers_{&actual, &assumed}, qos_(names_of(site.qos)) {
+                               const ClusterDescription& assumed, SlurmRelease release)
+    : site_(site), release_(release), layers_{&actual, &assumed}, qos_(names_of(site.qos)) {
     for (const auto& group : nodes()) {
         layout_.total_cores = layout_.total_cores.value_or(0) + group.cores * group.names.size();
     }

@@ -13,7 +13,7 @@ class OfflineCluster {
   public:
     /// The arguments must outlive this object.
     OfflineCluster(const Site& site, const ClusterDescription& actual,
-                   const ClusterDescription& assumed);
+                   const ClusterDescription& assumed, SlurmRelease release);
 
   private:
     friend class OfflineFacts;
@@ -23,6 +23,7 @@ class OfflineCluster {
     void place_nodes(PartitionFacts& partition, const std::string& list) const;
 
     const Site& site_;
+    SlurmRelease release_;
     /// The later one counts.
     std::vector<const ClusterDescription*> layers_;
     Layout layout_;
@@ -39,6 +40,7 @@ class OfflineFacts : public Facts {
     OfflineFacts(const OfflineCluster& cluster, UserDescription user, Instant now);
 
     Instant now() override { return now_; }
+    SlurmRelease release() override { return cluster_.release_; }
     const std::string& user_name() override { return user_.name; }
     const std::string& caller_name() override { return user_.name; }
     const Names& groups() override { return groups_; }

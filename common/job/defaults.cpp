@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/job/defaults.hpp"
 
+#include <unordered_set>
+
 namespace slurmgate {
 
 std::string effective_account(const Job& job, Facts& facts) {
@@ -19,6 +21,14 @@ std::string effective_qos(const Job& job, Facts& facts) {
     if (!job.qos.empty()) return job.qos;
     const Association* association = association_of(job, facts);
     return association != nullptr ? association->default_qos : facts.default_qos();
+}
+
+std::string normal_qos(std::string_view text) {
+    if (!contains(text, ',')) return lower(text);
+    Names names = split(lower(text));
+    std::unordered_set<std::string> seen;
+    std::erase_if(names, [&](const std::string& name) { return !seen.insert(name).second; });
+    return join(names, ",");
 }
 
 Names effective_partitions(const Job& job, Facts& facts) {

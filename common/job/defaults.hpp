@@ -11,6 +11,8 @@ std::string effective_account(const Job& job, Facts& facts);
 /// The owner's association with the job's account, or null.
 const Association* association_of(const Job& job, Facts& facts);
 std::string effective_qos(const Job& job, Facts& facts);
+/// In lower case, and each name of a list once.
+std::string normal_qos(std::string_view text);
 Names effective_partitions(const Job& job, Facts& facts);
 /// Those of the job's partitions that exist.
 std::vector<const PartitionFacts*> partitions_of(const Job& job, Facts& facts);

@@ -133,6 +133,29 @@ Row::Row(std::string name, GresList Job::*member, std::string_view meaning)
     };
 }
 
+Row::Row(std::string name, Licenses Job::*member, std::string_view meaning)
+    : Row(std::move(name), expr::Type::list_of(Kind::text), meaning) {
+    field_.stored = [member](const Job& job) {
+        return (job.*member).items.empty() ? MaybeValue() : Value((job.*member).items);
+    };
+    field_.assign = [member](Job& job, const MaybeValue& value) {
+        const auto given = Licenses::from_text(value ? join(value->names(), ",") : "");
+        if (std::ranges::any_of(given.items, [](const auto& item) { return contains(item, '|'); }))
+            throw expr::EvaluationError("Slurm cannot join licences by both '|' and ','");
+        job.*member = given.is_choice ? given : Licenses();
+        if (!given.is_choice) (job.*member).require(given.items);
+    };
+    field_.append = [member](Job& job, const Value& value) {
+        const std::string more = join(value.names(), ",");
+        if (contains(more, '|'))
+            throw expr::EvaluationError("a choice of licences can be set, but not added");
+        (job.*member).require(split(more));
+    };
+    field_.restore = [member](Job& job, const MaybeValue& value) {
+        (job.*member).items = value ? value->names() : Names();
+    };
+}
+
 Row::Row(std::string name, bool Job::*member, std::string_view meaning)
     : Row(std::move(name), Kind::boolean, meaning) {
     field_.stored = [member](const Job& job) { return job.*member ? Value(true) : MaybeValue(); };
@@ -198,9 +221,20 @@ Row Row::sharing(std::string name, Sharing way, std::string_view meaning) {
     return row.rivals({"exclusive", "exclusive_to_user", "exclusive_to_mcs", "oversubscribe"});
 }
 
-Row Row::derived(std::string name, Kind kind, std::string_view meaning,
+Row Row::license_choice(std::string name, std::string_view meaning) {
+    Row row(std::move(name), Kind::boolean, meaning);
+    row.field_.stored = [](const Job& job) {
+        return job.licenses.is_choice ? Value(true) : MaybeValue();
+    };
+    row.field_.restore = [](Job& job, const MaybeValue& value) {
+        job.licenses.is_choice = value && value->flag();
+    };
+    return row.read_only().shown_by("licenses");
+}
+
+Row Row::derived(std::string name, expr::Type type, std::string_view meaning,
                  std::function<Value(const Job&, Facts&)> value) {
-    Row row(std::move(name), kind, meaning);
+    Row row(std::move(name), std::move(type), meaning);
     row.field_.effective = std::move(value);
     return row.read_only();
 }

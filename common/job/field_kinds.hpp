@@ -14,6 +14,7 @@ class Row {
     Row(std::string name, NodeList Job::*member, std::string_view meaning);
     Row(std::string name, Names Job::*member, std::string_view meaning);
     Row(std::string name, GresList Job::*member, std::string_view meaning);
+    Row(std::string name, Licenses Job::*member, std::string_view meaning);
     Row(std::string name, bool Job::*member, std::string_view meaning);
     template <class T>
     Row(std::string name, std::optional<T> Job::*member, std::string_view meaning);
@@ -22,7 +23,9 @@ class Row {
     static Row gpus(std::string name, GresList Job::*member, std::string_view meaning);
     /// A flag for one way of sharing nodes.
     static Row sharing(std::string name, Sharing way, std::string_view meaning);
-    static Row derived(std::string name, expr::Kind kind, std::string_view meaning,
+    /// Whether the job's licences are a choice.
+    static Row license_choice(std::string name, std::string_view meaning);
+    static Row derived(std::string name, expr::Type type, std::string_view meaning,
                        std::function<expr::Value(const Job&, Facts&)> value);
 
     Row& key(std::string key);

@@ -36,6 +36,7 @@ bool gives_cores(const Job& job) {
     return job.ntasks || job.ntasks_per_node || job.cpus_per_task || job.cpus_per_gpu ||
            job.mincpus || job.min_cores || job.min_nodes || is_exclusive(job);
 }
+bool gives_qos(const Job& job) { return !job.qos.empty(); }
 bool gives_memory(const Job& job) { return job.mem || job.mem_per_cpu || job.mem_per_gpu; }
 bool gives_gpu_type(const Job& job) { return !gpu_type(job).empty(); }
 bool is_array(const Job& job) { return !job.array.empty(); }
@@ -44,6 +45,15 @@ Count one(const Job& /*job*/) { return 1; }
 double core_hours(const Job& job, Facts& facts) {
     return static_cast<double>(job_cores(job, facts)) * static_cast<double>(array_size(job)) *
            Value(effective_time(job, facts)).amount() / 3600;
+}
+
+Names listed_qos(const Job& job, Facts& facts) {
+    return job.qos_list.empty() ? split(effective_qos(job, facts)) : job.qos_list;
+}
+
+void assign_qos(Job& job, const MaybeValue& value) {
+    job.qos = value ? normal_qos(value->text()) : "";
+    job.qos_list.clear();
 }
 
 void assign_nodes(Job& job, const MaybeValue& value) {
@@ -94,9 +104,13 @@ std::vector<Field> placement_fields() {
             .when_absent("the user's default", from(effective_account))
             .then([](Job& job) { job.account = lower(job.account); })
             .needs_cluster(),
-        Row("qos", &Job::qos, "in lower case")
+        Row("qos", &Job::qos, "in lower case; of a list, each in turn")
             .when_absent("the user's default under the account", from(effective_qos))
-            .then([](Job& job) { job.qos = lower(job.qos); })
+            .assigned_by(Kind::text, assign_qos)
+            .needs_cluster(),
+        Row::derived("qos_list", expr::Type::list_of(Kind::text),
+                     "every QOS that the job may start under",
+                     given_if(gives_qos, from(listed_qos)))
             .needs_cluster(),
         Row("partitions", &Job::partitions, "every partition that the job may start in")
             .key("partition")
@@ -117,7 +131,10 @@ std::vector<Field> placement_fields() {
         Row("prefer", &Job::prefer, "node features that are wished for"),
         Row("nodelist", &Job::nodelist, "nodes that the job must have"),
         Row("exclude", &Job::exclude, "nodes that the job must not have"),
-        Row("licenses", &Job::licenses, "as typed, such as `matlab:2`"),
+        Row("licenses", &Job::licenses,
+            "each as typed, such as `matlab:2`; also those of `--resources`"),
+        Row::license_choice("any_license",
+                            "the licences are joined by `\\|`, so the job gets one of them"),
         Row("wckey", &Job::wckey, "the workload characterisation key"),
         Row("mcs_label", &Job::mcs_label, "the multi-category security label"),
     };
@@ -137,7 +154,15 @@ std::vector<Field> timing_fields() {
                      given_if(is_array, from(array_size))),
         Row("nice", &Job::nice, "lowers the priority"),
         Row("hold", &Job::hold, "submitted held"),
-        Row("requeue", &Job::requeue, "false for `--no-requeue`"),
+        Row("requeue", &Job::requeue, "false for `--no-requeue`").then([](Job& job) {
+            if (job.requeue == false) job.expedited_requeue = false;
+        }),
+        Row("expedited_requeue", &Job::expedited_requeue,
+            "`--requeue=expedite`; Slurm 25.11 and later")
+            .key("expedited_requeue")
+            .then([](Job& job) {
+                if (job.expedited_requeue) job.requeue = true;
+            }),
     };
 }
 

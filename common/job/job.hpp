@@ -12,6 +12,7 @@
 #include "common/base/text.hpp"
 #include "common/base/units.hpp"
 #include "common/job/gres.hpp"
+#include "common/job/licenses.hpp"
 
 namespace slurmgate {
 
@@ -43,7 +44,10 @@ struct PbsRequest {
 /// nullopt, empty or false. `fields.hpp` says how a policy sees each member.
 struct Job {
     std::string account;
+    /// One, or several joined by commas.
     std::string qos;
+    /// The whole list, only while the job is judged under each of its QOS in turn.
+    Names qos_list;
     Names partitions;
     std::string reservation;
     std::string wckey;
@@ -59,6 +63,7 @@ struct Job {
     std::optional<std::int64_t> nice;
     bool hold = false;
     std::optional<bool> requeue;
+    bool expedited_requeue = false;
 
     std::optional<Count> min_nodes;
     std::optional<Count> max_nodes;
@@ -92,8 +97,8 @@ struct Job {
     GresList tres_per_job;
     GresList tres_per_socket;
     GresList tres_per_task;
-    /// As typed: `matlab:2`, `common`.
-    Names licenses;
+    /// Also `--resources`, which the clients add to them.
+    Licenses licenses;
 
     std::string constraint;
     std::string prefer;
@@ -127,6 +132,8 @@ struct Job {
     std::optional<Count> switches;
     std::optional<Duration> switches_wait;
     std::optional<Count> segment;
+    bool spread_segments = false;
+    bool consolidate_segments = false;
     bool spread_job = false;
     bool use_min_nodes = false;
     Names clusters;
@@ -159,9 +166,12 @@ struct Job {
     std::optional<bool> oom_kill_step;
     bool stepmgr = false;
     std::string signal;
+    std::string mem_update;
+    bool external = false;
 
     std::string container;
     std::string container_id;
+    std::string container_type;
     std::string context;
     std::string open_mode;
     std::string acctg_freq;

@@ -57,6 +57,10 @@ std::vector<Field> tuning_fields() {
         delay("switches_wait", &Job::switches_wait, "how long to wait for that")
             .key("switches_wait"),
         Row("segment", &Job::segment, "nodes in each segment; Slurm 24.05 and later"),
+        Row("spread_segments", &Job::spread_segments,
+            "each segment on a base block of its own; Slurm 25.11 and later"),
+        Row("consolidate_segments", &Job::consolidate_segments,
+            "the segments in as few blocks as possible; Slurm 25.11 and later"),
         Row("spread_job", &Job::spread_job, "use as many nodes as possible"),
         Row("use_min_nodes", &Job::use_min_nodes, "prefer the bottom of a range of nodes"),
         Row("clusters", &Job::clusters, "the clusters that may run it").read_only(),
@@ -92,8 +96,17 @@ std::vector<Field> tuning_fields() {
         Row("stepmgr", &Job::stepmgr, "manage steps on a node; Slurm 24.05 and later"),
         spelled("signal", &Job::signal, spelling::signal,
                 "the warning before the time limit, such as `B:USR1@60`"),
+        spelled(
+            "mem_update", &Job::mem_update, spelling::mem_update,
+            "`20@5` cuts its memory to 20% above its use after 5 minutes; Slurm 26.05 and later"),
+        Row("external", &Job::external,
+            "it has no script, and something other than Slurm uses its nodes; Slurm 25.05 and "
+            "later")
+            .read_only(),
         Row("container", &Job::container, "the path of an OCI bundle"),
         Row("container_id", &Job::container_id, "Slurm 23.02 and later").read_only(),
+        Row("container_type", &Job::container_type,
+            "the plugin that runs the container; Slurm 26.05 and later"),
         Row("context", &Job::context, "the SELinux context that is asked for").read_only(),
         spelled("open_mode", &Job::open_mode, spelling::open_mode, "`append` or `truncate`"),
         Row("acctg_freq", &Job::acctg_freq, "as typed, such as `task=30`"),

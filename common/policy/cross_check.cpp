@@ -56,7 +56,7 @@ void check_partition(const Partition& partition, const Site& site, const SiteInd
     }
     if (!partition.max_cores_per_user) return;
     for (const auto& qos : site.qos) {
-        if (!allows(partition, qos.name) || !qos.per_user.cores ||
+        if (!allows(partition, qos.name) || !qos.per_user.cores || qos.is_relative() ||
             qos.per_user.cores >= partition.max_cores_per_user)
             continue;
         diagnostics.error(

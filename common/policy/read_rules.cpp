@@ -100,7 +100,8 @@ class RuleReader {
     }
 
     void note(FieldSet reads) {
-        // Reading the QOS makes the policy refuse a list of them, and an audit refuses nothing.
+        // Before Slurm 24.11, reading the QOS makes the policy refuse a list of them; an audit
+        // refuses nothing.
         if (in_audited_rule_) reads.reset(field_named("qos").index);
         book_.reads |= reads;
     }

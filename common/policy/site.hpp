@@ -45,6 +45,9 @@ struct Qos {
     /// The fairshare tree in which its jobs are ranked, or "" for the main one.
     std::string separate_fairshare;
     SlurmSettings slurm;
+
+    /// Slurm takes its caps on cores and GPUs for percentages of the cluster.
+    bool is_relative() const { return find_named(slurm, "Flags/Relative") != nullptr; }
 };
 
 struct Partition {

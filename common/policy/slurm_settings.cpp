@@ -109,6 +109,7 @@ const std::vector<SettingRow> partition_rows{
     {"DenyAccounts", SettingForm::plain},
     {"DenyQos", SettingForm::names},
     {"DisableRootJobs", SettingForm::yes_no},
+    {"Exclusive", SettingForm::word, "NO NODE USER TOPO"},
     {"ExclusiveTopo", SettingForm::yes_no},
     {"ExclusiveUser", SettingForm::yes_no},
     {"GraceTime", SettingForm::number},
@@ -138,6 +139,7 @@ const std::vector<SettingRow> partition_rows{
     {"State", SettingForm::word, "UP DOWN DRAIN INACTIVE"},
     {"SuspendTime", SettingForm::number},
     {"SuspendTimeout", SettingForm::short_number},
+    {"Topology", SettingForm::plain},
     {"TRESBillingWeights", SettingForm::plain}};
 
 std::vector<const SettingRow*> rows_of(SettingHolder holder) {

@@ -8,9 +8,10 @@
 #include <vector>
 
 #include "common/base/result.hpp"
+#include "common/base/slurm_release.hpp"
 #include "common/base/text.hpp"
 
-// Which options sbatch, salloc and srun take from Slurm 22.05 to 24.11, whatever they mean.
+// Which options sbatch, salloc and srun take from Slurm 22.05 to 26.05, whatever they mean.
 namespace slurmgate {
 
 enum class Client { sbatch, salloc, srun };
@@ -31,9 +32,10 @@ struct GivenOption {
 using GivenOptions = std::vector<GivenOption>;
 
 /// Reads the options at the front of `words`, and leaves `words` at the first other word.
-Result<GivenOptions> take_options(Client client, std::span<const std::string>& words);
+Result<GivenOptions> take_options(Client client, SlurmRelease release,
+                                  std::span<const std::string>& words);
 
-GivenOptions options_in_environment(Client client,
+GivenOptions options_in_environment(Client client, SlurmRelease release,
                                     const std::map<std::string, std::string>& environment);
 
 /// The long name of each option that the client takes.

@@ -33,7 +33,7 @@ Result<> set_nodes(Job& job, const Value& value) {
 
 Result<> set_sharing(Job& job, const Value& value) {
     const std::string kind = lower(value.text);
-    if (kind.empty() || kind == "exclusive" || kind == "topo") {
+    if (kind.empty() || kind == "exclusive" || kind == "allocation" || kind == "topo") {
         job.sharing = Sharing::exclusive;
     } else if (kind == "user") {
         job.sharing = Sharing::exclusive_to_user;
@@ -44,6 +44,21 @@ Result<> set_sharing(Job& job, const Value& value) {
     } else {
         return failure("'{}' is not one of user, mcs and topo", value.text);
     }
+    return {};
+}
+
+Result<> set_requeue(Job& job, const Value& value) {
+    if (!value.text.empty() && lower(value.text) != "expedite")
+        return failure("its one value is 'expedite', not '{}'", value.text);
+    job.requeue = true;
+    job.expedited_requeue |= !value.text.empty();
+    return {};
+}
+
+Result<> add_resources(Job& job, const Value& value) {
+    job.licenses = Licenses::from_text(
+        job.licenses.items.empty() ? std::string(value.text)
+                                   : fmt::format("{},{}", job.licenses.to_text(), value.text));
     return {};
 }
 
@@ -135,7 +150,7 @@ constexpr auto meanings = std::to_array<Meaning>({
     {"hold", typed::constant<&Job::hold>},
     {"input", typed::text<&Job::input>},
     {"job-name", typed::text<&Job::job_name>},
-    {"licenses", typed::list<&Job::licenses>},
+    {"licenses", typed::licenses},
     {"mail-type", add_mail_types},
     {"mail-user", typed::text<&Job::mail_user>},
     {"mcs-label", typed::text<&Job::mcs_label>},
@@ -159,7 +174,7 @@ constexpr auto meanings = std::to_array<Meaning>({
     {"partition", typed::list<&Job::partitions>},
     {"prefer", typed::text<&Job::prefer>},
     {"qos", typed::text<&Job::qos>},
-    {"requeue", typed::constant<&Job::requeue>},
+    {"requeue", set_requeue},
     {"reservation", typed::text<&Job::reservation>},
     {"sockets-per-node", typed::count<&Job::sockets_per_node>},
     {"threads-per-core", typed::count<&Job::threads_per_core>},
@@ -178,6 +193,7 @@ constexpr auto late_meanings = std::to_array<Meaning>({
     {"tres-per-task", set_tres_per_task},
     {"gpus-per-task", add_gpus<&Job::tres_per_task>},
     {"hint", set_hint},
+    {"resources", add_resources},
 });
 
 void forget(GivenOptions& options, std::string_view name) {
@@ -288,6 +304,8 @@ Result<Job> build_component(Client client, GivenOptions options, const ClientCal
                 return derive_from_gres(job);
             });
     if (!done) return tl::make_unexpected(done.error());
+    if (std::ranges::any_of(job.licenses.items, [](const auto& one) { return contains(one, '|'); }))
+        return failure("Slurm cannot join licences by both '|' and ','");
     if (job.deadline && job.deadline < job.begin) return failure("--deadline is before --begin");
     // salloc goes to --chdir itself, and reports where it was started.
     if (client == Client::salloc) job.chdir.clear();

@@ -138,6 +138,17 @@ int signal_number(std::string_view name) {
     return 0;
 }
 
+Result<std::string> mem_update(std::string_view text) {
+    constexpr Count largest = 65'535;
+    const Names parts = split(text, "@");
+    const Count margin = parts.size() == 2 ? parse_count(parts[0]).value_or(0) : 0;
+    const Duration delay =
+        margin > 0 ? parse_slurm_duration(parts[1]).value_or(Duration()) : Duration();
+    if (margin > largest || delay == Duration() || delay > Duration(std::chrono::minutes(largest)))
+        return failure("'{}' is not a margin in per cent and a delay, such as 20@5", text);
+    return fmt::format("{}@{}", margin, delay.rounded_up_to_minutes().whole_minutes().count());
+}
+
 Result<std::string> signal(std::string_view text) {
     static const RE2 form(R"((?:(r?b?r?):)?(?:sig)?(\w+)(?:@(\d+))?)");
     std::string flags;

@@ -17,6 +17,8 @@ Result<std::string> distribution(std::string_view text);
 Result<std::string> cpu_freq(std::string_view text);
 /// `USR1@60`, `RB:TERM@300`.
 Result<std::string> signal(std::string_view text);
+/// `20@5`: a margin in per cent, and a delay in minutes.
+Result<std::string> mem_update(std::string_view text);
 /// `verbose,cores`, `map_cpu:0,1`.
 Result<std::string> cpu_bind(std::string_view text);
 /// `prefer,local`, `mask_mem:0x1,0x2`.

@@ -30,10 +30,11 @@ Result<Client> client_named(const Names& words) {
     return failure("a job is submitted with sbatch, salloc or srun, not '{}'", name);
 }
 
-Result<std::vector<Section>> read_sections(Client client, std::span<const std::string> words) {
+Result<std::vector<Section>> read_sections(Client client, SlurmRelease release,
+                                           std::span<const std::string> words) {
     std::vector<Section> sections;
     while (sections.size() < max_components) {
-        auto options = take_options(client, words);
+        auto options = take_options(client, release, words);
         if (!options) return tl::make_unexpected(options.error());
         // Only srun has a command in each section.
         const bool may_go_on = client == Client::srun || (!words.empty() && words.front() == ":");
@@ -84,12 +85,12 @@ Result<std::vector<Names>> directive_words(std::string_view script) {
     return components;
 }
 
-Result<std::vector<GivenOptions>> read_directives(std::string_view script) {
+Result<std::vector<GivenOptions>> read_directives(std::string_view script, SlurmRelease release) {
     const auto components = check_script(script).and_then([&] { return directive_words(script); });
     if (!components) return tl::make_unexpected(components.error());
     std::vector<GivenOptions> directives;
     for (std::span<const std::string> words : *components) {
-        auto options = take_options(Client::sbatch, words);
+        auto options = take_options(Client::sbatch, release, words);
         if (!options) return tl::make_unexpected(options.error());
         if (!words.empty()) return failure("'{}' in an #SBATCH line is no option", words.front());
         directives.push_back(std::move(*options));
@@ -107,6 +108,11 @@ Result<std::vector<GivenOptions>> options_in_script(const std::vector<Section>& 
                                                     const ClientCall& call, std::string& text,
                                                     Names& notes) {
     const Names& command = sections.back().command;
+    if (last_use(sections.front().options, "external") != nullptr) {
+        if (!command.empty() || uses(sections, "wrap"))
+            return failure("--external takes neither a script nor --wrap");
+        return {};
+    }
     if (uses(sections, "wrap")) {
         if (!command.empty())
             return failure("--wrap takes no script, but '{}' follows", command.front());
@@ -124,13 +130,15 @@ Result<std::vector<GivenOptions>> options_in_script(const std::vector<Section>& 
         return {};
     }
     text = *script;
-    return read_directives(text).map_error(
-        [&](const std::string& error) { return fmt::format("{}: {}", command.front(), error); });
+    return read_directives(text, call.release).map_error([&](const std::string& error) {
+        return fmt::format("{}: {}", command.front(), error);
+    });
 }
 
 std::string default_name(Client client, const std::vector<Section>& sections) {
     if (client == Client::salloc) return uses(sections, "no-shell") ? "no-shell" : "interactive";
     if (uses(sections, "wrap")) return "wrap";
+    if (last_use(sections.front().options, "external") != nullptr) return "external";
     for (const auto& section : sections) {
         if (!section.command.empty()) return base_name(section.command.front());
     }
@@ -176,7 +184,7 @@ void follow_foreign_lines(const std::string& script, const GivenOptions& options
 Result<Submission> parse_submission(const ClientCall& call) {
     const auto client = client_named(call.words);
     if (!client) return tl::make_unexpected(client.error());
-    const auto sections = read_sections(*client, std::span(call.words).subspan(1));
+    const auto sections = read_sections(*client, call.release, std::span(call.words).subspan(1));
     if (!sections) return tl::make_unexpected(sections.error());
     const Names& command = sections->back().command;
     if (client == Client::srun && command.empty()) return failure("srun needs a command to run");
@@ -190,7 +198,7 @@ Result<Submission> parse_submission(const ClientCall& call) {
 
     const std::size_t count = std::max(sections->size(), directives->size());
     directives->resize(count);
-    auto variables = options_in_environment(*client, call.environment);
+    auto variables = options_in_environment(*client, call.release, call.environment);
     const auto* unread =
         call.release < SlurmRelease{23, 11} ? "SLURM_CPUS_PER_TASK" : "SRUN_CPUS_PER_TASK";
     std::erase_if(variables, [&](const auto& given) { return given.variable == unread; });

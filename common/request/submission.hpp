@@ -8,16 +8,11 @@
 
 #include "common/base/calendar.hpp"
 #include "common/base/result.hpp"
+#include "common/base/slurm_release.hpp"
 #include "common/job/job.hpp"
 #include "common/request/words.hpp"
 
 namespace slurmgate {
-
-struct SlurmRelease {
-    int year = 0;
-    int month = 0;
-    auto operator<=>(const SlurmRelease&) const = default;
-};
 
 /// A call of sbatch, salloc or srun, and everything around it that the client would look at.
 struct ClientCall {

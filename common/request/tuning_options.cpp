@@ -67,14 +67,17 @@ constexpr auto tuning_table = std::to_array<Meaning>({
     {"bb", typed::text<&Job::burst_buffer>},
     {"cluster-constraint", typed::text<&Job::cluster_constraint>},
     {"clusters", typed::list<&Job::clusters>},
+    {"consolidate-segments", typed::constant<&Job::consolidate_segments>},
     {"container", typed::text<&Job::container>},
     {"container-id", typed::text<&Job::container_id>},
+    {"container-type", typed::text<&Job::container_type>},
     {"context", typed::text<&Job::context>},
     {"core-spec", count_from_zero<&Job::core_spec>},
     {"cpu-bind", spelled<&Job::cpu_bind, spelling::cpu_bind>},
     {"cpu-freq", spelled<&Job::cpu_freq, spelling::cpu_freq>},
     {"delay-boot", typed::delay<&Job::delay_boot>},
     {"distribution", spelled<&Job::distribution, spelling::distribution>},
+    {"external", typed::constant<&Job::external>},
     {"extra", typed::text<&Job::extra>},
     {"gpu-bind", typed::text<&Job::gpu_bind>},
     {"gpu-freq", typed::text<&Job::gpu_freq>},
@@ -82,6 +85,7 @@ constexpr auto tuning_table = std::to_array<Meaning>({
     {"immediate", set_immediate},
     {"kill-on-invalid-dep", toggle<&Job::kill_on_invalid_dep>},
     {"mem-bind", spelled<&Job::mem_bind, spelling::mem_bind>},
+    {"mem-update", spelled<&Job::mem_update, spelling::mem_update>},
     {"network", typed::text<&Job::network>},
     {"no-kill", toggle<&Job::no_kill>},
     {"oom-kill-step", toggle<&Job::oom_kill_step>},
@@ -99,6 +103,7 @@ constexpr auto tuning_table = std::to_array<Meaning>({
     {"segment", typed::count<&Job::segment>},
     {"signal", spelled<&Job::signal, spelling::signal>},
     {"spread-job", typed::constant<&Job::spread_job>},
+    {"spread-segments", typed::constant<&Job::spread_segments>},
     {"stepmgr", typed::constant<&Job::stepmgr>},
     {"switches", typed::switches},
     {"thread-spec", typed::count<&Job::thread_spec>},
@@ -159,7 +164,8 @@ Result<> complete_tuning(Client client, const GivenOptions& options, const Clien
         if (job.open_mode.empty() && contains(call.words, ":")) job.open_mode = "append";
         imply_cpu_binding(options, job);
     }
-    if (client == Client::sbatch) {
+    // An external job is sent no environment.
+    if (client == Client::sbatch && !job.external) {
         const auto* exported = last_use(options, "export");
         job.get_user_env = last_use(options, "get-user-env") != nullptr ||
                            (exported != nullptr && lower(exported->value) != "all");

@@ -174,7 +174,7 @@ constexpr auto keys = std::to_array<Key>({
     {"Account", 1, typed::text<&Job::account>},
     {"BurstBuffer", 1, typed::text<&Job::burst_buffer>},
     {"Dependency", 1, typed::text<&Job::dependency>},
-    {"Licenses", 1, typed::list<&Job::licenses>},
+    {"Licenses", 1, typed::licenses},
     {"EligibleTime", 2, set_begin},
     {"StartTime", 2, set_begin},
     {"EndTime", 2},
@@ -186,6 +186,7 @@ constexpr auto keys = std::to_array<Key>({
      [](Job& job,
         const Value& value) { return typed::assign(job.mail_type, parse_mail_types(value.text)); }},
     {"MailUser", 5, typed::text<&Job::mail_user>},
+    {"MCSLabel", 4, typed::text<&Job::mcs_label>},
 });
 
 bool abbreviates(std::string_view word, std::string_view name, std::size_t shortest) {

@@ -134,6 +134,11 @@ Result<GresList> read_gres(std::string_view text) {
     return list;
 }
 
+Result<> licenses(Job& job, const Value& value) {
+    job.licenses = Licenses::from_text(value.text);
+    return {};
+}
+
 Result<> switches(Job& job, const Value& value) {
     const auto mark = value.text.find('@');
     auto done = assign(job.switches, read_count(value.text.substr(0, mark), large));

@@ -99,6 +99,7 @@ Result<> delay(Job& job, const Value& value) {
     });
 }
 
+Result<> licenses(Job& job, const Value& value);
 /// `COUNT[@TIME]`.
 Result<> switches(Job& job, const Value& value);
 Result<> tres_bind(Job& job, const Value& value);

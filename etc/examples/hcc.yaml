@@ -17,7 +17,7 @@ rules:
 
   # Taking the licences away holds these jobs back while /common is down.
   - name: common-file-system
-    when: job.chdir.under("/common") and common_licenses == 0
+    when: job.chdir.under("/common") and (common_licenses == 0 or job.any_license)
     add: {licenses: common}
 
   - name: sample-account

@@ -125,10 +125,14 @@ const Layout* ControllerFacts::layout() {
 std::optional<Count> ControllerFacts::idle_cores(const std::string& partition) {
     if (!check_release()) return std::nullopt;
     if (!idle_cores_) {
-        idle_cores_ = caches_.idle_cores.get(node_stamps(100ms, caches_.node_count), [&] {
-            const auto all = nodes_with_usage();
+        // A job takes some ten microseconds to read.
+        const auto pace = 100ms + caches_.job_count.load() * 1ms / 5;
+        idle_cores_ = caches_.idle_cores.get(node_stamps(pace, caches_.node_count), [&] {
+            const auto all = nodes();
+            const auto in_use = cores_in_use(*all);
             caches_.node_count = all->record_count;
-            return bridge::read_idle_cores(*partitions(), *all);
+            caches_.job_count = in_use.job_count;
+            return bridge::read_idle_cores(*partitions(), *all, in_use.by_node);
         });
     }
     const auto found = idle_cores_->find(partition);

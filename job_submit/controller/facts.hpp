@@ -5,6 +5,7 @@
 
 #include "bridge/cluster.hpp"
 #include "bridge/queue.hpp"
+#include "bridge/release.hpp"
 #include "common/policy/policy.hpp"
 #include "job_submit/controller/accounts.hpp"
 #include "job_submit/controller/shared_fact.hpp"
@@ -41,6 +42,7 @@ class ControllerFacts final : public Facts {
         : caches_(caches), owner_(owner), caller_(caller) {}
 
     Instant now() override { return now_; }
+    SlurmRelease release() override { return release::built_for; }
     const std::string& user_name() override;
     const std::string& caller_name() override;
     /// Root is known by its uid, so a policy that reads no name never waits for the directory.

@@ -5,7 +5,9 @@
 #include <array>
 #include <cstring>
 #include <mutex>
+#include <span>
 
+#include "bridge/bit_string.hpp"
 #include "bridge/cluster.hpp"
 #include "bridge/messages.hpp"
 #include "job_submit/controller/symbols.hpp"
@@ -24,7 +26,7 @@ enum class MessageType : std::uint16_t {
 
 constexpr uid_t as_root = 0;
 
-/// Hooks run side by side, and the node packer and the core count both write to shared memory.
+/// Hooks run side by side, and before 26.05 the node packer writes to a record that it shares.
 class NodeUsageMutex {
   public:
     void lock() {
@@ -94,9 +96,20 @@ Owned<Message> unpack(MessageType type, const Owned<Buffer>& buffer, void (*rele
     return {message, release};
 }
 
-Owned<node_info_msg_t> pack_nodes() {
-    return unpack(MessageType::nodes, pack(symbols().pack_nodes, bridge::show_everything, as_root),
-                  bridge::free_nodes);
+Owned<job_info_msg_t> pack_jobs(std::uint16_t flags, uid_t owner) {
+    return unpack(MessageType::jobs, pack(symbols().pack_jobs, flags, as_root, owner),
+                  bridge::free_jobs);
+}
+
+/// Marks in `taken` the cores that the job has on the node at `place` in its list.
+void mark_cores(const slurm_job_info_t& job, std::uint32_t place, std::vector<bool>& taken) {
+    std::int64_t* cores = symbols().copy_cores(job.job_resrcs, place);
+    const Owned<std::int64_t> owner(cores, [](std::int64_t* bits) { symbols().free_bits(&bits); });
+    const bridge::BitString bits(cores);
+    taken.resize(std::max(taken.size(), bits.size()));
+    for (std::size_t core = 0; core < bits.size(); ++core) {
+        if (bits.test(core)) taken[core] = true;
+    }
 }
 
 }  // namespace
@@ -109,15 +122,28 @@ Owned<partition_info_msg_t> partitions() {
 
 Owned<node_info_msg_t> nodes() {
     const std::lock_guard lock(node_mutex);
-    return pack_nodes();
+    return unpack(MessageType::nodes, pack(symbols().pack_nodes, bridge::show_everything, as_root),
+                  bridge::free_nodes);
 }
 
-Owned<node_info_msg_t> nodes_with_usage() {
-    // Slurm counts only when asked. Before 26.05 it does so under the write lock on nodes or jobs,
-    // which the hook's read locks keep out.
-    const std::lock_guard lock(node_mutex);
-    symbols().count_allocated_cores();
-    return pack_nodes();
+CoresInUse cores_in_use(const node_info_msg_t& nodes) {
+    const auto jobs = pack_jobs(bridge::show_everything | SHOW_DETAIL, anyone);
+    // Jobs that share a core take it once.
+    std::vector<std::vector<bool>> taken(nodes.record_count);
+    for (const auto& job : std::span(jobs->job_array, jobs->record_count)) {
+        if ((job.job_state & JOB_STATE_BASE) != JOB_RUNNING || job.job_resrcs == nullptr) continue;
+        std::uint32_t place = 0;
+        for (const auto node : bridge::node_indexes(job.node_inx, nodes))
+            mark_cores(job, place++, taken[node]);
+    }
+    CoresInUse in_use{.job_count = jobs->record_count};
+    for (std::size_t index = 0; index < taken.size(); ++index) {
+        const node_info_t& node = nodes.node_array[index];
+        const bool counts_threads = node.sockets * node.cores < node.cpus;
+        in_use.by_node.push_back(static_cast<Count>(std::ranges::count(taken[index], true)) *
+                                 (counts_threads ? node.threads : 1));
+    }
+    return in_use;
 }
 
 Owned<reserve_info_msg_t> reservations() {
@@ -125,11 +151,7 @@ Owned<reserve_info_msg_t> reservations() {
                   bridge::free_reservations);
 }
 
-Owned<job_info_msg_t> jobs_of(uid_t owner) {
-    return unpack(MessageType::jobs,
-                  pack(symbols().pack_jobs, bridge::show_everything, as_root, owner),
-                  bridge::free_jobs);
-}
+Owned<job_info_msg_t> jobs_of(uid_t owner) { return pack_jobs(bridge::show_everything, owner); }
 
 Owned<job_info_msg_t> describe_job(void* record) {
     // Slurm's pack_one_job would pack a whole array for each of its records.

@@ -3,7 +3,10 @@
 
 #include <slurm/slurm.h>
 
+#include <vector>
+
 #include "bridge/memory.hpp"
+#include "common/base/units.hpp"
 
 // Slurm's public messages, made inside slurmctld: its own packers fill a buffer, and its own
 // unpacker reads it back, so no private record's layout matters. Call these only from a hook,
@@ -12,8 +15,17 @@ namespace slurmgate::controller {
 
 bridge::Owned<partition_info_msg_t> partitions();
 bridge::Owned<node_info_msg_t> nodes();
-/// With each node's allocated cores brought up to date, which is slower.
-bridge::Owned<node_info_msg_t> nodes_with_usage();
+
+struct CoresInUse {
+    /// In the order of the nodes' message.
+    std::vector<Count> by_node;
+    /// How many jobs had to be read, running or not.
+    std::uint32_t job_count = 0;
+};
+/// Counted from the running jobs. The figures in the nodes' own records are stale, and Slurm's
+/// recount frees texts that another request may be reading, since a hook holds only read locks.
+CoresInUse cores_in_use(const node_info_msg_t& nodes);
+
 bridge::Owned<reserve_info_msg_t> reservations();
 constexpr uid_t anyone = NO_VAL;
 bridge::Owned<job_info_msg_t> jobs_of(uid_t owner);

@@ -29,7 +29,8 @@ Result<Symbols> find_symbols() {
     find(found.pack_reservations, "show_resv");
     find(found.pack_job, "pack_job");
     find(found.copy_job, "copy_job_record_to_job_desc");
-    find(found.count_allocated_cores, "select_g_select_nodeinfo_set_all");
+    find(found.copy_cores, "copy_job_resources_node");
+    find(found.free_bits, "slurm_bit_free");
     find(found.lock_controller, "lock_slurmctld");
     find(found.unlock_controller, "unlock_slurmctld");
     find(found.init_buffer, "slurm_init_buf");

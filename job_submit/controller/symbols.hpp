@@ -32,7 +32,7 @@ constexpr std::uint16_t protocol = [] {
 /// Until then they returned the bare data, through their first two arguments.
 #define SLURMGATE_PACKERS_RETURN_BUFFERS SLURMGATE_SINCE(24, 5)
 
-/// The nodes' counts of allocated cores have a lock of their own, which no hook holds.
+/// The nodes' usage, which their packer reads, has a lock of its own that no hook holds.
 constexpr bool has_usage_lock = SLURMGATE_SINCE(26, 5);
 
 /// The start of `buf_t`.
@@ -61,14 +61,14 @@ struct AccountingLocks {
     int wckeys = 0;
 };
 
-/// `slurmctld_lock_t` where `has_usage_lock`. 2 asks for a write lock.
+/// `slurmctld_lock_t` where `has_usage_lock`. 1 asks for a read lock.
 struct ControllerLocks {
     int configuration = 0;
     int jobs = 0;
     int nodes = 0;
     int partitions = 0;
     int federation = 0;
-    int node_usage = 2;
+    int node_usage = 1;
 };
 
 struct Symbols {
@@ -80,7 +80,9 @@ struct Symbols {
     void (*pack_job)(void* record, std::uint16_t flags, Buffer*, std::uint16_t protocol, uid_t,
                      bool has_qos_lock);
     job_desc_msg_t* (*copy_job)(void* record);
-    int (*count_allocated_cores)();
+    /// The cores that a job has on the node at that place in its list, as a bit string.
+    std::int64_t* (*copy_cores)(job_resources_t*, std::uint32_t node);
+    void (*free_bits)(std::int64_t**);
     void (*lock_controller)(ControllerLocks);
     void (*unlock_controller)(ControllerLocks);
 

@@ -1,11 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Slurm's configuration files.
-# shellcheck disable=SC2154 # see layout.bash and options.bash
-
-# Slurm's private library lies among its plugins, wherever it was installed.
-slurm_plugin_dir() {
-    dirname "$(ldd "$(command -v scontrol)" | awk '/libslurmfull/ { print $3 }')"
-}
+# shellcheck disable=SC2154 # see layout.bash, options.bash and slurm.bash
 
 default_settings() {
     cat <<END
@@ -13,7 +8,7 @@ ClusterName=sandbox
 SlurmctldHost=localhost
 SlurmUser=$slurm_user
 AuthType=auth/munge
-PluginDir=$(slurm_plugin_dir):$SANDBOX_PREFIX/lib/slurmgate
+PluginDir=$slurm_plugin_dir:$SANDBOX_PREFIX/lib/slurmgate
 StateSaveLocation=$SANDBOX_STATE_DIR
 SlurmctldPidFile=$private/pid/slurmctld.pid
 SlurmctldLogFile=$SANDBOX_LOG_DIR/slurmctld.log

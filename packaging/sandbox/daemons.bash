@@ -63,7 +63,7 @@ start_munged() {
 start_mariadb() {
     local options=(--no-defaults --datadir="$private/database" --user="$slurm_user"
         --innodb-buffer-pool-size=32M --innodb-log-file-size=8M --innodb-use-native-aio=0
-        --innodb-flush-method=fsync)
+        --innodb-flush-method=fsync --loose-innodb-snapshot-isolation=OFF)
     mariadb-install-db "${options[@]}" --skip-test-db --skip-name-resolve \
         >"$SANDBOX_LOG_DIR/mariadb.stderr" 2>&1 ||
         die_with_log "the database could not be made" "$SANDBOX_LOG_DIR/mariadb.stderr"

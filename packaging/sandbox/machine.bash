@@ -16,6 +16,9 @@ make_etc() {
     cp /etc/{passwd,group} "$private/etc"
     echo "127.0.0.1 localhost" >"$private/etc/hosts"
     printf '%s: files\n' passwd group hosts >"$private/etc/nsswitch.conf"
+    # A job that exports no environment gets that of a login.
+    mkdir -p "$private/etc/profile.d"
+    printf 'export PATH=%q\n' "$PATH" >"$private/etc/profile.d/slurmgate-sandbox.sh"
     mount --bind "$private/etc" /etc
 }
 

@@ -35,7 +35,8 @@ add_users() {
                 uid[$1] = free_id()
             }
             if (uid[$1] != 0) {
-                entry[$1] = $1 ":x:" uid[$1] ":" primary[$1] "::" homes "/" $1 ":/bin/bash"
+                # With "x", su would want a line in /etc/shadow. Slurm runs it for --export.
+                entry[$1] = $1 ":*:" uid[$1] ":" primary[$1] "::" homes "/" $1 ":/bin/bash"
                 print uid[$1], primary[$1], homes "/" $1
             }
             for (i = split($2, wanted, ","); i > 0; i--) {

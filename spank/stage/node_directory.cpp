@@ -98,14 +98,17 @@ Result<> NodeDirectory::unpack(const std::string& inbox, const Names& names,
     Result<> result;
     for (std::size_t index = 0; index < names.size() && result; ++index) {
         const std::string file = fmt::format("{}/{}", inbox, index);
-        const std::string archive = file + ".tar";
         const std::string target = fmt::format("{}/{}", path_, names[index]);
+        const auto extract = [&](const char* ending, const std::string& directory) {
+            return run_tool({"tar", "-xpf", file + ending, "--no-unquote", "-C", directory}, orders,
+                            OnStop::abandon);
+        };
         if (names[index].empty()) continue;
-        if (access(archive.c_str(), F_OK) == 0) {
-            result = make_private_directory(target).and_then([&] {
-                return run_tool({"tar", "-xpf", archive, "--no-unquote", "-C", target}, orders,
-                                OnStop::abandon);
-            });
+        if (access((file + directory_archive).c_str(), F_OK) == 0) {
+            result = make_private_directory(target).and_then(
+                [&] { return extract(directory_archive, target); });
+        } else if (access((file + file_archive).c_str(), F_OK) == 0) {
+            result = extract(file_archive, path_);
         } else if (entries_in(inbox + "/nodes") != 1 || rename(file.c_str(), target.c_str()) != 0) {
             result = run_tool({"cp", "--preserve=mode,timestamps", "--", file, target}, orders,
                               OnStop::abandon);

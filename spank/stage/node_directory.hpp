@@ -10,6 +10,10 @@
 
 namespace slurmgate::benchmark {
 
+/// How the name of an archive in the inbox ends: of a directory's contents, and of one file.
+constexpr const char* directory_archive = ".tar";
+constexpr const char* file_archive = ".file.tar";
+
 /// One node's directory, with `out` in it.
 ///
 /// sbcast writes to one path on all nodes, and nodes may share a host, so files arrive in an inbox

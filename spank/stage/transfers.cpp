@@ -151,17 +151,27 @@ StepResult Transfers::broadcast(const std::string& source, std::size_t index,
     std::string target = fmt::format("{}/{}", inbox_, index);
     const std::string workshop = inbox_ + ".pack";
     StepResult result;
-    if (fs::is_directory(status)) {
+    const bool is_directory = fs::is_directory(status);
+    if (!is_directory && !fs::is_regular_file(status))
+        return StepResult::failed(fmt::format("{} is neither a file nor a directory", source));
+    if (is_directory) {
         orders_.tell(Orders::decisions,
                      fmt::format("{} is a directory, and travels as one archive", source));
+    }
+    // The sbcast of Slurm 26.05 fails on an empty file.
+    if (is_directory || fs::is_empty(file, error)) {
         if (const auto made = make_private_directory(workshop); !made)
             return StepResult::failed(made.error());
-        result =
-            run_tool({"tar", "-cf", workshop + "/archive", "--no-unquote", "-C", file, "."}, watch);
+        Names command{"tar", "-cf", workshop + "/archive", "--no-unquote", "-C"};
+        if (is_directory) {
+            command.insert(command.end(), {file, "."});
+        } else {
+            command.insert(command.end(), {fs::path(file).parent_path(), "--dereference",
+                                           "./" + staged_name(source)});
+        }
+        result = run_tool(std::move(command), watch);
         file = workshop + "/archive";
-        target += ".tar";
-    } else if (!fs::is_regular_file(status)) {
-        return StepResult::failed(fmt::format("{} is neither a file nor a directory", source));
+        target += is_directory ? directory_archive : file_archive;
     }
     if (!result.has_failed()) {
         result = run_tool({"sbcast", "--force", "--preserve", "--send-libs=no",

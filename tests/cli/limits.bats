@@ -6,6 +6,7 @@
 
 bats_require_minimum_version 1.5.0
 load ../assertions
+load ../releases
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
@@ -200,6 +201,7 @@ rules: [{name: a, when: 'data.n.all(x, not (-x in data.n))', warn: a}]"
     policy <<<'settings: {pbs: true}'
     for scale in 1 15; do
         refused_job "partition list" --wrap true -p "$(repeat $((1001 * scale)) p@,)"
+        ! slurm_since 24.11 || refused_job "QOS list" --wrap true -q "$(repeat $((33 * scale)) q@,)"
     done
     for scale in 1 200; do
         { echo '#!/bin/sh' && repeat $((128 * scale)) '#SBATCH hetjob\n'; } >job.sh

@@ -10,8 +10,9 @@ setup_file() {
     start_sandbox -f "$BATS_TEST_DIRNAME/agreement/policy.yaml" \
         --node 'n[1-4] CPUs=4 RealMemory=8192 Features=fast' \
         --node 'g[1-2] CPUs=4 RealMemory=8192 Gres=gpu:a100:4' \
-        --conf Licenses=matlab:4,common:9 --conf AllowSpecResourcesUsage=yes \
-        --conf PreemptType=preempt/partition_prio --conf PreemptMode=CANCEL
+        --conf Licenses=matlab:4,common:9,comsol:4 --conf AllowSpecResourcesUsage=yes \
+        --conf PreemptType=preempt/partition_prio --conf PreemptMode=CANCEL \
+        --conf SlurmctldParameters=enable_expedited_requeue
     as ana tee job.sh <<<$'#!/bin/sh\ntrue' >/dev/null
     as ben tee job.sh <<<$'#!/bin/sh\ntrue' >/dev/null
 }
@@ -216,6 +217,66 @@ assert_granted() {
     agree reject sbatch -G1 --mem-per-gpu=0 job.sh
 }
 
+# getopt lists every long option, hidden ones too, when it is given an abbreviation of them all.
+@test "explain knows every option that this Slurm's sbatch, salloc and srun have" {
+    local client theirs ours
+    for client in sbatch salloc srun; do
+        theirs=$(as ana "$client" --= 2>&1 | grep -oP "(?<= '--)[\w-]+(?=')" | sort -u)
+        ours=$(as ana slurmgate explain -- "$client" --= 2>&1 | grep -oP '(?<= --)[\w-]+' | sort -u)
+        assert_contains "$theirs" ntasks-per-node
+        assert_equal "$client $(comm -23 <(echo "$theirs") <(echo "$ours") | xargs)" "$client "
+    done
+}
+
+@test "a rule sees each licence of a choice, and one that it adds ends the choice" {
+    needs_slurm 25.05
+    agree accept sbatch -L 'comsol|matlab:2' job.sh
+    assert_field "$JOB" Licenses 'comsol|matlab:2'
+    as ana scontrol update job="$JOB" Licenses='matlab|comsol'
+    run ! as ana scontrol update job="$JOB" Licenses='comsol|matlab:4'
+    assert_field "$JOB" Licenses 'matlab|comsol'
+    agree reject sbatch -L 'comsol|matlab:4' job.sh
+    agree accept sbatch -J licensed -L 'comsol|matlab:2' job.sh
+    assert_contains "$EXPLAINED" "changed your --licenses=comsol|matlab:2 to comsol,common"
+    assert_granted Licenses=comsol,common
+    agree accept sbatch -J licensed -L 'comsol|common:2' job.sh
+    assert_granted Licenses=common:2
+    agree accept sbatch -J choosy job.sh
+    assert_field "$JOB" Licenses 'matlab|comsol'
+}
+
+@test "--external" {
+    needs_slurm 25.05
+    agree accept sbatch --external -N2
+    assert_equal "$(jq -c '.job | [.external, .interactive]' <<<"$EXPLAINED")" '[true,false]'
+    as ana scontrol update job="$JOB" Comment=later
+    agree accept SBATCH_SEGMENT_SIZE=1 sbatch job.sh
+}
+
+@test "expedited requeue, --resources and the segments' options" {
+    needs_slurm 25.11
+    agree accept sbatch --requeue=expedite job.sh
+    assert_field "$JOB" ExpeditedRequeue Yes
+    agree accept sbatch -J patient --requeue=expedite job.sh
+    assert_field "$JOB" ExpeditedRequeue ""
+    agree accept sbatch --requeue=expedite --spread-segments : -n2 job.sh
+    agree accept sbatch --consolidate-segments --spread-segments job.sh
+    agree accept SLURM_SPREAD_SEGMENTS=1 srun true
+    agree accept sbatch -L common --resources=matlab:2 job.sh
+    agree reject sbatch --resources=matlab:4 job.sh
+}
+
+@test "--mem-update and --container-type" {
+    needs_slurm 26.05
+    agree accept sbatch --mem=1G --mem-update=20@1:30 --container-type=oci job.sh
+    as ana scontrol update job="$JOB" Comment=later
+    agree accept sbatch -J thrifty --mem=1G job.sh
+    assert_field "$JOB" MemUpdate 30%@10min
+    agree accept sbatch -J patient --mem=1G --mem-update=20@5 job.sh
+    assert_field "$JOB" MemUpdate ""
+    agree accept srun --exclusive=allocation true
+}
+
 @test "--core-spec and --thread-spec take whole nodes" {
     agree reject sbatch -t 3:00:00 -N4 --core-spec=0 job.sh
     agree reject sbatch -t 3:00:00 -N4 --thread-spec=1 job.sh
@@ -230,7 +291,7 @@ assert_granted() {
     run -0 as ana scontrol show job "$JOB"
     local part
     for part in Switches=2@00:01:30 DelayBoot=00:02:00 SpreadJob=Yes BatchFeatures=fast \
-        GresEnforceBind=Yes KillOInInvalidDependent=Yes CPU_min_freq=Low CPU_max_freq=High; do
+        GresEnforceBind=Yes InvalidDependent=Yes CPU_min_freq=Low CPU_max_freq=High; do
         assert_contains "$output" "$part"
     done
     as ana scontrol update job "$JOB" comment=later

@@ -75,7 +75,7 @@ other_conf() {
 
 @test "apply makes the QOS, accounts and users, and says when a restart is needed" {
     run -0 as root script -qec 'slurmgate apply' /dev/null <<<y
-    if [[ $(as root sinfo -V) =~ \ (22|23\.02) ]]; then
+    if ! slurm_since 23.11; then
         assert_contains "$output" "Restart slurmctld"
         run -0 apply
         assert_contains "$output" "reads AccountingStorageEnforce"

@@ -80,6 +80,7 @@ rank_program() {
 }
 
 @test "Open MPI with pmix runs staged" {
+    needs_pmix
     job=$(submit ana -N4 --benchmark --uenv="$image" -o "$directory/out" \
         --wrap "srun --mpi=pmix $(rank_program openmpi)")
     assert_staged_pi "$job" 4
@@ -92,9 +93,9 @@ rank_program() {
 }
 
 @test "a heterogeneous job runs staged as one MPI world across two partitions" {
-    rank=$(rank_program openmpi)
+    rank=$(rank_program "${MPICC#mpicc.}")
     job=$(submit ana --benchmark --uenv="$image" -o "$directory/out" -p left -N2 : -p right -N2 -n3 \
-        --wrap "srun --mpi=pmix $rank : $rank")
+        --wrap "srun --mpi=$MPI $rank : $rank")
     assert_staged_pi "$job" 5
     assert_equal "$(job_field "$job+0" Partition) $(job_field "$job+1" Partition)" "left right"
 }

@@ -7,7 +7,7 @@ load harness
 
 setup_file() {
     export PI=$BATS_FILE_TMPDIR/pi SHOW=$BATS_FILE_TMPDIR/show
-    mpicc.openmpi -o "$PI" "$BATS_TEST_DIRNAME/programs/pi.c"
+    "$MPICC" -o "$PI" "$BATS_TEST_DIRNAME/programs/pi.c"
     printf '#!/bin/sh\necho "${PMI_MMAP_SYNC_WAIT_TIME-none} ${SLURM_PMIX_TIMEOUT-none}"\n' >"$SHOW"
     chmod a+rx "$SHOW"
     start_sandbox --no-accounting --user ana
@@ -30,8 +30,8 @@ assert_pi() {
         fail "not within 1e-13: $1"
 }
 
-@test "Open MPI computes pi on four nodes under --benchmark" {
-    run -0 batch_output -N4 --benchmark --wrap "srun --mpi=pmix $PI"
+@test "MPI computes pi on four nodes under --benchmark" {
+    run -0 batch_output -N4 --benchmark --wrap "srun --mpi=$MPI $PI"
     assert_pi "$output"
 }
 
@@ -88,7 +88,7 @@ assert_pi() {
 }
 
 @test "a job with no option is the same as without the plugin" {
-    look='env | grep -vE "^(SLURM_(JOB_?ID|TASK_PID|\w*PORT|JOB_\w+_TIME)|SLURMD_TRES\w*)=" | sort
+    look='env | grep -vE "^(SLURM_(JOB_?ID|JOB_SLUID|TASK_PID|\w*PORT|JOB_\w+_TIME)|SLURMD_TRES\w*)=" | sort
           ulimit -a'
     observe() { batch_output -w n1 --wrap "$look; srun bash -c '$look'"; }
     with=$(observe)
@@ -99,15 +99,20 @@ assert_pi() {
     diff <(echo "$with") <(echo "$without")
 }
 
-@test "the default never lowers the user's or the site's timeout" {
+@test "the default never lowers the user's timeout" {
     assert_equal "$(PMI_MMAP_SYNC_WAIT_TIME=900 as ana srun --benchmark "$SHOW")" "900 300"
     assert_equal "$(SLURM_PMIX_TIMEOUT=700 as ana srun --benchmark "$SHOW")" "300 700"
+}
+
+@test "nor does it lower the site's PMIxTimeout" {
+    needs_pmix
     set_site_pmix_timeout 800 slurmctld
     assert_equal "$(batch_output --benchmark --wrap "srun $SHOW")" "300 800"
     assert_equal "$(as ana srun --benchmark --benchmark-mpi-init-timeout=60 "$SHOW")" "60 60"
 }
 
 @test "with PMIxTimeout=3, a rank that is 12 s late fails the job unless it has --benchmark" {
+    needs_pmix
     set_site_pmix_timeout 3 slurmctld n1 n2 n3 n4
     plain=$(submit ana -N4 --mem=1G --wrap "srun --mpi=pmix --kill-on-bad-exit $PI 12")
     staged=$(submit ana -N4 --mem=1G --benchmark --wrap "srun --mpi=pmix $PI 12")
@@ -120,7 +125,7 @@ assert_pi() {
 @test "the plugin brings no library of its own into Slurm's commands" {
     run -0 readelf --dynamic "$SLURMGATE_BUILD/lib/slurmgate/spank_benchmark.so"
     assert_contains "$output" libc.so
-    for library in libstdc++ libfmt libyaml libre2 libjansson libdate; do
+    for library in libstdc++ libfmt libyaml libre2 libjansson libglib; do
         refute_contains "$output" "$library"
     done
 }

@@ -136,8 +136,8 @@ END
 }
 
 @test "MPI starts under an srun that stages, even if its step takes all of the job's memory" {
-    mpicc.openmpi -o pi "$BATS_TEST_DIRNAME/programs/pi.c"
-    run -0 ana srun -N2 -n4 --mem=100M --mpi=pmix --benchmark-strict --benchmark-stage-in=pi \
+    "$MPICC" -o pi "$BATS_TEST_DIRNAME/programs/pi.c"
+    run -0 ana srun -N2 -n4 --mem=100M --mpi="$MPI" --benchmark-strict --benchmark-stage-in=pi \
         --benchmark-stage-out=results sh -c 'cd $BENCHMARK_NODE_DIR && ./pi >>out/log'
     assert_contains "$(<results/n1/log)" "on 4 ranks"
 }

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# What slurmdbd holds. Load it after the harness.
+# What slurmdbd holds, and whether `apply` has changed anything. Load it after the harness.
 
 # qos NAME FORMAT
 qos() {
@@ -9,4 +9,22 @@ qos() {
 # association ACCOUNT USER FORMAT, with '' for the account's own.
 association() {
     as root sacctmgr -nP show assoc cluster=sandbox "account=$1" "format=user,$3" | sed -n "s/^$2|//p"
+}
+
+reconfigures() {
+    grep -ci 'reconfigur' "$SANDBOX_LOG_DIR/slurmctld.log" || true
+}
+
+everything_applied() {
+    as root sacctmgr -nP show transactions format=time,action,info
+    stat -c '%i %y' "$SANDBOX_CONF_DIR/slurmgate.conf"
+    reconfigures
+}
+
+assert_apply_does_nothing() {
+    local before said
+    before=$(everything_applied)
+    said=$(as root slurmgate apply --yes)
+    assert_contains "$said" "Nothing to change"
+    assert_equal "$(everything_applied)" "$before"
 }

@@ -30,6 +30,8 @@
 #     job_output JOB              the contents of its StdOut
 #     wait_until COMMAND...       until it succeeds; fails after $WAIT_TIMEOUT s
 #     wait_for_field JOB FIELD VALUE, wait_for_state JOB STATE, wait_for_log DAEMON TEXT
+#     slurm_since RELEASE         whether the Slurm at hand is that one, such as 24.11, or later
+#     needs_slurm RELEASE, needs_pmix, needs_program NAME     skip the test otherwise, and say why
 #     cancel_all_jobs             and waits until they have gone
 #     assert_equal ACTUAL EXPECTED, assert_contains TEXT PART, refute_contains TEXT PART,
 #     assert_matches TEXT REGEX, assert_field JOB FIELD VALUE, assert_no_node_drained, fail MESSAGE
@@ -40,13 +42,27 @@
 
 bats_require_minimum_version 1.5.0
 load ../assertions
+load ../releases
 
 SLURMGATE_BUILD=${SLURMGATE_BUILD:-$BATS_TEST_DIRNAME/../../build-root}
 COMMAND_TIMEOUT=${COMMAND_TIMEOUT:-120}
 WAIT_TIMEOUT=${WAIT_TIMEOUT:-90}
 
+# shellcheck source=packaging/sandbox/slurm.bash.in
+source "$SLURMGATE_BUILD/libexec/slurmgate/sandbox/slurm.bash"
+load mpi
+
 umask 022
 chmod a+x "$BATS_RUN_TMPDIR"
+
+needs_pmix() {
+    [[ $MPI == pmix ]] || skip "this Slurm was built without pmix"
+}
+
+# For the programs that Slurm builds only on request.
+needs_program() {
+    [[ -x $slurm_prefix/bin/$1 || -x $slurm_prefix/sbin/$1 ]] || skip "this Slurm was built without $1"
+}
 
 start_sandbox() {
     local top
@@ -92,7 +108,7 @@ enter_sandbox() {
     shift
     timeout -s KILL "$COMMAND_TIMEOUT" \
         nsenter --target "$SANDBOX_INIT" --mount --pid --net --uts --ipc --root \
-        env --chdir "$directory" PATH="$SANDBOX_PREFIX/bin:$PATH:/usr/sbin" TMPDIR="$SANDBOX_TMPDIR" \
+        env --chdir "$directory" PATH="$SANDBOX_PREFIX/bin:$PATH" TMPDIR="$SANDBOX_TMPDIR" \
         "$@" 3>&-
 }
 
@@ -176,7 +192,7 @@ reloading() {
 
 # build_standin NAME LIBRARY: compiles standins/NAME.c.
 build_standin() {
-    cc -shared -fPIC -o "$2" "$BATS_TEST_DIRNAME/standins/$1.c"
+    cc -shared -fPIC -I "$slurm_prefix/include" -o "$2" "$BATS_TEST_DIRNAME/standins/$1.c"
 }
 
 # Restarts slurmctld so that the look-up of a user hangs while $SLOW_DIRECTORY/USER exists.

@@ -66,6 +66,7 @@ granted() {
 }
 
 @test "Metis's script runs through qsub" {
+    needs_program qsub
     run -0 as ana qsub cudaMPI.pbs
     assert_ran_as_on_metis "${lines[-1]}"
 }

@@ -6,6 +6,7 @@
 load harness
 
 setup_file() {
+    needs_program slurmrestd
     cat >"$BATS_FILE_TMPDIR/policy.yaml" <<'END'
 version: 1
 partitions:

@@ -23,6 +23,11 @@ start_following() {
     job=$(<"$work/id") pid=$(<"$work/pid")
 }
 
+# With the shell's own kill, since that of procps 4.0.7 takes no process group.
+kill_group() {
+    as ana bash -c 'kill -s KILL -- "-$0"' "$pid"
+}
+
 assert_exit() {
     local code=0
     wait "$follower" || code=$?
@@ -36,6 +41,12 @@ assert_exit() {
     assert_equal "$output" '$(touch hit) --quiet'
     assert_contains "$stderr" oops
     assert_contains "$stderr" "failed, exit code 7"
+}
+
+@test "the output is found under the restart count and the SLUID" {
+    needs_slurm 25.11
+    run -0 --separate-stderr follow -- sbatch -o '%r-%S-%3a-%b-%A.out' --wrap 'echo found'
+    assert_equal "$output" found
 }
 
 @test "--json prints one document; the script may come on standard input; old output is not shown" {
@@ -117,7 +128,7 @@ assert_exit() {
     wait_until queue_is_empty
     printf '#!/bin/sh\nsleep 300\n' >"$work/job.sh"
     start_following -- sbatch -N1 : -N1 job.sh
-    as ana kill -s KILL -- "-$pid"
+    kill_group
     wait_for_state "$job" CANCELLED
     wait_until queue_is_empty
 }
@@ -125,7 +136,7 @@ assert_exit() {
 @test "a job is cancelled when the controller comes back" {
     start_following -- sbatch --hold --wrap true
     sandbox stop slurmctld
-    as ana kill -s KILL -- "-$pid"
+    kill_group
     sandbox start slurmctld
     wait_for_state "$job" CANCELLED
 }

@@ -38,8 +38,8 @@ setup_file() {
     assert_equal "$output" 2
 }
 
-@test "Open MPI runs across nodes, with several ranks on each" {
-    mpicc.openmpi -x c -o "$BATS_TEST_TMPDIR/count" - <<'END'
+@test "MPI runs across nodes, with several ranks on each" {
+    "$MPICC" -x c -o "$BATS_TEST_TMPDIR/count" - <<'END'
 #include <mpi.h>
 #include <stdio.h>
 int main(void) {
@@ -50,7 +50,7 @@ int main(void) {
     return MPI_Finalize();
 }
 END
-    run -0 --separate-stderr as ana srun --mpi=pmix -N2 --ntasks-per-node=2 "$BATS_TEST_TMPDIR/count"
+    run -0 --separate-stderr as ana srun --mpi="$MPI" -N2 --ntasks-per-node=2 "$BATS_TEST_TMPDIR/count"
     assert_equal "$output" $'4\n4\n4\n4'
 }
 

@@ -32,7 +32,7 @@ END
 # In an account that is not the user's, a live job has no default QOS.
 explained() {
     as ana slurmgate explain --json "$@" |
-        jq -S 'del(.trace) | if .rule == "account" then del(.job.qos) else . end'
+        jq -S 'del(.trace) | if .rule == "account" then del(.job.qos, .job.qos_list) else . end'
 }
 
 @test "a snapshot holds the cluster, and explain agrees with the live one" {

@@ -8,7 +8,7 @@ setup_file() {
     cat >"$BATS_FILE_TMPDIR/policy.yaml" <<'END'
 version: 1
 partitions:
-  short: {nodes: n1, default: true}
+  short: {nodes: "n[1-2]", default: true}
   long: {nodes: n1}
   big: {nodes: n2}
 rules:
@@ -22,9 +22,15 @@ rules:
   - name: large-jobs-are-short
     when: has(job.mem) and job.mem > 1G and job.time > 4h
     reject: over 1G only for 4 hours
+  - name: three-nodes-are-too-many
+    when: job.max_nodes > 2
+    reject: two nodes at most
+  - name: tuned-for-memory
+    when: job.job_name == "hungry"
+    set: {comment: "$(job.mem)"}
 END
     start_sandbox -f "$BATS_FILE_TMPDIR/policy.yaml" --no-accounting --user ana \
-        --node 'n2 Features=big,new'
+        --node 'n2 Features=big,new' --conf SelectTypeParameters=CR_Core_Memory --conf PrologFlags=Contain
 }
 
 state_of() {
@@ -81,4 +87,31 @@ assert_stopped() {
     run ! as ana scontrol update job="$job" TimeLimit=10 Dependency=nonsense
     assert_contains "$output" "dependency problem"
     assert_equal "$(state_of "$job")" "short 10:00 100M (null)"
+}
+
+@test "a job's tasks are not taken for a range of nodes" {
+    job=$(submit ana --hold -t 10 -n4 --mem 100 --wrap true)
+    run -0 as ana scontrol update job="$job" TimeLimit=2:00:00
+    assert_equal "$output" ""
+    assert_equal "$(state_of "$job")" "long 2:00:00 100M (null)"
+}
+
+@test "a job cannot get the short route by having fewer tasks than nodes" {
+    needs_slurm 26.05
+    job=$(submit ana --hold -t 48:00:00 -n1 --mem 100 --wrap true)
+    assert_stopped "$job" NumTasks TimeLimit=10 NumNodes=2-2 NumTasks=1
+}
+
+@test "a job cannot keep a security label whose update fails later" {
+    needs_slurm 25.05
+    job=$(submit ana --hold -t 48:00:00 --mem 100 --wrap true)
+    assert_stopped "$job" Priority MCSLabel=other Comment=new Priority=5
+}
+
+@test "a running job may give memory back, whatever a rule would edit" {
+    needs_slurm 26.05
+    job=$(submit ana -J hungry -t 10 --mem 2G --wrap 'sleep 600')
+    wait_for_state "$job" RUNNING
+    as ana scontrol update job="$job" MinMemoryNode=500
+    assert_field "$job" MinMemoryNode 500M
 }

@@ -74,7 +74,7 @@ void check_cluster(std::string_view text) {
     if (diagnostics.has_errors()) return;
     const ClusterDescription nothing;
     for (const auto& policy : policies) {
-        const OfflineCluster cluster(policy->site, described, nothing);
+        const OfflineCluster cluster(policy->site, described, nothing, newest_release);
         OfflineFacts facts(cluster, {.name = "ana"}, fixed_now);
         judge_stock_jobs(*policy, facts);
     }

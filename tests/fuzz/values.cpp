@@ -92,7 +92,7 @@ void check_spelling(std::string_view text) {
 }
 
 void check_words(std::string_view text) {
-    split_directive(text);
+    std::ignore = split_directive(text);
     // We write control characters in a form that only a shell reads.
     if (printable(text) == text) round_trip(text, split_words, shell_line);
     require(Json::parse(Json(text).compact()).has_value(), "any bytes become JSON");

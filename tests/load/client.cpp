@@ -3,7 +3,7 @@
 //     submit time=30 tasks=4      update id=7 time=600      cancel id=7      show id=7
 // Each answer is a line "CODE START END", with the times in microseconds, and then the new job's id
 // or what `show` found.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
 #include <unistd.h>
@@ -16,6 +16,8 @@
 #include <sstream>
 #include <string>
 #include <vector>
+
+#include "bridge/slurm.hpp"
 
 namespace {
 
@@ -97,7 +99,7 @@ int submit(Request& request, std::string& result) {
 
     submit_response_msg_t* response = nullptr;
     if (slurm_submit_batch_job(&job, &response) != SLURM_SUCCESS) return errno;
-    result = std::to_string(response->job_id);
+    result = std::to_string(slurmgate::bridge::id_of(*response));
     slurm_free_submit_response_response_msg(response);
     return 0;
 }
@@ -128,7 +130,7 @@ int send(Request& request, std::string& result) {
     if (request.verb == "update") return update(request);
     if (request.verb == "show") return show(request, result);
     if (request.verb != "cancel") return EINVAL;
-    return slurm_kill_job(request.number("id"), SIGKILL, 0) == SLURM_SUCCESS ? 0 : errno;
+    return slurm_kill_job2(request.text("id"), SIGKILL, 0, nullptr) == SLURM_SUCCESS ? 0 : errno;
 }
 
 std::chrono::microseconds now() {

@@ -44,10 +44,6 @@ tests:
     user: ana
     submit: sbatch -q long job.sh
     expect: {reject: account open may not use QOS long; you may use normal}
-  - name: a list of QOS
-    user: boss
-    submit: sbatch -q long,normal job.sh
-    expect: {reject: one QOS per job}
   - name: too long for the QOS
     user: boss
     submit: sbatch -t 4:01:00 job.sh

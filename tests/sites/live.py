@@ -52,7 +52,8 @@ def needs_database(site: Site) -> bool:
 def become_sandbox(site: Site, policy: Path, command: list[str]) -> NoReturn:
     words = ["slurmgate-sandbox", "-f", str(policy)]
     words += ["--node", "n1 CPUs=128 RealMemory=4000000 Gres=gpu:8"]
-    lines = partition_lines(site)
+    # A newer slurmctld does not start while a partition names a QOS that the database lacks.
+    lines = [re.sub(r" (allow|deny)qos=\S+", "", line) for line in partition_lines(site)]
     if site.licenses:
         lines.append("Licenses=" + ",".join(f"{k}:{count}" for k, count in site.licenses.items()))
     for line in lines:
@@ -151,6 +152,8 @@ def outcomes(site: Site) -> list[Outcome]:
     record = Path(os.environ["SANDBOX_STATE_DIR"], "probed_request")
     if needs_database(site):
         make_associations(site)
+    kept = re.sub(r"(?m)^PartitionName=.*\n", "", (conf / "slurm.conf").read_text())
+    (conf / "slurm.conf").write_text(kept + "\n".join(partition_lines(site)) + "\n")
     probe = Path(__file__).with_name("probe.lua").read_text()
     (conf / "job_submit.lua").write_text(probe.replace("@RECORD@", str(record)))
     (conf / "job_submit.lua").chmod(0o644)

@@ -138,7 +138,7 @@ has_jobs() { [[ $(as root squeue --noheader | wc -l) == "$1" ]]; }
         local jobs job
         jobs=$(as root squeue --noheader --format %i)
         # As a runner does: the whole process group.
-        as ana kill -s "$signal" -- "-$(<"$SANDBOX_HOME_DIR/ana/pipeline.pid")"
+        as ana bash -c "kill -s $signal -- -$(<"$SANDBOX_HOME_DIR/ana/pipeline.pid")"
         for job in $jobs; do
             wait_for_state "$job" CANCELLED
         done

@@ -36,6 +36,10 @@ rules:
     when: has(job.mem_per_gpu) and job.mem_per_gpu == 0
     reject: give --mem-per-gpu a size
 
+  - name: most-licences
+    when: job.licenses.count_of("matlab") > 3
+    reject: 3 matlab licences at most
+
   - name: long-jobs
     when: job.time > 2h
     set: {qos: long}
@@ -66,6 +70,14 @@ rules:
           cpu-freq: low-high:performance
           profile: [task]
           batch: fast
+      - when: job.job_name == "licensed"
+        add: {licenses: common}
+      - when: job.job_name == "choosy"
+        set: {licenses: "matlab|comsol"}
+      - when: job.job_name == "thrifty"
+        set: {mem-update: 30@10}
+      - when: job.job_name == "patient"
+        unset: [expedited_requeue, mem-update]
       - when: job.job_name == "untuned"
         unset: [core-spec, signal, spread-job, switches]
 
@@ -95,4 +107,6 @@ rules:
       start $(job.priority)|$(job.immediate)|$(job.reboot)|$(job.delay_boot)|$(job.wait_all_nodes)|$(has(job.wait_all_nodes))
       end $(job.kill_on_invalid_dep)|$(has(job.kill_on_invalid_dep))|$(job.no_kill)|$(job.signal)
       run $(job.container)|$(job.open_mode)|$(job.acctg_freq)|$(job.profile)|$(job.extra)|$(job.pty)|$(job.get_user_env)
+      newer $(job.qos_list)|$(job.any_license)|$(job.expedited_requeue)|$(job.external)|$(job.mem_update)|$(job.container_type)
+      segments $(job.segment)|$(job.spread_segments)|$(job.consolidate_segments)
       plugins $(job.spank_options)|$(job.benchmark_options)

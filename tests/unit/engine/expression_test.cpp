@@ -28,7 +28,7 @@ data:
 
 Decision decide_with(const PolicyText& text, const Job& job = {}) {
     const ClusterDescription nothing;
-    const OfflineCluster cluster(text.policy->site, nothing, nothing);
+    const OfflineCluster cluster(text.policy->site, nothing, nothing, {26, 5});
     OfflineFacts facts(cluster, {.name = "ana", .groups = Names{"lab"}},
                        Instant(std::chrono::seconds(1755550800)));
     return decide(*text.policy, job, facts);

@@ -77,7 +77,7 @@ TEST(JobJson, KeepsValuesThatNoRuleCouldSet) {
     job.ntasks = job.min_nodes = job.cpus_per_task = job.priority = 4'294'967'293;
     job.min_cores = std::numeric_limits<Count>::max();
     job.nice = -2'147'483'645;
-    job.partitions = job.licenses = {"gpu", "gpu:2"};
+    job.partitions = job.licenses.items = {"gpu", "gpu:2"};
     job.time = job.time_min = Duration{};
     Names ignored;
     EXPECT_TRUE(job_from_json(Json::parse(job_to_json(job).compact()).value(), ignored) == job);

@@ -79,7 +79,7 @@ Job job_with_every_member() {
             .tres_per_job = {{"gpu", "", 4}},
             .tres_per_socket = {{"gpu", "", 1}},
             .tres_per_task = {{"fpga", "", 1}},
-            .licenses = {"x:2", "y"},
+            .licenses = {{"x:2", "y"}, true},
             .constraint = "c",
             .prefer = "f",
             .nodelist = "n[1-2]",

@@ -18,7 +18,7 @@ constexpr std::string_view never_in_a_request =
     "kill-on-bad-exit label mpi msg-timeout multi-prog no-allocate no-bell overlap pack-group "
     "parsable preserve-env prolog propagate quiet quit-on-interrupt relative send-libs "
     "slurmd-debug task-epilog task-prolog test-only threads treewidth unbuffered usage verbose "
-    "version wait whole";
+    "version wait whole async ignore-signals wait-for-children";
 // Root's way to name the owner, whom a policy reads as `user`.
 constexpr std::string_view of_the_owner = "uid gid";
 
@@ -30,7 +30,7 @@ Result<Submission> submit(const Names& words) {
 bool shows_in_a_field(const std::string& client, const std::string& option) {
     static const Names values = split(
         "=2 =1 =local =cores =block =append =task =level =enforce-binding =END =now+1hour "
-        "=nomultithread =gpu:2 =a=b =gres/gpu:closest",
+        "=nomultithread =gpu:2 =a=b =gres/gpu:closest =20@5",
         " ");
     const Names bare{client, "-n2", "--sockets-per-node=1", "--gpus-per-node=1"};
     for (Names words : {bare, Names{client, "-n2", "--sockets-per-node=1"}}) {

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <functional>
+
+#include "common/decide/scene.hpp"
+
+namespace slurmgate {
+
+constexpr std::size_t max_qos_per_job = 32;
+
+/// Whether the job names several QOS, and this Slurm may start it under any of them.
+bool has_qos_list(Scene& scene);
+
+/// Runs `judge_one` on the job under each of its QOS in turn, so that no rule or limit sees a list.
+/// The job keeps the QOS under which it is accepted, as far as one request can hold the outcomes.
+/// It is refused if none is left.
+void judge_under_each_qos(Scene& scene, const std::function<void(Scene&)>& judge_one);
+
+}  // namespace slurmgate

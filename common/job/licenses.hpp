@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/base/text.hpp"
+
+namespace slurmgate {
+
+/// What `--licenses` asks for.
+struct Licenses {
+    /// Each as typed: `matlab:2`, `common`.
+    Names items;
+    /// They were joined by `|`, so Slurm gives the job the first one that is free.
+    bool is_choice = false;
+
+    /// Slurm refuses a text that has both `|` and `,`, so that is no choice.
+    static Licenses from_text(std::string_view text);
+    std::string to_text() const;
+
+    /// Makes sure that the job gets these, unless it asks for the same name already. Slurm cannot
+    /// join a choice with a further licence, so a choice ends: with those of `more` that it
+    /// offered, or else with its first.
+    void require(const Names& more);
+
+    bool operator==(const Licenses&) const = default;
+};
+
+}  // namespace slurmgate

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What differs between Slurm's releases, whichever one the tests were built for.
+#include <gtest/gtest.h>
+
+#include "common/decide/decide.hpp"
+#include "common/facts/offline_facts.hpp"
+#include "common/request/submission.hpp"
+#include "common/request/words.hpp"
+#include "tests/unit/engine/policy_text.hpp"
+
+namespace slurmgate {
+namespace {
+
+constexpr SlurmRelease oldest{22, 5};
+constexpr SlurmRelease newest{26, 5};
+
+Result<Job> request_of(const std::string& line, SlurmRelease release) {
+    return parse_submission({.words = *split_words(line), .directory = "/", .release = release})
+        .map([](const Submission& submission) { return submission.components.front(); });
+}
+
+Decision decided(const std::string& policy, const std::string& line,
+                 SlurmRelease release = newest) {
+    const PolicyText text("version: 1\n" + policy);
+    if (!text.policy) throw std::logic_error(text.said());
+    const ClusterDescription nothing;
+    const OfflineCluster cluster(text.policy->site, nothing, nothing, release);
+    OfflineFacts facts(cluster, {.name = "ana"}, Instant());
+    return decide(*text.policy, request_of(line, release).value(), facts);
+}
+
+std::string refusal_of(const Decision& decision) {
+    return decision.refusal ? decision.refusal->message : "accepted";
+}
+
+TEST(QosList, HidesNoQosFromARuleOnWhatWasAsked) {
+    const std::string policy = "rules: [{name: a, when: asked.qos == 'high', reject: closed}]";
+    EXPECT_EQ(decided(policy, "sbatch -q low,High,mid").job.qos, "low,mid");
+    EXPECT_EQ(decided(policy, "sbatch -q low,high").warnings,
+              Names{"QOS high cannot run this job: closed"});
+    EXPECT_EQ(refusal_of(decided(policy, "sbatch -q high,high")), "closed");
+    EXPECT_TRUE(refusal_of(decided(policy, "sbatch -q low,high", oldest)).ends_with("choose one"));
+}
+
+TEST(QosList, CanBeRefusedAsAWhole) {
+    const std::string policy = "rules: [{name: a, when: job.qos_list.size() > 1, reject: one}]";
+    EXPECT_EQ(refusal_of(decided(policy, "sbatch -q a,b")), "one");
+    EXPECT_EQ(refusal_of(decided(policy, "sbatch -q a")), "accepted");
+}
+
+TEST(QosList, KeepsOneOfTwoRoutesRatherThanMixThem) {
+    const auto decision =
+        decided("rules: [{name: a, set: {partition: 'for_$(job.qos)'}}]", "sbatch -q a,b");
+    EXPECT_EQ(decision.job.qos, "a");
+    EXPECT_EQ(decision.job.partitions, Names{"for_a"});
+    EXPECT_EQ(decision.warnings, Names{"QOS b cannot run this job: the policy would give it "
+                                       "another partition than under QOS a"});
+}
+
+TEST(QosList, GivesWayToARuleThatSetsTheQos) {
+    const auto decision = decided("rules: [{name: a, set: {qos: c}}]", "sbatch -q a,b");
+    EXPECT_EQ(decision.job.qos, "c");
+    EXPECT_EQ(decision.warnings, Names{"the site's policy changed your --qos=a,b to c"});
+}
+
+TEST(LicenseChoice, ShowsEachLicenseToTheRules) {
+    for (const char* test :
+         {"job.licenses.count_of('matlab') == 9", "job.any_license and ('x' in job.licenses)"}) {
+        const auto policy = fmt::format("rules: [{{name: a, when: \"{}\", reject: seen}}]", test);
+        EXPECT_EQ(refusal_of(decided(policy, "sbatch -L 'x|matlab:9'")), "seen") << test;
+    }
+    EXPECT_FALSE(request_of("sbatch -L 'x|y,z'", newest));
+    EXPECT_FALSE(request_of("sbatch -L 'x|y' --resources z", newest));
+}
+
+TEST(LicenseChoice, EndsWhenARuleAddsALicense) {
+    const auto after = [](const std::string& typed) {
+        return decided("rules: [{name: a, add: {licenses: y}}]", "sbatch -L '" + typed + "'")
+            .job.licenses.to_text();
+    };
+    EXPECT_EQ(after("x:2|z"), "x:2,y");
+    EXPECT_EQ(after("x|y:3"), "y:3");
+    EXPECT_EQ(after("x;y=2"), "x,y=2");
+}
+
+TEST(PartitionAccounts, CoverSubaccountsAfterTheOldestRelease) {
+    const std::string policy =
+        "accounts: {top: {}, sub: {parent: top, users: [ana]}}\n"
+        "partitions: {a: {nodes: n1, accounts: [top]}, d: {nodes: n1, slurm: {DenyAccounts: top}}}";
+    EXPECT_EQ(decided(policy, "sbatch -p a,d", oldest).job.partitions, Names{"d"});
+    EXPECT_EQ(decided(policy, "sbatch -p a,d", {23, 2}).job.partitions, Names{"a"});
+}
+
+TEST(LaterOptions, AreTakenInFullButMakeNoAbbreviationAmbiguous) {
+    EXPECT_TRUE(request_of("sbatch --spread", oldest).value().spread_job);
+    EXPECT_TRUE(request_of("sbatch --spread-segments", oldest).value().spread_segments);
+    EXPECT_FALSE(request_of("sbatch --spread", newest));
+    EXPECT_EQ(request_of("sbatch --mem-update=20@1:01", newest).value().mem_update, "20@2");
+    for (const char* wrong : {"--mem-update=20", "--mem-update=0@5", "--mem-update=5@0",
+                              "--requeue=soon", "--external job.sh"})
+        EXPECT_FALSE(request_of(fmt::format("sbatch {}", wrong), newest)) << wrong;
+}
+
+}  // namespace
+}  // namespace slurmgate
