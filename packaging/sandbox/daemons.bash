@@ -53,11 +53,13 @@ is_listening() {
     grep -q "$(printf ':%04X 00000000:0000 0A' "$1")" /proc/net/tcp
 }
 
+# start_munged NAME DIRECTORY: one that listens in that directory.
 start_munged() {
-    head -c 128 /dev/urandom | install -m 600 /dev/stdin "$private/munge.key"
-    launch munged munged --foreground --force --key-file "$private/munge.key" \
-        --seed-file "$private/munge.seed" --pid-file "$private/pid/munged.pid"
-    await munged test -S /run/munge/munge.socket.2
+    [[ -e $private/munge.key ]] || head -c 128 /dev/urandom | install -m 600 /dev/stdin "$private/munge.key"
+    mkdir -p -m 755 "$2"
+    launch "$1" munged --foreground --force --key-file "$private/munge.key" --socket "$2/munge.socket.2" \
+        --seed-file "$2/munge.seed" --pid-file "$private/pid/$1.pid"
+    await "$1" test -S "$2/munge.socket.2"
 }
 
 start_mariadb() {
@@ -90,10 +92,16 @@ has_registered() {
     [[ $(scontrol show node "$1") =~ SlurmdStartTime=[0-9] ]]
 }
 
+# Each node has a host name and a munged of its own. Without them, only a Slurm that was built with
+# --enable-multiple-slurmd would run several nodes on one machine.
 start_nodes() {
     local node
     for node; do
-        launch "slurmd-$node" slurmd -D -N "$node"
+        is_running "munged-$node" || start_munged "munged-$node" "$private/munge-$node"
+        # shellcheck disable=SC2016 # expanded by the new shell
+        launch "slurmd-$node" unshare --uts --mount --propagation slave sh -ec \
+            'echo "$0" >/proc/sys/kernel/hostname; mount --bind "$1" /run/munge; exec slurmd -D -N "$0"' \
+            "$node" "$private/munge-$node"
     done
     for node; do
         await "slurmd-$node" has_registered "$node"

@@ -23,6 +23,8 @@ make_etc() {
 }
 
 make_files() {
+    # So that the nodes see what is mounted later. The machine's own mounts are cut off already.
+    mount --make-rshared /
     mount -t tmpfs -o mode=755 sandbox /run
     mkdir -p "$private"/{pid,spool,dev} /run/munge /run/mysqld
     mkdir -m 1777 "$private/tmp"

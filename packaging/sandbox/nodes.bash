@@ -82,7 +82,7 @@ describe_node() {
     if [[ -v setting[gres] ]]; then
         describe_gres "$node" "${setting[gres]#*=}" >>"$SANDBOX_CONF_DIR/gres.conf"
     fi
-    echo "NodeName=$node NodeHostname=localhost Port=$port ${setting[*]}"
+    echo "NodeName=$node NodeAddr=127.0.0.1 Port=$port ${setting[*]}"
 }
 
 # Prints the lines for slurm.conf, and writes gres.conf.
@@ -91,6 +91,7 @@ describe_nodes() {
     : >"$SANDBOX_CONF_DIR/gres.conf"
     for node in "${nodes[@]}"; do
         describe_node "$node" $((port++))
+        echo "127.0.0.1 $node" >>/etc/hosts
         mkdir "$private/spool/$node"
         mkdir -m 1777 "$private/tmp/$node"
     done
