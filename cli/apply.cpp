@@ -64,6 +64,20 @@ Result<> carry_out(Plan& plan, Invocation& invocation, Progress& progress) {
     });
 }
 
+// A file that slurmctld does not take has stopped it, or would at its next start.
+Result<Exit> take_back(const Plan& plan, const std::string& reason) {
+    Result<> restored;
+    if (plan.changes_file())
+        restored = replace_file(plan.fragment_path, plan.old_text, readable_by_all);
+    const std::string file_state =
+        !plan.changes_file() ? ""
+        : restored           ? fmt::format("; the previous {} is back in place", fragment_name)
+                             : "; the previous file could not be put back: " + restored.error();
+    return failure("slurmctld did not take its new configuration: {}{}; see its log{}", reason,
+                   file_state,
+                   controller_is_up(plan.conf) ? "" : ", and start it again, since it has stopped");
+}
+
 Result<Exit> tell_controller(const Plan& plan, bool is_stale, Invocation& invocation) {
     const auto conclude = [&](const char* state, const std::string& message) {
         invocation.document.set("controller", state);
@@ -79,17 +93,20 @@ Result<Exit> tell_controller(const Plan& plan, bool is_stale, Invocation& invoca
     if (!controller_is_up(plan.conf)) {
         return conclude("down", "slurmctld is not running; it reads all this when it starts.");
     }
-    return activate(plan.fragment, is_stale).map([&](const Activation& activation) {
-        using Outcome = Activation::Outcome;
-        if (activation.outcome == Outcome::up_to_date) return conclude("up_to_date", "");
-        if (activation.outcome == Outcome::reconfigured) {
-            return conclude("reconfigured", "slurmctld is reconfigured.");
-        }
-        return conclude("needs_restart",
-                        fmt::format("Restart slurmctld to put {} into effect: this Slurm reads {} "
-                                    "only at start.",
-                                    fragment_name, join(activation.waiting)));
-    });
+    return activate(plan.fragment, is_stale)
+        .and_then([&](const Activation& activation) -> Result<Exit> {
+            using Outcome = Activation::Outcome;
+            if (activation.outcome == Outcome::refused) return take_back(plan, activation.reason);
+            if (activation.outcome == Outcome::up_to_date) return conclude("up_to_date", "");
+            if (activation.outcome == Outcome::reconfigured) {
+                return conclude("reconfigured", "slurmctld is reconfigured.");
+            }
+            return conclude(
+                "needs_restart",
+                fmt::format("Restart slurmctld to put {} into effect: this Slurm reads {} "
+                            "only at start.",
+                            fragment_name, join(activation.waiting)));
+        });
 }
 
 Result<Exit> apply_policy(Invocation& invocation) {

@@ -95,10 +95,7 @@ Result<Activation> activate(const Fragment& fragment, bool is_stale) {
     if (!is_stale) return Activation{};
     // In the foreground, a slurmctld that restarts itself answers before it reads the file.
     if (slurm_reconfigure() != SLURM_SUCCESS || !load_configuration()) {
-        return failure(
-            "{} is written, but slurmctld did not take it: {}; see its log, then run "
-            "'scontrol reconfigure'",
-            fragment_name, last_slurm_error());
+        return Activation{Activation::Outcome::refused, {}, last_slurm_error()};
     }
     return Activation{Activation::Outcome::reconfigured};
 }

@@ -32,11 +32,13 @@ Result<std::map<std::string, Count>> jobs_by_partition();
 Result<std::set<RecordId>> records_with_jobs();
 
 struct Activation {
-    enum class Outcome { up_to_date, reconfigured, needs_restart };
+    enum class Outcome { up_to_date, reconfigured, needs_restart, refused };
 
     Outcome outcome = Outcome::up_to_date;
     /// The settings that a restart is needed for.
     Names waiting;
+    /// Slurm's reason, if it refused.
+    std::string reason;
 };
 
 /// Brings the controller in line with a slurmgate.conf that is in place, as far as Slurm can.

@@ -2,10 +2,8 @@
 #include "cli/cluster/fragment.hpp"
 
 #include <algorithm>
-#include <tuple>
 
-#include "bridge/release.hpp"
-#include "common/base/hostlist.hpp"
+#include "cli/cluster/partition_checks.hpp"
 #include "common/facts/declared_funds.hpp"
 
 namespace slurmgate {
@@ -23,7 +21,7 @@ struct Features {
     bool priorities = false;
     bool shares = false;
     bool preemption = false;
-    /// Those that `slurm:` limits and Slurm does not track by itself.
+    /// Those that `slurm:` limits or bills, and Slurm does not track by itself.
     Names tres;
 };
 
@@ -55,6 +53,7 @@ Features features_of(const Site& site) {
     }
     for (const auto* partition : site.all_partitions()) {
         uses.limits |= partition->max_cores_per_user.has_value();
+        for (const auto& tres : billed_tres(*partition)) add_once(uses.tres, tres);
     }
     for (const auto& account : site.accounts) {
         uses.shares |= account.shares.has_value();
@@ -111,6 +110,7 @@ Names implied_by(std::string_view key, Names items) {
     if (key == "JobSubmitPlugins") {
         for (auto& item : items) item = replace_all(item, "job_submit/", "");
     }
+    if (key == "AccountingStorageTRES") return split(lower(join(items)));
     if (key != "AccountingStorageEnforce") return items;
     items = split(lower(join(items)));
     if (contains(items, "all")) items.insert(items.end(), {"qos", "safe"});
@@ -159,21 +159,6 @@ void add_setting(const Requirement& requirement, const std::string& fallback, co
     }
 }
 
-void check_nodes(const Partition& partition, const NodeInventory& nodes, Diagnostics& diagnostics) {
-    constexpr std::size_t most_shown = 5;
-    if (partition.nodes == "ALL") return;
-    auto missing = expand_hostlist(partition.nodes).value_or(Names{partition.nodes});
-    std::erase_if(missing, [&](const auto& name) { return nodes.names.contains(name); });
-    if (missing.empty()) return;
-    const auto count = missing.size();
-    missing.resize(std::min(count, most_shown));
-    diagnostics.error(
-        partition.place,
-        fmt::format("partition {} names {} that slurm.conf lacks: {}{}", partition.name,
-                    counted(count, "node"), join(missing), count > most_shown ? ", ..." : ""),
-        "slurmctld would not start; correct `nodes`, or add the NodeName lines first");
-}
-
 /// Whether slurm.conf declares the partition too, which is an error unless both say the same.
 bool stands_in_slurm_conf(const Partition& partition, const PartitionLine& ours,
                           const SlurmConf& conf, Diagnostics& diagnostics) {
@@ -203,21 +188,6 @@ bool stands_in_slurm_conf(const Partition& partition, const PartitionLine& ours,
             "remove Default=YES from this line");
     }
     return false;
-}
-
-/// slurmctld does not start with a key that it does not know.
-void check_release(const Partition& partition, Diagnostics& diagnostics) {
-    constexpr std::tuple<const char*, int, int> introduced[] = {{"MaxCPUsPerSocket", 23, 2},
-                                                                {"PowerDownOnIdle", 23, 2},
-                                                                {"ExclusiveTopo", 24, 5},
-                                                                {"Topology", 25, 5},
-                                                                {"Exclusive", 26, 5}};
-    for (const auto& [key, year, month] : introduced) {
-        const auto* setting = find_named(partition.slurm, key);
-        if (setting != nullptr && !SLURMGATE_SINCE(year, month))
-            diagnostics.error(setting->place,
-                              fmt::format("{} needs Slurm {}.{:02} or later", key, year, month));
-    }
 }
 
 /// Only a QOS can be exempt from decay, and not even that from a reset.
@@ -319,10 +289,8 @@ Fragment make_fragment(const Site& site, const SlurmConf& conf, const NodeInvent
         add_partition(account.allocation->partition, account.allocation->bank_qos, true, conf,
                       fragment, diagnostics);
     }
-    for (const auto* partition : site.all_partitions()) {
-        check_nodes(*partition, nodes, diagnostics);
-        check_release(*partition, diagnostics);
-    }
+    for (const auto* partition : site.all_partitions())
+        check_partition(*partition, nodes, diagnostics);
     check_budgets(site, conf, diagnostics);
     if (conf.fragment_includes.size() > 1) {
         diagnostics.error(conf.fragment_includes.back(),

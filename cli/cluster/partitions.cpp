@@ -32,8 +32,7 @@ std::string canonical(const std::string& any_case_key, std::string value) {
     const bool is_host_list = key.ends_with("nodes") && lower(value) != "all";
     Names items = is_host_list ? expand_hostlist(value).value_or(Names()) : split(lower(value));
     // Slurm takes GANG from the cluster's mode.
-    if (key == "preemptmode") std::erase(items, "gang");
-    if (key == "preemptmode") std::erase(items, "off");
+    if (key == "preemptmode" && std::erase(items, "gang") > 0 && items.empty()) items = {"off"};
     std::sort(items.begin(), items.end());
     return join(items);
 }

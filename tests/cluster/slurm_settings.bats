@@ -89,6 +89,16 @@ plan() { as root slurmgate plan "$@"; }
     run -0 plan
 }
 
+@test "PreemptMode=off is not the same as the cluster's mode" {
+    write_policy 's/PreemptMode: "off", //'
+    run -1 plan
+    apply
+    assert_contains "$(as root scontrol show partition unlimited)" PreemptMode=CANCEL
+    write_policy
+    apply
+    assert_contains "$(as root scontrol show partition unlimited)" PreemptMode=OFF
+}
+
 @test "import keeps every key and flag" {
     imported=$BATS_TEST_TMPDIR/imported.yaml
     as root slurmgate import -o "$imported"
@@ -132,6 +142,36 @@ plan() { as root slurmgate plan "$@"; }
     assert_equal "$(qos short maxtresperuser,maxtres)" "|node=2"
     assert_equal "$(association physics ana grptres)" ""
     run -0 plan
+}
+
+@test "a weight for a resource that Slurm does not track yet makes it track that" {
+    write_policy 's|Mem=0.25G|GRES/gpu=2|'
+    apply
+    sandbox restart slurmctld
+    assert_contains "$(as root scontrol show config)" gres/gpu
+    assert_apply_does_nothing
+}
+
+@test "an unknown resource or topology, which would stop slurmctld, is refused" {
+    write_policy 's|Mem=0.25G|Memory=1|'
+    run -1 apply
+    assert_contains "$output" "'memory' is not a TRES"
+    slurm_since 25.05 || return 0
+    write_policy 's/Topology: narrow/Topology: nosuch/'
+    run -1 apply
+    assert_contains "$output" "no topology nosuch, only wide, narrow"
+}
+
+@test "a file that stops slurmctld all the same is taken back, so that it can start again" {
+    write_policy
+    apply
+    before=$(<"$SANDBOX_CONF_DIR/slurmgate.conf")
+    write_policy 's|Mem=0.25G|Mem=1Q|'
+    run -2 apply
+    assert_contains "$output" "the previous slurmgate.conf is back in place"
+    assert_equal "$(<"$SANDBOX_CONF_DIR/slurmgate.conf")" "$before"
+    sandbox restart slurmctld
+    write_policy
 }
 
 @test "a relative Include in an included file is looked for where Slurm looks" {
