@@ -62,7 +62,9 @@ std::optional<std::string> pattern_value(char letter, unsigned width, const slur
             return padded(job.array_task_id % 10);
         case 'J':
         case 'j': return padded(job.job_id);
-        case 'N': return short_hostname(job.batch_host);
+        case 'N':
+            return job.batch_host != nullptr ? std::optional(short_hostname(job.batch_host))
+                                             : std::nullopt;
         case 'n':
         case 't': return padded(0);
         case 's': return "batch";
@@ -107,6 +109,8 @@ Phase phase_of(std::uint32_t state) {
 
 void update(Part& part, const slurm_job_info_t& job) {
     const bool same_run = part.restarts == job.restart_cnt && part.phase != Phase::waiting;
+    // A short run may have ended in a requeue since the last look.
+    const bool missed_a_run = part.output_path.empty() && job.restart_cnt > 0;
     part.phase = phase_of(job.job_state);
     part.state = lower(slurm_job_state_string(job.job_state));
     part.restarts = job.restart_cnt;
@@ -114,14 +118,16 @@ void update(Part& part, const slurm_job_info_t& job) {
     part.detail = part.phase == Phase::waiting ? reason_of(job) : std::string(view_of(job.nodes));
 
     // Only the first component of a heterogeneous job runs the script.
+    if (job.het_job_id != 0 && job.het_job_offset != 0) return;
     const bool launched = (job.job_state & JOB_STATE_BASE) != JOB_PENDING &&
-                          job.batch_host != nullptr && !view_of(job.nodes).empty() &&
-                          (job.het_job_id == 0 || job.het_job_offset == 0);
-    if (!launched || (same_run && !part.output_path.empty())) return;
-    part.start = Instant(std::chrono::seconds(job.start_time));
+                          job.batch_host != nullptr && !view_of(job.nodes).empty();
+    if (launched ? same_run && !part.output_path.empty() : !missed_a_run) return;
+    part.start = launched ? Instant(std::chrono::seconds(job.start_time)) : Instant();
+    slurm_job_info_t run = job;
+    if (!launched) --run.restart_cnt;
     const char* usual = job.array_task_id == NO_VAL ? "slurm-%j.out" : "slurm-%A_%a.out";
-    part.output_path = expand_path(job.std_out != nullptr ? job.std_out : usual, job);
-    part.error_path = job.std_err != nullptr ? expand_path(job.std_err, job) : part.output_path;
+    part.output_path = expand_path(job.std_out != nullptr ? job.std_out : usual, run);
+    part.error_path = job.std_err != nullptr ? expand_path(job.std_err, run) : part.output_path;
 }
 
 /// The controller forgets a job MinJobAge after its end; the accounting database does not.

@@ -15,7 +15,7 @@ follow() { as ana env --chdir "$work" slurmgate run "$@"; }
 # Leaves it running in a process group of its own, and sets $job, $pid and $follower.
 start_following() {
     rm -f "$work/id"
-    as ana env --chdir "$work" --default-signal setsid --wait \
+    as ana env --chdir "$work" --default-signal setsid --fork --wait \
         sh -c 'echo $$ >pid; exec slurmgate run --id-file id "$@"' sh "$@" \
         >"$work/out" 2>"$work/err" 3>&- &
     follower=$!
@@ -85,6 +85,19 @@ assert_exit() {
     as root scontrol update JobId="$job" StartTime=now
     assert_exit 0
     assert_equal "$(grep ^run "$work/out")" $'run 0\nrun 1'
+}
+
+@test "the output of a run that began and was requeued between two looks is shown" {
+    start_following -- sbatch --hold --requeue --wrap 'echo first try; sleep 300'
+    as ana kill -s STOP "$pid"
+    as ana scontrol release "$job"
+    wait_until grep -q "first try" "$work/slurm-$job.out"
+    as ana scontrol requeuehold "$job"
+    wait_for_field "$job" JobState PENDING
+    as ana kill -s CONT "$pid"
+    wait_until grep -qx "first try" "$work/out"
+    as ana scancel "$job"
+    assert_exit 1
 }
 
 @test "a job that someone cancels is a failure, even if it never ran" {
