@@ -92,8 +92,7 @@ std::string Explanation::to_text() const {
     for (const Field* field :
          is_refused() ? std::vector<const Field*>() : changes_between(asked_, decision_.job)) {
         const auto spelled = [&](const Job& job) {
-            const auto value = field->stored(job);
-            return value ? expr::to_text(*value, policy_.settings.timezone, ",") : "(none)";
+            return field->as_typed(job, policy_.settings.timezone).value_or("(none)");
         };
         changes.push_back(fmt::format("{}: {} -> {}", change_key(*field), spelled(asked_),
                                       spelled(decision_.job)));

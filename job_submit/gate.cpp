@@ -94,13 +94,11 @@ bool names_all_components(const job_desc_msg_t& request, const slurm_job_info_t&
 }
 
 /// Whether Slurm could replace the time limit that was judged, unless the request names it.
-bool needs_time_restated(const job_desc_msg_t& request, const Job& updated, const Job& granted) {
-    const bool is_rerouted = request.qos != nullptr || request.account != nullptr ||
-                             request.partition != nullptr || granted.qos != updated.qos ||
-                             granted.account != updated.account ||
-                             granted.partitions != updated.partitions;
-    return release::rerouting_resets_time && is_rerouted && request.time_limit == NO_VAL &&
-           granted.time && granted.time == updated.time;
+bool could_lose_time_limit(const job_desc_msg_t& request, const Update& update) {
+    const bool is_rerouted =
+        request.qos != nullptr || request.account != nullptr || request.partition != nullptr;
+    return release::rerouting_resets_time && is_rerouted && !update.started &&
+           request.time_limit == NO_VAL;
 }
 
 void refuse_if_unseen_field_could_stop(Decision& decision, const Job& old,
@@ -178,6 +176,7 @@ Answer Gate::judge_submission(const Policy& policy, job_desc_msg_t& request) {
 }
 
 Answer Gate::update(job_desc_msg_t& request, void* record, uid_t caller) {
+    forget_restated_time_limit(request);
     if (caller == root || !names_visible_field(request)) return {};
     const auto policy = watcher_->policy();
     std::string subject = "a job";
@@ -233,8 +232,7 @@ Answer Gate::judge_update(const Policy& policy, job_desc_msg_t& request, void* r
     controller::ControllerFacts facts(caches_, info.user_id, caller);
     Hearing hearing(policy, update, facts);
     Decision& decision = hearing.decision();
-    const bool restates_time = needs_time_restated(request, update.updated, decision.job);
-    if (!decision.refusal && (decision.job != update.updated || restates_time) &&
+    if (!decision.refusal && decision.job != update.updated &&
         names_all_components(request, info)) {
         decision.warnings.clear();
         decision.refusal = {
@@ -246,8 +244,8 @@ Answer Gate::judge_update(const Policy& policy, job_desc_msg_t& request, void* r
     Answer answer;
     if (!hearing.is_audit())
         answer = carry_out(decision, update.updated, request, RequestKind::update, facts);
-    if (!hearing.is_audit() && !decision.refusal && restates_time)
-        request.time_limit = info.time_limit;
+    if (!hearing.is_audit() && !decision.refusal && could_lose_time_limit(request, update))
+        restate_time_limit(request, info.time_limit);
     hearing.record(log_, {info.user_id, caller, info.job_id});
     return answer;
 }

@@ -25,6 +25,12 @@ struct LicenseList {
     static std::string encode(const Licenses& value, std::string_view) { return value.to_text(); }
 };
 
+// No rule can change these, so the field stays as it is.
+struct LicensesInTres {
+    static void decode(std::string_view raw, Names& value) { value = licenses_in_tres(raw); }
+    static std::string encode(const Names&, std::string_view raw) { return std::string(raw); }
+};
+
 struct Resources {
     static void decode(std::string_view raw, GresList& value) {
         auto list = parse_requested_gres(raw);
@@ -215,6 +221,7 @@ constexpr std::array table{
     bind<&Job::tres_per_socket, &Desc::tres_per_socket, Resources>("gpus-per-socket"),
     bind<&Job::tres_per_task, &Desc::tres_per_task, Resources>("gpus-per-task"),
     bind<&Job::licenses, &Desc::licenses, LicenseList>("licenses"),
+    bind<&Job::licenses_per_task, &Desc::tres_per_task, LicensesInTres>("tres-per-task"),
     bind<&Job::constraint, &Desc::features, Text>("constraint"),
     bind<&Job::prefer, &Desc::prefer, Text>("prefer"),
     bind<&Job::nodelist, &Desc::req_nodes, Nodes>("nodelist"),

@@ -391,6 +391,18 @@ void write_changes(const Job& before, const Job& after, job_desc_msg_t& request,
         write_benchmark(after.benchmark.value_or(false), request);
 }
 
+// The mark is a port, for which an update has no use.
+void restate_time_limit(job_desc_msg_t& request, std::uint32_t minutes) {
+    request.time_limit = minutes;
+    request.other_port = INFINITE16;
+}
+
+void forget_restated_time_limit(job_desc_msg_t& request) {
+    if (request.other_port != INFINITE16) return;
+    request.time_limit = NO_VAL;
+    request.other_port = 0;
+}
+
 void set_job_variable(job_desc_msg_t& request, std::string_view name, std::string_view value) {
     const std::string prefix = fmt::format("{}=", name);
     char** variable = find_variable(array_of(request.environment, request.env_size), prefix);

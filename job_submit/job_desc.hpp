@@ -34,6 +34,12 @@ Job read_existing_job(const job_desc_msg_t& copy, const slurm_job_info_t& info);
 /// request is untouched.
 void write_changes(const Job& before, const Job& after, job_desc_msg_t& request, RequestKind kind);
 
+/// Names the job's own time limit in an update, so that Slurm puts no other in its place.
+void restate_time_limit(job_desc_msg_t& request, std::uint32_t minutes);
+/// Takes that back, if it was done. The records of an array, and the components of a heterogeneous
+/// job, get one request in turn, and each has a limit of its own.
+void forget_restated_time_limit(job_desc_msg_t& request);
+
 /// Sets a variable in a batch job's environment; salloc and srun send none.
 void set_job_variable(job_desc_msg_t& request, std::string_view name, std::string_view value);
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <ctime>
 #include <filesystem>
+#include <fstream>
 #include <optional>
 #include <set>
 
@@ -30,7 +31,10 @@ std::string zone_file_named(const std::string& name) {
         if (entry == end(entries)) return {};
         found /= entry->path().filename();
     }
-    return found;
+    // The directory also holds tables, about which GLib would complain on standard error.
+    std::string magic(4, ' ');
+    std::ifstream(zone_directory / found).read(magic.data(), std::ssize(magic));
+    return magic == "TZif" ? found.string() : "";
 }
 
 /// A date and time as it is written, whatever its zone.

@@ -138,13 +138,15 @@ void judge_as_asked(Scene& scene, bool with_limits, Names& faults) {
 // Why `request` would be refused on exactly so many nodes. A lack of nodes is no reason, since
 // Slurm then just gives fewer. Out of line, since few requests need its stack.
 [[gnu::noinline]] std::optional<Refusal> refusal_on(Count nodes, const Job& request,
-                                                    const Scene& original) {
+                                                    Scene& original) {
     Scene probe(original.policy, original.facts, original.asked, request, nullptr);
     keeping_tasks_per_node(probe.job, [&] { probe.job.min_nodes = probe.job.max_nodes = nodes; });
     probe.update = original.update;
     probe.audited = original.audited;
+    probe.take_steps_left(original);
     Names faults;
     judge_as_asked(probe, true, faults);
+    original.take_steps_left(probe);
     return probe.refusal && probe.refusal->cause != Cause::nodes ? probe.refusal : std::nullopt;
 }
 
@@ -154,11 +156,15 @@ void narrow_node_range(Scene& scene, const Job& request) {
     Count refused = most_nodes(scene.job, scene.facts);
     auto reason = refused > allowed ? refusal_on(refused, request, scene) : std::nullopt;
     if (!reason) return;
-    while (refused - allowed > 1) {
+    while (refused - allowed > 1 && !scene.is_exhausted()) {
         const Count middle = std::midpoint(allowed, refused);
         auto refusal = refusal_on(middle, request, scene);
         (refusal ? refused : allowed) = middle;
         if (refusal) reason = std::move(refusal);
+    }
+    if (scene.is_exhausted()) {
+        scene.refusal = std::move(reason);
+        return;
     }
     scene.job.max_nodes = allowed;
     scene.warnings.push_back(
@@ -201,17 +207,15 @@ void normalise(Job& job) {
     }
 }
 
-std::string override_notice(const Field& field, const expr::Value& typed,
-                            const Field::MaybeValue& final, const TimeZone& zone) {
-    const auto spelled = [&](const expr::Value& value) {
-        const std::string option = "--" + (field.key.empty() ? field.name : field.key);
-        return value.kind() == expr::Kind::boolean && value.flag()
-                   ? option
-                   : option + "=" + to_text(value, zone, ",");
-    };
-    if (!final) return fmt::format("the site's policy dropped your {}", spelled(typed));
-    return fmt::format("the site's policy changed your {} to {}", spelled(typed),
-                       to_text(*final, zone, ","));
+std::optional<std::string> override_notice(const Field& field, const Scene& scene) {
+    const auto typed = field.as_typed(scene.asked, scene.zone());
+    if (!typed) return std::nullopt;
+    const auto final = field.as_typed(scene.job, scene.zone());
+    if (typed == final) return std::nullopt;
+    std::string option = "--" + (field.key.empty() ? field.name : field.key);
+    if (!field.type.is(expr::Kind::boolean) || typed != "true") option += "=" + *typed;
+    return final ? fmt::format("the site's policy changed your {} to {}", option, *final)
+                 : "the site's policy dropped your " + option;
 }
 
 }  // namespace
@@ -235,21 +239,16 @@ void judge(Scene& scene, bool with_limits, Names& faults) {
 }
 
 Decision conclude(Scene& scene, Names faults) {
+    // Also an `add` ends a choice of licences.
+    if (scene.asked.licenses.is_choice) scene.overridden.set(field_named("licenses").index);
     for (std::size_t index = 0; index < scene.overridden.size() && !scene.refusal; ++index) {
         if (!scene.overridden.test(index)) continue;
-        const Field& field = job_fields()[index];
-        const auto typed = field.stored(scene.asked);
-        if (!typed) continue;
-        const auto final = field.stored(scene.job);
-        if (typed != final)
-            scene.warnings.push_back(override_notice(field, *typed, final, scene.zone()));
+        if (auto notice = override_notice(job_fields()[index], scene))
+            scene.warnings.push_back(*std::move(notice));
     }
-    if (const Licenses& typed = scene.asked.licenses;
-        !scene.refusal && typed.is_choice && typed != scene.job.licenses &&
-        !scene.overridden.test(field_named("licenses").index)) {
-        scene.warnings.push_back(fmt::format("the site's policy changed your --licenses={} to {}",
-                                             typed.to_text(), scene.job.licenses.to_text()));
-    }
+    if (scene.job.external && !scene.refusal && !scene.job.benchmark_options.empty())
+        scene.warnings.emplace_back(
+            "an --external job runs nothing, so its --benchmark options do nothing");
     return {std::move(scene.refusal), std::move(scene.job),     std::move(scene.warnings),
             std::move(faults),        std::move(scene.charges), std::move(scene.deeds),
             scene.skipped_audited};

@@ -10,6 +10,8 @@
 namespace slurmgate {
 namespace {
 
+constexpr std::size_t max_qos_per_job = 32;
+
 /// The job as it fares under one QOS of its list.
 struct Candidate {
     Candidate(const Scene& whole, const std::string& name)
@@ -80,7 +82,6 @@ std::string conflict_between(const Candidate& kept, const Candidate& next, const
 
 std::string why_dropped(const Candidate& candidate, const Candidates& kept, const Scene& whole) {
     if (candidate.scene.refusal) return candidate.scene.refusal->message;
-    if (whole.is_pinned(field_named("qos"))) return {};
     for (const Candidate* one : kept) {
         if (auto conflict = conflict_between(*one, candidate, whole.job.partitions);
             !conflict.empty())
@@ -103,7 +104,7 @@ Job merged_job(const Candidates& kept, const Scene& whole) {
             kept, [&](const Candidate* one) { return one->scene.job.*member != job.*member; });
     };
     if (differs_in(&Job::qos)) job.qos = normal_qos(join(qos, ","));
-    if (differs_in(&Job::partitions) && !whole.is_pinned(field_named("qos"))) {
+    if (differs_in(&Job::partitions)) {
         job.partitions = whole.job.partitions;
         std::erase_if(job.partitions,
                       [&](const auto& name) { return !contains(partitions, name); });
@@ -129,9 +130,7 @@ void adopt(const Candidates& kept, Scene& whole) {
 
 // One reason that holds under every QOS is given once.
 Refusal refusal_of(const std::list<Candidate>& all, const Names& reasons) {
-    const auto refused = std::ranges::find_if(
-        all, [](const Candidate& one) { return one.scene.refusal.has_value(); });
-    Refusal refusal = refused->scene.refusal.value_or(Refusal());
+    Refusal refusal = all.front().scene.refusal.value_or(Refusal());
     const bool is_shared = std::ranges::all_of(all, [&](const Candidate& one) {
         return one.scene.refusal && one.scene.refusal->message == refusal.message;
     });
@@ -158,10 +157,9 @@ void judge_under_each_qos(Scene& scene, const std::function<void(Scene&)>& judge
     Names reasons;
     for (const auto& qos : list) {
         Scene& own = all.emplace_back(scene, qos).scene;
-        // All of them share the steps of one decision.
-        own.spend(scene.spent());
+        own.take_steps_left(scene);
         judge_one(own);
-        scene.spend(own.spent() - scene.spent());
+        scene.take_steps_left(own);
         scene.skipped_audited |= own.skipped_audited;
         if (own.refusal && own.refusal->cause == Cause::error) {
             scene.refusal = own.refusal;
@@ -174,8 +172,19 @@ void judge_under_each_qos(Scene& scene, const std::function<void(Scene&)>& judge
             reasons.push_back(fmt::format("QOS {} cannot run this job: {}", qos, reason));
         }
     }
-    if (kept.empty() || (!reasons.empty() && scene.is_pinned(field_named("qos")))) {
+    if (kept.empty()) {
         scene.refusal = refusal_of(all, reasons);
+        return;
+    }
+    // The list of a queued job was at odds with the policy already, and is not to be cut for that.
+    if (!reasons.empty() && scene.is_pinned(field_named("qos"))) {
+        if (!scene.object({{Cause::qos, "qos", join(reasons, "\n")},
+                           &max_qos_per_job,
+                           scene.policy.rulebook->reads | fields_that_decide_fit()})) {
+            const std::string whole_list = scene.job.qos;
+            adopt(kept, scene);
+            scene.job.qos = whole_list;
+        }
         return;
     }
     for (const auto& reason : reasons) scene.note(reason);

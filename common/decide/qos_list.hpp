@@ -7,8 +7,6 @@
 
 namespace slurmgate {
 
-constexpr std::size_t max_qos_per_job = 32;
-
 /// Whether the job names several QOS, and this Slurm may start it under any of them.
 bool has_qos_list(Scene& scene);
 

@@ -118,7 +118,8 @@ class RuleRunner {
         if (edit.action == Action::add && value) {
             // Adding to a default must not replace it.
             if (!field.stored(scene_.job) && field.effective) {
-                if (const Value present = field.read(scene_.job, scene_.facts); weight(present) > 1)
+                if (const Value present = field.read(scene_.job, scene_.facts);
+                    !present.is_present() && weight(present) > 1)
                     field.assign(scene_.job, present);
             }
             field.append(scene_.job, *value);
@@ -131,9 +132,8 @@ class RuleRunner {
             for (const auto& rival : field.rivals) scene_.overridden.set(field_named(rival).index);
         }
         if (scene_.trace == nullptr) return;
-        const auto result = field.stored(scene_.job);
-        record(result ? fmt::format("{} = {}", field.key, to_text(*result, scene_.zone(), ","))
-                      : "no " + field.key);
+        const auto result = field.as_typed(scene_.job, scene_.zone());
+        record(result ? fmt::format("{} = {}", field.key, *result) : "no " + field.key);
     }
 
     void forget(const std::vector<std::size_t>& slots) {

@@ -4,6 +4,7 @@
 #include "common/decide/fit.hpp"
 #include "common/decide/judge.hpp"
 #include "common/decide/update_steps.hpp"
+#include "common/job/defaults.hpp"
 
 // An update is judged twice, as the job was and as it would be, so that it is neither blamed for
 // what was so already nor able to reach a state that a submission could not.
@@ -55,7 +56,7 @@ class UpdateJudge {
         // Pinning a field can change what later rules do, so go on until nothing more is pinned.
         while (true) {
             const Job baseline = judge_baseline();
-            Decision decision = judge_updated();
+            Decision decision = judge_updated(!only_gives_back());
             const FieldSet edits = differing_fields(update_.updated, decision.job);
             const FieldSet shared = edits & differing_fields(update_.old, baseline) &
                                     ~differing_fields(baseline, decision.job);
@@ -66,16 +67,27 @@ class UpdateJudge {
         }
     }
 
+    /// Also if the rules would only drop one of the job's new QOS.
+    std::optional<Refusal> refusal_by_rules() {
+        judge_baseline();
+        Decision decision = judge_updated(false);
+        if (decision.refusal || decision.job.qos == update_.updated.qos) return decision.refusal;
+        return Refusal{Cause::qos, "update", join(decision.warnings, "\n")};
+    }
+
   private:
     // A running job that gives time or memory back takes nothing that a limit or a route would deny
-    // it. Slurm lets such a job's memory fall, if it lets it change at all.
+    // it. Where the old size is unknown here, Slurm itself sees that the memory falls.
     bool only_gives_back() const {
         static const FieldSet returnable = FieldSet()
                                                .set(field_named("time").index)
                                                .set(field_named("mem").index)
                                                .set(field_named("mem_per_cpu").index)
                                                .set(field_named("mem_per_gpu").index);
-        return update_.started && update_.updated.time <= update_.old.time &&
+        const Job& asked = update_.asked;
+        const bool takes_memory = asked.mem_per_cpu || asked.mem_per_gpu || asked.mem == Size() ||
+                                  (update_.old.mem > Size() && asked.mem > update_.old.mem);
+        return update_.started && update_.updated.time <= update_.old.time && !takes_memory &&
                (changed_ & ~returnable).none();
     }
 
@@ -106,7 +118,7 @@ class UpdateJudge {
         });
     }
 
-    Decision judge_updated() {
+    Decision judge_updated(bool with_limits) {
         const UpdateTerms terms{update_.old,
                                 names_in(changed_),
                                 false,
@@ -120,7 +132,7 @@ class UpdateJudge {
         scene.update = &terms;
         scene.audited = audited_;
         Names faults;
-        judge(scene, !only_gives_back(), faults);
+        judge(scene, with_limits, faults);
         if (only_gives_back()) scene.job = update_.updated;
         return conclude(scene, std::move(faults));
     }
@@ -131,10 +143,8 @@ class UpdateJudge {
             return decision;
         Names needed;
         for (const Field* field : changes_between(update_.updated, decision.job)) {
-            const auto value = field->stored(decision.job);
-            needed.push_back(value ? fmt::format("{}={}", field->key,
-                                                 to_text(*value, policy_.settings.timezone, ","))
-                                   : "no " + field->key);
+            const auto value = field->as_typed(decision.job, policy_.settings.timezone);
+            needed.push_back(value ? fmt::format("{}={}", field->key, *value) : "no " + field->key);
         }
         decision.warnings.clear();
         decision.refusal = Refusal{
@@ -186,11 +196,31 @@ void refuse_if_it_could_end_badly(Decision& decision, const Update& update, cons
     }
 }
 
+// A rule on `old.qos` must hold for each QOS that the job leaves.
+void refuse_if_it_may_not_leave_a_qos(Decision& decision, const Update& update,
+                                      const Policy& policy, Facts& facts, Audited audited) {
+    const Names list = split(update.old.qos);
+    if (decision.refusal || list.size() < 2 || decision.job.qos == update.old.qos) return;
+    Update from_one{update.old, update.asked, decision.job, update.started};
+    from_one.old.qos_list = list;
+    for (const auto& qos : list) {
+        if (contains(split(decision.job.qos), qos)) continue;
+        from_one.old.qos = qos;
+        decision.refusal =
+            UpdateJudge(policy, from_one, facts, nullptr, audited).refusal_by_rules();
+        if (!decision.refusal) continue;
+        decision.warnings.clear();
+        return;
+    }
+}
+
 // Slurm passes over a new QOS that is the one it last tried of a job's list, and keeps the list.
 void refuse_if_qos_list_could_stay(Decision& decision, const Update& update, const Policy& policy,
                                    Facts& facts, Audited audited) {
     const Names list = split(update.old.qos);
-    if (decision.refusal || list.size() < 2 || !contains(list, decision.job.qos)) return;
+    if (decision.refusal || list.size() < 2) return;
+    const std::string qos = effective_qos(decision.job, facts);
+    if (!contains(list, qos)) return;
     Update kept{update.old, update.asked, decision.job, update.started};
     kept.asked.qos.clear();
     kept.updated.qos = update.old.qos;
@@ -200,9 +230,10 @@ void refuse_if_qos_list_could_stay(Decision& decision, const Update& update, con
     decision.warnings.clear();
     decision.refusal = Refusal{
         Cause::qos, "update",
-        fmt::format("after this change the job could not keep its QOS {}, and Slurm cannot be "
-                    "relied on to cut that list down to one; submit the job anew with --qos={}",
-                    update.old.qos, decision.job.qos)};
+        fmt::format("after this change the job could not keep its QOS {0}, and Slurm cannot be "
+                    "relied on to cut that list down to one; first try an update of QOS={1} alone, "
+                    "or submit the job anew with --qos={1}",
+                    update.old.qos, qos)};
 }
 
 }  // namespace
@@ -217,6 +248,7 @@ Decision decide(const Policy& policy, const Update& update, Facts& facts, Trace*
     return unless_exempt(policy, update.updated, facts, trace, [&] {
         const Update whole = normalised_update(update);
         Decision decision = UpdateJudge(policy, whole, facts, trace, audited).decide();
+        refuse_if_it_may_not_leave_a_qos(decision, whole, policy, facts, audited);
         refuse_if_qos_list_could_stay(decision, whole, policy, facts, audited);
         refuse_if_it_could_end_badly(decision, whole, policy, facts, audited);
         return decision;

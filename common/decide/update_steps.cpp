@@ -122,7 +122,7 @@ constexpr std::array steps{
     step<&Job::cluster_constraint>("ClusterFeatures", always),
     step<&Job::clusters>("Clusters", always),
     step<&Job::gres, &Job::tres_per_job, &Job::tres_per_socket, &Job::tres_per_task,
-         &Job::cpus_per_gpu, &Job::mem_per_gpu>("Gres", never),
+         &Job::licenses_per_task, &Job::cpus_per_gpu, &Job::mem_per_gpu>("Gres", never),
     step<&Job::job_name>("JobName", never),
     step<&Job::chdir, &Job::input, &Job::output, &Job::error>("WorkDir", never),
     wckey,

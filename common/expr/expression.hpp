@@ -24,10 +24,15 @@ class Frame {
     Frame(std::size_t slot_count, const TimeZone& zone) : slots_(slot_count), zone_(zone) {}
 
     void spend(std::size_t steps) {
-        if (steps > steps_left_) throw StepsExhausted();
+        if (steps > steps_left_) {
+            steps_left_ = 0;
+            throw StepsExhausted();
+        }
         steps_left_ -= steps;
     }
-    std::size_t spent() const { return max_steps - steps_left_; }
+    bool is_exhausted() const { return steps_left_ == 0; }
+    /// For frames that take turns on the steps of one decision.
+    void take_steps_left(const Frame& other) { steps_left_ = other.steps_left_; }
     /// A loop variable's value, or a `let`'s once it has been worked out.
     std::optional<Value>& slot(std::size_t index) { return slots_[index]; }
     const TimeZone& zone() const { return zone_; }

@@ -154,6 +154,7 @@ Row::Row(std::string name, Licenses Job::*member, std::string_view meaning)
     field_.restore = [member](Job& job, const MaybeValue& value) {
         (job.*member).items = value ? value->names() : Names();
     };
+    field_.spelling = [member](const Job& job) { return (job.*member).to_text(); };
 }
 
 Row::Row(std::string name, bool Job::*member, std::string_view meaning)

@@ -37,6 +37,9 @@ bool gives_cores(const Job& job) {
            job.mincpus || job.min_cores || job.min_nodes || is_exclusive(job);
 }
 bool gives_qos(const Job& job) { return !job.qos.empty(); }
+bool gives_licenses(const Job& job) {
+    return !job.licenses.items.empty() || !job.licenses_per_task.empty();
+}
 bool gives_memory(const Job& job) { return job.mem || job.mem_per_cpu || job.mem_per_gpu; }
 bool gives_gpu_type(const Job& job) { return !gpu_type(job).empty(); }
 bool is_array(const Job& job) { return !job.array.empty(); }
@@ -49,6 +52,13 @@ double core_hours(const Job& job, Facts& facts) {
 
 Names listed_qos(const Job& job, Facts& facts) {
     return job.qos_list.empty() ? split(effective_qos(job, facts)) : job.qos_list;
+}
+
+Names all_licenses(const Job& job) {
+    Names all = job.licenses.items;
+    for (const auto& item : job.licenses_per_task)
+        all.push_back(license_times(item, task_count(job)));
+    return all;
 }
 
 void assign_qos(Job& job, const MaybeValue& value) {
@@ -132,7 +142,10 @@ std::vector<Field> placement_fields() {
         Row("nodelist", &Job::nodelist, "nodes that the job must have"),
         Row("exclude", &Job::exclude, "nodes that the job must not have"),
         Row("licenses", &Job::licenses,
-            "each as typed, such as `matlab:2`; also those of `--resources`"),
+            "each as typed, such as `matlab:2`; also those of `--resources`, and of "
+            "`--tres-per-task` for all tasks")
+            .reads_as(given_if(gives_licenses, from(all_licenses))),
+        Row("licenses_per_task", &Job::licenses_per_task, "those of `--tres-per-task`").read_only(),
         Row::license_choice("any_license",
                             "the licences are joined by `\\|`, so the job gets one of them"),
         Row("wckey", &Job::wckey, "the workload characterisation key"),
@@ -159,7 +172,7 @@ std::vector<Field> timing_fields() {
         }),
         Row("expedited_requeue", &Job::expedited_requeue,
             "`--requeue=expedite`; Slurm 25.11 and later")
-            .key("expedited_requeue")
+            .rivals({"requeue"})
             .then([](Job& job) {
                 if (job.expedited_requeue) job.requeue = true;
             }),

@@ -23,6 +23,12 @@ expr::Value Field::read(const Job& job, Facts& facts) const {
     return value ? *std::move(value) : expr::Value::absent(type.kind());
 }
 
+std::optional<std::string> Field::as_typed(const Job& job, const TimeZone& zone) const {
+    const auto value = stored(job);
+    if (!value) return std::nullopt;
+    return spelling ? spelling(job) : to_text(*value, zone, ",");
+}
+
 bool Field::is_taken(const Job& job) const {
     return stored(job) || std::any_of(rivals.begin(), rivals.end(), [&](const auto& rival) {
                return field_named(rival).stored(job).has_value();

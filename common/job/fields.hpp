@@ -43,6 +43,9 @@ struct Field {
     expr::Kind accepts = expr::Kind::nothing;
     std::function<void(Job&, const expr::Value&)> append;
 
+    /// The value as an option takes it, where that is more than the items of `stored`.
+    std::function<std::string(const Job&)> spelling;
+
     /// Other spellings of the same wish: `default` yields to them.
     Names rivals;
     /// The field that already shows a change to this one.
@@ -53,6 +56,8 @@ struct Field {
     FieldSet reads;
 
     expr::Value read(const Job& job, Facts& facts) const;
+    /// What the request says, for people; nullopt if it says nothing.
+    std::optional<std::string> as_typed(const Job& job, const TimeZone& zone) const;
     /// Whether the request gives this field or a rival.
     bool is_taken(const Job& job) const;
 };

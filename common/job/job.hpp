@@ -99,6 +99,8 @@ struct Job {
     GresList tres_per_task;
     /// Also `--resources`, which the clients add to them.
     Licenses licenses;
+    /// From `--tres-per-task`.
+    Names licenses_per_task;
 
     std::string constraint;
     std::string prefer;

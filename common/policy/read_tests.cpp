@@ -53,6 +53,12 @@ void read_expectations(PolicyTest& test, const Node* expect, const TimeZone& zon
         } else if (lower(entry.name) == "warn") {
             test.warnings = read_messages(entry.value, diagnostics);
         } else if (const Field* field = expected_field(entry, diagnostics)) {
+            const auto choice = Licenses::from_text(entry.value.text);
+            if (field->name == "licenses" && choice.is_choice) {
+                test.fields.push_back({field, expr::Value(choice.items)});
+                test.fields.push_back({&field_named("any_license"), expr::Value(true)});
+                continue;
+            }
             test.fields.push_back({field, expected_value(*field, entry.value, zone, diagnostics)});
         }
     }

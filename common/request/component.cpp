@@ -111,6 +111,7 @@ Result<> add_gpus(Job& job, const Value& value) {
 }
 
 Result<> set_tres_per_task(Job& job, const Value& value) {
+    job.licenses_per_task = licenses_in_tres(value.text);
     for (const auto& entry : split(value.text)) {
         Result<> done;
         if (entry.starts_with("cpu")) {

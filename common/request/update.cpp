@@ -68,6 +68,11 @@ Result<> set_tres(Job& job, const Value& value) {
     return typed::assign(job.*member, parse_requested_gres(value.text));
 }
 
+Result<> update_tres_per_task(Job& job, const Value& value) {
+    job.licenses_per_task = licenses_in_tres(value.text);
+    return set_tres<&Job::tres_per_task>(job, value);
+}
+
 // scontrol puts a prefix before the value, so even `Gres=` is no empty list.
 Result<> set_gres(Job& job, const Value& value) {
     const GresList old = job.gres;
@@ -164,7 +169,7 @@ constexpr auto keys = std::to_array<Key>({
     {"TresPerJob", 8, set_tres<&Job::tres_per_job>},
     {"TresPerNode", 8, set_tres<&Job::gres>},
     {"TresPerSocket", 8, set_tres<&Job::tres_per_socket>},
-    {"TresPerTask", 8, set_tres<&Job::tres_per_task>},
+    {"TresPerTask", 8, update_tres_per_task},
     {"ExcNodeList", 3, typed::text<&Job::exclude>},
     {"NodeList", 8, typed::text<&Job::nodelist>},
     {"ReqNodeList", 8, typed::text<&Job::nodelist>},

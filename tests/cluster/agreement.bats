@@ -12,6 +12,7 @@ setup_file() {
         --node 'g[1-2] CPUs=4 RealMemory=8192 Gres=gpu:a100:4' \
         --conf Licenses=matlab:4,common:9,comsol:4 --conf AllowSpecResourcesUsage=yes \
         --conf PreemptType=preempt/partition_prio --conf PreemptMode=CANCEL \
+        --conf AccountingStorageTRES=gres/gpu,license/matlab \
         --conf SlurmctldParameters=enable_expedited_requeue
     as ana tee job.sh <<<$'#!/bin/sh\ntrue' >/dev/null
     as ben tee job.sh <<<$'#!/bin/sh\ntrue' >/dev/null
@@ -243,6 +244,16 @@ assert_granted() {
     assert_granted Licenses=common:2
     agree accept sbatch -J choosy job.sh
     assert_field "$JOB" Licenses 'matlab|comsol'
+}
+
+@test "a rule sees the licences of each task" {
+    needs_slurm 23.11
+    agree accept sbatch -n2 -L common --tres-per-task=license/matlab=1 job.sh
+    assert_matches "$(job_field "$JOB" Licenses)" '^common,matlab[:=]2$'
+    run ! as ana scontrol update job="$JOB" NumTasks=4
+    agree reject sbatch -n2 --tres-per-task=license/matlab=2 job.sh
+    agree accept sbatch -J licensed -n2 --tres-per-task=license/matlab=1 job.sh
+    assert_matches "$(job_field "$JOB" Licenses)" '^common,matlab[:=]2$'
 }
 
 @test "--external" {

@@ -140,3 +140,11 @@ assert_queued() {
     as ana scontrol update job="$job" QOS=low
     assert_equal "$(job_field "$job" QOS) $(job_field "$job" TimeLimit)" "low 02:00:00"
 }
+
+@test "each task of an array keeps its own time limit when the array gets a new QOS" {
+    job=$(submit ana --hold -q high -t 1:00:00 -a 1-4 --wrap true)
+    as ana scontrol update job="${job}_[3-4]" TimeLimit=10
+    as ana scontrol update job="$job" QOS=low
+    assert_equal "$(as ana squeue --noheader --array --jobs "$job" --format %K=%l | sort | xargs)" \
+        "1=1:00:00 2=1:00:00 3=10:00 4=10:00"
+}

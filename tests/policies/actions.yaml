@@ -128,3 +128,6 @@ tests:
   - name: a rule that fails refuses the job and is named
     submit: sbatch -J error -n 2 job.sh
     expect: {reject: "rule 'failing' failed: a list of 2 has no item [2]"}
+  - name: a choice of licences is expected as it is typed
+    submit: sbatch -L 'a|b:2' job.sh
+    expect: {licenses: "a|b:2"}

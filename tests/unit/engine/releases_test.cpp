@@ -5,6 +5,7 @@
 #include "common/decide/decide.hpp"
 #include "common/facts/offline_facts.hpp"
 #include "common/request/submission.hpp"
+#include "common/request/update.hpp"
 #include "common/request/words.hpp"
 #include "tests/unit/engine/policy_text.hpp"
 
@@ -19,14 +20,18 @@ Result<Job> request_of(const std::string& line, SlurmRelease release) {
         .map([](const Submission& submission) { return submission.components.front(); });
 }
 
-Decision decided(const std::string& policy, const std::string& line,
-                 SlurmRelease release = newest) {
+/// With an `update`, the decision on that, for a job that was queued just as `line` asks.
+Decision decided(const std::string& policy, const std::string& line, SlurmRelease release = newest,
+                 const std::string& update = "") {
     const PolicyText text("version: 1\n" + policy);
     if (!text.policy) throw std::logic_error(text.said());
     const ClusterDescription nothing;
     const OfflineCluster cluster(text.policy->site, nothing, nothing, release);
     OfflineFacts facts(cluster, {.name = "ana"}, Instant());
-    return decide(*text.policy, request_of(line, release).value(), facts);
+    const Job job = request_of(line, release).value();
+    if (update.empty()) return decide(*text.policy, job, facts);
+    const Names words = split_words("scontrol update " + update).value();
+    return decide(*text.policy, parse_update(words, job, Instant(), {}).value(), facts);
 }
 
 std::string refusal_of(const Decision& decision) {
@@ -63,6 +68,45 @@ TEST(QosList, GivesWayToARuleThatSetsTheQos) {
     EXPECT_EQ(decision.warnings, Names{"the site's policy changed your --qos=a,b to c"});
 }
 
+TEST(QosList, IsNotLeftByWayOfTheDefaultQosOrPastARuleOnTheOldOne) {
+    const std::string policy =
+        "default_qos: high\nqos: {high: {}, low: {}, urgent: {}, other: {}}\nrules:\n"
+        "  - {name: a, when: job.qos == 'low' and job.mem > 1G, reject: small}\n"
+        "  - {name: b, events: update, when: old.qos == 'low' and job.qos == 'urgent', reject: "
+        "stay}";
+    const auto verdict = [&](const std::string& update) {
+        return refusal_of(decided(policy, "sbatch -q high,low --mem=100", newest, update));
+    };
+    EXPECT_TRUE(verdict("QOS= MinMemoryNode=2048").ends_with("anew with --qos=high"));
+    EXPECT_EQ(verdict("QOS=urgent"), "stay");
+    EXPECT_TRUE(verdict("QOS=other,urgent").ends_with("stay"));
+    EXPECT_EQ(verdict("QOS=other"), "accepted");
+}
+
+TEST(QosList, ThatIsAtOddsAlreadyMayBeRelabelledButNotGrow) {
+    const std::string policy =
+        "rules:\n  - {name: a, when: job.qos == 'b', set: {nice: 50}}\n"
+        "  - {name: b, when: job.qos == 'b' and job.time > 2h, set: {partition: slow}}";
+    const auto relabelled = decided(policy, "sbatch -q a,b -t 5", newest, "Comment=x");
+    EXPECT_EQ(refusal_of(relabelled), "accepted");
+    EXPECT_EQ(relabelled.job.qos, "a,b");
+    EXPECT_TRUE(decided(policy, "sbatch -q a,b -t 5", newest, "TimeLimit=600").refusal);
+}
+
+TEST(QosList, SharesTheStepsOfOneDecisionWithARangeOfNodes) {
+    Names partitions;
+    for (int n = 0; n < 100; ++n) partitions.push_back(fmt::format("p{}", n));
+    const std::string policy =
+        "rules:\n  - {name: a, for: {p: job.partitions, q: job.partitions}, when: job.hold, warn: "
+        "x}\n"
+        "  - {name: b, when: job.nodes > 2, reject: two}";
+    const std::string line = "sbatch -N1-1000000 -p " + join(partitions, ",");
+    EXPECT_EQ(decided(policy, line).job.max_nodes, 2U);
+    partitions.resize(32);
+    EXPECT_NE(refusal_of(decided(policy, line + " -q " + join(partitions, ","))).find("step limit"),
+              std::string::npos);
+}
+
 TEST(LicenseChoice, ShowsEachLicenseToTheRules) {
     for (const char* test :
          {"job.licenses.count_of('matlab') == 9", "job.any_license and ('x' in job.licenses)"}) {
@@ -81,6 +125,20 @@ TEST(LicenseChoice, EndsWhenARuleAddsALicense) {
     EXPECT_EQ(after("x:2|z"), "x:2,y");
     EXPECT_EQ(after("x|y:3"), "y:3");
     EXPECT_EQ(after("x;y=2"), "x,y=2");
+    EXPECT_EQ(after("y:0"), "y");
+    EXPECT_EQ(after("x|y:0"), "x,y");
+    EXPECT_EQ(
+        decided("rules: [{name: a, set: {licenses: $(job.licenses)}}]", "sbatch -L 'x|y'").warnings,
+        Names{"the site's policy changed your --licenses=x|y to x,y"});
+}
+
+TEST(NewerOptions, AreNotOverriddenOrIgnoredInSilence) {
+    EXPECT_EQ(decided("rules: [{name: a, set: {expedited_requeue: true}}]", "sbatch --no-requeue")
+                  .warnings,
+              Names{"the site's policy changed your --requeue=false to true"});
+    EXPECT_EQ(decided("rules: [{name: a, set: {licenses: 'a|b'}}]", "sbatch -L a,b").warnings,
+              Names{"the site's policy changed your --licenses=a,b to a|b"});
+    EXPECT_EQ(decided("", "sbatch --external --benchmark-report=r.json").warnings.size(), 1U);
 }
 
 TEST(PartitionAccounts, CoverSubaccountsAfterTheOldestRelease) {
