@@ -56,7 +56,7 @@ is_listening() {
 # start_munged NAME DIRECTORY: one that listens in that directory.
 start_munged() {
     [[ -e $private/munge.key ]] || head -c 128 /dev/urandom | install -m 600 /dev/stdin "$private/munge.key"
-    mkdir -p -m 755 "$2"
+    install -d -m 755 "$2"
     launch "$1" munged --foreground --force --key-file "$private/munge.key" --socket "$2/munge.socket.2" \
         --seed-file "$2/munge.seed" --pid-file "$private/pid/$1.pid"
     await "$1" test -S "$2/munge.socket.2"

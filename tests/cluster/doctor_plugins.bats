@@ -121,7 +121,7 @@ restore_policy() {
     local other=$SANDBOX_CONF_DIR/patched
     mkdir "$other"
     printf '%s\n' '#include <slurm/slurm.h>' 'const unsigned plugin_version = SLURM_VERSION_NUMBER + 1;' |
-        cc -shared -fPIC -I "$slurm_prefix/include" -x c - -o "$other/spank_benchmark.so"
+        cc -shared -fPIC -I "$SLURM_HEADERS" -x c - -o "$other/spank_benchmark.so"
     cp "$other"/{spank_benchmark,job_submit_slurmgate}.so
     echo "optional $other/spank_benchmark.so" >"$stack"
     sed -i "s|^PluginDir=|&$other:|" "$SLURM_CONF"

@@ -50,6 +50,7 @@ WAIT_TIMEOUT=${WAIT_TIMEOUT:-90}
 
 # shellcheck source=packaging/sandbox/slurm.bash.in
 source "$SLURMGATE_BUILD/libexec/slurmgate/sandbox/slurm.bash"
+SLURM_HEADERS=$slurm_prefix/include
 load mpi
 
 umask 022
@@ -192,7 +193,7 @@ reloading() {
 
 # build_standin NAME LIBRARY: compiles standins/NAME.c.
 build_standin() {
-    cc -shared -fPIC -I "$slurm_prefix/include" -o "$2" "$BATS_TEST_DIRNAME/standins/$1.c"
+    cc -shared -fPIC -I "$SLURM_HEADERS" -o "$2" "$BATS_TEST_DIRNAME/standins/$1.c"
 }
 
 # Restarts slurmctld so that the look-up of a user hangs while $SLOW_DIRECTORY/USER exists.
