@@ -170,7 +170,7 @@ TEST(Ticker, TicksUntilItEnds) {
 }
 
 TEST(TickerDeathTest, NoStaticIsDestroyedUnderATick) {
-    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    testing::FLAGS_gtest_death_test_style = "threadsafe";
     EXPECT_EXIT(exit_during_tick(), testing::ExitedWithCode(EXIT_SUCCESS), "");
 }
 
