@@ -48,10 +48,12 @@ SLURMGATE_BUILD=${SLURMGATE_BUILD:-$BATS_TEST_DIRNAME/../../build-root}
 COMMAND_TIMEOUT=${COMMAND_TIMEOUT:-120}
 WAIT_TIMEOUT=${WAIT_TIMEOUT:-90}
 
+# The tests of the packages begin with no build, and take Debian's Slurm.
+built_for=$SLURMGATE_BUILD/libexec/slurmgate/sandbox/slurm.bash
 # shellcheck source=packaging/sandbox/slurm.bash.in
-source "$SLURMGATE_BUILD/libexec/slurmgate/sandbox/slurm.bash"
+[[ ! -e $built_for ]] || source "$built_for"
 SLURM_HEADERS=$slurm_prefix/include
-load mpi
+load ../cluster/mpi
 
 umask 022
 chmod a+x "$BATS_RUN_TMPDIR"
@@ -109,7 +111,7 @@ enter_sandbox() {
     shift
     timeout -s KILL "$COMMAND_TIMEOUT" \
         nsenter --target "$SANDBOX_INIT" --mount --pid --net --uts --ipc --root \
-        env --chdir "$directory" PATH="$SANDBOX_PREFIX/bin:$PATH" TMPDIR="$SANDBOX_TMPDIR" \
+        env --chdir "$directory" PATH="$SANDBOX_PREFIX/bin:$PATH:/usr/sbin" TMPDIR="$SANDBOX_TMPDIR" \
         "$@" 3>&-
 }
 
