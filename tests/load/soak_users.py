@@ -11,8 +11,9 @@ from cluster import Answer, Client
 MOST_JOBS = 25
 PATIENCE_SECONDS = 30
 # Slurm drops some connections while it is reconfigured, with or without a plugin. Its own codes
-# for that start at 1000.
-LOST = {errno.ECONNRESET, errno.EPIPE, errno.ENOTCONN, *range(1000, 1005), 1013, 5004, 5005}
+# for that start at 1000, and 23.02 can report an earlier call's ENOENT instead.
+LOST = {errno.ECONNRESET, errno.EPIPE, errno.ENOTCONN, errno.ENOENT, *range(1000, 1005), 1013,
+        5004, 5005}
 MINUTES = [1, 20, 21, 120, 121, 600, kaust.LONGEST_MINUTES, kaust.LONGEST_MINUTES + 1]
 # Slurm would take each of these, but the policy does not leave them to the user.
 DETOURS = [{"partition": "smp", "qos": "special"}, {"partition": "pool", "qos": "long"},
