@@ -196,7 +196,15 @@ assert_granted() {
 
 @test "--ntasks-per-node takes its room even with fewer tasks" {
     agree accept sbatch -N2 -n3 --ntasks-per-node=4 job.sh
-    assert_granted NumCPUs=8
+    if slurm_since 25.05 && ! slurm_since 25.11; then
+        # This release alone gives such a job less than rules count.
+        assert_equal "$(jq .job.cores <<<"$EXPLAINED")" 8
+        as ana scontrol release "$JOB"
+        wait_for_state "$JOB" COMPLETED
+        assert_field "$JOB" NumCPUs 3
+    else
+        assert_granted NumCPUs=8
+    fi
 }
 
 @test "options that tune a job" {

@@ -44,8 +44,9 @@ two_steps() {
 }
 
 @test "a narrow image is migrated once, as the user, however many nodes and steps use it" {
-    job=$(submit ana -N4 -n8 --mem=1G --benchmark --wrap \
-        "for i in 1 2 3; do srun --overlap --uenv='$image' true & done; wait; srun --uenv='$image' true")
+    # A pipeline starts three at once. Slurm 25.05 blocks SIGCHLD, so dash's `wait` would hang.
+    local one="srun --overlap --uenv='$image' true"
+    job=$(submit ana -N4 -n8 --mem=1G --benchmark --wrap "$one | $one | $one; $one")
     wait_for_state "$job" COMPLETED
     assert_equal "$(<"$image.log")" "ana --non-block --stripe-count 20 --stripe-size 1M $image"
     assert_equal "$(<"$image.layout")" "20 1048576"
