@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -40,6 +41,7 @@ class Client:
     def __init__(self, command: list[str]) -> None:
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                                         stderr=subprocess.DEVNULL, text=True)
+        self.asking = threading.Lock()
 
     def send(self, requests: list[str]) -> None:
         """At most a pipe's worth, which is about 1,000."""
@@ -54,8 +56,9 @@ class Client:
         return Answer(int(code), int(start), int(end), result)
 
     def ask(self, request: str) -> Answer:
-        self.send([request])
-        return self.receive()
+        with self.asking:
+            self.send([request])
+            return self.receive()
 
     def ask_all(self, requests: list[str]) -> list[Answer]:
         answers = []
@@ -72,6 +75,7 @@ class Cluster:
     def __init__(self, build: Path, *options: object) -> None:
         self.top = Path(tempfile.mkdtemp(prefix="slurmgate-load.", dir="/tmp"))
         self.top.chmod(0o755)
+        self.clients: list[Client] = []
         for tool in ("load_client", "job_submit_probe.so", "libnss_many.so.2"):
             shutil.copy(build / "tests/load" / tool, self.top)
             (self.top / tool).chmod(0o755)
@@ -123,7 +127,8 @@ class Cluster:
         return done.stdout
 
     def client(self, user: str) -> Client:
-        return Client(self.command(user, self.top / "load_client"))
+        self.clients.append(Client(self.command(user, self.top / "load_client")))
+        return self.clients[-1]
 
     def use_plugins(self, names: str) -> None:
         """Restarts the controller with this JobSubmitPlugins."""

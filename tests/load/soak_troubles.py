@@ -11,9 +11,13 @@ editions = itertools.count()
 outage = threading.Lock()
 
 
-def needs_slurmdbd_to_start(cluster: Cluster) -> bool:
-    """These releases die of that, with or without a plugin: see docs/releases.md."""
-    return (23, 11, 0) <= cluster.version < (24, 11, 6)
+def fatal_during_reconfigure(cluster: Cluster) -> list[contextlib.AbstractContextManager[bool]]:
+    """Locks out what this Slurm dies of, with or without a plugin: see docs/releases.md."""
+    if (23, 11, 0) <= cluster.version < (24, 11, 6):
+        return [outage]
+    if cluster.version[:2] == (25, 5):
+        return [client.asking for client in cluster.clients]
+    return []
 
 
 def rewrite_policy(cluster: Cluster) -> None:
@@ -44,5 +48,7 @@ def interrupt_slurmdbd(cluster: Cluster) -> None:
 def reconfigure(cluster: Cluster) -> None:
     # Out of step with the policy's rounds, so that it meets each of their states.
     time.sleep(3.7)
-    with outage if needs_slurmdbd_to_start(cluster) else contextlib.nullcontext():
+    with contextlib.ExitStack() as held:
+        for lock in fatal_during_reconfigure(cluster):
+            held.enter_context(lock)
         cluster.run("sh", "-c", "scontrol reconfigure && scontrol ping")
