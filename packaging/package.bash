@@ -60,7 +60,7 @@ parse_options() {
     done
     # The package manager does not know a path with a doubled slash.
     slurm_prefix=$(realpath --canonicalize-missing --no-symlinks "$slurm_prefix")
-    command -v "$builder" >/dev/null || die "$builder is not installed; see docs/install.md"
+    command -v "$builder" >/dev/null || die "$builder is not installed; see docs/admin/install.md"
 }
 
 # Sets slurm_version, such as 22.05.8, and settles slurm_package. Takes a command that prints the

@@ -9,7 +9,7 @@
 #include "common/decide/decide.hpp"
 #include "common/facts/description.hpp"
 
-// A line of the decision log, which docs/rollout.md describes.
+// A line of the decision log, which docs/admin/from-lua.md describes.
 namespace slurmgate {
 
 constexpr int log_format = 1;

@@ -40,5 +40,5 @@ says which policy is in force, and what keeps it from working.
 
 # SEE ALSO
 
-*slurmgate*(1), *slurm.conf*(5), and _install.md_ and _controller.md_ in
+*slurmgate*(1), *slurm.conf*(5), and _admin/install.md_ and _reference/controller.md_ in
 _share/doc/slurmgate/docs_

@@ -50,4 +50,4 @@ input.
 
 # SEE ALSO
 
-*slurmgate*(1), *spank_benchmark*(8), and _ci.md_ in _share/doc/slurmgate/docs_
+*slurmgate*(1), *spank_benchmark*(8), and _user/ci.md_ in _share/doc/slurmgate/docs_

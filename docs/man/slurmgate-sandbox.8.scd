@@ -66,4 +66,4 @@ That of _COMMAND_; 1 if the policy is invalid; 2 if the cluster could not start.
 
 # SEE ALSO
 
-*slurmgate*(1), *slurmgate.yaml*(5), and _sandbox.md_ in _share/doc/slurmgate/docs_
+*slurmgate*(1), *slurmgate.yaml*(5), and _reference/sandbox.md_ in _share/doc/slurmgate/docs_

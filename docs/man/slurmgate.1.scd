@@ -140,4 +140,4 @@ a refused job; 2 if the command could not run. *run* exits as its job does.
 *spank_pbs_extras*(8), *slurmgate-ci*(1), *slurmgate-sandbox*(8)
 
 The manual is in _share/doc/slurmgate/docs_ under the prefix, usually _/usr_. Start
-with _commands.md_.
+with _reference/commands.md_.

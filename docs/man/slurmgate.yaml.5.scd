@@ -87,7 +87,7 @@ this order:
 
 A condition reads *job*, *user*, *account* and the policy's own names, as in
 _job.time > 2h and "staff" not in user.groups_. The operators, the functions and
-every field are in _expressions.md_.
+every field are in _reference/expressions.md_.
 
 # FILES
 
@@ -103,5 +103,5 @@ _share/slurmgate/_
 
 # SEE ALSO
 
-*slurmgate*(1), *slurm.conf*(5), and _policy.md_, _expressions.md_ and
-_cookbook.md_ in _share/doc/slurmgate/docs_
+*slurmgate*(1), *slurm.conf*(5), and _reference/policy.md_, _reference/expressions.md_ and
+_reference/cookbook.md_ in _share/doc/slurmgate/docs_

@@ -85,5 +85,5 @@ section:
 
 # SEE ALSO
 
-*slurmgate*(1), *spank*(8), and _benchmark.md_ and _striping.md_ in
+*slurmgate*(1), *spank*(8), and _reference/benchmark-options.md_ and _reference/striping.md_ in
 _share/doc/slurmgate/docs_

@@ -26,4 +26,4 @@ otherwise such scripts run without their #PBS lines.
 
 # SEE ALSO
 
-*slurmgate*(1), *spank*(8), and _pbs.md_ in _share/doc/slurmgate/docs_
+*slurmgate*(1), *spank*(8), and _user/pbs.md_ in _share/doc/slurmgate/docs_

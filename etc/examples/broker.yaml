@@ -1,6 +1,6 @@
 # Matchmaking after the Int.Eu.Grid resource broker: `require` is its Requirements, `rank` its Rank,
 # and `slurmgate explain` its job-list-match. Each partition stands for a site, and node features
-# for the software that is installed there. See docs/matchmaking.md.
+# for the software that is installed there. See docs/reference/matchmaking.md.
 version: 1
 
 partitions:

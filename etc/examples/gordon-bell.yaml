@@ -1,5 +1,5 @@
 # Whole-machine slots, after CSCS's schedule for its Gordon Bell teams in August 2025.
-# See docs/reservations.md.
+# See docs/admin/reservations.md.
 version: 1
 settings: {timezone: Europe/Zurich}
 

@@ -1,4 +1,4 @@
-# Metis, at Northern Illinois University, whose users write PBS scripts. See docs/pbs.md.
+# Metis, at Northern Illinois University, whose users write PBS scripts. See docs/user/pbs.md.
 # 32 nodes of 128 cores and one GPU: 28 have 251 GB, and four with the feature `large` have 1007 GB.
 version: 1
 settings: {pbs: true}

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # One benchmark job, named PREFIX.MACHINE.VARIANT, for a runner on a cluster's login node.
-# Include it once for each machine and variant. See docs/ci.md.
+# Include it once for each machine and variant. See docs/user/ci.md.
 spec:
   inputs:
     prefix:

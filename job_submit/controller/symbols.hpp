@@ -14,7 +14,7 @@
 namespace slurmgate::controller {
 
 /// The release's version of the protocol, or 0 if its private parts are not known to be as below.
-/// docs/releases.md lists what to verify before adding one.
+/// docs/reference/releases.md lists what to verify before adding one.
 constexpr std::uint16_t protocol = [] {
     switch (release::year * 100 + release::month) {
         case 22'05: return 38 << 8;

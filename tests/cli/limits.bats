@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Each limit of docs/limits.md refuses input that is just past it and far past it, by its name and
+# Each limit of docs/reference/input-limits.md refuses input that is just past it and far past it, by its name and
 # in 1 GB. tests/bench/run takes the processor times from the file that REFUSAL_TIMES names.
 # shellcheck disable=SC2016 # $(...) is the policy's
 
@@ -44,7 +44,7 @@ refused() {
     capped "${@:2}" >said 2>&1 || status=$?
     ((status < 3)) || fail "$1: exit status $status" "$(head -c 600 said)"
     grep -qF "$1 limit" said || fail "no $1 limit in: $(head -c 600 said)"
-    grep -qF "| $1 limit |" "$BATS_TEST_DIRNAME/../../docs/limits.md"
+    grep -qF "| $1 limit |" "$BATS_TEST_DIRNAME/../../docs/reference/input-limits.md"
     [[ $2 == replay || $2 == prepare ]] || ((status > 0))
 }
 

@@ -54,16 +54,16 @@ setup() {
             [[ $word != -- ]] || break
             [[ $word != -?* ]] || assert_contains "$output" "${word%%=*}"
         done
-    done < <(cat "$root"/README.md "$root"/docs/*.md | tr '\n[]' '   ' |
+    done < <(cat "$root"/README.md "$root"/docs/*/*.md | tr '\n[]' '   ' |
         grep -oP '`(sudo )?\Kslurmgate +[a-z][^`]*(?=`)' | sort -u)
     ((named > 10))
 }
 
 @test "the manual names every subcommand, option and key of the policy" {
     local manual command word missing=()
-    manual=$(cat "$root"/docs/*.md)
+    manual=$(cat "$root"/docs/*/*.md)
     for command in $(slurmgate complete -- ''); do
-        grep -q "\`$command\b" "$root/docs/commands.md" || missing+=("$command")
+        grep -q "\`$command\b" "$root/docs/reference/commands.md" || missing+=("$command")
         for word in $(slurmgate complete -- "$command" --); do
             [[ $word == --help || $manual == *"$word"* ]] || missing+=("$command $word")
         done
@@ -82,28 +82,28 @@ setup() {
         read -ra words <<<"$arguments"
         assert_documented "$page" "$(slurmgate "${words[0]}" --json -f policy.yaml "${words[@]:1}")"
     done <<'END'
-commands.md check
-commands.md test
-commands.md schema
-commands.md explain --offline --user carol -- sbatch -n1 : -n2 --wrap true
-accounting.md conf plugstack
-budgets.md balance --offline --all
-reports.md report results --baseline results --html page.html
+reference/commands.md check
+reference/commands.md test
+reference/commands.md schema
+reference/commands.md explain --offline --user carol -- sbatch -n1 : -n2 --wrap true
+reference/accounting.md conf plugstack
+admin/budgets.md balance --offline --all
+user/reports.md report results --baseline results --html page.html
 END
 }
 
-@test "cookbook.md: the policies are as long as its table says" {
+@test "reference/cookbook.md: the policies are as long as its table says" {
     local site lines
     while read -r site lines; do
         assert_equal "$site $(sed '/^tests:/,$d' "$root/etc/examples/$site" | wc -l)" "$site $lines"
-    done < <(sed -nE 's/^\| \[`(\w+.yaml)`[^|]*\|[^|]*\| ([0-9]+) .*/\1 \2/p' "$root/docs/cookbook.md" | tee rows)
+    done < <(sed -nE 's/^\| \[`(\w+.yaml)`[^|]*\|[^|]*\| ([0-9]+) .*/\1 \2/p' "$root/docs/reference/cookbook.md" | tee rows)
     assert_equal "$(wc -l <rows)" 6
 }
 
 @test "every expression in the prose and the phrase book compiles" {
     {
         printf 'version: 1\ndata: {limits: {gpu: 1}}\nlet:\n  s: job.comment\n'
-        grep -ohP '`[^`]+`' "$root"/docs/{cookbook,expressions,matchmaking,pbs,policy,rollout}.md |
+        grep -ohP '`[^`]+`' "$root"/docs/{admin,user,reference}/*.md |
             tr -d '`' | grep -P '^(not |has\(|"\w+" in )*(job|user|account|cluster|data|s)\.[a-z]' |
             grep -vx 'job\.partition\|job\.sh' | sort -u | awk '{ print "  e" NR ": >-\n    " $0 }'
     } >expressions.yaml
@@ -111,55 +111,22 @@ END
     slurmgate check -f expressions.yaml
 }
 
-@test "commands.md: explain, and a cluster file" {
-    example docs/commands.md '$ slurmgate explain -f etc' session 0 env --chdir "$root"
-    example docs/commands.md 'format: 1' save cluster.yaml
+@test "reference/commands.md: explain, and a cluster file" {
+    example docs/reference/commands.md '$ slurmgate explain -f etc' session 0 env --chdir "$root"
+    example docs/reference/commands.md 'format: 1' save cluster.yaml
     echo 'version: 1' >slurmgate.yaml
     run -0 slurmgate explain --cluster cluster.yaml --user ana --json -- sbatch --exclusive --wrap true
     assert_equal "$(jq -c '.job | [.account, .partitions, .cores]' <<<"$output")" '["physics",["main"],32]'
 }
 
-@test "pbs.md: each row of the table of chunks" {
-    echo '{version: 1, settings: {pbs: true}}' >slurmgate.yaml
-    local resources gets
-    while IFS='|' read -r resources gets; do
-        printf '#!/bin/sh\n#PBS -l %s\n' "$resources" >job.pbs
-        run slurmgate explain --offline --user ana --json -- sbatch job.pbs
-        assert_contains "$gets" "$(jq -r 'if .verdict == "reject" then "a refusal" else .job |
-            if .nodes > 1 then "\(.nodes) nodes, each with \(.ntasks / .nodes) tasks"
-            elif .cpus_per_task > 1 then "\(.ntasks) tasks of \(.cpus_per_task) CPUs"
-            else "\(.ntasks) tasks with \(.mem_per_cpu / 1024) GB each" end end' <<<"$output")"
-    done < <(sed -nE 's/^\| `((select|nodes)=[^`]*)` \|/\1|/p' "$root/docs/pbs.md")
-    [[ -e job.pbs ]]
-}
-
-@test "policy.md: the line for editors names the schema as it is installed" {
-    run -0 example docs/policy.md 'yaml-language-server'
+@test "reference/policy.md: the line for editors names the schema as it is installed" {
+    run -0 example docs/reference/policy.md 'yaml-language-server'
     assert_equal "${output#*=}" /usr/local/share/slurmgate/slurmgate.schema.json
     grep -q 'SLURMGATE_DATA_DIR share/slurmgate' "$root/cmake/layout.cmake"
     jq -e '."$schema"' "$root/etc/${output##*/}"
 }
 
-@test "reports.md: a table, a page, CSV and a comparison" {
-    write_report results/1.json 4 100
-    write_report new/1.json 4 101
-    run -0 example docs/reports.md 'slurmgate report results/' run_script
-    assert_contains "$output" unchanged
-    assert_contains "$(<report.html)" "<svg"
-    assert_equal "$(wc -l <runs.csv)" 2
-}
-
-@test "ci.md: plotting the recorded history" {
-    write_report recorded/primes/1.json 4 100
-    git -C recorded init --quiet --initial-branch benchmark-results
-    git -C recorded add .
-    git -C recorded -c user.name=ci -c user.email=ci@invalid commit --quiet -m Record
-    paths=(URL "$PWD/recorded")
-    example docs/ci.md 'git clone' run_script
-    assert_contains "$(<history.html)" "<svg"
-}
-
-@test "reservations.md: the refusal at the end of a slot" {
+@test "admin/reservations.md: the refusal at the end of a slot" {
     sed '/^tests:/,$d' "$root/etc/examples/gordon-bell.yaml" >slurmgate.yaml
     cat >>slurmgate.yaml <<END
 tests:
@@ -167,15 +134,7 @@ tests:
     now: 2025-08-18 22:15
     submit: sbatch -t 1:00:00 job.sh
     expect:
-      reject: ["$(example docs/reservations.md 'has 45m left' sed 's/^sbatch: error: //')"]
+      reject: ["$(example docs/admin/reservations.md 'has 45m left' sed 's/^sbatch: error: //')"]
 END
     slurmgate test
-}
-
-@test "striping.md: the plugstack line, and the settings that go on it" {
-    paths=(/usr/local "$(realpath "$(dirname "$(command -v slurmgate)")/..")")
-    example docs/striping.md 'optional /' shows "$(slurmgate conf plugstack)"
-    example docs/striping.md 'max_stripe_count' save_policy slurmgate.yaml
-    run -0 slurmgate conf plugstack
-    assert_contains "$output" "stripe=32:4M max_stripe_count=64 check_above_nodes=512"
 }

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# What `install` does as root with an author's draft, and the tests that docs/trust.md names.
+# What `install` does as root with an author's draft, and the tests that docs/reference/trust.md names.
 bats_require_minimum_version 1.5.0
 load ../assertions
 
@@ -57,8 +57,8 @@ installed() {
 @test "every test that the page on trust names exists" {
     cd "$BATS_TEST_DIRNAME/.."
     # shellcheck disable=SC2016 # Markdown's backquotes
-    named=$(grep -oP '`\K[\w/]+\.(bats|cpp)`: "[^"]+"' ../docs/trust.md)
-    assert_equal "$(wc -l <<<"$named")" "$(grep -oP '\.(bats|cpp)`' ../docs/trust.md | wc -l)"
+    named=$(grep -oP '`\K[\w/]+\.(bats|cpp)`: "[^"]+"' ../docs/reference/trust.md)
+    assert_equal "$(wc -l <<<"$named")" "$(grep -oP '\.(bats|cpp)`' ../docs/reference/trust.md | wc -l)"
     while IFS='"' read -r file name _; do
         grep -qF -e "@test \"$name\" {" -e ", $name) {" "${file%\`: }" || fail "there is no $file$name"
     done <<<"$named"

@@ -12,39 +12,39 @@ setup_file() {
 
 paths=(/etc/slurm "${SANDBOX_CONF_DIR-}" /usr/local "${SANDBOX_PREFIX-}" /var/log/slurm "${SANDBOX_LOG_DIR-}")
 
-@test "budgets.md: the balance beside a queued job" {
+@test "admin/budgets.md: the balance beside a queued job" {
     submit bo --hold -n 8 -t 10:00:00 --wrap true
-    example docs/budgets.md '$ slurmgate balance' session 0 as bo
-    assert_documented budgets.md "$(as bo slurmgate balance --json | jq '.balances[0] | . + .core_hours')"
+    example docs/admin/budgets.md '$ slurmgate balance' session 0 as bo
+    assert_documented admin/budgets.md "$(as bo slurmgate balance --json | jq '.balances[0] | . + .core_hours')"
 }
 
-@test "commands.md: explain on a snapshot" {
+@test "reference/commands.md: explain on a snapshot" {
     echo '#!/bin/sh' >job.sh
     cp "$root/tests/manual/site.yaml" draft.yaml
-    run -0 example docs/commands.md 'slurmgate snapshot' run_script ana
+    run -0 example docs/reference/commands.md 'slurmgate snapshot' run_script ana
     assert_contains "$output" "Accepted: account g200, partitions batch"
 }
 
-@test "doctor.md: a setting that undoes the policy, and a node without the plugin" {
+@test "admin/operations.md: a setting that undoes the policy, and a node without the plugin" {
     cp "$SLURM_CONF" sound.conf
     echo PriorityWeightQOS=0 >>"$SLURM_CONF"
     as root scontrol reconfigure
-    example docs/doctor.md 'up since' session 1 as root
+    example docs/admin/operations.md 'up since' session 1 as root
     cp sound.conf "$SLURM_CONF"
     as root scontrol reconfigure
 
     cp -r "$SANDBOX_CONF_DIR" without
     rm without/plugstack.conf
     SLURM_CONF=$PWD/without/slurm.conf sandbox restart n2
-    example docs/doctor.md '--nodes' session 1 as root
+    example docs/admin/operations.md '--nodes' session 1 as root
     sandbox restart n2
-    assert_documented doctor.md "$(as root slurmgate doctor --json | jq '. + .controller | del(.error)')"
+    assert_documented admin/operations.md "$(as root slurmgate doctor --json | jq '. + .controller | del(.error)')"
 }
 
-@test "accounting.md: apply and install, with Slurm's other settings" {
-    example docs/accounting.md 'DenyOnLimit' save_policy new.yaml
+@test "reference/accounting.md: apply and install, with Slurm's other settings" {
+    example docs/reference/accounting.md 'DenyOnLimit' save_policy new.yaml
     sed '/^default_qos:/d; /^qos:/,+1d; /^version:/d' "$root/tests/manual/site.yaml" >>new.yaml
-    example docs/accounting.md 'slurmgate apply -f new.yaml' save change.sh
+    example docs/reference/accounting.md 'slurmgate apply -f new.yaml' save change.sh
     # On a terminal, since apply asks.
     as root env --chdir "$PWD" script --quiet --return --command 'bash change.sh' /dev/null <<<y
     cmp new.yaml "$SANDBOX_CONF_DIR/slurmgate.yaml"
@@ -54,27 +54,27 @@ paths=(/etc/slurm "${SANDBOX_CONF_DIR-}" /usr/local "${SANDBOX_PREFIX-}" /var/lo
     cp "$SLURM_CONF" sound.conf
     sed -i '/^Include/d' "$SLURM_CONF"
     run -1 as root slurmgate doctor
-    example docs/accounting.md 'Include slurmgate.conf' tee -a "$SLURM_CONF"
+    example docs/reference/accounting.md 'Include slurmgate.conf' tee -a "$SLURM_CONF"
     run -0 as root slurmgate plan
     cp sound.conf "$SLURM_CONF"
     for command in plan apply import; do
-        assert_documented accounting.md "$(as root slurmgate $command --json)"
+        assert_documented reference/accounting.md "$(as root slurmgate $command --json)"
     done
 }
 
-@test "rollout.md: audit mode, and replays of its log and of the accounting" {
-    example docs/rollout.md 'mode: audit' save_policy new.yaml
+@test "admin/from-lua.md: audit mode, and replays of its log and of the accounting" {
+    example docs/admin/from-lua.md 'mode: audit' save_policy new.yaml
     as root slurmgate install "$PWD/new.yaml"
     wait_until as root sh -c "sandbox as ana sbatch --test-only --mem=100M --wrap true; test -s $SANDBOX_LOG_DIR/decisions.jsonl"
     batch COMPLETED --mem=100M --wrap true
     install -m 644 "$SANDBOX_LOG_DIR/decisions.jsonl" .
-    assert_documented rollout.md "$(head -n 1 decisions.jsonl)"
+    assert_documented admin/from-lua.md "$(head -n 1 decisions.jsonl)"
     cp decisions.jsonl decisions.jsonl.1
     gzip <decisions.jsonl >decisions.jsonl.2.gz
-    run -0 example docs/rollout.md 'zcat' run_script ana
+    run -0 example docs/admin/from-lua.md 'zcat' run_script ana
 
-    example docs/rollout.md 'sacct --allusers' run_script ana
+    example docs/admin/from-lua.md 'sacct --allusers' run_script ana
     run -0 ana slurmgate replay -f new.yaml --json history
     assert_equal "$(jq -c '[.requests > 0, .malformed]' <<<"$output")" '[true,0]'
-    assert_documented rollout.md "$output"
+    assert_documented admin/from-lua.md "$output"
 }

@@ -39,48 +39,48 @@ batch_script() {
     batch COMPLETED "$@" job.sh
 }
 
-@test "benchmark.md: a large job, and a bad value" {
+@test "reference/benchmark-options.md: a large job, and a bad value" {
     scratch_has store.squashfs
     program job.sh true
-    run -0 example docs/benchmark.md 'sbatch -N 2000' run_script ana
+    run -0 example docs/reference/benchmark-options.md 'sbatch -N 2000' run_script ana
     assert_field "${output##* }" NumNodes 2000-2000
-    example docs/benchmark.md '20:100K' session '1|255' ana
+    example docs/reference/benchmark-options.md '20:100K' session '1|255' ana
 }
 
-@test "benchmark.md: what steps inherit" {
+@test "reference/benchmark-options.md: what steps inherit" {
     program solver 'echo "solver: cores $(ulimit -c), waits ${SLURM_PMIX_TIMEOUT-}"'
     program postprocess 'echo "postprocess: waits ${SLURM_PMIX_TIMEOUT-as before}"'
-    example docs/benchmark.md './postprocess' batch_script
+    example docs/reference/benchmark-options.md './postprocess' batch_script
     assert_equal "$(without_step_notices log)" "solver: cores 0, waits 300
 solver: cores $(ulimit -Hc), waits 300
 postprocess: waits as before"
 }
 
-@test "benchmark.md: hooks, staging and the report" {
+@test "reference/benchmark-options.md: hooks, staging and the report" {
     program check-nodes 'echo checked'
     program notify 'echo "told $1"'
-    example docs/benchmark.md './check-nodes' batch_script
+    example docs/reference/benchmark-options.md './check-nodes' batch_script
     assert_equal "$(<log)" $'checked\ntold completed'
 
     program solver 'cat "$1"'
     ana sh -c 'echo cells >mesh.h5; mkdir inputs'
-    example docs/benchmark.md 'stage-in=mesh.h5' batch_script -N2
+    example docs/reference/benchmark-options.md 'stage-in=mesh.h5' batch_script -N2
     assert_equal "$(cat "results/$job"/n{1/log.0,2/log.1})" $'cells\ncells'
 
-    example docs/benchmark.md 'gflops=' batch_script
+    example docs/reference/benchmark-options.md 'gflops=' batch_script
     assert_report '[.tags, .metrics]' '[{"case":"small","commit":"4f2a"},{"gflops":812.5}]' "reports/$job.json"
-    assert_documented benchmark.md "$(<"reports/$job.json")"
+    assert_documented reference/benchmark-options.md "$(<"reports/$job.json")"
 }
 
-@test "striping.md: the advice at submission" {
+@test "reference/striping.md: the advice at submission" {
     scratch_has store.squashfs
     program job.sh true
-    example docs/striping.md '$ sbatch -N 2350' session 0 ana
+    example docs/reference/striping.md '$ sbatch -N 2350' session 0 ana
 }
 
-@test "run-day.md: from restriping to the queued runs" {
+@test "user/run-day.md: from restriping to the queued runs" {
     scratch_has python.squashfs store.squashfs
-    example docs/run-day.md 'slurmgate prepare' run_script ana
+    example docs/user/run-day.md 'slurmgate prepare' run_script ana
     assert_migrations 1
 
     as root scontrol create reservation ReservationName=g200 Users=ana StartTime=now+1days \
@@ -88,20 +88,20 @@ postprocess: waits as before"
     program solver 'cp "$1" "$2"'
     program last-rate 'echo 812.5'
     ana touch mesh.h5
-    example docs/run-day.md '#!/bin/bash' ana tee job.sh
-    example docs/run-day.md '--benchmark-dry-run' run_script ana
+    example docs/user/run-day.md '#!/bin/bash' ana tee job.sh
+    example docs/user/run-day.md '--benchmark-dry-run' run_script ana
     assert_report '[.state, .nodes, .metrics.gflops]' '["completed",2,812.5]' reports/*.json
     assert_equal "$(find results -name mesh.h5 | wc -l)" 2
 
-    example docs/run-day.md 'for nodes in' run_script ana
+    example docs/user/run-day.md 'for nodes in' run_script ana
     assert_equal "$(ana squeue --noheader --reservation g200 --sort i --format %D | xargs)" "2000 1000 500 250"
     cancel_all_jobs
     as root scontrol delete ReservationName=g200
 }
 
-@test "ci.md: run follows a job that has to wait" {
+@test "user/ci.md: run follows a job that has to wait" {
     program job.sh 'sleep 3; echo pi is 3.1416'
     start -N4 --exclusive --wrap "until grep -q Resources $BATS_TEST_TMPDIR/said; do sleep 0.2; done"
     wait_for_state "$job" RUNNING
-    example docs/ci.md '$ slurmgate run' session 0 ana
+    example docs/user/ci.md '$ slurmgate run' session 0 ana
 }

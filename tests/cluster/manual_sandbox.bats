@@ -21,25 +21,25 @@ teardown() {
     assert_contains "$output" "partitions pool, qos long"
 }
 
-@test "sandbox.md: a shell, and one command" {
+@test "reference/sandbox.md: a shell, and one command" {
     cp etc/examples/groups.yaml slurmgate.yaml
-    example docs/sandbox.md 'root@sandbox' save block
+    example docs/reference/sandbox.md 'root@sandbox' save block
     sed -n 's/^root@sandbox[^#]*# //p' block >typed
     sed '/^root@sandbox/d; /^\$ /s/$/ <typed/' block | session 0
 
     printf '#!/bin/sh\n' >job.sh
-    run -0 example docs/sandbox.md '--test-only' run_script
+    run -0 example docs/reference/sandbox.md '--test-only' run_script
     assert_contains "$output" "in partition pool"
 }
 
-@test "walkthrough.md: the whole site boots" {
-    run -0 example docs/walkthrough.md 'slurmgate-sandbox' run_script
+@test "admin/walkthrough.md: the whole site boots" {
+    run -0 example docs/admin/walkthrough.md 'slurmgate-sandbox' run_script
 }
 
-@test "cookbook.md: comparing with recorded cases, offline and live" {
+@test "reference/cookbook.md: comparing with recorded cases, offline and live" {
     cp etc/examples/niflheim.yaml policy.yaml
     cp tests/sites/sample.yaml cases.yaml
-    run -0 example docs/cookbook.md '--live' run_script
+    run -0 example docs/reference/cookbook.md '--live' run_script
     assert_equal "$(grep -c "6 agree, 0 disagree" <<<"$output")" 2
 }
 
@@ -53,7 +53,7 @@ assert_lua() {
     assert_field "$(submit ana --hold --job-name "$1" "${@:4}" --wrap true)" "$2" "$3"
 }
 
-@test "cookbook.md: the Lua does what the policy beside it replaces" {
+@test "reference/cookbook.md: the Lua does what the policy beside it replaces" {
     cat >job_submit.lua <<'END'
 recipes = {}
 cpus, mem, chosen, total = 60, 1, {}, 0
@@ -64,13 +64,13 @@ function slurm_job_submit(job_desc)
     return verdict or slurm.SUCCESS
 end
 END
-    example docs/cookbook.md 'tres_per_node' lua gpu
-    example docs/cookbook.md 'pn_min_memory' lua fill
-    example docs/cookbook.md '10080' lua qos
-    example docs/cookbook.md 'table.concat' lua table
-    example docs/cookbook.md 'work_dir' lua directory
-    example docs/cookbook.md 'gmatch' lua licences
-    example docs/cookbook.md 'function slurm_job_modify' tee -a job_submit.lua
+    example docs/reference/cookbook.md 'tres_per_node' lua gpu
+    example docs/reference/cookbook.md 'pn_min_memory' lua fill
+    example docs/reference/cookbook.md '10080' lua qos
+    example docs/reference/cookbook.md 'table.concat' lua table
+    example docs/reference/cookbook.md 'work_dir' lua directory
+    example docs/reference/cookbook.md 'gmatch' lua licences
+    example docs/reference/cookbook.md 'function slurm_job_modify' tee -a job_submit.lua
     start_sandbox --no-accounting --user ana --node 'n1 Features=tmp01 Gres=gpu:1' --conf Licenses=matlab:9 \
         --conf 'PartitionName=main Nodes=ALL Default=YES' --conf 'PartitionName=gpu Nodes=ALL'
     cp job_submit.lua "$SANDBOX_CONF_DIR"

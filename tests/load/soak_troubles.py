@@ -12,7 +12,7 @@ outage = threading.Lock()
 
 
 def fatal_during_reconfigure(cluster: Cluster) -> list[contextlib.AbstractContextManager[bool]]:
-    """Locks out what this Slurm dies of, with or without a plugin: see docs/releases.md."""
+    """Locks out what this Slurm dies of, with or without a plugin: see docs/reference/releases.md."""
     if (23, 11, 0) <= cluster.version < (24, 11, 6):
         return [outage]
     if cluster.version[:2] == (25, 5):

@@ -97,7 +97,7 @@ has_jobs() { [[ $(as root squeue --noheader | wc -l) == "$1" ]]; }
 
 @test "the manual's pipeline runs, with its fixture, and is recorded" {
     as root scontrol create PartitionName=normal Nodes=ALL
-    example docs/ci.md 'include:' save "$project/.gitlab-ci.yml"
+    example docs/user/ci.md 'include:' save "$project/.gitlab-ci.yml"
     install /dev/stdin "$BATS_FILE_TMPDIR/bin/module" <<<$'#!/bin/sh\necho "module: $*"'
     run -0 pipeline
     assert_contains "$output" "module: load jube"

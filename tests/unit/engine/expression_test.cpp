@@ -247,7 +247,7 @@ TEST(DataFile, ReadsAsPeopleSaveIt) {
 
 TEST(Manual, ListsEveryJobFieldAsTheTableHasIt) {
     const auto manual =
-        read_file(SLURMGATE_SOURCE_DIR "/docs/expressions.md", max_file_size).value_or("");
+        read_file(SLURMGATE_SOURCE_DIR "/docs/reference/expressions.md", max_file_size).value_or("");
     std::string table;
     for (const auto& field : job_fields()) {
         table += fmt::format("| `{}` | {} | {} | {}{}{} |\n", field.name, field.type.name(),
