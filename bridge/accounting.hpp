@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "bridge/memory.hpp"
-#include "common/facts/facts.hpp"
+#include "common/job/facts.hpp"
 
 // The controller's copy of the accounting database as facts.
 namespace slurmgate::bridge {

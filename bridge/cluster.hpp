@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "common/facts/facts.hpp"
+#include "common/job/facts.hpp"
 
 // Partitions, nodes, reservations and jobs as facts. The plugin and the command get the same
 // messages, one from the controller's packers and the other by RPC, and both read them here.

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/facts/facts.hpp"
+#include "common/job/facts.hpp"
 
 namespace slurmgate::bridge {
 

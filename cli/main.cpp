@@ -5,8 +5,8 @@
 #include <CLI/CLI.hpp>
 #include <cstdlib>
 
-#include "cli/cluster/libslurm.hpp"
-#include "cli/commands.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/slurm/libslurm.hpp"
 
 namespace slurmgate {
 namespace {

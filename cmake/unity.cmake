@@ -4,11 +4,11 @@
 set(compiled_alone
     "common/base/calendar.cpp"  # these two would bring their libraries into the SPANK plugins
     "common/base/json.cpp"
-    "cli/doctor/"       # each has its own `topic`
-    "cli/report.cpp"    # these open a namespace
-    "cli/run.cpp"
-    "spank/entry.cpp"
-    "spank/pbs.cpp"
+    "cli/commands/doctor/"       # each has its own `topic`
+    "cli/commands/report/report.cpp"    # these open a namespace
+    "cli/commands/run/run.cpp"
+    "spank/benchmark/entry.cpp"
+    "spank/pbs/entry.cpp"
     "spank/stage/main.cpp")
 list(JOIN compiled_alone "|" compiled_alone)
 

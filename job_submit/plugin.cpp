@@ -7,8 +7,8 @@
 
 #include "bridge/memory.hpp"
 #include "job_submit/controller/release.hpp"
-#include "job_submit/gate.hpp"
-#include "job_submit/log.hpp"
+#include "job_submit/daemon/log.hpp"
+#include "job_submit/submit_plugin.hpp"
 
 namespace slurmgate {
 namespace {

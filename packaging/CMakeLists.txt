@@ -33,11 +33,10 @@ endfunction()
 set(etc ${PROJECT_SOURCE_DIR}/etc)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME command)
-slurmgate_place_scripts(PROGRAMS ${SLURMGATE_BIN_DIR} ${etc}/gitlab/slurmgate-ci)
+slurmgate_place_scripts(PROGRAMS ${SLURMGATE_BIN_DIR} ${PROJECT_SOURCE_DIR}/tools/ci/slurmgate-ci)
 slurmgate_man_pages(slurmgate.1 slurmgate-ci.1 slurmgate.yaml.5)
 install(DIRECTORY ${etc}/ DESTINATION ${SLURMGATE_DATA_DIR}
     PATTERN completions EXCLUDE
-    PATTERN slurmgate-ci EXCLUDE
     PATTERN *.sbatch PERMISSIONS
         OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 install(FILES ${etc}/completions/slurmgate.bash DESTINATION share/bash-completion/completions RENAME slurmgate)
@@ -63,10 +62,10 @@ slurmgate_man_pages(spank_benchmark.8 spank_pbs_extras.8)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME sandbox)
 slurmgate_man_pages(slurmgate-sandbox.8)
-file(GLOB sandbox_parts CONFIGURE_DEPENDS sandbox/*.bash)
-slurmgate_place_scripts(PROGRAMS ${SLURMGATE_BIN_DIR} sandbox/slurmgate-sandbox)
-slurmgate_place_scripts(PROGRAMS ${SLURMGATE_LIBEXEC_DIR}/sandbox sandbox/init sandbox/control)
+file(GLOB sandbox_parts CONFIGURE_DEPENDS ../tools/sandbox/*.bash)
+slurmgate_place_scripts(PROGRAMS ${SLURMGATE_BIN_DIR} ../tools/sandbox/slurmgate-sandbox)
+slurmgate_place_scripts(PROGRAMS ${SLURMGATE_LIBEXEC_DIR}/sandbox ../tools/sandbox/init ../tools/sandbox/control)
 slurmgate_place_scripts(FILES ${SLURMGATE_LIBEXEC_DIR}/sandbox ${sandbox_parts})
 set(built_for ${PROJECT_BINARY_DIR}/${SLURMGATE_LIBEXEC_DIR}/sandbox/slurm.bash)
-configure_file(sandbox/slurm.bash.in ${built_for} @ONLY)
+configure_file(../tools/sandbox/slurm.bash.in ${built_for} @ONLY)
 install(FILES ${built_for} DESTINATION ${SLURMGATE_LIBEXEC_DIR}/sandbox)

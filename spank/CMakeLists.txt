@@ -7,7 +7,8 @@ target_link_libraries(slurmgate_own_runtime PUBLIC fmt::fmt)
 target_link_options(slurmgate_own_runtime INTERFACE -static-libstdc++ -static-libgcc)
 
 add_library(spank_benchmark MODULE
-    core_limit.cpp entry.cpp node_side.cpp stage_call.cpp submit_side.cpp supervision.cpp)
+    benchmark/core_limit.cpp benchmark/entry.cpp benchmark/node_side.cpp benchmark/stage_call.cpp
+    benchmark/submit_side.cpp benchmark/supervision.cpp)
 target_link_libraries(spank_benchmark
     PRIVATE slurmgate_own_runtime slurmgate_benchmark slurm::headers ${CMAKE_DL_LIBS})
 file(RELATIVE_PATH stage_from_plugin
@@ -20,7 +21,7 @@ set_target_properties(spank_benchmark PROPERTIES LINK_DEPENDS ${exports})
 slurmgate_place(spank_benchmark ${SLURMGATE_PLUGIN_DIR})
 
 # Takes two files of the engine, and none of its libraries.
-add_library(spank_pbs_extras MODULE pbs.cpp ../common/pbs/script.cpp ../common/request/words.cpp)
+add_library(spank_pbs_extras MODULE pbs/entry.cpp ../common/script/pbs_directives.cpp ../common/script/words.cpp)
 target_link_libraries(spank_pbs_extras PRIVATE slurmgate_own_runtime slurmgate_base slurm::headers)
 target_link_options(spank_pbs_extras PRIVATE LINKER:--version-script=${exports})
 set_target_properties(spank_pbs_extras PROPERTIES LINK_DEPENDS ${exports})

@@ -4,7 +4,7 @@
 
 #include <cerrno>
 
-#include "cli/cluster/libslurm.hpp"
+#include "cli/slurm/libslurm.hpp"
 
 namespace slurmgate {
 namespace {

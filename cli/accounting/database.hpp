@@ -9,7 +9,7 @@
 
 #include "cli/accounting/codec.hpp"
 #include "cli/accounting/state.hpp"
-#include "cli/cluster/slurm_conf.hpp"
+#include "cli/slurm/slurm_conf.hpp"
 
 namespace slurmgate {
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/accounting/reconciler.hpp"
 
-#include "cli/accounting/stages.hpp"
+#include "cli/accounting/batches.hpp"
 #include "cli/accounting/wanted.hpp"
 
 namespace slurmgate {

@@ -3,9 +3,9 @@
 #include <cerrno>
 #include <set>
 
+#include "cli/accounting/batches.hpp"
 #include "cli/accounting/database.hpp"
-#include "cli/accounting/stages.hpp"
-#include "cli/cluster/libslurm.hpp"
+#include "cli/slurm/libslurm.hpp"
 
 namespace slurmgate {
 namespace {

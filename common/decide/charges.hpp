@@ -4,7 +4,7 @@
 // What jobs cost, and which banks and budgets pay for them.
 #include <array>
 
-#include "common/facts/facts.hpp"
+#include "common/job/facts.hpp"
 #include "common/job/footprint.hpp"
 #include "common/policy/policy.hpp"
 

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "common/decide/refusal.hpp"
-#include "common/facts/facts.hpp"
+#include "common/job/facts.hpp"
 #include "common/job/job.hpp"
 #include "common/policy/policy.hpp"
+#include "common/policy/refusal.hpp"
 
 namespace slurmgate {
 

@@ -3,9 +3,9 @@
 
 #include <optional>
 
-#include "common/decide/refusal.hpp"
 #include "common/job/fields.hpp"
 #include "common/policy/policy.hpp"
+#include "common/policy/refusal.hpp"
 
 namespace slurmgate {
 

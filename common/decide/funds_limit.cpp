@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Banks and budgets refuse at submission what Slurm would leave pending for ever.
 #include "common/decide/charges.hpp"
-#include "common/decide/scene.hpp"
+#include "common/decide/evaluation.hpp"
 #include "common/job/geometry.hpp"
 #include "common/policy/site_index.hpp"
 

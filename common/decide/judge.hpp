@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "common/decide/scene.hpp"
+#include "common/decide/evaluation.hpp"
 
 // What the judging of a submission and of an update have in common.
 namespace slurmgate {

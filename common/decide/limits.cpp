@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <array>
 
+#include "common/decide/evaluation.hpp"
 #include "common/decide/fit.hpp"
-#include "common/decide/scene.hpp"
 #include "common/job/defaults.hpp"
 #include "common/job/geometry.hpp"
 #include "common/policy/site_index.hpp"

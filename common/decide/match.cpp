@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A rule's `match`: the partitions that fit and meet its requirements, the best first.
+#include "common/decide/evaluation.hpp"
 #include "common/decide/fit.hpp"
-#include "common/decide/scene.hpp"
 
 namespace slurmgate {
 namespace {

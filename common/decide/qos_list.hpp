@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "common/decide/scene.hpp"
+#include "common/decide/evaluation.hpp"
 
 namespace slurmgate {
 

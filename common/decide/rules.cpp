@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/decide/scene.hpp"
+#include "common/decide/evaluation.hpp"
 
 namespace slurmgate {
 namespace {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // A job that names one of the policy's reservations goes to its current or next slot.
 #include "common/decide/charges.hpp"
-#include "common/decide/scene.hpp"
+#include "common/decide/evaluation.hpp"
 #include "common/job/defaults.hpp"
 #include "common/policy/site_index.hpp"
 

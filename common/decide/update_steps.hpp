@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/facts/facts.hpp"
+#include "common/job/facts.hpp"
 #include "common/job/job.hpp"
 
 // Slurm applies an update in steps, and when one fails it keeps those before it.

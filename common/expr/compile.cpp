@@ -3,7 +3,7 @@
 
 #include "common/expr/checker.hpp"
 #include "common/yaml/section.hpp"
-#include "common/yaml/slips.hpp"
+#include "common/yaml/syntax_hints.hpp"
 
 namespace slurmgate::expr {
 namespace {

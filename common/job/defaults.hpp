@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include "common/facts/facts.hpp"
+#include "common/job/facts.hpp"
 #include "common/job/job.hpp"
 
 // What Slurm would use where a request is silent; empty where that is unknown.

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "common/expr/type.hpp"
-#include "common/facts/facts.hpp"
+#include "common/job/facts.hpp"
 #include "common/job/job.hpp"
 
 namespace slurmgate {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include "common/facts/facts.hpp"
+#include "common/job/facts.hpp"
 #include "common/job/job.hpp"
 
 // What a request takes of real nodes.

@@ -128,7 +128,7 @@ struct Job {
     std::optional<bool> benchmark;
     std::optional<PbsRequest> pbs;
 
-    // Texts from here on are in the one spelling that `common/request/spellings.hpp` gives them.
+    // Texts from here on are in the one spelling that `common/job/spellings.hpp` gives them.
     std::optional<Count> core_spec;
     std::optional<Count> thread_spec;
     std::optional<Count> switches;

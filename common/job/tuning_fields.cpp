@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "common/job/field_kinds.hpp"
-#include "common/request/spellings.hpp"
+#include "common/job/spellings.hpp"
 
 namespace slurmgate {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "common/base/result.hpp"
 #include "common/job/job.hpp"
-#include "common/pbs/script.hpp"
+#include "common/script/pbs_directives.hpp"
 
 namespace slurmgate::pbs {
 

@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "common/job/canonical.hpp"
 #include "common/pbs/layout.hpp"
-#include "common/request/canonical.hpp"
 
 namespace slurmgate::pbs {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "common/base/calendar.hpp"
 #include "common/base/diagnostic.hpp"
+#include "common/load/sources.hpp"
 #include "common/policy/site.hpp"
-#include "common/policy/sources.hpp"
 
 namespace slurmgate {
 

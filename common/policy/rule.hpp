@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "common/base/diagnostic.hpp"
-#include "common/decide/refusal.hpp"
 #include "common/expr/expression.hpp"
 #include "common/job/fields.hpp"
-#include "common/policy/outline.hpp"
+#include "common/policy/condition_summary.hpp"
+#include "common/policy/refusal.hpp"
 
 namespace slurmgate {
 

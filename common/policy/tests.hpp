@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "common/facts/description.hpp"
 #include "common/job/fields.hpp"
+#include "common/policy/cluster_description.hpp"
 
 namespace slurmgate {
 

@@ -7,7 +7,7 @@
 
 #include "common/base/json.hpp"
 #include "common/decide/decide.hpp"
-#include "common/facts/description.hpp"
+#include "common/policy/cluster_description.hpp"
 
 // A line of the decision log, which docs/admin/from-lua.md describes.
 namespace slurmgate {

@@ -12,7 +12,7 @@
 
 #include "common/base/text.hpp"
 #include "common/yaml/node.hpp"
-#include "common/yaml/slips.hpp"
+#include "common/yaml/syntax_hints.hpp"
 
 namespace slurmgate::yaml {
 namespace {

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "common/yaml/slips.hpp"
+#include "common/yaml/syntax_hints.hpp"
 
 namespace slurmgate::yaml {
 namespace {

@@ -8,7 +8,7 @@
 #include <memory>
 #include <mutex>
 
-#include "common/facts/facts.hpp"
+#include "common/job/facts.hpp"
 
 namespace slurmgate::controller {
 

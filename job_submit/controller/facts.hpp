@@ -8,9 +8,9 @@
 #include "bridge/release.hpp"
 #include "common/policy/policy.hpp"
 #include "job_submit/controller/accounts.hpp"
+#include "job_submit/controller/queued_charges.hpp"
 #include "job_submit/controller/shared_fact.hpp"
-#include "job_submit/ledger.hpp"
-#include "job_submit/name_cache.hpp"
+#include "job_submit/directory/name_cache.hpp"
 
 namespace slurmgate::controller {
 

@@ -3,7 +3,7 @@
 
 #include <dlfcn.h>
 
-#include "common/facts/facts.hpp"
+#include "common/job/facts.hpp"
 
 namespace slurmgate::controller {
 namespace {

@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "common/base/files.hpp"
-#include "job_submit/reload/bundle.hpp"
+#include "job_submit/reload/policy_archive.hpp"
 
 namespace slurmgate {
 namespace {

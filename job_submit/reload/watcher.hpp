@@ -10,9 +10,9 @@
 #include <mutex>
 #include <string>
 
-#include "common/policy/load_status.hpp"
+#include "common/load/load_status.hpp"
 #include "common/policy/policy.hpp"
-#include "job_submit/log.hpp"
+#include "job_submit/daemon/log.hpp"
 
 namespace slurmgate {
 

@@ -59,7 +59,7 @@ own_options_of() {
 
 @test "slurmgate-ci(1) has just the variables that it reads" {
     assert_equal "$(page slurmgate-ci.1 | grep -oP 'SLURMGATE_CI_\w+' | sort -u)" \
-        "$(grep -oP 'SLURMGATE_CI_\w+' "$root/etc/gitlab/slurmgate-ci" | sort -u)"
+        "$(grep -oP 'SLURMGATE_CI_\w+' "$root/tools/ci/slurmgate-ci" | sort -u)"
 }
 
 @test "slurmgate.yaml(5) has every section and setting" {

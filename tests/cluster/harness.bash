@@ -50,7 +50,7 @@ WAIT_TIMEOUT=${WAIT_TIMEOUT:-90}
 
 # The tests of the packages begin with no build, and take Debian's Slurm.
 built_for=$SLURMGATE_BUILD/libexec/slurmgate/sandbox/slurm.bash
-# shellcheck source=packaging/sandbox/slurm.bash.in
+# shellcheck source=tools/sandbox/slurm.bash.in
 [[ ! -e $built_for ]] || source "$built_for"
 SLURM_HEADERS=$slurm_prefix/include
 load ../cluster/mpi

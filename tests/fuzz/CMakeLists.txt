@@ -2,7 +2,7 @@
 option(SLURMGATE_FUZZ "Build the libFuzzer program; tests/fuzz/run sets the flags that it needs" OFF)
 
 add_library(slurmgate_fuzz STATIC parsers.cpp policies.cpp requests.cpp records.cpp values.cpp
-                                  ${PROJECT_SOURCE_DIR}/job_submit/reload/bundle.cpp)
+                                  ${PROJECT_SOURCE_DIR}/job_submit/reload/policy_archive.cpp)
 target_link_libraries(slurmgate_fuzz PUBLIC slurmgate_cli)
 target_compile_definitions(slurmgate_fuzz PUBLIC SLURMGATE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Optimising the checks only slows the build.

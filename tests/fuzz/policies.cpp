@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Policies, cluster files and expressions. What loads is also used.
 #include "cli/accounting/wanted.hpp"
-#include "cli/cluster/fragment.hpp"
-#include "cli/test_runner.hpp"
+#include "cli/commands/test/runner.hpp"
+#include "cli/slurm/generated_conf.hpp"
 #include "common/decide/trace.hpp"
 #include "tests/fuzz/parsers.hpp"
 #include "tests/fuzz/sites.hpp"
-#include "tests/unit/engine/policy_text.hpp"
+#include "tests/unit/common/policy_text.hpp"
 
 namespace slurmgate::fuzz {
 namespace {

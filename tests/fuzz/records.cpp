@@ -2,17 +2,17 @@
 // What programs write: logs, reports, Slurm's files and the output of commands.
 #include <cmath>
 
-#include "cli/cluster/fragment.hpp"
-#include "cli/cluster/plugstack.hpp"
-#include "cli/replay_judge.hpp"
-#include "cli/replay_sacct.hpp"
-#include "cli/report/csv.hpp"
-#include "cli/report/page.hpp"
-#include "cli/report/sheets.hpp"
+#include "cli/commands/replay/judge.hpp"
+#include "cli/commands/replay/sacct.hpp"
+#include "cli/commands/report/csv.hpp"
+#include "cli/commands/report/page.hpp"
+#include "cli/commands/report/sheets.hpp"
+#include "cli/slurm/generated_conf.hpp"
+#include "cli/slurm/plugstack.hpp"
 #include "common/benchmark/metrics.hpp"
 #include "common/images/lfs.hpp"
-#include "common/policy/load_status.hpp"
-#include "job_submit/reload/bundle.hpp"
+#include "common/load/load_status.hpp"
+#include "job_submit/reload/policy_archive.hpp"
 #include "tests/fuzz/parsers.hpp"
 #include "tests/fuzz/sites.hpp"
 

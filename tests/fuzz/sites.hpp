@@ -6,14 +6,14 @@
 #include <set>
 
 #include "common/base/files.hpp"
+#include "common/client/submission.hpp"
+#include "common/client/update.hpp"
 #include "common/decide/decide.hpp"
-#include "common/facts/offline_facts.hpp"
+#include "common/load/offline_facts.hpp"
 #include "common/policy/policy.hpp"
 #include "common/policy/tests.hpp"
 #include "common/record/log_entry.hpp"
-#include "common/request/submission.hpp"
-#include "common/request/update.hpp"
-#include "common/request/words.hpp"
+#include "common/script/words.hpp"
 
 namespace slurmgate::fuzz {
 

@@ -10,7 +10,7 @@ export COMMAND_TIMEOUT=300
 
 setup_file() {
     [[ -x $TOOLS/node_modules/.bin/gitlab-ci-local ]] || fail "run this with: sudo tests/run --slow"
-    install -D -t "$BATS_FILE_TMPDIR/bin" "$TEMPLATES/slurmgate-ci" "$BATS_TEST_DIRNAME/pipeline/git_server.py"
+    install -D -t "$BATS_FILE_TMPDIR/bin" "$BATS_TEST_DIRNAME"/{../../tools/ci/slurmgate-ci,pipeline/git_server.py}
     export PATH=$BATS_FILE_TMPDIR/bin:$TOOLS/node_modules/.bin:/usr/bin:/bin:$PATH
     start_sandbox --no-accounting --user ana --user forge \
         --conf 'PartitionName=main Nodes=ALL' --conf 'PartitionName=other Nodes=ALL Default=YES'

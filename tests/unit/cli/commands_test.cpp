@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // What the subcommands do to files that are not theirs.
-#include "cli/commands.hpp"
+#include "cli/commands/commands.hpp"
 
 #include <gtest/gtest.h>
 #include <sys/stat.h>
@@ -12,7 +12,7 @@
 
 #include "common/base/directory.hpp"
 #include "common/base/files.hpp"
-#include "common/policy/sources.hpp"
+#include "common/load/sources.hpp"
 
 namespace slurmgate {
 namespace {

@@ -7,10 +7,10 @@
 #include <future>
 #include <thread>
 
-#include "common/facts/facts.hpp"
-#include "job_submit/background.hpp"
+#include "common/job/facts.hpp"
 #include "job_submit/controller/shared_fact.hpp"
-#include "job_submit/name_cache.hpp"
+#include "job_submit/daemon/background.hpp"
+#include "job_submit/directory/name_cache.hpp"
 
 namespace slurmgate {
 namespace {

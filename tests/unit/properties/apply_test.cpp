@@ -2,7 +2,7 @@
 // tests/cluster/properties.bats asks the same of a real slurmdbd.
 #include "cli/accounting/prune.hpp"
 #include "cli/accounting/wanted.hpp"
-#include "tests/unit/engine/policy_text.hpp"
+#include "tests/unit/common/policy_text.hpp"
 #include "tests/unit/properties/dice.hpp"
 
 namespace slurmgate {

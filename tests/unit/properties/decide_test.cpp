@@ -5,7 +5,7 @@
 #include "common/decide/trace.hpp"
 #include "common/job/defaults.hpp"
 #include "tests/fuzz/sites.hpp"
-#include "tests/unit/engine/policy_text.hpp"
+#include "tests/unit/common/policy_text.hpp"
 #include "tests/unit/properties/dice.hpp"
 
 namespace slurmgate {

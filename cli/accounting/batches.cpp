@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/accounting/batches.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "bridge/release.hpp"
+
+namespace slurmgate {
+namespace {
+
+/// slurmdbd looks for a preemption loop among the committed lists. So when preemption is turned
+/// around, the old victims have to be let go in an earlier transaction.
+Changes victims_to_release(const Changes& changes, const Snapshot& snapshot) {
+    Records coming;
+    Changes releases;
+    for (const auto& change : changes) {
+        for (const auto& [key, before, after] : change.edits) {
+            if (key != setting::preempt) continue;
+            coming[change.record][key] = after;
+            const auto staying = split(after);
+            auto kept = split(before);
+            if (std::erase_if(kept, [&](const auto& name) { return !contains(staying, name); }) >
+                0) {
+                releases.push_back({change.record, false, {{key, before, list_value(kept)}}});
+            }
+        }
+    }
+    return preemption_loop({&snapshot.records, &coming}).empty() ? Changes() : releases;
+}
+
+/// slurmdbd looks a DefaultQOS or a victim up in its cache, which has only committed QOS, and sizes
+/// its bit strings by that cache. Newer releases put an association's list into such a string too.
+bool needs_committed_qos(const std::string& key) {
+    return key == setting::default_qos || key == setting::preempt ||
+           (release::checks_qos_lists && key == setting::qos);
+}
+
+/// None of it affects a job: the QOS are empty, and open to nobody.
+Stage groundwork(const Changes& changes, const Snapshot& snapshot) {
+    Stage stage{.adds_cluster = !snapshot.has_cluster};
+    Names qos;
+    for (const auto& change : changes) {
+        for (const auto& [key, before, after] : change.edits) {
+            const auto tres = tres_of(key);
+            if (!tres.empty() && !snapshot.numbering.tres.contains(tres))
+                add_once(stage.tres, tres);
+            if (!needs_committed_qos(key)) continue;
+            for (const auto& name : qos_named_in({{key, after}})) {
+                if (!snapshot.numbering.qos.contains(name)) add_once(qos, name);
+            }
+        }
+    }
+    stage.changes = victims_to_release(changes, snapshot);
+    for (const auto& name : qos) stage.changes.push_back({RecordId::of_qos(name), true});
+    return stage;
+}
+
+}  // namespace
+
+std::vector<Changes> accounts_by_depth(const Changes& changes, const Snapshot& snapshot) {
+    Records coming;
+    for (const auto& change : changes) {
+        for (const auto& [key, before, after] : change.edits) {
+            if (key == setting::parent) coming[change.record][key] = after;
+        }
+    }
+    std::map<int, Changes> levels;
+    for (const auto& change : changes) {
+        if (change.record.kind == RecordId::Kind::account)
+            levels[depth_of(change.record.name, {&snapshot.records, &coming})].push_back(change);
+    }
+    std::vector<Changes> ordered;
+    ordered.reserve(levels.size());
+    for (auto& [depth, level] : levels) ordered.push_back(std::move(level));
+    return ordered;
+}
+
+Stage next_stage(const Changes& changes, const Snapshot& snapshot) {
+    Stage stage = groundwork(changes, snapshot);
+    if (stage.adds_cluster || !stage.tres.empty() || !stage.changes.empty()) return stage;
+
+    const auto is_move = [](const Edit& edit) { return edit.key == setting::parent; };
+    for (auto change : changes) {
+        if (!change.is_new) std::erase_if(change.edits, is_move);
+        if (change.is_removal) {
+            stage.removals.push_back(change);
+        } else if (change.is_new || !change.edits.empty()) {
+            stage.changes.push_back(change);
+        }
+    }
+    // After a move, slurmdbd queues a copy of the whole tree for slurmctld, which may then win over
+    // later steps. So a move ends its transaction.
+    stage.is_last = true;
+    for (const auto& level : accounts_by_depth(changes, snapshot)) {
+        for (const auto& change : level) {
+            const auto move = std::find_if(change.edits.begin(), change.edits.end(), is_move);
+            if (change.is_new || move == change.edits.end()) continue;
+            if (stage.moves.empty() || stage.moves[0].edits[0].after == move->after) {
+                stage.moves.push_back({change.record, false, {*move}});
+            } else {
+                stage.is_last = false;
+            }
+        }
+    }
+    if (!stage.moves.empty() && !stage.removals.empty()) {
+        stage.removals.clear();
+        stage.is_last = false;
+    }
+    return stage;
+}
+
+}  // namespace slurmgate

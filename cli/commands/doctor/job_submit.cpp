@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <unistd.h>
+
+#include <cerrno>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "cli/commands/doctor/checks.hpp"
+#include "cli/slurm/installation.hpp"
+#include "common/base/files.hpp"
+#include "common/load/load_status.hpp"
+#include "common/policy/policy.hpp"
+
+namespace slurmgate::doctor {
+namespace {
+
+constexpr std::string_view topic = "job_submit";
+constexpr std::size_t max_status_size = std::size_t{1024} * 1024;
+
+Names plugins_in(const std::string& setting) {
+    return split(replace_all(setting, "job_submit/", ""));
+}
+
+void examine_order(const Patient& patient, Report& report) {
+    // An audit goes first, to see requests as they were typed.
+    if (patient.policy && patient.policy->settings.mode == Mode::audit) return;
+    const auto plugins = plugins_in(patient.setting("JobSubmitPlugins"));
+    const auto ours = std::find(plugins.rbegin(), plugins.rend(), "slurmgate").base();
+    if (ours == plugins.begin() || ours == plugins.end()) return;
+    report.problem(topic,
+                   fmt::format("{} runs after slurmgate, and can undo what the policy decided",
+                               join(Names(ours, plugins.end()))),
+                   fmt::format("put slurmgate last in JobSubmitPlugins {}",
+                               patient.where("JobSubmitPlugins")));
+}
+
+void examine_audit(const Policy& policy, Report& report) {
+    if (policy.settings.mode == Mode::audit)
+        report.note(topic, "the policy is in audit mode, so it changes and refuses no job");
+    const std::string& log = policy.settings.log;
+    if (log.empty() || access(log.c_str(), F_OK) == 0 || errno != ENOENT) return;
+    const std::string directory = log.substr(0, log.rfind('/') + 1);
+    const auto fix =
+        fmt::format("on the controller, make {} and let SlurmUser write there", directory);
+    if (access(directory.c_str(), F_OK) == 0) {
+        report.note(topic, fmt::format("nothing has been written to {} yet", log),
+                    "if jobs have come: " + fix);
+    } else {
+        report.problem(
+            topic, fmt::format("the decision log's directory {} does not exist", directory), fix);
+    }
+}
+
+/// Returns the state, as --json names it.
+const char* examine_policy_in_force(const Patient& patient, const LoadStatus& status,
+                                    Report& report) {
+    const TimeZone zone = patient.policy ? patient.policy->settings.timezone : TimeZone();
+    const auto which =
+        fmt::format("digest {}, loaded {}", status.digest, zone.to_text(status.loaded));
+    const auto correct =
+        fmt::format("correct {}; the controller reads it again by itself", status.policy_path);
+    if (status.digest.empty()) {
+        report.problem(
+            topic, "loaded, but with no policy, so only root may submit: " + status.error, correct);
+        return "no_policy";
+    }
+    if (!status.error.empty()) {
+        report.problem(
+            topic,
+            fmt::format("loaded, but runs on its last good copy ({}): {}", which, status.error),
+            correct);
+        return "last_good_copy";
+    }
+    const auto loaded = fmt::format("loaded, with {} ({})", status.policy_path, which);
+    std::error_code missing;
+    if (status.digest == patient.digest) {
+        report.ok(topic, loaded + ", which is the file on disk");
+    } else {
+        report.problem(
+            topic, fmt::format("{}, which differs from {} on disk", loaded, patient.policy_path),
+            std::filesystem::equivalent(patient.policy_path, status.policy_path, missing)
+                ? "an edit takes up to 3 seconds; if this stays, see slurmctld's log"
+                : "run: slurmgate install " + patient.policy_path);
+    }
+    return "loaded";
+}
+
+/// Returns the members of `controller` for --json.
+Json examine_status(const Patient& patient, const RunningController& controller, Report& report) {
+    const auto state = [](const char* name) { return Json::object({{"state", name}}); };
+    if (!contains(plugins_in(patient.setting("JobSubmitPlugins")), "slurmgate")) {
+        report.problem(topic, "not loaded, so no job is judged",
+                       contains(plugins_in(patient.configured("JobSubmitPlugins")), "slurmgate")
+                           ? "restart slurmctld"
+                           : "add slurmgate to JobSubmitPlugins, as 'slurmgate apply' does");
+        return state("not_loaded");
+    }
+    const auto directory = patient.setting("StateSaveLocation");
+    // Slurm's own file tells the real directory from an empty one on another machine.
+    if (access((directory + "/clustername").c_str(), F_OK) != 0) {
+        report.note(
+            topic,
+            fmt::format("slurmctld lists the plugin, but its status in {} cannot be read from here",
+                        directory),
+            "to see which policy is in force, run doctor as root on the controller");
+        return state("unknown");
+    }
+    auto status = read_file(fmt::format("{}/{}", directory, LoadStatus::file_name), max_status_size)
+                      .and_then(LoadStatus::parse);
+    if (status && status->started < controller.booted)
+        status = failure("{} is from an earlier slurmctld", LoadStatus::file_name);
+    if (!status) {
+        report.problem(topic,
+                       "slurmctld lists the plugin, but it has not reported: " + status.error(),
+                       "see slurmctld's log, then restart it");
+        return state("unknown");
+    }
+    if (status->version != SLURMGATE_VERSION) {
+        report.problem(topic,
+                       fmt::format("slurmctld runs slurmgate {}, and this is {}", status->version,
+                                   SLURMGATE_VERSION),
+                       "install one version on all machines, then restart slurmctld");
+    }
+    const bool has_policy = !status->digest.empty();
+    return state(examine_policy_in_force(patient, *status, report))
+        .set("policy", status->policy_path)
+        .set("digest", has_policy ? Json(status->digest) : Json())
+        .set("loaded", has_policy ? Json(status->loaded.time_since_epoch().count()) : Json())
+        .set("error", status->error.empty() ? Json() : Json(status->error))
+        .set("matches_disk", has_policy && status->digest == patient.digest);
+}
+
+}  // namespace
+
+void examine_job_submit(const Patient& patient, Report& report) {
+    if (const auto path = patient.find_plugin(Installation::job_submit_plugin); !path.empty()) {
+        examine_plugin_file(patient, path, topic, report);
+    } else {
+        report.problem(
+            topic,
+            fmt::format("{} is in no directory of PluginDir, so slurmctld cannot start with it",
+                        Installation::job_submit_plugin),
+            fmt::format(
+                "on the controller, install slurmgate-controller and add {} to PluginDir {}",
+                this_installation().plugin_dir, patient.where("PluginDir")));
+    }
+    report.set("controller", patient.controller
+                                 ? examine_status(patient, *patient.controller, report)
+                                 : Json::object({{"state", "down"}}));
+    examine_order(patient, report);
+    if (patient.policy) examine_audit(*patient.policy, report);
+}
+
+}  // namespace slurmgate::doctor

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Settings of Slurm's under which a policy is accepted and then does nothing.
+#include <algorithm>
+#include <map>
+
+#include "cli/commands/doctor/checks.hpp"
+#include "cli/slurm/generated_conf.hpp"
+#include "cli/slurm/installation.hpp"
+#include "common/policy/policy.hpp"
+#include "common/policy/rule.hpp"
+#include "common/policy/site_index.hpp"
+
+namespace slurmgate::doctor {
+namespace {
+
+constexpr std::string_view topic = "settings";
+
+std::string loss_without(const Requirement& requirement) {
+    static const std::map<std::string, std::string> losses{
+        {"AccountingStorageEnforce", "accounts, limits and banks are not all enforced"},
+        {"AccountingStorageTRES", "GPUs are not counted"},
+        {"PriorityType", "priorities and shares do nothing, and no usage is charged"},
+        {"PriorityWeightQOS", "the QOS priorities do nothing"},
+        {"PriorityWeightFairshare", "shares do nothing"},
+        {"PreemptType", "no QOS preempts another"},
+        {"PreemptMode", "no job is preempted"}};
+    const auto found = losses.find(requirement.key);
+    return found != losses.end() ? found->second : "a part of the policy does nothing";
+}
+
+std::string spelled(const std::string& key, const std::string& value) {
+    return value.empty() ? key + " is not set" : fmt::format("{}={}", key, value);
+}
+
+void examine_requirement(const Patient& patient, const Requirement& requirement, Report& report) {
+    const auto& key = requirement.key;
+    // It is examined with the plugin.
+    if (key == "PluginDir") return;
+    const auto running = patient.setting(key);
+    const auto configured = patient.configured(key);
+    const bool is_met = requirement.is_met_by(running);
+    const bool will_be_met = requirement.is_met_by(configured);
+    if ((is_met && will_be_met) || (key == "JobSubmitPlugins" && !is_met && patient.controller))
+        return;
+    if (will_be_met) {
+        report.problem(
+            topic,
+            fmt::format("{} waits for slurmctld, which still has {}, so {}",
+                        spelled(key, configured), running.empty() ? "none" : running,
+                        loss_without(requirement)),
+            requirement.read_at_start ? "restart slurmctld" : "run: scontrol reconfigure");
+        return;
+    }
+    const auto* line = patient.line(key);
+    const auto wanted = spelled(key, requirement.merged_with(configured));
+    report.problem(
+        topic,
+        fmt::format("{}, so {}{}", spelled(key, configured),
+                    is_met ? "after slurmctld's next start " : "",
+                    key == "JobSubmitPlugins" ? "no job is judged" : loss_without(requirement)),
+        line != nullptr && line->follows_fragment
+            ? fmt::format("set {} {}", wanted, patient.where(key))
+            : fmt::format("run 'slurmgate apply', which sets {}", wanted));
+}
+
+void examine_decay(const Patient& patient, Report& report) {
+    const auto half_life = patient.setting("PriorityDecayHalfLife");
+    if (half_life.empty() || half_life.find_first_not_of("0:-") != std::string::npos) {
+        report.problem(
+            topic,
+            fmt::format(
+                "PriorityDecayHalfLife={} lets usage decay, so a spent budget fills up again",
+                half_life.empty() ? "7-0, the default," : half_life),
+            fmt::format("set PriorityDecayHalfLife=0 and PriorityUsageResetPeriod=NONE {}; "
+                        "fairshare then never forgets",
+                        patient.where("PriorityDecayHalfLife")));
+    }
+}
+
+// Slurm resets even a QOS that has NoDecay.
+void examine_reset(const Patient& patient, Report& report) {
+    const auto period = patient.setting("PriorityUsageResetPeriod");
+    if (period.empty() || lower(period) == "none") return;
+    report.problem(
+        topic,
+        fmt::format("PriorityUsageResetPeriod={} wipes what has been used of banks and budgets",
+                    period),
+        "set PriorityUsageResetPeriod=NONE " + patient.where("PriorityUsageResetPeriod"));
+}
+
+void examine_fair_tree(const Patient& patient, Report& report) {
+    for (const auto& flag : split(patient.setting("PriorityFlags"))) {
+        if (lower(flag) != "no_fair_tree" && lower(flag) != "depth_oblivious") continue;
+        report.problem(
+            topic,
+            fmt::format("PriorityFlags={} switches off Fair Tree, which 'separate_fairshare' needs",
+                        flag),
+            fmt::format("remove {} {}", flag, patient.where("PriorityFlags")));
+    }
+}
+
+/// Whether a rule sets memory, or refuses by it.
+bool governs(const std::vector<Rule>& rules, const FieldSet& memory) {
+    return std::any_of(rules.begin(), rules.end(), [&](const Rule& rule) {
+        const auto about_memory = [&](const auto& condition) {
+            return (condition.inputs() & memory).any();
+        };
+        return (rule.reject && std::any_of(rule.when.begin(), rule.when.end(), about_memory)) ||
+               std::any_of(rule.edits.begin(), rule.edits.end(),
+                           [&](const auto& edit) { return memory.test(edit.field->index); }) ||
+               governs(rule.rules, memory) || governs(rule.first, memory);
+    });
+}
+
+void examine_memory(const Patient& patient, Report& report) {
+    FieldSet memory;
+    for (const char* name : {"mem", "mem_per_cpu", "mem_per_gpu", "mem_per_node"})
+        memory.set(field_named(name).index);
+    const auto parameters = patient.setting("SelectTypeParameters");
+    if (lower(parameters).find("memory") != std::string::npos) return;
+    const auto message =
+        fmt::format("{}, so memory is not scheduled, and jobs are not held to what they ask for",
+                    spelled("SelectTypeParameters", parameters));
+    const auto fix = fmt::format("set SelectTypeParameters=CR_Core_Memory, or its like, {}",
+                                 patient.where("SelectTypeParameters"));
+    const Rulebook& book = *patient.policy->rulebook;
+    if (governs(book.rules, memory)) {
+        report.problem(topic, message, fix);
+    } else if ((book.reads & memory).any()) {
+        report.note(topic, message, fix);
+    }
+}
+
+}  // namespace
+
+void examine_settings(const Patient& patient, Report& report) {
+    const auto problems_before = report.problems();
+    const Policy& policy = *patient.policy;
+    // Against an empty slurm.conf, no requirement is given up for a line of the site's.
+    Diagnostics beside_the_point;
+    const auto fragment = make_fragment(policy.site, {}, {}, this_installation(), beside_the_point);
+    for (const auto& requirement : fragment.requirements)
+        examine_requirement(patient, requirement, report);
+    if (policy.index->has_budgets()) examine_decay(patient, report);
+    if (policy.index->has_funds()) examine_reset(patient, report);
+    if (policy.index->has_fairshare_trees()) examine_fair_tree(patient, report);
+    examine_memory(patient, report);
+    if (report.problems() == problems_before)
+        report.ok(topic, "Slurm has the settings that the policy needs");
+}
+
+}  // namespace slurmgate::doctor

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/commands/explain/explanation.hpp"
+
+#include "common/decide/fit.hpp"
+#include "common/decide/judge.hpp"
+#include "common/job/defaults.hpp"
+#include "common/record/job_json.hpp"
+#include "common/record/log_entry.hpp"
+
+namespace slurmgate {
+namespace {
+
+std::string block(std::string_view title, const Names& lines) {
+    std::string text = lines.empty() ? "" : fmt::format("\n{}\n", title);
+    for (const auto& line : lines) text += "  " + printable(line) + "\n";
+    return text;
+}
+
+}  // namespace
+
+Explanation::Explanation(const Policy& policy, const Job& request, Facts& facts)
+    : policy_(policy),
+      facts_(facts),
+      asked_(normalised(request)),
+      decision_(decide(policy, request, facts, &trace_,
+                       policy.settings.mode == Mode::audit ? Audited::run : Audited::skip)) {
+    if (policy.settings.mode == Mode::audit) {
+        trace_.notes.emplace_back(
+            "the policy has mode: audit, so the controller only logs this decision");
+    }
+    if (decision_.skipped_audited) {
+        const Json tried = outcome_to_json(decide(policy, request, facts), request);
+        if (describe_outcome(tried) != describe_outcome(outcome_to_json(decision_, request)))
+            audit_ = tried;
+    }
+    const Layout* layout = facts.layout();
+    partitions_ = trace_.candidates;
+    if (layout == nullptr || !partitions_.empty()) return;
+    for (const auto& partition : layout->partitions) {
+        partitions_.push_back(
+            {partition.name, "",
+             find_obstacle(policy, decision_.job, partition, facts).value_or(Refusal()).message});
+    }
+    const Names chosen = effective_partitions(decision_.job, facts);
+    const auto order = [&](const Fit& fit) {
+        return std::pair(!fit.obstacle.empty(), std::find(chosen.begin(), chosen.end(), fit.name));
+    };
+    std::stable_sort(partitions_.begin(), partitions_.end(),
+                     [&](const Fit& left, const Fit& right) { return order(left) < order(right); });
+}
+
+Names Explanation::messages() const {
+    Names lines = decision_.warnings;
+    if (decision_.refusal) {
+        for (auto& line : split(decision_.refusal->message, "\n")) lines.push_back(std::move(line));
+    }
+    return lines;
+}
+
+Names Explanation::trace_lines() const {
+    Names lines;
+    for (const auto& [rule, effects] : trace_.steps) {
+        lines.push_back(fmt::format("{} ({}){}{}", rule->label, rule->place.to_text(),
+                                    effects.empty() ? "" : ": ", join(effects, "; ")));
+    }
+    return lines;
+}
+
+std::string Explanation::summary() const {
+    Names parts;
+    for (const std::string_view name :
+         {"account", "partitions", "qos", "time", "nodes", "cores", "gpus", "mem_per_node"}) {
+        const auto value = field_named(name).read(decision_.job, facts_);
+        const std::string text = expr::to_text(value, policy_.settings.timezone, ",");
+        if (value.is_present() || !(value == expr::Value::absent(value.kind())))
+            parts.push_back(fmt::format("{} {}", name, text));
+    }
+    return join(parts);
+}
+
+std::string Explanation::to_text() const {
+    std::string text = is_refused()
+                           ? fmt::format("Refused ({}).\n", printable(decision_.refusal->rule))
+                           : fmt::format("Accepted: {}\n", printable(summary()));
+    text += block("The user is told", messages()) + block("Rules that fired", trace_lines());
+    if (!audit_.is_null()) {
+        const std::string would = describe_outcome(audit_);
+        text += block("With its audited rules, the policy would",
+                      {would.empty() ? "accept it as it is" : would});
+    }
+    Names changes;
+    for (const Field* field :
+         is_refused() ? std::vector<const Field*>() : changes_between(asked_, decision_.job)) {
+        const auto spelled = [&](const Job& job) {
+            return field->as_typed(job, policy_.settings.timezone).value_or("(none)");
+        };
+        changes.push_back(fmt::format("{}: {} -> {}", change_key(*field), spelled(asked_),
+                                      spelled(decision_.job)));
+    }
+    std::size_t width = 0;
+    for (const auto& fit : partitions_) width = std::max(width, fit.name.size());
+    const Names chosen = effective_partitions(decision_.job, facts_);
+    Names fits;
+    for (const auto& [name, rank, obstacle] : partitions_) {
+        const std::string verdict =
+            fmt::format("fits{}{}", rank.empty() ? "" : " with rank " + rank,
+                        !is_refused() && contains(chosen, name) ? ", and the job goes there" : "");
+        fits.push_back(
+            fmt::format("{:{}}  {}", name, width, obstacle.empty() ? verdict : obstacle));
+    }
+    return text + block("Changes", changes) + block("Partitions", fits) +
+           block("Faults of the policy", decision_.faults) + block("Notes", trace_.notes);
+}
+
+Json Explanation::to_json() const {
+    Json job = Json::object();
+    for (const auto& field : job_fields())
+        job.set(field.name,
+                expr::to_json(field.read(is_refused() ? asked_ : decision_.job, facts_)));
+    Json partitions = Json::array();
+    for (const auto& [name, rank, obstacle] : partitions_) {
+        partitions.push(Json::object({{"name", name},
+                                      {"fits", obstacle.empty()},
+                                      {"reason", obstacle.empty() ? Json() : obstacle}}));
+    }
+    return Json::object(
+        {{"verdict", is_refused() ? "reject" : "accept"},
+         {"rule", is_refused() ? decision_.refusal->rule : Json()},
+         {"messages", messages()},
+         {"changes", is_refused() ? Json::object() : changes_to_json(asked_, decision_.job)},
+         {"mode", policy_.settings.mode == Mode::audit ? "audit" : "enforce"},
+         {"audit", audit_},
+         {"job", job},
+         {"partitions", partitions},
+         {"notes", trace_.notes},
+         {"trace", trace_lines()}});
+}
+
+}  // namespace slurmgate

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/accounting/database.hpp"
+#include "cli/slurm/partitions.hpp"
+
+namespace slurmgate {
+
+struct ImportedPolicy {
+    std::string text;
+    /// What a policy cannot say, a line each.
+    Names omissions;
+};
+
+/// `fragment` is the text of slurmgate.conf. What `apply` generated becomes the key that asks for
+/// it.
+ImportedPolicy import_policy(const Snapshot& snapshot, const SlurmConf& conf,
+                             const std::string& fragment);
+
+}  // namespace slurmgate

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/plan/plan.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/output/progress.hpp"
+#include "common/policy/policy.hpp"
+#include "common/policy/rule.hpp"
+
+namespace slurmgate {
+namespace {
+
+/// A policy that only describes the cluster as it is, as an imported one does, has not drifted
+/// just because slurmgate has never been switched on.
+bool only_awaits_first_apply(const Policy& policy, const Plan& plan) {
+    return !plan.was_applied() && policy.rulebook->rules.empty() &&
+           partitions_in(plan.fragment.text).empty() && !plan.changes_database() &&
+           plan.partition_drift.empty();
+}
+
+Result<Exit> plan_policy(Invocation& invocation) {
+    const auto policy = invocation.load_policy();
+    if (!policy) return policy.error();
+    Diagnostics diagnostics;
+    Progress progress;
+    progress.announce("comparing the policy with the cluster");
+    auto plan = make_plan(**policy, invocation.has("--prune"), diagnostics);
+    progress.announce("");
+    if (plan && !diagnostics.has_errors()) {
+        if (only_awaits_first_apply(**policy, *plan)) {
+            diagnostics.warning({}, "no policy has been applied here yet",
+                                "the first apply also sets " + join(plan->added_lines(), " "));
+            plan->old_text = plan->fragment.text;
+        } else if (plan->was_applied() && !plan->is_included()) {
+            diagnostics.warning({}, fmt::format("{} lacks the line 'Include {}'", slurm_conf_path(),
+                                                fragment_name));
+        }
+        if (!plan->controller_is_up && !plan->fragment.partitions.empty())
+            diagnostics.warning({}, "slurmctld is down, so its partitions were not compared");
+    }
+    invocation.report(diagnostics);
+    if (!plan) return tl::make_unexpected(plan.error());
+    if (diagnostics.has_errors())
+        return invocation.fail(Exit::finding, "the policy cannot be applied to this cluster");
+
+    show_plan(*plan, invocation);
+    const bool drift = !plan->is_empty();
+    invocation.document.set("drift", drift);
+    if (!drift) invocation.print("Nothing to change.\n");
+    return drift ? Exit::finding : Exit::fine;
+}
+
+}  // namespace
+
+Command plan_command() {
+    return {
+        .name = "plan",
+        .help = "Show what apply would change; exit 1 if there is anything",
+        .parameters = {{.name = "--prune", .help = "Also show what apply --prune would remove"}},
+        .run = plan_policy};
+}
+
+}  // namespace slurmgate

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "cli/commands/commands.hpp"
+#include "cli/commands/report/csv.hpp"
+#include "cli/commands/report/page.hpp"
+#include "cli/commands/report/sheets.hpp"
+#include "cli/output/output_file.hpp"
+#include "common/base/files.hpp"
+#include "common/base/units.hpp"
+
+namespace slurmgate {
+namespace {
+
+using namespace reporting;
+
+const std::pair<const char*, Better> direction_options[] = {{"--higher-is-better", Better::higher},
+                                                            {"--lower-is-better", Better::lower},
+                                                            {"--ignore-metric", Better::unknown}};
+
+Names listed(const Invocation& invocation, const char* option) {
+    return split(join(invocation.values(option), ","));
+}
+
+Result<> check_options(const Invocation& invocation) {
+    if (invocation.has("--csv") && (invocation.has("--html") || invocation.json))
+        return failure("--csv goes with neither --html nor --json; choose one");
+    for (const auto* option : {"--tolerance", "--baseline-runs", "--higher-is-better",
+                               "--lower-is-better", "--ignore-metric"}) {
+        if (invocation.has(option) && !invocation.has("--baseline"))
+            return failure("{} needs --baseline PATH", option);
+    }
+    return {};
+}
+
+Result<Criteria> read_criteria(const Invocation& invocation) {
+    Criteria criteria;
+    if (const auto text = invocation.value("--tolerance")) {
+        char* end = nullptr;
+        const double percent = std::strtod(text->c_str(), &end);
+        const std::string rest = end;
+        if (rest == *text || !(rest.empty() || rest == "%") || !std::isfinite(percent) ||
+            percent < 0) {
+            return failure("--tolerance takes a percentage such as 5 or 2.5, not '{}'",
+                           printable(*text));
+        }
+        criteria.tolerance_percent = percent;
+    }
+    if (const auto text = invocation.value("--baseline-runs")) {
+        criteria.baseline_runs = parse_count(*text).value_or(0);
+        if (criteria.baseline_runs == 0)
+            return failure("--baseline-runs takes a count from 1, not '{}'", printable(*text));
+    }
+    for (const auto& [option, better] : direction_options) {
+        for (const auto& name : listed(invocation, option)) {
+            if (criteria.directions.emplace(name, better).first->second != better)
+                return failure("the metric '{}' is named in two options", printable(name));
+        }
+    }
+    return criteria;
+}
+
+/// A misspelt metric would go unjudged for ever.
+void warn_of_unknown_metrics(const Criteria& criteria, const std::vector<Series>& series,
+                             Invocation& invocation) {
+    Names known;
+    for (const auto& one : series) {
+        for (const auto& name : one.metric_names()) add_once(known, name);
+    }
+    Diagnostics warnings;
+    for (const auto& [name, better] : criteria.directions) {
+        if (better == Better::unknown || contains(known, name)) continue;
+        warnings.warning({}, fmt::format("no completed run has a number for '{}'", printable(name)),
+                         printable(did_you_mean(name, known)));
+    }
+    invocation.report(warnings);
+}
+
+/// Names what it skips.
+Result<Collection> load(const Names& paths, Invocation& invocation) {
+    auto found = collect_runs(paths);
+    if (!found) return found;
+    for (const auto& [path, message] : found->skipped) {
+        invocation.document["skipped"].push(Json::object({{"path", path}, {"message", message}}));
+        if (!invocation.json) fmt::print(stderr, "slurmgate: skipped: {}\n", printable(message));
+    }
+    if (found->runs.empty()) {
+        return failure("no run report in {}; a directory is searched for *.json",
+                       printable(join(paths)));
+    }
+    return found;
+}
+
+Json runs_json(const std::vector<Run>& runs) {
+    Json list = Json::array();
+    for (const auto& run : runs)
+        list.push(Json::object({{"path", run.path}, {"report", run.document}}));
+    return list;
+}
+
+Result<> write_page(const std::string& path, const std::string& page) {
+    // `--html *.json` must not cost a report.
+    if (path.ends_with(".json") || !is_free_or_regular(path))
+        return failure("--html takes a file such as report.html, not '{}'", printable(path));
+    return write_output_file(path, page);
+}
+
+/// A check that compared nothing must not pass.
+Result<Exit> conclude(const Comparison& comparison, const Names& disjoint) {
+    if (comparison.judged() > 0) return comparison.regressions() > 0 ? Exit::finding : Exit::fine;
+    return failure("no completed run has the tags and node count of one in the baseline{}",
+                   disjoint.empty() ? ""
+                                    : fmt::format("; if they are alike, add --ignore-tag {}",
+                                                  printable(join(disjoint, ","))));
+}
+
+Result<Exit> report(Invocation& invocation) {
+    const auto criteria =
+        check_options(invocation).and_then([&] { return read_criteria(invocation); });
+    if (!criteria) return tl::make_unexpected(criteria.error());
+    auto ignored_tags = listed(invocation, "--ignore-tag");
+    ignored_tags.insert(ignored_tags.end(), {"commit", "pipeline"});
+
+    invocation.document.set("skipped", Json::array());
+    const auto found = load(invocation.values("PATH"), invocation);
+    if (!found) return tl::make_unexpected(found.error());
+    const auto series = group_runs(found->runs, ignored_tags);
+    const auto shared = shared_tags(series);
+    if (invocation.json)
+        invocation.document.set("series", summary_json(series)).set("runs", runs_json(found->runs));
+
+    std::optional<Comparison> comparison;
+    Result<Exit> outcome = Exit::fine;
+    if (invocation.has("--baseline")) {
+        const auto earlier = load(invocation.values("--baseline"), invocation);
+        if (!earlier) return tl::make_unexpected(earlier.error());
+        const auto baseline = group_runs(earlier->runs, ignored_tags);
+        warn_of_unknown_metrics(*criteria, series, invocation);
+        comparison = compare(series, baseline, *criteria);
+        invocation.document.set("comparison", comparison->to_json());
+        outcome = conclude(*comparison, disjoint_tags(series, baseline));
+    }
+
+    const auto heading =
+        shared.empty() ? "" : fmt::format("All series: {}\n", printable(tags_text(shared)));
+    const auto verdicts =
+        comparison ? comparison_sheet(*comparison, shared).to_text() + comparison->summary() + "\n"
+                   : "";
+    if (const auto path = invocation.value("--html")) {
+        if (const auto written = write_page(*path, to_page(*found, series, comparison)); !written)
+            return tl::make_unexpected(written.error());
+        invocation.document.set("html", *path);
+        invocation.print("{}{}Wrote {} with {}.\n", comparison ? heading : "", verdicts,
+                         printable(*path), counted(found->runs.size(), "run"));
+    } else if (invocation.has("--csv")) {
+        invocation.print("{}", to_csv(found->runs));
+        if (comparison) fmt::print(stderr, "{}{}", heading, verdicts);
+    } else {
+        invocation.print("{}{}{}{}", heading, summary_sheet(series, shared).to_text(),
+                         comparison ? "\n" : "", verdicts);
+        const auto troubled = std::ranges::count_if(
+            found->runs, [](const Run& run) { return !run.problems().empty(); });
+        if (troubled > 0)
+            invocation.print("Staging or metrics went wrong in {}; --csv and --html say how.\n",
+                             counted(troubled, "run"));
+    }
+    return outcome;
+}
+
+}  // namespace
+
+Command report_command() {
+    using Kind = Parameter::Kind;
+    return {
+        .name = "report",
+        .help = "Tabulate, plot and compare benchmark run reports",
+        .parameters =
+            {{Kind::positionals, "PATH", "A report, or a directory to search for *.json", "", true},
+             {Kind::flag, "--csv", "Print a row for each run, for a spreadsheet"},
+             {Kind::option, "--html", "Write one self-contained page with plots", "FILE"},
+             {Kind::repeatable, "--ignore-tag",
+              "A tag that does not tell series apart, like commit and pipeline", "TAG"},
+             {Kind::repeatable, "--baseline", "Compare with these reports; exit 1 on a regression",
+              "PATH"},
+             {Kind::option, "--tolerance", "How much worse is still fine (default: 5)", "PERCENT"},
+             {Kind::option, "--baseline-runs",
+              "Use the baseline's newest N runs of each series and node count", "N"},
+             {Kind::repeatable, "--higher-is-better", "This metric regresses by falling", "METRIC"},
+             {Kind::repeatable, "--lower-is-better", "This metric regresses by rising", "METRIC"},
+             {Kind::repeatable, "--ignore-metric", "This metric never regresses", "METRIC"}},
+        .run = report};
+}
+
+}  // namespace slurmgate

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/commands/report/series.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <ctime>
+#include <numeric>
+#include <utility>
+
+namespace slurmgate::reporting {
+
+std::optional<double> Measure::of(const Run& run) const {
+    if (!metric) return run.seconds;
+    const auto found = run.metrics.find(*metric);
+    return found == run.metrics.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::string Measure::text(std::optional<double> value) const {
+    return value ? short_number(*value) + (metric ? "" : " s") : "-";
+}
+
+Scaling Series::scaling() const {
+    for (const auto* name : {"scaling", "variant"}) {
+        const auto tag = tags.find(name);
+        if (tag == tags.end()) continue;
+        const auto words = split(lower(tag->second), " -_./");
+        if (contains(words, "strong")) return Scaling::strong;
+        if (contains(words, "weak")) return Scaling::weak;
+    }
+    return Scaling::unstated;
+}
+
+std::set<std::string> Series::metric_names() const {
+    std::set<std::string> names;
+    for (const auto& [nodes, runs] : by_nodes) {
+        for (const auto* run : completed_runs(runs)) {
+            for (const auto& [name, value] : run->metrics) names.insert(name);
+        }
+    }
+    return names;
+}
+
+std::vector<Series> group_runs(const std::vector<Run>& runs, const Names& ignored_tags) {
+    std::map<Tags, std::map<unsigned, Repeats>> groups;
+    for (const auto& run : runs) {
+        auto tags = run.tags;
+        const auto drop_ignored = [&] {
+            for (const auto& name : ignored_tags) tags.erase(name);
+        };
+        drop_ignored();
+        if (const auto name = run.document["job_name"].text(); name && tags.empty()) {
+            tags["job_name"] = *name;
+            drop_ignored();
+        }
+        groups[tags][run.nodes].push_back(&run);
+    }
+    std::vector<Series> series;
+    for (auto& [tags, by_nodes] : groups) series.push_back({tags, std::move(by_nodes)});
+    return series;
+}
+
+Tags shared_tags(const std::vector<Series>& series) {
+    if (series.size() < 2) return {};
+    auto shared = series.front().tags;
+    for (const auto& one : series)
+        std::erase_if(shared, [&](const auto& tag) { return !contains(one.tags, tag); });
+    return shared;
+}
+
+std::string tags_text(const Tags& tags, const Tags& left_out) {
+    Names pairs;
+    for (const auto& [name, value] : tags) {
+        if (!left_out.contains(name)) pairs.push_back(name + "=" + value);
+    }
+    if (!pairs.empty()) return join(pairs);
+    return tags.empty() ? "(no tags)" : "(no other tags)";
+}
+
+Repeats completed_runs(const Repeats& runs) {
+    auto completed = runs;
+    std::erase_if(completed, [](const Run* run) { return !run->completed(); });
+    return completed;
+}
+
+Repeats newest(Repeats runs, std::size_t count) {
+    if (runs.size() > count) runs.erase(runs.begin(), runs.end() - static_cast<long>(count));
+    return runs;
+}
+
+std::vector<double> values_of(const Repeats& runs, const Measure& measure) {
+    std::vector<double> values;
+    for (const auto* run : completed_runs(runs)) {
+        if (const auto value = measure.of(*run)) values.push_back(*value);
+    }
+    return values;
+}
+
+std::optional<double> median(std::vector<double> values) {
+    if (values.empty()) return std::nullopt;
+    std::sort(values.begin(), values.end());
+    return std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]);
+}
+
+std::string short_number(double number) {
+    const bool is_long = std::abs(number) >= 1e3 && std::abs(number) < 1e7;
+    return is_long ? fmt::format("{:.0f}", number) : fmt::format("{:.4g}", number);
+}
+
+std::string utc_text(double unix_seconds, const char* format) {
+    const auto time = static_cast<std::time_t>(unix_seconds);
+    std::tm parts{};
+    gmtime_r(&time, &parts);
+    std::array<char, 64> text{};
+    return {text.data(), std::strftime(text.data(), text.size(), format, &parts)};
+}
+
+}  // namespace slurmgate::reporting

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/commands/report/sheets.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+
+namespace slurmgate::reporting {
+namespace {
+
+constexpr auto right = Table::Align::right;
+constexpr std::size_t max_metric_columns = 8;
+
+std::string nodes_text(unsigned nodes) { return nodes == 0 ? "-" : std::to_string(nodes); }
+
+/// `2 failed, 1 running`.
+std::string other_states(const Repeats& runs) {
+    std::map<std::string, std::size_t> counts;
+    for (const auto* run : runs) {
+        if (!run->completed()) ++counts[run->state];
+    }
+    Names parts;
+    for (const auto& [state, count] : counts) parts.push_back(fmt::format("{} {}", count, state));
+    return join(parts);
+}
+
+std::pair<std::optional<double>, std::optional<double>> extremes(const std::vector<double>& all) {
+    if (all.empty()) return {};
+    return {std::ranges::min(all), std::ranges::max(all)};
+}
+
+/// The metrics that most series have.
+Names metric_columns(const std::vector<Series>& series) {
+    std::map<std::string, std::size_t> uses;
+    for (const auto& one : series) {
+        for (const auto& name : one.metric_names()) ++uses[name];
+    }
+    Names names;
+    for (const auto& [name, count] : uses) names.push_back(name);
+    std::ranges::stable_sort(
+        names, [&](const auto& left, const auto& other) { return uses[left] > uses[other]; });
+    names.resize(std::min(names.size(), max_metric_columns));
+    return names;
+}
+
+Sheet::Tone tone_of(const Difference& difference) {
+    if (difference.is_regression()) return Sheet::Tone::bad;
+    if (difference.verdict == Verdict::improved) return Sheet::Tone::good;
+    return difference.verdict == Verdict::unchanged ? Sheet::Tone::plain : Sheet::Tone::faint;
+}
+
+}  // namespace
+
+std::string Sheet::to_text() const {
+    Table table(columns);
+    for (const auto& row : rows) table.add(row.cells);
+    return table.to_text();
+}
+
+Sheet summary_sheet(const std::vector<Series>& series, const Tags& shared) {
+    Sheet sheet;
+    sheet.columns = {{"Series"},         {"Nodes", right},   {"Runs", right},  {"Run time", right},
+                     {"Fastest", right}, {"Slowest", right}, {"Newest", right}};
+    const auto metrics = metric_columns(series);
+    for (const auto& name : metrics) sheet.columns.push_back({name, right});
+    sheet.columns.push_back({"Not completed"});
+    for (const auto& one : series) {
+        for (const auto& [nodes, runs] : one.by_nodes) {
+            const Measure time;
+            const auto times = values_of(runs, time);
+            const auto [fastest, slowest] = extremes(times);
+            Names cells{tags_text(one.tags, shared),
+                        nodes_text(nodes),
+                        std::to_string(runs.size()),
+                        time.text(median(times)),
+                        time.text(fastest),
+                        time.text(slowest),
+                        time.text(times.empty() ? std::nullopt : std::optional(times.back()))};
+            for (const auto& name : metrics) {
+                const Measure metric{name};
+                cells.push_back(metric.text(median(values_of(runs, metric))));
+            }
+            cells.push_back(other_states(runs));
+            sheet.rows.push_back(
+                {std::move(cells), runs.back()->failed() ? Sheet::Tone::bad : Sheet::Tone::plain});
+        }
+    }
+    return sheet;
+}
+
+Sheet comparison_sheet(const Comparison& comparison, const Tags& shared) {
+    Sheet sheet;
+    sheet.columns = {{"Series"},        {"Nodes", right},    {"Measure"},
+                     {"Better"},        {"Baseline", right}, {"Now", right},
+                     {"Change", right}, {"Runs", right},     {"Verdict"}};
+    for (const auto& difference : comparison.differences) {
+        const auto& measure = difference.measure;
+        const auto change = difference.change_percent();
+        // The baseline may have series that lack the shared tags.
+        const bool shares = std::ranges::includes(difference.tags, shared);
+        sheet.rows.push_back(
+            {{tags_text(difference.tags, shares ? shared : Tags()), nodes_text(difference.nodes),
+              measure.name(), std::string(name_of(difference.better)),
+              measure.text(difference.baseline), measure.text(difference.current),
+              change ? fmt::format("{:+.1f}%", *change) : "-",
+              fmt::format("{} / {}", difference.baseline_runs, difference.current_runs),
+              std::string(name_of(difference.verdict))},
+             tone_of(difference)});
+    }
+    return sheet;
+}
+
+Sheet run_sheet(const Repeats& runs, const Tags& shared) {
+    Sheet sheet;
+    sheet.columns = {{"Started (UTC)"}, {"Job"},
+                     {"Name"},          {"Tags"},
+                     {"Nodes", right},  {"Run time", right},
+                     {"State"},         {"Metrics and problems"}};
+    for (auto at = runs.rbegin(); at != runs.rend(); ++at) {
+        const Run& run = **at;
+        Names notes;
+        for (const auto& [name, value] : run.document["metrics"].members()) {
+            const auto number = value.number();
+            notes.push_back(name + "=" + (number ? short_number(*number) : plain_text(value)));
+        }
+        for (auto& problem : run.problems()) notes.push_back(std::move(problem));
+        const auto code = plain_text(run.document["exit_code"]);
+        const auto tone = run.completed() ? Sheet::Tone::plain : Sheet::Tone::faint;
+        sheet.rows.push_back(
+            {{run.time ? utc_text(*run.time) : "-", run.job(), plain_text(run.document["job_name"]),
+              tags_text(run.tags, shared), nodes_text(run.nodes), Measure().text(run.seconds),
+              run.completed() || code.empty() ? run.state : run.state + " (" + code + ")",
+              join(notes)},
+             run.failed() ? Sheet::Tone::bad : tone});
+    }
+    return sheet;
+}
+
+Json summary_json(const std::vector<Series>& series) {
+    Json list = Json::array();
+    for (const auto& one : series) {
+        Json tags = Json::object();
+        for (const auto& [name, value] : one.tags) tags.set(name, value);
+        const auto names = one.metric_names();
+        for (const auto& [nodes, runs] : one.by_nodes) {
+            Json metrics = Json::object();
+            for (const auto& name : names) metrics.set(name, median(values_of(runs, {name})));
+            list.push(Json::object({{"tags", tags},
+                                    {"nodes", nodes},
+                                    {"runs", runs.size()},
+                                    {"completed", completed_runs(runs).size()},
+                                    {"run_seconds", median(values_of(runs, {}))},
+                                    {"metrics", metrics}}));
+        }
+    }
+    return list;
+}
+
+}  // namespace slurmgate::reporting

@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/commands/snapshot/take_snapshot.hpp"
+
+#include <fmt/chrono.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <span>
+
+#include "bridge/accounting.hpp"
+#include "bridge/cluster.hpp"
+#include "bridge/queue.hpp"
+#include "cli/slurm/libslurm.hpp"
+#include "cli/slurm/live_facts.hpp"
+#include "cli/slurm/messages.hpp"
+#include "common/base/directory.hpp"
+#include "common/policy/policy.hpp"
+#include "common/policy/site_index.hpp"
+
+namespace slurmgate {
+namespace {
+
+using bridge::view_of;
+
+void set_if_any(Json& object, std::string_view key, const Names& names) {
+    if (!names.empty()) object.set(key, names);
+}
+
+void add_nodes(const Names& names, const Json& description, Json& nodes) {
+    // YAML takes no key of more than 1,024 characters.
+    constexpr std::size_t longest_key = 900;
+    if (const auto list = fold_hostlist(names); list.size() <= longest_key || names.size() == 1) {
+        nodes.set(list, description);
+        return;
+    }
+    const auto middle = names.begin() + std::ssize(names) / 2;
+    add_nodes(Names(names.begin(), middle), description, nodes);
+    add_nodes(Names(middle, names.end()), description, nodes);
+}
+
+// Read as one made-up partition, since some nodes may be in no real one.
+Json describe_nodes(const slurm_conf_t& configuration) {
+    const auto known = needed_as_fact("the nodes", load_nodes());
+    std::vector<std::int32_t> ranges;
+    for (std::uint32_t index = 0; index < known->record_count; ++index) {
+        const auto& node = known->node_array[index];
+        if (node.name != nullptr && (node.node_state & NODE_STATE_BASE) != NODE_STATE_FUTURE)
+            ranges.insert(ranges.end(), 2, static_cast<std::int32_t>(index));
+    }
+    ranges.push_back(-1);
+    partition_info_t all{.node_inx = ranges.data()};
+    const Layout layout =
+        bridge::read_layout({.record_count = 1, .partition_array = &all}, *known, configuration);
+
+    auto nodes = Json::object();
+    for (const auto& group : layout.partitions.front().nodes) {
+        auto description =
+            Json::object({{"cores", group.cores}, {"memory", to_text(group.memory)}});
+        Names gres;
+        for (const auto& item : group.gres) gres.push_back(to_text(item));
+        set_if_any(description, "gres", gres);
+        set_if_any(description, "features", group.features);
+        add_nodes(group.names, description, nodes);
+    }
+    return nodes;
+}
+
+Json describe_partition(const PartitionFacts& partition, const Layout& layout, Facts& facts) {
+    auto json = Json::object();
+    Names nodes;
+    for (const auto& group : partition.nodes)
+        nodes.insert(nodes.end(), group.names.begin(), group.names.end());
+    if (!nodes.empty()) json.set("nodes", fold_hostlist(nodes));
+    if (partition.name == layout.default_partition) json.set("default", true);
+    if (partition.hidden) json.set("hidden", true);
+    if (!partition.open) json.set("open", false);
+    if (partition.whole_nodes) json.set("whole_nodes", true);
+    json.set("max_time", to_text(partition.max_time));
+    if (partition.default_time) json.set("default_time", to_text(*partition.default_time));
+    json.set("priority_tier", partition.priority_tier);
+    if (partition.min_nodes > 0) json.set("min_nodes", partition.min_nodes);
+    if (partition.max_nodes) json.set("max_nodes", *partition.max_nodes);
+    if (partition.default_mem_per_cpu)
+        json.set("default_mem_per_cpu", to_text(*partition.default_mem_per_cpu));
+    if (partition.default_mem_per_node)
+        json.set("default_mem_per_node", to_text(*partition.default_mem_per_node));
+    set_if_any(json, "allow_accounts", partition.allow_accounts);
+    set_if_any(json, "deny_accounts", partition.deny_accounts);
+    set_if_any(json, "allow_qos", partition.allow_qos);
+    set_if_any(json, "deny_qos", partition.deny_qos);
+    set_if_any(json, "allow_groups", partition.allow_groups);
+    if (const Count waiting = facts.waiting_jobs(partition.name).value_or(0); waiting > 0)
+        json.set("waiting_jobs", waiting);
+    return json.set("idle_cores", facts.idle_cores(partition.name).value_or(0));
+}
+
+Json describe_reservation(const ReservationFacts& reservation) {
+    const auto utc = [](Instant instant) {
+        return fmt::format("{:%FT%T}Z", fmt::gmtime(instant.time_since_epoch().count()));
+    };
+    auto json = Json::object({{"start", utc(reservation.start)}, {"end", utc(reservation.end)}});
+    set_if_any(json, "flags", reservation.flags);
+    if (reservation.all_nodes) json.set("all_nodes", true);
+    set_if_any(json, "accounts", reservation.accounts);
+    set_if_any(json, "users", reservation.users);
+    if (!reservation.partition.empty()) json.set("partition", reservation.partition);
+    return json;
+}
+
+/// Rounded up, so that it reads back as the same whole minutes.
+double hours_of(double minutes) {
+    constexpr double steps_per_hour = 1e4;
+    // What a job with no time limit will use.
+    constexpr double most_hours = 1e12;
+    return std::min(std::ceil(minutes / minutes_per_hour * steps_per_hour) / steps_per_hour,
+                    most_hours);
+}
+
+Json describe_fund(const Balance& balance, const Charge& queued) {
+    auto json = Json::object();
+    const auto add = [&](const char* key, const std::optional<Counter>& counter, double minutes) {
+        if (!counter) return;
+        json.set(key, Json::object({{"deposited", hours_of(counter->limit)},
+                                    {"used", hours_of(counter->used)},
+                                    {"running", hours_of(counter->running)},
+                                    {"queued", hours_of(minutes)}}));
+    };
+    add("core_hours", balance.cores, queued.cores);
+    add("gpu_hours", balance.gpus, queued.gpus);
+    return json;
+}
+
+/// The controller's copy of the accounting database.
+struct Books {
+    std::map<std::string, Membership> members;
+    std::map<Fund, Balance> funds;
+    /// As much of a policy as the cost of a job depends on.
+    Site site;
+};
+
+void read_funds(const assoc_mgr_info_msg_t& message, Books& books) {
+    const bridge::ResourceNames resources(message.tres_names, message.tres_cnt);
+    const auto keep = [&](Fund fund, const Balance& balance) -> std::optional<Funds> {
+        if (!balance.cores && !balance.gpus) return std::nullopt;
+        books.funds[std::move(fund)] = balance;
+        return Funds();
+    };
+    bridge::for_each_record<slurmdb_qos_rec_t>(message.qos_list, [&](const auto& record) {
+        Qos qos{.name = lower(view_of(record.name))};
+        if (record.usage_factor < NO_VAL) qos.usage_factor = record.usage_factor;
+        if (record.max_wall_pj < NO_VAL)
+            qos.max_time = Duration(std::chrono::minutes(record.max_wall_pj));
+        qos.bank =
+            keep({Fund::Kind::bank, qos.name},
+                 bridge::read_bank(message.qos_list, qos.name, resources).value_or(Balance()));
+        books.site.qos.push_back(std::move(qos));
+    });
+    bridge::for_each_record<slurmdb_assoc_rec_t>(message.assoc_list, [&](const auto& record) {
+        if (record.user != nullptr) return;
+        const auto known = bridge::read_account(record);
+        Account account{.name = known.name, .parent = known.parent};
+        account.budget =
+            keep({Fund::Kind::budget, known.name}, bridge::read_budget(record, resources));
+        if (const auto bank = "bank_" + known.name;
+            books.funds.contains({Fund::Kind::bank, bank})) {
+            account.allocation = Allocation{.partition = Partition{.name = "own_" + known.name},
+                                            .bank_qos = bank,
+                                            .bank = Funds()};
+        }
+        books.site.accounts.push_back(std::move(account));
+    });
+}
+
+Books read_books() {
+    const auto message = needed_as_fact("the accounts", load_accounting());
+    std::map<std::string, bridge::Associations> by_user;
+    const slurmdb_assoc_rec_t* root = nullptr;
+    bridge::for_each_record<slurmdb_assoc_rec_t>(message->assoc_list, [&](const auto& record) {
+        if (record.user != nullptr) by_user[record.user].push_back(&record);
+        if (record.user == nullptr && record.parent_id == 0) root = &record;
+    });
+    Books books;
+    const auto qos = bridge::read_qos(message->qos_list);
+    for (const auto& [name, own] : by_user)
+        books.members[name].accounts = bridge::read_associations(own, root, qos);
+    bridge::for_each_record<slurmdb_user_rec_t>(message->user_list, [&](const auto& record) {
+        const auto member = books.members.find(std::string(view_of(record.name)));
+        if (member != books.members.end())
+            member->second.default_account = lower(view_of(record.default_acct));
+    });
+    read_funds(*message, books);
+    return books;
+}
+
+Json describe_user(const std::string& name, const Membership& membership,
+                   const std::map<uid_t, Count>& running) {
+    auto json = Json::object();
+    const auto user = find_user(name);
+    const auto groups =
+        user.and_then([](const auto& found) { return found ? groups_of(*found) : Names(); });
+    if (!groups) throw FactUnavailable(groups.error());
+    set_if_any(json, "groups", *groups);
+    const auto& accounts = membership.accounts;
+    set_if_any(json, "accounts", names_of(accounts));
+    if (!membership.default_account.empty())
+        json.set("default_account", membership.default_account);
+    // A cluster file has one for all of a user's accounts.
+    if (!accounts.empty() && std::all_of(accounts.begin(), accounts.end(), [&](const auto& other) {
+            return other.default_qos == accounts.front().default_qos;
+        }))
+        json.set("default_qos", accounts.front().default_qos);
+    const auto cores = *user ? running.find((*user)->uid) : running.end();
+    return json.set("running_cores", cores != running.end() ? cores->second : 0);
+}
+
+void describe_books(Books books, Facts& facts, Json& sections) {
+    const auto jobs = needed_as_fact("the queue", load_jobs());
+    std::map<uid_t, Count> running;
+    for (auto& job : std::span(jobs->job_array, jobs->record_count))
+        running[job.user_id] += bridge::read_running_cores({.record_count = 1, .job_array = &job});
+    books.members.try_emplace(facts.user_name());
+    for (const auto& [uid, cores] : running) {
+        if (const auto user = find_user(uid); user && *user)
+            books.members.try_emplace((*user)->name);
+    }
+
+    Policy policy{.site = std::move(books.site)};
+    policy.index = std::make_shared<const SiteIndex>(policy.site);
+    auto queued = bridge::read_queue_charges(*jobs, policy, facts);
+
+    set_if_any(sections, "qos", names_of(policy.site.qos));
+    for (const char* key : {"accounts", "users", "banks", "budgets"})
+        sections.set(key, Json::object());
+    for (const auto& account : policy.site.accounts) {
+        sections["accounts"].set(account.name, account.parent.empty()
+                                                   ? Json::object()
+                                                   : Json::object({{"parent", account.parent}}));
+    }
+    for (const auto& [name, membership] : books.members)
+        sections["users"].set(name, describe_user(name, membership, running));
+    for (const auto& [fund, balance] : books.funds) {
+        sections[fund.kind == Fund::Kind::bank ? "banks" : "budgets"].set(
+            fund.name, describe_fund(balance, queued[fund]));
+    }
+}
+
+ClusterFile describe(Facts& facts) {
+    const auto configuration = needed_as_fact("the configuration", load_configuration());
+    ClusterFile snapshot;
+    Json& sections = snapshot.sections;
+    sections.set("nodes", describe_nodes(*configuration)).set("partitions", Json::object());
+    const Layout& layout = *facts.layout();
+    for (const auto& partition : layout.partitions)
+        sections["partitions"].set(partition.name, describe_partition(partition, layout, facts));
+    describe_books(bridge::has_database(*configuration) ? read_books() : Books(), facts, sections);
+    sections.set("reservations", Json::object());
+    for (const auto& reservation : *facts.reservations())
+        sections["reservations"].set(reservation.name, describe_reservation(reservation));
+
+    if (getuid() == 0 || getuid() == configuration->slurm_user_id) return snapshot;
+    for (const auto& [flag, what] : {std::pair{PRIVATE_DATA_JOBS, "jobs"},
+                                     {PRIVATE_DATA_USAGE, "usage"},
+                                     {PRIVATE_DATA_USERS, "users"},
+                                     {PRIVATE_DATA_RESERVATIONS, "reservations"}}) {
+        if ((configuration->private_data & flag) != 0) snapshot.gaps.emplace_back(what);
+    }
+    return snapshot;
+}
+
+}  // namespace
+
+Result<ClusterFile> take_snapshot() {
+    const auto caller = find_user(getuid());
+    const auto facts = live_facts(caller && *caller ? (*caller)->name : "nobody", Names());
+    if (!facts) return tl::make_unexpected(facts.error());
+    try {
+        return describe(**facts);
+    } catch (const FactUnavailable& error) {
+        return tl::make_unexpected(error.what());
+    }
+}
+
+}  // namespace slurmgate

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/invocation/facts_options.hpp"
+
+#include <unistd.h>
+
+#include "bridge/release.hpp"
+#include "cli/invocation/cluster_file.hpp"
+#include "cli/slurm/live_facts.hpp"
+#include "common/base/directory.hpp"
+#include "common/load/offline_facts.hpp"
+#include "common/policy/policy.hpp"
+
+namespace slurmgate {
+namespace {
+
+Result<std::string> subject_name(const Invocation& invocation) {
+    if (auto name = invocation.value("--user")) return *name;
+    return find_user(getuid()).and_then([](const auto& user) -> Result<std::string> {
+        if (!user) return failure("your uid has no name; give one with --user");
+        return user->name;
+    });
+}
+
+std::optional<Names> given_groups(const Invocation& invocation) {
+    if (!invocation.has("--group")) return std::nullopt;
+    return split(join(invocation.values("--group"), ","));
+}
+
+}  // namespace
+
+std::vector<Parameter> subject_parameters() {
+    using Kind = Parameter::Kind;
+    return {
+        {Kind::option, "--user", "Take this user's view (default: yours)", "USER"},
+        {Kind::repeatable, "--group", "The user's Unix groups, instead of the real ones", "GROUP"},
+        {Kind::flag, "--offline", "Ask no cluster; take the facts from the policy"},
+        cluster_parameter()};
+}
+
+Result<Exit> with_subject_facts(const Policy& policy, Invocation& invocation,
+                                const std::function<Result<Exit>(Facts&)>& use) {
+    const auto user = subject_name(invocation);
+    if (!user) return tl::make_unexpected(user.error());
+    if (!invocation.has("--offline") && !invocation.has("--cluster")) {
+        const auto facts = live_facts(*user, given_groups(invocation));
+        if (!facts) return failure("{}; to do without the cluster, add --offline", facts.error());
+        return use(**facts);
+    }
+    const auto described = read_cluster_file(invocation, policy.settings.timezone);
+    if (!described) return described.error();
+    const ClusterDescription nothing_assumed;
+    const OfflineCluster cluster(policy.site, *described, nothing_assumed, release::built_for);
+    UserDescription subject{.name = *user, .groups = given_groups(invocation)};
+    add_local_groups(subject, *described);
+    OfflineFacts facts(cluster, std::move(subject), current_instant());
+    return use(facts);
+}
+
+}  // namespace slurmgate

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+// Whose view of which cluster a subcommand takes: `--user`, `--group`, `--offline` and `--cluster`.
+#include <functional>
+
+#include "cli/invocation/command.hpp"
+#include "common/job/facts.hpp"
+
+namespace slurmgate {
+
+std::vector<Parameter> subject_parameters();
+
+/// Calls `use` with the facts that those parameters describe.
+Result<Exit> with_subject_facts(const Policy& policy, Invocation& invocation,
+                                const std::function<Result<Exit>(Facts&)>& use);
+
+}  // namespace slurmgate

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/slurm/controller.hpp"
+
+#include <span>
+
+#include "cli/slurm/libslurm.hpp"
+#include "cli/slurm/messages.hpp"
+#include "cli/slurm/running_settings.hpp"
+#include "common/base/directory.hpp"
+
+namespace slurmgate {
+namespace {
+
+/// Visits those that are pending, running or suspended.
+template <class Visitor>
+Result<> for_each_unfinished_job(Visitor visit) {
+    const auto jobs = load_jobs(SHOW_ALL);
+    if (!jobs) return failure("cannot read the queue: {}", jobs.error());
+    for (const auto& job : std::span((*jobs)->job_array, (*jobs)->record_count)) {
+        if ((job.job_state & JOB_STATE_BASE) <= JOB_SUSPENDED) visit(job);
+    }
+    return {};
+}
+
+}  // namespace
+
+bool controller_is_up(const SlurmConf& conf) {
+    const auto controllers = std::max<std::size_t>(conf.all("SlurmctldHost").size(), 1);
+    for (std::size_t index = 0; index < controllers; ++index) {
+        if (slurm_ping(static_cast<int>(index)) == SLURM_SUCCESS) return true;
+    }
+    return false;
+}
+
+Result<RunningController> running_controller() {
+    const auto conf = load_configuration();
+    if (!conf) return tl::make_unexpected(conf.error());
+    return RunningController{settings_of(**conf),
+                             Instant(std::chrono::seconds((*conf)->boot_time))};
+}
+
+Result<std::vector<PartitionLine>> running_partitions() {
+    const auto loaded = load_partitions(SHOW_ALL | SHOW_LOCAL);
+    if (!loaded) return failure("cannot read slurmctld's partitions: {}", loaded.error());
+    std::vector<PartitionLine> lines;
+    for (const auto& partition : std::span((*loaded)->partition_array, (*loaded)->record_count))
+        lines.push_back(line_of(partition));
+    return lines;
+}
+
+Result<std::map<std::string, Count>> jobs_by_partition() {
+    std::map<std::string, Count> counts;
+    const auto read = for_each_unfinished_job([&](const slurm_job_info_t& job) {
+        for (const auto& partition : split(bridge::view_of(job.partition))) ++counts[partition];
+    });
+    return read.map([&] { return counts; });
+}
+
+Result<std::set<RecordId>> records_with_jobs() {
+    std::set<RecordId> records;
+    std::set<std::pair<uid_t, std::string>> owners;
+    const auto read = for_each_unfinished_job([&](const slurm_job_info_t& job) {
+        if (job.account != nullptr) owners.emplace(job.user_id, lower(job.account));
+        for (const auto& qos : split(bridge::view_of(job.qos)))
+            records.insert(RecordId::of_qos(lower(qos)));
+    });
+    if (!read) return tl::make_unexpected(read.error());
+    for (const auto& [uid, account] : owners) {
+        const auto user = find_user(uid);
+        if (!user) return tl::make_unexpected(user.error());
+        if (!*user)
+            return failure("user {} has jobs, but this machine has no name for that number", uid);
+        records.insert({RecordId::of_user(account, (*user)->name),
+                        RecordId::of_user(account, lower((*user)->name))});
+    }
+    return records;
+}
+
+Result<Activation> activate(const Fragment& fragment, bool is_stale) {
+    auto running = running_controller();
+    if (!running) return failure("cannot read slurmctld's settings: {}", running.error());
+    const auto partitions = running_partitions();
+    if (!partitions) return tl::make_unexpected(partitions.error());
+    // An earlier run may have ended between writing the file and telling the controller.
+    is_stale = is_stale || !partition_drift(fragment.partitions, *partitions).empty();
+    Names waiting;
+    for (const auto& requirement : fragment.requirements) {
+        if (requirement.is_met_by(running->settings[lower(requirement.key)])) continue;
+        is_stale = true;
+        if (requirement.read_at_start && !release::reconfigure_restarts)
+            waiting.push_back(requirement.key);
+    }
+    // After a reconfigure, slurmctld would show the new values while it obeys the old.
+    if (!waiting.empty()) return Activation{Activation::Outcome::needs_restart, waiting};
+    if (!is_stale) return Activation{};
+    // In the foreground, a slurmctld that restarts itself answers before it reads the file.
+    if (slurm_reconfigure() != SLURM_SUCCESS || !load_configuration()) {
+        return Activation{Activation::Outcome::refused, {}, last_slurm_error()};
+    }
+    return Activation{Activation::Outcome::reconfigured};
+}
+
+}  // namespace slurmgate

@@ -1,0 +1,311 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/slurm/generated_conf.hpp"
+
+#include <algorithm>
+
+#include "cli/slurm/partition_checks.hpp"
+#include "common/policy/declared_funds.hpp"
+
+namespace slurmgate {
+namespace {
+
+using Kind = Requirement::Kind;
+
+constexpr std::string_view partition_key = "PartitionName=";
+
+/// What the policy asks of Slurm's scheduler.
+struct Features {
+    bool limits = false;
+    bool gpu_limits = false;
+    bool banks = false;
+    bool priorities = false;
+    bool shares = false;
+    bool preemption = false;
+    /// Those that `slurm:` limits or bills, and Slurm does not track by itself.
+    Names tres;
+};
+
+Features features_of(const Site& site) {
+    Features uses;
+    const auto note_settings = [&](const SlurmSettings& settings) {
+        for (const auto& [key, value, place] : settings) {
+            uses.limits |=
+                key.starts_with("Grp") || key.starts_with("Max") || key.starts_with("MinTRES");
+            const auto tres = key.substr(key.find('/') + 1);
+            if (tres.starts_with("gres/") || tres.starts_with("license/"))
+                add_once(uses.tres, tres);
+        }
+    };
+    const auto note_funds = [&](const std::optional<Funds>& funds) {
+        if (!funds) return;
+        uses.banks = uses.limits = true;
+        uses.gpu_limits |= funds->limits_gpus();
+    };
+    for (const auto& qos : site.qos) {
+        for (const auto& caps : {qos.per_job, qos.per_user, qos.per_account}) {
+            uses.limits |= caps.cores || caps.gpus || caps.jobs || qos.max_time;
+            uses.gpu_limits |= caps.gpus.has_value();
+        }
+        note_funds(qos.bank);
+        note_settings(qos.slurm);
+        uses.priorities |= qos.priority.has_value();
+        uses.preemption |= !qos.preempt.empty();
+    }
+    for (const auto* partition : site.all_partitions()) {
+        uses.limits |= partition->max_cores_per_user.has_value();
+        for (const auto& tres : billed_tres(*partition)) add_once(uses.tres, tres);
+    }
+    for (const auto& account : site.accounts) {
+        uses.shares |= account.shares.has_value();
+        uses.limits |= account.max_cores_per_user.has_value();
+        for (const auto& user : account.users) {
+            uses.shares |= user.shares.has_value();
+            uses.limits |= user.max_cores.has_value();
+            note_settings(user.slurm);
+            for (const auto& partition : user.partitions) {
+                uses.limits |= partition.max_cores.has_value();
+                note_settings(partition.slurm);
+            }
+        }
+        note_funds(account.budget);
+        note_settings(account.slurm);
+        if (!account.allocation) continue;
+        note_funds(account.allocation->bank);
+        note_settings(account.allocation->slurm);
+        uses.limits |= account.allocation->max_cores.has_value();
+    }
+    if (uses.gpu_limits) add_once(uses.tres, "gres/gpu");
+    std::sort(uses.tres.begin(), uses.tres.end());
+    return uses;
+}
+
+std::vector<Requirement> requirements_of(const Site& site, const Installation& installation) {
+    const auto uses = features_of(site);
+    Names enforced;
+    if (site.uses_database() || uses.limits) enforced.emplace_back("associations");
+    if (uses.limits) enforced.emplace_back("limits");
+    if (!site.qos.empty()) enforced.emplace_back("qos");
+    if (uses.banks) enforced.emplace_back("safe");
+
+    std::vector<Requirement> all;
+    const auto when = [&](bool needed, Requirement requirement) {
+        if (needed) all.push_back(std::move(requirement));
+    };
+    when(true, {"PluginDir", Kind::listed, installation.plugin_dir, true});
+    when(true, {"JobSubmitPlugins", Kind::listed, "slurmgate"});
+    when(!enforced.empty(), {"AccountingStorageEnforce", Kind::listed, join(enforced, ","), true});
+    when(!uses.tres.empty(), {"AccountingStorageTRES", Kind::listed, join(uses.tres, ","), true});
+    // This plugin is also the one that charges running jobs to a bank.
+    when(uses.priorities || uses.shares || uses.banks,
+         {"PriorityType", Kind::exactly, "priority/multifactor", true});
+    when(uses.priorities, {"PriorityWeightQOS", Kind::switched_on, "100000"});
+    when(uses.shares, {"PriorityWeightFairshare", Kind::switched_on, "10000"});
+    when(uses.preemption, {"PreemptType", Kind::exactly, "preempt/qos"});
+    when(uses.preemption, {"PreemptMode", Kind::switched_on, "REQUEUE"});
+    return all;
+}
+
+/// The items of a list, with those that Slurm takes them to imply.
+Names implied_by(std::string_view key, Names items) {
+    if (key == "JobSubmitPlugins") {
+        for (auto& item : items) item = replace_all(item, "job_submit/", "");
+    }
+    if (key == "AccountingStorageTRES") return split(lower(join(items)));
+    if (key != "AccountingStorageEnforce") return items;
+    items = split(lower(join(items)));
+    if (contains(items, "all")) items.insert(items.end(), {"qos", "safe"});
+    if (contains(items, "safe") || contains(items, "2")) items.emplace_back("limits");
+    for (const char* word : {"1", "limits", "qos", "wckeys"}) {
+        if (contains(items, word)) add_once(items, "associations");
+    }
+    return items;
+}
+
+void report_clash(const ConfEntry& theirs, const Requirement& requirement, const std::string& value,
+                  Diagnostics& diagnostics) {
+    const auto ours = fmt::format("{}={}", requirement.key, value);
+    if (!theirs.follows_fragment) {
+        diagnostics.warning(theirs.place,
+                            fmt::format("{} replaces this with {}, and Slurm will log the repeated "
+                                        "key as an error",
+                                        fragment_name, ours),
+                            "to avoid that, change this line to " + ours);
+        return;
+    }
+    const auto message =
+        fmt::format("this line undoes {} in {}, which the policy needs", ours, fragment_name);
+    const auto help = fmt::format("change it to {}, or move 'Include {}' to the end of slurm.conf",
+                                  ours, fragment_name);
+    // No Slurm program starts with one of this pair on and the other off.
+    if (requirement.key.starts_with("Preempt")) {
+        diagnostics.error(theirs.place, message, help);
+    } else {
+        diagnostics.warning(theirs.place, message, help);
+    }
+}
+
+void add_setting(const Requirement& requirement, const std::string& fallback, const SlurmConf& conf,
+                 Fragment& fragment, Diagnostics& diagnostics) {
+    const auto* theirs = conf.find(requirement.key);
+    const auto& current = theirs != nullptr ? theirs->value : fallback;
+    const auto value = requirement.merged_with(current);
+    const bool met = value == current;
+    // Slurm logs an error for a repeated key, even with the same value.
+    fragment.text += met ? fmt::format("# Set already: {}={}\n", requirement.key, value)
+                         : fmt::format("{}={}\n", requirement.key, value);
+    if (theirs != nullptr && !met) report_clash(*theirs, requirement, value, diagnostics);
+    if (met || theirs == nullptr || !theirs->follows_fragment) {
+        fragment.requirements.push_back(requirement);
+    }
+}
+
+/// Whether slurm.conf declares the partition too, which is an error unless both say the same.
+bool stands_in_slurm_conf(const Partition& partition, const PartitionLine& ours,
+                          const SlurmConf& conf, Diagnostics& diagnostics) {
+    const auto declared = site_partitions(conf);
+    if (const auto* theirs = find_named(declared, partition.name)) {
+        auto line = ours;
+        line.attributes.insert(line.attributes.end(), theirs->defaults.attributes.begin(),
+                               theirs->defaults.attributes.end());
+        if (const auto keys = differing_keys(line, theirs->line); !keys.empty()) {
+            diagnostics.error(
+                theirs->entry->place,
+                fmt::format("partition {} is also in the policy, at {}, and differs in {}",
+                            partition.name, partition.place.to_text(), join(keys)),
+                "remove this line, and apply will write the partition to slurmgate.conf");
+        }
+        return true;
+    }
+    for (const auto& theirs : declared) {
+        if (!partition.is_default ||
+            !contains(Names{"yes", "true", "up", "1"}, lower(theirs.line.attribute("default"))))
+            continue;
+        diagnostics.warning(
+            theirs.entry->place,
+            fmt::format("the policy's default partition is {}; of the two, Slurm takes {}",
+                        partition.name,
+                        theirs.entry->follows_fragment ? theirs.name : partition.name),
+            "remove Default=YES from this line");
+    }
+    return false;
+}
+
+/// Only a QOS can be exempt from decay, and not even that from a reset.
+void check_budgets(const Site& site, const SlurmConf& conf, Diagnostics& diagnostics) {
+    const auto* reset = conf.find("PriorityUsageResetPeriod");
+    if (reset != nullptr && lower(reset->value) != "none" && !declared_funds(site).empty()) {
+        diagnostics.warning(reset->place, "this wipes what has been used of banks and budgets",
+                            "set it to NONE");
+    }
+    const auto half_life = conf.value("PriorityDecayHalfLife");
+    if (!half_life.empty() && half_life.find_first_not_of("0:-") == half_life.npos) return;
+    const auto account = std::find_if(site.accounts.begin(), site.accounts.end(),
+                                      [](const auto& one) { return one.budget.has_value(); });
+    if (account == site.accounts.end()) return;
+    diagnostics.warning(
+        account->place,
+        fmt::format(
+            "what is spent of a budget decays, so the budget refills: PriorityDecayHalfLife is {}",
+            half_life.empty() ? "7 days by default" : half_life),
+        "set PriorityDecayHalfLife=0 and PriorityUsageResetPeriod=NONE in slurm.conf, or use a "
+        "bank, which never decays");
+}
+
+void add_partition(const Partition& partition, const std::string& own_qos, bool hidden,
+                   const SlurmConf& conf, Fragment& fragment, Diagnostics& diagnostics) {
+    const auto time = [](const std::optional<Duration>& duration) {
+        return duration ? to_slurm_text(duration->rounded_up_to_minutes()) : std::string();
+    };
+    const std::pair<const char*, std::string> attributes[] = {
+        {"Nodes", replace_all(partition.nodes, " ", "")},
+        {"Default", partition.is_default ? "YES" : ""},
+        {"Hidden", hidden ? "YES" : ""},
+        {"PriorityTier", partition.priority_tier ? std::to_string(*partition.priority_tier) : ""},
+        {"DefaultTime", time(partition.default_time)},
+        {"MaxTime", time(partition.max_time)},
+        {"AllowAccounts", join(partition.accounts, ",")},
+        {"AllowQos", join(partition.qos, ",")},
+        {"QOS", own_qos},
+    };
+    auto& line = fragment.partitions.emplace_back(PartitionLine{partition.name});
+    for (const auto& [key, value] : attributes) {
+        if (!value.empty()) line.attributes.emplace_back(key, value);
+    }
+    for (const auto& [key, value, place] : partition.slurm) {
+        line.attributes.emplace_back(key, value);
+        if (key != "QOS" && key != "DenyQos") continue;
+        for (const auto& qos : split(value)) add_once(fragment.qos, qos);
+    }
+    if (!stands_in_slurm_conf(partition, line, conf, diagnostics))
+        fragment.text += line.to_text() + "\n";
+    for (const auto& qos : partition.qos) add_once(fragment.qos, qos);
+    if (!own_qos.empty()) add_once(fragment.qos, own_qos);
+}
+
+}  // namespace
+
+std::string Requirement::merged_with(const std::string& current) const {
+    if (kind == Kind::exactly) return value;
+    if (kind == Kind::switched_on) {
+        // GANG and WITHIN qualify a PreemptMode without being one.
+        auto items = split(current);
+        std::erase_if(items, [](const auto& item) { return item == "0" || lower(item) == "off"; });
+        const bool on = std::any_of(items.begin(), items.end(), [](const auto& item) {
+            return lower(item) != "gang" && lower(item) != "within";
+        });
+        if (on) return current;
+        items.insert(items.begin(), value);
+        return join(items, ",");
+    }
+    const auto* separator = key == "PluginDir" ? ":" : ",";
+    auto items = split(current, separator);
+    std::erase_if(items, [](const auto& item) { return item == "0" || lower(item) == "none"; });
+    const auto present = implied_by(key, items);
+    const auto count = items.size();
+    for (const auto& item : split(value, separator)) {
+        if (!contains(present, item) && !contains(present, item + "/")) items.push_back(item);
+    }
+    return items.size() == count ? current : join(items, separator);
+}
+
+bool Fragment::sets(std::string_view key) const {
+    return text.find(fmt::format("\n{}=", key)) != std::string::npos;
+}
+
+Fragment make_fragment(const Site& site, const SlurmConf& conf, const NodeInventory& nodes,
+                       const Installation& installation, Diagnostics& diagnostics) {
+    Fragment fragment{.text = fragment_heading};
+    for (const auto& requirement : requirements_of(site, installation)) {
+        add_setting(requirement,
+                    requirement.key == "PluginDir" ? installation.slurm_plugin_dir : "", conf,
+                    fragment, diagnostics);
+    }
+    for (const auto& partition : site.partitions) {
+        add_partition(partition, partition.max_cores_per_user ? partition.cap_qos() : "", false,
+                      conf, fragment, diagnostics);
+    }
+    for (const auto& account : site.accounts) {
+        if (!account.allocation) continue;
+        add_partition(account.allocation->partition, account.allocation->bank_qos, true, conf,
+                      fragment, diagnostics);
+    }
+    for (const auto* partition : site.all_partitions())
+        check_partition(*partition, nodes, diagnostics);
+    check_budgets(site, conf, diagnostics);
+    if (conf.fragment_includes.size() > 1) {
+        diagnostics.error(conf.fragment_includes.back(),
+                          fmt::format("{} is included twice", fragment_name),
+                          "remove the line at " + conf.fragment_includes.front().to_text());
+    }
+    return fragment;
+}
+
+Names partitions_in(std::string_view text) {
+    Names names;
+    for (const auto& word : split(text, " \n")) {
+        if (word.starts_with(partition_key)) names.push_back(word.substr(partition_key.size()));
+    }
+    return names;
+}
+
+}  // namespace slurmgate

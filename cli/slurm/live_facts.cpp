@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/slurm/live_facts.hpp"
+
+#include "bridge/accounting.hpp"
+#include "bridge/cluster.hpp"
+#include "bridge/queue.hpp"
+#include "cli/slurm/libslurm.hpp"
+#include "cli/slurm/messages.hpp"
+#include "common/base/directory.hpp"
+
+namespace slurmgate {
+namespace {
+
+using bridge::Owned;
+
+class LiveFacts final : public Facts {
+  public:
+    LiveFacts(std::string name, std::optional<UnixUser> user, std::optional<Names> groups)
+        : name_(std::move(name)),
+          user_(std::move(user)),
+          groups_(std::move(groups)),
+          configuration_(needed_as_fact("the configuration", load_configuration())) {}
+
+    Instant now() override { return now_; }
+    SlurmRelease release() override { return release::built_for; }
+    const std::string& user_name() override { return name_; }
+    const std::string& caller_name() override { return name_; }
+
+    const Names& groups() override {
+        if (groups_) return *groups_;
+        auto found = user_ ? groups_of(*user_) : Names();
+        if (!found) throw FactUnavailable(found.error());
+        return groups_.emplace(std::move(*found));
+    }
+
+    const Membership* membership() override {
+        const auto* known = accounting();
+        return known != nullptr ? &known->membership : nullptr;
+    }
+
+    std::optional<Count> running_cores() override {
+        if (!user_) return 0;
+        if (!running_cores_) {
+            const auto load = [uid = user_->uid](auto** answer) {
+                return slurm_load_job_user(answer, uid, bridge::show_everything);
+            };
+            running_cores_ = bridge::read_running_cores(
+                *needed_as_fact("the user's jobs", load_message(bridge::free_jobs, load)));
+        }
+        return running_cores_;
+    }
+
+    std::optional<AccountFacts> account(const std::string& name) override {
+        const auto* known = accounting();
+        if (known == nullptr) return std::nullopt;
+        if (const auto* found = find_named(known->accounts, name)) return *found;
+        // PrivateData=usage hides the accounts' own records, but a member knows that one exists.
+        if (find_named(known->membership.accounts, name) != nullptr) return AccountFacts{name};
+        return std::nullopt;
+    }
+
+    const Names* qos_names() override {
+        const auto* known = accounting();
+        return known != nullptr ? &known->qos_names : nullptr;
+    }
+
+    std::optional<Balance> balance(const Fund& fund) override {
+        const auto* known = accounting();
+        if (known == nullptr) return std::nullopt;
+        const auto& message = *known->message;
+        const bridge::ResourceNames resources(message.tres_names, message.tres_cnt);
+        if (fund.kind == Fund::Kind::bank)
+            return bridge::read_bank(message.qos_list, fund.name, resources);
+        const auto* record = bridge::find_record<slurmdb_assoc_rec_t>(
+            message.assoc_list, [&](const auto& association) {
+                return association.user == nullptr &&
+                       lower(bridge::view_of(association.acct)) == fund.name;
+            });
+        if (record != nullptr) return bridge::read_budget(*record, resources);
+        if ((configuration_->private_data & PRIVATE_DATA_USAGE) == 0) return std::nullopt;
+        throw FactUnavailable(
+            fmt::format("PrivateData=usage hides the budget of account {}", fund.name));
+    }
+
+    const Charges& queued(const Policy& policy, Precision /*precision*/) override {
+        if (queued_) return *queued_;
+        return queued_.emplace(bridge::read_queue_charges(*queue(), policy, *this));
+    }
+
+    std::optional<Count> waiting_jobs(const std::string& partition) override {
+        if (!waiting_jobs_) waiting_jobs_ = bridge::read_waiting_jobs(*queue());
+        return (*waiting_jobs_)[partition];
+    }
+
+    const Layout* layout() override { return &machines().layout; }
+
+    std::optional<Count> idle_cores(const std::string& partition) override {
+        const auto& idle = machines().idle_cores;
+        const auto found = idle.find(partition);
+        return found != idle.end() ? std::optional(found->second) : std::nullopt;
+    }
+
+    const std::vector<ReservationFacts>* reservations() override {
+        if (reservations_) return &*reservations_;
+        return &reservations_.emplace(
+            bridge::read_reservations(*needed_as_fact("the reservations", load_reservations())));
+    }
+
+  private:
+    struct Machines {
+        Layout layout;
+        bridge::IdleCores idle_cores;
+    };
+
+    struct Accounting {
+        Owned<assoc_mgr_info_msg_t> message;
+        Names qos_names;
+        std::vector<AccountFacts> accounts;
+        Membership membership;
+    };
+
+    static Owned<job_info_msg_t> queue() { return needed_as_fact("the queue", load_jobs()); }
+
+    const Machines& machines() {
+        if (machines_) return *machines_;
+        const auto partitions = needed_as_fact("the partitions", load_partitions());
+        const auto nodes = needed_as_fact("the nodes", load_nodes());
+        return machines_.emplace(Machines{
+            bridge::read_layout(*partitions, *nodes, *configuration_),
+            bridge::read_idle_cores(*partitions, *nodes, bridge::read_cores_in_use(*nodes))});
+    }
+
+    Owned<assoc_mgr_info_msg_t> ask_for_accounting() {
+        const Owned<std::remove_pointer_t<bridge::SlurmList>> users(slurm_list_create(nullptr),
+                                                                    slurm_list_destroy);
+        slurm_list_append(users.get(), name_.data());
+        return needed_as_fact("the accounts", load_accounting(users.get()));
+    }
+
+    const Accounting* accounting() {
+        if (accounting_) return &*accounting_;
+        if (!bridge::has_database(*configuration_)) return nullptr;
+        Accounting known{ask_for_accounting()};
+        // Slurm goes by uid, and does not know a user whose name it could not resolve.
+        const auto is_ours = [&](const auto& record) { return !user_ || record.uid == user_->uid; };
+
+        bridge::Associations own;
+        const slurmdb_assoc_rec_t* root = nullptr;
+        bridge::for_each_record<slurmdb_assoc_rec_t>(
+            known.message->assoc_list, [&](const auto& association) {
+                if (association.user == nullptr) {
+                    known.accounts.push_back(bridge::read_account(association));
+                    if (association.parent_id == 0) root = &association;
+                } else if (is_ours(association)) {
+                    own.push_back(&association);
+                }
+            });
+        const auto qos = bridge::read_qos(known.message->qos_list);
+        known.qos_names = bridge::sorted_names(qos);
+        known.membership.accounts = bridge::read_associations(own, root, qos);
+        const auto* user =
+            bridge::find_record<slurmdb_user_rec_t>(known.message->user_list, is_ours);
+        if (user != nullptr && !own.empty()) {
+            known.membership.default_account = lower(bridge::view_of(user->default_acct));
+        }
+        return &accounting_.emplace(std::move(known));
+    }
+
+    std::string name_;
+    std::optional<UnixUser> user_;
+    std::optional<Names> groups_;
+    Owned<slurm_conf_t> configuration_;
+    Instant now_ = current_instant();
+    std::optional<Count> running_cores_;
+    std::optional<Charges> queued_;
+    std::optional<bridge::WaitingJobs> waiting_jobs_;
+    std::optional<Machines> machines_;
+    std::optional<Accounting> accounting_;
+    std::optional<std::vector<ReservationFacts>> reservations_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Facts>> live_facts(const std::string& user,
+                                          const std::optional<Names>& groups) {
+    const auto found = find_user(user);
+    if (!found) return tl::make_unexpected(found.error());
+    if (!*found && !groups) return failure("there is no user '{}'", printable(user));
+    if (const auto started = start_libslurm(); !started) {
+        return tl::make_unexpected(started.error());
+    }
+    try {
+        return std::make_unique<LiveFacts>(user, *found, groups);
+    } catch (const FactUnavailable& error) {
+        return tl::make_unexpected(error.what());
+    }
+}
+
+}  // namespace slurmgate

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/slurm/partitions.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "bridge/release.hpp"
+#include "common/base/hostlist.hpp"
+#include "common/base/units.hpp"
+#include "common/policy/slurm_settings.hpp"
+
+namespace slurmgate {
+namespace {
+
+// One spelling for each value.
+std::string canonical(const std::string& any_case_key, std::string value) {
+    const auto key = lower(any_case_key);
+    if (lower(value) == "infinite" || lower(value) == "unlimited" || value == "-1")
+        return "unlimited";
+    if (key == "defaulttime" || key == "maxtime") {
+        if (const auto time = parse_slurm_duration(value))
+            return to_slurm_text(time->rounded_up_to_minutes());
+    }
+    if (key.find("memper") != key.npos && value == "0") return "unlimited";
+    if (key == "oversubscribe" && contains(Names{"yes", "force"}, lower(value))) value += ":4";
+    const auto parsed = parse_slurm_setting(SettingHolder::partition, key, value);
+    if (parsed) value = parsed->front().value;
+    const bool is_unset = key.starts_with("allo")
+                              ? lower(value) == "all"
+                              : (key == "default" || key.starts_with("exclusive")) && value == "NO";
+    if (is_unset) return {};
+    const bool is_host_list = key.ends_with("nodes") && lower(value) != "all";
+    Names items = is_host_list ? expand_hostlist(value).value_or(Names()) : split(lower(value));
+    // Slurm takes GANG from the cluster's mode.
+    if (key == "preemptmode" && std::erase(items, "gang") > 0 && items.empty()) items = {"off"};
+    std::sort(items.begin(), items.end());
+    return join(items);
+}
+
+/// The line as Slurm takes it, where one key stands for others or overrides them.
+PartitionLine in_force(PartitionLine line) {
+    const auto drop = [&](std::string_view key) {
+        std::erase_if(line.attributes,
+                      [&](const auto& one) { return lower(one.first) == lower(key); });
+    };
+    const auto set = [&](std::string_view key, std::string_view value) {
+        drop(key);
+        line.attributes.emplace_back(key, value);
+    };
+    const auto value_of = [&](const char* key) { return canonical(key, line.attribute(key)); };
+    if (!value_of("DefMemPerNode").empty()) drop("DefMemPerCPU");
+    if (!value_of("MaxMemPerNode").empty()) drop("MaxMemPerCPU");
+    if (const auto priority = value_of("Priority"); !priority.empty()) {
+        drop("Priority");
+        set("PriorityJobFactor", priority);
+        set("PriorityTier", priority);
+    }
+    if (!line.attribute("Exclusive").empty()) {
+        const auto kind = value_of("Exclusive");
+        set("ExclusiveUser", kind == "user" ? "YES" : "NO");
+        set("ExclusiveTopo", kind == "topo" ? "YES" : "NO");
+        if (kind == "node" || kind == "topo") set("OverSubscribe", "EXCLUSIVE");
+        if (kind.empty() && value_of("OverSubscribe") == "exclusive") set("OverSubscribe", "NO");
+        // Only NO says something that the older keys do not.
+        if (!kind.empty()) drop("Exclusive");
+    } else if (release::has_one_kind_of_exclusive && value_of("ExclusiveTopo") == "yes") {
+        set("ExclusiveUser", "NO");
+        if (value_of("OverSubscribe").empty()) set("OverSubscribe", "EXCLUSIVE");
+    }
+    return line;
+}
+
+}  // namespace
+
+std::string PartitionLine::attribute(std::string_view key) const {
+    for (const auto& [known, value] : attributes) {
+        if (lower(known) == lower(key)) return value;
+    }
+    return {};
+}
+
+std::string PartitionLine::to_text() const {
+    std::string text = "PartitionName=" + name;
+    for (const auto& [key, value] : attributes) text += fmt::format(" {}={}", key, value);
+    return text;
+}
+
+std::vector<SitePartition> site_partitions(const SlurmConf& conf) {
+    std::vector<SitePartition> partitions;
+    std::map<std::string, std::string> defaults;
+    for (const auto* entry : conf.all("PartitionName")) {
+        auto all = entry->attributes;
+        if (auto old_name = all.extract("shared")) all.emplace("oversubscribe", old_name.mapped());
+        all.insert(defaults.begin(), defaults.end());
+        if (lower(entry->value) == "default") {
+            defaults = all;
+            continue;
+        }
+        partitions.push_back({entry->value, entry,
+                              PartitionLine{entry->value, {all.begin(), all.end()}},
+                              PartitionLine{"DEFAULT", {defaults.begin(), defaults.end()}}});
+    }
+    return partitions;
+}
+
+PartitionLine parse_partition_line(std::string_view text) {
+    PartitionLine line;
+    for (const auto& word : split(text, " ")) {
+        const auto equals = word.find('=');
+        if (equals == word.npos) continue;
+        if (line.name.empty()) {
+            line.name = word.substr(equals + 1);
+        } else {
+            line.attributes.emplace_back(word.substr(0, equals), word.substr(equals + 1));
+        }
+    }
+    return line;
+}
+
+std::vector<PartitionLine> partition_lines_in(std::string_view text) {
+    std::vector<PartitionLine> lines;
+    for (const auto& line : split(text, "\n")) {
+        if (line.starts_with("PartitionName=")) lines.push_back(parse_partition_line(line));
+    }
+    return lines;
+}
+
+Names differing_keys(const PartitionLine& one, const PartitionLine& other) {
+    const PartitionLine left = in_force(one);
+    const PartitionLine right = in_force(other);
+    Names keys;
+    for (const auto* line : {&left, &right}) {
+        for (const auto& [key, value] : line->attributes) {
+            if (canonical(key, left.attribute(key)) != canonical(key, right.attribute(key)))
+                add_once(keys, lower(key));
+        }
+    }
+    return keys;
+}
+
+Names partition_drift(const std::vector<PartitionLine>& wanted,
+                      const std::vector<PartitionLine>& running) {
+    Names drift;
+    for (const auto& line : wanted) {
+        const PartitionLine* actual = find_named(running, line.name);
+        if (actual == nullptr) {
+            drift.push_back(fmt::format("partition {} is missing", line.name));
+            continue;
+        }
+        for (const auto& [key, value] : in_force(line).attributes) {
+            // An operator may change that.
+            if (key == "State") continue;
+            const bool by_set = value == "ALL" || !actual->attribute("NodeSets").empty();
+            const auto shown = actual->attribute(key);
+            if ((key == "Nodes" && by_set) || canonical(key, shown) == canonical(key, value))
+                continue;
+            drift.push_back(
+                fmt::format("partition {} has {}={}, not {}", line.name, key, shown, value));
+        }
+    }
+    return drift;
+}
+
+}  // namespace slurmgate

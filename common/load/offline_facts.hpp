@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "common/job/facts.hpp"
+#include "common/policy/cluster_description.hpp"
+#include "common/policy/site.hpp"
+
+namespace slurmgate {
+
+/// A cluster as it would be once the policy is applied. `actual` says what is there now, the
+/// policy's sections go over that, and `assumed`, a test's own facts, over both.
+class OfflineCluster {
+  public:
+    /// The arguments must outlive this object.
+    OfflineCluster(const Site& site, const ClusterDescription& actual,
+                   const ClusterDescription& assumed, SlurmRelease release);
+
+  private:
+    friend class OfflineFacts;
+
+    const std::vector<NodeGroup>& nodes() const;
+    void add_partition(const PartitionDescription& description);
+    void place_nodes(PartitionFacts& partition, const std::string& list) const;
+
+    const Site& site_;
+    SlurmRelease release_;
+    /// The later one counts.
+    std::vector<const ClusterDescription*> layers_;
+    Layout layout_;
+    std::map<std::string, Count> idle_cores_;
+    std::map<std::string, Count> waiting_jobs_;
+    Names qos_;
+    std::map<Fund, FundDescription> funds_;
+    Charges queued_;
+};
+
+/// One user's view of an OfflineCluster.
+class OfflineFacts : public Facts {
+  public:
+    OfflineFacts(const OfflineCluster& cluster, UserDescription user, Instant now);
+
+    Instant now() override { return now_; }
+    SlurmRelease release() override { return cluster_.release_; }
+    const std::string& user_name() override { return user_.name; }
+    const std::string& caller_name() override { return user_.name; }
+    const Names& groups() override { return groups_; }
+    const Membership* membership() override { return membership_ ? &*membership_ : nullptr; }
+    std::string default_qos() override;
+    std::optional<Count> running_cores() override { return user_.running_cores; }
+    std::optional<AccountFacts> account(const std::string& name) override;
+    const Names* qos_names() override;
+    std::optional<Balance> balance(const Fund& fund) override;
+    const Charges& queued(const Policy& /*policy*/, Precision /*precision*/) override {
+        return cluster_.queued_;
+    }
+    const Layout* layout() override;
+    std::optional<Count> idle_cores(const std::string& partition) override;
+    std::optional<Count> waiting_jobs(const std::string& partition) override;
+    const std::vector<ReservationFacts>* reservations() override;
+
+  private:
+    std::optional<Membership> work_out_membership();
+
+    const OfflineCluster& cluster_;
+    UserDescription user_;
+    Instant now_;
+    Names groups_;
+    std::optional<Membership> membership_;
+    std::optional<std::vector<ReservationFacts>> reservations_;
+};
+
+}  // namespace slurmgate

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/policy/cluster_description.hpp"
+
+#include "common/base/hostlist.hpp"
+#include "common/yaml/section.hpp"
+
+namespace slurmgate {
+namespace {
+
+using yaml::Entry;
+using yaml::Schema;
+using yaml::Section;
+
+NodeGroup read_nodes(const Entry& entry, Diagnostics& diagnostics) {
+    static const Schema schema{"a group of nodes", {"cores", "memory", "gres", "features"}};
+    const Section section(entry.value, schema, diagnostics);
+    section.require("cores");
+    section.require("memory");
+    const auto names = expand_hostlist(entry.name);
+    if (!names) diagnostics.error(entry.place, names.error());
+    const auto gres = parse_gres(join(section.names("gres").value_or(Names()), ","));
+    if (!gres) diagnostics.error(section.find("gres")->place, gres.error());
+    return {.names = names.value_or(Names()),
+            .cores = section.count("cores").value_or(0),
+            .memory = section.get("memory", parse_size).value_or(Size{}),
+            .gres = gres.value_or(GresList()),
+            .features = section.names("features").value_or(Names())};
+}
+
+PartitionDescription read_partition(const Entry& entry, Diagnostics& diagnostics) {
+    static const Schema schema{
+        "a cluster's partition",
+        {"nodes", "default", "hidden", "open", "whole_nodes", "max_time", "default_time",
+         "priority_tier", "min_nodes", "max_nodes", "default_mem_per_cpu", "default_mem_per_node",
+         "allow_accounts", "deny_accounts", "allow_qos", "deny_qos", "allow_groups", "idle_cores",
+         "waiting_jobs"}};
+    const Section section(entry.value, schema, diagnostics);
+    return {
+        .name = entry.name,
+        .nodes = section.get("nodes",
+                             [](const std::string& list) {
+                                 return count_hosts(list).map([&](std::size_t) { return list; });
+                             }),
+        .is_default = section.flag("default"),
+        .hidden = section.flag("hidden"),
+        .open = section.flag("open"),
+        .whole_nodes = section.flag("whole_nodes"),
+        .max_time = section.duration("max_time"),
+        .default_time = section.duration("default_time"),
+        .priority_tier = section.count("priority_tier"),
+        .min_nodes = section.count("min_nodes"),
+        .max_nodes = section.count("max_nodes"),
+        .default_mem_per_cpu = section.get("default_mem_per_cpu", parse_size),
+        .default_mem_per_node = section.get("default_mem_per_node", parse_size),
+        .allow_accounts = section.names("allow_accounts"),
+        .deny_accounts = section.names("deny_accounts"),
+        .allow_qos = section.names("allow_qos"),
+        .deny_qos = section.names("deny_qos"),
+        .allow_groups = section.names("allow_groups"),
+        .idle_cores = section.count("idle_cores"),
+        .waiting_jobs = section.count("waiting_jobs")};
+}
+
+std::optional<CounterDescription> read_counter(const yaml::Node* node, Diagnostics& diagnostics) {
+    static const Schema schema{"a counter", {"deposited", "used", "running", "queued"}};
+    if (node == nullptr) return std::nullopt;
+    const Section section(*node, schema, diagnostics);
+    const auto hours = [&](std::string_view key) { return section.get(key, yaml::parse_amount); };
+    return CounterDescription{hours("deposited"), hours("used").value_or(0),
+                              hours("running").value_or(0), hours("queued").value_or(0)};
+}
+
+FundDescription read_balance(const yaml::Node& node, Diagnostics& diagnostics) {
+    static const Schema schema{"a balance", {"core_hours", "gpu_hours"}};
+    const Section section(node, schema, diagnostics);
+    return {read_counter(section.find("core_hours"), diagnostics),
+            read_counter(section.find("gpu_hours"), diagnostics)};
+}
+
+ReservationFacts read_reservation(const Entry& entry, const TimeZone& zone,
+                                  Diagnostics& diagnostics) {
+    static const Schema schema{
+        "a cluster's reservation",
+        {"start", "end", "flags", "all_nodes", "accounts", "users", "partition"}};
+    const Section section(entry.value, schema, diagnostics);
+    const auto instant = [&](std::string_view key) {
+        return yaml::parsed(section.require(key), diagnostics,
+                            [&](const std::string& text) { return zone.parse(text); })
+            .value_or(Instant());
+    };
+    return {.name = entry.name,
+            .start = instant("start"),
+            .end = instant("end"),
+            .flags = section.names("flags").value_or(Names()),
+            .all_nodes = section.flag("all_nodes").value_or(false),
+            .accounts = section.names("accounts").value_or(Names()),
+            .users = section.names("users").value_or(Names()),
+            .partition = section.text("partition").value_or("")};
+}
+
+}  // namespace
+
+UserDescription read_user(const yaml::Node& node, const std::string& name,
+                          Diagnostics& diagnostics) {
+    static const Schema schema{
+        "a user",
+        {"name", "groups", "accounts", "default_account", "default_qos", "running_cores"}};
+    if (node.is_scalar()) return {.name = node.text};
+    const Section section(node, schema, diagnostics);
+    return {.name = section.text("name").value_or(name),
+            .groups = section.names("groups"),
+            .accounts = section.names("accounts"),
+            .default_account = section.text("default_account"),
+            .default_qos = section.text("default_qos"),
+            .running_cores = section.count("running_cores")};
+}
+
+ClusterDescription read_cluster(const yaml::Node& node, const TimeZone& zone,
+                                Diagnostics& diagnostics) {
+    std::size_t nodes_so_far = 0;
+    return read_cluster(node, zone, nodes_so_far, diagnostics);
+}
+
+ClusterDescription read_cluster(const yaml::Node& node, const TimeZone& zone,
+                                std::size_t& nodes_so_far, Diagnostics& diagnostics) {
+    static const Schema schema{"a cluster",
+                               {"format", "nodes", "partitions", "qos", "accounts", "users",
+                                "banks", "budgets", "reservations"}};
+    static const Schema account_schema{"a cluster's account", {"parent"}};
+    const Section section(node, schema, diagnostics);
+    const auto entries = [&](std::string_view key) -> const auto& {
+        return entries_of(section.find(key), diagnostics);
+    };
+    section.choice("format", {"1"});
+    ClusterDescription cluster{.qos = section.names("qos")};
+    for (const auto& entry : entries("nodes")) {
+        const bool had_room = nodes_so_far <= max_cluster_nodes;
+        nodes_so_far += count_hosts(entry.name).value_or(0);
+        if (nodes_so_far <= max_cluster_nodes) {
+            cluster.nodes.push_back(read_nodes(entry, diagnostics));
+        } else if (had_room) {
+            diagnostics.error(
+                entry.place,
+                fmt::format("with those before, these are over the node limit of {} nodes",
+                            max_cluster_nodes));
+        }
+    }
+    for (const auto& entry : entries("partitions"))
+        cluster.partitions.push_back(read_partition(entry, diagnostics));
+    for (const auto& entry : entries("users"))
+        cluster.users.push_back(read_user(entry.value, entry.name, diagnostics));
+    for (const auto& entry : entries("banks"))
+        cluster.funds[{Fund::Kind::bank, lower(entry.name)}] =
+            read_balance(entry.value, diagnostics);
+    for (const auto& entry : entries("budgets"))
+        cluster.funds[{Fund::Kind::budget, lower(entry.name)}] =
+            read_balance(entry.value, diagnostics);
+    for (const auto& entry : entries("accounts")) {
+        const Section account(entry.value, account_schema, diagnostics);
+        cluster.accounts.push_back(
+            {lower(entry.name), lower(account.text("parent").value_or("root"))});
+    }
+    if (section.find("reservations") != nullptr) cluster.reservations.emplace();
+    for (const auto& entry : entries("reservations"))
+        cluster.reservations->push_back(read_reservation(entry, zone, diagnostics));
+    return cluster;
+}
+
+}  // namespace slurmgate

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/policy/condition_summary.hpp"
+
+#include <algorithm>
+#include <map>
+#include <stdexcept>
+
+#include "common/expr/checker.hpp"
+#include "common/load/cross_check.hpp"
+
+namespace slurmgate {
+namespace {
+
+using expr::Kind;
+using expr::Syntax;
+using Form = Syntax::Form;
+
+/// The FIELD of `job.FIELD`, or "".
+std::string job_field_of(const Syntax& syntax) {
+    const bool is_field = syntax.form == Form::member && syntax.operands[0].form == Form::name &&
+                          lower(syntax.operands[0].name) == "job";
+    return is_field ? lower(syntax.name) : "";
+}
+
+bool is_path(const Syntax& syntax) {
+    return syntax.form == Form::name ||
+           (syntax.form == Form::member && is_path(syntax.operands[0]));
+}
+
+// Names are left out: a rule that is switched off in `data` is no mistake.
+bool is_made_of_literals(const Syntax& syntax) {
+    return (syntax.form == Form::literal || syntax.form == Form::list ||
+            syntax.form == Form::operation) &&
+           std::all_of(syntax.operands.begin(), syntax.operands.end(), is_made_of_literals);
+}
+
+class OutlineReader {
+  public:
+    OutlineReader(const yaml::Node& node, const expr::Scope& scope, Outline& outline)
+        : node_(node), scope_(scope), outline_(outline) {}
+
+    void add_terms(const Syntax& syntax) {
+        if (syntax.form == Form::operation && syntax.name == "and") {
+            for (const auto& operand : syntax.operands) add_terms(operand);
+            return;
+        }
+        Term term{.fixed = fixed_value(syntax)};
+        spell(syntax, term.spelling);
+        if (auto found = ordering(syntax); found && found->constant) {
+            const Kind kind = found->constant->kind();
+            if (kind == Kind::number || kind == Kind::duration || kind == Kind::size)
+                term.threshold = std::move(found);
+        }
+        outline_.terms.push_back(std::move(term));
+    }
+
+    void add_comparisons(const Syntax& syntax, Diagnostics& diagnostics) {
+        if (syntax.form == Form::literal && syntax.literal.kind() == Kind::duration)
+            check_time_spelling(
+                syntax.name, [&] { return place_of(syntax); }, diagnostics);
+        if (auto found = ordering(syntax)) outline_.comparisons.push_back(*std::move(found));
+        if (syntax.operands.size() == 2) add_look_ups(syntax);
+        for (const auto& operand : syntax.operands) add_comparisons(operand, diagnostics);
+    }
+
+  private:
+    // Finding a place within a scalar takes a pass over it.
+    Place place_of(const Syntax& syntax) const {
+        constexpr std::size_t longest_searched = 1024;
+        if (node_.text.size() > longest_searched) return node_.place;
+        return node_.place_of(syntax.span.offset, syntax.span.length);
+    }
+
+    void spell(const Syntax& syntax, std::string& text) const {
+        const Kind kind = syntax.literal.kind();
+        if (syntax.form != Form::literal) {
+            text += lower(syntax.name);
+        } else if (kind == Kind::text) {
+            text += fmt::format("{}'{}", syntax.literal.text().size(), syntax.literal.text());
+        } else {
+            text += fmt::format("{}#{}", static_cast<int>(kind), syntax.literal.amount());
+        }
+        text += syntax.form == Form::member ? ".(" : "(";
+        for (const auto& operand : syntax.operands) spell(operand, text);
+        text += ')';
+    }
+
+    std::optional<bool> fixed_value(const Syntax& syntax) const {
+        if (!is_made_of_literals(syntax)) return std::nullopt;
+        try {
+            expr::Frame frame(0, scope_.zone());
+            return expr::check(syntax, scope_)(frame).flag();
+        } catch (const std::runtime_error&) {
+            return std::nullopt;
+        }
+    }
+
+    std::optional<expr::Value> constant(const Syntax& syntax) const {
+        if (syntax.form == Form::literal) return syntax.literal;
+        if (!is_path(syntax)) return std::nullopt;
+        const Syntax* name = &syntax;
+        while (name->form == Form::member) name = name->operands.data();
+        const auto* defined = scope_.find(lower(name->name));
+        if (defined == nullptr || !*defined || (*defined)->known() == nullptr) return std::nullopt;
+        try {
+            const auto value = expr::check(syntax, scope_);
+            if (value.known() != nullptr && value.type().is_amount()) return *value.known();
+            return std::nullopt;
+        } catch (const expr::Mistake&) {
+            return std::nullopt;
+        }
+    }
+
+    std::optional<Comparison> ordering(const Syntax& syntax) const {
+        static const std::map<std::string, std::string> mirrored{
+            {"<", ">"}, {"<=", ">="}, {">", "<"}, {">=", "<="}};
+        if (syntax.form != Form::operation || !mirrored.contains(syntax.name)) return std::nullopt;
+        for (const std::size_t side : {0U, 1U}) {
+            auto field = job_field_of(syntax.operands[side]);
+            if (field.empty()) continue;
+            return Comparison{std::move(field), side == 0 ? syntax.name : mirrored.at(syntax.name),
+                              constant(syntax.operands[1 - side]), place_of(syntax)};
+        }
+        return std::nullopt;
+    }
+
+    void add_look_ups(const Syntax& syntax) {
+        const bool is_operation = syntax.form == Form::operation;
+        const bool equates = is_operation && (syntax.name == "==" || syntax.name == "!=");
+        if (!equates && !(is_operation && syntax.name.ends_with("in")) &&
+            !(syntax.form == Form::call && syntax.name == "contains"))
+            return;
+        for (const std::size_t side : {0U, 1U}) {
+            const auto field = job_field_of(syntax.operands[side]);
+            const Syntax& other = syntax.operands[1 - side];
+            if (field.empty()) continue;
+            if (other.form == Form::list) {
+                for (const auto& item : other.operands) add_name(field, item);
+            } else if (equates || field == "partitions") {
+                // Between two texts, `contains` looks for a part.
+                add_name(field, other);
+            }
+        }
+    }
+
+    void add_name(const std::string& field, const Syntax& syntax) {
+        if (syntax.form == Form::literal && syntax.literal.kind() == Kind::text)
+            outline_.comparisons.push_back({field, "==", syntax.literal, place_of(syntax)});
+    }
+
+    const yaml::Node& node_;
+    const expr::Scope& scope_;
+    Outline& outline_;
+};
+
+}  // namespace
+
+void Outline::add(const yaml::Node& condition, const expr::Scope& scope, Diagnostics& diagnostics) {
+    const Syntax syntax = expr::parse_expression(condition.text);
+    OutlineReader reader(condition, scope, *this);
+    reader.add_terms(syntax);
+    reader.add_comparisons(syntax, diagnostics);
+}
+
+}  // namespace slurmgate

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/job/facts.hpp"
+#include "common/yaml/node.hpp"
+
+// A cluster in words: the file of `--cluster`, or the `cluster` of a test. Whatever it leaves out
+// comes from the policy's own sections, or is unknown.
+namespace slurmgate {
+
+struct UserDescription {
+    std::string name;
+    std::optional<Names> groups;
+    std::optional<Names> accounts;
+    std::optional<std::string> default_account;
+    std::optional<std::string> default_qos;
+    std::optional<Count> running_cores;
+};
+
+struct PartitionDescription {
+    std::string name;
+    /// A host list, or ALL.
+    std::optional<std::string> nodes;
+    std::optional<bool> is_default;
+    std::optional<bool> hidden;
+    std::optional<bool> open;
+    std::optional<bool> whole_nodes;
+    std::optional<Duration> max_time;
+    std::optional<Duration> default_time;
+    std::optional<Count> priority_tier;
+    std::optional<Count> min_nodes;
+    std::optional<Count> max_nodes;
+    std::optional<Size> default_mem_per_cpu;
+    std::optional<Size> default_mem_per_node;
+    std::optional<Names> allow_accounts;
+    std::optional<Names> deny_accounts;
+    std::optional<Names> allow_qos;
+    std::optional<Names> deny_qos;
+    std::optional<Names> allow_groups;
+    std::optional<Count> idle_cores;
+    std::optional<Count> waiting_jobs;
+};
+
+/// In hours.
+struct CounterDescription {
+    std::optional<double> deposited;
+    double used = 0;
+    double running = 0;
+    double queued = 0;
+};
+
+struct FundDescription {
+    std::optional<CounterDescription> cores;
+    std::optional<CounterDescription> gpus;
+};
+
+struct ClusterDescription {
+    std::vector<NodeGroup> nodes;
+    std::vector<PartitionDescription> partitions;
+    std::optional<Names> qos;
+    std::vector<AccountFacts> accounts;
+    std::vector<UserDescription> users;
+    std::map<Fund, FundDescription> funds;
+    std::optional<std::vector<ReservationFacts>> reservations;
+};
+
+/// A name alone, or a map. `name` is the default for the map's.
+UserDescription read_user(const yaml::Node& node, const std::string& name,
+                          Diagnostics& diagnostics);
+ClusterDescription read_cluster(const yaml::Node& node, const TimeZone& zone,
+                                Diagnostics& diagnostics);
+/// One of several, which share the limit on nodes.
+ClusterDescription read_cluster(const yaml::Node& node, const TimeZone& zone,
+                                std::size_t& nodes_so_far, Diagnostics& diagnostics);
+
+}  // namespace slurmgate

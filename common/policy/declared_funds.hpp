@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "common/job/facts.hpp"
+#include "common/policy/site.hpp"
+
+namespace slurmgate {
+
+struct DeclaredFund {
+    Fund fund;
+    const Funds* funds = nullptr;
+    /// Whose budget or allocation it is; null for a QOS's own bank.
+    const Account* owner = nullptr;
+};
+
+/// Every bank and budget of a site, in the order of its file.
+inline std::vector<DeclaredFund> declared_funds(const Site& site) {
+    std::vector<DeclaredFund> all;
+    for (const auto& qos : site.qos) {
+        if (qos.bank) all.push_back({{Fund::Kind::bank, qos.name}, &*qos.bank});
+    }
+    for (const auto& account : site.accounts) {
+        if (account.budget)
+            all.push_back({{Fund::Kind::budget, account.name}, &*account.budget, &account});
+        if (const auto& own = account.allocation; own && own->bank)
+            all.push_back({{Fund::Kind::bank, own->bank_qos}, &*own->bank, &account});
+    }
+    return all;
+}
+
+}  // namespace slurmgate

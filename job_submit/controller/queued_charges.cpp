@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "job_submit/controller/queued_charges.hpp"
+
+#include "common/decide/charges.hpp"
+
+namespace slurmgate {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view ticket_prefix = "slurmgate:";
+constexpr std::size_t ticket_length = ticket_prefix.size() + 16;
+
+/// Counts on which a refusal depends may take a tenth of the time, and 50 ms at a stretch.
+constexpr int time_per_urgent_count = 10;
+constexpr auto credit = 50ms * time_per_urgent_count;
+constexpr int time_per_routine_count = 200;
+
+}  // namespace
+
+bool Ledger::needs_count(Precision precision, Clock::time_point now) const {
+    if (!counted_) return true;
+    const auto age = now - *counted_;
+    if (precision != Precision::upper_bound) return in_debt_until_ <= now + credit;
+    return age >= longest_trusted && age >= last_cost_ * time_per_routine_count;
+}
+
+void Ledger::recount(const Charges& queue, const std::vector<std::string_view>& admin_comments,
+                     Clock::time_point start, Clock::time_point end) {
+    std::erase_if(tickets_, [&](const auto& entry) {
+        return start - entry.second.issued >= ticket_lifetime;
+    });
+    for (const auto comment : admin_comments) {
+        const auto at = comment.rfind(ticket_prefix);
+        if (at != comment.npos) tickets_.erase(std::string(comment.substr(at, ticket_length)));
+    }
+    total_ = queue_ = queue;
+    for (const auto& [name, ticket] : tickets_) add_to(total_, ticket.charges);
+    counted_ = end;
+    last_cost_ = end - start;
+    in_debt_until_ = std::max(in_debt_until_, start) + last_cost_ * time_per_urgent_count;
+}
+
+std::string Ledger::book(const Charges& charges, Arrival arrival, Clock::time_point now) {
+    add_to(total_, charges);
+    if (arrival == Arrival::at_once) return {};
+    // Unguessable, so that no job can show another's ticket before that job exists.
+    auto name = fmt::format("{}{:08x}{:08x}", ticket_prefix, random_(), random_());
+    tickets_.emplace(name, Ticket{charges, now});
+    return name;
+}
+
+}  // namespace slurmgate

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <chrono>
+#include <random>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "common/job/facts.hpp"
+
+namespace slurmgate {
+
+/// What queued jobs will draw on banks and budgets: the last count of the queue, plus what was
+/// admitted since.
+///
+/// Slurm creates a job only after the hook has returned, and may yet refuse it, so a count alone
+/// would let a burst through. An admitted job therefore carries a ticket, whose charges are kept
+/// until a count finds it or it expires. Not thread-safe.
+class Ledger {
+  public:
+    using Clock = std::chrono::steady_clock;
+    /// When an admitted request shows in the queue. An update does before the next hook runs.
+    enum class Arrival { at_once, later };
+
+    static constexpr std::chrono::seconds ticket_lifetime{5};
+    /// Jobs also reach the queue past the hook, by a requeue or from an exempt user.
+    static constexpr std::chrono::seconds longest_trusted{5};
+
+    /// Counting a long queue is slow, so it never takes more than a small part of the time.
+    bool needs_count(Precision precision, Clock::time_point now) const;
+    void recount(const Charges& queue, const std::vector<std::string_view>& admin_comments,
+                 Clock::time_point start, Clock::time_point end);
+
+    /// Returns the ticket, or "" for what arrives at once.
+    std::string book(const Charges& charges, Arrival arrival, Clock::time_point now);
+
+    /// Another policy has other funds and prices.
+    void forget_count() { counted_.reset(); }
+
+    const Charges& charges() const { return total_; }
+    /// Without what was admitted and has not been seen.
+    const Charges& counted() const { return queue_; }
+
+  private:
+    struct Ticket {
+        Charges charges;
+        Clock::time_point issued;
+    };
+
+    std::random_device random_;
+    std::unordered_map<std::string, Ticket> tickets_;
+    Charges queue_;
+    Charges total_;
+    std::optional<Clock::time_point> counted_;
+    Clock::duration last_cost_{};
+    /// When the time spent on counting so far will have been earned.
+    Clock::time_point in_debt_until_;
+};
+
+}  // namespace slurmgate

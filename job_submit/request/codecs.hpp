@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "bridge/release.hpp"
+#include "job_submit/request/bindings.hpp"
+
+// What the tables of bindings are made of.
+namespace slurmgate::codec {
+
+using Desc = job_desc_msg_t;
+
+constexpr std::string_view gres_prefix = release::writes_gres_with_slash ? "gres/" : "gres:";
+
+// NO_VAL in each width. INFINITE is the one value above it.
+template <class Raw>
+constexpr Raw no_value = std::numeric_limits<Raw>::max() - 1;
+
+// Each codec has `decode(raw, value)`, which leaves `value` alone if `raw` says nothing, and
+// `encode(value, raw)`, which gives the new text, or the new number if it fits.
+
+struct Text {
+    static void decode(std::string_view raw, std::string& value) { value = raw; }
+    static std::string encode(const std::string& value, std::string_view) { return value; }
+};
+
+struct List {
+    static void decode(std::string_view raw, Names& value) { value = split(raw); }
+    static std::string encode(const Names& value, std::string_view) { return join(value, ","); }
+};
+
+inline Count number_of(Count count) { return count; }
+inline Count number_of(Size size) { return size.mebibytes; }
+
+// Slurm takes a count of 0 for none at all, except of nodes.
+template <Count least = 1>
+struct Number {
+    template <class Raw, class Amount>
+    static void decode(Raw raw, std::optional<Amount>& value) {
+        if (std::cmp_greater_equal(raw, least) && raw < no_value<Raw>) value = Amount{raw};
+    }
+    template <class Raw, class Amount>
+    static std::optional<Raw> encode(const std::optional<Amount>& value, Raw) {
+        if (!value) return no_value<Raw>;
+        if (number_of(*value) >= no_value<Raw>) return std::nullopt;
+        return static_cast<Raw>(number_of(*value));
+    }
+};
+
+struct Flag {
+    template <class Raw, class Value>
+    static void decode(Raw raw, Value& value) {
+        if (raw != no_value<Raw>) value = raw != 0;
+    }
+    template <class Raw>
+    static std::optional<Raw> encode(std::optional<bool> value, Raw) {
+        return value ? static_cast<Raw>(*value) : no_value<Raw>;
+    }
+};
+
+template <auto member, auto field, class Codec>
+constexpr Binding bind(std::string_view option, OnUpdate on_update = OnUpdate::applied) {
+    constexpr bool is_text = std::is_same_v<decltype(field), char * Desc::*>;
+    return {option,
+            on_update,
+            [](const Desc& request, const Desc& blank) { return request.*field != blank.*field; },
+            [](const Desc& request, Job& job) {
+                if constexpr (is_text) {
+                    if (request.*field == nullptr) return;
+                }
+                Codec::decode(request.*field, job.*member);
+            },
+            [](const Job& one, const Job& other) { return one.*member != other.*member; },
+            [](const Job& job, Draft& draft) {
+                auto& raw = draft.numbers.*field;
+                if constexpr (is_text) {
+                    draft.texts.emplace_back(field, Codec::encode(job.*member, raw ? raw : ""));
+                    return true;
+                } else {
+                    const auto number = Codec::encode(job.*member, raw);
+                    raw = number.value_or(raw);
+                    return number.has_value();
+                }
+            }};
+}
+
+constexpr auto ignored = OnUpdate::ignored;
+constexpr auto for_operators = OnUpdate::for_operators;
+constexpr OnUpdate applied_if(bool condition) { return condition ? OnUpdate::applied : ignored; }
+
+// In these two each row is a constant, so that its functions are inlined.
+template <const auto& rows>
+void read_rows(const Desc& request, Job& job) {
+    [&]<std::size_t... at>(std::index_sequence<at...>) { (rows[at].read(request, job), ...); }
+    (std::make_index_sequence<rows.size()>());
+}
+
+template <const auto& rows>
+void add_differing_rows(const Job& one, const Job& other, std::vector<const Binding*>& found) {
+    const auto differs = [&]<std::size_t... at>(std::index_sequence<at...>) {
+        return std::array{rows[at].differs(one, other)...};
+    }
+    (std::make_index_sequence<rows.size()>());
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+        if (differs.at(at)) found.push_back(&rows.at(at));
+    }
+}
+
+std::span<const Binding> tuning_bindings();
+void read_tuning(const Desc& request, Job& job);
+void add_differing_tuning(const Job& one, const Job& other, std::vector<const Binding*>& found);
+
+}  // namespace slurmgate::codec

@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "job_submit/submit_plugin.hpp"
+
+#include <slurm/slurm_errno.h>
+
+#include <cerrno>
+#include <stdexcept>
+
+#include "common/decide/decide.hpp"
+#include "common/decide/update_steps.hpp"
+#include "job_submit/controller/configuration.hpp"
+#include "job_submit/controller/memory.hpp"
+#include "job_submit/controller/release.hpp"
+#include "job_submit/request/job_desc.hpp"
+#include "job_submit/request/pbs_job.hpp"
+#include "job_submit/request/unseen_fields.hpp"
+
+namespace slurmgate {
+namespace {
+
+constexpr uid_t root = 0;
+
+/// sbatch, salloc and srun retry after EAGAIN, and after none of the others.
+int code_for(Cause cause) {
+    switch (cause) {
+        case Cause::policy: return ESLURM_ACCESS_DENIED;
+        case Cause::account: return ESLURM_INVALID_ACCOUNT;
+        case Cause::qos: return ESLURM_INVALID_QOS;
+        case Cause::partition: return ESLURM_INVALID_PARTITION_NAME;
+        case Cause::time: return ESLURM_INVALID_TIME_LIMIT;
+        case Cause::reservation: return ESLURM_RESERVATION_INVALID;
+        case Cause::reservation_access: return ESLURM_RESERVATION_ACCESS;
+        case Cause::size: return ESLURM_ACCOUNTING_POLICY;
+        case Cause::nodes: return ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE;
+        case Cause::busy: return EAGAIN;
+        case Cause::error: break;
+    }
+    return ESLURM_INTERNAL;
+}
+
+Answer without_policy(std::string_view action, const std::string& reason) {
+    return {ESLURM_SUBMISSIONS_DISABLED,
+            {fmt::format("slurmgate has no valid policy, so only root may {} jobs; please tell the "
+                         "administrators: {}",
+                         action, reason)}};
+}
+
+/// Edits the request if the decision accepts it. One that Slurm cannot take becomes a refusal.
+Answer carry_out(Decision& decision, const Job& before, job_desc_msg_t& request, RequestKind kind,
+                 controller::ControllerFacts& facts) {
+    Answer answer{.messages = decision.warnings};
+    if (decision.refusal) {
+        answer.code = code_for(decision.refusal->cause);
+        answer.messages.push_back(decision.refusal->message);
+        return answer;
+    }
+    try {
+        write_changes(before, decision.job, request, kind);
+        finish_pbs_job(decision.job, request);
+    } catch (const std::invalid_argument& error) {
+        decision.warnings.clear();
+        decision.refusal = Refusal{Cause::error, "request", error.what()};
+        return {EINVAL, {error.what()}};
+    }
+#if SLURMGATE_SINCE(23, 2)
+    // Without this flag, newer releases would ignore the number of tasks that was judged.
+    if (kind == RequestKind::update && request.num_tasks != NO_VAL)
+        request.bitflags |= TASKS_CHANGED;
+#endif
+    const auto arrival =
+        kind == RequestKind::submit ? Ledger::Arrival::later : Ledger::Arrival::at_once;
+    if (const auto ticket = facts.commit(decision.charges, arrival); !ticket.empty())
+        add_admin_comment(ticket, request);
+    return answer;
+}
+
+/// Lets the request pass in silence, whatever `judge` answers or throws.
+template <class Judge>
+Answer audit(uid_t caller, const Judge& judge) {
+    guarded("audit", [&] {
+        // Only what is refused before the policy sees it gets here; a hearing keeps its own record.
+        if (const Answer answer = judge(); !answer.messages.empty()) {
+            log_line(LogLevel::info, fmt::format("audit: request of uid {}: would refuse it: {}",
+                                                 caller, answer.messages.back()));
+        }
+    });
+    return {};
+}
+
+/// The components of a heterogeneous job then share the request, and with it any edit.
+bool names_all_components(const job_desc_msg_t& request, const slurm_job_info_t& job) {
+    return job.het_job_id != 0 &&
+           parse_count(bridge::view_of(request.job_id_str)) == Count{job.het_job_id};
+}
+
+/// Whether Slurm could replace the time limit that was judged, unless the request names it.
+bool could_lose_time_limit(const job_desc_msg_t& request, const Update& update) {
+    const bool is_rerouted =
+        request.qos != nullptr || request.account != nullptr || request.partition != nullptr;
+    return release::rerouting_resets_time && is_rerouted && !update.started &&
+           request.time_limit == NO_VAL;
+}
+
+void refuse_if_unseen_field_could_stop(Decision& decision, const Job& old,
+                                       const job_desc_msg_t& request,
+                                       const job_desc_msg_t& queued) {
+    const auto field = unseen_obstacle(request, queued, decision.job);
+    if (decision.refusal || field.empty() || !takes_several_steps(old, decision.job)) return;
+    decision.warnings.clear();
+    decision.refusal = Refusal{
+        Cause::policy, "update",
+        fmt::format("Slurm could make a part of this change and then fail at {0}; change {0} in an "
+                    "update of its own, or submit the job anew",
+                    field)};
+}
+
+bool may_update(const slurm_job_info_t& job, const job_desc_msg_t& request, uid_t caller) {
+    return caller == job.user_id ||
+           (controller::is_coordinator(caller, job.account) &&
+            (request.account == nullptr || controller::is_coordinator(caller, request.account)));
+}
+
+}  // namespace
+
+Gate::Gate()
+    : watcher_(std::make_shared<Watcher>(WatcherSetup{
+          .policy_path = bridge::take_text(slurm_get_extra_conf_path("slurmgate.yaml")),
+          .bundle_path = fmt::format("{}/slurmgate_policy.json",
+                                     bridge::view_of(slurm_conf.state_save_location)),
+          .slurm_user = slurm_conf.slurm_user_id,
+          .cluster_facts = controller::check_release()})) {
+    if (const auto& release = controller::check_release(); !release) {
+        log_line(LogLevel::error, release.error());
+    }
+    watcher_->start();
+    // slurmctld has become a daemon by now, so the threads are not lost to a fork.
+    reloading_.emplace("slurmgate-load", Watcher::poll_period,
+                       [watcher = watcher_] { watcher->poll(Watcher::Clock::now()); });
+    upkeep_.emplace("slurmgate-index", controller::Accounts::upkeep_period,
+                    [accounts = caches_.accounts] { accounts->keep_up(); });
+}
+
+bool Gate::is_exempt(const Policy& policy, uid_t caller) {
+    try {
+        controller::ControllerFacts facts(caches_, caller, caller);
+        return slurmgate::is_exempt(policy, facts);
+    } catch (const FactPending&) {
+        return false;
+    }
+}
+
+Answer Gate::submit(job_desc_msg_t& request, uid_t caller) {
+    const auto policy = watcher_->policy();
+    if (!policy) return caller == root ? Answer() : without_policy("submit", policy.error());
+    const auto judge = [&] { return judge_submission(**policy, request); };
+    return (*policy)->settings.mode == Mode::audit ? audit(caller, judge) : judge();
+}
+
+Answer Gate::judge_submission(const Policy& policy, job_desc_msg_t& request) {
+    // What root submits in a user's name, as a portal may, is that user's job.
+    const uid_t owner = request.user_id;
+    try {
+        const Job job = read_job(request);
+        controller::ControllerFacts facts(caches_, owner, owner);
+        const auto meant = copy_if(policy.settings.pbs, job);
+        if (meant) add_pbs_lines(request, *meant);
+        Hearing hearing(policy, meant ? *meant : job, facts);
+        Answer answer;
+        if (!hearing.is_audit())
+            answer = carry_out(hearing.decision(), job, request, RequestKind::submit, facts);
+        hearing.record(log_, {owner, owner});
+        return answer;
+    } catch (const std::invalid_argument& error) {
+        return is_exempt(policy, owner) ? Answer() : Answer{EINVAL, {error.what()}};
+    }
+}
+
+Answer Gate::update(job_desc_msg_t& request, void* record, uid_t caller) {
+    forget_restated_time_limit(request);
+    if (caller == root || !names_visible_field(request)) return {};
+    const auto policy = watcher_->policy();
+    std::string subject = "a job";
+    const auto judge = [&]() -> Answer {
+        if (!policy) return without_policy("change", policy.error());
+        try {
+            return judge_update(**policy, request, record, caller, subject);
+        } catch (const std::invalid_argument& error) {
+            return {EINVAL, {error.what()}};
+        }
+    };
+    Answer answer = policy && audits_updates(**policy) ? audit(caller, judge) : judge();
+    if (answer.code != SLURM_SUCCESS) {
+        log_line(LogLevel::info,
+                 fmt::format("refused the update of {} by uid {}: {}", subject, caller,
+                             answer.messages.empty() ? "not theirs" : answer.messages.back()));
+    } else if (!answer.messages.empty()) {
+        // Slurm 22.05 does not show them to the user.
+        log_line(LogLevel::info, fmt::format("accepted the update of {} by uid {}: {}", subject,
+                                             caller, join(answer.messages, "; ")));
+    }
+    return answer;
+}
+
+Answer Gate::judge_update(const Policy& policy, job_desc_msg_t& request, void* record, uid_t caller,
+                          std::string& subject) {
+    if (policy.settings.updates == Mode::off || caller == slurm_conf.slurm_user_id) return {};
+    if (const auto& release = controller::check_release(); !release) {
+        if (is_exempt(policy, caller)) return {};
+        return {ESLURM_NOT_SUPPORTED,
+                {fmt::format("updates cannot be checked, so cancel the job and submit it again: {}",
+                             release.error())}};
+    }
+    if (controller::is_operator(caller)) return {};
+
+    const auto described = controller::describe_job(record);
+    const slurm_job_info_t& info = *described->job_array;
+    subject = fmt::format("job {}", info.job_id);
+    // Slurm 22.05 checks this only after the hook, whose verdict would tell a stranger of the job.
+    if (!may_update(info, request, caller)) return {ESLURM_USER_ID_MISSING};
+    if (is_exempt(policy, caller)) return {};
+
+    const auto queued = controller::copy_job(record);
+    Update update{.old = read_existing_job(*queued, info),
+                  .started = (info.job_state & JOB_STATE_BASE) != JOB_PENDING};
+    update.updated = update.old;
+    read_update(request, update.asked);
+    read_update(request, update.updated);
+    if (!is_visible(update)) return {};
+    if (const auto option = operators_option_in(update); !option.empty()) {
+        return {ESLURM_ACCESS_DENIED, {fmt::format("only an operator may change --{}", option)}};
+    }
+    controller::ControllerFacts facts(caches_, info.user_id, caller);
+    Hearing hearing(policy, update, facts);
+    Decision& decision = hearing.decision();
+    if (!decision.refusal && decision.job != update.updated &&
+        names_all_components(request, info)) {
+        decision.warnings.clear();
+        decision.refusal = {
+            .message = fmt::format("this change would route a component anew, so update each by "
+                                   "itself, as in: scontrol update job={}+{}",
+                                   info.het_job_id, info.het_job_offset)};
+    }
+    refuse_if_unseen_field_could_stop(decision, update.old, request, *queued);
+    Answer answer;
+    if (!hearing.is_audit())
+        answer = carry_out(decision, update.updated, request, RequestKind::update, facts);
+    if (!hearing.is_audit() && !decision.refusal && could_lose_time_limit(request, update))
+        restate_time_limit(request, info.time_limit);
+    hearing.record(log_, {info.user_id, caller, info.job_id});
+    return answer;
+}
+
+}  // namespace slurmgate

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <slurm/slurm.h>
+
+#include <optional>
+
+#include "job_submit/audited_decision.hpp"
+#include "job_submit/controller/facts.hpp"
+#include "job_submit/daemon/background.hpp"
+#include "job_submit/reload/watcher.hpp"
+
+namespace slurmgate {
+
+struct Answer {
+    /// An ESLURM_* code or an errno.
+    int code = SLURM_SUCCESS;
+    /// For the user.
+    Names messages;
+};
+
+/// The plugin from init() to fini(). Any number of hooks may run at once.
+class Gate {
+  public:
+    Gate();
+
+    Answer submit(job_desc_msg_t& request, uid_t caller);
+    Answer update(job_desc_msg_t& request, void* record, uid_t caller);
+
+  private:
+    Answer judge_submission(const Policy& policy, job_desc_msg_t& request);
+    Answer judge_update(const Policy& policy, job_desc_msg_t& request, void* record, uid_t caller,
+                        std::string& subject);
+    bool is_exempt(const Policy& policy, uid_t caller);
+
+    std::shared_ptr<Watcher> watcher_;
+    controller::Caches caches_;
+    DecisionLog log_;
+    std::optional<Ticker> reloading_;
+    std::optional<Ticker> upkeep_;
+};
+
+}  // namespace slurmgate

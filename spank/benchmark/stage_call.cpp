@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "spank/benchmark/stage_call.hpp"
+
+#include <dlfcn.h>
+
+#include <array>
+#include <climits>
+#include <csignal>
+#include <cstdlib>
+
+#include "common/base/process.hpp"
+#include "common/benchmark/images.hpp"
+
+namespace slurmgate::benchmark {
+namespace {
+
+// The program keeps to the timeout itself. This covers it being stuck on a dead file system.
+constexpr std::chrono::seconds slack_per_image{20};
+
+// A requeued job keeps its number, but deserves a new try.
+std::string run_name(spank_t handle, const Environment& environment) {
+    std::uint32_t job = 0;
+    spank_get_item(handle, S_JOB_ID, &job);
+    return fmt::format("{}.{}", job, environment.get("SLURM_RESTART_COUNT").value_or("0"));
+}
+
+// The program shares this process's output and process group.
+Result<Completion> run_stage(const Hook& hook, Names arguments, std::chrono::milliseconds timeout,
+                             char* const* entries = nullptr) {
+    arguments.insert(arguments.begin(), stage_program());
+    arguments.insert(arguments.end(), hook.site_arguments.begin(), hook.site_arguments.end());
+    return run_process({.arguments = std::move(arguments),
+                        .timeout = timeout,
+                        .environment = entries,
+                        .capture_output = false,
+                        .own_process_group = false});
+}
+
+}  // namespace
+
+// Sites link the plugin into Slurm's own directory, so the link is followed first.
+std::string stage_program() {
+    Dl_info plugin{};
+    std::array<char, PATH_MAX> resolved{};
+    if (dladdr(&slack_per_image, &plugin) == 0 ||
+        realpath(plugin.dli_fname, resolved.data()) == nullptr) {
+        return "slurmgate-stage";
+    }
+    const std::string_view path = resolved.data();
+    return fmt::format("{}/{}", path.substr(0, path.rfind('/')), SLURMGATE_STAGE_FROM_PLUGIN);
+}
+
+bool print_plan(const Hook& hook, const Settings& settings) {
+    const auto end = run_stage(hook, {"plan"}, settings.stage_timeout + slack_per_image);
+    if (!end) slurm_error("benchmark: %s", printable(end.error()).c_str());
+    return end && end->succeeded();
+}
+
+void warn_of_narrow_images(const Hook& hook, const Settings& settings,
+                           const Environment& environment) {
+    if (images_to_stripe(settings, environment).empty()) return;
+    if (const auto end = run_stage(hook, {"advise"}, slack_per_image); !end)
+        slurm_error("benchmark: %s", printable(end.error()).c_str());
+}
+
+StageEnd stripe_images(const Hook& hook, const Settings& settings, const Environment& environment,
+                       char* const* entries) {
+    const auto images = static_cast<int>(images_to_stripe(settings, environment).size());
+    if (images == 0) return StageEnd::carry_on;
+
+    const auto end = run_stage(hook, {"stripe", run_name(hook.handle, environment)},
+                               images * (settings.stage_timeout + slack_per_image), entries);
+    if (!end) {
+        slurm_error("benchmark: images not striped: %s", printable(end.error()).c_str());
+    } else if (end->cause == Completion::Cause::signalled) {
+        // Slurm follows a cancel's SIGTERM with SIGKILL.
+        if (end->code == SIGTERM || end->code == SIGKILL) return StageEnd::terminated;
+        slurm_error("benchmark: striping was ended by signal %d", end->code);
+    } else if (end->cause == Completion::Cause::timed_out) {
+        slurm_error("benchmark: gave up on striping: the file system does not answer");
+    }
+    return settings.strict && !(end && end->succeeded()) ? StageEnd::failed : StageEnd::carry_on;
+}
+
+}  // namespace slurmgate::benchmark

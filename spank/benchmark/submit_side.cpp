@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The hooks that run inside sbatch, salloc and srun.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+
+#include "bridge/memory.hpp"
+#include "common/base/files.hpp"
+#include "common/benchmark/overrides.hpp"
+#include "common/benchmark/request.hpp"
+#include "common/benchmark/run_variables.hpp"
+#include "spank/benchmark/core_limit.hpp"
+#include "spank/benchmark/hooks.hpp"
+#include "spank/benchmark/stage_call.hpp"
+#include "spank/benchmark/supervision.hpp"
+
+namespace slurmgate::benchmark {
+namespace {
+
+struct Submission {
+    Request from_environment;
+    Request flags;
+    Names site_arguments;
+    bool inside_job = false;
+};
+
+Submission& submission() {
+    static Submission state;
+    return state;
+}
+
+std::string working_directory() {
+    const bridge::Owned<char> path(getcwd(nullptr, 0), [](char* text) { std::free(text); });
+    return path ? path.get() : ".";
+}
+
+void report(const Names& problems) {
+    for (const auto& problem : problems) slurm_error("benchmark: %s", problem.c_str());
+}
+
+// The controller is asked, since a configless site has no mpi.conf to read.
+std::chrono::seconds site_pmix_timeout() {
+    slurm_conf_t* configuration = nullptr;
+    if (slurm_load_ctl_conf(0, &configuration) != SLURM_SUCCESS) return {};
+    const bridge::Owned<slurm_conf_t> owner(configuration, slurm_free_ctl_conf);
+    // Slurm's `config_key_pair_t`, which it does not publish.
+    struct Setting {
+        const char* name;
+        const char* value;
+    };
+    const auto* timeout = bridge::find_record<Setting>(
+        static_cast<bridge::SlurmList>(configuration->mpi_conf),
+        [](const Setting& setting) { return bridge::view_of(setting.name) == "PMIxTimeout"; });
+    return std::chrono::seconds(
+        timeout != nullptr ? parse_count(bridge::view_of(timeout->value)).value_or(0) : 0);
+}
+
+// The job_submit plugin sees no environment for srun and salloc, but it does see these.
+void tell_controller(spank_t handle, const Request& request) {
+    for (const auto& option : options()) {
+        if (const auto* text = request.text_of(option)) {
+            spank_job_control_setenv(handle, option.spank_name().c_str(), text->c_str(), 1);
+        }
+    }
+}
+
+// salloc runs its command on this machine, where no node's hook can act for it.
+void apply_to_this_process(const Settings& settings, Environment& environment) {
+    if (const auto timeout = settings.mpi_init_timeout) {
+        // Only srun starts PMIx, and it works the value out afresh.
+        const bool site_matters = timeout->is_default && spank_context() == S_CTX_LOCAL;
+        set_mpi_init_timeout(*timeout, site_matters ? site_pmix_timeout() : std::chrono::seconds(),
+                             environment);
+    }
+    if (settings.core_dumps) impose_core_limit(*settings.core_dumps, 0, environment);
+}
+
+// SPANK does not show Slurm's own options. The last `command_words` words are the user's command.
+bool has_slurm_flag(std::string_view flag, std::string_view shortest, std::size_t command_words) {
+    constexpr std::size_t longest_line = 1 << 24;
+    const std::string line = read_file("/proc/self/cmdline", longest_line).value_or("");
+    Names words(1);
+    for (const char byte : line) {
+        if (byte == '\0') {
+            words.emplace_back();
+        } else {
+            words.back() += byte;
+        }
+    }
+    words.resize(words.size() - std::min(words.size(), command_words + 1));
+    return std::ranges::any_of(words, [&](const auto& word) {
+        return word.starts_with(shortest) && flag.starts_with(word.substr(0, word.find('=')));
+    });
+}
+
+// With --uid, as from a portal, the options are a user's and this process is root's.
+bool is_root_acting_for_a_user() { return geteuid() == 0 && has_slurm_flag("--uid", "--ui", 0); }
+
+void seed_run(const Settings& settings, Environment& environment) {
+    std::string temporary_directory = "/tmp";
+    slurm_conf_t* configuration = nullptr;
+    if (settings.uses_node_directory() && slurm_load_ctl_conf(0, &configuration) == SLURM_SUCCESS) {
+        if (configuration->tmp_fs != nullptr) temporary_directory = configuration->tmp_fs;
+        slurm_free_ctl_conf(configuration);
+    }
+    environment.set(run_seed_variable, random_token() + ":" + temporary_directory);
+}
+
+bool srun_made_the_allocation(spank_t handle) {
+    int count = 0;
+    char** command = nullptr;
+    spank_get_item(handle, S_JOB_ARGV, &count, &command);
+    return !submission().inside_job &&
+           !has_slurm_flag("--jobid", "--jobi", static_cast<std::size_t>(count));
+}
+
+}  // namespace
+
+void begin_submission(const Hook& hook) {
+    submission().site_arguments = hook.site_arguments;
+    ProcessEnvironment environment;
+    submission().from_environment = Request::from(environment);
+    submission().inside_job = environment.get("SLURM_JOB_ID") || environment.get("SLURM_JOBID");
+    if (spank_context() == S_CTX_ALLOCATOR || !submission().inside_job) forget_run(environment);
+    // Slurm would replay these as flags, and then they could not be told from this command's own.
+    for (const auto& option : options()) {
+        environment.unset(option.inherited_variable());
+        environment.unset(option.spank_name());
+    }
+}
+
+bool accept_flag(const Option& option, const char* text) {
+    Request alone;
+    alone.add_flag(option, text);
+    const std::string& value = *alone.text_of(option);
+    Settings unused;
+    Names reported_later;
+    const Site site = read_site(submission().site_arguments, reported_later);
+    if (const auto applied = option.apply(value, site, unused); !applied) {
+        report({describe_bad_value(fmt::format("--{}", option.name), value, applied.error())});
+        return false;
+    }
+    submission().flags.add_flag(option, text);
+    return true;
+}
+
+void finish_submission(const Hook& hook) {
+    ProcessEnvironment environment;
+    restore_mpi_init_timeout(environment);
+    restore_core_limit(environment);
+    Request request = submission().from_environment;
+    request.override_with(submission().flags);
+    if (request.empty()) return;
+
+    request.make_paths_absolute(working_directory(), environment.get("HOME").value_or(""));
+    Names site_problems;
+    Names problems;
+    const Settings settings =
+        request.settings(read_site(hook.site_arguments, site_problems), problems);
+    const bool is_proxy = is_root_acting_for_a_user();
+    // sbatch leaves all work to the nodes, which do it as the job's owner.
+    if (is_proxy &&
+        (settings.dry_run || std::string_view(program_invocation_short_name) != "sbatch")) {
+        problems.emplace_back(
+            "with --uid these options would act as root; run the command as that user");
+    }
+    report(site_problems);
+    report(problems);
+    // Slurm ignores an `optional` plugin's failure. Nothing has been submitted yet.
+    if (!problems.empty()) std::exit(EXIT_FAILURE);
+
+    request.store(environment);
+    if (settings.dry_run) std::exit(print_plan(hook, settings) ? EXIT_SUCCESS : EXIT_FAILURE);
+    if (spank_context() == S_CTX_ALLOCATOR && !is_proxy)
+        warn_of_narrow_images(hook, settings, environment);
+    tell_controller(hook.handle, request);
+    apply_to_this_process(settings, environment);
+    if (spank_context() == S_CTX_LOCAL && settings.needs_supervisor() && !submission().inside_job &&
+        !has_slurm_flag("--jobid", "--jobi", 0)) {
+        seed_run(settings, environment);
+    }
+    // sbatch has this context too, but runs no command.
+    if (spank_context() == S_CTX_ALLOCATOR && settings.needs_supervisor()) {
+        if (std::string_view(program_invocation_short_name) == "salloc" &&
+            has_slurm_flag("--no-shell", "--no-sh", 0)) {
+            report({"hooks, staging and the report need a command, which --no-shell leaves out"});
+            std::exit(EXIT_FAILURE);
+        }
+        supervise_command_of_salloc(hook.site_arguments);
+    }
+}
+
+void prepare_launch(const Hook& hook) {
+    ProcessEnvironment environment;
+    Request request = Request::from(environment);
+    if (request.empty()) return;
+    const bool owns_job = srun_made_the_allocation(hook.handle);
+    if (const Names dropped = owns_job ? Names() : request.drop(Option::Scope::command);
+        !dropped.empty()) {
+        slurm_info(
+            "benchmark: ignoring %s in a step; give it to the command that makes the allocation",
+            join(dropped).c_str());
+        forget_command_options(environment);
+    }
+    Names already_reported;
+    const Site site = read_site(hook.site_arguments, already_reported);
+    const Settings settings = request.settings(site, already_reported);
+    // S_JOB_ID may be that of any component of a heterogeneous job.
+    const auto job = static_cast<std::uint32_t>(
+        parse_count(environment.get("SLURM_JOB_ID").value_or("")).value_or(0));
+    // srun deals with an interrupt during striping itself.
+    const bool may_start =
+        settings.needs_supervisor()
+            ? supervise_this_srun(job, hook.site_arguments)
+            : stripe_images(hook, settings, environment, environ) != StageEnd::failed;
+    if (may_start) return;
+    // Slurm ignores an `optional` plugin's failure, and would record a vanished srun as cancelled.
+    if (owns_job) slurm_complete_job(job, W_EXITCODE(EXIT_FAILURE, 0));
+    std::exit(EXIT_FAILURE);
+}
+
+}  // namespace slurmgate::benchmark

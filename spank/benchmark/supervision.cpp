@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "spank/benchmark/supervision.hpp"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/base/files.hpp"
+#include "common/benchmark/request.hpp"
+#include "spank/benchmark/stage_call.hpp"
+
+namespace slurmgate::benchmark {
+namespace {
+
+struct Channel {
+    Descriptor ours;
+    Descriptor supervisors;
+};
+
+Channel open_channel() {
+    std::array<int, 2> ends{-1, -1};
+    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+    return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+// Not through Slurm's log, whose lock another thread may have held at the fork.
+[[noreturn]] void give_up() {
+    std::perror("benchmark: error: cannot start slurmgate-stage");
+    _exit(EXIT_FAILURE);
+}
+
+[[noreturn]] void execute(const Names& command, const Descriptor& socket, char* const* entries) {
+    std::vector<char*> argv;
+    for (const auto& word : command) argv.push_back(const_cast<char*>(word.c_str()));
+    argv.push_back(nullptr);
+    if (fcntl(socket.get(), F_SETFD, 0) == 0) execve(argv[0], argv.data(), entries);
+    give_up();
+}
+
+Names stage_command(const char* role, pid_t work, const Descriptor& socket,
+                    const Names& arguments) {
+    Names command{stage_program(), role, std::to_string(work), std::to_string(socket.get())};
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    return command;
+}
+
+bool await_permission(const Descriptor& socket, Environment& environment) {
+    std::string entry;
+    char byte = 0;
+    while (TEMP_FAILURE_RETRY(read(socket.get(), &byte, 1)) == 1) {
+        if (byte != '\0') {
+            entry += byte;
+            continue;
+        }
+        if (entry.empty()) {
+            forget_command_options(environment);
+            return true;
+        }
+        const auto equals = entry.find('=');
+        environment.set(entry.substr(0, equals), entry.substr(equals + 1));
+        entry.clear();
+    }
+    return false;
+}
+
+struct SallocState {
+    Names site_arguments;
+    std::optional<std::string> enclosing_job;
+    pid_t process = 0;
+};
+
+// Never destroyed: salloc may fork while it exits.
+SallocState& salloc_state() {
+    static auto* const state = new SallocState;
+    return *state;
+}
+
+void after_fork_of_salloc() noexcept {
+    ProcessEnvironment environment;
+    const auto job = environment.get("SLURM_JOB_ID");
+    // Only the fork for the command comes after the new job's variables are set.
+    if (getppid() != salloc_state().process || !job || job == salloc_state().enclosing_job) return;
+    Names arguments = salloc_state().site_arguments;
+    arguments.insert(arguments.begin(), *job);
+    // salloc signals this group, and cannot make it once the supervisor has been executed.
+    setpgid(0, 0);
+    continue_under_supervisor("salloc", arguments, environ, environment);
+}
+
+struct SrunState {
+    pid_t process = 0;
+    pid_t supervisor = 0;
+    int socket = -1;
+};
+
+void at_exit_of_srun(int status, void* argument) {
+    const auto& state = *static_cast<const SrunState*>(argument);
+    if (getpid() != state.process) return;
+    const auto code = static_cast<unsigned char>(status);
+    send(state.socket, &code, 1, MSG_NOSIGNAL);
+    int end = 0;
+    TEMP_FAILURE_RETRY(waitpid(state.supervisor, &end, 0));
+    if (code == 0 && WIFEXITED(end) && WEXITSTATUS(end) != 0) {
+        std::fflush(nullptr);
+        _exit(WEXITSTATUS(end));
+    }
+}
+
+}  // namespace
+
+void continue_under_supervisor(const char* role, const Names& arguments, char* const* entries,
+                               Environment& environment) {
+    Channel channel = open_channel();
+    // Unlike fork, this may be called from a fork handler.
+    const pid_t child = channel.ours ? _Fork() : -1;
+    if (child < 0) give_up();
+    // Without the exec it would still be named slurmstepd, which proctrack/linuxproc never kills.
+    if (child > 0) {
+        execute(stage_command(role, child, channel.supervisors, arguments), channel.supervisors,
+                entries);
+    }
+    channel.supervisors = Descriptor();
+    if (!await_permission(channel.ours, environment)) _exit(EXIT_FAILURE);
+}
+
+void supervise_command_of_salloc(const Names& site_arguments) {
+    // Each component of a heterogeneous job comes here.
+    if (salloc_state().process != 0) return;
+    salloc_state() = {site_arguments, ProcessEnvironment().get("SLURM_JOB_ID"), getpid()};
+    pthread_atfork(nullptr, nullptr, after_fork_of_salloc);
+}
+
+bool supervise_this_srun(std::uint32_t job, const Names& site_arguments) {
+    Channel channel = open_channel();
+    Names arguments = site_arguments;
+    arguments.insert(arguments.begin(), std::to_string(job));
+    const Names command = stage_command("srun", getpid(), channel.supervisors, arguments);
+    const pid_t child = channel.ours ? fork() : -1;
+    if (child == 0) execute(command, channel.supervisors, environ);
+    if (child < 0) {
+        slurm_error("benchmark: cannot start slurmgate-stage: %s", error_text(errno).c_str());
+        return false;
+    }
+    channel.supervisors = Descriptor();
+    ProcessEnvironment environment;
+    if (!await_permission(channel.ours, environment)) {
+        TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
+        return false;
+    }
+    static SrunState state;
+    state = {getpid(), child, fcntl(channel.ours.get(), F_DUPFD_CLOEXEC, 0)};
+    on_exit(at_exit_of_srun, &state);
+    return true;
+}
+
+}  // namespace slurmgate::benchmark

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What PBS scripts need beyond Slurm's spank_pbs.so. Both hooks that touch files run as the user.
+#include <fcntl.h>
+#include <slurm/slurm.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdint>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+#include "common/base/files.hpp"
+#include "common/base/hostlist.hpp"
+#include "common/base/units.hpp"
+#include "common/script/pbs_directives.hpp"
+#include "spank/guarded.hpp"
+
+namespace {
+
+using namespace slurmgate;
+
+constexpr const char* ignore_variable = "SBATCH_IGNORE_PBS";
+constexpr std::size_t max_script_size = std::size_t{4} << 20U;
+constexpr std::size_t max_variable_size = std::size_t{128} << 10U;
+constexpr Count max_tasks_per_node = 65533;
+
+bool& hid_lines() {
+    static bool hidden = false;
+    return hidden;
+}
+
+// sbatch's options are not parsed yet, so its script is the first argument that is one.
+std::string script_of_this_command(Names& options) {
+    std::ifstream arguments("/proc/self/cmdline");
+    std::string word;
+    std::getline(arguments, word, '\0');
+    if (std::filesystem::path(word).filename() != "sbatch") return {};
+    while (std::getline(arguments, word, '\0')) {
+        options.push_back(word);
+        std::error_code unreadable;
+        if (!std::filesystem::is_regular_file(word, unreadable)) continue;
+        auto text = read_file(word, max_script_size).value_or("");
+        if (text.starts_with("#!")) return text;
+    }
+    return {};
+}
+
+// sbatch refuses these beside the options that it makes of a chunk.
+bool has_rival_of_chunks(const Names& options) {
+    return std::any_of(options.begin(), options.end(), [](const std::string& word) {
+        return word.starts_with("--mem-per-") || word.starts_with("--cpus-per-gpu") ||
+               word.starts_with("--ntasks-per-gpu");
+    });
+}
+
+// sbatch dies of `ncpus=4+2:...` or `mem=8gb:ngpus=1` before the controller sees the script. The
+// controller needs nothing of sbatch's translation, so such lines are kept from it.
+// NOLINTBEGIN(concurrency-mt-unsafe): sbatch has one thread here.
+void hide_lines_that_stop_sbatch() {
+    if (std::getenv(ignore_variable) != nullptr) return;
+    Names options;
+    const auto script = pbs::read_script(script_of_this_command(options));
+    const bool has_rival = has_rival_of_chunks(options) || has_rival_of_chunks(script.sbatch_words);
+    if (!script.stops_sbatch && (!has_rival || script.find("select") == nullptr)) return;
+    if (const Names left = script.left_to_sbatch(); !left.empty()) {
+        slurm_info("pbs: if sbatch cannot read this script's -l list, move %s to an #SBATCH line",
+                   join(left).c_str());
+        return;
+    }
+    hid_lines() = setenv(ignore_variable, "1", 1) == 0;
+}
+
+// The controller would take the variable for the user's wish.
+void stop_hiding() {
+    if (hid_lines()) unsetenv(ignore_variable);
+}
+// NOLINTEND(concurrency-mt-unsafe)
+
+std::string job_variable(spank_t handle, const char* name) {
+    std::string value(max_variable_size, '\0');
+    if (spank_getenv(handle, name, value.data(), static_cast<int>(value.size())) != ESPANK_SUCCESS)
+        return {};
+    value.resize(value.find('\0'));
+    return value;
+}
+
+// A line for each rank, from `n[1-3]` and `8(x2),4`.
+Result<std::string> node_lines(std::string_view nodelist, std::string_view tasks_per_node) {
+    const auto nodes = expand_hostlist(nodelist);
+    if (!nodes) return tl::make_unexpected(nodes.error());
+    std::string lines;
+    auto node = nodes->begin();
+    for (const auto& run : split(tasks_per_node)) {
+        const Names numbers = split(run, "(x)");
+        const auto tasks = parse_count(numbers.empty() ? "" : numbers.front());
+        if (!tasks || *tasks > max_tasks_per_node) return failure("'{}' counts no tasks", run);
+        Count repeats = numbers.size() > 1 ? parse_count(numbers[1]).value_or(1) : 1;
+        for (; repeats > 0 && node != nodes->end(); --repeats, ++node) {
+            for (Count task = 0; task < *tasks; ++task) lines += *node + "\n";
+        }
+    }
+    return lines;
+}
+
+// A file in memory that the script holds open: it ends with the job, and nobody has to remove it.
+Result<std::string> lasting_file(std::string_view text) {
+    // Above the numbers that scripts choose for themselves.
+    constexpr int first_descriptor = 700;
+    const Descriptor file(memfd_create("pbs_nodefile", MFD_CLOEXEC));
+    if (!file) return tl::make_unexpected(error_text(errno));
+    if (const auto written = write_all(file.get(), text); !written)
+        return tl::make_unexpected(written.error());
+    const int kept = fcntl(file.get(), F_DUPFD, first_descriptor);
+    if (kept < 0) return tl::make_unexpected(error_text(errno));
+    return fmt::format("/proc/{}/fd/{}", getpid(), kept);
+}
+
+void prepare_script(spank_t handle) {
+    std::uint32_t step = 0;
+    if (spank_get_item(handle, S_JOB_STEPID, &step) != ESPANK_SUCCESS || step != SLURM_BATCH_SCRIPT)
+        return;
+    // A job that another job submitted has inherited a path that is gone.
+    if (job_variable(handle, "PBS_NODEFILE").starts_with("/proc/"))
+        spank_unsetenv(handle, "PBS_NODEFILE");
+    if (job_variable(handle, pbs::marker_variable).empty()) return;
+    spank_unsetenv(handle, pbs::marker_variable);
+    for (const auto& [name, source] : std::initializer_list<std::array<const char*, 2>>{
+             {"PBS_QUEUE", "SLURM_JOB_PARTITION"},
+             {"PBS_O_QUEUE", "SLURM_JOB_PARTITION"},
+             {"PBS_O_HOST", "SLURM_SUBMIT_HOST"},
+             {"PBS_ACCOUNT", "SLURM_JOB_ACCOUNT"},
+             {"PBS_ARRAYID", "SLURM_ARRAY_TASK_ID"},
+             {"PBS_NP", "SLURM_NTASKS"},
+             {"PBS_NUM_NODES", "SLURM_JOB_NUM_NODES"}}) {
+        if (const auto value = job_variable(handle, source); !value.empty())
+            spank_setenv(handle, name, value.c_str(), 1);
+    }
+    const auto path = node_lines(job_variable(handle, "SLURM_JOB_NODELIST"),
+                                 job_variable(handle, "SLURM_TASKS_PER_NODE"))
+                          .and_then(lasting_file);
+    if (path) {
+        spank_setenv(handle, "PBS_NODEFILE", path->c_str(), 1);
+    } else {
+        slurm_error("pbs: there is no $PBS_NODEFILE: %s", printable(path.error()).c_str());
+    }
+}
+
+}  // namespace
+
+extern "C" {
+
+extern const char plugin_name[] = "pbs_extras";
+extern const char plugin_type[] = "spank";
+extern const unsigned int plugin_version = SLURM_VERSION_NUMBER;
+extern const unsigned int spank_plugin_version = 1;
+
+int slurm_spank_init(spank_t /*handle*/, int /*count*/, char** /*arguments*/) {
+    return spank_context() == S_CTX_ALLOCATOR ? guarded("pbs", "init", hide_lines_that_stop_sbatch)
+                                              : 0;
+}
+
+int slurm_spank_init_post_opt(spank_t /*handle*/, int /*count*/, char** /*arguments*/) {
+    return guarded("pbs", "init_post_opt", stop_hiding);
+}
+
+int slurm_spank_task_init(spank_t handle, int /*count*/, char** /*arguments*/) {
+    return guarded("pbs", "task_init", [&] { prepare_script(handle); });
+}
+
+}  // extern "C"

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <gtest/gtest.h>
+
+#include "cli/commands/import/import_policy.hpp"
+
+namespace slurmgate {
+namespace {
+
+TEST(Import, TakesMinutesForABankOnlyWhereApplyMadeThemOne) {
+    Snapshot snapshot;
+    snapshot.records[RecordId::of_qos("long")] = {{setting::core_minutes, "600"},
+                                                  {setting::no_decay, "yes"}};
+    const auto has_bank = [&](const std::string& fragment) {
+        return import_policy(snapshot, {}, fragment).text.find("bank:") != std::string::npos;
+    };
+    EXPECT_TRUE(has_bank("AccountingStorageEnforce=associations,limits,safe\n"));
+    EXPECT_TRUE(has_bank("# Set already: AccountingStorageEnforce=all\n"));
+    EXPECT_FALSE(has_bank("AccountingStorageEnforce=limits\nPartitionName=failsafe Nodes=all\n"));
+}
+
+}  // namespace
+}  // namespace slurmgate
