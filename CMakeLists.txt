@@ -12,7 +12,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(BUILD_TESTING "Build the tests" ON)
-option(CMAKE_UNITY_BUILD "Compile each directory as one file, which is much faster" ON)
+option(CMAKE_UNITY_BUILD "Compile each folder as one file, which is much faster" ON)
 option(SLURMGATE_WERROR "Treat compiler warnings as errors" OFF)
 
 # Designated initialisers leave members at their defaults on purpose.
@@ -31,6 +31,7 @@ add_compile_definitions(SLURMGATE_VERSION="${PROJECT_VERSION}")
 include_directories(${PROJECT_SOURCE_DIR})
 
 include(cmake/dependencies.cmake)
+include(cmake/folders.cmake)
 include(cmake/layout.cmake)
 include(cmake/sanitizers.cmake)
 
@@ -39,11 +40,12 @@ add_subdirectory(bridge)
 add_subdirectory(job_submit)
 add_subdirectory(cli)
 add_subdirectory(spank)
-include(cmake/unity.cmake)
 
 add_subdirectory(packaging)
 
 if(BUILD_TESTING)
+    # Tests are compiled one by one.
+    set(CMAKE_UNITY_BUILD OFF)
     enable_testing()
     add_subdirectory(tests)
 endif()

@@ -4,19 +4,35 @@ find_package(CLI11 REQUIRED)
 set(SLURMGATE_SLURM_CONF /etc/slurm/slurm.conf CACHE FILEPATH
     "Where slurm.conf is when SLURM_CONF is not set")
 
-file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS *.cpp)
-list(REMOVE_ITEM cli_sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
-add_library(slurmgate_cli STATIC ${cli_sources})
-target_link_libraries(slurmgate_cli PUBLIC slurmgate_engine slurmgate_images slurmgate_bridge slurm::library)
-target_link_libraries(slurmgate_cli PRIVATE PkgConfig::RE2)
-target_compile_definitions(slurmgate_cli PRIVATE
+# What the subcommands share.
+slurmgate_folder(output USES common/base)
+slurmgate_folder(slurm USES bridge common/load LINKS slurm::library)
+target_compile_definitions(slurmgate_cli_slurm PRIVATE
     SLURM_PLUGIN_DIR="${SLURM_PLUGIN_DIR}"
     SLURMGATE_SLURM_CONF="${SLURMGATE_SLURM_CONF}"
     SLURMGATE_PLUGIN_DIR="${SLURMGATE_PLUGIN_DIR}")
+slurmgate_folder(accounting USES cli/slurm)
+slurmgate_folder(invocation USES cli/slurm cli/output)
+slurmgate_folder(plan USES cli/accounting cli/invocation)
+
+# The subcommands that have several files, and then the others.
+slurmgate_folder(commands/doctor USES cli/plan)
+slurmgate_folder(commands/explain USES cli/invocation common/client common/record)
+slurmgate_folder(commands/import USES cli/plan)
+slurmgate_folder(commands/replay USES cli/invocation common/record)
+slurmgate_folder(commands/report USES cli/invocation LINKS PkgConfig::RE2)
+slurmgate_folder(commands/run USES cli/invocation LINKS PkgConfig::RE2)
+slurmgate_folder(commands/snapshot USES cli/invocation)
+slurmgate_folder(commands/test USES cli/invocation common/client)
+slurmgate_folder(commands/install USES cli/commands/test)
+slurmgate_folder(commands USES common/images cli/plan
+    cli/commands/doctor cli/commands/explain cli/commands/import cli/commands/install
+    cli/commands/replay cli/commands/report cli/commands/run cli/commands/snapshot)
+slurmgate_folder(. USES cli/commands EXCEPT main.cpp)
 
 add_executable(slurmgate main.cpp)
 target_link_libraries(slurmgate PRIVATE slurmgate_cli CLI11::CLI11)
-# See cluster/libslurm.cpp.
+# See slurm/libslurm.cpp.
 target_link_options(slurmgate PRIVATE LINKER:--export-dynamic-symbol=slurmdbd_msg_type_2_str
                                       LINKER:--export-dynamic-symbol=rpc_num2string)
 slurmgate_place(slurmgate ${SLURMGATE_BIN_DIR})

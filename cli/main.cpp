@@ -7,6 +7,7 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/slurm/libslurm.hpp"
+#include "cli/slurm/paths.hpp"
 
 namespace slurmgate {
 namespace {

@@ -1,24 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-file(GLOB base_sources CONFIGURE_DEPENDS base/*.cpp)
-add_library(slurmgate_base STATIC ${base_sources})
-target_link_libraries(slurmgate_base
-    PUBLIC fmt::fmt tl::expected
-    PRIVATE PkgConfig::JANSSON PkgConfig::GLIB)
+# No folder here uses Slurm's headers. The SPANK plugins use only the first three, and so need
+# neither yaml-cpp nor RE2.
 
-# Apart from the engine, so that the SPANK plugin needs neither yaml-cpp nor RE2.
-file(GLOB benchmark_sources CONFIGURE_DEPENDS benchmark/*.cpp)
-add_library(slurmgate_benchmark STATIC ${benchmark_sources})
-target_link_libraries(slurmgate_benchmark PUBLIC slurmgate_base)
+# Together with the others, these two files would bring their libraries into the SPANK plugins.
+slurmgate_folder(base LINKS PkgConfig::JANSSON PkgConfig::GLIB ALONE calendar.cpp json.cpp)
+target_link_libraries(slurmgate_common_base PUBLIC fmt::fmt tl::expected)
+slurmgate_folder(benchmark USES common/base)
+slurmgate_folder(script USES common/base)
 
 # Opens users' files, so it is for programs that run as the user, and never for a plugin.
-file(GLOB images_sources CONFIGURE_DEPENDS images/*.cpp)
-add_library(slurmgate_images STATIC ${images_sources})
-target_link_libraries(slurmgate_images PUBLIC slurmgate_benchmark)
-target_include_directories(slurmgate_images SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
+slurmgate_folder(images USES common/benchmark)
+target_include_directories(slurmgate_common_images SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
 
-file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS *.cpp)
-list(REMOVE_ITEM engine_sources ${base_sources} ${benchmark_sources} ${images_sources})
-add_library(slurmgate_engine STATIC ${engine_sources})
-target_link_libraries(slurmgate_engine
-    PUBLIC slurmgate_benchmark
-    PRIVATE PkgConfig::YAML PkgConfig::RE2)
+slurmgate_folder(yaml USES common/base LINKS PkgConfig::YAML PkgConfig::RE2)
+slurmgate_folder(expr USES common/yaml LINKS PkgConfig::RE2)
+slurmgate_folder(job USES common/expr common/benchmark LINKS PkgConfig::RE2)
+slurmgate_folder(policy USES common/job)
+slurmgate_folder(decide USES common/policy)
+slurmgate_folder(load USES common/decide)
+slurmgate_folder(record USES common/decide)
+slurmgate_folder(pbs USES common/job common/script)
+slurmgate_folder(client USES common/pbs)

@@ -1,9 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME controller)
-file(GLOB_RECURSE job_submit_sources CONFIGURE_DEPENDS *.cpp)
-list(REMOVE_ITEM job_submit_sources ${CMAKE_CURRENT_SOURCE_DIR}/plugin.cpp)
-add_library(slurmgate_job_submit STATIC ${job_submit_sources})
-target_link_libraries(slurmgate_job_submit PUBLIC slurmgate_bridge Threads::Threads ${CMAKE_DL_LIBS})
+slurmgate_folder(daemon USES common/base slurm LINKS Threads::Threads)
+slurmgate_folder(directory USES job_submit/daemon common/job)
+slurmgate_folder(log USES job_submit/directory common/record)
+slurmgate_folder(reload USES job_submit/daemon common/load)
+slurmgate_folder(controller USES job_submit/directory bridge LINKS ${CMAKE_DL_LIBS})
+slurmgate_folder(request USES bridge common/pbs)
+slurmgate_folder(. EXCEPT plugin.cpp
+    USES job_submit/controller job_submit/log job_submit/reload job_submit/request)
 
 add_library(job_submit_slurmgate MODULE plugin.cpp)
 target_link_libraries(job_submit_slurmgate PRIVATE slurmgate_job_submit)

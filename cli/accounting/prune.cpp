@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/accounting/prune.hpp"
 
+#include "cli/slurm/messages.hpp"
+#include "common/base/directory.hpp"
+
 #include <utility>
 
 namespace slurmgate {
@@ -161,6 +164,26 @@ class Pruner {
 };
 
 }  // namespace
+
+Result<std::set<RecordId>> records_with_jobs() {
+    std::set<RecordId> records;
+    std::set<std::pair<uid_t, std::string>> owners;
+    const auto read = for_each_unfinished_job([&](const slurm_job_info_t& job) {
+        if (job.account != nullptr) owners.emplace(job.user_id, lower(job.account));
+        for (const auto& qos : split(bridge::view_of(job.qos)))
+            records.insert(RecordId::of_qos(lower(qos)));
+    });
+    if (!read) return tl::make_unexpected(read.error());
+    for (const auto& [uid, account] : owners) {
+        const auto user = find_user(uid);
+        if (!user) return tl::make_unexpected(user.error());
+        if (!*user)
+            return failure("user {} has jobs, but this machine has no name for that number", uid);
+        records.insert({RecordId::of_user(account, (*user)->name),
+                        RecordId::of_user(account, lower((*user)->name))});
+    }
+    return records;
+}
 
 Changes prune(const Site& site, const Snapshot& snapshot, const InUse& in_use, Records& wanted,
               Diagnostics& diagnostics) {

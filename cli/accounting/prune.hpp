@@ -17,6 +17,9 @@ struct InUse {
     Names by_partitions;
 };
 
+/// The QOS of each unfinished job, and its user in its account.
+Result<std::set<RecordId>> records_with_jobs();
+
 /// The removals of what the policy does not declare, in the sections that it has. Adds to `wanted`
 /// the clearing of undeclared settings, and warns of each record that has to stay.
 Changes prune(const Site& site, const Snapshot& snapshot, const InUse& in_use, Records& wanted,

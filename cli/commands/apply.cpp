@@ -12,8 +12,10 @@
 #include "cli/output/progress.hpp"
 #include "cli/plan/plan.hpp"
 #include "cli/slurm/controller.hpp"
+#include "cli/slurm/paths.hpp"
 #include "cli/slurm/trusted_files.hpp"
 #include "common/base/files.hpp"
+#include "common/load/sources.hpp"
 #include "common/policy/policy.hpp"
 
 namespace slurmgate {

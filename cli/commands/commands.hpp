@@ -3,28 +3,28 @@
 
 #include <vector>
 
+#include "cli/commands/doctor/doctor.hpp"
+#include "cli/commands/explain/explain.hpp"
+#include "cli/commands/import/import.hpp"
+#include "cli/commands/install/install.hpp"
+#include "cli/commands/replay/replay.hpp"
+#include "cli/commands/report/report.hpp"
+#include "cli/commands/run/run.hpp"
+#include "cli/commands/snapshot/snapshot.hpp"
+#include "cli/commands/test/test.hpp"
 #include "cli/invocation/command.hpp"
 
-// Each subcommand is defined in the file of its name.
+// Each subcommand is defined in the file of its name, or in the folder of its name.
 namespace slurmgate {
 
 Command check_command();
-Command test_command();
-Command explain_command();
-Command install_command();
-Command import_command();
 Command plan_command();
 Command apply_command();
 Command conf_command();
 Command schema_command();
 Command complete_command();
 Command balance_command();
-Command snapshot_command();
-Command replay_command();
-Command doctor_command();
 Command prepare_command();
-Command run_command();
-Command report_command();
 
 /// In the order of the help.
 inline std::vector<Command> all_commands() {

@@ -4,6 +4,7 @@
 #include "cli/accounting/database.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/slurm/generated_conf.hpp"
+#include "cli/slurm/paths.hpp"
 #include "common/policy/policy.hpp"
 
 namespace slurmgate {

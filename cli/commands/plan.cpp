@@ -2,6 +2,7 @@
 #include "cli/plan/plan.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/output/progress.hpp"
+#include "cli/slurm/paths.hpp"
 #include "common/policy/policy.hpp"
 #include "common/policy/rule.hpp"
 

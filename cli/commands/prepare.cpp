@@ -11,6 +11,7 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/slurm/installation.hpp"
+#include "cli/slurm/paths.hpp"
 #include "cli/slurm/plugstack.hpp"
 #include "cli/slurm/slurm_conf.hpp"
 #include "common/images/find.hpp"

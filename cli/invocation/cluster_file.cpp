@@ -2,6 +2,7 @@
 #include "cli/invocation/cluster_file.hpp"
 
 #include "common/base/directory.hpp"
+#include "common/load/read_cluster.hpp"
 #include "common/load/sources.hpp"
 
 namespace slurmgate {

@@ -2,8 +2,8 @@
 #include "cli/invocation/command.hpp"
 
 #include <cstdio>
-#include <cstdlib>
 
+#include "common/load/load.hpp"
 #include "common/policy/policy.hpp"
 
 namespace slurmgate {
@@ -81,16 +81,6 @@ int Invocation::finish(Exit exit) const {
         exit = Exit::could_not_run;
     }
     return static_cast<int>(exit);
-}
-
-std::string slurm_conf_path() {
-    const char* chosen = std::getenv("SLURM_CONF");
-    return chosen != nullptr && *chosen != '\0' ? chosen : SLURMGATE_SLURM_CONF;
-}
-
-std::string beside_slurm_conf(std::string_view name) {
-    const auto path = slurm_conf_path();
-    return path.substr(0, path.rfind('/') + 1).append(name);
 }
 
 }  // namespace slurmgate

@@ -84,11 +84,4 @@ struct Command {
     std::function<Result<Exit>(Invocation&)> run;
 };
 
-/// $SLURM_CONF, else the path chosen at build time.
-std::string slurm_conf_path();
-/// The file called `name` in slurm.conf's directory.
-std::string beside_slurm_conf(std::string_view name);
-/// The one that the plugin loads.
-inline std::string installed_policy_path() { return beside_slurm_conf("slurmgate.yaml"); }
-
 }  // namespace slurmgate

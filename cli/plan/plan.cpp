@@ -9,6 +9,7 @@
 #include "cli/accounting/wanted.hpp"
 #include "cli/slurm/controller.hpp"
 #include "cli/slurm/libslurm.hpp"
+#include "cli/slurm/paths.hpp"
 #include "common/base/files.hpp"
 #include "common/load/sources.hpp"
 #include "common/policy/policy.hpp"

@@ -8,6 +8,7 @@
 #include "cli/invocation/command.hpp"
 #include "cli/plan/reservations.hpp"
 #include "cli/slurm/generated_conf.hpp"
+#include "cli/slurm/paths.hpp"
 
 // How a cluster differs from a policy. Working that out changes nothing.
 namespace slurmgate {

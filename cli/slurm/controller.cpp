@@ -6,23 +6,8 @@
 #include "cli/slurm/libslurm.hpp"
 #include "cli/slurm/messages.hpp"
 #include "cli/slurm/running_settings.hpp"
-#include "common/base/directory.hpp"
 
 namespace slurmgate {
-namespace {
-
-/// Visits those that are pending, running or suspended.
-template <class Visitor>
-Result<> for_each_unfinished_job(Visitor visit) {
-    const auto jobs = load_jobs(SHOW_ALL);
-    if (!jobs) return failure("cannot read the queue: {}", jobs.error());
-    for (const auto& job : std::span((*jobs)->job_array, (*jobs)->record_count)) {
-        if ((job.job_state & JOB_STATE_BASE) <= JOB_SUSPENDED) visit(job);
-    }
-    return {};
-}
-
-}  // namespace
 
 bool controller_is_up(const SlurmConf& conf) {
     const auto controllers = std::max<std::size_t>(conf.all("SlurmctldHost").size(), 1);
@@ -54,26 +39,6 @@ Result<std::map<std::string, Count>> jobs_by_partition() {
         for (const auto& partition : split(bridge::view_of(job.partition))) ++counts[partition];
     });
     return read.map([&] { return counts; });
-}
-
-Result<std::set<RecordId>> records_with_jobs() {
-    std::set<RecordId> records;
-    std::set<std::pair<uid_t, std::string>> owners;
-    const auto read = for_each_unfinished_job([&](const slurm_job_info_t& job) {
-        if (job.account != nullptr) owners.emplace(job.user_id, lower(job.account));
-        for (const auto& qos : split(bridge::view_of(job.qos)))
-            records.insert(RecordId::of_qos(lower(qos)));
-    });
-    if (!read) return tl::make_unexpected(read.error());
-    for (const auto& [uid, account] : owners) {
-        const auto user = find_user(uid);
-        if (!user) return tl::make_unexpected(user.error());
-        if (!*user)
-            return failure("user {} has jobs, but this machine has no name for that number", uid);
-        records.insert({RecordId::of_user(account, (*user)->name),
-                        RecordId::of_user(account, lower((*user)->name))});
-    }
-    return records;
 }
 
 Result<Activation> activate(const Fragment& fragment, bool is_stale) {

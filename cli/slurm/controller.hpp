@@ -5,7 +5,6 @@
 #include <set>
 #include <string>
 
-#include "cli/accounting/state.hpp"
 #include "cli/slurm/generated_conf.hpp"
 #include "common/base/calendar.hpp"
 
@@ -27,9 +26,6 @@ Result<std::vector<PartitionLine>> running_partitions();
 
 /// The unfinished jobs in each partition that has any.
 Result<std::map<std::string, Count>> jobs_by_partition();
-
-/// The QOS of each unfinished job, and its user in its account.
-Result<std::set<RecordId>> records_with_jobs();
 
 struct Activation {
     enum class Outcome { up_to_date, reconfigured, needs_restart, refused };

@@ -11,7 +11,7 @@
 #include <cstdlib>
 
 #include "bridge/release.hpp"
-#include "cli/invocation/command.hpp"
+#include "cli/slurm/paths.hpp"
 #include "common/base/files.hpp"
 
 // Slurm's slurmdbd plugin calls these to word a failure, but libslurm does not export them, and

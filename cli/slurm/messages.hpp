@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -40,6 +41,17 @@ inline Loaded<slurm_conf_t> load_configuration() {
 inline Loaded<job_info_msg_t> load_jobs(std::uint16_t flags = bridge::show_everything) {
     return load_message(bridge::free_jobs,
                         [&](auto** answer) { return slurm_load_jobs(0, answer, flags); });
+}
+
+/// Visits those that are pending, running or suspended.
+template <class Visitor>
+Result<> for_each_unfinished_job(Visitor visit) {
+    const auto jobs = load_jobs(SHOW_ALL);
+    if (!jobs) return failure("cannot read the queue: {}", jobs.error());
+    for (const auto& job : std::span((*jobs)->job_array, (*jobs)->record_count)) {
+        if ((job.job_state & JOB_STATE_BASE) <= JOB_SUSPENDED) visit(job);
+    }
+    return {};
 }
 
 inline Loaded<node_info_msg_t> load_nodes() {

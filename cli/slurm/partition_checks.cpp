@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "bridge/release.hpp"
-#include "cli/invocation/command.hpp"
+#include "cli/slurm/paths.hpp"
 #include "common/base/hostlist.hpp"
 #include "common/load/sources.hpp"
 #include "common/yaml/node.hpp"

@@ -7,7 +7,7 @@
 #include <set>
 #include <system_error>
 
-#include "cli/invocation/command.hpp"
+#include "cli/slurm/paths.hpp"
 #include "common/base/files.hpp"
 #include "common/load/sources.hpp"
 

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <system_error>
 
-#include "cli/invocation/command.hpp"
+#include "cli/slurm/paths.hpp"
 #include "cli/slurm/slurm_conf.hpp"
 #include "common/base/directory.hpp"
 #include "common/load/sources.hpp"

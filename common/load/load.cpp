@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/load/load.hpp"
 
 #include "common/load/cross_check.hpp"
 #include "common/load/readers.hpp"

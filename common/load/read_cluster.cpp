@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/policy/cluster_description.hpp"
+#include "common/load/read_cluster.hpp"
 
 #include "common/base/hostlist.hpp"
 #include "common/yaml/section.hpp"

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/policy/condition_summary.hpp"
-
 #include <algorithm>
 #include <map>
 #include <stdexcept>
 
 #include "common/expr/checker.hpp"
 #include "common/load/cross_check.hpp"
+#include "common/load/readers.hpp"
 
 namespace slurmgate {
 namespace {
@@ -155,9 +154,10 @@ class OutlineReader {
 
 }  // namespace
 
-void Outline::add(const yaml::Node& condition, const expr::Scope& scope, Diagnostics& diagnostics) {
+void add_to_summary(const yaml::Node& condition, const expr::Scope& scope, Outline& summary,
+                    Diagnostics& diagnostics) {
     const Syntax syntax = expr::parse_expression(condition.text);
-    OutlineReader reader(condition, scope, *this);
+    OutlineReader reader(condition, scope, summary);
     reader.add_terms(syntax);
     reader.add_comparisons(syntax, diagnostics);
 }

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/policy/funds.hpp"
-
 #include "common/load/readers.hpp"
 #include "common/load/schemas.hpp"
 
@@ -26,19 +24,6 @@ Deposit read_deposit(const yaml::Node& node, const TimeZone& zone, Diagnostics& 
 }
 
 }  // namespace
-
-Hours Funds::total(Instant now) const {
-    Hours total;
-    for (const auto resource : {&Hours::cores, &Hours::gpus}) {
-        auto& sum = total.*resource;
-        for (const auto& [date, hours] : deposits) {
-            if (hours.*resource) sum = sum.value_or(0) + (date <= now ? *(hours.*resource) : 0);
-        }
-        if (sum && *sum < 0) sum = 0;
-    }
-    if (!total.cores && !total.gpus) total.cores = 0;
-    return total;
-}
 
 std::optional<Funds> read_funds(const yaml::Node* node, const TimeZone& zone,
                                 Diagnostics& diagnostics) {

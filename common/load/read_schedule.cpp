@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/policy/schedule.hpp"
-
 #include <fmt/chrono.h>
 
 #include <map>
@@ -13,7 +11,6 @@
 namespace slurmgate {
 namespace {
 
-constexpr std::size_t stamp_length = std::string_view("_202508181900").size();
 // Each pair that meets in time is compared.
 constexpr std::size_t max_slots = 2000;
 // Past this, an overlap is left for Slurm to refuse.
@@ -153,14 +150,6 @@ void check_accounts(const Slot& slot, const Site& site, Diagnostics& diagnostics
 }
 
 }  // namespace
-
-std::string_view slot_family(std::string_view slurm_name) {
-    if (slurm_name.size() <= stamp_length) return slurm_name;
-    const auto stem = slurm_name.size() - stamp_length;
-    const bool is_stamped = slurm_name[stem] == '_' &&
-                            slurm_name.find_first_not_of("0123456789", stem + 1) == slurm_name.npos;
-    return is_stamped ? slurm_name.substr(0, stem) : slurm_name;
-}
 
 void read_schedule(const yaml::Node* node, const TimeZone& zone, Site& site,
                    Diagnostics& diagnostics) {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/load/read_cluster.hpp"
 #include "common/load/readers.hpp"
 #include "common/load/schemas.hpp"
 

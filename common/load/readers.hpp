@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/expr/expression.hpp"
+#include "common/load/sources.hpp"
 #include "common/policy/policy.hpp"
 #include "common/policy/rule.hpp"
 #include "common/policy/tests.hpp"
@@ -63,6 +64,9 @@ std::optional<expr::Expression> read_data(const yaml::Node* data, PolicyFiles& f
 Rulebook read_rulebook(const yaml::Section& policy, const std::optional<expr::Expression>& data,
                        const TimeZone& zone, Diagnostics& diagnostics);
 
+/// `condition` must have compiled in `scope`.
+void add_to_summary(const yaml::Node& condition, const expr::Scope& scope, Outline& summary,
+                    Diagnostics& diagnostics);
 /// The entries of `default`, `set` or `add`, or the keys of `unset`.
 std::vector<RuleEdit> read_edits(Action action, const yaml::Node* node, const expr::Scope& scope,
                                  Diagnostics& diagnostics);

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "common/job/facts.hpp"
-#include "common/yaml/node.hpp"
 
 // A cluster in words: the file of `--cluster`, or the `cluster` of a test. Whatever it leaves out
 // comes from the policy's own sections, or is unknown.
@@ -68,14 +67,5 @@ struct ClusterDescription {
     std::map<Fund, FundDescription> funds;
     std::optional<std::vector<ReservationFacts>> reservations;
 };
-
-/// A name alone, or a map. `name` is the default for the map's.
-UserDescription read_user(const yaml::Node& node, const std::string& name,
-                          Diagnostics& diagnostics);
-ClusterDescription read_cluster(const yaml::Node& node, const TimeZone& zone,
-                                Diagnostics& diagnostics);
-/// One of several, which share the limit on nodes.
-ClusterDescription read_cluster(const yaml::Node& node, const TimeZone& zone,
-                                std::size_t& nodes_so_far, Diagnostics& diagnostics);
 
 }  // namespace slurmgate

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "common/base/diagnostic.hpp"
 #include "common/expr/expression.hpp"
-#include "common/yaml/node.hpp"
 
 namespace slurmgate {
 
@@ -37,9 +37,6 @@ struct Outline {
     std::vector<Term> terms;
     /// At any depth. A list of literals gives one for each item.
     std::vector<Comparison> comparisons;
-
-    /// `condition` must have compiled in `scope`.
-    void add(const yaml::Node& condition, const expr::Scope& scope, Diagnostics& diagnostics);
 };
 
 }  // namespace slurmgate

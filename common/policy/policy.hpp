@@ -7,7 +7,6 @@
 
 #include "common/base/calendar.hpp"
 #include "common/base/diagnostic.hpp"
-#include "common/load/sources.hpp"
 #include "common/policy/site.hpp"
 
 namespace slurmgate {
@@ -52,9 +51,5 @@ struct Policy {
     /// It reads more about the user and the cluster than names, groups and the clock.
     bool needs_cluster_facts = false;
 };
-
-/// Null if `diagnostics` got an error. Every file is read through `sources`.
-std::shared_ptr<const Policy> load_policy(const std::string& path, Sources& sources,
-                                          Diagnostics& diagnostics);
 
 }  // namespace slurmgate

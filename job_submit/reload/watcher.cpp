@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "common/base/files.hpp"
+#include "common/load/load.hpp"
 #include "job_submit/reload/policy_archive.hpp"
 
 namespace slurmgate {

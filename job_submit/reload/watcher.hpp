@@ -11,6 +11,7 @@
 #include <string>
 
 #include "common/load/load_status.hpp"
+#include "common/load/sources.hpp"
 #include "common/policy/policy.hpp"
 #include "job_submit/daemon/log.hpp"
 

@@ -4,6 +4,7 @@
 #include "cli/commands/test/runner.hpp"
 #include "cli/slurm/generated_conf.hpp"
 #include "common/decide/trace.hpp"
+#include "common/load/read_cluster.hpp"
 #include "tests/fuzz/parsers.hpp"
 #include "tests/fuzz/sites.hpp"
 #include "tests/unit/common/policy_text.hpp"

@@ -9,6 +9,7 @@
 #include "common/client/submission.hpp"
 #include "common/client/update.hpp"
 #include "common/decide/decide.hpp"
+#include "common/load/load.hpp"
 #include "common/load/offline_facts.hpp"
 #include "common/policy/policy.hpp"
 #include "common/policy/tests.hpp"

@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 find_package(GTest REQUIRED)
 
-# One program, and one CTest entry, for the tests under the given directories.
-function(slurmgate_unit_tests name library)
-    list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
-    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+# One program, and one CTest entry, for the tests under the directory `name`.
+function(slurmgate_unit_tests name)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
     add_executable(${name}_tests ${sources})
-    target_link_libraries(${name}_tests PRIVATE ${library} GTest::gtest_main)
+    target_link_libraries(${name}_tests PRIVATE ${ARGN} GTest::gtest_main)
     target_compile_definitions(${name}_tests PRIVATE SLURMGATE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
     # Optimising test bodies only slows the build.
     target_compile_options(${name}_tests PRIVATE -O0)
@@ -14,8 +13,8 @@ function(slurmgate_unit_tests name library)
     set_tests_properties(unit/${name} PROPERTIES LABELS unit TIMEOUT 900)
 endfunction()
 
-slurmgate_unit_tests(common "slurmgate_engine;slurmgate_images" common)
-slurmgate_unit_tests(bridge "slurmgate_bridge;slurm::library" bridge)
-slurmgate_unit_tests(cli slurmgate_cli cli)
-slurmgate_unit_tests(job_submit "slurmgate_job_submit;slurm::library" job_submit)
-slurmgate_unit_tests(properties slurmgate_fuzz properties)
+slurmgate_unit_tests(common slurmgate_common_load slurmgate_common_client slurmgate_common_images)
+slurmgate_unit_tests(bridge slurmgate_bridge slurm::library)
+slurmgate_unit_tests(cli slurmgate_cli)
+slurmgate_unit_tests(job_submit slurmgate_job_submit slurmgate_common_client slurm::library)
+slurmgate_unit_tests(properties slurmgate_fuzz)

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/commands/doctor/doctor.hpp"
+
 #include <unistd.h>
 
-#include "cli/commands/commands.hpp"
 #include "cli/commands/doctor/checks.hpp"
 #include "cli/slurm/controller.hpp"
 #include "cli/slurm/libslurm.hpp"
+#include "cli/slurm/paths.hpp"
 #include "cli/slurm/trusted_files.hpp"
 #include "common/base/hostlist.hpp"
+#include "common/load/load.hpp"
 #include "common/load/load_status.hpp"
 #include "common/load/sources.hpp"
 #include "common/policy/policy.hpp"

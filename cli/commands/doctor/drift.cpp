@@ -7,6 +7,7 @@
 #include "cli/commands/doctor/checks.hpp"
 #include "cli/plan/plan.hpp"
 #include "cli/slurm/installation.hpp"
+#include "cli/slurm/paths.hpp"
 #include "common/base/files.hpp"
 #include "common/load/sources.hpp"
 #include "common/policy/policy.hpp"

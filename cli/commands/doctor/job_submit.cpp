@@ -15,7 +15,7 @@
 namespace slurmgate::doctor {
 namespace {
 
-constexpr std::string_view topic = "job_submit";
+constexpr std::string_view job_submit_topic = "job_submit";
 constexpr std::size_t max_status_size = std::size_t{1024} * 1024;
 
 Names plugins_in(const std::string& setting) {
@@ -28,7 +28,7 @@ void examine_order(const Patient& patient, Report& report) {
     const auto plugins = plugins_in(patient.setting("JobSubmitPlugins"));
     const auto ours = std::find(plugins.rbegin(), plugins.rend(), "slurmgate").base();
     if (ours == plugins.begin() || ours == plugins.end()) return;
-    report.problem(topic,
+    report.problem(job_submit_topic,
                    fmt::format("{} runs after slurmgate, and can undo what the policy decided",
                                join(Names(ours, plugins.end()))),
                    fmt::format("put slurmgate last in JobSubmitPlugins {}",
@@ -37,18 +37,20 @@ void examine_order(const Patient& patient, Report& report) {
 
 void examine_audit(const Policy& policy, Report& report) {
     if (policy.settings.mode == Mode::audit)
-        report.note(topic, "the policy is in audit mode, so it changes and refuses no job");
+        report.note(job_submit_topic,
+                    "the policy is in audit mode, so it changes and refuses no job");
     const std::string& log = policy.settings.log;
     if (log.empty() || access(log.c_str(), F_OK) == 0 || errno != ENOENT) return;
     const std::string directory = log.substr(0, log.rfind('/') + 1);
     const auto fix =
         fmt::format("on the controller, make {} and let SlurmUser write there", directory);
     if (access(directory.c_str(), F_OK) == 0) {
-        report.note(topic, fmt::format("nothing has been written to {} yet", log),
+        report.note(job_submit_topic, fmt::format("nothing has been written to {} yet", log),
                     "if jobs have come: " + fix);
     } else {
-        report.problem(
-            topic, fmt::format("the decision log's directory {} does not exist", directory), fix);
+        report.problem(job_submit_topic,
+                       fmt::format("the decision log's directory {} does not exist", directory),
+                       fix);
     }
 }
 
@@ -61,13 +63,14 @@ const char* examine_policy_in_force(const Patient& patient, const LoadStatus& st
     const auto correct =
         fmt::format("correct {}; the controller reads it again by itself", status.policy_path);
     if (status.digest.empty()) {
-        report.problem(
-            topic, "loaded, but with no policy, so only root may submit: " + status.error, correct);
+        report.problem(job_submit_topic,
+                       "loaded, but with no policy, so only root may submit: " + status.error,
+                       correct);
         return "no_policy";
     }
     if (!status.error.empty()) {
         report.problem(
-            topic,
+            job_submit_topic,
             fmt::format("loaded, but runs on its last good copy ({}): {}", which, status.error),
             correct);
         return "last_good_copy";
@@ -75,10 +78,11 @@ const char* examine_policy_in_force(const Patient& patient, const LoadStatus& st
     const auto loaded = fmt::format("loaded, with {} ({})", status.policy_path, which);
     std::error_code missing;
     if (status.digest == patient.digest) {
-        report.ok(topic, loaded + ", which is the file on disk");
+        report.ok(job_submit_topic, loaded + ", which is the file on disk");
     } else {
         report.problem(
-            topic, fmt::format("{}, which differs from {} on disk", loaded, patient.policy_path),
+            job_submit_topic,
+            fmt::format("{}, which differs from {} on disk", loaded, patient.policy_path),
             std::filesystem::equivalent(patient.policy_path, status.policy_path, missing)
                 ? "an edit takes up to 3 seconds; if this stays, see slurmctld's log"
                 : "run: slurmgate install " + patient.policy_path);
@@ -90,7 +94,7 @@ const char* examine_policy_in_force(const Patient& patient, const LoadStatus& st
 Json examine_status(const Patient& patient, const RunningController& controller, Report& report) {
     const auto state = [](const char* name) { return Json::object({{"state", name}}); };
     if (!contains(plugins_in(patient.setting("JobSubmitPlugins")), "slurmgate")) {
-        report.problem(topic, "not loaded, so no job is judged",
+        report.problem(job_submit_topic, "not loaded, so no job is judged",
                        contains(plugins_in(patient.configured("JobSubmitPlugins")), "slurmgate")
                            ? "restart slurmctld"
                            : "add slurmgate to JobSubmitPlugins, as 'slurmgate apply' does");
@@ -100,7 +104,7 @@ Json examine_status(const Patient& patient, const RunningController& controller,
     // Slurm's own file tells the real directory from an empty one on another machine.
     if (access((directory + "/clustername").c_str(), F_OK) != 0) {
         report.note(
-            topic,
+            job_submit_topic,
             fmt::format("slurmctld lists the plugin, but its status in {} cannot be read from here",
                         directory),
             "to see which policy is in force, run doctor as root on the controller");
@@ -111,13 +115,13 @@ Json examine_status(const Patient& patient, const RunningController& controller,
     if (status && status->started < controller.booted)
         status = failure("{} is from an earlier slurmctld", LoadStatus::file_name);
     if (!status) {
-        report.problem(topic,
+        report.problem(job_submit_topic,
                        "slurmctld lists the plugin, but it has not reported: " + status.error(),
                        "see slurmctld's log, then restart it");
         return state("unknown");
     }
     if (status->version != SLURMGATE_VERSION) {
-        report.problem(topic,
+        report.problem(job_submit_topic,
                        fmt::format("slurmctld runs slurmgate {}, and this is {}", status->version,
                                    SLURMGATE_VERSION),
                        "install one version on all machines, then restart slurmctld");
@@ -135,10 +139,10 @@ Json examine_status(const Patient& patient, const RunningController& controller,
 
 void examine_job_submit(const Patient& patient, Report& report) {
     if (const auto path = patient.find_plugin(Installation::job_submit_plugin); !path.empty()) {
-        examine_plugin_file(patient, path, topic, report);
+        examine_plugin_file(patient, path, job_submit_topic, report);
     } else {
         report.problem(
-            topic,
+            job_submit_topic,
             fmt::format("{} is in no directory of PluginDir, so slurmctld cannot start with it",
                         Installation::job_submit_plugin),
             fmt::format(

@@ -15,7 +15,7 @@
 namespace slurmgate::doctor {
 namespace {
 
-constexpr std::string_view topic = "nodes";
+constexpr std::string_view nodes_topic = "nodes";
 constexpr std::size_t jobs_at_once = 16;
 constexpr std::chrono::seconds patience_for_start{20};
 constexpr std::chrono::seconds patience_for_job{90};
@@ -88,16 +88,18 @@ void report_on(const std::vector<Probe>& probes, Report& report) {
     report.set("nodes",
                Json::object(
                    {{"with_plugin", with}, {"without_plugin", without}, {"unchecked", unchecked}}));
-    if (!with.empty()) report.ok(topic, "the SPANK plugin is loaded on " + fold_hostlist(with));
+    if (!with.empty())
+        report.ok(nodes_topic, "the SPANK plugin is loaded on " + fold_hostlist(with));
     if (!without.empty()) {
         report.problem(
-            topic,
+            nodes_topic,
             fmt::format("the SPANK plugin is not loaded on {}, so jobs there ignore --benchmark",
                         fold_hostlist(without)),
             "install slurmgate there, with its line in plugstack.conf");
     }
     for (const auto& [cause, nodes] : by_cause) {
-        report.problem(topic, fmt::format("no job ran on {}: {}", fold_hostlist(nodes), cause),
+        report.problem(nodes_topic,
+                       fmt::format("no job ran on {}: {}", fold_hostlist(nodes), cause),
                        "try again as root, when they are up and have a free core");
     }
 }

@@ -13,7 +13,7 @@
 namespace slurmgate::doctor {
 namespace {
 
-constexpr std::string_view topic = "settings";
+constexpr std::string_view settings_topic = "settings";
 
 std::string loss_without(const Requirement& requirement) {
     static const std::map<std::string, std::string> losses{
@@ -44,7 +44,7 @@ void examine_requirement(const Patient& patient, const Requirement& requirement,
         return;
     if (will_be_met) {
         report.problem(
-            topic,
+            settings_topic,
             fmt::format("{} waits for slurmctld, which still has {}, so {}",
                         spelled(key, configured), running.empty() ? "none" : running,
                         loss_without(requirement)),
@@ -54,7 +54,7 @@ void examine_requirement(const Patient& patient, const Requirement& requirement,
     const auto* line = patient.line(key);
     const auto wanted = spelled(key, requirement.merged_with(configured));
     report.problem(
-        topic,
+        settings_topic,
         fmt::format("{}, so {}{}", spelled(key, configured),
                     is_met ? "after slurmctld's next start " : "",
                     key == "JobSubmitPlugins" ? "no job is judged" : loss_without(requirement)),
@@ -67,7 +67,7 @@ void examine_decay(const Patient& patient, Report& report) {
     const auto half_life = patient.setting("PriorityDecayHalfLife");
     if (half_life.empty() || half_life.find_first_not_of("0:-") != std::string::npos) {
         report.problem(
-            topic,
+            settings_topic,
             fmt::format(
                 "PriorityDecayHalfLife={} lets usage decay, so a spent budget fills up again",
                 half_life.empty() ? "7-0, the default," : half_life),
@@ -82,7 +82,7 @@ void examine_reset(const Patient& patient, Report& report) {
     const auto period = patient.setting("PriorityUsageResetPeriod");
     if (period.empty() || lower(period) == "none") return;
     report.problem(
-        topic,
+        settings_topic,
         fmt::format("PriorityUsageResetPeriod={} wipes what has been used of banks and budgets",
                     period),
         "set PriorityUsageResetPeriod=NONE " + patient.where("PriorityUsageResetPeriod"));
@@ -92,7 +92,7 @@ void examine_fair_tree(const Patient& patient, Report& report) {
     for (const auto& flag : split(patient.setting("PriorityFlags"))) {
         if (lower(flag) != "no_fair_tree" && lower(flag) != "depth_oblivious") continue;
         report.problem(
-            topic,
+            settings_topic,
             fmt::format("PriorityFlags={} switches off Fair Tree, which 'separate_fairshare' needs",
                         flag),
             fmt::format("remove {} {}", flag, patient.where("PriorityFlags")));
@@ -125,9 +125,9 @@ void examine_memory(const Patient& patient, Report& report) {
                                  patient.where("SelectTypeParameters"));
     const Rulebook& book = *patient.policy->rulebook;
     if (governs(book.rules, memory)) {
-        report.problem(topic, message, fix);
+        report.problem(settings_topic, message, fix);
     } else if ((book.reads & memory).any()) {
-        report.note(topic, message, fix);
+        report.note(settings_topic, message, fix);
     }
 }
 
@@ -146,7 +146,7 @@ void examine_settings(const Patient& patient, Report& report) {
     if (policy.index->has_fairshare_trees()) examine_fair_tree(patient, report);
     examine_memory(patient, report);
     if (report.problems() == problems_before)
-        report.ok(topic, "Slurm has the settings that the policy needs");
+        report.ok(settings_topic, "Slurm has the settings that the policy needs");
 }
 
 }  // namespace slurmgate::doctor

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/commands/explain/explain.hpp"
+
 #include <unistd.h>
 
 #include <filesystem>
 
 #include "bridge/release.hpp"
-#include "cli/commands/commands.hpp"
 #include "cli/commands/explain/explanation.hpp"
 #include "cli/invocation/facts_options.hpp"
 #include "common/client/submission.hpp"
+#include "common/load/sources.hpp"
 
 namespace slurmgate {
 namespace {

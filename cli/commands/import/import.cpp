@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/commands/import/import.hpp"
+
 #include <unistd.h>
 
 #include <utility>
 
-#include "cli/commands/commands.hpp"
 #include "cli/commands/import/import_policy.hpp"
 #include "cli/plan/plan.hpp"
 #include "cli/slurm/libslurm.hpp"
+#include "cli/slurm/paths.hpp"
 #include "common/base/files.hpp"
+#include "common/load/load.hpp"
 #include "common/load/sources.hpp"
 #include "common/policy/policy.hpp"
 

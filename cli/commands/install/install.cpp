@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/commands/install/install.hpp"
+
 #include <fcntl.h>
 
 #include <algorithm>
@@ -9,14 +11,15 @@
 #include <system_error>
 #include <vector>
 
-#include "cli/commands/commands.hpp"
 #include "cli/commands/install/file_changes.hpp"
 #include "cli/commands/test/runner.hpp"
 #include "cli/invocation/cluster_file.hpp"
 #include "cli/slurm/generated_conf.hpp"
+#include "cli/slurm/paths.hpp"
 #include "cli/slurm/trusted_files.hpp"
 #include "common/base/files.hpp"
 #include "common/base/trusted_links.hpp"
+#include "common/load/sources.hpp"
 
 namespace slurmgate {
 namespace {

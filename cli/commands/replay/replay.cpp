@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/commands/replay/replay.hpp"
+
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
@@ -10,7 +12,6 @@
 #include <thread>
 
 #include "bridge/release.hpp"
-#include "cli/commands/commands.hpp"
 #include "cli/commands/replay/sacct.hpp"
 #include "cli/commands/replay/tally.hpp"
 #include "cli/invocation/cluster_file.hpp"

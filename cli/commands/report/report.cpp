@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/commands/report/report.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
@@ -8,7 +10,6 @@
 #include <utility>
 #include <vector>
 
-#include "cli/commands/commands.hpp"
 #include "cli/commands/report/csv.hpp"
 #include "cli/commands/report/page.hpp"
 #include "cli/commands/report/sheets.hpp"

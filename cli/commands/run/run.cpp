@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/commands/run/run.hpp"
+
 #include <poll.h>
 #include <unistd.h>
 
@@ -12,7 +14,6 @@
 #include <string>
 
 #include "bridge/memory.hpp"
-#include "cli/commands/commands.hpp"
 #include "cli/commands/run/guard.hpp"
 #include "cli/commands/run/job.hpp"
 #include "cli/commands/run/output.hpp"

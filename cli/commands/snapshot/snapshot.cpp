@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/commands/snapshot/snapshot.hpp"
+
 #include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
 #include <cstdio>
 
-#include "cli/commands/commands.hpp"
 #include "cli/commands/snapshot/take_snapshot.hpp"
 #include "cli/output/output_file.hpp"
 #include "common/base/files.hpp"

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/commands/commands.hpp"
+#include "cli/commands/test/test.hpp"
+
 #include "cli/commands/test/runner.hpp"
 #include "cli/invocation/cluster_file.hpp"
 

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "common/load/load.hpp"
 #include "common/policy/policy.hpp"
 
 namespace slurmgate {

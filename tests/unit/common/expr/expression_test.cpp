@@ -5,6 +5,7 @@
 #include "common/decide/decide.hpp"
 #include "common/job/fields.hpp"
 #include "common/load/offline_facts.hpp"
+#include "common/load/sources.hpp"
 #include "tests/unit/common/policy_text.hpp"
 
 namespace slurmgate {

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "common/base/files.hpp"
+#include "common/load/sources.hpp"
 #include "job_submit/reload/policy_archive.hpp"
 #include "job_submit/reload/watcher.hpp"
 
