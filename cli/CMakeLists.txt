@@ -6,7 +6,7 @@ set(SLURMGATE_SLURM_CONF /etc/slurm/slurm.conf CACHE FILEPATH
 
 # What the subcommands share.
 slurmgate_folder(output USES common/base)
-slurmgate_folder(slurm USES bridge common/load LINKS slurm::library)
+slurmgate_folder(slurm USES bridge/facts common/load LINKS slurm::library)
 target_compile_definitions(slurmgate_cli_slurm PRIVATE
     SLURM_PLUGIN_DIR="${SLURM_PLUGIN_DIR}"
     SLURMGATE_SLURM_CONF="${SLURMGATE_SLURM_CONF}"

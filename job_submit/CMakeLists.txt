@@ -4,8 +4,8 @@ slurmgate_folder(daemon USES common/base slurm LINKS Threads::Threads)
 slurmgate_folder(directory USES job_submit/daemon common/job)
 slurmgate_folder(log USES job_submit/directory common/record)
 slurmgate_folder(reload USES job_submit/daemon common/load)
-slurmgate_folder(controller USES job_submit/directory bridge LINKS ${CMAKE_DL_LIBS})
-slurmgate_folder(request USES bridge common/pbs)
+slurmgate_folder(controller USES job_submit/directory bridge/facts LINKS ${CMAKE_DL_LIBS})
+slurmgate_folder(request USES bridge/facts common/pbs)
 slurmgate_folder(. EXCEPT plugin.cpp
     USES job_submit/controller job_submit/log job_submit/reload job_submit/request)
 

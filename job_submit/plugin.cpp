@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <span>
 
-#include "bridge/memory.hpp"
+#include "bridge/api/memory.hpp"
 #include "job_submit/controller/release.hpp"
 #include "job_submit/daemon/log.hpp"
 #include "job_submit/submit_plugin.hpp"

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME node)
-slurmgate_folder(. USES common/base slurm EXCEPT embedded_fmt.cpp)
-slurmgate_folder(benchmark USES spank bridge LINKS ${CMAKE_DL_LIBS} EXCEPT entry.cpp)
+slurmgate_folder(. USES bridge/api EXCEPT embedded_fmt.cpp)
+slurmgate_folder(benchmark USES spank common/benchmark LINKS ${CMAKE_DL_LIBS} EXCEPT entry.cpp)
 file(RELATIVE_PATH stage_from_plugin /${SLURMGATE_PLUGIN_DIR} /${SLURMGATE_LIBEXEC_DIR}/slurmgate-stage)
 target_compile_definitions(slurmgate_spank_benchmark
     PRIVATE SLURMGATE_STAGE_FROM_PLUGIN="${stage_from_plugin}")
 slurmgate_folder(pbs USES spank common/script EXCEPT entry.cpp)
-slurmgate_folder(stage USES common/images bridge LINKS slurm::library Threads::Threads EXCEPT main.cpp)
+slurmgate_folder(stage USES bridge/api common/images LINKS slurm::library Threads::Threads EXCEPT main.cpp)
 
 # All three carry their C++ runtime: every Slurm command loads the plugins, and the program starts
 # under the job's LD_LIBRARY_PATH.

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <map>
 
-#include "bridge/release.hpp"
+#include "bridge/api/release.hpp"
 
 namespace slurmgate {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <variant>
 
-#include "bridge/bit_string.hpp"
+#include "bridge/api/bit_string.hpp"
 #include "cli/accounting/record_fields.hpp"
 #include "common/base/units.hpp"
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "bridge/memory.hpp"
+#include "bridge/api/memory.hpp"
 #include "cli/accounting/state.hpp"
 #include "common/base/result.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "bridge/release.hpp"
+#include "bridge/api/release.hpp"
 #include "cli/invocation/cluster_file.hpp"
 #include "cli/slurm/live_facts.hpp"
 #include "common/base/directory.hpp"

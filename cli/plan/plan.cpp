@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "bridge/release.hpp"
+#include "bridge/api/release.hpp"
 #include "cli/accounting/wanted.hpp"
 #include "cli/slurm/controller.hpp"
 #include "cli/slurm/libslurm.hpp"

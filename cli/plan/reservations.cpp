@@ -8,8 +8,8 @@
 #include <cerrno>
 #include <list>
 
-#include "bridge/cluster.hpp"
-#include "bridge/memory.hpp"
+#include "bridge/api/memory.hpp"
+#include "bridge/facts/cluster.hpp"
 #include "cli/slurm/libslurm.hpp"
 #include "cli/slurm/messages.hpp"
 #include "common/base/hostlist.hpp"

@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "bridge/release.hpp"
+#include "bridge/api/release.hpp"
 #include "cli/slurm/paths.hpp"
 #include "common/base/files.hpp"
 

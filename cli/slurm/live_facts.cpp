@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/slurm/live_facts.hpp"
 
-#include "bridge/accounting.hpp"
-#include "bridge/cluster.hpp"
-#include "bridge/queue.hpp"
+#include "bridge/facts/accounting.hpp"
+#include "bridge/facts/cluster.hpp"
+#include "bridge/facts/queue.hpp"
 #include "cli/slurm/libslurm.hpp"
 #include "cli/slurm/messages.hpp"
 #include "common/base/directory.hpp"

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <utility>
 
-#include "bridge/cluster.hpp"
-#include "bridge/memory.hpp"
-#include "bridge/messages.hpp"
+#include "bridge/api/memory.hpp"
+#include "bridge/api/messages.hpp"
+#include "bridge/facts/cluster.hpp"
 #include "cli/slurm/libslurm.hpp"
 
 // What slurmctld answers. A failure holds just Slurm's reason. `start_libslurm` comes first.

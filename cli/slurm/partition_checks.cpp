@@ -5,7 +5,7 @@
 
 #include <tuple>
 
-#include "bridge/release.hpp"
+#include "bridge/api/release.hpp"
 #include "cli/slurm/paths.hpp"
 #include "common/base/hostlist.hpp"
 #include "common/load/sources.hpp"

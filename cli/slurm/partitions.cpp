@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <map>
 
-#include "bridge/release.hpp"
+#include "bridge/api/release.hpp"
 #include "common/base/hostlist.hpp"
 #include "common/base/units.hpp"
 #include "common/policy/slurm_settings.hpp"

@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <limits>
 
-#include "bridge/memory.hpp"
+#include "bridge/api/memory.hpp"
 #include "common/base/units.hpp"
 
 namespace slurmgate {

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "bridge/release.hpp"
+#include "bridge/api/release.hpp"
 #include "common/base/files.hpp"
 #include "common/base/hostlist.hpp"
 

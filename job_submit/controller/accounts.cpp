@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "bridge/accounting.hpp"
+#include "bridge/facts/accounting.hpp"
 #include "job_submit/controller/symbols.hpp"
 
 namespace slurmgate::controller {

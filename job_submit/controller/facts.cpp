@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "job_submit/controller/facts.hpp"
 
-#include "bridge/accounting.hpp"
-#include "bridge/queue.hpp"
+#include "bridge/facts/accounting.hpp"
+#include "bridge/facts/queue.hpp"
 #include "job_submit/controller/configuration.hpp"
 #include "job_submit/controller/memory.hpp"
 #include "job_submit/controller/symbols.hpp"

@@ -3,9 +3,9 @@
 
 #include <map>
 
-#include "bridge/cluster.hpp"
-#include "bridge/queue.hpp"
-#include "bridge/release.hpp"
+#include "bridge/api/release.hpp"
+#include "bridge/facts/cluster.hpp"
+#include "bridge/facts/queue.hpp"
 #include "common/policy/policy.hpp"
 #include "job_submit/controller/accounts.hpp"
 #include "job_submit/controller/queued_charges.hpp"

@@ -7,9 +7,9 @@
 #include <mutex>
 #include <span>
 
-#include "bridge/bit_string.hpp"
-#include "bridge/cluster.hpp"
-#include "bridge/messages.hpp"
+#include "bridge/api/bit_string.hpp"
+#include "bridge/api/messages.hpp"
+#include "bridge/facts/cluster.hpp"
 #include "job_submit/controller/symbols.hpp"
 
 namespace slurmgate::controller {

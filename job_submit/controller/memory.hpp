@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "bridge/memory.hpp"
+#include "bridge/api/memory.hpp"
 #include "common/base/units.hpp"
 
 // Slurm's public messages, made inside slurmctld: its own packers fill a buffer, and its own

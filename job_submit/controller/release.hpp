@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include "bridge/release.hpp"
+#include "bridge/api/release.hpp"
 #include "common/base/result.hpp"
 
 /// `job_modify` can give the user a message.

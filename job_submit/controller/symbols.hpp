@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <ctime>
 
-#include "bridge/memory.hpp"
+#include "bridge/api/memory.hpp"
 #include "job_submit/controller/release.hpp"
 
 // All that we use of slurmctld beyond its public headers, declared as in the releases that

@@ -9,7 +9,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "bridge/release.hpp"
+#include "bridge/api/release.hpp"
 #include "job_submit/request/bindings.hpp"
 
 // What the tables of bindings are made of.

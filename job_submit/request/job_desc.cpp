@@ -12,8 +12,8 @@
 #include "common/job/canonical.hpp"
 #include "job_submit/request/bindings.hpp"
 
-#include "bridge/memory.hpp"
-#include "bridge/queue.hpp"
+#include "bridge/api/memory.hpp"
+#include "bridge/facts/queue.hpp"
 
 namespace slurmgate {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "bridge/memory.hpp"
+#include "bridge/api/memory.hpp"
 #include "common/pbs/translate.hpp"
 #include "common/script/pbs_directives.hpp"
 

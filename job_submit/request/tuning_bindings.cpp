@@ -11,8 +11,8 @@
 #include "common/job/spellings.hpp"
 #include "job_submit/request/codecs.hpp"
 
-#include "bridge/memory.hpp"
-#include "bridge/release.hpp"
+#include "bridge/api/memory.hpp"
+#include "bridge/api/release.hpp"
 
 namespace slurmgate::codec {
 namespace {

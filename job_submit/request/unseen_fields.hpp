@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "bridge/slurm.hpp"
+#include "bridge/api/slurm.hpp"
 #include "common/job/geometry.hpp"
 
 namespace slurmgate {

@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "bridge/memory.hpp"
+#include "bridge/api/memory.hpp"
 #include "common/base/files.hpp"
 #include "common/benchmark/overrides.hpp"
 #include "common/benchmark/request.hpp"

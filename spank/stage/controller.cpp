@@ -12,8 +12,8 @@
 #include <mutex>
 #include <thread>
 
-#include "bridge/memory.hpp"
-#include "bridge/messages.hpp"
+#include "bridge/api/memory.hpp"
+#include "bridge/api/messages.hpp"
 #include "common/base/hostlist.hpp"
 #include "common/base/units.hpp"
 

@@ -17,7 +17,7 @@
 #include <string>
 #include <vector>
 
-#include "bridge/slurm.hpp"
+#include "bridge/api/slurm.hpp"
 
 namespace {
 

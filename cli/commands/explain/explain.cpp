@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-#include "bridge/release.hpp"
+#include "bridge/api/release.hpp"
 #include "cli/commands/explain/explanation.hpp"
 #include "cli/invocation/facts_options.hpp"
 #include "common/client/submission.hpp"

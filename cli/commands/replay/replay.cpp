@@ -11,7 +11,7 @@
 #include <memory>
 #include <thread>
 
-#include "bridge/release.hpp"
+#include "bridge/api/release.hpp"
 #include "cli/commands/replay/sacct.hpp"
 #include "cli/commands/replay/tally.hpp"
 #include "cli/invocation/cluster_file.hpp"

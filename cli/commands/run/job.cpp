@@ -13,8 +13,8 @@
 #include <span>
 #include <string_view>
 
-#include "bridge/memory.hpp"
-#include "bridge/messages.hpp"
+#include "bridge/api/memory.hpp"
+#include "bridge/api/messages.hpp"
 #include "cli/slurm/libslurm.hpp"
 #include "common/base/process.hpp"
 #include "common/base/text.hpp"

@@ -13,7 +13,7 @@
 #include <optional>
 #include <string>
 
-#include "bridge/memory.hpp"
+#include "bridge/api/memory.hpp"
 #include "cli/commands/run/guard.hpp"
 #include "cli/commands/run/job.hpp"
 #include "cli/commands/run/output.hpp"

@@ -9,9 +9,9 @@
 #include <map>
 #include <span>
 
-#include "bridge/accounting.hpp"
-#include "bridge/cluster.hpp"
-#include "bridge/queue.hpp"
+#include "bridge/facts/accounting.hpp"
+#include "bridge/facts/cluster.hpp"
+#include "bridge/facts/queue.hpp"
 #include "cli/slurm/libslurm.hpp"
 #include "cli/slurm/live_facts.hpp"
 #include "cli/slurm/messages.hpp"

@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "bridge/release.hpp"
+#include "bridge/api/release.hpp"
 #include "common/client/submission.hpp"
 #include "common/client/update.hpp"
 #include "common/decide/decide.hpp"

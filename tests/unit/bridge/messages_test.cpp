@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "bridge/messages.hpp"
+#include "bridge/api/messages.hpp"
 
 #include <gtest/gtest.h>
 #include <malloc.h>

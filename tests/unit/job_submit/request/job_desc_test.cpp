@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "bridge/memory.hpp"
+#include "bridge/api/memory.hpp"
 #include "common/job/geometry.hpp"
 #include "job_submit/request/bindings.hpp"
 

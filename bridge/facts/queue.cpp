@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "bridge/queue.hpp"
+#include "bridge/facts/queue.hpp"
 
 #include <limits>
 #include <span>
 
-#include "bridge/memory.hpp"
+#include "bridge/api/memory.hpp"
 #include "common/decide/charges.hpp"
 #include "common/job/geometry.hpp"
 

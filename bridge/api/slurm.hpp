@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "bridge/release.hpp"
+#include "bridge/api/release.hpp"
 
 // Slurm frees these strings with its own allocator, which it exports but does not declare.
 extern "C" {

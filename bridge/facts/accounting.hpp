@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "bridge/memory.hpp"
+#include "bridge/api/memory.hpp"
 #include "common/job/facts.hpp"
 
 // The controller's copy of the accounting database as facts.

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "bridge/cluster.hpp"
+#include "bridge/facts/cluster.hpp"
 
 #include <span>
 #include <tuple>
 
-#include "bridge/memory.hpp"
+#include "bridge/api/memory.hpp"
 
 extern "C" char* slurm_reservation_flags_string(reserve_info_t* reservation);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "bridge/accounting.hpp"
+#include "bridge/facts/accounting.hpp"
 
 #include <cmath>
 

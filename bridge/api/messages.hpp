@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "bridge/slurm.hpp"
+#include "bridge/api/slurm.hpp"
 
 // Frees Slurm's answers whole. In one release or another its own functions forget the texts named
 // here, which inside slurmctld would be lost at each look at the queue or the nodes.

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "bridge/slurm.hpp"
+#include "bridge/api/slurm.hpp"
 
 namespace slurmgate::bridge {
 
