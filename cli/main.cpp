@@ -90,7 +90,7 @@ std::string describe_extras(const CLI::App& app, const Command& command) {
     return fmt::format("{} does not take '{}'; {}", command.name, printable(word), help);
 }
 
-Result<Exit> parse_and_run(Names words, Invocation& invocation) {
+Result<Exit> parse_and_run(Arguments words, Invocation& invocation) {
     if (const auto dashes = std::find(words.begin(), words.end(), "--"); dashes != words.end()) {
         invocation.trailing.assign(dashes + 1, words.end());
         words.erase(dashes, words.end());
@@ -126,7 +126,7 @@ Result<Exit> parse_and_run(Names words, Invocation& invocation) {
     return dispatch(app, root, invocation);
 }
 
-Exit run(Names words, Invocation& invocation) {
+Exit run(Arguments words, Invocation& invocation) {
     try {
         const auto exit = parse_and_run(std::move(words), invocation);
         return exit ? *exit : invocation.fail(Exit::could_not_run, exit.error());

@@ -29,7 +29,7 @@ bool audits_updates(const Policy& policy) {
 }
 
 template <class Request>
-Decision Hearing::hear(const Request& request) {
+Decision AuditedDecision::run(const Request& request) {
     Decision decision =
         decide(policy_, request, facts_, nullptr, is_audit_ ? Audited::run : Audited::skip);
     if (decision.skipped_audited) try_audited_rules(request);
@@ -38,31 +38,31 @@ Decision Hearing::hear(const Request& request) {
 
 // A run of its own, so that an audited rule can neither fail the real one nor use up its steps.
 template <class Request>
-void Hearing::try_audited_rules(const Request& request) {
+void AuditedDecision::try_audited_rules(const Request& request) {
     guarded("an audited rule",
             [&] { trial_ = std::make_unique<Decision>(decide(policy_, request, facts_)); });
 }
 
-Hearing::Hearing(const Policy& policy, const Job& request, Facts& facts)
+AuditedDecision::AuditedDecision(const Policy& policy, const Job& request, Facts& facts)
     : policy_(policy),
       facts_(facts),
       job_(request),
       is_audit_(policy.settings.mode == Mode::audit),
-      decision_(hear(request)) {}
+      decision_(run(request)) {}
 
-Hearing::Hearing(const Policy& policy, const Update& update, Facts& facts)
+AuditedDecision::AuditedDecision(const Policy& policy, const Update& update, Facts& facts)
     : policy_(policy),
       facts_(facts),
       job_(update.updated),
       update_(&update),
       is_audit_(audits_updates(policy)),
-      decision_(hear(update)) {}
+      decision_(run(update)) {}
 
-Json Hearing::outcome(const Decision& decision) const {
+Json AuditedDecision::outcome(const Decision& decision) const {
     return without_arguments(outcome_to_json(decision, job_), policy_, job_);
 }
 
-Json Hearing::line(const Parties& parties) const {
+Json AuditedDecision::line(const Parties& parties) const {
     Json line = update_ != nullptr ? request_to_json(*update_) : request_to_json(job_);
     if (parties.job_id) line.set("job_id", *parties.job_id);
     line.set("mode", is_audit_ ? "audit" : "enforce");
@@ -76,7 +76,7 @@ Json Hearing::line(const Parties& parties) const {
     return line;
 }
 
-void Hearing::report_finding(const Parties& parties) const {
+void AuditedDecision::report_finding(const Parties& parties) const {
     if (!is_audit_ && !trial_) return;
     const std::string would = describe_outcome(outcome(is_audit_ ? decision_ : *trial_));
     if (would == (is_audit_ ? "" : describe_outcome(outcome(decision_)))) return;
@@ -87,7 +87,7 @@ void Hearing::report_finding(const Parties& parties) const {
                                          would.empty() ? "accept it as it is" : would));
 }
 
-void Hearing::record(DecisionLog& log, const Parties& parties) const noexcept {
+void AuditedDecision::record(DecisionLog& log, const Parties& parties) const noexcept {
     guarded("the decision log", [&] {
         for (const auto& fault : decision_.faults)
             log_line(LogLevel::error, fmt::format("job of uid {}: {}", parties.owner, fault));

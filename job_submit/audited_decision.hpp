@@ -17,7 +17,7 @@ bool audits_updates(const Policy& policy);
 
 /// One request before the policy: what is decided, what audited rules would make of it, and the
 /// record of both.
-class Hearing {
+class AuditedDecision {
   public:
     struct Parties {
         uid_t owner = 0;
@@ -26,8 +26,8 @@ class Hearing {
     };
 
     /// The arguments must outlive this object.
-    Hearing(const Policy& policy, const Job& request, Facts& facts);
-    Hearing(const Policy& policy, const Update& update, Facts& facts);
+    AuditedDecision(const Policy& policy, const Job& request, Facts& facts);
+    AuditedDecision(const Policy& policy, const Update& update, Facts& facts);
 
     /// The decision is not to be carried out.
     bool is_audit() const { return is_audit_; }
@@ -39,7 +39,7 @@ class Hearing {
 
   private:
     template <class Request>
-    Decision hear(const Request& request);
+    Decision run(const Request& request);
     /// Out of line, since few requests need its stack.
     template <class Request>
     [[gnu::noinline]] void try_audited_rules(const Request& request);

@@ -15,7 +15,7 @@ namespace {
 
 // Slurm runs no hook beside init() or fini(). A plain pointer, since slurmctld exits without
 // calling fini(), and a destructor would then run under its remaining threads.
-Gate* gate = nullptr;
+SubmitPlugin* plugin = nullptr;
 
 // A message may quote the user's own text, of any length.
 constexpr std::size_t max_message_lines = 100;
@@ -23,9 +23,9 @@ constexpr std::size_t max_line_length = 4096;
 
 /// Adds to what other plugins have said. An array's records share one message, so a line that is
 /// there already is not repeated.
-void tell(const Names& messages, char** target) {
+void tell(const Messages& messages, char** target) {
     if (messages.empty() || target == nullptr) return;
-    Names lines = split(bridge::view_of(*target), "\n");
+    Strings lines = split(bridge::view_of(*target), "\n");
     // From the end, since a refusal comes after the warnings.
     const Names own = split(join(messages, "\n"), "\n");
     for (const auto& line : std::span(own).last(std::min(own.size(), max_message_lines))) {
@@ -41,7 +41,7 @@ int run_hook(const char* name, uid_t caller, char** message, const Judge& judge)
     int code = ESLURM_INTERNAL;
     guarded(name, [&] {
         Answer answer;
-        if (gate != nullptr) {
+        if (plugin != nullptr) {
             answer = judge();
         } else if (caller != 0) {
             answer = {ESLURM_INTERNAL, {"slurmgate could not start; see the controller's log"}};
@@ -54,7 +54,7 @@ int run_hook(const char* name, uid_t caller, char** message, const Judge& judge)
 
 int modify(job_desc_msg_t* request, void* record, uid_t caller, char** message) noexcept {
     const int code = run_hook("job_modify", caller, message,
-                              [&] { return gate->update(*request, record, caller); });
+                              [&] { return plugin->update(*request, record, caller); });
     // Where a job has no association, Slurm takes whatever errno holds as the result of a change
     // of partition.
     errno = 0;
@@ -73,19 +73,19 @@ extern const std::uint32_t plugin_version = SLURM_VERSION_NUMBER;
 /// Never fails, which would stop the controller.
 int init() {
     slurmgate::guarded("init", [] {
-        if (slurmgate::gate == nullptr) slurmgate::gate = new slurmgate::Gate();
+        if (slurmgate::plugin == nullptr) slurmgate::plugin = new slurmgate::SubmitPlugin();
     });
     return SLURM_SUCCESS;
 }
 
 int fini() {
-    delete std::exchange(slurmgate::gate, nullptr);
+    delete std::exchange(slurmgate::plugin, nullptr);
     return SLURM_SUCCESS;
 }
 
 int job_submit(job_desc_msg_t* request, std::uint32_t caller, char** message) {
     return slurmgate::run_hook("job_submit", caller, message,
-                               [&] { return slurmgate::gate->submit(*request, caller); });
+                               [&] { return slurmgate::plugin->submit(*request, caller); });
 }
 
 #if SLURMGATE_UPDATES_HAVE_MESSAGES

@@ -67,8 +67,8 @@ Answer carry_out(Decision& decision, const Job& before, job_desc_msg_t& request,
     if (kind == RequestKind::update && request.num_tasks != NO_VAL)
         request.bitflags |= TASKS_CHANGED;
 #endif
-    const auto arrival =
-        kind == RequestKind::submit ? Ledger::Arrival::later : Ledger::Arrival::at_once;
+    const auto arrival = kind == RequestKind::submit ? QueuedCharges::Arrival::later
+                                                     : QueuedCharges::Arrival::at_once;
     if (const auto ticket = facts.commit(decision.charges, arrival); !ticket.empty())
         add_admin_comment(ticket, request);
     return answer;
@@ -78,7 +78,7 @@ Answer carry_out(Decision& decision, const Job& before, job_desc_msg_t& request,
 template <class Judge>
 Answer audit(uid_t caller, const Judge& judge) {
     guarded("audit", [&] {
-        // Only what is refused before the policy sees it gets here; a hearing keeps its own record.
+        // Only what is refused before the policy sees it gets here; a decision is logged by itself.
         if (const Answer answer = judge(); !answer.messages.empty()) {
             log_line(LogLevel::info, fmt::format("audit: request of uid {}: would refuse it: {}",
                                                  caller, answer.messages.back()));
@@ -122,11 +122,11 @@ bool may_update(const slurm_job_info_t& job, const job_desc_msg_t& request, uid_
 
 }  // namespace
 
-Gate::Gate()
+SubmitPlugin::SubmitPlugin()
     : watcher_(std::make_shared<Watcher>(WatcherSetup{
           .policy_path = bridge::take_text(slurm_get_extra_conf_path("slurmgate.yaml")),
-          .bundle_path = fmt::format("{}/slurmgate_policy.json",
-                                     bridge::view_of(slurm_conf.state_save_location)),
+          .archive_path = fmt::format("{}/slurmgate_policy.json",
+                                      bridge::view_of(slurm_conf.state_save_location)),
           .slurm_user = slurm_conf.slurm_user_id,
           .cluster_facts = controller::check_release()})) {
     if (const auto& release = controller::check_release(); !release) {
@@ -140,7 +140,7 @@ Gate::Gate()
                     [accounts = caches_.accounts] { accounts->keep_up(); });
 }
 
-bool Gate::is_exempt(const Policy& policy, uid_t caller) {
+bool SubmitPlugin::is_exempt(const Policy& policy, uid_t caller) {
     try {
         controller::ControllerFacts facts(caches_, caller, caller);
         return slurmgate::is_exempt(policy, facts);
@@ -149,14 +149,14 @@ bool Gate::is_exempt(const Policy& policy, uid_t caller) {
     }
 }
 
-Answer Gate::submit(job_desc_msg_t& request, uid_t caller) {
+Answer SubmitPlugin::submit(job_desc_msg_t& request, uid_t caller) {
     const auto policy = watcher_->policy();
     if (!policy) return caller == root ? Answer() : without_policy("submit", policy.error());
     const auto judge = [&] { return judge_submission(**policy, request); };
     return (*policy)->settings.mode == Mode::audit ? audit(caller, judge) : judge();
 }
 
-Answer Gate::judge_submission(const Policy& policy, job_desc_msg_t& request) {
+Answer SubmitPlugin::judge_submission(const Policy& policy, job_desc_msg_t& request) {
     // What root submits in a user's name, as a portal may, is that user's job.
     const uid_t owner = request.user_id;
     try {
@@ -164,18 +164,18 @@ Answer Gate::judge_submission(const Policy& policy, job_desc_msg_t& request) {
         controller::ControllerFacts facts(caches_, owner, owner);
         const auto meant = copy_if(policy.settings.pbs, job);
         if (meant) add_pbs_lines(request, *meant);
-        Hearing hearing(policy, meant ? *meant : job, facts);
+        AuditedDecision audited(policy, meant ? *meant : job, facts);
         Answer answer;
-        if (!hearing.is_audit())
-            answer = carry_out(hearing.decision(), job, request, RequestKind::submit, facts);
-        hearing.record(log_, {owner, owner});
+        if (!audited.is_audit())
+            answer = carry_out(audited.decision(), job, request, RequestKind::submit, facts);
+        audited.record(log_, {owner, owner});
         return answer;
     } catch (const std::invalid_argument& error) {
         return is_exempt(policy, owner) ? Answer() : Answer{EINVAL, {error.what()}};
     }
 }
 
-Answer Gate::update(job_desc_msg_t& request, void* record, uid_t caller) {
+Answer SubmitPlugin::update(job_desc_msg_t& request, void* record, uid_t caller) {
     forget_restated_time_limit(request);
     if (caller == root || !names_visible_field(request)) return {};
     const auto policy = watcher_->policy();
@@ -201,8 +201,8 @@ Answer Gate::update(job_desc_msg_t& request, void* record, uid_t caller) {
     return answer;
 }
 
-Answer Gate::judge_update(const Policy& policy, job_desc_msg_t& request, void* record, uid_t caller,
-                          std::string& subject) {
+Answer SubmitPlugin::judge_update(const Policy& policy, job_desc_msg_t& request, void* record,
+                                  uid_t caller, std::string& subject) {
     if (policy.settings.updates == Mode::off || caller == slurm_conf.slurm_user_id) return {};
     if (const auto& release = controller::check_release(); !release) {
         if (is_exempt(policy, caller)) return {};
@@ -230,8 +230,8 @@ Answer Gate::judge_update(const Policy& policy, job_desc_msg_t& request, void* r
         return {ESLURM_ACCESS_DENIED, {fmt::format("only an operator may change --{}", option)}};
     }
     controller::ControllerFacts facts(caches_, info.user_id, caller);
-    Hearing hearing(policy, update, facts);
-    Decision& decision = hearing.decision();
+    AuditedDecision audited(policy, update, facts);
+    Decision& decision = audited.decision();
     if (!decision.refusal && decision.job != update.updated &&
         names_all_components(request, info)) {
         decision.warnings.clear();
@@ -242,11 +242,11 @@ Answer Gate::judge_update(const Policy& policy, job_desc_msg_t& request, void* r
     }
     refuse_if_unseen_field_could_stop(decision, update.old, request, *queued);
     Answer answer;
-    if (!hearing.is_audit())
+    if (!audited.is_audit())
         answer = carry_out(decision, update.updated, request, RequestKind::update, facts);
-    if (!hearing.is_audit() && !decision.refusal && could_lose_time_limit(request, update))
+    if (!audited.is_audit() && !decision.refusal && could_lose_time_limit(request, update))
         restate_time_limit(request, info.time_limit);
-    hearing.record(log_, {info.user_id, caller, info.job_id});
+    audited.record(log_, {info.user_id, caller, info.job_id});
     return answer;
 }
 

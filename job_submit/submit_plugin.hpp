@@ -16,13 +16,13 @@ struct Answer {
     /// An ESLURM_* code or an errno.
     int code = SLURM_SUCCESS;
     /// For the user.
-    Names messages;
+    Messages messages;
 };
 
 /// The plugin from init() to fini(). Any number of hooks may run at once.
-class Gate {
+class SubmitPlugin {
   public:
-    Gate();
+    SubmitPlugin();
 
     Answer submit(job_desc_msg_t& request, uid_t caller);
     Answer update(job_desc_msg_t& request, void* record, uid_t caller);
@@ -36,8 +36,8 @@ class Gate {
     std::shared_ptr<Watcher> watcher_;
     controller::Caches caches_;
     DecisionLog log_;
-    std::optional<Ticker> reloading_;
-    std::optional<Ticker> upkeep_;
+    std::optional<PeriodicThread> reloading_;
+    std::optional<PeriodicThread> upkeep_;
 };
 
 }  // namespace slurmgate

@@ -11,7 +11,7 @@ namespace {
 
 /// slurmdbd looks for a preemption loop among the committed lists. So when preemption is turned
 /// around, the old victims have to be let go in an earlier transaction.
-Changes victims_to_release(const Changes& changes, const Snapshot& snapshot) {
+Changes victims_to_release(const Changes& changes, const DatabaseContents& contents) {
     Records coming;
     Changes releases;
     for (const auto& change : changes) {
@@ -26,7 +26,7 @@ Changes victims_to_release(const Changes& changes, const Snapshot& snapshot) {
             }
         }
     }
-    return preemption_loop({&snapshot.records, &coming}).empty() ? Changes() : releases;
+    return preemption_loop({&contents.records, &coming}).empty() ? Changes() : releases;
 }
 
 /// slurmdbd looks a DefaultQOS or a victim up in its cache, which has only committed QOS, and sizes
@@ -37,28 +37,28 @@ bool needs_committed_qos(const std::string& key) {
 }
 
 /// None of it affects a job: the QOS are empty, and open to nobody.
-Stage groundwork(const Changes& changes, const Snapshot& snapshot) {
-    Stage stage{.adds_cluster = !snapshot.has_cluster};
+Batch groundwork(const Changes& changes, const DatabaseContents& contents) {
+    Batch batch{.adds_cluster = !contents.has_cluster};
     Names qos;
     for (const auto& change : changes) {
         for (const auto& [key, before, after] : change.edits) {
             const auto tres = tres_of(key);
-            if (!tres.empty() && !snapshot.numbering.tres.contains(tres))
-                add_once(stage.tres, tres);
+            if (!tres.empty() && !contents.numbering.tres.contains(tres))
+                add_once(batch.tres, tres);
             if (!needs_committed_qos(key)) continue;
             for (const auto& name : qos_named_in({{key, after}})) {
-                if (!snapshot.numbering.qos.contains(name)) add_once(qos, name);
+                if (!contents.numbering.qos.contains(name)) add_once(qos, name);
             }
         }
     }
-    stage.changes = victims_to_release(changes, snapshot);
-    for (const auto& name : qos) stage.changes.push_back({RecordId::of_qos(name), true});
-    return stage;
+    batch.changes = victims_to_release(changes, contents);
+    for (const auto& name : qos) batch.changes.push_back({RecordId::of_qos(name), true});
+    return batch;
 }
 
 }  // namespace
 
-std::vector<Changes> accounts_by_depth(const Changes& changes, const Snapshot& snapshot) {
+std::vector<Changes> accounts_by_depth(const Changes& changes, const DatabaseContents& contents) {
     Records coming;
     for (const auto& change : changes) {
         for (const auto& [key, before, after] : change.edits) {
@@ -68,7 +68,7 @@ std::vector<Changes> accounts_by_depth(const Changes& changes, const Snapshot& s
     std::map<int, Changes> levels;
     for (const auto& change : changes) {
         if (change.record.kind == RecordId::Kind::account)
-            levels[depth_of(change.record.name, {&snapshot.records, &coming})].push_back(change);
+            levels[depth_of(change.record.name, {&contents.records, &coming})].push_back(change);
     }
     std::vector<Changes> ordered;
     ordered.reserve(levels.size());
@@ -76,38 +76,38 @@ std::vector<Changes> accounts_by_depth(const Changes& changes, const Snapshot& s
     return ordered;
 }
 
-Stage next_stage(const Changes& changes, const Snapshot& snapshot) {
-    Stage stage = groundwork(changes, snapshot);
-    if (stage.adds_cluster || !stage.tres.empty() || !stage.changes.empty()) return stage;
+Batch next_batch(const Changes& changes, const DatabaseContents& contents) {
+    Batch batch = groundwork(changes, contents);
+    if (batch.adds_cluster || !batch.tres.empty() || !batch.changes.empty()) return batch;
 
     const auto is_move = [](const Edit& edit) { return edit.key == setting::parent; };
     for (auto change : changes) {
         if (!change.is_new) std::erase_if(change.edits, is_move);
         if (change.is_removal) {
-            stage.removals.push_back(change);
+            batch.removals.push_back(change);
         } else if (change.is_new || !change.edits.empty()) {
-            stage.changes.push_back(change);
+            batch.changes.push_back(change);
         }
     }
     // After a move, slurmdbd queues a copy of the whole tree for slurmctld, which may then win over
     // later steps. So a move ends its transaction.
-    stage.is_last = true;
-    for (const auto& level : accounts_by_depth(changes, snapshot)) {
+    batch.is_last = true;
+    for (const auto& level : accounts_by_depth(changes, contents)) {
         for (const auto& change : level) {
             const auto move = std::find_if(change.edits.begin(), change.edits.end(), is_move);
             if (change.is_new || move == change.edits.end()) continue;
-            if (stage.moves.empty() || stage.moves[0].edits[0].after == move->after) {
-                stage.moves.push_back({change.record, false, {*move}});
+            if (batch.moves.empty() || batch.moves[0].edits[0].after == move->after) {
+                batch.moves.push_back({change.record, false, {*move}});
             } else {
-                stage.is_last = false;
+                batch.is_last = false;
             }
         }
     }
-    if (!stage.moves.empty() && !stage.removals.empty()) {
-        stage.removals.clear();
-        stage.is_last = false;
+    if (!batch.moves.empty() && !batch.removals.empty()) {
+        batch.removals.clear();
+        batch.is_last = false;
     }
-    return stage;
+    return batch;
 }
 
 }  // namespace slurmgate

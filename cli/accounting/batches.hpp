@@ -8,7 +8,7 @@
 namespace slurmgate {
 
 /// What goes into one transaction.
-struct Stage {
+struct Batch {
     bool adds_cluster = false;
     Names tres;
     /// Without moves and removals.
@@ -16,15 +16,15 @@ struct Stage {
     /// Accounts that get the same new parent.
     Changes moves;
     Changes removals;
-    /// Nothing is left for a later stage.
+    /// Nothing is left for a later batch.
     bool is_last = false;
 };
 
 /// All of the `changes`, unless slurmdbd has to see some committed before it takes the others.
-Stage next_stage(const Changes& changes, const Snapshot& snapshot);
+Batch next_batch(const Changes& changes, const DatabaseContents& contents);
 
 /// The changes to accounts, from the top of the coming tree down. In that order each parent exists
 /// and is in its place, so no move makes a loop.
-std::vector<Changes> accounts_by_depth(const Changes& changes, const Snapshot& snapshot);
+std::vector<Changes> accounts_by_depth(const Changes& changes, const DatabaseContents& contents);
 
 }  // namespace slurmgate

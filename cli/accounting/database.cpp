@@ -65,24 +65,24 @@ Result<Database> Database::connect(const SlurmConf& conf) {
     return database;
 }
 
-Result<> Database::read_qos(Snapshot& snapshot) {
+Result<> Database::read_qos(DatabaseContents& contents) {
     slurmdb_qos_cond_t condition{};
     const OwnedList list(slurmdb_qos_get(connection_.get(), &condition));
     if (!list) return failure("cannot read the QOS from slurmdbd: {}", last_slurm_error());
     const auto all = items_of<slurmdb_qos_rec_t>(list.get());
     for (const auto* qos : all)
-        snapshot.numbering.qos[text_of(qos->name)] = std::to_string(qos->id);
+        contents.numbering.qos[text_of(qos->name)] = std::to_string(qos->id);
     for (const auto* qos : all) {
-        snapshot.records[RecordId::of_qos(text_of(qos->name))] = decode(*qos, snapshot.numbering);
+        contents.records[RecordId::of_qos(text_of(qos->name))] = decode(*qos, contents.numbering);
     }
     return {};
 }
 
-Result<> Database::read_associations(Snapshot& snapshot) {
+Result<> Database::read_associations(DatabaseContents& contents) {
     const auto top = RecordId::of_account("root");
-    if (!snapshot.has_cluster) {
-        snapshot.records[top] = {{setting::qos, "normal"}};
-        snapshot.records[RecordId::of_user("root", "root")] = {{setting::is_default, "yes"}};
+    if (!contents.has_cluster) {
+        contents.records[top] = {{setting::qos, "normal"}};
+        contents.records[RecordId::of_user("root", "root")] = {{setting::is_default, "yes"}};
         return {};
     }
     Arena arena;
@@ -95,19 +95,19 @@ Result<> Database::read_associations(Snapshot& snapshot) {
             const auto user = text_of(association.user);
             const RecordId id{user.empty() ? RecordId::Kind::account : RecordId::Kind::user,
                               text_of(association.acct), user, text_of(association.partition)};
-            snapshot.records[id] = decode(association, snapshot.numbering);
-            if (user.empty()) snapshot.records[id].erase(setting::is_default);
-            snapshot.association_ids[id] = std::to_string(association.id);
+            contents.records[id] = decode(association, contents.numbering);
+            if (user.empty()) contents.records[id].erase(setting::is_default);
+            contents.association_ids[id] = std::to_string(association.id);
         });
-    if (done && !snapshot.records.contains(top)) {
+    if (done && !contents.records.contains(top)) {
         return failure("slurmdbd shows only a part of cluster {}; run this as root or SlurmUser",
                        cluster_);
     }
     return done;
 }
 
-Result<Snapshot> Database::read() {
-    Snapshot snapshot;
+Result<DatabaseContents> Database::read() {
+    DatabaseContents contents;
     void* const connection = connection_.get();
     slurmdb_tres_cond_t all_tres;
     slurmdb_init_tres_cond(&all_tres, false);
@@ -120,24 +120,24 @@ Result<Snapshot> Database::read() {
     Records labels;
     const auto note_tres = [&](const slurmdb_tres_rec_t& tres) {
         const auto name = text_of(tres.name);
-        snapshot.numbering.tres[text_of(tres.type) + (name.empty() ? "" : "/" + name)] =
+        contents.numbering.tres[text_of(tres.type) + (name.empty() ? "" : "/" + name)] =
             std::to_string(tres.id);
     };
     auto done =
         for_each<slurmdb_tres_rec_t>(slurmdb_tres_get(connection, &all_tres), "TRES", note_tres);
-    if (done) done = read_qos(snapshot);
+    if (done) done = read_qos(contents);
     if (done) {
         done = for_each<slurmdb_cluster_rec_t>(
             slurmdb_clusters_get(connection, &all_clusters), "clusters", [&](const auto& cluster) {
-                (text_of(cluster.name) == cluster_ ? snapshot.has_cluster
-                                                   : snapshot.has_other_clusters) = true;
+                (text_of(cluster.name) == cluster_ ? contents.has_cluster
+                                                   : contents.has_other_clusters) = true;
             });
     }
     if (done) {
         done = for_each<slurmdb_account_rec_t>(
             slurmdb_accounts_get(connection, &all_accounts), "accounts", [&](const auto& account) {
                 const auto name = text_of(account.name);
-                snapshot.accounts.insert(name);
+                contents.accounts.insert(name);
                 for (const auto& [key, text] :
                      {std::pair(setting::description, text_of(account.description)),
                       std::pair(setting::organization, text_of(account.organization))}) {
@@ -149,27 +149,27 @@ Result<Snapshot> Database::read() {
     if (done) {
         done = for_each<slurmdb_user_rec_t>(
             slurmdb_users_get(connection, &all_users), "users", [&](const auto& user) {
-                snapshot.users.insert(text_of(user.name));
+                contents.users.insert(text_of(user.name));
                 if (user.admin_level > SLURMDB_ADMIN_NONE)
-                    snapshot.administrators.insert(text_of(user.name));
+                    contents.administrators.insert(text_of(user.name));
             });
     }
-    if (done) done = read_associations(snapshot);
+    if (done) done = read_associations(contents);
     for (auto& [id, values] : labels) {
-        if (snapshot.records.contains(id)) snapshot.records[id].merge(values);
+        if (contents.records.contains(id)) contents.records[id].merge(values);
     }
-    spread_default_marks(snapshot.records);
+    spread_default_marks(contents.records);
     // Reading opens a transaction too, and the next read would see the same moment again.
     slurmdb_connection_commit(connection, false);
-    return done.map([&] { return std::move(snapshot); });
+    return done.map([&] { return std::move(contents); });
 }
 
 Result<Names> Database::qos_names() {
-    Snapshot snapshot;
-    const auto done = read_qos(snapshot);
+    DatabaseContents contents;
+    const auto done = read_qos(contents);
     slurmdb_connection_commit(connection_.get(), false);
     Names names;
-    for (const auto& [name, id] : snapshot.numbering.qos) names.push_back(name);
+    for (const auto& [name, id] : contents.numbering.qos) names.push_back(name);
     return done.map([&] { return names; });
 }
 

@@ -14,7 +14,7 @@
 namespace slurmgate {
 
 /// The database at one moment, as far as it concerns this cluster.
-struct Snapshot {
+struct DatabaseContents {
     /// If not, `records` has the root account and user that registering it will make.
     bool has_cluster = false;
     Records records;
@@ -38,13 +38,13 @@ class Database {
     /// PreserveCaseUser in slurmdbd.conf.
     bool keeps_user_case() const { return keeps_user_case_; }
 
-    Result<Snapshot> read();
+    Result<DatabaseContents> read();
     /// QOS alone: any user may read them, and it is quick.
     Result<Names> qos_names();
 
     /// Commits `all` changes in one transaction, or as many as slurmdbd can take in one; see
-    /// `next_stage`. Read again afterwards. `announce` is told of each step.
-    Result<> commit(const Changes& all, const Snapshot& snapshot,
+    /// `next_batch`. Read again afterwards. `announce` is told of each step.
+    Result<> commit(const Changes& all, const DatabaseContents& contents,
                     const std::function<void(std::string)>& announce);
 
   private:
@@ -52,8 +52,8 @@ class Database {
         void operator()(void* connection) const { slurmdb_connection_close(&connection); }
     };
 
-    Result<> read_qos(Snapshot& snapshot);
-    Result<> read_associations(Snapshot& snapshot);
+    Result<> read_qos(DatabaseContents& contents);
+    Result<> read_associations(DatabaseContents& contents);
     /// Commits if `steps` succeeded, else rolls back.
     Result<> conclude(const Result<>& steps);
 

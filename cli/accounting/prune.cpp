@@ -13,11 +13,11 @@ using Kind = RecordId::Kind;
 
 class Pruner {
   public:
-    Pruner(const Site& site, const Snapshot& snapshot, const InUse& in_use, Records& wanted,
+    Pruner(const Site& site, const DatabaseContents& contents, const InUse& in_use, Records& wanted,
            Diagnostics& diagnostics)
         : site_(site),
-          snapshot_(snapshot),
-          actual_(snapshot.records),
+          contents_(contents),
+          actual_(contents.records),
           in_use_(in_use),
           wanted_(wanted),
           diagnostics_(diagnostics) {}
@@ -110,7 +110,7 @@ class Pruner {
             if (site_.qos.empty() && !id.name.starts_with("bank_") && !id.name.starts_with("cap_"))
                 continue;
             going_.insert(id);
-            if (snapshot_.has_other_clusters) keep(id, "other clusters share the database's QOS");
+            if (contents_.has_other_clusters) keep(id, "other clusters share the database's QOS");
             if (in_use_.by_jobs.contains(id)) keep(id, "it has queued or running jobs");
             if (contains(in_use_.by_partitions, id.name)) keep(id, "a partition names it");
         }
@@ -155,7 +155,7 @@ class Pruner {
     }
 
     const Site& site_;
-    const Snapshot& snapshot_;
+    const DatabaseContents& contents_;
     const Records& actual_;
     const InUse& in_use_;
     Records& wanted_;
@@ -185,9 +185,9 @@ Result<std::set<RecordId>> records_with_jobs() {
     return records;
 }
 
-Changes prune(const Site& site, const Snapshot& snapshot, const InUse& in_use, Records& wanted,
-              Diagnostics& diagnostics) {
-    return Pruner(site, snapshot, in_use, wanted, diagnostics).run();
+Changes prune(const Site& site, const DatabaseContents& contents, const InUse& in_use,
+              Records& wanted, Diagnostics& diagnostics) {
+    return Pruner(site, contents, in_use, wanted, diagnostics).run();
 }
 
 }  // namespace slurmgate

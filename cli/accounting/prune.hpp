@@ -22,7 +22,7 @@ Result<std::set<RecordId>> records_with_jobs();
 
 /// The removals of what the policy does not declare, in the sections that it has. Adds to `wanted`
 /// the clearing of undeclared settings, and warns of each record that has to stay.
-Changes prune(const Site& site, const Snapshot& snapshot, const InUse& in_use, Records& wanted,
-              Diagnostics& diagnostics);
+Changes prune(const Site& site, const DatabaseContents& contents, const InUse& in_use,
+              Records& wanted, Diagnostics& diagnostics);
 
 }  // namespace slurmgate

@@ -17,31 +17,31 @@ Result<Reconciler> Reconciler::compare(const Site& site, const SlurmConf& conf, 
                                        Diagnostics& diagnostics, std::optional<InUse> in_use) {
     auto database = Database::connect(conf);
     if (!database) return tl::make_unexpected(database.error());
-    auto snapshot = database->read();
-    if (!snapshot) return tl::make_unexpected(snapshot.error());
+    auto contents = database->read();
+    if (!contents) return tl::make_unexpected(contents.error());
     auto membership =
-        resolve_members(site, snapshot->users, database->keeps_user_case(), diagnostics);
+        resolve_members(site, contents->users, database->keeps_user_case(), diagnostics);
     if (!membership) return tl::make_unexpected(membership.error());
     Reconciler reconciler(site, cluster_cpus, std::move(*database), std::move(*membership));
     reconciler.in_use_ = std::move(in_use);
-    reconciler.adopt(std::move(*snapshot), diagnostics);
-    check_records(site, reconciler.wanted_, reconciler.snapshot_.records, diagnostics);
+    reconciler.adopt(std::move(*contents), diagnostics);
+    check_records(site, reconciler.wanted_, reconciler.contents_.records, diagnostics);
     return reconciler;
 }
 
-void Reconciler::adopt(Snapshot snapshot, Diagnostics& diagnostics) {
-    snapshot_ = std::move(snapshot);
-    wanted_ = wanted_records(*site_, membership_, cluster_cpus_, snapshot_.records);
+void Reconciler::adopt(DatabaseContents contents, Diagnostics& diagnostics) {
+    contents_ = std::move(contents);
+    wanted_ = wanted_records(*site_, membership_, cluster_cpus_, contents_.records);
     const auto removals =
-        in_use_ ? prune(*site_, snapshot_, *in_use_, wanted_, diagnostics) : Changes();
-    changes_ = difference(wanted_, snapshot_.records);
+        in_use_ ? prune(*site_, contents_, *in_use_, wanted_, diagnostics) : Changes();
+    changes_ = difference(wanted_, contents_.records);
     changes_.insert(changes_.end(), removals.begin(), removals.end());
 }
 
 Result<> Reconciler::refresh() {
     Diagnostics said_before;
     return database_.read().map(
-        [&](Snapshot&& snapshot) { adopt(std::move(snapshot), said_before); });
+        [&](DatabaseContents&& contents) { adopt(std::move(contents), said_before); });
 }
 
 Result<> Reconciler::confirm_unchanged(std::optional<InUse> in_use) {
@@ -59,14 +59,14 @@ Result<> Reconciler::carry_out(const std::function<void(std::string)>& announce)
     }
     // Groundwork, the changes themselves, their moves and the removals.
     const auto most_stages = changes_.size() + 3;
-    for (std::size_t stage = 0; stage < most_stages; ++stage) {
-        const bool is_last = next_stage(changes_, snapshot_).is_last;
-        auto done = database_.commit(changes_, snapshot_, announce);
-        if (!done && stage > 0) {
+    for (std::size_t batch = 0; batch < most_stages; ++batch) {
+        const bool is_last = next_batch(changes_, contents_).is_last;
+        auto done = database_.commit(changes_, contents_, announce);
+        if (!done && batch > 0) {
             return failure(
                 "{}; {} had to go before it and stay committed, and the next apply goes on from "
                 "there",
-                done.error(), counted(stage, "earlier transaction"));
+                done.error(), counted(batch, "earlier transaction"));
         }
         if (!done) return done;
         announce("verifying");

@@ -19,7 +19,7 @@ class Reconciler {
 
     const Changes& changes() const { return changes_; }
     /// The cluster's name if the database does not know it yet, else "".
-    std::string new_cluster() const { return snapshot_.has_cluster ? "" : database_.cluster(); }
+    std::string new_cluster() const { return contents_.has_cluster ? "" : database_.cluster(); }
 
     /// Fails if somebody else has made `changes` out of date.
     Result<> confirm_unchanged(std::optional<InUse> in_use);
@@ -29,7 +29,7 @@ class Reconciler {
   private:
     Reconciler(const Site& site, Count cluster_cpus, Database database,
                MembersByAccount membership);
-    void adopt(Snapshot snapshot, Diagnostics& diagnostics);
+    void adopt(DatabaseContents contents, Diagnostics& diagnostics);
     Result<> refresh();
 
     const Site* site_;
@@ -37,7 +37,7 @@ class Reconciler {
     Database database_;
     MembersByAccount membership_;
     std::optional<InUse> in_use_;
-    Snapshot snapshot_;
+    DatabaseContents contents_;
     Records wanted_;
     Changes changes_;
 };

@@ -104,7 +104,7 @@ Json edits_to_json(const std::vector<Edit>& edits) {
 
 std::string Change::to_text() const {
     if (is_removal) return printable("- " + record.to_text());
-    Names parts;
+    Strings parts;
     for (const auto& edit : edits) parts.push_back(edit.to_text(is_new));
     return printable(fmt::format("{} {}{}{}", is_new ? '+' : '~', record.to_text(),
                                  parts.empty() ? "" : ": ", join(parts, is_new ? " " : "; ")));

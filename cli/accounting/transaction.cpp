@@ -47,11 +47,11 @@ std::vector<Edit> association_edits(std::vector<Edit> edits) {
 
 class Transaction {
   public:
-    Transaction(void* connection, const std::string& cluster, const Snapshot& snapshot)
+    Transaction(void* connection, const std::string& cluster, const DatabaseContents& contents)
         : connection_(connection),
           cluster_(cluster),
-          snapshot_(snapshot),
-          numbering_(snapshot.numbering) {}
+          contents_(contents),
+          numbering_(contents.numbering) {}
 
     Result<> add_cluster() {
         std::deque<slurmdb_cluster_rec_t> records(1);
@@ -118,7 +118,7 @@ class Transaction {
     Result<> label_accounts(const Changes& changes) {
         for (const auto& change : changes) {
             if (change.record.kind != Kind::account ||
-                !snapshot_.accounts.contains(change.record.name))
+                !contents_.accounts.contains(change.record.name))
                 continue;
             slurmdb_account_rec_t record{};
             set_labels(change, record);
@@ -146,7 +146,7 @@ class Transaction {
         }
         for (const auto& [edits, members] : batches) {
             Names ids;
-            for (const auto& member : members) ids.push_back(snapshot_.association_ids.at(member));
+            for (const auto& member : members) ids.push_back(contents_.association_ids.at(member));
             slurmdb_assoc_cond_t condition{};
             condition.cluster_list = arena_.list({cluster_});
             condition.id_list = arena_.list(ids);
@@ -167,7 +167,7 @@ class Transaction {
         std::deque<slurmdb_account_rec_t> records;
         for (const auto& change : changes) {
             const auto& id = change.record;
-            if (id.kind != Kind::account || snapshot_.accounts.contains(id.name)) continue;
+            if (id.kind != Kind::account || contents_.accounts.contains(id.name)) continue;
             auto& record = records.emplace_back();
             record.name = record.description = record.organization = arena_.text(id.name);
             set_labels(change, record);
@@ -180,7 +180,7 @@ class Transaction {
         std::deque<slurmdb_user_rec_t> records;
         std::map<std::string, std::string> default_accounts;
         for (const auto& [id, is_new, edits, is_removal] : changes) {
-            if (id.kind != Kind::user || snapshot_.users.contains(id.user)) continue;
+            if (id.kind != Kind::user || contents_.users.contains(id.user)) continue;
             if (!default_accounts.contains(id.user) ||
                 contains(edits, Edit{setting::is_default, "", "yes"}))
                 default_accounts[id.user] = id.name;
@@ -238,11 +238,11 @@ class Transaction {
             const RecordId& id = removal.record;
             if (id.kind == Kind::qos) continue;
             const bool is_default =
-                leaving.contains(id.user) && snapshot_.records.at(id).contains(setting::is_default);
+                leaving.contains(id.user) && contents_.records.at(id).contains(setting::is_default);
             (id.kind == Kind::account ? accounts
              : is_default             ? defaults
                                       : others)
-                .push_back(snapshot_.association_ids.at(id));
+                .push_back(contents_.association_ids.at(id));
         }
         return remove_by_id(others).and_then([&] { return remove_by_id(defaults); }).and_then([&] {
             return remove_by_id(accounts);
@@ -257,7 +257,7 @@ class Transaction {
             gone.insert(removal.record);
             if (removal.record.kind == Kind::user) users.insert(removal.record.user);
         }
-        for (const auto& [id, values] : snapshot_.records) {
+        for (const auto& [id, values] : contents_.records) {
             if (!gone.contains(id)) users.erase(id.user);
         }
         std::erase_if(users, [&](const auto& user) { return enrolled_.contains(user); });
@@ -275,14 +275,14 @@ class Transaction {
 
     /// The users and accounts that have lost their last association.
     Result<> remove_leftovers(const Changes& removals) {
-        if (snapshot_.has_other_clusters) return {};
+        if (contents_.has_other_clusters) return {};
         Names accounts;
         for (const auto& removal : removals) {
             if (removal.record.kind == Kind::account) accounts.push_back(removal.record.name);
         }
         auto users = leaving_users(removals);
         std::erase_if(users,
-                      [&](const auto& user) { return snapshot_.administrators.contains(user); });
+                      [&](const auto& user) { return contents_.administrators.contains(user); });
         if (!users.empty()) {
             slurmdb_assoc_cond_t names{};
             names.user_list = arena_.list({users.begin(), users.end()});
@@ -324,7 +324,7 @@ class Transaction {
 
     void* connection_;
     const std::string& cluster_;
-    const Snapshot& snapshot_;
+    const DatabaseContents& contents_;
     Numbering numbering_;
     std::set<std::string> enrolled_;
     Arena arena_;
@@ -341,21 +341,21 @@ Result<> Database::conclude(const Result<>& steps) {
     return {};
 }
 
-Result<> Database::commit(const Changes& all, const Snapshot& snapshot,
+Result<> Database::commit(const Changes& all, const DatabaseContents& contents,
                           const std::function<void(std::string)>& announce) {
-    const Stage stage = next_stage(all, snapshot);
-    const Changes& changes = stage.changes;
-    Transaction transaction(connection_.get(), cluster_, snapshot);
+    const Batch batch = next_batch(all, contents);
+    const Changes& changes = batch.changes;
+    Transaction transaction(connection_.get(), cluster_, contents);
     Result<> done;
     announce("writing the QOS");
-    if (stage.adds_cluster) done = transaction.add_cluster();
-    if (done) done = transaction.add_tres(stage.tres);
+    if (batch.adds_cluster) done = transaction.add_cluster();
+    if (done) done = transaction.add_tres(batch.tres);
     if (done) done = transaction.add_qos(changes);
     if (done) done = transaction.modify_qos(changes);
     announce("writing the accounts");
     if (done) done = transaction.add_accounts(changes);
     if (done) done = transaction.label_accounts(changes);
-    for (const auto& level : accounts_by_depth(changes, snapshot)) {
+    for (const auto& level : accounts_by_depth(changes, contents)) {
         if (done) done = transaction.modify_associations(level, Kind::account);
         if (done) done = transaction.add_associations(level, Kind::account);
     }
@@ -364,11 +364,11 @@ Result<> Database::commit(const Changes& all, const Snapshot& snapshot,
     if (done) done = transaction.add_associations(changes, Kind::user);
     if (done) done = transaction.clear_adjusted_lists(changes);
     if (done) done = transaction.modify_associations(changes, Kind::user);
-    if (done) done = transaction.modify_associations(stage.moves, Kind::account);
-    if (!stage.removals.empty()) announce("removing " + counted(stage.removals.size(), "record"));
-    if (done) done = transaction.remove_associations(stage.removals);
-    if (done) done = transaction.remove_leftovers(stage.removals);
-    if (done) done = transaction.remove_qos(stage.removals);
+    if (done) done = transaction.modify_associations(batch.moves, Kind::account);
+    if (!batch.removals.empty()) announce("removing " + counted(batch.removals.size(), "record"));
+    if (done) done = transaction.remove_associations(batch.removals);
+    if (done) done = transaction.remove_leftovers(batch.removals);
+    if (done) done = transaction.remove_qos(batch.removals);
     announce("committing");
     return conclude(done);
 }

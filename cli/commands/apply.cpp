@@ -49,9 +49,9 @@ Result<bool> ask(const Invocation& invocation) {
 
 Result<> carry_out(Plan& plan, Invocation& invocation, Progress& progress) {
     // Found out first, so that the database does not get ahead of the file.
-    const auto directory = std::filesystem::absolute(plan.fragment_path).parent_path();
+    const auto directory = std::filesystem::absolute(plan.generated_path).parent_path();
     if (plan.changes_file() && access(directory.c_str(), W_OK) != 0) {
-        return failure("cannot write {}: {}", plan.fragment_path, error_text(errno));
+        return failure("cannot write {}: {}", plan.generated_path, error_text(errno));
     }
     if (plan.changes_database()) {
         auto done =
@@ -61,8 +61,8 @@ Result<> carry_out(Plan& plan, Invocation& invocation, Progress& progress) {
         invocation.print("The database is updated and verified.\n");
     }
     if (!plan.changes_file()) return {};
-    return replace_file(plan.fragment_path, plan.fragment.text, readable_by_all).map([&] {
-        invocation.print("Wrote {}.\n", plan.fragment_path);
+    return replace_file(plan.generated_path, plan.generated.text, readable_by_all).map([&] {
+        invocation.print("Wrote {}.\n", plan.generated_path);
     });
 }
 
@@ -70,11 +70,11 @@ Result<> carry_out(Plan& plan, Invocation& invocation, Progress& progress) {
 Result<Exit> take_back(const Plan& plan, const std::string& reason) {
     Result<> restored;
     if (plan.changes_file())
-        restored = replace_file(plan.fragment_path, plan.old_text, readable_by_all);
+        restored = replace_file(plan.generated_path, plan.old_text, readable_by_all);
     const std::string file_state =
         !plan.changes_file() ? ""
-        : restored           ? fmt::format("; the previous {} is back in place", fragment_name)
-                             : "; the previous file could not be put back: " + restored.error();
+        : restored ? fmt::format("; the previous {} is back in place", generated_conf_name)
+                   : "; the previous file could not be put back: " + restored.error();
     return failure("slurmctld did not take its new configuration: {}{}; see its log{}", reason,
                    file_state,
                    controller_is_up(plan.conf) ? "" : ", and start it again, since it has stopped");
@@ -90,12 +90,12 @@ Result<Exit> tell_controller(const Plan& plan, bool is_stale, Invocation& invoca
         return conclude("not_included",
                         fmt::format("Add this line at the end of {}, then restart slurmctld:\n"
                                     "  Include {}",
-                                    slurm_conf_path(), fragment_name));
+                                    slurm_conf_path(), generated_conf_name));
     }
     if (!controller_is_up(plan.conf)) {
         return conclude("down", "slurmctld is not running; it reads all this when it starts.");
     }
-    return activate(plan.fragment, is_stale)
+    return activate(plan.generated, is_stale)
         .and_then([&](const Activation& activation) -> Result<Exit> {
             using Outcome = Activation::Outcome;
             if (activation.outcome == Outcome::refused) return take_back(plan, activation.reason);
@@ -107,7 +107,7 @@ Result<Exit> tell_controller(const Plan& plan, bool is_stale, Invocation& invoca
                 "needs_restart",
                 fmt::format("Restart slurmctld to put {} into effect: this Slurm reads {} "
                             "only at start.",
-                            fragment_name, join(activation.waiting)));
+                            generated_conf_name, join(activation.waiting)));
         });
 }
 

@@ -124,7 +124,7 @@ Result<Exit> show_balances(const Policy& policy, Facts& facts, Invocation& invoc
 Result<Exit> balance(Invocation& invocation) {
     const auto policy = invocation.load_policy();
     if (!policy) return policy.error();
-    return with_subject_facts(**policy, invocation, [&](Facts& facts) {
+    return with_chosen_facts(**policy, invocation, [&](Facts& facts) {
         return show_balances(**policy, facts, invocation);
     });
 }
@@ -133,7 +133,7 @@ Result<Exit> balance(Invocation& invocation) {
 
 Command balance_command() {
     using Kind = Parameter::Kind;
-    auto parameters = subject_parameters();
+    auto parameters = facts_parameters();
     parameters.insert(
         parameters.begin(),
         {{Kind::positionals, "ACCOUNT", "Show what these accounts draw on (default: yours)"},

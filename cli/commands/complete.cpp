@@ -6,7 +6,7 @@ namespace slurmgate {
 namespace {
 
 // The last of `words` is the one being typed. Nothing means that the shell offers files.
-Names candidates(const Names& words) {
+Names candidates(const Arguments& words) {
     Command command{.subcommands = all_commands()};
     bool wants_value = false;
     for (auto word = words.begin(); word + 1 != words.end(); ++word) {

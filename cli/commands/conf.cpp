@@ -49,8 +49,8 @@ Result<Exit> conf_slurm(Invocation& invocation) {
     if (!nodes) return tl::make_unexpected(nodes.error());
 
     const auto installation = this_installation();
-    const auto fragment = make_fragment(site, *conf, *nodes, installation, diagnostics);
-    if (fragment.sets("PluginDir")) {
+    const auto generated = generate_conf(site, *conf, *nodes, installation, diagnostics);
+    if (generated.sets("PluginDir")) {
         warn_if_unusable(installation, Installation::job_submit_plugin, diagnostics);
     }
     invocation.report(diagnostics);
@@ -58,9 +58,9 @@ Result<Exit> conf_slurm(Invocation& invocation) {
         return invocation.fail(Exit::finding, "slurmctld would not start with this policy's lines");
     }
     // Before printing: slurm.conf may include the very file that the output goes to.
-    const auto missing = missing_qos(fragment.qos, *conf);
-    invocation.print("{}", fragment.text);
-    invocation.document.set("lines", split(fragment.text, "\n"));
+    const auto missing = missing_qos(generated.qos, *conf);
+    invocation.print("{}", generated.text);
+    invocation.document.set("lines", split(generated.text, "\n"));
     if (!missing) return tl::make_unexpected(missing.error());
     invocation.document.set("missing_qos", *missing);
     if (missing->empty()) return Exit::fine;
@@ -71,7 +71,7 @@ Result<Exit> conf_slurm(Invocation& invocation) {
 }
 
 Result<Exit> conf_plugstack(Invocation& invocation) {
-    Names arguments;
+    Arguments arguments;
     bool pbs = false;
     // The plugin is of use without a policy.
     if (invocation.policy_path != installed_policy_path() ||
@@ -89,7 +89,7 @@ Result<Exit> conf_plugstack(Invocation& invocation) {
     invocation.report(diagnostics);
     auto line = fmt::format("optional {}/{}", installation.plugin_dir, Installation::spank_plugin);
     for (const auto& argument : arguments) line += " " + argument;
-    Names lines;
+    Strings lines;
     if (pbs) {
         lines = {fmt::format("optional {}/spank_pbs.so", installation.slurm_plugin_dir),
                  fmt::format("optional {}/{}", installation.plugin_dir, Installation::pbs_plugin)};

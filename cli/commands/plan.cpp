@@ -13,7 +13,7 @@ namespace {
 /// just because slurmgate has never been switched on.
 bool only_awaits_first_apply(const Policy& policy, const Plan& plan) {
     return !plan.was_applied() && policy.rulebook->rules.empty() &&
-           partitions_in(plan.fragment.text).empty() && !plan.changes_database() &&
+           partitions_in(plan.generated.text).empty() && !plan.changes_database() &&
            plan.partition_drift.empty();
 }
 
@@ -29,12 +29,12 @@ Result<Exit> plan_policy(Invocation& invocation) {
         if (only_awaits_first_apply(**policy, *plan)) {
             diagnostics.warning({}, "no policy has been applied here yet",
                                 "the first apply also sets " + join(plan->added_lines(), " "));
-            plan->old_text = plan->fragment.text;
+            plan->old_text = plan->generated.text;
         } else if (plan->was_applied() && !plan->is_included()) {
             diagnostics.warning({}, fmt::format("{} lacks the line 'Include {}'", slurm_conf_path(),
-                                                fragment_name));
+                                                generated_conf_name));
         }
-        if (!plan->controller_is_up && !plan->fragment.partitions.empty())
+        if (!plan->controller_is_up && !plan->generated.partitions.empty())
             diagnostics.warning({}, "slurmctld is down, so its partitions were not compared");
     }
     invocation.report(diagnostics);

@@ -42,7 +42,7 @@ tl::expected<Names, Exit> site_arguments(Invocation& invocation) {
 }
 
 Result<benchmark::Striping> wanted_striping(const Invocation& invocation,
-                                            const benchmark::Site& site) {
+                                            const benchmark::PluginConfig& site) {
     using Mode = benchmark::Striping::Mode;
     benchmark::Striping wanted = site.striping;
     if (const auto text = invocation.value("--stripe")) {
@@ -107,7 +107,7 @@ Result<Exit> prepare(Invocation& invocation) {
     if (!arguments) return arguments.error();
     Diagnostics diagnostics;
     Names slips;
-    const auto site = benchmark::read_site(*arguments, slips);
+    const auto site = benchmark::read_plugin_config(*arguments, slips);
     for (const auto& slip : slips) diagnostics.warning({}, slip);
     const auto wanted = wanted_striping(invocation, site);
     if (!wanted) return tl::make_unexpected(wanted.error());

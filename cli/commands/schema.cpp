@@ -3,7 +3,7 @@
 #include <stdexcept>
 
 #include "cli/commands/commands.hpp"
-#include "common/benchmark/site.hpp"
+#include "common/benchmark/plugin_config.hpp"
 #include "common/job/fields.hpp"
 #include "common/load/schemas.hpp"
 #include "common/policy/schedule.hpp"
@@ -19,7 +19,7 @@ Json map_of(const Json& value) {
     return typed({"object", "null"}).set("additionalProperties", value);
 }
 Json one_or_many(const Json& item) { return any_of({item, list_of(item)}); }
-Json choice(const Names& words) { return Json::object({{"enum", words}}); }
+Json choice(const Arguments& words) { return Json::object({{"enum", words}}); }
 
 Json scalar() { return defined("value"); }
 Json names() { return defined("values"); }
@@ -176,7 +176,7 @@ Json settings() {
 
 Json benchmark_settings() {
     Keys keys;
-    for (const auto& key : benchmark::site_keys())
+    for (const auto& key : benchmark::config_keys())
         keys.push_back({std::string(key.name), "An argument of the plugstack.conf line",
                         key.is_repeatable ? names() : scalar()});
     return object_of(keys);

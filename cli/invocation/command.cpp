@@ -33,7 +33,7 @@ std::optional<std::string> Invocation::value(std::string_view name) const {
     return given.empty() ? std::nullopt : std::optional(given.back());
 }
 
-Names Invocation::values(std::string_view name) const {
+Strings Invocation::values(std::string_view name) const {
     const auto found = arguments.find(name);
     return found == arguments.end() ? Names() : found->second;
 }

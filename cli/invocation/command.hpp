@@ -29,14 +29,14 @@ class Invocation {
     /// By `Parameter::name`; only those that were given.
     std::map<std::string, Names, std::less<>> arguments;
     /// The words after `--`.
-    Names trailing;
+    Arguments trailing;
     /// With --json this is printed when the run ends, however it ends, so there is always exactly
     /// one document. A subcommand only adds members.
     Json document = Json::object({{"format", 1}});
 
     bool has(std::string_view name) const { return arguments.contains(name); }
     std::optional<std::string> value(std::string_view name) const;
-    Names values(std::string_view name) const;
+    Strings values(std::string_view name) const;
 
     /// Prints to stdout, adding no newline. Silent with --json.
     template <class... Args>

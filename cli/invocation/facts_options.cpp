@@ -13,7 +13,7 @@
 namespace slurmgate {
 namespace {
 
-Result<std::string> subject_name(const Invocation& invocation) {
+Result<std::string> chosen_user(const Invocation& invocation) {
     if (auto name = invocation.value("--user")) return *name;
     return find_user(getuid()).and_then([](const auto& user) -> Result<std::string> {
         if (!user) return failure("your uid has no name; give one with --user");
@@ -28,7 +28,7 @@ std::optional<Names> given_groups(const Invocation& invocation) {
 
 }  // namespace
 
-std::vector<Parameter> subject_parameters() {
+std::vector<Parameter> facts_parameters() {
     using Kind = Parameter::Kind;
     return {
         {Kind::option, "--user", "Take this user's view (default: yours)", "USER"},
@@ -37,9 +37,9 @@ std::vector<Parameter> subject_parameters() {
         cluster_parameter()};
 }
 
-Result<Exit> with_subject_facts(const Policy& policy, Invocation& invocation,
-                                const std::function<Result<Exit>(Facts&)>& use) {
-    const auto user = subject_name(invocation);
+Result<Exit> with_chosen_facts(const Policy& policy, Invocation& invocation,
+                               const std::function<Result<Exit>(Facts&)>& use) {
+    const auto user = chosen_user(invocation);
     if (!user) return tl::make_unexpected(user.error());
     if (!invocation.has("--offline") && !invocation.has("--cluster")) {
         const auto facts = live_facts(*user, given_groups(invocation));
@@ -50,9 +50,9 @@ Result<Exit> with_subject_facts(const Policy& policy, Invocation& invocation,
     if (!described) return described.error();
     const ClusterDescription nothing_assumed;
     const OfflineCluster cluster(policy.site, *described, nothing_assumed, release::built_for);
-    UserDescription subject{.name = *user, .groups = given_groups(invocation)};
-    add_local_groups(subject, *described);
-    OfflineFacts facts(cluster, std::move(subject), current_instant());
+    UserDescription user_facts{.name = *user, .groups = given_groups(invocation)};
+    add_local_groups(user_facts, *described);
+    OfflineFacts facts(cluster, std::move(user_facts), current_instant());
     return use(facts);
 }
 

@@ -9,10 +9,10 @@
 
 namespace slurmgate {
 
-std::vector<Parameter> subject_parameters();
+std::vector<Parameter> facts_parameters();
 
 /// Calls `use` with the facts that those parameters describe.
-Result<Exit> with_subject_facts(const Policy& policy, Invocation& invocation,
-                                const std::function<Result<Exit>(Facts&)>& use);
+Result<Exit> with_chosen_facts(const Policy& policy, Invocation& invocation,
+                               const std::function<Result<Exit>(Facts&)>& use);
 
 }  // namespace slurmgate

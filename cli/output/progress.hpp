@@ -16,7 +16,7 @@ namespace slurmgate {
 /// Says on stderr what a run is doing, every few seconds. A quick run stays silent.
 class Progress {
   public:
-    Progress() : ticker_([this](const std::stop_token& stop) { tick(stop); }) {}
+    Progress() : thread_([this](const std::stop_token& stop) { tick(stop); }) {}
 
     /// "" for nothing worth telling.
     void announce(std::string step) {
@@ -40,7 +40,7 @@ class Progress {
 
     std::mutex mutex_;
     std::string step_;
-    std::jthread ticker_;
+    std::jthread thread_;
 };
 
 }  // namespace slurmgate

@@ -6,12 +6,12 @@
 namespace slurmgate {
 
 Table::Table(std::vector<Column> columns) : columns_(std::move(columns)) {
-    Names headings;
+    Strings headings;
     for (const auto& column : columns_) headings.push_back(column.heading);
     add(headings);
 }
 
-void Table::add(const Names& cells) {
+void Table::add(const Strings& cells) {
     auto& row = rows_.emplace_back();
     for (const auto& cell : cells) row.push_back(printable(cell));
 }

@@ -20,12 +20,12 @@ class Table {
     explicit Table(std::vector<Column> columns);
 
     /// One cell for each column. Control characters are escaped.
-    void add(const Names& cells);
+    void add(const Strings& cells);
     std::string to_text() const;
 
   private:
     std::vector<Column> columns_;
-    std::vector<Names> rows_;
+    std::vector<Strings> rows_;
 };
 
 }  // namespace slurmgate

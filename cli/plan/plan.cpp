@@ -23,11 +23,11 @@ bool say_the_same(const std::string& left, const std::string& right) {
            differing_keys(parse_partition_line(left), parse_partition_line(right)).empty();
 }
 
-Names dropped_partitions(const Plan& plan) {
+Messages dropped_partitions(const Plan& plan) {
     if (!plan.is_included()) return {};
     auto dropped = partitions_in(plan.old_text);
     std::erase_if(dropped,
-                  [&](const auto& name) { return find_named(plan.fragment.partitions, name); });
+                  [&](const auto& name) { return find_named(plan.generated.partitions, name); });
     for (const auto* kept : plan.conf.all("PartitionName")) std::erase(dropped, kept->value);
     return dropped;
 }
@@ -43,8 +43,8 @@ void keep_dropped_partitions(Plan& plan, Diagnostics& diagnostics) {
                             "run apply again once slurmctld is up");
         std::erase_if(line.attributes,
                       [](const auto& attribute) { return attribute.first == "Default"; });
-        plan.fragment.text += line.to_text() + "\n";
-        plan.fragment.partitions.push_back(std::move(line));
+        plan.generated.text += line.to_text() + "\n";
+        plan.generated.partitions.push_back(std::move(line));
     }
 }
 
@@ -75,11 +75,11 @@ Result<> check_dropped_partitions(const Plan& plan, Diagnostics& diagnostics) {
 
 /// A partition whose line is about to change is shown as that change.
 Result<> compare_running_partitions(Plan& plan) {
-    auto declared = plan.fragment.partitions;
+    auto declared = plan.generated.partitions;
     const auto changing = partitions_in(join(plan.added_lines(), "\n"));
     std::erase_if(declared, [&](const auto& line) {
         return contains(changing, line.name) ||
-               (!plan.is_included() && contains(partitions_in(plan.fragment.text), line.name));
+               (!plan.is_included() && contains(partitions_in(plan.generated.text), line.name));
     });
     if (declared.empty() || !plan.controller_is_up) return {};
     return running_partitions().map(
@@ -88,7 +88,7 @@ Result<> compare_running_partitions(Plan& plan) {
 
 Result<std::optional<InUse>> find_in_use(const Plan& plan) {
     if (!plan.prunes) return std::nullopt;
-    InUse in_use{.by_partitions = plan.fragment.qos};
+    InUse in_use{.by_partitions = plan.generated.qos};
     const auto note = [&](const PartitionLine& line) {
         for (const char* key : {"QOS", "AllowQos", "DenyQos"}) {
             for (const auto& name : split(lower(line.attribute(key))))
@@ -147,7 +147,7 @@ Json to_json(const Change& change) {
 
 }  // namespace
 
-Names lines_only_in(std::string_view text, std::string_view other) {
+Strings lines_only_in(std::string_view text, std::string_view other) {
     auto lines = split(text, "\n");
     const auto others = split(other, "\n");
     std::erase_if(lines, [&](const auto& line) {
@@ -158,8 +158,8 @@ Names lines_only_in(std::string_view text, std::string_view other) {
     return lines;
 }
 
-Names Plan::removed_lines() const { return lines_only_in(old_text, fragment.text); }
-Names Plan::added_lines() const { return lines_only_in(fragment.text, old_text); }
+Strings Plan::removed_lines() const { return lines_only_in(old_text, generated.text); }
+Strings Plan::added_lines() const { return lines_only_in(generated.text, old_text); }
 
 bool Plan::needs_reconfigure() const {
     const auto is_move = [](const Change& change) {
@@ -180,9 +180,9 @@ Result<Plan> make_plan(const Policy& policy, bool prune, Diagnostics& diagnostic
 
     Plan plan{.conf = std::move(*conf), .prunes = prune};
     const auto installation = this_installation();
-    plan.fragment = make_fragment(site, plan.conf, *nodes, installation, diagnostics);
+    plan.generated = generate_conf(site, plan.conf, *nodes, installation, diagnostics);
     if (const auto usable = installation.check_plugin(Installation::job_submit_plugin);
-        !usable && plan.fragment.sets("PluginDir")) {
+        !usable && plan.generated.sets("PluginDir")) {
         diagnostics.error(
             {}, usable.error(),
             "install slurmgate-controller, or all of slurmgate under a prefix such as /usr/local");
@@ -190,17 +190,17 @@ Result<Plan> make_plan(const Policy& policy, bool prune, Diagnostics& diagnostic
     if (diagnostics.has_errors()) return plan;
 
     Result<> done;
-    if (access(plan.fragment_path.c_str(), F_OK) == 0)
-        done = read_file(plan.fragment_path, max_file_size).map([&](std::string&& text) {
+    if (access(plan.generated_path.c_str(), F_OK) == 0)
+        done = read_file(plan.generated_path, max_file_size).map([&](std::string&& text) {
             plan.old_text = std::move(text);
         });
-    if (plan.fragment.sets("AccountingStorageEnforce") && !plan.was_applied()) {
+    if (plan.generated.sets("AccountingStorageEnforce") && !plan.was_applied()) {
         diagnostics.warning({},
                             "this makes Slurm enforce its accounting database, so a user with no "
                             "association, or with a QOS that they were not given, will be refused");
     }
-    const bool needs_database = declares_records(site) || !plan.fragment.qos.empty();
-    if (done && (plan.is_included() || prune || !plan.fragment.partitions.empty() ||
+    const bool needs_database = declares_records(site) || !plan.generated.qos.empty();
+    if (done && (plan.is_included() || prune || !plan.generated.partitions.empty() ||
                  !site.schedule.empty())) {
         done = start_libslurm_with(plan.conf);
         plan.controller_is_up = done && controller_is_up(plan.conf);
@@ -247,7 +247,7 @@ void show_plan(const Plan& plan, Invocation& invocation) {
     }
     const auto removed = plan.removed_lines();
     const auto added = plan.added_lines();
-    if (plan.changes_file()) invocation.print("{}:\n", plan.fragment_path);
+    if (plan.changes_file()) invocation.print("{}:\n", plan.generated_path);
     for (const auto& line : removed) invocation.print("  - {}\n", printable(line));
     for (const auto& line : added) invocation.print("  + {}\n", line);
     if (!plan.partition_drift.empty() || !plan.reservations.empty())
@@ -259,7 +259,7 @@ void show_plan(const Plan& plan, Invocation& invocation) {
     for (const auto& line : plan.partition_drift) invocation.print("  ~ {}\n", printable(line));
     invocation.document.set("changes", changes)
         .set("partitions", plan.partition_drift)
-        .set("conf", Json::object({{"path", plan.fragment_path},
+        .set("conf", Json::object({{"path", plan.generated_path},
                                    {"changed", plan.changes_file()},
                                    {"removed", removed},
                                    {"added", added}}));

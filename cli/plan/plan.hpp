@@ -16,15 +16,15 @@ namespace slurmgate {
 /// Everything that `apply` would do.
 struct Plan {
     SlurmConf conf;
-    Fragment fragment;
-    std::string fragment_path = beside_slurm_conf(fragment_name);
+    GeneratedConf generated;
+    std::string generated_path = beside_slurm_conf(generated_conf_name);
     std::string old_text;
     bool prunes = false;
     /// Absent if the policy needs no database.
     std::optional<Reconciler> database;
     bool controller_is_up = false;
     /// How the running partitions depart from those that the files already declare, a line each.
-    Names partition_drift;
+    Messages partition_drift;
 
     /// Empty while slurmctld is down.
     std::vector<ReservationChange> reservations;
@@ -33,11 +33,11 @@ struct Plan {
         return !changes_database() && !changes_file() && partition_drift.empty() &&
                reservations.empty();
     }
-    bool is_included() const { return !conf.fragment_includes.empty(); }
-    bool was_applied() const { return old_text.starts_with(fragment_heading); }
+    bool is_included() const { return !conf.generated_includes.empty(); }
+    bool was_applied() const { return old_text.starts_with(generated_conf_heading); }
     /// Of slurmgate.conf. Comments, order and the spelling of a partition do not count.
-    Names removed_lines() const;
-    Names added_lines() const;
+    Strings removed_lines() const;
+    Strings added_lines() const;
     bool changes_file() const {
         return !was_applied() || !removed_lines().empty() || !added_lines().empty();
     }
@@ -49,7 +49,7 @@ struct Plan {
 };
 
 /// Of two texts of slurmgate.conf, the lines of the first that the second does not say.
-Names lines_only_in(std::string_view text, std::string_view other);
+Strings lines_only_in(std::string_view text, std::string_view other);
 
 /// `policy` must outlive the plan, which is incomplete if `diagnostics` got an error.
 Result<Plan> make_plan(const Policy& policy, bool prune, Diagnostics& diagnostics);

@@ -172,7 +172,7 @@ bool drops_flag(const ReservationChange& change) {
 
 /// Takes out those that could be made in place, or that failed for good. The rest are in each
 /// other's way, as when two slots swap places, or drop a flag.
-void update_in_place(std::list<const ReservationChange*>& changes, Names& reasons) {
+void update_in_place(std::list<const ReservationChange*>& changes, Messages& reasons) {
     const auto is_settled = [&](const ReservationChange* change) {
         if (drops_flag(*change)) return false;
         Request request(change->name, *change->slot, &change->settings);
@@ -186,7 +186,7 @@ void update_in_place(std::list<const ReservationChange*>& changes, Names& reason
 }
 
 /// Slurm removes none that has jobs. If one cannot be made anew, all are put back as they were.
-void replace(std::list<const ReservationChange*> changes, Names& reasons) {
+void replace(std::list<const ReservationChange*> changes, Messages& reasons) {
     const auto fails = [&](const Result<>& result) {
         if (!result) reasons.push_back(result.error());
         return !result;
@@ -204,7 +204,7 @@ void replace(std::list<const ReservationChange*> changes, Names& reasons) {
 }  // namespace
 
 std::string ReservationChange::to_text() const {
-    Names parts;
+    Strings parts;
     for (const auto& edit : settings) parts.push_back(edit.to_text(action == Action::add));
     return printable(fmt::format("{} reservation {}{}{}", "+~-"[static_cast<int>(action)], name,
                                  parts.empty() ? "" : ": ", join(parts, "; ")));
@@ -263,7 +263,7 @@ Result<std::vector<ReservationChange>> compare_reservations(const Schedule& sche
 }
 
 Result<> change_reservations(const std::vector<ReservationChange>& changes) {
-    Names reasons;
+    Messages reasons;
     const auto note = [&](const auto& result) {
         if (!result) reasons.push_back(result.error());
     };

@@ -41,15 +41,15 @@ Result<std::map<std::string, Count>> jobs_by_partition() {
     return read.map([&] { return counts; });
 }
 
-Result<Activation> activate(const Fragment& fragment, bool is_stale) {
+Result<Activation> activate(const GeneratedConf& generated, bool is_stale) {
     auto running = running_controller();
     if (!running) return failure("cannot read slurmctld's settings: {}", running.error());
     const auto partitions = running_partitions();
     if (!partitions) return tl::make_unexpected(partitions.error());
     // An earlier run may have ended between writing the file and telling the controller.
-    is_stale = is_stale || !partition_drift(fragment.partitions, *partitions).empty();
+    is_stale = is_stale || !partition_drift(generated.partitions, *partitions).empty();
     Names waiting;
-    for (const auto& requirement : fragment.requirements) {
+    for (const auto& requirement : generated.requirements) {
         if (requirement.is_met_by(running->settings[lower(requirement.key)])) continue;
         is_stale = true;
         if (requirement.read_at_start && !release::reconfigure_restarts)

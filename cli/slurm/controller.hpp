@@ -38,6 +38,6 @@ struct Activation {
 };
 
 /// Brings the controller in line with a slurmgate.conf that is in place, as far as Slurm can.
-Result<Activation> activate(const Fragment& fragment, bool is_stale);
+Result<Activation> activate(const GeneratedConf& generated, bool is_stale);
 
 }  // namespace slurmgate

@@ -106,7 +106,7 @@ std::vector<Requirement> requirements_of(const Site& site, const Installation& i
 }
 
 /// The items of a list, with those that Slurm takes them to imply.
-Names implied_by(std::string_view key, Names items) {
+Names implied_by(std::string_view key, Strings items) {
     if (key == "JobSubmitPlugins") {
         for (auto& item : items) item = replace_all(item, "job_submit/", "");
     }
@@ -124,18 +124,18 @@ Names implied_by(std::string_view key, Names items) {
 void report_clash(const ConfEntry& theirs, const Requirement& requirement, const std::string& value,
                   Diagnostics& diagnostics) {
     const auto ours = fmt::format("{}={}", requirement.key, value);
-    if (!theirs.follows_fragment) {
+    if (!theirs.follows_generated) {
         diagnostics.warning(theirs.place,
                             fmt::format("{} replaces this with {}, and Slurm will log the repeated "
                                         "key as an error",
-                                        fragment_name, ours),
+                                        generated_conf_name, ours),
                             "to avoid that, change this line to " + ours);
         return;
     }
     const auto message =
-        fmt::format("this line undoes {} in {}, which the policy needs", ours, fragment_name);
+        fmt::format("this line undoes {} in {}, which the policy needs", ours, generated_conf_name);
     const auto help = fmt::format("change it to {}, or move 'Include {}' to the end of slurm.conf",
-                                  ours, fragment_name);
+                                  ours, generated_conf_name);
     // No Slurm program starts with one of this pair on and the other off.
     if (requirement.key.starts_with("Preempt")) {
         diagnostics.error(theirs.place, message, help);
@@ -145,17 +145,17 @@ void report_clash(const ConfEntry& theirs, const Requirement& requirement, const
 }
 
 void add_setting(const Requirement& requirement, const std::string& fallback, const SlurmConf& conf,
-                 Fragment& fragment, Diagnostics& diagnostics) {
+                 GeneratedConf& generated, Diagnostics& diagnostics) {
     const auto* theirs = conf.find(requirement.key);
     const auto& current = theirs != nullptr ? theirs->value : fallback;
     const auto value = requirement.merged_with(current);
     const bool met = value == current;
     // Slurm logs an error for a repeated key, even with the same value.
-    fragment.text += met ? fmt::format("# Set already: {}={}\n", requirement.key, value)
-                         : fmt::format("{}={}\n", requirement.key, value);
+    generated.text += met ? fmt::format("# Set already: {}={}\n", requirement.key, value)
+                          : fmt::format("{}={}\n", requirement.key, value);
     if (theirs != nullptr && !met) report_clash(*theirs, requirement, value, diagnostics);
-    if (met || theirs == nullptr || !theirs->follows_fragment) {
-        fragment.requirements.push_back(requirement);
+    if (met || theirs == nullptr || !theirs->follows_generated) {
+        generated.requirements.push_back(requirement);
     }
 }
 
@@ -184,7 +184,7 @@ bool stands_in_slurm_conf(const Partition& partition, const PartitionLine& ours,
             theirs.entry->place,
             fmt::format("the policy's default partition is {}; of the two, Slurm takes {}",
                         partition.name,
-                        theirs.entry->follows_fragment ? theirs.name : partition.name),
+                        theirs.entry->follows_generated ? theirs.name : partition.name),
             "remove Default=YES from this line");
     }
     return false;
@@ -212,7 +212,7 @@ void check_budgets(const Site& site, const SlurmConf& conf, Diagnostics& diagnos
 }
 
 void add_partition(const Partition& partition, const std::string& own_qos, bool hidden,
-                   const SlurmConf& conf, Fragment& fragment, Diagnostics& diagnostics) {
+                   const SlurmConf& conf, GeneratedConf& generated, Diagnostics& diagnostics) {
     const auto time = [](const std::optional<Duration>& duration) {
         return duration ? to_slurm_text(duration->rounded_up_to_minutes()) : std::string();
     };
@@ -227,19 +227,19 @@ void add_partition(const Partition& partition, const std::string& own_qos, bool 
         {"AllowQos", join(partition.qos, ",")},
         {"QOS", own_qos},
     };
-    auto& line = fragment.partitions.emplace_back(PartitionLine{partition.name});
+    auto& line = generated.partitions.emplace_back(PartitionLine{partition.name});
     for (const auto& [key, value] : attributes) {
         if (!value.empty()) line.attributes.emplace_back(key, value);
     }
     for (const auto& [key, value, place] : partition.slurm) {
         line.attributes.emplace_back(key, value);
         if (key != "QOS" && key != "DenyQos") continue;
-        for (const auto& qos : split(value)) add_once(fragment.qos, qos);
+        for (const auto& qos : split(value)) add_once(generated.qos, qos);
     }
     if (!stands_in_slurm_conf(partition, line, conf, diagnostics))
-        fragment.text += line.to_text() + "\n";
-    for (const auto& qos : partition.qos) add_once(fragment.qos, qos);
-    if (!own_qos.empty()) add_once(fragment.qos, own_qos);
+        generated.text += line.to_text() + "\n";
+    for (const auto& qos : partition.qos) add_once(generated.qos, qos);
+    if (!own_qos.empty()) add_once(generated.qos, own_qos);
 }
 
 }  // namespace
@@ -268,36 +268,36 @@ std::string Requirement::merged_with(const std::string& current) const {
     return items.size() == count ? current : join(items, separator);
 }
 
-bool Fragment::sets(std::string_view key) const {
+bool GeneratedConf::sets(std::string_view key) const {
     return text.find(fmt::format("\n{}=", key)) != std::string::npos;
 }
 
-Fragment make_fragment(const Site& site, const SlurmConf& conf, const NodeInventory& nodes,
-                       const Installation& installation, Diagnostics& diagnostics) {
-    Fragment fragment{.text = fragment_heading};
+GeneratedConf generate_conf(const Site& site, const SlurmConf& conf, const NodeInventory& nodes,
+                            const Installation& installation, Diagnostics& diagnostics) {
+    GeneratedConf generated{.text = generated_conf_heading};
     for (const auto& requirement : requirements_of(site, installation)) {
         add_setting(requirement,
                     requirement.key == "PluginDir" ? installation.slurm_plugin_dir : "", conf,
-                    fragment, diagnostics);
+                    generated, diagnostics);
     }
     for (const auto& partition : site.partitions) {
         add_partition(partition, partition.max_cores_per_user ? partition.cap_qos() : "", false,
-                      conf, fragment, diagnostics);
+                      conf, generated, diagnostics);
     }
     for (const auto& account : site.accounts) {
         if (!account.allocation) continue;
         add_partition(account.allocation->partition, account.allocation->bank_qos, true, conf,
-                      fragment, diagnostics);
+                      generated, diagnostics);
     }
     for (const auto* partition : site.all_partitions())
         check_partition(*partition, nodes, diagnostics);
     check_budgets(site, conf, diagnostics);
-    if (conf.fragment_includes.size() > 1) {
-        diagnostics.error(conf.fragment_includes.back(),
-                          fmt::format("{} is included twice", fragment_name),
-                          "remove the line at " + conf.fragment_includes.front().to_text());
+    if (conf.generated_includes.size() > 1) {
+        diagnostics.error(conf.generated_includes.back(),
+                          fmt::format("{} is included twice", generated_conf_name),
+                          "remove the line at " + conf.generated_includes.front().to_text());
     }
-    return fragment;
+    return generated;
 }
 
 Names partitions_in(std::string_view text) {

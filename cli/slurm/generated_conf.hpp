@@ -12,7 +12,7 @@
 // slurmgate.conf: the part of slurm.conf that a policy needs.
 namespace slurmgate {
 
-constexpr const char* fragment_heading =
+constexpr const char* generated_conf_heading =
     "# Made by slurmgate from the policy. Edits here are overwritten.\n";
 
 /// A setting without which the policy would silently do nothing.
@@ -37,7 +37,7 @@ struct Requirement {
     bool is_met_by(const std::string& current) const { return merged_with(current) == current; }
 };
 
-struct Fragment {
+struct GeneratedConf {
     std::string text;
     /// Those that hold once slurm.conf includes `text`.
     std::vector<Requirement> requirements;
@@ -49,8 +49,8 @@ struct Fragment {
 };
 
 /// A line of slurm.conf that undoes ours is a warning; what would stop slurmctld is an error.
-Fragment make_fragment(const Site& site, const SlurmConf& conf, const NodeInventory& nodes,
-                       const Installation& installation, Diagnostics& diagnostics);
+GeneratedConf generate_conf(const Site& site, const SlurmConf& conf, const NodeInventory& nodes,
+                            const Installation& installation, Diagnostics& diagnostics);
 
 /// The partitions that the text of a slurmgate.conf declares.
 Names partitions_in(std::string_view text);

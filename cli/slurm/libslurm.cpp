@@ -52,8 +52,8 @@ Result<> start_libslurm() {
 }
 
 Result<> start_libslurm_with(const SlurmConf& conf) {
-    if (conf.fragment_includes.empty() ||
-        access(beside_slurm_conf(fragment_name).c_str(), F_OK) == 0)
+    if (conf.generated_includes.empty() ||
+        access(beside_slurm_conf(generated_conf_name).c_str(), F_OK) == 0)
         return start_libslurm();
     std::string settings;
     for (const auto& entry : conf.entries) {

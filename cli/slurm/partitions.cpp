@@ -30,7 +30,7 @@ std::string canonical(const std::string& any_case_key, std::string value) {
                               : (key == "default" || key.starts_with("exclusive")) && value == "NO";
     if (is_unset) return {};
     const bool is_host_list = key.ends_with("nodes") && lower(value) != "all";
-    Names items = is_host_list ? expand_hostlist(value).value_or(Names()) : split(lower(value));
+    Strings items = is_host_list ? expand_hostlist(value).value_or(Names()) : split(lower(value));
     // Slurm takes GANG from the cluster's mode.
     if (key == "preemptmode" && std::erase(items, "gang") > 0 && items.empty()) items = {"off"};
     std::sort(items.begin(), items.end());
@@ -138,9 +138,9 @@ Names differing_keys(const PartitionLine& one, const PartitionLine& other) {
     return keys;
 }
 
-Names partition_drift(const std::vector<PartitionLine>& wanted,
-                      const std::vector<PartitionLine>& running) {
-    Names drift;
+Messages partition_drift(const std::vector<PartitionLine>& wanted,
+                         const std::vector<PartitionLine>& running) {
+    Messages drift;
     for (const auto& line : wanted) {
         const PartitionLine* actual = find_named(running, line.name);
         if (actual == nullptr) {

@@ -38,7 +38,7 @@ std::vector<PartitionLine> partition_lines_in(std::string_view text);
 Names differing_keys(const PartitionLine& one, const PartitionLine& other);
 
 /// How the `running` partitions depart from what the `wanted` lines say, one line each.
-Names partition_drift(const std::vector<PartitionLine>& wanted,
-                      const std::vector<PartitionLine>& running);
+Messages partition_drift(const std::vector<PartitionLine>& wanted,
+                         const std::vector<PartitionLine>& running);
 
 }  // namespace slurmgate

@@ -12,7 +12,7 @@ namespace slurmgate {
 struct StackLine {
     std::string file;
     std::string plugin;
-    Names arguments;
+    Arguments arguments;
 };
 
 /// The lines that name any plugin, in a plugstack.conf and the files that it includes.

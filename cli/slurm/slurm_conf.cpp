@@ -47,7 +47,7 @@ class ConfReader {
   public:
     explicit ConfReader(const std::string& path)
         : directory_(fs::absolute(path).parent_path()),
-          fragment_(fs::weakly_canonical(directory_ / fragment_name)) {}
+          generated_(fs::weakly_canonical(directory_ / generated_conf_name)) {}
 
     Result<> read(const std::string& path, int depth) {
         auto text = read_file(path, max_conf_size);
@@ -76,8 +76,8 @@ class ConfReader {
                                    : fs::absolute(place.file->path).parent_path();
         const auto path = directory / name;
         std::error_code unresolved;
-        if (fs::weakly_canonical(path, unresolved) == fragment_) {
-            conf.fragment_includes.push_back(place);
+        if (fs::weakly_canonical(path, unresolved) == generated_) {
+            conf.generated_includes.push_back(place);
             return {};
         }
         if (depth == max_include_depth) {
@@ -100,13 +100,13 @@ class ConfReader {
                 conf.entries.back().attributes[key] = value;
                 continue;
             }
-            conf.entries.push_back({key, value, {}, place, !conf.fragment_includes.empty()});
+            conf.entries.push_back({key, value, {}, place, !conf.generated_includes.empty()});
             describing = contains(descriptions, key);
         }
     }
 
     fs::path directory_;
-    fs::path fragment_;
+    fs::path generated_;
 };
 
 /// As Slurm works it out.

@@ -15,7 +15,7 @@
 namespace slurmgate {
 
 /// The file that `apply` writes beside slurm.conf, for slurm.conf to include.
-constexpr const char* fragment_name = "slurmgate.conf";
+constexpr const char* generated_conf_name = "slurmgate.conf";
 
 constexpr const char* needs_slurmdbd =
     "the policy's QOS and accounts need slurmdbd, but slurm.conf does not set "
@@ -29,7 +29,7 @@ struct ConfEntry {
     std::map<std::string, std::string> attributes;
     Place place;
     /// It comes after `Include slurmgate.conf`, so it wins over that file.
-    bool follows_fragment = false;
+    bool follows_generated = false;
 
     /// "" if absent.
     std::string attribute(const std::string& name) const;
@@ -39,7 +39,7 @@ struct SlurmConf {
     /// In Slurm's order of reading, through all included files but slurmgate.conf.
     std::vector<ConfEntry> entries;
     /// The lines that include slurmgate.conf.
-    std::vector<Place> fragment_includes;
+    std::vector<Place> generated_includes;
 
     /// The entry that Slurm obeys, which is the last; or null.
     const ConfEntry* find(std::string_view key) const;

@@ -16,7 +16,7 @@ namespace slurmgate {
 /// handling and no other descriptors, whatever its parent has blocked or left open.
 struct ProgramCall {
     /// The first is the program, looked up in the caller's PATH unless it has a slash.
-    Names arguments;
+    Arguments arguments;
     std::chrono::milliseconds timeout{};
     /// Null for the caller's own.
     char* const* environment = nullptr;

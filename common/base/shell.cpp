@@ -24,7 +24,7 @@ std::string shell_word(const std::string& word) {
 
 }  // namespace
 
-std::string shell_line(const Names& words) {
+std::string shell_line(const Arguments& words) {
     Names shown;
     for (const auto& word : words) shown.push_back(shell_word(word));
     return join(shown, " ");

@@ -8,6 +8,6 @@
 namespace slurmgate {
 
 /// A command for a person to read or paste: one line, which a shell splits into these same words.
-std::string shell_line(const Names& words);
+std::string shell_line(const Arguments& words);
 
 }  // namespace slurmgate

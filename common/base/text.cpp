@@ -48,8 +48,8 @@ std::string_view trim(std::string_view text) {
     return text.substr(first, text.find_last_not_of(blanks) - first + 1);
 }
 
-Names split(std::string_view text, std::string_view separators) {
-    Names pieces;
+Strings split(std::string_view text, std::string_view separators) {
+    Strings pieces;
     while (!text.empty()) {
         const auto end = std::min(text.find_first_of(separators), text.size());
         if (const auto piece = trim(text.substr(0, end)); !piece.empty()) {
@@ -60,7 +60,7 @@ Names split(std::string_view text, std::string_view separators) {
     return pieces;
 }
 
-std::string join(const Names& pieces, std::string_view separator) {
+std::string join(const Strings& pieces, std::string_view separator) {
     std::string result;
     for (const auto& piece : pieces) {
         if (&piece != &pieces.front()) result += separator;

@@ -8,14 +8,20 @@
 
 namespace slurmgate {
 
-using Names = std::vector<std::string>;
+using Strings = std::vector<std::string>;
+/// Of users, accounts, nodes, files and the like.
+using Names = Strings;
+/// The words of a command line.
+using Arguments = Strings;
+/// Lines for people to read.
+using Messages = Strings;
 
 std::string lower(std::string_view text);
 std::string_view trim(std::string_view text);
 
 /// The trimmed, non-empty pieces between any of the `separators`.
-Names split(std::string_view text, std::string_view separators = ",");
-std::string join(const Names& pieces, std::string_view separator = ", ");
+Strings split(std::string_view text, std::string_view separators = ",");
+std::string join(const Strings& pieces, std::string_view separator = ", ");
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
 /// Whether `text` holds nothing but ASCII letters, digits and the characters of `also`.

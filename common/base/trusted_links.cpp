@@ -11,7 +11,7 @@
 
 namespace slurmgate {
 
-void push_steps(Names& steps, const std::string& path) {
+void push_steps(Strings& steps, const std::string& path) {
     for (std::size_t end = path.size(); end > 0;) {
         const std::size_t start = path.rfind('/', end - 1) + 1;
         if (start < end) steps.push_back(path.substr(start, end - start));
@@ -23,7 +23,7 @@ void push_steps(Names& steps, const std::string& path) {
 // Each step is looked at through its descriptor, so nothing can be swapped after its check.
 Result<Descriptor> open_through_trusted_links(const std::string& path, int flags, mode_t mode) {
     constexpr int not_following = O_NOFOLLOW | O_CLOEXEC;
-    Names steps;
+    Strings steps;
     push_steps(steps, path);
     Descriptor reached;
     for (int links = 0; !steps.empty() && links <= max_links;) {

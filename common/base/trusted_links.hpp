@@ -14,7 +14,7 @@ namespace slurmgate {
 constexpr int max_links = 40;
 
 /// Puts the steps of `path` on a stack whose top is taken first. The root is the step "/".
-void push_steps(Names& steps, const std::string& path);
+void push_steps(Strings& steps, const std::string& path);
 
 /// Like `open`, but the only symbolic links that it follows are root's and this process's user's.
 /// The error does not name `path`.

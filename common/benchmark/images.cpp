@@ -52,7 +52,7 @@ void add_container_images(const Environment& environment, ImageSources& sources)
 
 }  // namespace
 
-ImageSources images_to_stripe(const Settings& settings, const Environment& environment) {
+ImageSources images_to_stripe(const RunOptions& settings, const Environment& environment) {
     ImageSources sources;
     if (settings.striping) {
         if (settings.striping->mode == Striping::Mode::off) return sources;

@@ -16,7 +16,7 @@ constexpr std::size_t max_metric_problems = 100;
 
 struct MetricLines {
     std::map<std::string, std::variant<double, std::string>> values;
-    Names problems;
+    Messages problems;
 };
 
 /// Reads the NAME=VALUE lines that a job wrote. A name's last line counts.

@@ -6,7 +6,7 @@
 namespace slurmgate::benchmark {
 namespace {
 
-Result<> parse_main(std::string_view text, const Site& site, Settings& settings) {
+Result<> parse_main(std::string_view text, const PluginConfig& site, RunOptions& settings) {
     return parse_switch(text).map([&](bool on) {
         if (!on) return;
         settings.striping = site.striping;
@@ -15,7 +15,8 @@ Result<> parse_main(std::string_view text, const Site& site, Settings& settings)
     });
 }
 
-Result<> parse_mpi_init_timeout(std::string_view text, const Site& /*site*/, Settings& settings) {
+Result<> parse_mpi_init_timeout(std::string_view text, const PluginConfig& /*site*/,
+                                RunOptions& settings) {
     if (lower(trim(text)) == "off") {
         settings.mpi_init_timeout.reset();
         return {};
@@ -26,19 +27,19 @@ Result<> parse_mpi_init_timeout(std::string_view text, const Site& /*site*/, Set
     return {};
 }
 
-template <bool Settings::*member>
-Result<> parse_toggle(std::string_view text, const Site& /*site*/, Settings& settings) {
+template <bool RunOptions::*member>
+Result<> parse_toggle(std::string_view text, const PluginConfig& /*site*/, RunOptions& settings) {
     return parse_switch(text).map([&](bool on) { settings.*member = on; });
 }
 
-template <std::optional<std::string> Settings::*member>
-Result<> parse_command(std::string_view text, const Site& /*site*/, Settings& settings) {
+template <std::optional<std::string> RunOptions::*member>
+Result<> parse_command(std::string_view text, const PluginConfig& /*site*/, RunOptions& settings) {
     if (trim(text).empty()) return failure("expected a command");
     settings.*member = text;
     return {};
 }
 
-Result<> parse_report(std::string_view text, const Site& /*site*/, Settings& settings) {
+Result<> parse_report(std::string_view text, const PluginConfig& /*site*/, RunOptions& settings) {
     if (trim(text).empty() || text.ends_with('/')) {
         return failure("expected a file's name, such as reports/%j.json");
     }
@@ -46,13 +47,14 @@ Result<> parse_report(std::string_view text, const Site& /*site*/, Settings& set
     return {};
 }
 
-Result<> parse_stage_out(std::string_view text, const Site& /*site*/, Settings& settings) {
+Result<> parse_stage_out(std::string_view text, const PluginConfig& /*site*/,
+                         RunOptions& settings) {
     if (trim(text).empty()) return failure("expected a directory, such as results/%j");
     settings.stage_out = text;
     return {};
 }
 
-Result<> parse_stage_in(std::string_view text, const Site& /*site*/, Settings& settings) {
+Result<> parse_stage_in(std::string_view text, const PluginConfig& /*site*/, RunOptions& settings) {
     const auto paths = parse_paths(text);
     if (!paths) return tl::make_unexpected(paths.error());
     Names taken{"out"};
@@ -73,7 +75,8 @@ Result<> parse_stage_in(std::string_view text, const Site& /*site*/, Settings& s
     return {};
 }
 
-Result<> parse_verbosity(std::string_view text, const Site& /*site*/, Settings& settings) {
+Result<> parse_verbosity(std::string_view text, const PluginConfig& /*site*/,
+                         RunOptions& settings) {
     constexpr Count highest = 3;
     const auto on = parse_switch(text);
     const auto level = on ? Result<Count>(*on ? 1 : 0) : parse_count(trim(text));
@@ -92,37 +95,40 @@ constexpr std::array table{
            parse_main},
     Option{"benchmark-stripe", Kind::value, "COUNT[:SIZE]|check|off",
            "Spread the step's uenv images over at least COUNT Lustre targets. 'check' only warns.",
-           [](std::string_view text, const Site& site, Settings& settings) -> Result<> {
+           [](std::string_view text, const PluginConfig& site, RunOptions& settings) -> Result<> {
                return parse_striping(text, site.striping).map([&](Striping striping) {
                    settings.striping = striping;
                });
            }},
-    Option{"benchmark-stripe-file", Kind::paths, "PATH[,PATH]",
-           "Further images to stripe, such as a Python environment.",
-           [](std::string_view text, const Site& /*site*/, Settings& settings) -> Result<> {
-               return parse_paths(text).map(
-                   [&](Names paths) { settings.stripe_files = std::move(paths); });
-           }},
-    Option{"benchmark-core-dumps", Kind::value, "off|on|RANKS",
-           "Which ranks may write a core file, such as 0,4-7.",
-           [](std::string_view text, const Site& /*site*/, Settings& settings) -> Result<> {
-               return parse_core_dumps(text).map(
-                   [&](CoreDumps dumps) { settings.core_dumps = std::move(dumps); });
-           }},
+    Option{
+        "benchmark-stripe-file", Kind::paths, "PATH[,PATH]",
+        "Further images to stripe, such as a Python environment.",
+        [](std::string_view text, const PluginConfig& /*site*/, RunOptions& settings) -> Result<> {
+            return parse_paths(text).map(
+                [&](Names paths) { settings.stripe_files = std::move(paths); });
+        }},
+    Option{
+        "benchmark-core-dumps", Kind::value, "off|on|RANKS",
+        "Which ranks may write a core file, such as 0,4-7.",
+        [](std::string_view text, const PluginConfig& /*site*/, RunOptions& settings) -> Result<> {
+            return parse_core_dumps(text).map(
+                [&](CoreDumps dumps) { settings.core_dumps = std::move(dumps); });
+        }},
     Option{"benchmark-mpi-init-timeout", Kind::value, "SECONDS|off",
            "How long MPI_Init waits for the slowest rank.", parse_mpi_init_timeout},
-    Option{"benchmark-stage-timeout", Kind::value, "SECONDS",
-           "How long each restripe, hook and copy may take.",
-           [](std::string_view text, const Site& /*site*/, Settings& settings) -> Result<> {
-               return parse_timeout(text).map(
-                   [&](std::chrono::seconds length) { settings.stage_timeout = length; });
-           }},
+    Option{
+        "benchmark-stage-timeout", Kind::value, "SECONDS",
+        "How long each restripe, hook and copy may take.",
+        [](std::string_view text, const PluginConfig& /*site*/, RunOptions& settings) -> Result<> {
+            return parse_timeout(text).map(
+                [&](std::chrono::seconds length) { settings.stage_timeout = length; });
+        }},
     Option{"benchmark-pre", Kind::value, "CMD",
            "Run CMD once before the job's work. If it fails, the job stops.",
-           parse_command<&Settings::pre_hook>, Scope::command},
+           parse_command<&RunOptions::pre_hook>, Scope::command},
     Option{"benchmark-post", Kind::value, "CMD",
            "Run CMD once after the job's work, however that ends.",
-           parse_command<&Settings::post_hook>, Scope::command},
+           parse_command<&RunOptions::post_hook>, Scope::command},
     Option{"benchmark-stage-in", Kind::paths, "PATH[,PATH]",
            "Broadcast files and directories to $BENCHMARK_NODE_DIR on each node.", parse_stage_in,
            Scope::command},
@@ -133,15 +139,16 @@ constexpr std::array table{
            "Write a JSON report of the run, with the NAME=VALUE lines that the job adds to "
            "$BENCHMARK_METRICS. %j is the job id.",
            parse_report, Scope::command},
-    Option{"benchmark-tag", Kind::tags, "K=V[,K=V]", "Label the report.",
-           [](std::string_view text, const Site& /*site*/, Settings& settings) -> Result<> {
-               return parse_tags(text).map([&](Tags tags) { settings.tags = std::move(tags); });
-           },
-           Scope::command},
+    Option{
+        "benchmark-tag", Kind::tags, "K=V[,K=V]", "Label the report.",
+        [](std::string_view text, const PluginConfig& /*site*/, RunOptions& settings) -> Result<> {
+            return parse_tags(text).map([&](Tags tags) { settings.tags = std::move(tags); });
+        },
+        Scope::command},
     Option{"benchmark-strict", Kind::toggle, "[off]",
-           "Fail the job if staging fails, instead of warning.", parse_toggle<&Settings::strict>},
+           "Fail the job if staging fails, instead of warning.", parse_toggle<&RunOptions::strict>},
     Option{"benchmark-dry-run", Kind::toggle, "[off]", "Print the plan and submit nothing.",
-           parse_toggle<&Settings::dry_run>, Scope::command},
+           parse_toggle<&RunOptions::dry_run>, Scope::command},
     Option{"benchmark-verbose", Kind::level, "[1..3]",
            "Tell of each step (1), decision (2) and command (3).", parse_verbosity},
 };
@@ -164,11 +171,12 @@ std::string Option::spank_name() const {
 
 std::string Option::inherited_variable() const { return "SLURM_SPANK_" + spank_name(); }
 
-Result<> Option::apply(std::string_view text, const Site& site, Settings& settings) const {
+Result<> Option::apply(std::string_view text, const PluginConfig& site,
+                       RunOptions& settings) const {
     if (text.size() > max_value_bytes) {
         return failure("the value is over the option size limit of {} bytes", max_value_bytes);
     }
-    Settings changed = settings;
+    RunOptions changed = settings;
     return parse(text, site, changed).and_then([&] { return check_caps(changed, site); }).map([&] {
         settings = std::move(changed);
     });

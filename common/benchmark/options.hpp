@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "common/base/result.hpp"
-#include "common/benchmark/site.hpp"
+#include "common/benchmark/plugin_config.hpp"
 #include "common/benchmark/values.hpp"
 
 namespace slurmgate::benchmark {
@@ -23,7 +23,7 @@ struct MpiInitTimeout {
 };
 
 /// What to do for one job or step. What is absent is left as Slurm would have it.
-struct Settings {
+struct RunOptions {
     /// For the step's uenv images and `stripe_files`.
     std::optional<Striping> striping;
     Names stripe_files;
@@ -76,7 +76,7 @@ struct Option {
     Kind kind;
     const char* placeholder;
     const char* help;
-    Result<> (*parse)(std::string_view text, const Site& site, Settings& settings);
+    Result<> (*parse)(std::string_view text, const PluginConfig& site, RunOptions& settings);
     Scope scope = Scope::inherited;
 
     bool may_be_bare() const { return kind == Kind::toggle || kind == Kind::level; }
@@ -87,7 +87,7 @@ struct Option {
     /// The variable in which Slurm hands the option down to a job's steps.
     std::string inherited_variable() const;
     /// Leaves `settings` alone if the text is bad.
-    Result<> apply(std::string_view text, const Site& site, Settings& settings) const;
+    Result<> apply(std::string_view text, const PluginConfig& site, RunOptions& settings) const;
 };
 
 /// `--benchmark` comes first, so that the others override the defaults that it brings.

@@ -95,8 +95,8 @@ const std::string* Request::text_of(const Option& option) const {
     return nullptr;
 }
 
-Settings Request::settings(const Site& site, Names& problems) const {
-    Settings settings{.stage_timeout = site.stage_timeout};
+RunOptions Request::settings(const PluginConfig& site, Messages& problems) const {
+    RunOptions settings{.stage_timeout = site.stage_timeout};
     for (const auto& option : options()) {
         const auto* text = text_of(option);
         if (text == nullptr) continue;

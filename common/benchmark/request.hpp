@@ -34,7 +34,7 @@ class Request {
     bool empty() const { return given_.empty(); }
     const std::string* text_of(const Option& option) const;
     /// A bad value is left out and described in `problems`.
-    Settings settings(const Site& site, Names& problems) const;
+    RunOptions settings(const PluginConfig& site, Messages& problems) const;
 
   private:
     struct Given {

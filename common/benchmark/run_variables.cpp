@@ -31,7 +31,7 @@ std::string journal_file(const std::string& report, const std::string& run) {
     return fmt::format("{}.{}.journal", report.substr(0, report.rfind('/') + 1), run);
 }
 
-void derive_run(Environment& environment, const Settings& settings) {
+void derive_run(Environment& environment, const RunOptions& settings) {
     const auto seed = environment.get(run_seed_variable);
     if (!seed) return;
     environment.unset(run_seed_variable);

@@ -35,7 +35,7 @@ std::string metrics_file(const std::string& report, const std::string& run);
 std::string journal_file(const std::string& report, const std::string& run);
 
 /// Sets the run's variables from the seed, unless they have arrived. Drops the seed.
-void derive_run(Environment& environment, const Settings& settings);
+void derive_run(Environment& environment, const RunOptions& settings);
 
 /// Sets the variables that users see. `node` is empty where the process is on none of the job's.
 /// Looks at the node's directory, so call it only as the job's user.

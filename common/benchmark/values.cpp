@@ -109,7 +109,7 @@ Result<Names> parse_paths(std::string_view text) {
 }
 
 std::string paths_text(const Names& paths) {
-    Names escaped;
+    Strings escaped;
     for (const auto& path : paths) add_once(escaped, replace_all(path, ",", "\\,"));
     // The space, which is trimmed again, keeps a last backslash from hiding the next comma.
     for (auto& path : escaped) {
@@ -124,7 +124,7 @@ std::string staged_name(std::string_view path) {
 }
 
 Result<Tags> parse_tags(std::string_view text) {
-    Names pieces(1);
+    Strings pieces(1);
     for (std::size_t at = 0; at < text.size(); ++at) {
         const auto rest = text.substr(at);
         if (rest.starts_with("\\,") || rest.starts_with("\\\\")) {
@@ -151,7 +151,7 @@ Result<Tags> parse_tags(std::string_view text) {
 }
 
 std::string tags_text(const Tags& tags) {
-    Names pieces;
+    Strings pieces;
     for (const auto& [key, value] : tags) {
         const auto pair = fmt::format("{}={}", key, value);
         pieces.push_back(replace_all(replace_all(pair, "\\", "\\\\"), ",", "\\,"));

@@ -46,20 +46,20 @@ benchmark::Request request_of(const GivenOptions& options, const CallEnvironment
 
 Result<> check_benchmark_options(const GivenOptions& options, const ClientCall& call) {
     Names checked_at_load;
-    const auto site = benchmark::read_site(call.benchmark_site, checked_at_load);
+    const auto site = benchmark::read_plugin_config(call.benchmark_site, checked_at_load);
     const auto table = benchmark::options();
     for (const auto& given : options) {
         const auto* option = find_named(table, given.name);
         if (option == nullptr) continue;
         benchmark::Request alone;
         alone.add_flag(*option, given.value.c_str());
-        benchmark::Settings unused;
+        benchmark::RunOptions unused;
         if (const auto applied = option->apply(*alone.text_of(*option), site, unused); !applied) {
             return tl::make_unexpected(
                 benchmark::describe_bad_value(given.origin(), given.value, applied.error()));
         }
     }
-    Names problems;
+    Messages problems;
     request_of(options, CallEnvironment(call.environment)).settings(site, problems);
     if (!problems.empty()) return tl::make_unexpected(problems.front());
     return {};
@@ -69,7 +69,7 @@ Names benchmark_entries(const GivenOptions& options, const ClientCall& call) {
     const CallEnvironment environment(call.environment);
     auto request = request_of(options, environment);
     request.make_paths_absolute(call.directory, environment.get("HOME").value_or(""));
-    Names entries;
+    Strings entries;
     for (const auto& option : benchmark::options().subspan(1)) {
         if (const auto* text = request.text_of(option))
             entries.push_back(benchmark_entry(option.name, *text));

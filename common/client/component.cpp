@@ -13,7 +13,7 @@
 namespace slurmgate {
 namespace {
 
-using typed::Meaning;
+using typed::OptionSetter;
 using typed::Value;
 
 // Since 23.02 also a list of sizes, `2,4,8`, or a range with a step, `2-8:2`.
@@ -105,7 +105,7 @@ Result<> add_gres(GresList& list, std::string_view text) {
 
 template <auto member>
 Result<> add_gpus(Job& job, const Value& value) {
-    Names entries = split(value.text);
+    Strings entries = split(value.text);
     for (auto& entry : entries) entry.insert(0, "gpu:");
     return add_gres(job.*member, join(entries, ","));
 }
@@ -126,7 +126,7 @@ Result<> set_tres_per_task(Job& job, const Value& value) {
 }
 
 // Applied to each use, in the order given.
-constexpr auto meanings = std::to_array<Meaning>({
+constexpr auto meanings = std::to_array<OptionSetter>({
     {"account", typed::text<&Job::account>},
     {"array", typed::text<&Job::array>},
     {"begin", typed::instant<&Job::begin>},
@@ -186,7 +186,7 @@ constexpr auto meanings = std::to_array<Meaning>({
 });
 
 // Applied afterwards, to the last use alone, in this order.
-constexpr auto late_meanings = std::to_array<Meaning>({
+constexpr auto late_meanings = std::to_array<OptionSetter>({
     {"gpus", add_gpus<&Job::tres_per_job>},
     {"gpus-per-node", add_gpus<&Job::gres>},
     {"gres", [](Job& job, const Value& value) { return add_gres(job.gres, value.text); }},
@@ -201,10 +201,10 @@ void forget(GivenOptions& options, std::string_view name) {
     std::erase_if(options, [&](const auto& given) { return given.name == name; });
 }
 
-// Of rival options a typed one beats a variable; two of one kind are an error.
-Result<> keep_one_of(GivenOptions& options, const Names& rivals) {
+// Of options that exclude each other, a typed one beats a variable. Two of one kind are an error.
+Result<> keep_one_of(GivenOptions& options, const Names& alternatives) {
     std::array<GivenOptions, 2> by_source;
-    for (const auto& name : rivals) {
+    for (const auto& name : alternatives) {
         if (const auto* given = last_use(options, name)) {
             by_source.at(given->variable.empty() ? 0 : 1).push_back(*given);
         }
@@ -213,26 +213,26 @@ Result<> keep_one_of(GivenOptions& options, const Names& rivals) {
     if (winners.size() > 1) {
         return failure("{} and {} exclude each other", winners[0].origin(), winners[1].origin());
     }
-    for (const auto& name : rivals) {
+    for (const auto& name : alternatives) {
         if (last_use(winners, name) == nullptr) forget(options, name);
     }
     return {};
 }
 
-void settle_hint(GivenOptions& options) {
+void resolve_hint(GivenOptions& options) {
     const auto* hint = last_use(options, "hint");
     if (hint == nullptr) return;
     const bool is_typed = hint->variable.empty();
     for (const auto* name :
          {"ntasks-per-core", "threads-per-core", "extra-node-info", "cpu-bind"}) {
-        const auto* rival = last_use(options, name);
-        if (rival == nullptr) continue;
-        forget(options, is_typed && !rival->variable.empty() ? name : "hint");
+        const auto* alternative = last_use(options, name);
+        if (alternative == nullptr) continue;
+        forget(options, is_typed && !alternative->variable.empty() ? name : "hint");
     }
 }
 
-Result<> settle_rivals(GivenOptions& options) {
-    settle_hint(options);
+Result<> resolve_conflicts(GivenOptions& options) {
+    resolve_hint(options);
     for (const auto* name : {"gpus-per-task", "gpus-per-socket", "ntasks-per-node"}) {
         if (last_use(options, name) != nullptr && last_use(options, "ntasks-per-gpu") != nullptr) {
             return failure("--{} and --ntasks-per-gpu exclude each other", name);
@@ -245,7 +245,7 @@ Result<> settle_rivals(GivenOptions& options) {
 }
 
 Result<> apply_options(const GivenOptions& options, const ClientCall& call, Job& job) {
-    const auto apply = [&](const Meaning* meaning, const GivenOption* given) -> Result<> {
+    const auto apply = [&](const OptionSetter* meaning, const GivenOption* given) -> Result<> {
         if (meaning == nullptr || given == nullptr) return {};
         const auto done = meaning->set(job, {given->value, call.now, call.timezone});
         return done ? done : failure("{}: {}", given->origin(), done.error());
@@ -267,7 +267,7 @@ Result<> read_node_list(NodeList& given, bool is_file, const ClientCall& call) {
         if (!call.read_script) return failure("the node file '{}' cannot be read here", list);
         const auto text = call.read_script(normal_path(list, call.directory));
         if (!text) return failure("the node file '{}' cannot be read: {}", list, text.error());
-        Names lines = split(*text, "\n");
+        Strings lines = split(*text, "\n");
         // A line is `name[*tasks] [# comment]`.
         for (auto& line : lines) line = trim(line.substr(0, line.find_first_of("#*")));
         list = join(lines, ",");
@@ -281,7 +281,7 @@ Result<> read_node_list(NodeList& given, bool is_file, const ClientCall& call) {
 }  // namespace
 
 Result<Job> build_component(Client client, GivenOptions options, const ClientCall& call,
-                            Names& notes) {
+                            Messages& notes) {
     Job job;
     job.interactive = client != Client::sbatch;
     // Only a batch job's environment reaches the controller.
@@ -289,7 +289,7 @@ Result<Job> build_component(Client client, GivenOptions options, const ClientCal
     if (!job.interactive && variable != call.environment.end())
         job.benchmark = read_benchmark_switch(variable->second);
     const auto done =
-        settle_rivals(options)
+        resolve_conflicts(options)
             .and_then([&] { return apply_options(options, call, job); })
             .and_then([&] { return complete_tuning(client, options, call, job); })
             .and_then([&] {

@@ -8,6 +8,6 @@ namespace slurmgate {
 
 /// The job, or one component of it, that a client makes of its options.
 Result<Job> build_component(Client client, GivenOptions options, const ClientCall& call,
-                            Names& notes);
+                            Messages& notes);
 
 }  // namespace slurmgate

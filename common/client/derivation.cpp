@@ -136,7 +136,7 @@ Result<> derive_nodes(Client client, SlurmRelease release, Job& job) {
     return {};
 }
 
-void derive_tasks(Client client, SlurmRelease release, bool has_shape, Job& job, Names& notes) {
+void derive_tasks(Client client, SlurmRelease release, bool has_shape, Job& job, Messages& notes) {
     if (job.cpus_per_task) job.mincpus = std::max(job.mincpus, job.cpus_per_task);
     const bool fixed_size = !job.max_nodes || job.max_nodes == job.min_nodes;
     if (!job.ntasks && job.ntasks_per_node) {

@@ -13,7 +13,7 @@ namespace slurmgate {
 Result<> derive_nodes(Client client, SlurmRelease release, Job& job);
 
 /// Tasks from nodes, and nodes from tasks. `has_shape` tells that `-B` was given.
-void derive_tasks(Client client, SlurmRelease release, bool has_shape, Job& job, Names& notes);
+void derive_tasks(Client client, SlurmRelease release, bool has_shape, Job& job, Messages& notes);
 
 /// Nodes, tasks and CPUs from counts of GPUs and the like. Fails on counts that contradict.
 Result<> derive_from_gres(Job& job);

@@ -193,7 +193,7 @@ Result<GivenOptions> take_options(Client client, SlurmRelease release,
     }
     table.emplace_back();
 
-    Names copies{""};
+    Strings copies{""};
     copies.insert(copies.end(), words.begin(), words.end());
     std::vector<char*> argv;
     for (auto& copy : copies) argv.push_back(copy.data());
@@ -227,7 +227,7 @@ GivenOptions options_in_environment(Client client, SlurmRelease release,
     GivenOptions given;
     const auto read = [&](std::string_view list, std::string_view prefix) {
         for (const auto& word : split(list, " ")) {
-            const Names pair = split(word, "=");
+            const Strings pair = split(word, "=");
             const auto found = environment.find(std::string(prefix) + pair.front());
             if (found == environment.end()) continue;
             const auto* entry = find_named(known, pair.back());

@@ -17,12 +17,12 @@ constexpr std::size_t max_components = 128;
 /// The words between two `:`.
 struct Section {
     GivenOptions options;
-    Names command;
+    Arguments command;
 };
 
 std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
-Result<Client> client_named(const Names& words) {
+Result<Client> client_named(const Arguments& words) {
     const std::string name = words.empty() ? "" : base_name(words.front());
     if (name == "sbatch") return Client::sbatch;
     if (name == "salloc") return Client::salloc;
@@ -62,7 +62,7 @@ Result<> check_script(std::string_view script) {
 }
 
 // The words of the `#SBATCH` lines before the first command, for each component.
-Result<std::vector<Names>> directive_words(std::string_view script) {
+Result<std::vector<Arguments>> directive_words(std::string_view script) {
     std::vector<Names> components(1);
     for (std::size_t number = 1; !script.empty(); ++number) {
         const auto line = script.substr(0, script.find('\n'));
@@ -106,8 +106,8 @@ bool uses(const std::vector<Section>& sections, std::string_view option) {
 
 Result<std::vector<GivenOptions>> options_in_script(const std::vector<Section>& sections,
                                                     const ClientCall& call, std::string& text,
-                                                    Names& notes) {
-    const Names& command = sections.back().command;
+                                                    Messages& notes) {
+    const Arguments& command = sections.back().command;
     if (last_use(sections.front().options, "external") != nullptr) {
         if (!command.empty() || uses(sections, "wrap"))
             return failure("--external takes neither a script nor --wrap");
@@ -145,7 +145,8 @@ std::string default_name(Client client, const std::vector<Section>& sections) {
     return "sbatch";
 }
 
-void note_what_is_not_followed(const GivenOptions& options, const ClientCall& call, Names& notes) {
+void note_what_is_not_followed(const GivenOptions& options, const ClientCall& call,
+                               Messages& notes) {
     if (const auto* step = last_use(options, "jobid")) {
         add_once(notes,
                  fmt::format("with {} srun starts a step of an existing job, which no policy "
@@ -160,7 +161,7 @@ void note_what_is_not_followed(const GivenOptions& options, const ClientCall& ca
 }
 
 void follow_foreign_lines(const std::string& script, const GivenOptions& options,
-                          const ClientCall& call, Job& job, Names& notes) {
+                          const ClientCall& call, Job& job, Messages& notes) {
     if (call.pbs) {
         const auto variable = [&](std::string_view name) {
             const auto found = call.environment.find(std::string(name));
@@ -186,7 +187,7 @@ Result<Submission> parse_submission(const ClientCall& call) {
     if (!client) return tl::make_unexpected(client.error());
     const auto sections = read_sections(*client, call.release, std::span(call.words).subspan(1));
     if (!sections) return tl::make_unexpected(sections.error());
-    const Names& command = sections->back().command;
+    const Arguments& command = sections->back().command;
     if (client == Client::srun && command.empty()) return failure("srun needs a command to run");
 
     Submission submission;

@@ -17,7 +17,7 @@ namespace slurmgate {
 /// A call of sbatch, salloc or srun, and everything around it that the client would look at.
 struct ClientCall {
     /// The first is the client's name or path.
-    Names words;
+    Arguments words;
     /// The working directory; absolute.
     std::string directory;
     std::map<std::string, std::string> environment;
@@ -28,7 +28,7 @@ struct ClientCall {
     /// Whose clients to follow, in the few cases where releases send different requests.
     SlurmRelease release{22, 5};
     /// The benchmark plugin's arguments, which hold the site's caps.
-    Names benchmark_site;
+    Arguments benchmark_site;
     /// The policy's `settings.pbs`: the jobs are as the plugin hands them to the rules.
     bool pbs = false;
 };
@@ -37,7 +37,7 @@ struct Submission {
     /// One job, or each component of a heterogeneous one.
     std::vector<Job> components;
     /// For the user, one line each: what was not read, and what the client itself would change.
-    Names notes;
+    Messages notes;
 };
 
 /// What the controller would see of a command line, or why the client would refuse it. Uses

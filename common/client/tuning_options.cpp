@@ -16,7 +16,7 @@
 namespace slurmgate {
 namespace {
 
-using typed::Meaning;
+using typed::OptionSetter;
 using typed::Value;
 
 template <auto member, auto spell>
@@ -61,7 +61,7 @@ Result<> set_x11(Job& job, const Value& value) {
     return {};
 }
 
-constexpr auto tuning_table = std::to_array<Meaning>({
+constexpr auto tuning_table = std::to_array<OptionSetter>({
     {"acctg-freq", typed::text<&Job::acctg_freq>},
     {"batch", typed::text<&Job::batch_constraint>},
     {"bb", typed::text<&Job::burst_buffer>},
@@ -138,7 +138,7 @@ std::string submit_host(const ClientCall& call) {
 }
 
 Names spank_options(const GivenOptions& options) {
-    Names entries;
+    Strings entries;
     for (const auto& given : options) {
         const auto plugin = spank_plugin_of(given.name);
         if (plugin.empty() || last_use(options, given.name) != &given) continue;
@@ -149,7 +149,7 @@ Names spank_options(const GivenOptions& options) {
 
 }  // namespace
 
-std::span<const Meaning> tuning_meanings() { return tuning_table; }
+std::span<const OptionSetter> tuning_meanings() { return tuning_table; }
 
 Result<> complete_tuning(Client client, const GivenOptions& options, const ClientCall& call,
                          Job& job) {

@@ -11,7 +11,7 @@
 namespace slurmgate {
 
 /// To apply to each use, in the order given.
-std::span<const typed::Meaning> tuning_meanings();
+std::span<const typed::OptionSetter> tuning_meanings();
 
 /// What the client adds by itself, or hands over for its SPANK plugins.
 Result<> complete_tuning(Client client, const GivenOptions& options, const ClientCall& call,

@@ -244,7 +244,7 @@ Result<> apply_setting(std::string name, std::string value, Instant now, const T
 
 }  // namespace
 
-Result<Update> parse_update(const Names& words, const Job& old, Instant now,
+Result<Update> parse_update(const Arguments& words, const Job& old, Instant now,
                             const TimeZone& timezone) {
     Update update{.old = old, .updated = old};
     auto word = words.begin();
@@ -276,8 +276,8 @@ Result<Update> parse_update(const Names& words, const Job& old, Instant now,
             return tl::make_unexpected(done.error());
         }
     }
-    return settle_update(Job{}, update.asked)
-        .and_then([&] { return settle_update(old, update.updated); })
+    return complete_update(Job{}, update.asked)
+        .and_then([&] { return complete_update(old, update.updated); })
         .map([&] { return update; });
 }
 

@@ -10,7 +10,7 @@ namespace slurmgate {
 
 /// What `scontrol update [JobId=X] Key=value...`, `scontrol hold` or `scontrol release` would ask
 /// of the pending job `old`. The first word is scontrol's name or path.
-Result<Update> parse_update(const Names& words, const Job& old, Instant now,
+Result<Update> parse_update(const Arguments& words, const Job& old, Instant now,
                             const TimeZone& timezone);
 
 }  // namespace slurmgate

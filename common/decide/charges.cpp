@@ -16,15 +16,15 @@ namespace {
 constexpr double rounding_margin = 1e-6;
 
 // The job may start in any of its partitions, and at the top of its range of nodes.
-Allotment largest_allotment(const Job& job, Facts& facts) {
+AllocatedResources largest_allocation(const Job& job, Facts& facts) {
     const Count most = most_nodes(job, facts);
     if (const auto widest = copy_if(most > node_count(job), job)) {
         keeping_tasks_per_node(*widest, [&] { widest->min_nodes = most; });
-        return largest_allotment(*widest, facts);
+        return largest_allocation(*widest, facts);
     }
-    Allotment largest{requested_cores(job), requested_gpus(job)};
+    AllocatedResources largest{requested_cores(job), requested_gpus(job)};
     for (const auto* partition : partitions_of(job, facts)) {
-        const auto [cores, gpus] = allotment_in(job, *partition);
+        const auto [cores, gpus] = allocated_in(job, *partition);
         largest = {std::max(largest.cores, cores), std::max(largest.gpus, gpus)};
     }
     return largest;
@@ -67,7 +67,8 @@ Duration granted_time(const Policy& policy, const Job& job, Facts& facts) {
     return qos != nullptr ? std::min(time, qos->max_time.value_or(time)) : time;
 }
 
-Charge charge_per_task(const Policy& policy, const Job& job, Allotment allotment, Facts& facts) {
+Charge charge_per_task(const Policy& policy, const Job& job, AllocatedResources allocated,
+                       Facts& facts) {
     const Qos* qos = policy.index->qos(effective_qos(job, facts));
     const Duration time = granted_time(policy, job, facts);
     const double factor = qos != nullptr ? qos->usage_factor.value_or(1) : 1;
@@ -77,7 +78,7 @@ Charge charge_per_task(const Policy& policy, const Job& job, Allotment allotment
         return static_cast<double>(count) * static_cast<double>(time.whole_minutes().count()) *
                factor;
     };
-    return {charge(allotment.cores), charge(allotment.gpus)};
+    return {charge(allocated.cores), charge(allocated.gpus)};
 }
 
 Charges charges_of(const Policy& policy, const Job& job, Facts& facts) {
@@ -92,7 +93,7 @@ Charges charges_of(const Policy& policy, const Job& job, Facts& facts) {
     }
     auto funds = funds_of(policy, job, facts);
     if (funds.empty()) return charges;
-    const Charge each = charge_per_task(policy, job, largest_allotment(job, facts), facts);
+    const Charge each = charge_per_task(policy, job, largest_allocation(job, facts), facts);
     const auto tasks = static_cast<double>(array_size(job));
     for (auto& fund : funds) charges[std::move(fund)] = {each.cores * tasks, each.gpus * tasks};
     return charges;

@@ -17,7 +17,8 @@ Names lineage(const Policy& policy, std::string account, Facts& facts);
 Duration granted_time(const Policy& policy, const Job& job, Facts& facts);
 
 /// What one task of the job costs if it runs to its time limit.
-Charge charge_per_task(const Policy& policy, const Job& job, Allotment allotment, Facts& facts);
+Charge charge_per_task(const Policy& policy, const Job& job, AllocatedResources allocated,
+                       Facts& facts);
 
 /// What the whole job may draw on each fund that it has no way round: its QOS's bank, the budgets
 /// of its account and those above, and an allocation's bank if it has no other partition.

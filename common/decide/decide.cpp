@@ -23,25 +23,26 @@ const Field& account_field() {
     return field;
 }
 
-std::optional<Refusal> check_request(const Scene& scene) {
+std::optional<Refusal> check_request(const Evaluation& evaluation) {
     static const std::size_t qos_bit = field_named("qos").index;
-    if (scene.asked.pbs && !scene.asked.pbs->refusal.empty())
-        return Refusal{Cause::policy, "pbs", scene.asked.pbs->refusal};
+    if (evaluation.asked.pbs && !evaluation.asked.pbs->refusal.empty())
+        return Refusal{Cause::policy, "pbs", evaluation.asked.pbs->refusal};
     const bool judges_qos =
-        scene.policy.site.uses_database() || scene.policy.rulebook->reads.test(qos_bit);
-    if (judges_qos && contains(scene.asked.qos, ',') && !scene.facts.release().takes_qos_lists()) {
+        evaluation.policy.site.uses_database() || evaluation.policy.rulebook->reads.test(qos_bit);
+    if (judges_qos && contains(evaluation.asked.qos, ',') &&
+        !evaluation.facts.release().takes_qos_lists()) {
         return Refusal{
             Cause::qos, "qos",
             fmt::format("this cluster takes one QOS per job, and you asked for {}; choose one",
-                        scene.asked.qos)};
+                        evaluation.asked.qos)};
     }
-    if (scene.asked.partitions.size() > max_partitions_per_job) {
+    if (evaluation.asked.partitions.size() > max_partitions_per_job) {
         return Refusal{Cause::partition, "partition",
                        fmt::format("the job is over the partition list limit of {} names",
                                    max_partitions_per_job)};
     }
     // Slurm reads some lists that we do not, whose nodes no rule would see.
-    for (const NodeList* list : {&scene.asked.nodelist, &scene.asked.exclude}) {
+    for (const NodeList* list : {&evaluation.asked.nodelist, &evaluation.asked.exclude}) {
         if (!list->names().empty()) continue;
         if (const auto count = count_hosts(list->text()); !count)
             return Refusal{Cause::policy, "nodes",
@@ -51,23 +52,24 @@ std::optional<Refusal> check_request(const Scene& scene) {
 }
 
 // Returns whether the policy failed.
-bool attempt(Scene& scene, void (*part)(Scene&), Names& faults) {
+bool attempt(Evaluation& evaluation, void (*part)(Evaluation&), Messages& faults) {
     const auto fail = [&](const std::exception& error, bool may_pass) {
-        const Rule* rule = std::exchange(scene.current_rule, nullptr);
+        const Rule* rule = std::exchange(evaluation.current_rule, nullptr);
         const std::string where =
             rule != nullptr ? fmt::format("rule '{}'", rule->label) : "a limit";
         faults.push_back(fmt::format("{}{} failed: {}",
                                      rule != nullptr ? rule->place.to_text() + ": " : "", where,
                                      error.what()));
-        if (may_pass && scene.policy.settings.accept_on_error) return true;
-        scene.refusal = Refusal{Cause::error, rule != nullptr ? rule->name : "error",
-                                fmt::format("the site's policy could not judge this job, because "
-                                            "{} failed: {}; please tell an administrator",
-                                            where, error.what())};
+        if (may_pass && evaluation.policy.settings.accept_on_error) return true;
+        evaluation.refusal =
+            Refusal{Cause::error, rule != nullptr ? rule->name : "error",
+                    fmt::format("the site's policy could not judge this job, because "
+                                "{} failed: {}; please tell an administrator",
+                                where, error.what())};
         return true;
     };
     try {
-        part(scene);
+        part(evaluation);
         return false;
     } catch (const FactPending&) {
         throw;
@@ -79,115 +81,117 @@ bool attempt(Scene& scene, void (*part)(Scene&), Names& faults) {
 }
 
 // Whether Slurm would take the job under the twin, and charge it to the same budgets.
-bool twin_can_stand_in(const std::string& twin, const std::string& qos, Scene& scene) {
-    const Job& job = scene.job;
-    const Membership* membership = scene.facts.membership();
+bool twin_can_stand_in(const std::string& twin, const std::string& qos, Evaluation& evaluation) {
+    const Job& job = evaluation.job;
+    const Membership* membership = evaluation.facts.membership();
     const Association* association =
         membership != nullptr ? find_named(membership->accounts, twin) : nullptr;
     if (association == nullptr || !contains(association->qos, qos)) return false;
-    for (const auto& [fund, charge] : scene.charges) {
+    for (const auto& [fund, charge] : evaluation.charges) {
         if (fund.kind == Fund::Kind::budget) return false;
     }
-    if (const auto* all = job.reservation.empty() ? nullptr : scene.facts.reservations()) {
+    if (const auto* all = job.reservation.empty() ? nullptr : evaluation.facts.reservations()) {
         const ReservationFacts* reservation = find_named(*all, job.reservation);
         if (reservation != nullptr && !reservation->accounts.empty() &&
             !contains(reservation->accounts, twin))
             return false;
     }
-    const auto partitions = partitions_of(job, scene.facts);
+    const auto partitions = partitions_of(job, evaluation.facts);
     return std::none_of(partitions.begin(), partitions.end(), [&](const auto* partition) {
-        return access_obstacle(twin, qos, *partition, scene.facts).has_value();
+        return access_obstacle(twin, qos, *partition, evaluation.facts).has_value();
     });
 }
 
 // The rules and limits see only the declared account, whichever of its twins the job is to be in.
-void move_to_fairshare_tree(Scene& scene) {
-    const SiteIndex& index = *scene.policy.index;
-    scene.overridden.set(account_field().index);
-    const Qos* qos = index.qos(effective_qos(scene.job, scene.facts));
+void move_to_fairshare_tree(Evaluation& evaluation) {
+    const SiteIndex& index = *evaluation.policy.index;
+    evaluation.overridden.set(account_field().index);
+    const Qos* qos = index.qos(effective_qos(evaluation.job, evaluation.facts));
     if (qos == nullptr || qos->separate_fairshare.empty()) return;
     std::string twin =
-        twin_name(effective_account(scene.job, scene.facts), qos->separate_fairshare);
-    if (index.account(twin) == nullptr || !twin_can_stand_in(twin, qos->name, scene)) return;
-    if (scene.trace != nullptr) {
-        scene.note(
+        twin_name(effective_account(evaluation.job, evaluation.facts), qos->separate_fairshare);
+    if (index.account(twin) == nullptr || !twin_can_stand_in(twin, qos->name, evaluation)) return;
+    if (evaluation.trace != nullptr) {
+        evaluation.note(
             fmt::format("QOS {} has a fairshare of its own, so the job runs under account {}",
                         qos->name, twin));
     }
-    scene.job.account = std::move(twin);
-    if (effective_qos(scene.job, scene.facts) != qos->name) scene.job.qos = qos->name;
+    evaluation.job.account = std::move(twin);
+    if (effective_qos(evaluation.job, evaluation.facts) != qos->name)
+        evaluation.job.qos = qos->name;
 }
 
 // Runs the rules, then the limits.
-void judge_as_asked(Scene& scene, bool with_limits, Names& faults) {
-    const auto untouched = copy_if(scene.policy.settings.accept_on_error, scene.job);
-    if (attempt(scene, run_rules, faults) && untouched) {
+void judge_as_asked(Evaluation& evaluation, bool with_limits, Messages& faults) {
+    const auto untouched = copy_if(evaluation.policy.settings.accept_on_error, evaluation.job);
+    if (attempt(evaluation, run_rules, faults) && untouched) {
         // Half of the rules' edits could be worse than none.
-        scene.job = *untouched;
-        scene.warnings.clear();
+        evaluation.job = *untouched;
+        evaluation.warnings.clear();
     }
-    if (scene.refusal || !with_limits) return;
+    if (evaluation.refusal || !with_limits) return;
     // A rule may have set a list.
-    if (!has_qos_list(scene)) {
-        attempt(scene, apply_limits, faults);
+    if (!has_qos_list(evaluation)) {
+        attempt(evaluation, apply_limits, faults);
         return;
     }
-    judge_under_each_qos(scene, [&](Scene& one) { attempt(one, apply_limits, faults); });
+    judge_under_each_qos(evaluation, [&](Evaluation& one) { attempt(one, apply_limits, faults); });
 }
 
 // Why `request` would be refused on exactly so many nodes. A lack of nodes is no reason, since
 // Slurm then just gives fewer. Out of line, since few requests need its stack.
 [[gnu::noinline]] std::optional<Refusal> refusal_on(Count nodes, const Job& request,
-                                                    Scene& original) {
-    Scene probe(original.policy, original.facts, original.asked, request, nullptr);
+                                                    Evaluation& original) {
+    Evaluation probe(original.policy, original.facts, original.asked, request, nullptr);
     keeping_tasks_per_node(probe.job, [&] { probe.job.min_nodes = probe.job.max_nodes = nodes; });
     probe.update = original.update;
     probe.audited = original.audited;
     probe.take_steps_left(original);
-    Names faults;
+    Messages faults;
     judge_as_asked(probe, true, faults);
     original.take_steps_left(probe);
     return probe.refusal && probe.refusal->cause != Cause::nodes ? probe.refusal : std::nullopt;
 }
 
 // `-N1-64` is judged on one node, and Slurm would give it 64, or hold it for ever under a cap.
-void narrow_node_range(Scene& scene, const Job& request) {
-    Count allowed = node_count(scene.job);
-    Count refused = most_nodes(scene.job, scene.facts);
-    auto reason = refused > allowed ? refusal_on(refused, request, scene) : std::nullopt;
+void narrow_node_range(Evaluation& evaluation, const Job& request) {
+    Count allowed = node_count(evaluation.job);
+    Count refused = most_nodes(evaluation.job, evaluation.facts);
+    auto reason = refused > allowed ? refusal_on(refused, request, evaluation) : std::nullopt;
     if (!reason) return;
-    while (refused - allowed > 1 && !scene.is_exhausted()) {
+    while (refused - allowed > 1 && !evaluation.is_exhausted()) {
         const Count middle = std::midpoint(allowed, refused);
-        auto refusal = refusal_on(middle, request, scene);
+        auto refusal = refusal_on(middle, request, evaluation);
         (refusal ? refused : allowed) = middle;
         if (refusal) reason = std::move(refusal);
     }
-    if (scene.is_exhausted()) {
-        scene.refusal = std::move(reason);
+    if (evaluation.is_exhausted()) {
+        evaluation.refusal = std::move(reason);
         return;
     }
-    scene.job.max_nodes = allowed;
-    scene.warnings.push_back(
+    evaluation.job.max_nodes = allowed;
+    evaluation.warnings.push_back(
         fmt::format("the job gets {} at most, since on {} it would be refused: {}",
                     counted(allowed, "node"), refused, reason->message));
 }
 
-void judge_under_one_qos(Scene& scene, bool with_limits, Names& faults) {
-    const bool has_range = scene.job.max_nodes > scene.job.min_nodes &&
-                           (scene.update == nullptr || scene.update->reshapes_pending_job);
-    const std::string given_account = scene.job.account;
-    scene.job.account = scene.policy.index->declared_name(given_account);
-    const auto request = copy_if(has_range, scene.job);
-    judge_as_asked(scene, with_limits, faults);
-    if (request && !scene.refusal) {
-        narrow_node_range(scene, *request);
-        scene.charges = new_charges(scene, scene.job);
+void judge_under_one_qos(Evaluation& evaluation, bool with_limits, Messages& faults) {
+    const bool has_range =
+        evaluation.job.max_nodes > evaluation.job.min_nodes &&
+        (evaluation.update == nullptr || evaluation.update->reshapes_pending_job);
+    const std::string given_account = evaluation.job.account;
+    evaluation.job.account = evaluation.policy.index->declared_name(given_account);
+    const auto request = copy_if(has_range, evaluation.job);
+    judge_as_asked(evaluation, with_limits, faults);
+    if (request && !evaluation.refusal) {
+        narrow_node_range(evaluation, *request);
+        evaluation.charges = new_charges(evaluation, evaluation.job);
     }
-    if (scene.refusal || !scene.policy.index->has_fairshare_trees()) return;
-    if (scene.is_pinned(account_field())) {
-        scene.job.account = given_account;
+    if (evaluation.refusal || !evaluation.policy.index->has_fairshare_trees()) return;
+    if (evaluation.is_pinned(account_field())) {
+        evaluation.job.account = given_account;
     } else {
-        attempt(scene, move_to_fairshare_tree, faults);
+        attempt(evaluation, move_to_fairshare_tree, faults);
     }
 }
 
@@ -207,10 +211,10 @@ void normalise(Job& job) {
     }
 }
 
-std::optional<std::string> override_notice(const Field& field, const Scene& scene) {
-    const auto typed = field.as_typed(scene.asked, scene.zone());
+std::optional<std::string> override_notice(const Field& field, const Evaluation& evaluation) {
+    const auto typed = field.as_typed(evaluation.asked, evaluation.zone());
     if (!typed) return std::nullopt;
-    const auto final = field.as_typed(scene.job, scene.zone());
+    const auto final = field.as_typed(evaluation.job, evaluation.zone());
     if (typed == final) return std::nullopt;
     std::string option = "--" + (field.key.empty() ? field.name : field.key);
     if (!field.type.is(expr::Kind::boolean) || typed != "true") option += "=" + *typed;
@@ -231,27 +235,31 @@ Job normalised(Job job) {
     return job;
 }
 
-void judge(Scene& scene, bool with_limits, Names& faults) {
-    scene.refusal = check_request(scene);
-    if (scene.refusal) return;
-    if (!has_qos_list(scene)) return judge_under_one_qos(scene, with_limits, faults);
-    judge_under_each_qos(scene, [&](Scene& one) { judge_under_one_qos(one, with_limits, faults); });
+void judge(Evaluation& evaluation, bool with_limits, Messages& faults) {
+    evaluation.refusal = check_request(evaluation);
+    if (evaluation.refusal) return;
+    if (!has_qos_list(evaluation)) return judge_under_one_qos(evaluation, with_limits, faults);
+    judge_under_each_qos(evaluation,
+                         [&](Evaluation& one) { judge_under_one_qos(one, with_limits, faults); });
 }
 
-Decision conclude(Scene& scene, Names faults) {
+Decision conclude(Evaluation& evaluation, Messages faults) {
     // Also an `add` ends a choice of licences.
-    if (scene.asked.licenses.is_choice) scene.overridden.set(field_named("licenses").index);
-    for (std::size_t index = 0; index < scene.overridden.size() && !scene.refusal; ++index) {
-        if (!scene.overridden.test(index)) continue;
-        if (auto notice = override_notice(job_fields()[index], scene))
-            scene.warnings.push_back(*std::move(notice));
+    if (evaluation.asked.licenses.is_choice)
+        evaluation.overridden.set(field_named("licenses").index);
+    for (std::size_t index = 0; index < evaluation.overridden.size() && !evaluation.refusal;
+         ++index) {
+        if (!evaluation.overridden.test(index)) continue;
+        if (auto notice = override_notice(job_fields()[index], evaluation))
+            evaluation.warnings.push_back(*std::move(notice));
     }
-    if (scene.job.external && !scene.refusal && !scene.job.benchmark_options.empty())
-        scene.warnings.emplace_back(
+    if (evaluation.job.external && !evaluation.refusal && !evaluation.job.benchmark_options.empty())
+        evaluation.warnings.emplace_back(
             "an --external job runs nothing, so its --benchmark options do nothing");
-    return {std::move(scene.refusal), std::move(scene.job),     std::move(scene.warnings),
-            std::move(faults),        std::move(scene.charges), std::move(scene.deeds),
-            scene.skipped_audited};
+    return {std::move(evaluation.refusal),  std::move(evaluation.job),
+            std::move(evaluation.warnings), std::move(faults),
+            std::move(evaluation.charges),  std::move(evaluation.effects),
+            evaluation.skipped_audited};
 }
 
 Decision unless_exempt(const Policy& policy, const Job& untouched, Facts& facts, Trace* trace,
@@ -273,11 +281,11 @@ Decision decide(const Policy& policy, const Job& request, Facts& facts, Trace* t
         const auto respelled = copy_if(!is_normal(request), request);
         if (respelled) normalise(*respelled);
         const Job& asked = respelled ? *respelled : request;
-        Scene scene(policy, facts, asked, asked, trace);
-        scene.audited = audited;
-        Names faults;
-        judge(scene, true, faults);
-        return conclude(scene, std::move(faults));
+        Evaluation evaluation(policy, facts, asked, asked, trace);
+        evaluation.audited = audited;
+        Messages faults;
+        judge(evaluation, true, faults);
+        return conclude(evaluation, std::move(faults));
     });
 }
 

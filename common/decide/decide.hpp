@@ -20,7 +20,7 @@ struct Rule;
 enum class Audited { run, skip };
 
 /// A rule's edit of a field or, with no field, its warning.
-struct Deed {
+struct RuleEffect {
     const Rule* rule = nullptr;
     const Field* field = nullptr;
 };
@@ -30,12 +30,12 @@ struct Decision {
     /// The job as it is to be. After a refusal, as far as the rules got.
     Job job;
     /// For the user, one line each: warnings, and typed values that were overridden.
-    Names warnings;
+    Messages warnings;
     /// For the admin, one line each: where and why the policy failed.
-    Names faults;
+    Messages faults;
     /// What the job, or the update, newly commits of banks and budgets.
     Charges charges;
-    std::vector<Deed> deeds;
+    std::vector<RuleEffect> effects;
     /// An audited rule was skipped, so `Audited::run` may decide otherwise.
     bool skipped_audited = false;
 };

@@ -11,7 +11,7 @@
 namespace slurmgate {
 
 /// A refusal before it is final.
-struct Objection {
+struct ProposedRefusal {
     Refusal refusal;
     /// The rule or the limit that raised it.
     const void* source = nullptr;
@@ -26,15 +26,16 @@ struct UpdateTerms {
     bool is_baseline = false;
     /// Fields that keep their value, since the old job would get the same edit.
     FieldSet pinned;
-    /// Whether an objection, raised against the job in this state, is let pass.
-    std::function<bool(const Objection&, const Job&)> waives;
+    /// Whether to overlook a refusal of the job in this state.
+    std::function<bool(const ProposedRefusal&, const Job&)> waives;
     /// The job has yet to start, and the update changes what it takes or where.
     bool reshapes_pending_job = false;
 };
 
 /// One run of the rules and limits on one job: all that expressions can see, and all they did.
-struct Scene : expr::Frame {
-    Scene(const Policy& rules, Facts& known, const Job& request, const Job& subject, Trace* record)
+struct Evaluation : expr::Frame {
+    Evaluation(const Policy& rules, Facts& known, const Job& request, const Job& subject,
+               Trace* record)
         : Frame(rules.rulebook->slot_count, rules.settings.timezone),
           policy(rules),
           facts(known),
@@ -42,10 +43,10 @@ struct Scene : expr::Frame {
           job(subject),
           trace(record) {}
 
-    /// Makes the objection the refusal, unless it is waived; returns whether it stands.
-    bool object(Objection objection) {
-        if (update != nullptr && update->waives(objection, job)) return false;
-        refusal = std::move(objection.refusal);
+    /// Refuses the job, unless an update is not to blame. Returns whether it did.
+    bool refuse(ProposedRefusal proposed) {
+        if (update != nullptr && update->waives(proposed, job)) return false;
+        refusal = std::move(proposed.refusal);
         return true;
     }
 
@@ -66,11 +67,11 @@ struct Scene : expr::Frame {
     Audited audited = Audited::run;
 
     std::optional<Refusal> refusal;
-    Names warnings;
+    Messages warnings;
     /// Why each partition was taken off the job's list.
-    Names dropped_partitions;
+    Messages dropped_partitions;
     Charges charges;
-    std::vector<Deed> deeds;
+    std::vector<RuleEffect> effects;
     bool skipped_audited = false;
     /// Fields that were overwritten or cleared, of which the user may have typed some.
     FieldSet overridden;
@@ -79,21 +80,21 @@ struct Scene : expr::Frame {
 };
 
 /// Runs the rules, top to bottom.
-void run_rules(Scene& scene);
+void run_rules(Evaluation& evaluation);
 /// Gives the job the best partitions, or says why each is no use.
-std::optional<Refusal> run_match(const Match& match, Scene& scene);
+std::optional<Refusal> run_match(const Match& match, Evaluation& evaluation);
 
 /// Applies the limits of the declared sections, and drops partitions that could not run the job.
-void apply_limits(Scene& scene);
+void apply_limits(Evaluation& evaluation);
 
 /// One of those limits. Puts Slurm's name for the slot into the job.
-std::optional<Refusal> check_reservation(Scene& scene);
+std::optional<Refusal> check_reservation(Evaluation& evaluation);
 
-/// Another. Notes the job's charges in the scene.
-std::optional<Refusal> check_funds(Scene& scene);
+/// Another. Notes the job's charges in the evaluation.
+std::optional<Refusal> check_funds(Evaluation& evaluation);
 
 /// What `job` draws on banks and budgets; in an update, beyond what the job drew before.
-Charges new_charges(Scene& scene, const Job& job);
+Charges new_charges(Evaluation& evaluation, const Job& job);
 
 /// The accounts of a user, without the twins that `separate_fairshare` generates.
 Names declared_accounts(const Policy& policy, const Membership& membership);

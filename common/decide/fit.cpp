@@ -76,7 +76,7 @@ std::optional<Refusal> bank_obstacle(const Policy& policy, const Job& job,
     if (owner == nullptr || !owner->allocation->bank) return std::nullopt;
     const auto balance =
         facts.balance({Fund::Kind::bank, owner->allocation->bank_qos}).value_or(Balance());
-    const Charge charge = charge_per_task(policy, job, allotment_in(job, partition), facts);
+    const Charge charge = charge_per_task(policy, job, allocated_in(job, partition), facts);
     for (const auto& resource : fund_resources) {
         const auto& counter = balance.*resource.counter;
         const double unspent = counter ? std::max(counter->limit - counter->used, 0.0) : 0;

@@ -13,10 +13,10 @@ Job normalised(Job job);
 
 /// Runs the rules and, if asked to, the limits. A failure of the policy is noted in `faults` and
 /// then goes as `on_error` says.
-void judge(Scene& scene, bool with_limits, Names& faults);
+void judge(Evaluation& evaluation, bool with_limits, Messages& faults);
 
-/// The scene's outcome, with a word on each value that was typed and then overridden.
-Decision conclude(Scene& scene, Names faults);
+/// The evaluation's outcome, with a word on each value that was typed and then overridden.
+Decision conclude(Evaluation& evaluation, Messages faults);
 
 /// Unless the caller is exempt, the decision of `body`; a fact that is on its way makes it a
 /// refusal that asks to try again.

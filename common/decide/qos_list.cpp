@@ -14,18 +14,18 @@ constexpr std::size_t max_qos_per_job = 32;
 
 /// The job as it fares under one QOS of its list.
 struct Candidate {
-    Candidate(const Scene& whole, const std::string& name)
+    Candidate(const Evaluation& whole, const std::string& name)
         : qos(name),
           asked(under_this_qos(whole.asked)),
           old(whole.update != nullptr ? under_this_qos(whole.update->old) : Job()),
-          scene(whole.policy, whole.facts, asked, under_this_qos(whole.job), whole.trace) {
+          evaluation(whole.policy, whole.facts, asked, under_this_qos(whole.job), whole.trace) {
         if (const UpdateTerms* given = whole.update) {
-            scene.update =
+            evaluation.update =
                 &terms.emplace(UpdateTerms{old, given->changed, given->is_baseline, given->pinned,
                                            given->waives, given->reshapes_pending_job});
         }
-        scene.audited = whole.audited;
-        scene.overridden = whole.overridden;
+        evaluation.audited = whole.audited;
+        evaluation.overridden = whole.overridden;
     }
 
     Job under_this_qos(Job job) const {
@@ -40,48 +40,50 @@ struct Candidate {
     Job asked;
     Job old;
     std::optional<UpdateTerms> terms;
-    Scene scene;
+    Evaluation evaluation;
 };
 
 using Candidates = std::vector<const Candidate*>;
 
 // Whether Slurm itself keeps the job out of the partition under that candidate's QOS.
 bool is_barred_from(const std::string& name, const Candidate& candidate) {
-    Facts& facts = candidate.scene.facts;
+    Facts& facts = candidate.evaluation.facts;
     const Layout* layout = facts.layout();
     const auto* partition = layout != nullptr ? find_named(layout->partitions, name) : nullptr;
     if (partition == nullptr) return false;
-    const auto obstacle = access_obstacle(candidate.scene.job, *partition, facts);
-    return obstacle && obstacle->cause == Cause::qos && !contains(candidate.scene.job.qos, ',');
+    const auto obstacle = access_obstacle(candidate.evaluation.job, *partition, facts);
+    return obstacle && obstacle->cause == Cause::qos &&
+           !contains(candidate.evaluation.job.qos, ',');
 }
 
 // Slurm tries each of a job's QOS in each of its partitions. So two candidates can keep their own
 // partitions only if the user listed them all, and Slurm bars the pairs that neither has.
 bool can_share_partitions(const Candidate& one, const Candidate& other, const Names& listed) {
-    const Names& own = one.scene.job.partitions;
-    if (own == other.scene.job.partitions) return true;
+    const Names& own = one.evaluation.job.partitions;
+    if (own == other.evaluation.job.partitions) return true;
     return !own.empty() && std::ranges::all_of(own, [&](const std::string& name) {
         return contains(listed, name) &&
-               (contains(other.scene.job.partitions, name) || is_barred_from(name, other));
+               (contains(other.evaluation.job.partitions, name) || is_barred_from(name, other));
     });
 }
 
 // Why one request cannot hold both outcomes, or "".
 std::string conflict_between(const Candidate& kept, const Candidate& next, const Names& listed) {
-    const auto other = std::make_unique<Job>(next.scene.job);
-    other->qos = kept.scene.job.qos;
+    const auto other = std::make_unique<Job>(next.evaluation.job);
+    other->qos = kept.evaluation.job.qos;
     if (can_share_partitions(kept, next, listed) && can_share_partitions(next, kept, listed))
-        other->partitions = kept.scene.job.partitions;
+        other->partitions = kept.evaluation.job.partitions;
     Names options;
-    for (const Field* field : changes_between(kept.scene.job, *other))
+    for (const Field* field : changes_between(kept.evaluation.job, *other))
         options.push_back(field->key.empty() ? field->name : field->key);
     if (options.empty()) return {};
     return fmt::format("the policy would give it another {} than under QOS {}",
                        join(options, " and "), kept.qos);
 }
 
-std::string why_dropped(const Candidate& candidate, const Candidates& kept, const Scene& whole) {
-    if (candidate.scene.refusal) return candidate.scene.refusal->message;
+std::string why_dropped(const Candidate& candidate, const Candidates& kept,
+                        const Evaluation& whole) {
+    if (candidate.evaluation.refusal) return candidate.evaluation.refusal->message;
     for (const Candidate* one : kept) {
         if (auto conflict = conflict_between(*one, candidate, whole.job.partitions);
             !conflict.empty())
@@ -90,18 +92,18 @@ std::string why_dropped(const Candidate& candidate, const Candidates& kept, cons
     return {};
 }
 
-Job merged_job(const Candidates& kept, const Scene& whole) {
-    Job job = kept.front()->scene.job;
+Job merged_job(const Candidates& kept, const Evaluation& whole) {
+    Job job = kept.front()->evaluation.job;
     job.qos_list.clear();
     Names qos;
     Names partitions;
     for (const Candidate* one : kept) {
-        qos.push_back(effective_qos(one->scene.job, whole.facts));
-        for (const auto& name : one->scene.job.partitions) add_once(partitions, name);
+        qos.push_back(effective_qos(one->evaluation.job, whole.facts));
+        for (const auto& name : one->evaluation.job.partitions) add_once(partitions, name);
     }
     const auto differs_in = [&](auto member) {
         return std::ranges::any_of(
-            kept, [&](const Candidate* one) { return one->scene.job.*member != job.*member; });
+            kept, [&](const Candidate* one) { return one->evaluation.job.*member != job.*member; });
     };
     if (differs_in(&Job::qos)) job.qos = normal_qos(join(qos, ","));
     if (differs_in(&Job::partitions)) {
@@ -112,27 +114,28 @@ Job merged_job(const Candidates& kept, const Scene& whole) {
     return job;
 }
 
-void adopt(const Candidates& kept, Scene& whole) {
+void adopt(const Candidates& kept, Evaluation& whole) {
     whole.job = merged_job(kept, whole);
     for (const Candidate* one : kept) {
-        const Scene& scene = one->scene;
+        const Evaluation& evaluation = one->evaluation;
         // A partition that stays for another QOS was not dropped after all.
-        const bool lost_more = scene.job.partitions != whole.job.partitions;
-        for (const auto& warning : scene.warnings) {
-            if (!lost_more || !contains(scene.dropped_partitions, warning))
+        const bool lost_more = evaluation.job.partitions != whole.job.partitions;
+        for (const auto& warning : evaluation.warnings) {
+            if (!lost_more || !contains(evaluation.dropped_partitions, warning))
                 add_once(whole.warnings, warning);
         }
-        whole.deeds.insert(whole.deeds.end(), scene.deeds.begin(), scene.deeds.end());
-        whole.overridden |= scene.overridden;
+        whole.effects.insert(whole.effects.end(), evaluation.effects.begin(),
+                             evaluation.effects.end());
+        whole.overridden |= evaluation.overridden;
     }
     whole.charges = new_charges(whole, whole.job);
 }
 
 // One reason that holds under every QOS is given once.
-Refusal refusal_of(const std::list<Candidate>& all, const Names& reasons) {
-    Refusal refusal = all.front().scene.refusal.value_or(Refusal());
+Refusal refusal_of(const std::list<Candidate>& all, const Messages& reasons) {
+    Refusal refusal = all.front().evaluation.refusal.value_or(Refusal());
     const bool is_shared = std::ranges::all_of(all, [&](const Candidate& one) {
-        return one.scene.refusal && one.scene.refusal->message == refusal.message;
+        return one.evaluation.refusal && one.evaluation.refusal->message == refusal.message;
     });
     if (!is_shared) refusal.message = join(reasons, "\n");
     return refusal;
@@ -140,32 +143,33 @@ Refusal refusal_of(const std::list<Candidate>& all, const Names& reasons) {
 
 }  // namespace
 
-bool has_qos_list(Scene& scene) {
-    return contains(scene.job.qos, ',') && scene.facts.release().takes_qos_lists();
+bool has_qos_list(Evaluation& evaluation) {
+    return contains(evaluation.job.qos, ',') && evaluation.facts.release().takes_qos_lists();
 }
 
-void judge_under_each_qos(Scene& scene, const std::function<void(Scene&)>& judge_one) {
-    const Names list = split(scene.job.qos);
+void judge_under_each_qos(Evaluation& evaluation,
+                          const std::function<void(Evaluation&)>& judge_one) {
+    const Names list = split(evaluation.job.qos);
     if (list.size() > max_qos_per_job) {
-        scene.refusal =
+        evaluation.refusal =
             Refusal{Cause::qos, "qos",
                     fmt::format("the job is over the QOS list limit of {} names", max_qos_per_job)};
         return;
     }
     std::list<Candidate> all;
     Candidates kept;
-    Names reasons;
+    Messages reasons;
     for (const auto& qos : list) {
-        Scene& own = all.emplace_back(scene, qos).scene;
-        own.take_steps_left(scene);
+        Evaluation& own = all.emplace_back(evaluation, qos).evaluation;
+        own.take_steps_left(evaluation);
         judge_one(own);
-        scene.take_steps_left(own);
-        scene.skipped_audited |= own.skipped_audited;
+        evaluation.take_steps_left(own);
+        evaluation.skipped_audited |= own.skipped_audited;
         if (own.refusal && own.refusal->cause == Cause::error) {
-            scene.refusal = own.refusal;
+            evaluation.refusal = own.refusal;
             return;
         }
-        const std::string reason = why_dropped(all.back(), kept, scene);
+        const std::string reason = why_dropped(all.back(), kept, evaluation);
         if (reason.empty() && !own.refusal) {
             kept.push_back(&all.back());
         } else {
@@ -173,24 +177,24 @@ void judge_under_each_qos(Scene& scene, const std::function<void(Scene&)>& judge
         }
     }
     if (kept.empty()) {
-        scene.refusal = refusal_of(all, reasons);
+        evaluation.refusal = refusal_of(all, reasons);
         return;
     }
     // The list of a queued job was at odds with the policy already, and is not to be cut for that.
-    if (!reasons.empty() && scene.is_pinned(field_named("qos"))) {
-        if (!scene.object({{Cause::qos, "qos", join(reasons, "\n")},
-                           &max_qos_per_job,
-                           scene.policy.rulebook->reads | fields_that_decide_fit()})) {
-            const std::string whole_list = scene.job.qos;
-            adopt(kept, scene);
-            scene.job.qos = whole_list;
+    if (!reasons.empty() && evaluation.is_pinned(field_named("qos"))) {
+        if (!evaluation.refuse({{Cause::qos, "qos", join(reasons, "\n")},
+                                &max_qos_per_job,
+                                evaluation.policy.rulebook->reads | fields_that_decide_fit()})) {
+            const std::string whole_list = evaluation.job.qos;
+            adopt(kept, evaluation);
+            evaluation.job.qos = whole_list;
         }
         return;
     }
-    for (const auto& reason : reasons) scene.note(reason);
-    if (scene.job.qos == scene.asked.qos)
-        scene.warnings.insert(scene.warnings.end(), reasons.begin(), reasons.end());
-    adopt(kept, scene);
+    for (const auto& reason : reasons) evaluation.note(reason);
+    if (evaluation.job.qos == evaluation.asked.qos)
+        evaluation.warnings.insert(evaluation.warnings.end(), reasons.begin(), reasons.end());
+    adopt(kept, evaluation);
 }
 
 }  // namespace slurmgate

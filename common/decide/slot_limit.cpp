@@ -15,10 +15,10 @@ Refusal refuse(Cause cause, fmt::format_string<Args...> format, Args&&... args) 
 
 class SlotFinder {
   public:
-    SlotFinder(Scene& scene, const std::vector<ReservationFacts>& reservations)
-        : scene_(scene),
+    SlotFinder(Evaluation& evaluation, const std::vector<ReservationFacts>& reservations)
+        : evaluation_(evaluation),
           reservations_(reservations),
-          earliest_(std::max(scene.facts.now(), scene.job.begin.value_or(Instant()))) {}
+          earliest_(std::max(evaluation.facts.now(), evaluation.job.begin.value_or(Instant()))) {}
 
     /// Replaces `name` by Slurm's name for the slot.
     std::optional<Refusal> admit(std::string& name, bool is_only_one) {
@@ -30,7 +30,7 @@ class SlotFinder {
                 "reservation {} is not in Slurm yet; ask an administrator to run 'slurmgate apply'",
                 name);
         }
-        if (slot == nullptr && next_slot(name, scene_.facts.now()) != nullptr)
+        if (slot == nullptr && next_slot(name, evaluation_.facts.now()) != nullptr)
             return refuse(Cause::reservation, "reservation {} ends before the job's --begin", name);
         if (slot == nullptr)
             return refuse(Cause::reservation, "reservation {} is over; leave out --reservation",
@@ -38,15 +38,15 @@ class SlotFinder {
         if (auto barred = check_access(*slot)) return barred;
         if (auto late = is_only_one ? check_time_left(*slot) : std::nullopt) return late;
         name = slot->name;
-        if (scene_.update == nullptr && !scene_.job.interactive && !scene_.job.benchmark &&
-            is_staged(*slot))
-            scene_.job.benchmark = true;
+        if (evaluation_.update == nullptr && !evaluation_.job.interactive &&
+            !evaluation_.job.benchmark && is_staged(*slot))
+            evaluation_.job.benchmark = true;
         return std::nullopt;
     }
 
   private:
     const Slot* next_declared(std::string_view family) const {
-        for (const auto& slot : scene_.policy.site.schedule) {
+        for (const auto& slot : evaluation_.policy.site.schedule) {
             if (slot.name == family && slot.end > earliest_) return &slot;
         }
         return nullptr;
@@ -63,7 +63,7 @@ class SlotFinder {
     }
 
     bool is_staged(const ReservationFacts& reservation) const {
-        const Schedule& slots = scene_.policy.site.schedule;
+        const Schedule& slots = evaluation_.policy.site.schedule;
         return std::any_of(slots.begin(), slots.end(), [&](const Slot& slot) {
             return slot.benchmark && slot.name == slot_family(reservation.name) &&
                    slot.start < reservation.end && reservation.start < slot.end;
@@ -71,12 +71,12 @@ class SlotFinder {
     }
 
     std::optional<Refusal> check_access(const ReservationFacts& slot) const {
-        const std::string account = effective_account(scene_.job, scene_.facts);
+        const std::string account = effective_account(evaluation_.job, evaluation_.facts);
         // A list that starts with a minus names those who may not.
         if (slot.accounts.empty() || slot.accounts.front().starts_with('-') || account.empty() ||
             contains(slot.accounts, "root"))
             return std::nullopt;
-        for (const auto& name : lineage(scene_.policy, account, scene_.facts)) {
+        for (const auto& name : lineage(evaluation_.policy, account, evaluation_.facts)) {
             if (contains(slot.accounts, name)) return std::nullopt;
         }
         return refuse(Cause::reservation_access,
@@ -88,20 +88,21 @@ class SlotFinder {
     // Slurm would kill the job at the slot's end, or never start it if another slot follows.
     std::optional<Refusal> check_time_left(const ReservationFacts& slot) {
         if (contains(slot.flags, "FLEX")) return std::nullopt;
-        Job& job = scene_.job;
+        Job& job = evaluation_.job;
         const Duration left(
             std::chrono::floor<std::chrono::minutes>(slot.end - std::max(slot.start, earliest_)));
-        const Duration time = granted_time(scene_.policy, job, scene_.facts);
+        const Duration time = granted_time(evaluation_.policy, job, evaluation_.facts);
         if (time <= left || job.time_min.value_or(time) <= left) return std::nullopt;
-        const std::string state = fmt::format(
-            "reservation {} has {} left, until {}", slot_family(slot.name),
-            left > Duration() ? to_text(left) : "under a minute", scene_.zone().to_text(slot.end));
+        const std::string state =
+            fmt::format("reservation {} has {} left, until {}", slot_family(slot.name),
+                        left > Duration() ? to_text(left) : "under a minute",
+                        evaluation_.zone().to_text(slot.end));
         if (!job.time && !job.time_min && left > Duration()) {
-            if (scene_.is_pinned(field_named("time"))) return std::nullopt;
+            if (evaluation_.is_pinned(field_named("time"))) return std::nullopt;
             job.time = left;
             // Lets Slurm shorten the job if it starts later.
             job.time_min = Duration(std::chrono::minutes(1));
-            scene_.warnings.push_back(state + ", which becomes the job's time limit");
+            evaluation_.warnings.push_back(state + ", which becomes the job's time limit");
             return std::nullopt;
         }
         const ReservationFacts* next = next_slot(slot_family(slot.name), slot.end);
@@ -112,29 +113,30 @@ class SlotFinder {
                       next == nullptr
                           ? ""
                           : fmt::format(", or take the slot from {} with --reservation={}",
-                                        scene_.zone().to_text(next->start), next->name));
+                                        evaluation_.zone().to_text(next->start), next->name));
     }
 
-    Scene& scene_;
+    Evaluation& evaluation_;
     const std::vector<ReservationFacts>& reservations_;
     Instant earliest_;
 };
 
 }  // namespace
 
-std::optional<Refusal> check_reservation(Scene& scene) {
-    const Schedule& schedule = scene.policy.site.schedule;
-    if (schedule.empty() || scene.job.reservation.empty()) return std::nullopt;
-    const auto* reservations = scene.facts.reservations();
+std::optional<Refusal> check_reservation(Evaluation& evaluation) {
+    const Schedule& schedule = evaluation.policy.site.schedule;
+    if (schedule.empty() || evaluation.job.reservation.empty()) return std::nullopt;
+    const auto* reservations = evaluation.facts.reservations();
     if (reservations == nullptr) return std::nullopt;
-    SlotFinder finder(scene, *reservations);
-    Names names = split(scene.job.reservation);
-    scene.spend(names.size() * (schedule.size() + reservations->size()));
+    SlotFinder finder(evaluation, *reservations);
+    Names names = split(evaluation.job.reservation);
+    evaluation.spend(names.size() * (schedule.size() + reservations->size()));
     for (auto& name : names) {
         if (find_named(schedule, slot_family(name)) == nullptr) continue;
         if (auto refusal = finder.admit(name, names.size() == 1)) return refusal;
     }
-    if (!scene.is_pinned(field_named("reservation"))) scene.job.reservation = join(names, ",");
+    if (!evaluation.is_pinned(field_named("reservation")))
+        evaluation.job.reservation = join(names, ",");
     return std::nullopt;
 }
 

@@ -16,7 +16,7 @@ class Trace {
     struct Step {
         const Rule* rule;
         /// What the rule did, in words.
-        Names effects;
+        Messages effects;
     };
 
     /// The rules whose conditions held, in order.
@@ -32,7 +32,7 @@ class Trace {
     /// Every partition, as the last `match` saw it: the best first, and those that fail last.
     std::vector<Candidate> candidates;
     /// What else shaped the decision, such as a limit that was skipped.
-    Names notes;
+    Messages notes;
 };
 
 }  // namespace slurmgate

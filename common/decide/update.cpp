@@ -94,26 +94,26 @@ class UpdateJudge {
     Job judge_baseline() {
         known_.clear();
         const UpdateTerms terms{
-            update_.old, {}, true, pinned_, [&](const Objection& objection, const Job& job) {
-                const auto [first, last] = known_.equal_range(objection.source);
+            update_.old, {}, true, pinned_, [&](const ProposedRefusal& proposed, const Job& job) {
+                const auto [first, last] = known_.equal_range(proposed.source);
                 if (std::none_of(first, last,
                                  [&](const auto& known) { return known.second.qos == job.qos; }))
-                    known_.emplace(objection.source, job);
+                    known_.emplace(proposed.source, job);
                 return true;
             }};
         const Job asked = restated(update_);
-        Scene scene(policy_, facts_, asked, update_.old, nullptr);
-        scene.update = &terms;
-        scene.audited = audited_;
-        Names faults;
-        judge(scene, true, faults);
-        return std::move(scene.job);
+        Evaluation evaluation(policy_, facts_, asked, update_.old, nullptr);
+        evaluation.update = &terms;
+        evaluation.audited = audited_;
+        Messages faults;
+        judge(evaluation, true, faults);
+        return std::move(evaluation.job);
     }
 
-    bool is_not_to_blame(const Objection& objection, const Job& job) const {
-        const auto [first, last] = known_.equal_range(objection.source);
+    bool is_not_to_blame(const ProposedRefusal& proposed, const Job& job) const {
+        const auto [first, last] = known_.equal_range(proposed.source);
         return std::any_of(first, last, [&](const auto& known) {
-            return (objection.reads & (changed_ | differing_readings(known.second, job, facts_)))
+            return (proposed.reads & (changed_ | differing_readings(known.second, job, facts_)))
                 .none();
         });
     }
@@ -123,18 +123,18 @@ class UpdateJudge {
                                 names_in(changed_),
                                 false,
                                 pinned_,
-                                [&](const Objection& objection, const Job& job) {
-                                    return is_not_to_blame(objection, job);
+                                [&](const ProposedRefusal& proposed, const Job& job) {
+                                    return is_not_to_blame(proposed, job);
                                 },
                                 !update_.started && (changed_ & fields_that_decide_fit()).any()};
         if (trace_ != nullptr) *trace_ = {};
-        Scene scene(policy_, facts_, update_.asked, update_.updated, trace_);
-        scene.update = &terms;
-        scene.audited = audited_;
-        Names faults;
-        judge(scene, with_limits, faults);
-        if (only_gives_back()) scene.job = update_.updated;
-        return conclude(scene, std::move(faults));
+        Evaluation evaluation(policy_, facts_, update_.asked, update_.updated, trace_);
+        evaluation.update = &terms;
+        evaluation.audited = audited_;
+        Messages faults;
+        judge(evaluation, with_limits, faults);
+        if (only_gives_back()) evaluation.job = update_.updated;
+        return conclude(evaluation, std::move(faults));
     }
 
     // Only a single pending job can be edited: an array's records share one request.
@@ -168,7 +168,7 @@ class UpdateJudge {
 };
 
 // Whether the policy would have let an update end there.
-bool may_end_at(const Halfway& point, const Policy& policy, Facts& facts, Audited audited) {
+bool may_end_at(const PartialUpdate& point, const Policy& policy, Facts& facts, Audited audited) {
     const auto grants = [&](const Update& part) {
         const Decision decision = UpdateJudge(policy, part, facts, nullptr, audited).decide();
         return !decision.refusal && (point.only_relabelled || decision.job == point.left);
@@ -183,7 +183,7 @@ bool may_end_at(const Halfway& point, const Policy& policy, Facts& facts, Audite
 void refuse_if_it_could_end_badly(Decision& decision, const Update& update, const Policy& policy,
                                   Facts& facts, Audited audited) {
     if (decision.refusal) return;
-    for (const Halfway& point : halfway_points(update, decision.job, facts)) {
+    for (const PartialUpdate& point : partial_updates(update, decision.job, facts)) {
         if (may_end_at(point, policy, facts, audited)) continue;
         decision.warnings.clear();
         decision.refusal = Refusal{

@@ -151,10 +151,11 @@ auto steps_in_order(bool started) {
 
 }  // namespace
 
-std::vector<Halfway> halfway_points(const Update& update, const Job& granted, Facts& facts) {
-    std::vector<Halfway> points;
+std::vector<PartialUpdate> partial_updates(const Update& update, const Job& granted, Facts& facts) {
+    std::vector<PartialUpdate> points;
     if (!takes_several_steps(update.old, granted)) return points;
-    Halfway now{.done = Update{update.old, {}, update.old, update.started}, .left = update.old};
+    PartialUpdate now{.done = Update{update.old, {}, update.old, update.started},
+                      .left = update.old};
     const Job blank;
     bool is_new = false;
     bool only_labels = true;

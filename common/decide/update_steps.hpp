@@ -11,7 +11,7 @@
 namespace slurmgate {
 
 /// A point at which Slurm could leave off.
-struct Halfway {
+struct PartialUpdate {
     /// The step that could fail, in scontrol's words.
     std::string_view step;
     /// The user's part in the earlier steps.
@@ -23,7 +23,7 @@ struct Halfway {
 };
 
 /// Where an update, of which the policy makes `granted`, could end between the old job and the new.
-std::vector<Halfway> halfway_points(const Update& update, const Job& granted, Facts& facts);
+std::vector<PartialUpdate> partial_updates(const Update& update, const Job& granted, Facts& facts);
 
 /// If not, Slurm makes the whole change or none of it.
 bool takes_several_steps(const Job& old, const Job& granted);

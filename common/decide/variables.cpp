@@ -18,26 +18,26 @@ using expr::Record;
 using expr::Type;
 using expr::Value;
 
-Scene& scene_of(Frame& frame) { return static_cast<Scene&>(frame); }
+Evaluation& evaluation_of(Frame& frame) { return static_cast<Evaluation&>(frame); }
 Type texts() { return Type::list_of(Kind::text); }
 FieldSet cluster_facts() { return FieldSet().set(cluster_facts_bit); }
 
-// A member that is read from the scene and from the `Object` behind its record.
+// A member that is read from the evaluation and from the `Object` behind its record.
 template <class Object>
-Member member(std::string name, Type type, Value (*read)(Scene&, const Object&),
+Member member(std::string name, Type type, Value (*read)(Evaluation&, const Object&),
               FieldSet inputs = cluster_facts()) {
     return {std::move(name), std::move(type),
             [read](Frame& frame, const Value& record) {
-                return read(scene_of(frame), *record.object<Object>());
+                return read(evaluation_of(frame), *record.object<Object>());
             },
             inputs};
 }
 
-// A member of a record that stands for the scene itself, such as `user`.
-Member member(std::string name, Type type, Value (*read)(Scene&),
+// A member of a record that stands for the evaluation itself, such as `user`.
+Member member(std::string name, Type type, Value (*read)(Evaluation&),
               FieldSet inputs = cluster_facts()) {
     return {std::move(name), std::move(type),
-            [read](Frame& frame, const Value&) { return read(scene_of(frame)); }, inputs};
+            [read](Frame& frame, const Value&) { return read(evaluation_of(frame)); }, inputs};
 }
 
 template <class Object, class T>
@@ -47,8 +47,8 @@ Member member(std::string name, T Object::*data) {
             [data](Frame&, const Value& record) { return Value(record.object<Object>()->*data); }};
 }
 
-Value unknown(Scene& scene, Kind kind, std::string_view what) {
-    scene.note(fmt::format("a rule read {}, which is unknown here", what));
+Value unknown(Evaluation& evaluation, Kind kind, std::string_view what) {
+    evaluation.note(fmt::format("a rule read {}, which is unknown here", what));
     return Value::absent(kind);
 }
 
@@ -57,9 +57,9 @@ Value text_or_absent(std::string text) {
 }
 
 template <class Object>
-Value records(Scene& scene, const std::vector<Object>* objects, std::string_view what) {
-    if (objects == nullptr) return unknown(scene, Kind::list, what);
-    scene.spend(objects->size());
+Value records(Evaluation& evaluation, const std::vector<Object>* objects, std::string_view what) {
+    if (objects == nullptr) return unknown(evaluation, Kind::list, what);
+    evaluation.spend(objects->size());
     std::vector<Value> items;
     items.reserve(objects->size());
     for (const auto& object : *objects) items.push_back(Value::record(&object));
@@ -73,13 +73,13 @@ Member pbs_chunks() {
          member("mpiprocs", &PbsChunk::mpiprocs), member("ompthreads", &PbsChunk::ompthreads),
          member("ngpus", &PbsChunk::ngpus),
          member<PbsChunk>("mem", Kind::size,
-                          [](Scene&, const PbsChunk& one) {
+                          [](Evaluation&, const PbsChunk& one) {
                               return one.mem ? Value(*one.mem) : Value::absent(Kind::size);
                           },
                           {})}};
     return member<Job>("pbs_chunks", Type::list_of(Type::of(chunk)),
-                       [](Scene& scene, const Job& job) {
-                           return job.pbs ? records(scene, &job.pbs->chunks, "")
+                       [](Evaluation& evaluation, const Job& job) {
+                           return job.pbs ? records(evaluation, &job.pbs->chunks, "")
                                           : Value::absent(Kind::list);
                        },
                        {});
@@ -98,7 +98,7 @@ Record job_record() {
          {"user", "write user.name"}}};
     for (const auto& field : job_fields()) {
         const auto read = [&field](Frame& frame, const Value& job) {
-            return field.read(*job.object<Job>(), scene_of(frame).facts);
+            return field.read(*job.object<Job>(), evaluation_of(frame).facts);
         };
         record.members.push_back({field.name, field.type, read, field.reads});
     }
@@ -109,62 +109,67 @@ Record job_record() {
 Record user_record() {
     return {
         "user",
-        {member("name", Kind::text, [](Scene& scene) { return Value(scene.facts.user_name()); },
-                {}),
-         member("groups", texts(), [](Scene& scene) { return Value(scene.facts.groups()); }, {}),
+        {member("name", Kind::text,
+                [](Evaluation& evaluation) { return Value(evaluation.facts.user_name()); }, {}),
+         member("groups", texts(),
+                [](Evaluation& evaluation) { return Value(evaluation.facts.groups()); }, {}),
          member("accounts", texts(),
-                [](Scene& scene) {
-                    const Membership* membership = scene.facts.membership();
+                [](Evaluation& evaluation) {
+                    const Membership* membership = evaluation.facts.membership();
                     return membership != nullptr
-                               ? Value(declared_accounts(scene.policy, *membership))
-                               : unknown(scene, Kind::list, "user.accounts");
+                               ? Value(declared_accounts(evaluation.policy, *membership))
+                               : unknown(evaluation, Kind::list, "user.accounts");
                 }),
          member("default_account", Kind::text,
-                [](Scene& scene) { return text_or_absent(effective_account({}, scene.facts)); }),
+                [](Evaluation& evaluation) {
+                    return text_or_absent(effective_account({}, evaluation.facts));
+                }),
          member(
              "default_qos", Kind::text,
-             [](Scene& scene) {
-                 const Job in_account{.account = scene.job.account};
+             [](Evaluation& evaluation) {
+                 const Job in_account{.account = evaluation.job.account};
                  return text_or_absent(effective_qos(
-                     association_of(in_account, scene.facts) != nullptr ? in_account : Job(),
-                     scene.facts));
+                     association_of(in_account, evaluation.facts) != nullptr ? in_account : Job(),
+                     evaluation.facts));
              },
              field_set({"account"})),
-         member("running_cores", Kind::number, [](Scene& scene) {
-             const auto cores = scene.facts.running_cores();
-             return cores ? Value(*cores) : unknown(scene, Kind::number, "user.running_cores");
+         member("running_cores", Kind::number, [](Evaluation& evaluation) {
+             const auto cores = evaluation.facts.running_cores();
+             return cores ? Value(*cores) : unknown(evaluation, Kind::number, "user.running_cores");
          })}};
 }
 
 template <std::optional<Counter> Balance::*resource>
-Value hours_left(Scene& scene, const Fund& fund) {
-    const auto balance = scene.facts.balance(fund);
-    if (!balance) return unknown(scene, Kind::number, "the balance of " + fund.name);
+Value hours_left(Evaluation& evaluation, const Fund& fund) {
+    const auto balance = evaluation.facts.balance(fund);
+    if (!balance) return unknown(evaluation, Kind::number, "the balance of " + fund.name);
     const auto& counter = (*balance).*resource;
     return counter ? Value(counter->left() / minutes_per_hour)
                    : Value(std::numeric_limits<double>::infinity()).as_default();
 }
 
 template <std::optional<Counter> Balance::*resource>
-Value bank_left(Scene& scene, const Allocation& allocation) {
-    return hours_left<resource>(scene, {Fund::Kind::bank, allocation.bank_qos});
+Value bank_left(Evaluation& evaluation, const Allocation& allocation) {
+    return hours_left<resource>(evaluation, {Fund::Kind::bank, allocation.bank_qos});
 }
 
 template <std::optional<Counter> Balance::*resource>
-Value budget_left(Scene& scene, const Account& account) {
-    return hours_left<resource>(scene, {Fund::Kind::budget, account.name});
+Value budget_left(Evaluation& evaluation, const Account& account) {
+    return hours_left<resource>(evaluation, {Fund::Kind::budget, account.name});
 }
 
-Value budget_of(Scene& scene) {
-    const Account* account = scene.policy.index->account(effective_account(scene.job, scene.facts));
+Value budget_of(Evaluation& evaluation) {
+    const Account* account =
+        evaluation.policy.index->account(effective_account(evaluation.job, evaluation.facts));
     return Value::record(account != nullptr && account->budget ? account : nullptr);
 }
 
 // An allocation counts only once `apply` has made its partition.
-Value allocation_of(Scene& scene) {
-    const Account* account = scene.policy.index->account(effective_account(scene.job, scene.facts));
+Value allocation_of(Evaluation& evaluation) {
+    const Account* account =
+        evaluation.policy.index->account(effective_account(evaluation.job, evaluation.facts));
     if (account == nullptr || !account->allocation) return Value::record(nullptr);
-    const Layout* layout = scene.facts.layout();
+    const Layout* layout = evaluation.facts.layout();
     const bool exists =
         layout != nullptr &&
         find_named(layout->partitions, account->allocation->partition.name) != nullptr;
@@ -184,8 +189,8 @@ Record account_record() {
         "allocation",
         {member<Allocation>(
              "partition", Kind::text,
-             [](Scene&, const Allocation& own) { return Value(own.partition.name); }),
-         member<Allocation>("bank", Type::of(bank), [](Scene&, const Allocation& own) {
+             [](Evaluation&, const Allocation& own) { return Value(own.partition.name); }),
+         member<Allocation>("bank", Type::of(bank), [](Evaluation&, const Allocation& own) {
              return Value::record(own.bank ? &own : nullptr);
          })}};
     const FieldSet reads = field_set({"account"});
@@ -193,13 +198,15 @@ Record account_record() {
         "account",
         {member(
              "name", Kind::text,
-             [](Scene& scene) { return text_or_absent(effective_account(scene.job, scene.facts)); },
+             [](Evaluation& evaluation) {
+                 return text_or_absent(effective_account(evaluation.job, evaluation.facts));
+             },
              reads),
          member(
              "parent", Kind::text,
-             [](Scene& scene) {
+             [](Evaluation& evaluation) {
                  return text_or_absent(
-                     scene.facts.account(effective_account(scene.job, scene.facts))
+                     evaluation.facts.account(effective_account(evaluation.job, evaluation.facts))
                          .value_or(AccountFacts())
                          .parent);
              },
@@ -210,8 +217,9 @@ Record account_record() {
 
 // The most that any of a partition's nodes has.
 template <Kind kind, Count (*amount)(const NodeGroup&)>
-Value largest(Scene& scene, const PartitionFacts& partition) {
-    if (partition.nodes.empty()) return unknown(scene, kind, "the size of a partition's nodes");
+Value largest(Evaluation& evaluation, const PartitionFacts& partition) {
+    if (partition.nodes.empty())
+        return unknown(evaluation, kind, "the size of a partition's nodes");
     Count most = 0;
     for (const auto& group : partition.nodes) most = std::max(most, amount(group));
     return {kind, static_cast<double>(most)};
@@ -221,7 +229,7 @@ Count cores_of(const NodeGroup& group) { return group.cores; }
 Count memory_of(const NodeGroup& group) { return group.memory.mebibytes; }
 Count gpus_of(const NodeGroup& group) { return gpu_count(group.gres); }
 
-Value node_features(Scene& /*scene*/, const PartitionFacts& partition) {
+Value node_features(Evaluation& /*evaluation*/, const PartitionFacts& partition) {
     Names features;
     for (const auto& group : partition.nodes) {
         for (const auto& feature : group.features) add_once(features, feature);
@@ -229,7 +237,7 @@ Value node_features(Scene& /*scene*/, const PartitionFacts& partition) {
     return Value(features);
 }
 
-Value gpu_types(Scene& /*scene*/, const PartitionFacts& partition) {
+Value gpu_types(Evaluation& /*evaluation*/, const PartitionFacts& partition) {
     Names types;
     for (const auto& group : partition.nodes) {
         for (const auto& gres : group.gres) {
@@ -239,61 +247,62 @@ Value gpu_types(Scene& /*scene*/, const PartitionFacts& partition) {
     return Value(types);
 }
 
-Value fits(Scene& scene, const PartitionFacts& partition) {
-    scene.spend(steps_to_fit(scene.job));
-    return Value(!find_obstacle(scene.policy, scene.job, partition, scene.facts));
+Value fits(Evaluation& evaluation, const PartitionFacts& partition) {
+    evaluation.spend(steps_to_fit(evaluation.job));
+    return Value(!find_obstacle(evaluation.policy, evaluation.job, partition, evaluation.facts));
 }
 
-Value admits(Scene& scene, const PartitionFacts& partition) {
-    scene.spend(1 + partition.allow_accounts.size() + partition.allow_groups.size());
-    return Value(!access_obstacle(scene.job, partition, scene.facts));
+Value admits(Evaluation& evaluation, const PartitionFacts& partition) {
+    evaluation.spend(1 + partition.allow_accounts.size() + partition.allow_groups.size());
+    return Value(!access_obstacle(evaluation.job, partition, evaluation.facts));
 }
 
 Record partition_record() {
     using Facts = PartitionFacts;
-    return {
-        "partition",
-        {member("name", &Facts::name),
-         member("max_time", &Facts::max_time),
-         member<Facts>("default_time", Kind::duration,
-                       [](Scene&, const Facts& p) {
-                           return p.default_time ? Value(*p.default_time)
-                                                 : Value(p.max_time).as_default();
-                       }),
-         member("priority_tier", &Facts::priority_tier),
-         member("hidden", &Facts::hidden),
-         member("allow_accounts", &Facts::allow_accounts),
-         member("deny_accounts", &Facts::deny_accounts),
-         member("allow_qos", &Facts::allow_qos),
-         member("deny_qos", &Facts::deny_qos),
-         member("allow_groups", &Facts::allow_groups),
-         member<Facts>("nodes", Kind::number,
-                       [](Scene& scene, const Facts& p) {
-                           return p.node_count
-                                      ? Value(*p.node_count)
-                                      : unknown(scene, Kind::number, "a partition's node count");
-                       }),
-         member<Facts>("cores", Kind::number,
-                       [](Scene&, const Facts& p) { return Value(p.total_cores()); }),
-         member<Facts>("cores_per_node", Kind::number, largest<Kind::number, cores_of>),
-         member<Facts>("mem_per_node", Kind::size, largest<Kind::size, memory_of>),
-         member<Facts>("gpus_per_node", Kind::number, largest<Kind::number, gpus_of>),
-         member<Facts>("gpu_types", texts(), gpu_types),
-         member<Facts>("features", texts(), node_features),
-         member<Facts>("idle_cores", Kind::number,
-                       [](Scene& scene, const Facts& p) {
-                           const auto cores = scene.facts.idle_cores(p.name);
-                           return cores ? Value(*cores)
-                                        : unknown(scene, Kind::number, "a partition's idle_cores");
-                       }),
-         member<Facts>("admits", Kind::boolean, admits, field_set({"account", "qos"})),
-         member<Facts>("waiting_jobs", Kind::number,
-                       [](Scene& scene, const Facts& p) {
-                           const auto jobs = scene.facts.waiting_jobs(p.name);
-                           return jobs ? Value(*jobs)
-                                       : unknown(scene, Kind::number, "a partition's waiting_jobs");
-                       }),
-         member<Facts>("fits", Kind::boolean, fits, fields_that_decide_fit())}};
+    return {"partition",
+            {member("name", &Facts::name),
+             member("max_time", &Facts::max_time),
+             member<Facts>("default_time", Kind::duration,
+                           [](Evaluation&, const Facts& p) {
+                               return p.default_time ? Value(*p.default_time)
+                                                     : Value(p.max_time).as_default();
+                           }),
+             member("priority_tier", &Facts::priority_tier),
+             member("hidden", &Facts::hidden),
+             member("allow_accounts", &Facts::allow_accounts),
+             member("deny_accounts", &Facts::deny_accounts),
+             member("allow_qos", &Facts::allow_qos),
+             member("deny_qos", &Facts::deny_qos),
+             member("allow_groups", &Facts::allow_groups),
+             member<Facts>("nodes", Kind::number,
+                           [](Evaluation& evaluation, const Facts& p) {
+                               return p.node_count ? Value(*p.node_count)
+                                                   : unknown(evaluation, Kind::number,
+                                                             "a partition's node count");
+                           }),
+             member<Facts>("cores", Kind::number,
+                           [](Evaluation&, const Facts& p) { return Value(p.total_cores()); }),
+             member<Facts>("cores_per_node", Kind::number, largest<Kind::number, cores_of>),
+             member<Facts>("mem_per_node", Kind::size, largest<Kind::size, memory_of>),
+             member<Facts>("gpus_per_node", Kind::number, largest<Kind::number, gpus_of>),
+             member<Facts>("gpu_types", texts(), gpu_types),
+             member<Facts>("features", texts(), node_features),
+             member<Facts>("idle_cores", Kind::number,
+                           [](Evaluation& evaluation, const Facts& p) {
+                               const auto cores = evaluation.facts.idle_cores(p.name);
+                               return cores ? Value(*cores)
+                                            : unknown(evaluation, Kind::number,
+                                                      "a partition's idle_cores");
+                           }),
+             member<Facts>("admits", Kind::boolean, admits, field_set({"account", "qos"})),
+             member<Facts>("waiting_jobs", Kind::number,
+                           [](Evaluation& evaluation, const Facts& p) {
+                               const auto jobs = evaluation.facts.waiting_jobs(p.name);
+                               return jobs ? Value(*jobs)
+                                           : unknown(evaluation, Kind::number,
+                                                     "a partition's waiting_jobs");
+                           }),
+             member<Facts>("fits", Kind::boolean, fits, fields_that_decide_fit())}};
 }
 
 Record cluster_record() {
@@ -307,52 +316,58 @@ Record cluster_record() {
          member("users", &Reservation::users)}};
     return {
         "cluster",
-        {member("now", Kind::instant, [](Scene& scene) { return Value(scene.facts.now()); }, {}),
+        {member("now", Kind::instant,
+                [](Evaluation& evaluation) { return Value(evaluation.facts.now()); }, {}),
          member("default_partition", Kind::text,
-                [](Scene& scene) {
-                    return text_or_absent(join(effective_partitions({}, scene.facts)));
+                [](Evaluation& evaluation) {
+                    return text_or_absent(join(effective_partitions({}, evaluation.facts)));
                 }),
          member("qos", texts(),
-                [](Scene& scene) {
-                    const Names* names = scene.facts.qos_names();
+                [](Evaluation& evaluation) {
+                    const Names* names = evaluation.facts.qos_names();
                     return names != nullptr ? Value(*names)
-                                            : unknown(scene, Kind::list, "cluster.qos");
+                                            : unknown(evaluation, Kind::list, "cluster.qos");
                 }),
          member("partitions", Type::list_of(Type::of(partition)),
-                [](Scene& scene) {
-                    const Layout* layout = scene.facts.layout();
-                    return records(scene, layout != nullptr ? &layout->partitions : nullptr,
+                [](Evaluation& evaluation) {
+                    const Layout* layout = evaluation.facts.layout();
+                    return records(evaluation, layout != nullptr ? &layout->partitions : nullptr,
                                    "cluster.partitions");
                 }),
-         member("reservations", Type::list_of(Type::of(reservation)), [](Scene& scene) {
-             return records(scene, scene.facts.reservations(), "cluster.reservations");
+         member("reservations", Type::list_of(Type::of(reservation)), [](Evaluation& evaluation) {
+             return records(evaluation, evaluation.facts.reservations(), "cluster.reservations");
          })}};
 }
 
 }  // namespace
 
-void define_vocabulary(expr::Scope& scope) {
+void define_variables(expr::Scope& scope) {
     static const Record job = job_record();
     static const Record user = user_record();
     static const Record account = account_record();
     static const Record cluster = cluster_record();
-    const auto define = [&](const char* name, Type type, Value (*read)(Scene&)) {
-        scope.define(name,
-                     {std::move(type), {}, [read](Frame& frame) { return read(scene_of(frame)); }});
+    const auto define = [&](const char* name, Type type, Value (*read)(Evaluation&)) {
+        scope.define(name, {std::move(type), {}, [read](Frame& frame) {
+                                return read(evaluation_of(frame));
+                            }});
     };
-    const auto whole_scene = [](Scene& scene) { return Value::record(&scene); };
-    define("job", Type::of(job), [](Scene& scene) { return Value::record(&scene.job); });
-    define("asked", Type::of(job), [](Scene& scene) { return Value::record(&scene.asked); });
-    define("old", Type::of(job), [](Scene& scene) {
-        return Value::record(scene.update != nullptr ? &scene.update->old : nullptr);
+    const auto whole_evaluation = [](Evaluation& evaluation) { return Value::record(&evaluation); };
+    define("job", Type::of(job),
+           [](Evaluation& evaluation) { return Value::record(&evaluation.job); });
+    define("asked", Type::of(job),
+           [](Evaluation& evaluation) { return Value::record(&evaluation.asked); });
+    define("old", Type::of(job), [](Evaluation& evaluation) {
+        return Value::record(evaluation.update != nullptr ? &evaluation.update->old : nullptr);
     });
-    define("changed", texts(), [](Scene& scene) {
-        return scene.update != nullptr ? Value(scene.update->changed) : Value::absent(Kind::list);
+    define("changed", texts(), [](Evaluation& evaluation) {
+        return evaluation.update != nullptr ? Value(evaluation.update->changed)
+                                            : Value::absent(Kind::list);
     });
-    define("caller", Kind::text, [](Scene& scene) { return Value(scene.facts.caller_name()); });
-    define("user", Type::of(user), whole_scene);
-    define("account", Type::of(account), whole_scene);
-    define("cluster", Type::of(cluster), whole_scene);
+    define("caller", Kind::text,
+           [](Evaluation& evaluation) { return Value(evaluation.facts.caller_name()); });
+    define("user", Type::of(user), whole_evaluation);
+    define("account", Type::of(account), whole_evaluation);
+    define("cluster", Type::of(cluster), whole_evaluation);
 }
 
 }  // namespace slurmgate

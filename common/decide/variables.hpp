@@ -6,7 +6,7 @@
 namespace slurmgate {
 
 /// Defines `job`, `asked`, `old`, `changed`, `caller`, `user`, `account` and `cluster`. Expressions
-/// that use them must be evaluated in a Scene.
-void define_vocabulary(expr::Scope& scope);
+/// that use them must be evaluated in a Evaluation.
+void define_variables(expr::Scope& scope);
 
 }  // namespace slurmgate

@@ -162,7 +162,7 @@ Expression join_items(const Call& call) {
                                                    : Expression::constant(Kind::text, Value(","));
     return on_items(call, Kind::text, {separator}, [separator](Frame& frame, Items items) {
         const Value between = separator(frame);
-        Names pieces;
+        Strings pieces;
         for (const auto& item : items) {
             frame.spend(weight(item) + weight(between));
             pieces.push_back(to_text(item, frame.zone()));

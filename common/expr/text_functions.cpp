@@ -147,7 +147,7 @@ Expression split_text(const Call& call) {
                 if (between.text().empty())
                     throw EvaluationError("the separator of split is empty");
                 frame.spend(whole.text().size() * weight(between));
-                Names pieces;
+                Strings pieces;
                 for (std::string_view rest = whole.text(); !rest.empty();) {
                     const auto end = std::min(rest.find(between.text()), rest.size());
                     if (end > 0) pieces.emplace_back(rest.substr(0, end));

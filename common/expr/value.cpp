@@ -152,7 +152,7 @@ std::string to_text(const Value& value, const TimeZone& zone, std::string_view s
         case Kind::list: break;
         default: return {};
     }
-    Names pieces;
+    Strings pieces;
     for (const auto& item : value.items()) pieces.push_back(to_text(item, zone, separator));
     return join(pieces, separator);
 }

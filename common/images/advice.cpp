@@ -8,7 +8,8 @@
 
 namespace slurmgate::benchmark {
 
-Names advise_on_images(const Settings& settings, const Site& site, const Environment& environment) {
+Messages advise_on_images(const RunOptions& settings, const PluginConfig& site,
+                          const Environment& environment) {
     const auto deadline = std::chrono::steady_clock::now() + advice_timeout;
     StripeOrder order{.site = site,
                       .wanted = settings.striping.value_or(site.striping),
@@ -18,10 +19,10 @@ Names advise_on_images(const Settings& settings, const Site& site, const Environ
     // Not `check`, which also finds fault with images that this user cannot change.
     order.wanted.mode = Striping::Mode::migrate;
 
-    Names command{"slurmgate", "prepare"};
+    Arguments command{"slurmgate", "prepare"};
     if (stripe_text(order.wanted) != stripe_text(site.striping))
         command.push_back("--stripe=" + stripe_text(order.wanted));
-    Names lines;
+    Strings lines;
     for (const auto& path :
          find_images(images_to_stripe(settings, environment), environment, order).paths) {
         const auto result = stripe_image(path, order);

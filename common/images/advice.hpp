@@ -13,6 +13,7 @@ constexpr std::chrono::seconds advice_timeout{10};
 
 /// Lines for someone who submits a job: its narrow images, and the command that widens them while
 /// no node waits. Changes nothing, and leaves every failure for the job to report.
-Names advise_on_images(const Settings& settings, const Site& site, const Environment& environment);
+Messages advise_on_images(const RunOptions& settings, const PluginConfig& site,
+                          const Environment& environment);
 
 }  // namespace slurmgate::benchmark

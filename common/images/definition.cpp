@@ -106,12 +106,12 @@ class DefinitionReader {
     }
 
     // A key's string or strings, expanded. Those without `part` are left out.
-    Result<Names> texts(const toml::table& table, std::string_view key, const std::string& path,
-                        std::string_view part = {}) const {
+    Result<Strings> texts(const toml::table& table, std::string_view key, const std::string& path,
+                          std::string_view part = {}) const {
         const toml::node* node = table.get(key);
         if (node == nullptr) return Names();
         const toml::array* list = node->as_array();
-        Names values;
+        Strings values;
         for (std::size_t index = 0; index < (list ? list->size() : 1); ++index) {
             const toml::node& item = list ? (*list)[index] : *node;
             const auto line = item.source().begin.line;

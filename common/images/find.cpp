@@ -15,7 +15,7 @@ namespace {
 
 Result<Names> inspect_label(const std::string& label, const StripeOrder& order) {
     if (label.starts_with('-')) return failure("not a uenv label");
-    const Names command{order.site.uenv, "image", "inspect", label, "--format={sqfs}"};
+    const Arguments command{order.site.uenv, "image", "inspect", label, "--format={sqfs}"};
     order.trace(StripeOrder::commands, "running " + shell_line(command));
     const auto end =
         run_process({.arguments = command, .timeout = order.timeout, .keep_waiting = [&] {
@@ -24,9 +24,9 @@ Result<Names> inspect_label(const std::string& label, const StripeOrder& order) 
     if (!end) return tl::make_unexpected(end.error());
     if (end->cause != Completion::Cause::exited) return failure("uenv did not answer");
     // uenv 9.1 exits with 0 when nothing matches.
-    const Names lines = split(end->output, "\n");
+    const Strings lines = split(end->output, "\n");
     if (end->succeeded() && lines.size() == 1 && lines[0].starts_with('/')) return lines;
-    const Names said = split(end->errors + "\n" + end->output, "\n");
+    const Messages said = split(end->errors + "\n" + end->output, "\n");
     return failure("uenv has no single image with this label{}; see 'uenv image ls'",
                    said.empty() ? "" : " (" + said[0] + ")");
 }

@@ -10,7 +10,7 @@ struct FoundImages {
     /// Absolute, each once, in the order given.
     Names paths;
     /// One line for each name that led to no file.
-    Names problems;
+    Messages problems;
 };
 
 /// Turns what `images_to_stripe` returns into files. `order` bounds and traces the search.

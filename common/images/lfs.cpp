@@ -11,7 +11,7 @@ namespace {
 
 using Cause = Completion::Cause;
 
-Result<Completion> run(const Lfs& lfs, Names arguments) {
+Result<Completion> run(const Lfs& lfs, Arguments arguments) {
     arguments.insert(arguments.begin(), lfs.program);
     lfs.on_command(arguments);
     const auto left = lfs.deadline - std::chrono::steady_clock::now();
@@ -36,7 +36,7 @@ tl::unexpected<std::string> failed(std::string_view verb, const Completion& end)
     return failure("lfs {} exited with {}{}{}", verb, end.code, words.empty() ? "" : ": ", words);
 }
 
-std::optional<Count> field(const Names& words, std::string_view name) {
+std::optional<Count> field(const Arguments& words, std::string_view name) {
     const auto label = std::find(words.begin(), words.end(), name);
     if (std::distance(label, words.end()) < 2) return std::nullopt;
     // A layout over every target can read as -1.
@@ -50,7 +50,7 @@ std::optional<Count> field(const Names& words, std::string_view name) {
 Result<Layout> parse_layout(std::string_view output) {
     const auto answer = trim(output);
     if (answer.ends_with("has no stripe info")) return Layout{};
-    const Names words = split(answer, " \t\n");
+    const Arguments words = split(answer, " \t\n");
     const auto count = field(words, "lmm_stripe_count:");
     const auto bytes = field(words, "lmm_stripe_size:");
     if (count && bytes) return Layout{*count, *bytes};
@@ -69,9 +69,9 @@ Result<std::optional<Layout>> Lfs::layout(const std::string& path) const {
 Result<> Lfs::migrate(const std::string& path, const Striping& striping,
                       const std::string& pool) const {
     // The default mode stalls every reader, and several at once can hang a 2.15 storage server.
-    Names arguments{"migrate",        "--non-block",
-                    "--stripe-count", std::to_string(striping.count),
-                    "--stripe-size",  stripe_size_text(striping.stripe_bytes)};
+    Arguments arguments{"migrate",        "--non-block",
+                        "--stripe-count", std::to_string(striping.count),
+                        "--stripe-size",  stripe_size_text(striping.stripe_bytes)};
     if (!pool.empty()) arguments.insert(arguments.end(), {"--pool", pool});
     arguments.push_back(path);
     const auto end = run(*this, std::move(arguments));

@@ -27,7 +27,7 @@ constexpr std::chrono::milliseconds lock_retry{250};
 constexpr std::chrono::seconds time_to_reread{10};
 constexpr const char* not_on_lustre = "skipped: not on Lustre";
 
-bool is_on_lustre(const std::string& path, const Site& site) {
+bool is_on_lustre(const std::string& path, const PluginConfig& site) {
     for (const auto& directory : site.lustre_directories) {
         std::error_code error;
         const std::string prefix = fs::canonical(directory, error) / "";
@@ -51,7 +51,7 @@ class Restripe {
                    lock_.renew();
                    return !order_.is_stopping();
                },
-               [this](const Names& command) {
+               [this](const Arguments& command) {
                    order_.trace(StripeOrder::commands, "running " + shell_line(command));
                }} {}
 

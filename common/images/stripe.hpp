@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "common/benchmark/site.hpp"
+#include "common/benchmark/plugin_config.hpp"
 #include "common/images/lfs.hpp"
 
 namespace slurmgate::benchmark {
@@ -16,7 +16,7 @@ struct StripeOrder {
     static constexpr int decisions = 2;
     static constexpr int commands = 3;
 
-    Site site;
+    PluginConfig site;
     Striping wanted;
     /// For each image, the wait for its lock included.
     std::chrono::seconds timeout{};

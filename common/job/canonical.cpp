@@ -19,7 +19,7 @@ constexpr std::array gres_lists{&Job::gres, &Job::tres_per_job, &Job::tres_per_s
 
 // "1-3,7" from numbers that are all written with at least `width` digits.
 std::string ranges_text(const std::set<Count>& numbers, std::size_t width) {
-    Names ranges;
+    Strings ranges;
     for (auto at = numbers.begin(); at != numbers.end();) {
         const Count first = *at;
         Count last = first;
@@ -33,7 +33,7 @@ std::string ranges_text(const std::set<Count>& numbers, std::size_t width) {
 // `n[1-3],login`, however the same nodes were listed.
 std::string folded(const Names& nodes) {
     std::map<std::pair<std::string, std::size_t>, std::set<Count>> families;
-    Names pieces;
+    Strings pieces;
     for (const auto& node : nodes) {
         const auto stem = node.substr(0, node.find_last_not_of("0123456789") + 1);
         const auto digits = node.substr(stem.size());
@@ -53,7 +53,7 @@ std::string folded(const Names& nodes) {
 }
 
 // Since 23.02 a list longer than the job's largest size is a choice of nodes, and no demand.
-void settle_nodelist(Job& job) {
+void normalise_nodelist(Job& job) {
     const Count listed = job.nodelist.names().size();
     if (listed == 0) return;
     job.nodelist = folded(job.nodelist.names());
@@ -75,7 +75,7 @@ void drop_repeats(GresList& list) {
     list = std::move(kept);
 }
 
-void settle_spellings(Job& job) {
+void normalise_spellings(Job& job) {
     for (const auto list : gres_lists) drop_repeats(job.*list);
     if (job.mem_per_cpu == Size{}) job.mem = std::exchange(job.mem_per_cpu, std::nullopt);
     if (!job.chdir.empty()) job.chdir = normal_path(job.chdir, "/");
@@ -151,7 +151,7 @@ bool is_other_tres(std::string_view entry) {
 }
 
 Result<GresList> parse_requested_gres(std::string_view text) {
-    Names entries;
+    Strings entries;
     for (const auto& entry : split(text)) {
         const bool prefixed = entry.starts_with("gres:") || entry.starts_with("gres/");
         // Slurm looks for its prefix anywhere in the text, and knows no parentheses here.
@@ -173,7 +173,7 @@ std::string gpu_setting(std::string_view text) {
 }
 
 std::string other_settings(std::string_view text) {
-    Names entries = split(text, "+;");
+    Strings entries = split(text, "+;");
     std::erase_if(entries, is_for_gpus);
     return join(entries, "+");
 }
@@ -195,7 +195,7 @@ Count cores_for_tasks(const Job& job) {
 }
 
 void make_canonical(Job& job) {
-    settle_spellings(job);
+    normalise_spellings(job);
     drop_implied_bindings(job);
     std::sort(job.spank_options.begin(), job.spank_options.end());
     std::sort(job.benchmark_options.begin(), job.benchmark_options.end());
@@ -204,7 +204,7 @@ void make_canonical(Job& job) {
         job.min_nodes == divide_rounding_up(*job.ntasks, *job.ntasks_per_node)) {
         job.min_nodes.reset();
     }
-    settle_nodelist(job);
+    normalise_nodelist(job);
     if (job.ntasks_per_node && !job.ntasks) {
         job.ntasks = product(node_count(job), *job.ntasks_per_node);
     }
@@ -226,16 +226,16 @@ Result<> check_nothing_hidden(const GresList& old, const GresList& updated) {
     return {};
 }
 
-Result<> settle_update(const Job& old, Job& updated) {
+Result<> complete_update(const Job& old, Job& updated) {
     if (updated == old) return {};
-    settle_spellings(updated);
+    normalise_spellings(updated);
     if (updated.mem_per_gpu && updated.mem_per_gpu != old.mem_per_gpu) {
         if (updated.mem == old.mem) updated.mem.reset();
         if (updated.mem_per_cpu == old.mem_per_cpu) updated.mem_per_cpu.reset();
     } else if (std::tie(updated.mem, updated.mem_per_cpu) != std::tie(old.mem, old.mem_per_cpu)) {
         updated.mem_per_gpu.reset();
     }
-    if (updated.nodelist != old.nodelist) settle_nodelist(updated);
+    if (updated.nodelist != old.nodelist) normalise_nodelist(updated);
     if (updated.min_nodes != old.min_nodes && updated.ntasks) {
         updated.ntasks = std::max(updated.ntasks, updated.min_nodes);
     }

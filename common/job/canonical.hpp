@@ -51,6 +51,6 @@ Result<> check_nothing_hidden(const GresList& old, const GresList& updated);
 
 /// Completes `updated`, which is `old` with an update's members laid over it, as the controller
 /// would. Fails where Slurm would stop half way and leave a job that nobody has judged.
-Result<> settle_update(const Job& old, Job& updated);
+Result<> complete_update(const Job& old, Job& updated);
 
 }  // namespace slurmgate

@@ -193,7 +193,7 @@ Row Row::gpus(std::string name, GresList Job::*member, std::string_view meaning)
         return find_named(job.*member, "gpu") != nullptr ? Value(gpu_count(job.*member))
                                                          : MaybeValue();
     };
-    row.rivals({"gpus_per_job", "gpus_per_node", "gpus_per_socket", "gpus_per_task"});
+    row.alternatives({"gpus_per_job", "gpus_per_node", "gpus_per_socket", "gpus_per_task"});
     return row.assigned_by(Kind::text, [member](Job& job, const MaybeValue& value) {
         const Gres* old = find_named(job.*member, "gpu");
         const std::string old_type = old != nullptr ? old->type : "";
@@ -219,7 +219,8 @@ Row Row::sharing(std::string name, Sharing way, std::string_view meaning) {
             job.sharing.reset();
         }
     };
-    return row.rivals({"exclusive", "exclusive_to_user", "exclusive_to_mcs", "oversubscribe"});
+    return row.alternatives(
+        {"exclusive", "exclusive_to_user", "exclusive_to_mcs", "oversubscribe"});
 }
 
 Row Row::license_choice(std::string name, std::string_view meaning) {
@@ -298,8 +299,8 @@ Row& Row::needs_cluster() {
     return *this;
 }
 
-Row& Row::rivals(Names names) {
-    field_.rivals = std::move(names);
+Row& Row::alternatives(Names names) {
+    field_.alternatives = std::move(names);
     return *this;
 }
 

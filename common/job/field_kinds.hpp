@@ -41,7 +41,7 @@ class Row {
     Row& appended_by(std::function<void(Job&, const expr::Value&)> append);
     /// Reading it may ask for the cluster's facts.
     Row& needs_cluster();
-    Row& rivals(Names names);
+    Row& alternatives(Names names);
     Row& shown_by(std::string_view name);
 
     operator Field() const { return field_; }

@@ -69,7 +69,7 @@ void assign_qos(Job& job, const MaybeValue& value) {
 void assign_nodes(Job& job, const MaybeValue& value) {
     job.min_nodes = job.max_nodes = std::nullopt;
     if (!value) return;
-    const Names range = split(value->text(), "-");
+    const Strings range = split(value->text(), "-");
     if (range.empty() || range.size() > 2) throw EvaluationError("a node count is like 2 or 2-4");
     job.min_nodes = to_count(or_throw(expr::parse_value(Kind::number, range.front(), {})));
     job.max_nodes = to_count(or_throw(expr::parse_value(Kind::number, range.back(), {})));
@@ -91,7 +91,7 @@ void demand_in_prefer(Job& job, const std::string& features) {
 
 Row memory(std::string name, std::optional<Size> Job::*member, std::string_view meaning) {
     return Row(std::move(name), member, meaning)
-        .rivals({"mem", "mem_per_cpu", "mem_per_gpu"})
+        .alternatives({"mem", "mem_per_cpu", "mem_per_gpu"})
         .then([member](Job& job) {
             const auto size = job.*member;
             job.mem = job.mem_per_cpu = job.mem_per_gpu = std::nullopt;
@@ -172,7 +172,7 @@ std::vector<Field> timing_fields() {
         }),
         Row("expedited_requeue", &Job::expedited_requeue,
             "`--requeue=expedite`; Slurm 25.11 and later")
-            .rivals({"requeue"})
+            .alternatives({"requeue"})
             .then([](Job& job) {
                 if (job.expedited_requeue) job.requeue = true;
             }),

@@ -30,8 +30,9 @@ std::optional<std::string> Field::as_typed(const Job& job, const TimeZone& zone)
 }
 
 bool Field::is_taken(const Job& job) const {
-    return stored(job) || std::any_of(rivals.begin(), rivals.end(), [&](const auto& rival) {
-               return field_named(rival).stored(job).has_value();
+    return stored(job) ||
+           std::any_of(alternatives.begin(), alternatives.end(), [&](const auto& alternative) {
+               return field_named(alternative).stored(job).has_value();
            });
 }
 

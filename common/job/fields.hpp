@@ -47,7 +47,7 @@ struct Field {
     std::function<std::string(const Job&)> spelling;
 
     /// Other spellings of the same wish: `default` yields to them.
-    Names rivals;
+    Names alternatives;
     /// The field that already shows a change to this one.
     std::string_view shown_by;
 
@@ -58,7 +58,7 @@ struct Field {
     expr::Value read(const Job& job, Facts& facts) const;
     /// What the request says, for people; nullopt if it says nothing.
     std::optional<std::string> as_typed(const Job& job, const TimeZone& zone) const;
-    /// Whether the request gives this field or a rival.
+    /// Whether the request gives this field or an alternative to it.
     bool is_taken(const Job& job) const;
 };
 

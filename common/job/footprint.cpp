@@ -249,8 +249,8 @@ bool is_exclusive(const Job& job) {
     return job.sharing == Sharing::exclusive || job.core_spec || job.thread_spec;
 }
 
-Allotment allotment_in(const Job& job, const PartitionFacts& partition) {
-    const Allotment asked{requested_cores(job), requested_gpus(job)};
+AllocatedResources allocated_in(const Job& job, const PartitionFacts& partition) {
+    const AllocatedResources asked{requested_cores(job), requested_gpus(job)};
     if (!partition.whole_nodes && !is_exclusive(job)) return asked;
     std::optional<Count> fewest_gpus;
     const Candidates candidates(job, partition);

@@ -20,13 +20,13 @@ Count job_cores(const Job& job, Facts& facts);
 Count most_nodes(const Job& job, Facts& facts);
 
 /// What Slurm allocates, and so charges for.
-struct Allotment {
+struct AllocatedResources {
     Count cores = 0;
     Count gpus = 0;
 };
 
 /// The least in this partition: whole nodes with their GPUs if the job is exclusive.
-Allotment allotment_in(const Job& job, const PartitionFacts& partition);
+AllocatedResources allocated_in(const Job& job, const PartitionFacts& partition);
 
 /// From any memory spelling, else the partition's default; a whole node's where it takes that.
 Size mem_per_node(const Job& job, Facts& facts);

@@ -45,7 +45,7 @@ Result<GresList> parse_gres(std::string_view text) {
     GresList list;
     for (const auto& entry : split(without_parentheses(text))) {
         const bool prefixed = entry.starts_with("gres:") || entry.starts_with("gres/");
-        Names parts = split(std::string_view(entry).substr(prefixed ? 5 : 0), ":=");
+        Strings parts = split(std::string_view(entry).substr(prefixed ? 5 : 0), ":=");
         std::erase(parts, "no_consume");
         Gres gres;
         if (const auto count = parts.size() > 1 ? gres_count(parts.back()) : std::nullopt) {

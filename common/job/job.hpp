@@ -121,7 +121,7 @@ struct Job {
     /// From salloc or srun: there is no batch script.
     bool interactive = false;
     /// The batch script's arguments.
-    Names args;
+    Arguments args;
     /// Which component of a heterogeneous job this is.
     std::optional<Count> het_index;
     /// False for `--benchmark=off`.

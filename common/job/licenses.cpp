@@ -16,7 +16,7 @@ Count license_count(std::string_view item) {
         .value_or(1);
 }
 
-bool names_same_license(const Names& items, std::string_view item) {
+bool names_same_license(const Strings& items, std::string_view item) {
     return std::ranges::find(items, license_name(item), license_name) != items.end();
 }
 
@@ -24,7 +24,7 @@ bool names_same_license(const Names& items, std::string_view item) {
 
 Licenses Licenses::from_text(std::string_view text) {
     const bool is_choice = contains(text, '|') && text.find_first_of(",;") == text.npos;
-    Names items = split(text, is_choice ? "|" : ",;");
+    Strings items = split(text, is_choice ? "|" : ",;");
     const bool has_several = items.size() > 1;
     return {std::move(items), is_choice && has_several};
 }
@@ -49,7 +49,7 @@ void Licenses::require(const Names& more) {
 
 Names licenses_in_tres(std::string_view text) {
     constexpr std::string_view prefix = "license/";
-    Names items;
+    Strings items;
     for (const auto& entry : split(text)) {
         if (entry.starts_with(prefix))
             items.push_back(replace_all(entry.substr(prefix.size()), "=", ":"));

@@ -12,7 +12,7 @@ namespace slurmgate {
 /// What `--licenses` asks for.
 struct Licenses {
     /// Each as typed: `matlab:2`, `common`.
-    Names items;
+    Strings items;
     /// They were joined by `|`, so Slurm gives the job the first one that is free.
     bool is_choice = false;
 

@@ -125,7 +125,7 @@ Result<Instant> read_instant(const Value& value) {
 }
 
 Result<GresList> read_gres(std::string_view text) {
-    Names entries = split(text);
+    Strings entries = split(text);
     for (auto& entry : entries) {
         if (!entry.starts_with("gres:") && !entry.starts_with("gres/")) entry.insert(0, "gres:");
     }

@@ -41,7 +41,7 @@ Result<GresList> read_gres(std::string_view text);
 using Setter = Result<> (*)(Job&, const Value&);
 
 /// What an option, by its long name, does to a job.
-struct Meaning {
+struct OptionSetter {
     std::string_view name;
     Setter set;
 };

@@ -19,7 +19,7 @@ constexpr Count largest_16_bit = 65'535;
 // `START=word ...`: the word for the first START that `text` begins with, or "".
 std::string by_start(std::string_view text, std::string_view table) {
     for (const auto& entry : split(table, " ")) {
-        const Names pair = split(entry, "=");
+        const Strings pair = split(entry, "=");
         if (text.starts_with(pair.front())) return pair.back();
     }
     return {};
@@ -43,7 +43,7 @@ Result<Names> chosen(std::string_view text, const Names& known) {
     for (const auto& word : asked) {
         if (!contains(known, word)) return failure("'{}' is not one of {}", word, join(known));
     }
-    Names words = known;
+    Arguments words = known;
     std::erase_if(words, [&](const auto& word) { return !contains(asked, word); });
     return words;
 }
@@ -51,7 +51,7 @@ Result<Names> chosen(std::string_view text, const Names& known) {
 // Each group is `TYPED=word ...`, of which the last one typed counts; `-` stands for none.
 // A word that ends in `:` takes a list, in which `0*2` is `0,0`.
 Result<std::string> binding(std::string_view text, const Names& groups) {
-    Names words(groups.size());
+    Arguments words(groups.size());
     std::string* list = nullptr;
     for (const auto& item : split(text, ",:=")) {
         const std::string typed = lower(item) + "=";
@@ -140,7 +140,7 @@ int signal_number(std::string_view name) {
 
 Result<std::string> mem_update(std::string_view text) {
     constexpr Count largest = 65'535;
-    const Names parts = split(text, "@");
+    const Strings parts = split(text, "@");
     const Count margin = parts.size() == 2 ? parse_count(parts[0]).value_or(0) : 0;
     const Duration delay =
         margin > 0 ? parse_slurm_duration(parts[1]).value_or(Duration()) : Duration();
@@ -186,7 +186,7 @@ Result<std::string> open_mode(std::string_view text) {
 
 Result<Names> profile(std::string_view text) {
     return chosen(text, {"none", "all", "energy", "task", "lustre", "network"})
-        .map([](Names words) {
+        .map([](Arguments words) {
             if (contains(words, "none") || contains(words, "all")) words.resize(1);
             return words;
         });

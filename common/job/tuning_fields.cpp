@@ -38,7 +38,7 @@ Row delay(std::string name, std::optional<Duration> Job::*member, std::string_vi
 
 Row specialised(std::string name, std::optional<Count> Job::*member, std::string_view meaning) {
     return Row(std::move(name), member, meaning)
-        .rivals({"core_spec", "thread_spec"})
+        .alternatives({"core_spec", "thread_spec"})
         .then([member](Job& job) {
             const auto count = job.*member;
             job.core_spec = job.thread_spec = std::nullopt;

@@ -30,9 +30,9 @@ std::pair<Side, Bound> bound_of(const Comparison& threshold) {
             {from_above ? amount : -amount, threshold.symbol.ends_with('=')}};
 }
 
-bool never_holds(const Outline& outline) {
+bool never_holds(const ConditionSummary& summary) {
     std::map<Side, Bound> tightest;
-    for (const auto& term : outline.terms) {
+    for (const auto& term : summary.terms) {
         if (term.fixed == false) return true;
         if (!term.threshold) continue;
         const auto [side, bound] = bound_of(*term.threshold);
@@ -51,9 +51,9 @@ bool never_holds(const Outline& outline) {
 /// In a rule with names of its own, the same words may mean something else.
 bool has_own_names(const Rule& rule) { return !rule.let_slots.empty() || !rule.loops.empty(); }
 
-std::string spelling_of(const Outline& outline) {
+std::string spelling_of(const ConditionSummary& summary) {
     std::set<std::string> terms;
-    for (const auto& term : outline.terms) terms.insert(term.spelling);
+    for (const auto& term : summary.terms) terms.insert(term.spelling);
     return join(Names(terms.begin(), terms.end()), "");
 }
 
@@ -63,13 +63,13 @@ class Taken {
     void add(const Rule& rule) {
         // Its list may be empty.
         if (!rule.loops.empty()) return;
-        const auto& terms = rule.outline.terms;
+        const auto& terms = rule.summary.terms;
         if (std::all_of(terms.begin(), terms.end(),
                         [](const Term& term) { return term.fixed == true; })) {
             if (all_ == nullptr) all_ = &rule;
             return;
         }
-        if (!has_own_names(rule)) spelled_.try_emplace(spelling_of(rule.outline), &rule);
+        if (!has_own_names(rule)) spelled_.try_emplace(spelling_of(rule.summary), &rule);
         if (terms.size() != 1 || !terms[0].threshold) return;
         const auto [side, bound] = bound_of(*terms[0].threshold);
         auto& widest = bounds_.try_emplace(side, bound, &rule).first->second;
@@ -90,7 +90,7 @@ class Taken {
             const auto found = spelled_.find(spelling);
             return found != spelled_.end() && !has_own_names(rule) ? found->second : nullptr;
         };
-        for (const auto& term : rule.outline.terms) {
+        for (const auto& term : rule.summary.terms) {
             if (const Rule* same = spelled(term.spelling)) return same;
             if (!term.threshold) continue;
             const auto [side, bound] = bound_of(*term.threshold);
@@ -98,7 +98,7 @@ class Taken {
             if (widest != bounds_.end() && bound <= widest->second.first)
                 return widest->second.second;
         }
-        return spelled(spelling_of(rule.outline));
+        return spelled(spelling_of(rule.summary));
     }
 
   private:
@@ -117,7 +117,7 @@ bool report_if_unreachable(const Rule& rule, const Taken& taken, Diagnostics& di
         return report(fmt::format("'{}' before it takes every job", earlier->label),
                       "move this rule up, or give that one a 'when'");
     }
-    if (never_holds(rule.outline))
+    if (never_holds(rule.summary))
         return report("its 'when' is always false", "correct the condition, or remove the rule");
     if (const Rule* earlier = taken.taker_of(rule)) {
         return report(

@@ -56,7 +56,7 @@ class RouteChecker {
         for (const auto& rule : rules) {
             for (const auto& edit : rule.edits) check_names(edit);
             check_route(rule);
-            for (const auto& comparison : rule.outline.comparisons) {
+            for (const auto& comparison : rule.summary.comparisons) {
                 if (comparison.is_ordering()) {
                     check_memory(rule, comparison);
                 } else if (comparison.constant) {
@@ -113,7 +113,7 @@ class RouteChecker {
 
         // Of a list, one partition that could run the job is enough.
         const RuleEdit* placing = constant_edit(rule, "partitions");
-        Names obstacles;
+        Messages obstacles;
         for (const auto& name : names_in(placing)) {
             const Partition* partition = index_.partition(name);
             obstacles.push_back(partition != nullptr ? obstacle(*partition, qos, time) : "");

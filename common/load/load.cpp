@@ -9,8 +9,8 @@
 namespace slurmgate {
 namespace {
 
-Settings read_settings(const yaml::Node* node, Diagnostics& diagnostics) {
-    Settings settings;
+PolicySettings read_settings(const yaml::Node* node, Diagnostics& diagnostics) {
+    PolicySettings settings;
     if (node == nullptr) return settings;
     const yaml::Section section(*node, schemas::settings, diagnostics);
     if (section.choice("mode", {"enforce", "audit"}) == "audit") settings.mode = Mode::audit;

@@ -2,18 +2,18 @@
 #include <string>
 #include <vector>
 
-#include "common/benchmark/site.hpp"
+#include "common/benchmark/plugin_config.hpp"
 #include "common/load/readers.hpp"
 
 namespace slurmgate {
 
-std::optional<Names> read_benchmark(const yaml::Node* node, Diagnostics& diagnostics) {
+std::optional<Arguments> read_benchmark(const yaml::Node* node, Diagnostics& diagnostics) {
     if (node == nullptr) return std::nullopt;
-    const auto keys = benchmark::site_keys();
+    const auto keys = benchmark::config_keys();
     const yaml::Schema schema{"'benchmark'", names_of(keys)};
     const yaml::Section section(*node, schema, diagnostics);
 
-    Names arguments;
+    Arguments arguments;
     std::vector<Place> places;
     const auto add = [&](std::string_view name, const yaml::Node& value) {
         if (value.text.find_first_of(" #") != std::string::npos ||
@@ -36,8 +36,8 @@ std::optional<Names> read_benchmark(const yaml::Node* node, Diagnostics& diagnos
         }
     }
 
-    std::vector<benchmark::SiteFault> faults;
-    benchmark::read_site(arguments, faults);
+    std::vector<benchmark::ConfigFault> faults;
+    benchmark::read_plugin_config(arguments, faults);
     for (const auto& [index, reason] : faults) diagnostics.error(places[index], reason);
     return arguments;
 }

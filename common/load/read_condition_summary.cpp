@@ -33,10 +33,10 @@ bool is_made_of_literals(const Syntax& syntax) {
            std::all_of(syntax.operands.begin(), syntax.operands.end(), is_made_of_literals);
 }
 
-class OutlineReader {
+class SummaryReader {
   public:
-    OutlineReader(const yaml::Node& node, const expr::Scope& scope, Outline& outline)
-        : node_(node), scope_(scope), outline_(outline) {}
+    SummaryReader(const yaml::Node& node, const expr::Scope& scope, ConditionSummary& summary)
+        : node_(node), scope_(scope), summary_(summary) {}
 
     void add_terms(const Syntax& syntax) {
         if (syntax.form == Form::operation && syntax.name == "and") {
@@ -50,14 +50,14 @@ class OutlineReader {
             if (kind == Kind::number || kind == Kind::duration || kind == Kind::size)
                 term.threshold = std::move(found);
         }
-        outline_.terms.push_back(std::move(term));
+        summary_.terms.push_back(std::move(term));
     }
 
     void add_comparisons(const Syntax& syntax, Diagnostics& diagnostics) {
         if (syntax.form == Form::literal && syntax.literal.kind() == Kind::duration)
             check_time_spelling(
                 syntax.name, [&] { return place_of(syntax); }, diagnostics);
-        if (auto found = ordering(syntax)) outline_.comparisons.push_back(*std::move(found));
+        if (auto found = ordering(syntax)) summary_.comparisons.push_back(*std::move(found));
         if (syntax.operands.size() == 2) add_look_ups(syntax);
         for (const auto& operand : syntax.operands) add_comparisons(operand, diagnostics);
     }
@@ -144,20 +144,20 @@ class OutlineReader {
 
     void add_name(const std::string& field, const Syntax& syntax) {
         if (syntax.form == Form::literal && syntax.literal.kind() == Kind::text)
-            outline_.comparisons.push_back({field, "==", syntax.literal, place_of(syntax)});
+            summary_.comparisons.push_back({field, "==", syntax.literal, place_of(syntax)});
     }
 
     const yaml::Node& node_;
     const expr::Scope& scope_;
-    Outline& outline_;
+    ConditionSummary& summary_;
 };
 
 }  // namespace
 
-void add_to_summary(const yaml::Node& condition, const expr::Scope& scope, Outline& summary,
-                    Diagnostics& diagnostics) {
+void add_to_summary(const yaml::Node& condition, const expr::Scope& scope,
+                    ConditionSummary& summary, Diagnostics& diagnostics) {
     const Syntax syntax = expr::parse_expression(condition.text);
-    OutlineReader reader(condition, scope, summary);
+    SummaryReader reader(condition, scope, summary);
     reader.add_terms(syntax);
     reader.add_comparisons(syntax, diagnostics);
 }

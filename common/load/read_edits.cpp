@@ -67,12 +67,12 @@ std::optional<Expression> read_value(const Node& node, const expr::Scope& scope,
         items.push_back(*text);
     }
     if (std::all_of(items.begin(), items.end(), [](const auto& item) { return item.known(); })) {
-        Names texts;
+        Strings texts;
         for (const auto& item : items) texts.push_back(item.known()->text());
         return Expression::constant(Kind::text, Value(join(texts, ",")));
     }
     return Expression(Kind::text, items, [items](expr::Frame& frame) {
-        Names texts;
+        Strings texts;
         for (const auto& item : items) texts.push_back(item(frame).text());
         return Value(join(texts, ","));
     });

@@ -143,7 +143,7 @@ class RuleReader {
     // `for: {p: [a, b]}` is a YAML list, which reads as the same list in an expression would.
     std::optional<Expression> read_list(const Node& node, const Scope& scope) {
         if (!node.is_list()) return compile_as(Kind::list, node, scope, diagnostics_);
-        Names items;
+        Strings items;
         for (const auto& item : scalars_of(&node, diagnostics_)) {
             items.push_back(
                 item.quoted
@@ -222,7 +222,7 @@ class RuleReader {
             const auto condition = compile_as(Kind::boolean, *when, scope, diagnostics_);
             if (!condition) continue;
             rule.when.push_back(noted(*condition));
-            add_to_summary(*when, scope, rule.outline, diagnostics_);
+            add_to_summary(*when, scope, rule.summary, diagnostics_);
             rule.reads |= condition->inputs();
         }
         rule.cause = cause_of(rule.reads);
@@ -265,7 +265,7 @@ Rulebook read_rulebook(const Section& policy, const std::optional<Expression>& d
                        const TimeZone& zone, Diagnostics& diagnostics) {
     Scope::Program program{zone};
     Scope scope(program);
-    define_vocabulary(scope);
+    define_variables(scope);
     if (data) {
         scope.define("data", *data);
     } else {

@@ -165,7 +165,7 @@ class SiteReader {
                                guess.empty() ? "it has " + join(known) : guess);
             return;
         }
-        Names items{entry.value.text};
+        Strings items{entry.value.text};
         if (!entry.value.is_scalar()) items.clear();
         for (const auto& item : entry.value.items) {
             if (expect_scalar(item, diagnostics_)) items.push_back(item.text);

@@ -36,7 +36,7 @@ std::optional<expr::Value> expected_value(const Field& field, const Node& node,
             return expr::parse_value(field.type.kind(), text, zone);
         });
     }
-    Names items;
+    Strings items;
     for (const auto& item : scalars_of(&node, diagnostics)) items.push_back(item.text);
     return expr::Value(items);
 }

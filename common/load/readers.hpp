@@ -65,13 +65,13 @@ Rulebook read_rulebook(const yaml::Section& policy, const std::optional<expr::Ex
                        const TimeZone& zone, Diagnostics& diagnostics);
 
 /// `condition` must have compiled in `scope`.
-void add_to_summary(const yaml::Node& condition, const expr::Scope& scope, Outline& summary,
-                    Diagnostics& diagnostics);
+void add_to_summary(const yaml::Node& condition, const expr::Scope& scope,
+                    ConditionSummary& summary, Diagnostics& diagnostics);
 /// The entries of `default`, `set` or `add`, or the keys of `unset`.
 std::vector<RuleEdit> read_edits(Action action, const yaml::Node* node, const expr::Scope& scope,
                                  Diagnostics& diagnostics);
 
-std::optional<Names> read_benchmark(const yaml::Node* node, Diagnostics& diagnostics);
+std::optional<Arguments> read_benchmark(const yaml::Node* node, Diagnostics& diagnostics);
 
 /// Adds what it reads to `reads`.
 std::optional<Match> read_match(const yaml::Node* node, const expr::Scope& scope, FieldSet& reads,

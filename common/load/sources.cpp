@@ -60,7 +60,7 @@ Result<std::string> DiskSources::read(const std::string& path) {
 
 Result<> check_trusted(const std::string& path, uid_t slurm_user) {
     std::error_code error;
-    Names steps;
+    Strings steps;
     push_steps(steps, fs::absolute(path, error));
     // Never holds a link, so `..` can be resolved by name.
     fs::path reached;

@@ -78,7 +78,7 @@ void set_tasks(const Chunks& chunks, bool own_nodes, const Overrides& overrides,
     job.min_nodes = own_nodes ? number_of(chunks) : 1;
     job.max_nodes = number_of(chunks);
     if (const auto nodes = overrides.find("nodes"); nodes != overrides.end()) {
-        if (const Names bounds = split(nodes->second, "-,"); !bounds.empty()) {
+        if (const Strings bounds = split(nodes->second, "-,"); !bounds.empty()) {
             job.min_nodes = parse_count(bounds.front()).value_or(1);
             job.max_nodes = parse_count(bounds.back()).value_or(*job.min_nodes);
         }

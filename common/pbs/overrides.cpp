@@ -10,14 +10,14 @@
 namespace slurmgate::pbs {
 namespace {
 
-struct Rival {
+struct OverridingOption {
     std::string_view name;
     char letter = 0;
     std::string_view variable;
 };
 
 // A name comes before those that it is the start of.
-constexpr auto rivals = std::to_array<Rival>({
+constexpr auto overriding_options = std::to_array<OverridingOption>({
     {"account", 'A', "SBATCH_ACCOUNT"},
     {"array", 'a', "SBATCH_ARRAY_INX"},
     {"cpus-per-gpu", 0, "SBATCH_CPUS_PER_GPU"},
@@ -52,41 +52,42 @@ constexpr auto rivals = std::to_array<Rival>({
 constexpr std::string_view flag_letters = "HOQsvW";
 
 // sbatch has accepted the line, so an abbreviation is of one option only.
-const Rival* long_rival(std::string_view name) {
+const OverridingOption* long_option(std::string_view name) {
     if (name == "tasks-per-node") name = "ntasks-per-node";
-    const auto* found = std::find_if(rivals.begin(), rivals.end(),
+    const auto* found = std::find_if(overriding_options.begin(), overriding_options.end(),
                                      [&](const auto& one) { return one.name.starts_with(name); });
-    return name.empty() || found == rivals.end() ? nullptr : found;
+    return name.empty() || found == overriding_options.end() ? nullptr : found;
 }
 
-const Rival* short_rival(char letter) {
-    const auto* found = std::find_if(rivals.begin(), rivals.end(),
+const OverridingOption* short_option(char letter) {
+    const auto* found = std::find_if(overriding_options.begin(), overriding_options.end(),
                                      [&](const auto& one) { return one.letter == letter; });
-    return letter == 0 || found == rivals.end() ? nullptr : found;
+    return letter == 0 || found == overriding_options.end() ? nullptr : found;
 }
 
 }  // namespace
 
-Overrides find_overrides(const Names& words) {
+Overrides find_overrides(const Arguments& words) {
     Overrides overrides;
     for (std::size_t at = 0; at < words.size(); ++at) {
         const std::string_view word = words[at];
-        const Rival* rival = nullptr;
+        const OverridingOption* overriding = nullptr;
         std::size_t value_at = std::string_view::npos;
         if (word.starts_with("--")) {
             const auto equals = word.find('=');
-            rival = long_rival(word.substr(0, equals).substr(2));
+            overriding = long_option(word.substr(0, equals).substr(2));
             if (equals < word.size()) value_at = equals + 1;
         } else if (const auto letter = word.find_first_not_of(flag_letters, 1);
                    word.starts_with('-') && letter < word.size()) {
-            rival = short_rival(word[letter]);
+            overriding = short_option(word[letter]);
             if (letter + 1 < word.size()) value_at = letter + 1;
         }
-        if (rival == nullptr) continue;
-        auto& value = overrides[std::string(rival->name)];
+        if (overriding == nullptr) continue;
+        auto& value = overrides[std::string(overriding->name)];
         if (value_at <= word.size()) {
             value = word.substr(value_at);
-        } else if (rival->name != "ignore-pbs" && rival->name != "nice" && at + 1 < words.size()) {
+        } else if (overriding->name != "ignore-pbs" && overriding->name != "nice" &&
+                   at + 1 < words.size()) {
             value = words[++at];
         }
     }
@@ -94,12 +95,13 @@ Overrides find_overrides(const Names& words) {
 }
 
 void add_variables(const Environment& environment, Overrides& overrides) {
-    for (const auto& rival : rivals) {
-        const char* value = rival.variable.empty() ? nullptr : environment(rival.variable);
+    for (const auto& overriding : overriding_options) {
+        const char* value =
+            overriding.variable.empty() ? nullptr : environment(overriding.variable);
         if (value == nullptr) continue;
-        const bool is_off = rival.name == "ignore-pbs" && *value != '\0' && lower(value) != "yes" &&
-                            parse_count(value).value_or(0) == 0;
-        if (!is_off) overrides.emplace(rival.name, value);
+        const bool is_off = overriding.name == "ignore-pbs" && *value != '\0' &&
+                            lower(value) != "yes" && parse_count(value).value_or(0) == 0;
+        if (!is_off) overrides.emplace(overriding.name, value);
     }
 }
 

@@ -15,7 +15,7 @@ using Overrides = std::map<std::string, std::string, std::less<>>;
 
 /// Finds them among sbatch's arguments. Unlike `take_options` it is safe in slurmctld, and passes
 /// over what it does not know: Slurm sends the command line without its quotes.
-Overrides find_overrides(const Names& words);
+Overrides find_overrides(const Arguments& words);
 
 /// A variable of the submitter's, or null.
 using Environment = std::function<const char*(std::string_view name)>;

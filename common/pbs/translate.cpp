@@ -19,16 +19,16 @@ namespace {
 constexpr std::size_t max_command_line = 65536;
 
 // The words between sbatch's name and the script's arguments.
-Names typed_words(std::string_view line, const Job& job) {
+Arguments typed_words(std::string_view line, const Job& job) {
     const std::string arguments = " " + join(job.args, " ");
     if (!job.args.empty() && line.ends_with(arguments)) line.remove_suffix(arguments.size());
-    Names words = split(line.substr(0, max_command_line), " ");
+    Arguments words = split(line.substr(0, max_command_line), " ");
     if (!words.empty()) words.erase(words.begin());
     return words;
 }
 
 // Slurm's qsub always passes `-o SCRIPT.o%A` and its like, which the user never typed.
-bool drop_qsub_defaults(const Names& words, Overrides& typed) {
+bool drop_qsub_defaults(const Arguments& words, Overrides& typed) {
     if (words.empty()) return false;
     const auto name = typed.find("job-name");
     const std::string stem =
@@ -188,12 +188,12 @@ class Translation {
 
 }  // namespace
 
-void translate(const Evidence& evidence, Job& job) {
-    Script script = read_script(evidence.script);
+void translate(const SbatchCall& call, Job& job) {
+    Script script = read_script(call.script);
     const bool has_lines = !script.directives.empty() || !script.error.empty();
-    if (!has_lines && evidence.command_line.find("%A") == std::string_view::npos) return;
+    if (!has_lines && call.command_line.find("%A") == std::string_view::npos) return;
 
-    const Names words = typed_words(evidence.command_line, job);
+    const Arguments words = typed_words(call.command_line, job);
     Overrides typed = find_overrides(words);
     const bool names_error_file = typed.contains("error");
     const bool from_qsub = drop_qsub_defaults(words, typed);
@@ -203,7 +203,7 @@ void translate(const Evidence& evidence, Job& job) {
     }
     // That is all that is left of `qsub -j oe`.
     if (from_qsub && !names_error_file) script.directives.push_back({"-j", "oe"});
-    add_variables(evidence.environment, typed);
+    add_variables(call.environment, typed);
     Overrides in_script = find_overrides(script.sbatch_words);
     if (typed.contains("ignore-pbs") || in_script.contains("ignore-pbs")) return;
 

@@ -9,7 +9,7 @@
 namespace slurmgate::pbs {
 
 /// What the controller gets of a call of sbatch, beside the request's fields.
-struct Evidence {
+struct SbatchCall {
     std::string_view script;
     /// sbatch's words, joined by spaces.
     std::string_view command_line;
@@ -18,6 +18,6 @@ struct Evidence {
 
 /// Gives `job` what the script's `#PBS` lines mean, and sets `job.pbs`, unless it is no PBS job.
 /// The result is the same whether or not sbatch has translated the lines before.
-void translate(const Evidence& evidence, Job& job);
+void translate(const SbatchCall& call, Job& job);
 
 }  // namespace slurmgate::pbs

@@ -33,7 +33,7 @@ struct Term {
     std::optional<Comparison> threshold;
 };
 
-struct Outline {
+struct ConditionSummary {
     std::vector<Term> terms;
     /// At any depth. A list of literals gives one for each item.
     std::vector<Comparison> comparisons;

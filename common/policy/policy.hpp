@@ -18,7 +18,7 @@ class SiteIndex;
 /// `audit` logs what would be done, and changes nothing.
 enum class Mode { enforce, audit, off };
 
-struct Settings {
+struct PolicySettings {
     Mode mode = Mode::enforce;
     Mode updates = Mode::enforce;
     /// The decision log's path, or "".
@@ -35,9 +35,9 @@ struct Settings {
 /// A loaded policy. It is never changed, so any number of threads may share it.
 struct Policy {
     Site site;
-    Settings settings;
+    PolicySettings settings;
     /// The `benchmark` section, as the arguments of the plugstack.conf line.
-    std::optional<Names> benchmark;
+    std::optional<Arguments> benchmark;
     /// Held by pointer so that users of `site` need not compile the expression language.
     std::shared_ptr<const SiteIndex> index;
     std::shared_ptr<const Rulebook> rulebook;

@@ -60,7 +60,7 @@ struct Rule {
     std::vector<Loop> loops;
     std::vector<std::size_t> let_slots;
     std::vector<expr::Expression> when;
-    Outline outline;
+    ConditionSummary summary;
 
     std::optional<expr::Expression> reject;
     Cause cause = Cause::policy;

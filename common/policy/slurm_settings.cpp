@@ -199,7 +199,7 @@ Result<std::string> parse_word(const std::string& text, std::string_view choices
 }
 
 Result<std::string> parse_words(const std::string& text, std::string_view choices) {
-    Names words;
+    Arguments words;
     for (const auto& item : split(text)) {
         auto word = parse_word(item, choices);
         if (!word) return word;

@@ -19,7 +19,7 @@ struct ExpectedField {
 /// `reject` or `warn` in a test: `true`, `false`, or texts that the messages must contain.
 struct ExpectedMessages {
     bool any = false;
-    Names parts;
+    Strings parts;
 };
 
 struct PolicyTest {

@@ -85,10 +85,10 @@ Result<> read_jobs(const Json& line, bool is_update, PastRequest& past) {
 
 Json outcome_to_json(const Decision& decision, const Job& before) {
     const auto& refusal = decision.refusal;
-    Names messages = decision.warnings;
+    Messages messages = decision.warnings;
     if (refusal) messages.push_back(refusal->message);
     Names rules;
-    for (const auto& deed : decision.deeds) add_once(rules, deed.rule->name);
+    for (const auto& effect : decision.effects) add_once(rules, effect.rule->name);
     const bool is_busy = refusal && refusal->cause == Cause::busy;
     const char* refused = is_busy ? "undecided" : "reject";
     return Json::object(
@@ -121,7 +121,7 @@ std::string describe_outcome(const Json& outcome) {
     if (verdict == "undecided") return "ask to try again: " + said;
     if (verdict == "reject")
         return fmt::format("refuse it ({}): {}", outcome["rule"].text().value_or(""), said);
-    Names parts;
+    Strings parts;
     for (const auto& [key, value] : outcome["changes"].members())
         parts.push_back(fmt::format("set {} to {}", key, value.compact()));
     if (!said.empty()) parts.push_back("say: " + said);

@@ -43,7 +43,7 @@ void add_resources(std::string_view list, Script& script) {
     }
 }
 
-Result<> add_directives(const Names& words, Script& script) {
+Result<> add_directives(const Arguments& words, Script& script) {
     for (std::size_t at = 0; at < words.size(); ++at) {
         std::string_view rest = words[at];
         if (rest.size() < 2 || rest.front() != '-') {
@@ -109,7 +109,7 @@ Script read_script(std::string_view text) {
         if (constexpr std::string_view own = "#SBATCH"; in_header && raw.starts_with(own)) {
             sbatch_bytes += line.size();
             if (sbatch_bytes > max_directive_bytes) continue;
-            const Names words = split_directive(line.substr(own.size())).value_or(Names());
+            const Arguments words = split_directive(line.substr(own.size())).value_or(Names());
             script.sbatch_words.insert(script.sbatch_words.end(), words.begin(), words.end());
         } else if (script.error.empty() &&
                    (raw.starts_with("#PBS") || (in_header && is_loose_directive(line)))) {

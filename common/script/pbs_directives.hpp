@@ -25,7 +25,7 @@ struct Directive {
 struct Script {
     std::vector<Directive> directives;
     /// The words of the `#SBATCH` lines.
-    Names sbatch_words;
+    Arguments sbatch_words;
     /// Why the `#PBS` lines cannot be read, or "".
     std::string error;
     /// sbatch's own reading of a `-l` list would end it with an error.

@@ -13,8 +13,8 @@ bool escapes(char next, char quote, Dialect dialect) {
     return quote == '"' && contains(std::string_view("\"\\$`\n"), next);
 }
 
-Result<Names> split_as(Dialect dialect, std::string_view line) {
-    Names words;
+Result<Strings> split_as(Dialect dialect, std::string_view line) {
+    Arguments words;
     bool in_word = false;
     const auto word = [&]() -> std::string& {
         if (!std::exchange(in_word, true)) words.emplace_back();
@@ -45,8 +45,10 @@ Result<Names> split_as(Dialect dialect, std::string_view line) {
 
 }  // namespace
 
-Result<Names> split_words(std::string_view line) { return split_as(Dialect::shell, line); }
+Result<Arguments> split_words(std::string_view line) { return split_as(Dialect::shell, line); }
 
-Result<Names> split_directive(std::string_view line) { return split_as(Dialect::directive, line); }
+Result<Arguments> split_directive(std::string_view line) {
+    return split_as(Dialect::directive, line);
+}
 
 }  // namespace slurmgate

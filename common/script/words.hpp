@@ -10,9 +10,9 @@ namespace slurmgate {
 
 /// The words of a command line, with a shell's quotes and backslashes but no expansion. A `#`
 /// that starts a word starts a comment.
-Result<Names> split_words(std::string_view line);
+Result<Arguments> split_words(std::string_view line);
 
 /// The words after `#SBATCH`. There a backslash always escapes, and any bare `#` starts a comment.
-Result<Names> split_directive(std::string_view line);
+Result<Arguments> split_directive(std::string_view line);
 
 }  // namespace slurmgate

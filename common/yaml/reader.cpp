@@ -18,7 +18,7 @@ namespace slurmgate::yaml {
 namespace {
 
 // Ends the reading, where going on would only give misleading errors.
-struct Abandon {
+struct StopParsing {
     Diagnostic diagnostic;
 };
 
@@ -57,7 +57,7 @@ class TreeBuilder : public YAML::EventHandler {
         const char opener = file_->text[node.place.offset];
         if ((opener == '"' || opener == '\'') &&
             closing_quote(file_->text, node.place.offset) == std::string::npos) {
-            throw Abandon{{.place = node.place, .message = "this quote is never closed"}};
+            throw StopParsing{{.place = node.place, .message = "this quote is never closed"}};
         }
         // Many keys take a list as one text with commas.
         const auto commas = static_cast<std::size_t>(std::count(value.begin(), value.end(), ','));
@@ -67,8 +67,8 @@ class TreeBuilder : public YAML::EventHandler {
     void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
         const auto found = anchors_.find(anchor);
         if (found == anchors_.end()) {
-            throw Abandon{{.place = place_at(mark, 1),
-                           .message = "this alias stands inside the value that it names"}};
+            throw StopParsing{{.place = place_at(mark, 1),
+                               .message = "this alias stands inside the value that it names"}};
         }
         const auto& [node, weight] = found->second;
         check_depth(weight.depth, place_at(mark, 1));
@@ -106,9 +106,9 @@ class TreeBuilder : public YAML::EventHandler {
     Place start_node(const YAML::Mark& mark, const std::string& tag, std::size_t length) {
         Place place = place_at(mark, length);
         if (finished_) {
-            throw Abandon{{.place = document_,
-                           .message = "a second YAML document starts here",
-                           .help = "remove the '---'; a file holds one document"}};
+            throw StopParsing{{.place = document_,
+                               .message = "a second YAML document starts here",
+                               .help = "remove the '---'; a file holds one document"}};
         }
         const std::string& text = file_->text;
         if (text[place.offset] == '&') {
@@ -128,14 +128,14 @@ class TreeBuilder : public YAML::EventHandler {
 
     void check_depth(std::size_t more, const Place& place) const {
         if (open_.size() + more <= max_depth) return;
-        throw Abandon{
+        throw StopParsing{
             {.place = place,
              .message = fmt::format("this is over the nesting limit of {} levels", max_depth)}};
     }
 
     void charge(const Weight& weight, const Place& place) {
         if (const auto reason = usage_.add(weight.nodes, weight.text))
-            throw Abandon{{.place = place, .message = *reason}};
+            throw StopParsing{{.place = place, .message = *reason}};
     }
 
     void open(Node::Kind kind, Place place, YAML::anchor_t anchor,
@@ -301,7 +301,7 @@ std::optional<Diagnostic> parse(const std::shared_ptr<const SourceFile>& file,
         }
         return Diagnostic{.place = Place{file, file->text.find_last_not_of(" \n"), 1},
                           .message = "there is stray text after the end of the document"};
-    } catch (const Abandon& abandon) {
+    } catch (const StopParsing& abandon) {
         return abandon.diagnostic;
     } catch (const YAML::Exception& error) {
         const auto offset = static_cast<std::size_t>(std::max(error.mark.pos, 0));

@@ -87,27 +87,28 @@ std::optional<Balance> ControllerFacts::balance(const Fund& fund) {
 }
 
 const Charges& ControllerFacts::queued(const Policy& policy, Precision precision) {
-    if (!ledger_lock_) ledger_lock_ = std::unique_lock(caches_.ledger_mutex);
-    Ledger& ledger = caches_.ledger;
-    if (caches_.ledger_site.lock() != policy.index) ledger.forget_count();
-    caches_.ledger_site = policy.index;
-    const auto start = Ledger::Clock::now();
-    if (!has_counted_queue_ && ledger.needs_count(precision, start)) {
+    if (!charges_lock_) charges_lock_ = std::unique_lock(caches_.charges_mutex);
+    QueuedCharges& queue_charges = caches_.queue_charges;
+    if (caches_.charges_site.lock() != policy.index) queue_charges.forget_count();
+    caches_.charges_site = policy.index;
+    const auto start = QueuedCharges::Clock::now();
+    if (!has_counted_queue_ && queue_charges.needs_count(precision, start)) {
         const auto jobs = jobs_of(anyone);
         const auto queue = bridge::read_queue_charges(*jobs, policy, *this);
-        ledger.recount(queue, bridge::admin_comments(*jobs), start, Ledger::Clock::now());
+        queue_charges.recount(queue, bridge::admin_comments(*jobs), start,
+                              QueuedCharges::Clock::now());
         has_counted_queue_ = true;
     }
-    if (precision != Precision::lower_bound) return ledger.charges();
+    if (precision != Precision::lower_bound) return queue_charges.charges();
     // Any job of an older count may have been cancelled since.
     static const Charges none;
-    return has_counted_queue_ ? ledger.counted() : none;
+    return has_counted_queue_ ? queue_charges.counted() : none;
 }
 
-std::string ControllerFacts::commit(const Charges& charges, Ledger::Arrival arrival) {
+std::string ControllerFacts::commit(const Charges& charges, QueuedCharges::Arrival arrival) {
     // A decision that never looked at the queue found no counter to draw on.
-    return ledger_lock_ && !charges.empty()
-               ? caches_.ledger.book(charges, arrival, Ledger::Clock::now())
+    return charges_lock_ && !charges.empty()
+               ? caches_.queue_charges.book(charges, arrival, QueuedCharges::Clock::now())
                : "";
 }
 

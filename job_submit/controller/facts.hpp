@@ -23,11 +23,11 @@ struct Caches {
     SharedFact<bridge::IdleCores> idle_cores;
     SharedFact<bridge::WaitingJobs> waiting_jobs;
     SharedFact<std::vector<ReservationFacts>> reservations;
-    /// Guards the ledger from a decision's first look at it until its verdict is booked.
-    std::mutex ledger_mutex;
-    Ledger ledger;
-    /// Of the policy by which the ledger has counted.
-    std::weak_ptr<const SiteIndex> ledger_site;
+    /// Guards the queued charges from a decision's first look at them until its verdict is booked.
+    std::mutex charges_mutex;
+    QueuedCharges queue_charges;
+    /// Of the policy by which the queue was counted.
+    std::weak_ptr<const SiteIndex> charges_site;
     /// As of the last look at the nodes; the more there are, the less often we look.
     std::atomic<std::uint32_t> node_count = 0;
     /// Likewise for the queue.
@@ -64,7 +64,7 @@ class ControllerFacts final : public Facts {
 
     /// Counts an admitted job's charges as queued from now on. Returns the ticket that a new job
     /// must carry in its admin comment, or "" if none is needed.
-    std::string commit(const Charges& charges, Ledger::Arrival arrival);
+    std::string commit(const Charges& charges, QueuedCharges::Arrival arrival);
 
   private:
     std::string name_of(uid_t uid);
@@ -82,7 +82,7 @@ class ControllerFacts final : public Facts {
     std::map<std::string, std::optional<AccountFacts>> accounts_;
     std::shared_ptr<const Names> qos_names_;
     std::map<Fund, std::optional<Balance>> balances_;
-    std::unique_lock<std::mutex> ledger_lock_;
+    std::unique_lock<std::mutex> charges_lock_;
     bool has_counted_queue_ = false;
     std::shared_ptr<const Layout> layout_;
     std::shared_ptr<const bridge::IdleCores> idle_cores_;

@@ -49,8 +49,8 @@ void rewind(Buffer& buffer) {
     buffer.processed = 0;
 }
 
-template <class Function, class... Arguments>
-Owned<Buffer> pack(Function* packer, Arguments... arguments) {
+template <class Function, class... Parameters>
+Owned<Buffer> pack(Function* packer, Parameters... arguments) {
 #if SLURMGATE_PACKERS_RETURN_BUFFERS
     Buffer* buffer = packer(arguments..., protocol);
     if (buffer != nullptr) rewind(*buffer);

@@ -18,15 +18,16 @@ constexpr int time_per_routine_count = 200;
 
 }  // namespace
 
-bool Ledger::needs_count(Precision precision, Clock::time_point now) const {
+bool QueuedCharges::needs_count(Precision precision, Clock::time_point now) const {
     if (!counted_) return true;
     const auto age = now - *counted_;
-    if (precision != Precision::upper_bound) return in_debt_until_ <= now + credit;
+    if (precision != Precision::upper_bound) return no_recount_before_ <= now + credit;
     return age >= longest_trusted && age >= last_cost_ * time_per_routine_count;
 }
 
-void Ledger::recount(const Charges& queue, const std::vector<std::string_view>& admin_comments,
-                     Clock::time_point start, Clock::time_point end) {
+void QueuedCharges::recount(const Charges& queue,
+                            const std::vector<std::string_view>& admin_comments,
+                            Clock::time_point start, Clock::time_point end) {
     std::erase_if(tickets_, [&](const auto& entry) {
         return start - entry.second.issued >= ticket_lifetime;
     });
@@ -38,10 +39,10 @@ void Ledger::recount(const Charges& queue, const std::vector<std::string_view>& 
     for (const auto& [name, ticket] : tickets_) add_to(total_, ticket.charges);
     counted_ = end;
     last_cost_ = end - start;
-    in_debt_until_ = std::max(in_debt_until_, start) + last_cost_ * time_per_urgent_count;
+    no_recount_before_ = std::max(no_recount_before_, start) + last_cost_ * time_per_urgent_count;
 }
 
-std::string Ledger::book(const Charges& charges, Arrival arrival, Clock::time_point now) {
+std::string QueuedCharges::book(const Charges& charges, Arrival arrival, Clock::time_point now) {
     add_to(total_, charges);
     if (arrival == Arrival::at_once) return {};
     // Unguessable, so that no job can show another's ticket before that job exists.

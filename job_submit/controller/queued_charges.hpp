@@ -17,7 +17,7 @@ namespace slurmgate {
 /// Slurm creates a job only after the hook has returned, and may yet refuse it, so a count alone
 /// would let a burst through. An admitted job therefore carries a ticket, whose charges are kept
 /// until a count finds it or it expires. Not thread-safe.
-class Ledger {
+class QueuedCharges {
   public:
     using Clock = std::chrono::steady_clock;
     /// When an admitted request shows in the queue. An update does before the next hook runs.
@@ -54,8 +54,8 @@ class Ledger {
     Charges total_;
     std::optional<Clock::time_point> counted_;
     Clock::duration last_cost_{};
-    /// When the time spent on counting so far will have been earned.
-    Clock::time_point in_debt_until_;
+    /// No recount before this, so that counting takes a tenth of the time at most.
+    Clock::time_point no_recount_before_;
 };
 
 }  // namespace slurmgate

@@ -43,11 +43,11 @@ struct Buffer {
     std::uint32_t processed;
 };
 
-template <class... Arguments>
+template <class... Parameters>
 #if SLURMGATE_PACKERS_RETURN_BUFFERS
-using Packer = Buffer*(Arguments...);
+using Packer = Buffer*(Parameters...);
 #else
-using Packer = void(char** data, int* size, Arguments...);
+using Packer = void(char** data, int* size, Parameters...);
 #endif
 
 /// `assoc_mgr_lock_t`, where 1 asks for a read lock.

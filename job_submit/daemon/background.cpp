@@ -74,14 +74,15 @@ std::thread start_thread(const char* name, std::function<void()> work) {
     });
 }
 
-struct Ticker::Signals {
+struct PeriodicThread::Signals {
     std::mutex mutex;
     std::condition_variable changed;
     bool stop = false;
     bool stopped = false;
 };
 
-Ticker::Ticker(const char* name, std::chrono::milliseconds period, std::function<void()> tick)
+PeriodicThread::PeriodicThread(const char* name, std::chrono::milliseconds period,
+                               std::function<void()> tick)
     : signals_(std::make_shared<Signals>()) {
     halt_ticks_at_exit();
     thread_ = start_thread(name, [name, period, signals = signals_, tick = std::move(tick)] {
@@ -96,7 +97,7 @@ Ticker::Ticker(const char* name, std::chrono::milliseconds period, std::function
     });
 }
 
-Ticker::~Ticker() {
+PeriodicThread::~PeriodicThread() {
     std::unique_lock lock(signals_->mutex);
     signals_->stop = true;
     signals_->changed.notify_all();

@@ -12,13 +12,13 @@ namespace slurmgate {
 std::thread start_thread(const char* name, std::function<void()> work);
 
 /// Calls `tick` again and again on a thread of its own, until it ends or the process exits.
-class Ticker {
+class PeriodicThread {
   public:
     /// `tick` must own what it uses: if it hangs, as on a dead file server, it is left behind.
-    Ticker(const char* name, std::chrono::milliseconds period, std::function<void()> tick);
-    Ticker(const Ticker&) = delete;
-    Ticker& operator=(const Ticker&) = delete;
-    ~Ticker();
+    PeriodicThread(const char* name, std::chrono::milliseconds period, std::function<void()> tick);
+    PeriodicThread(const PeriodicThread&) = delete;
+    PeriodicThread& operator=(const PeriodicThread&) = delete;
+    ~PeriodicThread();
 
   private:
     struct Signals;

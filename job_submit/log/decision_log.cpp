@@ -21,7 +21,7 @@ constexpr std::chrono::seconds patience_at_end{1};
 /// Of a text, or of a list's texts together. Any path fits.
 constexpr std::size_t max_value_bytes = 4096;
 /// This thread holds none of Slurm's locks, and can afford to wait.
-constexpr NameCacheLimits patient{.least_patience = NameCacheLimits().patience};
+constexpr NameCacheLimits setup{.least_patience = NameCacheLimits().patience};
 
 struct QueuedLine {
     std::string path;
@@ -181,8 +181,8 @@ class DecisionLog::Queue {
     }
 
     const DecisionLogSetup setup_;
-    NameCache names_{"name", look_up_name, patient};
-    NameCache groups_{"groups", look_up_groups, patient};
+    NameCache names_{"name", look_up_name, setup};
+    NameCache groups_{"groups", look_up_groups, setup};
 
     std::mutex mutex_;
     std::condition_variable emptied_;

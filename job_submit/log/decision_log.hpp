@@ -42,7 +42,7 @@ class DecisionLog {
     class Queue;
 
     std::shared_ptr<Queue> queue_;
-    Ticker writer_;
+    PeriodicThread writer_;
 };
 
 }  // namespace slurmgate

@@ -35,31 +35,31 @@ bool fits_json(std::string_view text) {
 
 }  // namespace
 
-Result<Bundle> Bundle::parse(std::string_view json) {
+Result<PolicyArchive> PolicyArchive::parse(std::string_view json) {
     const auto document = Json::parse(json);
     if (!document) return tl::make_unexpected(document.error());
     if ((*document)["format"].number() != format) {
         return failure("its format is {}, and this release reads {}",
                        (*document)["format"].compact(), format);
     }
-    Bundle bundle((*document)["policy"].text().value_or(""));
+    PolicyArchive archive((*document)["policy"].text().value_or(""));
     for (const auto& file : (*document)["files"].items()) {
-        bundle.add(file["path"].text().value_or(""),
-                   file["text"].text().value_or(from_hex(file["hex"].text().value_or(""))));
+        archive.add(file["path"].text().value_or(""),
+                    file["text"].text().value_or(from_hex(file["hex"].text().value_or(""))));
     }
-    if ((*document)["digest"].text() != bundle.digest()) {
+    if ((*document)["digest"].text() != archive.digest()) {
         return failure("its files do not match its digest");
     }
-    return bundle;
+    return archive;
 }
 
-Result<std::string> Bundle::read(const std::string& path) {
+Result<std::string> PolicyArchive::read(const std::string& path) {
     const auto found = files_.find(path);
     if (found == files_.end()) return failure("cannot read {}: it is not in the saved copy", path);
     return found->second;
 }
 
-Result<Names> Bundle::list(const std::string& directory) {
+Result<Names> PolicyArchive::list(const std::string& directory) {
     Names names;
     for (const auto& [path, content] : files_) {
         if (path.substr(0, path.rfind('/') + 1) == directory)
@@ -68,9 +68,9 @@ Result<Names> Bundle::list(const std::string& directory) {
     return names;
 }
 
-std::string Bundle::digest() const { return digest_of(files_); }
+std::string PolicyArchive::digest() const { return digest_of(files_); }
 
-std::string Bundle::to_json() const {
+std::string PolicyArchive::to_json() const {
     auto files = Json::array();
     for (const auto& [path, content] : files_) {
         files.push(fits_json(content) ? Json::object({{"path", path}, {"text", content}})

@@ -9,10 +9,10 @@
 namespace slurmgate {
 
 /// Every file of one policy, from which it can be loaded again without the disk.
-class Bundle : public Sources {
+class PolicyArchive : public Sources {
   public:
-    explicit Bundle(std::string policy_path) : policy_path_(std::move(policy_path)) {}
-    static Result<Bundle> parse(std::string_view json);
+    explicit PolicyArchive(std::string policy_path) : policy_path_(std::move(policy_path)) {}
+    static Result<PolicyArchive> parse(std::string_view json);
 
     const std::string& policy_path() const { return policy_path_; }
     std::size_t size() const { return files_.size(); }

@@ -15,7 +15,7 @@
 namespace slurmgate {
 namespace {
 
-constexpr std::size_t max_bundle_size = std::size_t{512} * 1024 * 1024;
+constexpr std::size_t max_archive_size = std::size_t{512} * 1024 * 1024;
 constexpr std::size_t max_logged_diagnostics = 20;
 
 std::chrono::nanoseconds length_of(const timespec& time) {
@@ -48,12 +48,12 @@ Result<std::string> read_trusted(const std::string& path, uid_t slurm_user, std:
 class Watcher::Recorder : public Sources {
   public:
     explicit Recorder(const WatcherSetup& setup)
-        : bundle(setup.policy_path), slurm_user_(setup.slurm_user) {}
+        : archive(setup.policy_path), slurm_user_(setup.slurm_user) {}
 
     Result<std::string> read(const std::string& path) override {
         marks.try_emplace(path, mark_of(path, slurm_user_));
         auto content = read_trusted(path, slurm_user_, max_file_size);
-        if (content) bundle.add(path, *content);
+        if (content) archive.add(path, *content);
         return content;
     }
 
@@ -66,7 +66,7 @@ class Watcher::Recorder : public Sources {
     }
 
     Marks marks;
-    Bundle bundle;
+    PolicyArchive archive;
 
   private:
     uid_t slurm_user_;
@@ -136,7 +136,7 @@ void Watcher::attempt(Clock::time_point now) {
                    entry.summary());
     }
     if (loaded) {
-        adopt(loaded, recorder.bundle);
+        adopt(loaded, recorder.archive);
         return;
     }
     if (!diagnostics.has_errors()) setup_.log(LogLevel::error, loaded.error());
@@ -164,17 +164,17 @@ Watcher::Loaded Watcher::load(const std::string& path, Sources& sources,
     return policy;
 }
 
-void Watcher::adopt(const Loaded& loaded, const Bundle& bundle) {
+void Watcher::adopt(const Loaded& loaded, const PolicyArchive& archive) {
     publish(loaded);
-    status_.digest = bundle.digest();
+    status_.digest = archive.digest();
     status_.loaded = current_instant();
     status_.error.clear();
     write_status();
-    if (const auto saved = replace_file(setup_.bundle_path, bundle.to_json(), 0600); !saved) {
+    if (const auto saved = replace_file(setup_.archive_path, archive.to_json(), 0600); !saved) {
         setup_.log(LogLevel::error, "the last good copy is not up to date: " + saved.error());
     }
     setup_.log(LogLevel::info, fmt::format("loaded {} ({}, digest {})", setup_.policy_path,
-                                           counted(bundle.size(), "file"), status_.digest));
+                                           counted(archive.size(), "file"), status_.digest));
 }
 
 void Watcher::reject(const std::string& reason) {
@@ -190,27 +190,28 @@ void Watcher::reject(const std::string& reason) {
 }
 
 void Watcher::restore() {
-    const auto& path = setup_.bundle_path;
+    const auto& path = setup_.archive_path;
     if (access(path.c_str(), F_OK) != 0 && errno == ENOENT) return;
-    auto bundle = read_trusted(path, setup_.slurm_user, max_bundle_size).and_then(Bundle::parse);
+    auto archive =
+        read_trusted(path, setup_.slurm_user, max_archive_size).and_then(PolicyArchive::parse);
     Diagnostics diagnostics;
-    const auto loaded = bundle ? load(bundle->policy_path(), *bundle, diagnostics)
-                               : Loaded(tl::make_unexpected(bundle.error()));
+    const auto loaded = archive ? load(archive->policy_path(), *archive, diagnostics)
+                                : Loaded(tl::make_unexpected(archive.error()));
     if (!loaded) {
         setup_.log(LogLevel::error,
                    fmt::format("the last good copy, {}, is of no use: {}", path, loaded.error()));
         return;
     }
     publish(loaded);
-    status_.digest = bundle->digest();
+    status_.digest = archive->digest();
     status_.loaded = current_instant();
     setup_.log(LogLevel::info, fmt::format("loaded the last good copy, {} ({}, digest {})", path,
-                                           counted(bundle->size(), "file"), status_.digest));
+                                           counted(archive->size(), "file"), status_.digest));
 }
 
 void Watcher::write_status() const {
     const auto path =
-        std::filesystem::path(setup_.bundle_path).replace_filename(LoadStatus::file_name);
+        std::filesystem::path(setup_.archive_path).replace_filename(LoadStatus::file_name);
     if (const auto written = replace_file(path, status_.to_json(), 0644); !written) {
         // No status is better than an old one.
         unlink(path.c_str());

@@ -17,12 +17,12 @@
 
 namespace slurmgate {
 
-class Bundle;
+class PolicyArchive;
 
 struct WatcherSetup {
     std::string policy_path;
     /// Where the last good policy is kept. The status file lies beside it.
-    std::string bundle_path;
+    std::string archive_path;
     uid_t slurm_user = 0;
     /// Fails where the controller's memory cannot be read.
     Result<> cluster_facts;
@@ -58,7 +58,7 @@ class Watcher {
     Marks look_again(const Marks& marks) const;
     void attempt(Clock::time_point now);
     Loaded load(const std::string& path, Sources& sources, Diagnostics& diagnostics) const;
-    void adopt(const Loaded& loaded, const Bundle& bundle);
+    void adopt(const Loaded& loaded, const PolicyArchive& archive);
     void reject(const std::string& reason);
     void restore();
     void publish(Loaded loaded);

@@ -38,7 +38,7 @@ struct Resources {
         value = std::move(*list);
     }
     static std::string encode(const GresList& value, std::string_view raw) {
-        Names entries = split(raw);
+        Strings entries = split(raw);
         std::erase_if(entries, [](const auto& entry) { return !is_other_tres(entry); });
         for (const auto& gres : value) entries.push_back(std::string(gres_prefix) + to_text(gres));
         return join(entries, ",");

@@ -84,7 +84,7 @@ bool asks_for_terminal(const job_desc_msg_t& request) {
     const auto line = bridge::view_of(request.submit_line);
     if (command.empty() || !line.substr(0, line.find(' ')).ends_with("srun")) return false;
     const auto end = line.rfind(fmt::format(" {}", bridge::view_of(command.front())));
-    const Names words = split(line.substr(0, end), " =");
+    const Arguments words = split(line.substr(0, end), " =");
     return contains(words, "--pty") || contains(words, "--pt");
 }
 
@@ -161,7 +161,7 @@ void rewrite_cpus_in_tres(const Job& job, Draft& draft) {
     for (const auto& [edited, value] : draft.texts) {
         if (edited == field) text = value;
     }
-    Names entries = split(text);
+    Strings entries = split(text);
     if (std::erase_if(entries, [](const auto& entry) { return entry.starts_with("cpu"); }) == 0) {
         return;
     }
@@ -343,7 +343,7 @@ void read_update(const job_desc_msg_t& request, Job& job) {
     check(request.tres_per_job, &Job::tres_per_job);
     check(request.tres_per_socket, &Job::tres_per_socket);
     check(request.tres_per_task, &Job::tres_per_task);
-    require(settle_update(job, updated));
+    require(complete_update(job, updated));
     job = std::move(updated);
 }
 

@@ -186,7 +186,7 @@ struct GpuFrequency {
 
 struct GpuBinding : GpuFrequency {
     static std::string encode(const std::string& value, std::string_view raw) {
-        Names entries = split(other_settings(raw), "+");
+        Strings entries = split(other_settings(raw), "+");
         if (!value.empty())
             entries.push_back((release::writes_gres_with_slash ? "gres/gpu:" : "gpu:") + value);
         return join(entries, "+");
@@ -196,11 +196,11 @@ struct GpuBinding : GpuFrequency {
 void read_distribution(const Desc& request, Job& job) {
     const std::uint32_t raw = request.task_dist;
     if (raw == NO_VAL || raw == SLURM_DIST_UNKNOWN) return;
-    Names levels{name_of(node_layouts, raw & 0xFU), name_of(inner_layouts, (raw >> 4U) & 0xFU),
-                 name_of(inner_layouts, (raw >> 8U) & 0xFU)};
+    Strings levels{name_of(node_layouts, raw & 0xFU), name_of(inner_layouts, (raw >> 4U) & 0xFU),
+                   name_of(inner_layouts, (raw >> 8U) & 0xFU)};
     if (levels[0] == "plane") levels[0] += fmt::format("={}", request.plane_size);
     std::erase(levels, "");
-    Names parts = names_in(packings, raw);
+    Strings parts = names_in(packings, raw);
     if (!levels.empty()) parts.insert(parts.begin(), join(levels, ":"));
     job.distribution = join(parts, ",");
 }
@@ -225,14 +225,14 @@ void read_cpu_freq(const Desc& request, Job& job) {
     if (request.cpu_freq_min == NO_VAL && request.cpu_freq_max == NO_VAL &&
         request.cpu_freq_gov == NO_VAL)
         return;
-    Names range;
+    Strings range;
     for (const auto raw : {request.cpu_freq_min, request.cpu_freq_max}) {
         if (raw == NO_VAL || raw == 0) continue;
         const auto name = name_of(frequencies, raw);
         range.push_back(name.empty() ? std::to_string(raw) : name);
     }
     const bool is_implied = range.size() == 1 && request.cpu_freq_gov == CPU_FREQ_USERSPACE;
-    Names parts{join(range, "-"), is_implied ? "" : name_of(governors, request.cpu_freq_gov)};
+    Strings parts{join(range, "-"), is_implied ? "" : name_of(governors, request.cpu_freq_gov)};
     std::erase(parts, "");
     job.cpu_freq = join(parts, ":");
 }
@@ -266,7 +266,7 @@ void read_signal(const Desc& request, Job& job) {
 bool write_signal(const Job& job, Draft& draft) {
     auto& request = draft.numbers;
     request.warn_flags = request.warn_signal = request.warn_time = 0;
-    const Names parts = split(job.signal, ":@");
+    const Strings parts = split(job.signal, ":@");
     if (parts.size() < 2) return parts.empty();
     if (parts.size() > 2 && contains(parts[0], 'R')) request.warn_flags |= KILL_JOB_RESV;
     if (parts.size() > 2 && contains(parts[0], 'B')) request.warn_flags |= KILL_JOB_BATCH;
@@ -283,7 +283,7 @@ void read_mem_update(const Desc& request, Job& job) {
 }
 
 bool write_mem_update(const Job& job, Draft& draft) {
-    const Names parts = split(job.mem_update.empty() ? "0@0" : job.mem_update, "@");
+    const Strings parts = split(job.mem_update.empty() ? "0@0" : job.mem_update, "@");
     const auto number = [](const std::string& text) {
         return static_cast<std::uint16_t>(parse_count(text).value_or(0));
     };

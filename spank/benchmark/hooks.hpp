@@ -16,7 +16,7 @@ namespace slurmgate::benchmark {
 struct Hook {
     spank_t handle;
     /// From the plugin's line in plugstack.conf.
-    Names site_arguments;
+    Arguments site_arguments;
 };
 
 // In sbatch, salloc and srun, as the user.

@@ -66,10 +66,10 @@ class TimeoutVariables final : public Environment {
     const Environment& job_;
 };
 
-Settings settings_of(const Hook& hook, const Environment& environment, Names& problems) {
-    Names reported_at_submission;
+RunOptions settings_of(const Hook& hook, const Environment& environment, Messages& problems) {
+    Messages reported_at_submission;
     return Request::from(environment)
-        .settings(read_site(hook.site_arguments, reported_at_submission), problems);
+        .settings(read_plugin_config(hook.site_arguments, reported_at_submission), problems);
 }
 
 bool is_batch_script(spank_t handle) {
@@ -78,13 +78,14 @@ bool is_batch_script(spank_t handle) {
            step == SLURM_BATCH_SCRIPT;
 }
 
-void prepare_batch_script(const Hook& hook, const Settings& settings, JobEnvironment& environment) {
+void prepare_batch_script(const Hook& hook, const RunOptions& settings,
+                          JobEnvironment& environment) {
     // Submission has done this, unless the job came another way.
     forget_run(environment);
     if (settings.needs_supervisor()) {
         std::uint32_t job = 0;
         spank_get_item(hook.handle, S_JOB_ID, &job);
-        Names arguments = hook.site_arguments;
+        Arguments arguments = hook.site_arguments;
         arguments.insert(arguments.begin(), std::to_string(job));
         continue_under_supervisor("sbatch", arguments, environment.entries(), environment);
         return;
@@ -95,14 +96,15 @@ void prepare_batch_script(const Hook& hook, const Settings& settings, JobEnviron
     if (end == StageEnd::failed) _exit(EXIT_FAILURE);
 }
 
-void attend_node_directory(const Hook& hook, const Settings& settings,
+void attend_node_directory(const Hook& hook, const RunOptions& settings,
                            JobEnvironment& environment) {
     const auto destination = environment.get(run_gather_variable);
     if (!destination) return;
     std::uint32_t tasks = 1;
     spank_get_item(hook.handle, S_JOB_LOCAL_TASK_COUNT, &tasks);
-    const Names arguments{environment.get(run_node_directory_variable).value_or(""), *destination,
-                          std::to_string(settings.stage_timeout.count()), std::to_string(tasks)};
+    const Arguments arguments{environment.get(run_node_directory_variable).value_or(""),
+                              *destination, std::to_string(settings.stage_timeout.count()),
+                              std::to_string(tasks)};
     continue_under_supervisor("task", arguments, environment.entries(), environment);
     environment.unset(run_gather_variable);
 }
@@ -112,7 +114,7 @@ void attend_node_directory(const Hook& hook, const Settings& settings,
 // PMIx reads its timeout before any hook runs as the user.
 void prepare_step_as_root(const Hook& hook) {
     JobEnvironment environment(hook.handle);
-    Names reported_by_the_task;
+    Messages reported_by_the_task;
     const auto timeout =
         settings_of(hook, TimeoutVariables(environment), reported_by_the_task).mpi_init_timeout;
     if (timeout) set_mpi_init_timeout(*timeout, {}, environment);
@@ -120,8 +122,8 @@ void prepare_step_as_root(const Hook& hook) {
 
 void prepare_task(const Hook& hook) {
     JobEnvironment environment(hook.handle);
-    Names problems;
-    const Settings settings = settings_of(hook, environment, problems);
+    Messages problems;
+    const RunOptions settings = settings_of(hook, environment, problems);
     // Unlike S_TASK_GLOBAL_ID, this counts across the components of a heterogeneous step.
     const Count rank = parse_count(environment.get("SLURM_PROCID").value_or("")).value_or(0);
     if (rank == 0) {

@@ -25,8 +25,8 @@ std::string run_name(spank_t handle, const Environment& environment) {
 }
 
 // The program shares this process's output and process group.
-Result<Completion> run_stage(const Hook& hook, Names arguments, std::chrono::milliseconds timeout,
-                             char* const* entries = nullptr) {
+Result<Completion> run_stage(const Hook& hook, Arguments arguments,
+                             std::chrono::milliseconds timeout, char* const* entries = nullptr) {
     arguments.insert(arguments.begin(), stage_program());
     arguments.insert(arguments.end(), hook.site_arguments.begin(), hook.site_arguments.end());
     return run_process({.arguments = std::move(arguments),
@@ -50,20 +50,20 @@ std::string stage_program() {
     return fmt::format("{}/{}", path.substr(0, path.rfind('/')), SLURMGATE_STAGE_FROM_PLUGIN);
 }
 
-bool print_plan(const Hook& hook, const Settings& settings) {
+bool print_plan(const Hook& hook, const RunOptions& settings) {
     const auto end = run_stage(hook, {"plan"}, settings.stage_timeout + slack_per_image);
     if (!end) slurm_error("benchmark: %s", printable(end.error()).c_str());
     return end && end->succeeded();
 }
 
-void warn_of_narrow_images(const Hook& hook, const Settings& settings,
+void warn_of_narrow_images(const Hook& hook, const RunOptions& settings,
                            const Environment& environment) {
     if (images_to_stripe(settings, environment).empty()) return;
     if (const auto end = run_stage(hook, {"advise"}, slack_per_image); !end)
         slurm_error("benchmark: %s", printable(end.error()).c_str());
 }
 
-StageEnd stripe_images(const Hook& hook, const Settings& settings, const Environment& environment,
+StageEnd stripe_images(const Hook& hook, const RunOptions& settings, const Environment& environment,
                        char* const* entries) {
     const auto images = static_cast<int>(images_to_stripe(settings, environment).size());
     if (images == 0) return StageEnd::carry_on;

@@ -24,7 +24,7 @@ namespace {
 struct Submission {
     Request from_environment;
     Request flags;
-    Names site_arguments;
+    Arguments site_arguments;
     bool inside_job = false;
 };
 
@@ -38,7 +38,7 @@ std::string working_directory() {
     return path ? path.get() : ".";
 }
 
-void report(const Names& problems) {
+void report(const Messages& problems) {
     for (const auto& problem : problems) slurm_error("benchmark: %s", problem.c_str());
 }
 
@@ -69,7 +69,7 @@ void tell_controller(spank_t handle, const Request& request) {
 }
 
 // salloc runs its command on this machine, where no node's hook can act for it.
-void apply_to_this_process(const Settings& settings, Environment& environment) {
+void apply_to_this_process(const RunOptions& settings, Environment& environment) {
     if (const auto timeout = settings.mpi_init_timeout) {
         // Only srun starts PMIx, and it works the value out afresh.
         const bool site_matters = timeout->is_default && spank_context() == S_CTX_LOCAL;
@@ -83,7 +83,7 @@ void apply_to_this_process(const Settings& settings, Environment& environment) {
 bool has_slurm_flag(std::string_view flag, std::string_view shortest, std::size_t command_words) {
     constexpr std::size_t longest_line = 1 << 24;
     const std::string line = read_file("/proc/self/cmdline", longest_line).value_or("");
-    Names words(1);
+    Arguments words(1);
     for (const char byte : line) {
         if (byte == '\0') {
             words.emplace_back();
@@ -100,7 +100,7 @@ bool has_slurm_flag(std::string_view flag, std::string_view shortest, std::size_
 // With --uid, as from a portal, the options are a user's and this process is root's.
 bool is_root_acting_for_a_user() { return geteuid() == 0 && has_slurm_flag("--uid", "--ui", 0); }
 
-void seed_run(const Settings& settings, Environment& environment) {
+void seed_run(const RunOptions& settings, Environment& environment) {
     std::string temporary_directory = "/tmp";
     slurm_conf_t* configuration = nullptr;
     if (settings.uses_node_directory() && slurm_load_ctl_conf(0, &configuration) == SLURM_SUCCESS) {
@@ -137,9 +137,9 @@ bool accept_flag(const Option& option, const char* text) {
     Request alone;
     alone.add_flag(option, text);
     const std::string& value = *alone.text_of(option);
-    Settings unused;
-    Names reported_later;
-    const Site site = read_site(submission().site_arguments, reported_later);
+    RunOptions unused;
+    Messages reported_later;
+    const PluginConfig site = read_plugin_config(submission().site_arguments, reported_later);
     if (const auto applied = option.apply(value, site, unused); !applied) {
         report({describe_bad_value(fmt::format("--{}", option.name), value, applied.error())});
         return false;
@@ -157,10 +157,10 @@ void finish_submission(const Hook& hook) {
     if (request.empty()) return;
 
     request.make_paths_absolute(working_directory(), environment.get("HOME").value_or(""));
-    Names site_problems;
-    Names problems;
-    const Settings settings =
-        request.settings(read_site(hook.site_arguments, site_problems), problems);
+    Messages site_problems;
+    Messages problems;
+    const RunOptions settings =
+        request.settings(read_plugin_config(hook.site_arguments, site_problems), problems);
     const bool is_proxy = is_root_acting_for_a_user();
     // sbatch leaves all work to the nodes, which do it as the job's owner.
     if (is_proxy &&
@@ -206,9 +206,9 @@ void prepare_launch(const Hook& hook) {
             join(dropped).c_str());
         forget_command_options(environment);
     }
-    Names already_reported;
-    const Site site = read_site(hook.site_arguments, already_reported);
-    const Settings settings = request.settings(site, already_reported);
+    Messages already_reported;
+    const PluginConfig site = read_plugin_config(hook.site_arguments, already_reported);
+    const RunOptions settings = request.settings(site, already_reported);
     // S_JOB_ID may be that of any component of a heterogeneous job.
     const auto job = static_cast<std::uint32_t>(
         parse_count(environment.get("SLURM_JOB_ID").value_or("")).value_or(0));

@@ -39,7 +39,8 @@ Channel open_channel() {
     _exit(EXIT_FAILURE);
 }
 
-[[noreturn]] void execute(const Names& command, const Descriptor& socket, char* const* entries) {
+[[noreturn]] void execute(const Arguments& command, const Descriptor& socket,
+                          char* const* entries) {
     std::vector<char*> argv;
     for (const auto& word : command) argv.push_back(const_cast<char*>(word.c_str()));
     argv.push_back(nullptr);
@@ -47,9 +48,9 @@ Channel open_channel() {
     give_up();
 }
 
-Names stage_command(const char* role, pid_t work, const Descriptor& socket,
-                    const Names& arguments) {
-    Names command{stage_program(), role, std::to_string(work), std::to_string(socket.get())};
+Arguments stage_command(const char* role, pid_t work, const Descriptor& socket,
+                        const Arguments& arguments) {
+    Arguments command{stage_program(), role, std::to_string(work), std::to_string(socket.get())};
     command.insert(command.end(), arguments.begin(), arguments.end());
     return command;
 }
@@ -74,7 +75,7 @@ bool await_permission(const Descriptor& socket, Environment& environment) {
 }
 
 struct SallocState {
-    Names site_arguments;
+    Arguments site_arguments;
     std::optional<std::string> enclosing_job;
     pid_t process = 0;
 };
@@ -90,7 +91,7 @@ void after_fork_of_salloc() noexcept {
     const auto job = environment.get("SLURM_JOB_ID");
     // Only the fork for the command comes after the new job's variables are set.
     if (getppid() != salloc_state().process || !job || job == salloc_state().enclosing_job) return;
-    Names arguments = salloc_state().site_arguments;
+    Arguments arguments = salloc_state().site_arguments;
     arguments.insert(arguments.begin(), *job);
     // salloc signals this group, and cannot make it once the supervisor has been executed.
     setpgid(0, 0);
@@ -118,7 +119,7 @@ void at_exit_of_srun(int status, void* argument) {
 
 }  // namespace
 
-void continue_under_supervisor(const char* role, const Names& arguments, char* const* entries,
+void continue_under_supervisor(const char* role, const Arguments& arguments, char* const* entries,
                                Environment& environment) {
     Channel channel = open_channel();
     // Unlike fork, this may be called from a fork handler.
@@ -133,18 +134,18 @@ void continue_under_supervisor(const char* role, const Names& arguments, char* c
     if (!await_permission(channel.ours, environment)) _exit(EXIT_FAILURE);
 }
 
-void supervise_command_of_salloc(const Names& site_arguments) {
+void supervise_command_of_salloc(const Arguments& site_arguments) {
     // Each component of a heterogeneous job comes here.
     if (salloc_state().process != 0) return;
     salloc_state() = {site_arguments, ProcessEnvironment().get("SLURM_JOB_ID"), getpid()};
     pthread_atfork(nullptr, nullptr, after_fork_of_salloc);
 }
 
-bool supervise_this_srun(std::uint32_t job, const Names& site_arguments) {
+bool supervise_this_srun(std::uint32_t job, const Arguments& site_arguments) {
     Channel channel = open_channel();
-    Names arguments = site_arguments;
+    Arguments arguments = site_arguments;
     arguments.insert(arguments.begin(), std::to_string(job));
-    const Names command = stage_command("srun", getpid(), channel.supervisors, arguments);
+    const Arguments command = stage_command("srun", getpid(), channel.supervisors, arguments);
     const pid_t child = channel.ours ? fork() : -1;
     if (child == 0) execute(command, channel.supervisors, environ);
     if (child < 0) {

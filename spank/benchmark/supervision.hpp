@@ -13,14 +13,14 @@ namespace slurmgate::benchmark {
 
 /// Turns this process into `slurmgate-stage ROLE CHILD SOCKET ARGUMENTS`, with `entries` as its
 /// environment. Returns only in a child, once that may start, with `environment` added to.
-void continue_under_supervisor(const char* role, const Names& arguments, char* const* entries,
+void continue_under_supervisor(const char* role, const Arguments& arguments, char* const* entries,
                                Environment& environment);
 
 /// salloc calls no plugin between getting its nodes and running its command, but it forks.
-void supervise_command_of_salloc(const Names& site_arguments);
+void supervise_command_of_salloc(const Arguments& site_arguments);
 
 /// Starts a supervisor beside this srun, which tells it the exit code and waits for it on leaving.
 /// False if the step must not start.
-bool supervise_this_srun(std::uint32_t job, const Names& site_arguments);
+bool supervise_this_srun(std::uint32_t job, const Arguments& site_arguments);
 
 }  // namespace slurmgate::benchmark

@@ -54,7 +54,7 @@ std::string script_of_this_command(Names& options) {
 }
 
 // sbatch refuses these beside the options that it makes of a chunk.
-bool has_rival_of_chunks(const Names& options) {
+bool conflicts_with_chunks(const Names& options) {
     return std::any_of(options.begin(), options.end(), [](const std::string& word) {
         return word.starts_with("--mem-per-") || word.starts_with("--cpus-per-gpu") ||
                word.starts_with("--ntasks-per-gpu");
@@ -68,8 +68,9 @@ void hide_lines_that_stop_sbatch() {
     if (std::getenv(ignore_variable) != nullptr) return;
     Names options;
     const auto script = pbs::read_script(script_of_this_command(options));
-    const bool has_rival = has_rival_of_chunks(options) || has_rival_of_chunks(script.sbatch_words);
-    if (!script.stops_sbatch && (!has_rival || script.find("select") == nullptr)) return;
+    const bool has_conflict =
+        conflicts_with_chunks(options) || conflicts_with_chunks(script.sbatch_words);
+    if (!script.stops_sbatch && (!has_conflict || script.find("select") == nullptr)) return;
     if (const Names left = script.left_to_sbatch(); !left.empty()) {
         slurm_info("pbs: if sbatch cannot read this script's -l list, move %s to an #SBATCH line",
                    join(left).c_str());
@@ -99,7 +100,7 @@ Result<std::string> node_lines(std::string_view nodelist, std::string_view tasks
     std::string lines;
     auto node = nodes->begin();
     for (const auto& run : split(tasks_per_node)) {
-        const Names numbers = split(run, "(x)");
+        const Strings numbers = split(run, "(x)");
         const auto tasks = parse_count(numbers.empty() ? "" : numbers.front());
         if (!tasks || *tasks > max_tasks_per_node) return failure("'{}' counts no tasks", run);
         Count repeats = numbers.size() > 1 ? parse_count(numbers[1]).value_or(1) : 1;

@@ -60,7 +60,7 @@ Count gpus_of(const job_info_t& job) {
     }
     Count gpus = 0;
     for (const auto& entry : split(view_of(job.gres_total))) {
-        const Names parts = split(entry, ":/=");
+        const Strings parts = split(entry, ":/=");
         if (contains(parts, "gpu")) gpus += parse_count(parts.back()).value_or(0);
     }
     return gpus;

@@ -34,28 +34,28 @@ constexpr const char* usage = R"(usage: slurmgate-stage plan|advise [PLUGSTACK_A
 Started by the benchmark SPANK plugin; see 'srun --help' for its options.
 )";
 
-Names from(const Names& words, std::ptrdiff_t first) {
+Names from(const Arguments& words, std::ptrdiff_t first) {
     return {words.begin() + first, words.end()};
 }
 
 std::string this_node() { return ProcessEnvironment().get("SLURMD_NODENAME").value_or(""); }
 
-Orders orders_within(const std::string& seconds) {
-    Orders orders;
-    orders.settings.stage_timeout = std::chrono::seconds(std::stol(seconds));
-    return orders;
+StageConfig config_within(const std::string& seconds) {
+    StageConfig config;
+    config.settings.stage_timeout = std::chrono::seconds(std::stol(seconds));
+    return config;
 }
 
 // Descriptors that Slurm left open, such as a task's PMI socket, must close when the work ends.
-Work take_work(Work::Kind kind, const Names& words) {
+Work take_work(Work::Kind kind, const Arguments& words) {
     constexpr int socket = STDERR_FILENO + 1;
     dup2(std::stoi(words[2]), socket);
     closefrom(socket + 1);
     return {kind, std::stoi(words[1]), socket};
 }
 
-int stripe(const Names& words) {
-    const auto striped = stripe_all(Orders::read(from(words, 2)), words[1]);
+int stripe(const Arguments& words) {
+    const auto striped = stripe_all(StageConfig::read(from(words, 2)), words[1]);
     if (is_stopping()) return W_EXITCODE(0, stop_signal());
     if (!striped) return 0;
     if (const auto journal = ProcessEnvironment().get(run_journal_variable)) {
@@ -65,25 +65,25 @@ int stripe(const Names& words) {
     return W_EXITCODE(striped->step.has_failed() ? EXIT_FAILURE : EXIT_SUCCESS, 0);
 }
 
-int attend_task(const Names& words) {
+int attend_task(const Arguments& words) {
     Work work = take_work(Work::Kind::task, words);
     work.start({});
     const int status = work.wait();
     const NodeDirectory directory(words[3], this_node());
     if (!directory.is_last_of(std::stoul(words[6]))) return status;
-    if (const auto cleared = directory.clear(words[4], orders_within(words[5])); !cleared) {
+    if (const auto cleared = directory.clear(words[4], config_within(words[5])); !cleared) {
         say(fmt::format("warning: {}: {}", this_node(), cleared.error()));
     }
     return status;
 }
 
-int act_on_node(const Names& words) {
+int act_on_node(const Arguments& words) {
     const NodeDirectory directory(words[1], this_node());
-    const Orders orders = orders_within(words[2]);
+    const StageConfig config = config_within(words[2]);
     Result<> done;
     if (words[0] == "create") done = directory.create(words[3]);
-    if (words[0] == "unpack") done = directory.unpack(words[3], from(words, 4), orders);
-    if (words[0] == "clear") done = directory.clear(words[3], orders);
+    if (words[0] == "unpack") done = directory.unpack(words[3], from(words, 4), config);
+    if (words[0] == "clear") done = directory.clear(words[3], config);
     // A stage-in that failed half way leaves it.
     if (words[0] == "clear" && is_private_directory(words[4])) remove_tree(words[4]);
     if (done) return 0;
@@ -93,18 +93,18 @@ int act_on_node(const Names& words) {
 }
 
 // Returns a wait status.
-int dispatch(const Names& words) {
+int dispatch(const Arguments& words) {
     const auto is = [&](std::string_view role, std::size_t fewest_arguments) {
         return words.size() > fewest_arguments && words[0] == role;
     };
     if (is("plan", 0)) {
-        print_plan(Orders::read(from(words, 1)));
+        print_plan(StageConfig::read(from(words, 1)));
         return 0;
     }
     if (is("advise", 0)) {
-        const Orders orders = Orders::read(from(words, 1));
+        const StageConfig config = StageConfig::read(from(words, 1));
         for (const auto& line :
-             advise_on_images(orders.settings, orders.site, ProcessEnvironment()))
+             advise_on_images(config.settings, config.site, ProcessEnvironment()))
             say(line);
         return 0;
     }
@@ -117,7 +117,7 @@ int dispatch(const Names& words) {
         if (!is(role, 3)) continue;
         Work work = take_work(kind, words);
         return supervise(work, static_cast<std::uint32_t>(std::stoul(words[3])),
-                         Orders::read(from(words, 4)));
+                         StageConfig::read(from(words, 4)));
     }
     std::fputs(usage, stderr);
     return W_EXITCODE(misused, 0);

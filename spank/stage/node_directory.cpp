@@ -17,18 +17,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Result<> run_tool(Names arguments, const Orders& orders, OnStop on_stop) {
+Result<> run_tool(Arguments arguments, const StageConfig& config, OnStop on_stop) {
     const auto result = run_command({.arguments = std::move(arguments),
-                                     .timeout = orders.settings.stage_timeout,
+                                     .timeout = config.settings.stage_timeout,
                                      .own_process_group = false},
-                                    orders, on_stop);
+                                    config, on_stop);
     if (result.has_failed()) return tl::make_unexpected(result.message);
     return {};
 }
 
 // A link into the node's directory would dangle once that is removed, so its target takes its
 // place.
-Result<> replace_inner_links(const std::string& directory, const Orders& orders) {
+Result<> replace_inner_links(const std::string& directory, const StageConfig& config) {
     std::error_code error;
     const std::string inside = fs::canonical(directory, error).string() + "/";
     std::vector<std::pair<fs::path, fs::path>> links;
@@ -42,7 +42,7 @@ Result<> replace_inner_links(const std::string& directory, const Orders& orders)
     }
     for (const auto& [link, target] : links) {
         fs::remove(link, error);
-        auto linked = run_tool({"cp", "-RlT", "--", target, link}, orders, OnStop::carry_on);
+        auto linked = run_tool({"cp", "-RlT", "--", target, link}, config, OnStop::carry_on);
         if (!linked) return linked;
     }
     return {};
@@ -91,7 +91,7 @@ Result<> NodeDirectory::create(const std::string& inbox) const {
 }
 
 Result<> NodeDirectory::unpack(const std::string& inbox, const Names& names,
-                               const Orders& orders) const {
+                               const StageConfig& config) const {
     if (!is_private_directory(inbox) || !is_private_directory(path_)) {
         return failure("{} is gone or is not yours", path_);
     }
@@ -100,7 +100,7 @@ Result<> NodeDirectory::unpack(const std::string& inbox, const Names& names,
         const std::string file = fmt::format("{}/{}", inbox, index);
         const std::string target = fmt::format("{}/{}", path_, names[index]);
         const auto extract = [&](const char* ending, const std::string& directory) {
-            return run_tool({"tar", "-xpf", file + ending, "--no-unquote", "-C", directory}, orders,
+            return run_tool({"tar", "-xpf", file + ending, "--no-unquote", "-C", directory}, config,
                             OnStop::abandon);
         };
         if (names[index].empty()) continue;
@@ -110,7 +110,7 @@ Result<> NodeDirectory::unpack(const std::string& inbox, const Names& names,
         } else if (access((file + file_archive).c_str(), F_OK) == 0) {
             result = extract(file_archive, path_);
         } else if (entries_in(inbox + "/nodes") != 1 || rename(file.c_str(), target.c_str()) != 0) {
-            result = run_tool({"cp", "--preserve=mode,timestamps", "--", file, target}, orders,
+            result = run_tool({"cp", "--preserve=mode,timestamps", "--", file, target}, config,
                               OnStop::abandon);
         }
     }
@@ -119,7 +119,7 @@ Result<> NodeDirectory::unpack(const std::string& inbox, const Names& names,
     return result;
 }
 
-Result<> NodeDirectory::clear(const std::string& destination, const Orders& orders) const {
+Result<> NodeDirectory::clear(const std::string& destination, const StageConfig& config) const {
     if (!is_private_directory(path_)) return failure("{} is gone or is not yours", path_);
     if (destination != no_stage_out) {
         const Stopwatch watch;
@@ -130,10 +130,10 @@ Result<> NodeDirectory::clear(const std::string& destination, const Orders& orde
         if (!error) {
             // The target keeps the mode that the user's umask gave it.
             fs::permissions(path_ + "/out", fs::status(target, error).permissions(), error);
-            copied = replace_inner_links(path_, orders).and_then([&] {
+            copied = replace_inner_links(path_, config).and_then([&] {
                 return run_tool(
                     {"cp", "-RPfT", "--preserve=mode,timestamps", "--", path_ + "/out", target},
-                    orders, OnStop::carry_on);
+                    config, OnStop::carry_on);
             });
         }
         copied = copied.and_then([&] {

@@ -27,10 +27,10 @@ class NodeDirectory {
     Result<> create(const std::string& inbox) const;
     /// The Nth of `names` is in the inbox as `N`, or as the archive `N.tar`. An empty name is
     /// passed over.
-    Result<> unpack(const std::string& inbox, const Names& names, const Orders& orders) const;
+    Result<> unpack(const std::string& inbox, const Names& names, const StageConfig& config) const;
     /// Copies `out` to `destination`/NODE, unless that is `no_stage_out`, and then removes the
     /// directory. If the copy fails, all stays.
-    Result<> clear(const std::string& destination, const Orders& orders) const;
+    Result<> clear(const std::string& destination, const StageConfig& config) const;
     /// True for exactly one of the node's tasks: the last to call.
     bool is_last_of(std::size_t tasks) const;
 

@@ -20,7 +20,7 @@ void show(const char* subject, const std::string& text) {
 std::string ranks_text(const CoreDumps& dumps) {
     if (dumps.kept.empty()) return "off";
     if (dumps.kept.front().last == std::numeric_limits<Count>::max()) return "on";
-    Names ranges;
+    Strings ranges;
     for (const auto& [first, last] : dumps.kept) {
         ranges.push_back(first == last ? std::to_string(first) : fmt::format("{}-{}", first, last));
     }
@@ -29,8 +29,8 @@ std::string ranks_text(const CoreDumps& dumps) {
 
 }  // namespace
 
-void print_plan(const Orders& orders) {
-    const Settings& settings = orders.settings;
+void print_plan(const StageConfig& config) {
+    const RunOptions& settings = config.settings;
     if (const auto striping = settings.striping;
         striping && striping->mode != Striping::Mode::off) {
         show("stripe", fmt::format("{} each step's images for {} of {}",
@@ -39,7 +39,7 @@ void print_plan(const Orders& orders) {
                                    stripe_size_text(striping->stripe_bytes)));
     }
     std::fflush(stdout);
-    stripe_all(orders, "");
+    stripe_all(config, "");
     if (settings.core_dumps) show("core-dumps", ranks_text(*settings.core_dumps));
     if (const auto timeout = settings.mpi_init_timeout) {
         show("mpi-init-timeout", fmt::format("{}{} s", timeout->is_default ? "at least " : "",

@@ -6,6 +6,6 @@
 namespace slurmgate::benchmark {
 
 /// Prints what the options would do, on standard output, and changes nothing.
-void print_plan(const Orders& orders);
+void print_plan(const StageConfig& config);
 
 }  // namespace slurmgate::benchmark

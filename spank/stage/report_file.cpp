@@ -26,7 +26,7 @@ Json step_json(const std::string& name, const StepResult& result) {
                          {"message", result.message}});
 }
 
-Json metrics_json(const std::string& path, Names& problems) {
+Json metrics_json(const std::string& path, Messages& problems) {
     const auto text = read_file(path, max_added_bytes);
     if (!text) problems.push_back("metrics: " + text.error());
     const MetricLines lines = parse_metrics(text.value_or(""));
@@ -128,7 +128,7 @@ Result<> ReportFile::write() const {
 
     Json report = Json::object();
     for (const auto& [name, value] : members_.members()) report.set(name, value);
-    Names problems = problems_;
+    Messages problems = problems_;
     report.set("images", images)
         .set("steps", steps)
         .set("metrics", metrics_json(metrics_path_, problems));

@@ -41,7 +41,7 @@ class ReportFile {
     Json members_;
     Json steps_by_name_ = Json::object();
     Json images_ = Json::array();
-    Names problems_;
+    Messages problems_;
 };
 
 /// For a step of a job that has a report.

@@ -15,13 +15,14 @@ void say(const std::string& line) {
     std::fprintf(stderr, "benchmark: %s\n", printable(line).c_str());
 }
 
-Orders Orders::read(const Names& site_arguments) {
-    Names reported;
-    const Site site = site_for_job(read_site(site_arguments, reported), ProcessEnvironment());
+StageConfig StageConfig::read(const Arguments& site_arguments) {
+    Messages reported;
+    const PluginConfig site =
+        config_for_job(read_plugin_config(site_arguments, reported), ProcessEnvironment());
     return {site, Request::from(ProcessEnvironment()).settings(site, reported)};
 }
 
-void Orders::tell(int level, const std::string& line) const {
+void StageConfig::tell(int level, const std::string& line) const {
     if (settings.verbosity >= level) say(line);
 }
 
@@ -35,9 +36,9 @@ const char* StepResult::outcome_name() const {
     return "failed";
 }
 
-StepResult run_command(ProgramCall call, const Orders& orders, OnStop on_stop) {
+StepResult run_command(ProgramCall call, const StageConfig& config, OnStop on_stop) {
     constexpr std::size_t longest_quoted = 2000;
-    orders.tell(Orders::commands, "running " + shell_line(call.arguments));
+    config.tell(StageConfig::commands, "running " + shell_line(call.arguments));
     if (on_stop == OnStop::abandon) {
         call.keep_waiting = [] { return !is_stopping(); };
     } else {
@@ -51,7 +52,7 @@ StepResult run_command(ProgramCall call, const Orders& orders, OnStop on_stop) {
     if (end->cause == Cause::timed_out) {
         return {StepResult::Outcome::timeout,
                 fmt::format("not done after {} s; --benchmark-stage-timeout allows more",
-                            orders.settings.stage_timeout.count())};
+                            config.settings.stage_timeout.count())};
     }
     if (end->cause == Cause::abandoned) return StepResult::failed("interrupted");
     if (!trim(end->errors).empty()) {

@@ -13,15 +13,15 @@ namespace slurmgate::benchmark {
 /// On standard error, since standard output belongs to the job.
 void say(const std::string& line);
 
-struct Orders {
+struct StageConfig {
     /// Levels of --benchmark-verbose.
     enum Level { steps = 1, decisions, commands };
 
-    Site site;
-    Settings settings;
+    PluginConfig site;
+    RunOptions settings;
 
     /// From this process's environment. The plugin has reported what is wrong with them.
-    static Orders read(const Names& site_arguments);
+    static StageConfig read(const Arguments& site_arguments);
     void tell(int level, const std::string& line) const;
 };
 
@@ -55,6 +55,7 @@ class Stopwatch {
 enum class OnStop { abandon, carry_on };
 
 /// The message says how the command ended, and what it wrote if that was captured.
-StepResult run_command(ProgramCall call, const Orders& orders, OnStop on_stop = OnStop::abandon);
+StepResult run_command(ProgramCall call, const StageConfig& config,
+                       OnStop on_stop = OnStop::abandon);
 
 }  // namespace slurmgate::benchmark

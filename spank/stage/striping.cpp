@@ -8,27 +8,27 @@
 
 namespace slurmgate::benchmark {
 
-std::optional<Striped> stripe_all(const Orders& orders, const std::string& run) {
+std::optional<Striped> stripe_all(const StageConfig& config, const std::string& run) {
     const ProcessEnvironment environment;
-    const auto sources = images_to_stripe(orders.settings, environment);
+    const auto sources = images_to_stripe(config.settings, environment);
     if (sources.empty()) return std::nullopt;
     const Stopwatch watch;
     const StripeOrder order{
-        .site = orders.site,
-        .wanted = orders.settings.striping.value_or(orders.site.striping),
-        .timeout = orders.settings.stage_timeout,
+        .site = config.site,
+        .wanted = config.settings.striping.value_or(config.site.striping),
+        .timeout = config.settings.stage_timeout,
         .run = run,
-        .dry_run = orders.settings.dry_run,
+        .dry_run = config.settings.dry_run,
         .is_stopping = is_stopping,
         .announce = say,
-        .trace = [&](int level, const std::string& line) { orders.tell(level, line); }};
+        .trace = [&](int level, const std::string& line) { config.tell(level, line); }};
     const FoundImages found = find_images(sources, environment, order);
     for (const auto& problem : found.problems) say("warning: " + problem);
 
     using Outcome = StepResult::Outcome;
     Striped striped{.step =
                         StepResult{found.problems.empty() ? Outcome::skipped : Outcome::failed}};
-    Names lines = found.problems;
+    Strings lines = found.problems;
     for (const auto& image : found.paths) {
         const auto result = stripe_image(image, order);
         if (is_stopping()) {

@@ -17,6 +17,6 @@ struct Striped {
 
 /// Stripes this step's images, and says what it finds. Absent if there are none. `run` names this
 /// run of the job.
-std::optional<Striped> stripe_all(const Orders& orders, const std::string& run);
+std::optional<Striped> stripe_all(const StageConfig& config, const std::string& run);
 
 }  // namespace slurmgate::benchmark

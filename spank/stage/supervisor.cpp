@@ -38,11 +38,11 @@ std::string token_of_run() {
 
 class Supervisor {
   public:
-    Supervisor(Work& work, std::uint32_t job, const Orders& orders)
+    Supervisor(Work& work, std::uint32_t job, const StageConfig& config)
         : work_(work),
           id_(job),
-          orders_(orders),
-          settings_(orders.settings),
+          config_(config),
+          settings_(config.settings),
           report_(job, settings_.tags) {}
 
     int run() {
@@ -68,7 +68,7 @@ class Supervisor {
         look_up_job();
         if (!open_report() && settings_.strict) return false;
         const auto restarts = environment_.get("SLURM_RESTART_COUNT").value_or("0");
-        if (const auto striped = stripe_all(orders_, fmt::format("{}.{}", id_, restarts))) {
+        if (const auto striped = stripe_all(config_, fmt::format("{}.{}", id_, restarts))) {
             report_.set_images(striped->images);
             report_.set_step("stripe", striped->step);
             if (striped->step.has_failed() && settings_.strict) return false;
@@ -117,7 +117,7 @@ class Supervisor {
     bool open_report() {
         Result<> opened;
         if (settings_.report) {
-            orders_.tell(Orders::steps, "report: " + expand(*settings_.report));
+            config_.tell(StageConfig::steps, "report: " + expand(*settings_.report));
             if (!job_.description["array_task_id"].is_null() &&
                 settings_.report->find("%j") == std::string::npos &&
                 settings_.report->find("%a") == std::string::npos) {
@@ -136,9 +136,9 @@ class Supervisor {
     bool stage_in() {
         const auto destination =
             settings_.stage_out ? std::optional(expand(*settings_.stage_out)) : std::nullopt;
-        transfers_.emplace(orders_, job_, node_settings_.temporary_directory, run_name_,
+        transfers_.emplace(config_, job_, node_settings_.temporary_directory, run_name_,
                            destination);
-        orders_.tell(Orders::decisions,
+        config_.tell(StageConfig::decisions,
                      fmt::format("each node's directory is {}", transfers_->node_directory()));
         variables_[run_node_directory_variable] = transfers_->node_directory();
         if (work_.kind() == Work::Kind::srun)
@@ -154,13 +154,13 @@ class Supervisor {
             return run_command({.arguments = {"/bin/sh", "-c", "--", command},
                                 .timeout = settings_.stage_timeout,
                                 .capture_output = false},
-                               orders_, end_ == End::none ? OnStop::abandon : OnStop::carry_on);
+                               config_, end_ == End::none ? OnStop::abandon : OnStop::carry_on);
         });
     }
 
     template <class Body>
     bool take_step(const std::string& name, const Body& body) {
-        orders_.tell(Orders::steps, name + ": starting");
+        config_.tell(StageConfig::steps, name + ": starting");
         if (is_over_) {
             // This stands if Slurm kills the job first.
             report_.set_step(name, {Outcome::timeout, "the job was killed before this was done"});
@@ -174,7 +174,8 @@ class Supervisor {
             const bool is_fatal = name == "pre" || settings_.strict;
             say(fmt::format("{}: {}: {}", is_fatal ? "error" : "warning", name, result.message));
         } else {
-            orders_.tell(Orders::steps, fmt::format("{}: done in {:.2f} s", name, result.seconds));
+            config_.tell(StageConfig::steps,
+                         fmt::format("{}: done in {:.2f} s", name, result.seconds));
         }
         return !result.has_failed();
     }
@@ -295,8 +296,8 @@ class Supervisor {
 
     Work& work_;
     std::uint32_t id_;
-    const Orders& orders_;
-    const Settings& settings_;
+    const StageConfig& config_;
+    const RunOptions& settings_;
     std::string run_name_ = name_of_run(id_, token_of_run());
     ProcessEnvironment environment_;
     ReportFile report_;
@@ -313,8 +314,8 @@ class Supervisor {
 
 }  // namespace
 
-int supervise(Work& work, std::uint32_t job, const Orders& orders) {
-    return Supervisor(work, job, orders).run();
+int supervise(Work& work, std::uint32_t job, const StageConfig& config) {
+    return Supervisor(work, job, config).run();
 }
 
 }  // namespace slurmgate::benchmark

@@ -10,6 +10,6 @@ namespace slurmgate::benchmark {
 
 /// Does all that belongs to the job as a whole: the report, staging and the pre hook, then the
 /// work, then the post hook and stage-out. Returns the wait status that the job should end with.
-int supervise(Work& work, std::uint32_t job, const Orders& orders);
+int supervise(Work& work, std::uint32_t job, const StageConfig& config);
 
 }  // namespace slurmgate::benchmark

@@ -44,14 +44,15 @@ void add(StepResult& sum, const StepResult& part) {
 
 }  // namespace
 
-Transfers::Transfers(const Orders& orders, JobRecord job, const std::string& temporary_directory,
-                     const std::string& run, const std::optional<std::string>& destination)
-    : orders_(orders),
+Transfers::Transfers(const StageConfig& config, JobRecord job,
+                     const std::string& temporary_directory, const std::string& run,
+                     const std::optional<std::string>& destination)
+    : config_(config),
       job_(std::move(job)),
       pattern_(node_directory_pattern(temporary_directory, run)),
       destination_(destination.value_or(no_stage_out)),
       program_(fs::read_symlink("/proc/self/exe")) {
-    if (orders.settings.stage_in.empty()) return;
+    if (config.settings.stage_in.empty()) return;
     const bool differs_by_node = temporary_directory.find('%') != std::string::npos;
     inbox_ = fmt::format("{}/{}.inbox", differs_by_node ? "/tmp" : temporary_directory, run);
 }
@@ -61,8 +62,8 @@ StepResult Transfers::stage_in() const {
     StepResult result = on_each_node("create", {inbox_}, watch);
     // Nothing is sent to an inbox that may be someone else's.
     if (result.has_failed() || inbox_.empty()) return result;
-    Names arguments{inbox_};
-    const Names& sources = orders_.settings.stage_in;
+    Arguments arguments{inbox_};
+    const Names& sources = config_.settings.stage_in;
     for (std::size_t index = 0; index < sources.size(); ++index) {
         const StepResult sent = broadcast(sources[index], index, watch);
         arguments.push_back(sent.has_failed() ? "" : staged_name(sources[index]));
@@ -83,7 +84,7 @@ StepResult Transfers::stage_out() const {
 StepResult Transfers::stage_out_without_steps(const std::string& this_node) const {
     StepResult result = StepResult::failed("Slurm allows no step once the job has ended");
     if (!this_node.empty()) {
-        const auto cleared = NodeDirectory(pattern_, this_node).clear(destination_, orders_);
+        const auto cleared = NodeDirectory(pattern_, this_node).clear(destination_, config_);
         if (!cleared) add(result, StepResult::failed(cleared.error()));
         if (is_private_directory(inbox_)) remove_tree(inbox_);
     }
@@ -114,27 +115,27 @@ StepResult Transfers::check_arrivals(StepResult attempt) const {
     return attempt;
 }
 
-StepResult Transfers::on_each_node(const char* action, const Names& arguments,
+StepResult Transfers::on_each_node(const char* action, const Arguments& arguments,
                                    const Stopwatch& watch) const {
     StepResult result;
     for (std::size_t group = 0; group < job_.components.size(); ++group) {
         const auto nodes = job_.components[group].nodes.size();
-        Names command{"srun",
-                      fmt::format("--jobid={}", job_.components.front().id),
-                      fmt::format("--nodes={}", nodes),
-                      fmt::format("--ntasks={}", nodes),
-                      "--ntasks-per-node=1",
-                      "--overlap",
-                      "--cpu-bind=none",
-                      "--mpi=none",
-                      "--quiet",
-                      "--kill-on-bad-exit=0",
-                      "--wait=0",
-                      "--chdir=/",
-                      "--job-name=slurmgate-stage"};
+        Arguments command{"srun",
+                          fmt::format("--jobid={}", job_.components.front().id),
+                          fmt::format("--nodes={}", nodes),
+                          fmt::format("--ntasks={}", nodes),
+                          "--ntasks-per-node=1",
+                          "--overlap",
+                          "--cpu-bind=none",
+                          "--mpi=none",
+                          "--quiet",
+                          "--kill-on-bad-exit=0",
+                          "--wait=0",
+                          "--chdir=/",
+                          "--job-name=slurmgate-stage"};
         if (job_.components.size() > 1) command.push_back(fmt::format("--het-group={}", group));
         command.insert(command.end(), {program_, action, pattern_,
-                                       std::to_string(orders_.settings.stage_timeout.count())});
+                                       std::to_string(config_.settings.stage_timeout.count())});
         command.insert(command.end(), arguments.begin(), arguments.end());
         add(result, run_tool(std::move(command), watch));
     }
@@ -155,14 +156,14 @@ StepResult Transfers::broadcast(const std::string& source, std::size_t index,
     if (!is_directory && !fs::is_regular_file(status))
         return StepResult::failed(fmt::format("{} is neither a file nor a directory", source));
     if (is_directory) {
-        orders_.tell(Orders::decisions,
+        config_.tell(StageConfig::decisions,
                      fmt::format("{} is a directory, and travels as one archive", source));
     }
     // The sbcast of Slurm 26.05 fails on an empty file.
     if (is_directory || fs::is_empty(file, error)) {
         if (const auto made = make_private_directory(workshop); !made)
             return StepResult::failed(made.error());
-        Names command{"tar", "-cf", workshop + "/archive", "--no-unquote", "-C"};
+        Arguments command{"tar", "-cf", workshop + "/archive", "--no-unquote", "-C"};
         if (is_directory) {
             command.insert(command.end(), {file, "."});
         } else {
@@ -182,12 +183,12 @@ StepResult Transfers::broadcast(const std::string& source, std::size_t index,
     return result;
 }
 
-StepResult Transfers::run_tool(Names arguments, const Stopwatch& watch) const {
+StepResult Transfers::run_tool(Arguments arguments, const Stopwatch& watch) const {
     const auto environment = environment_without_job();
     return run_command({.arguments = std::move(arguments),
-                        .timeout = watch.left_of(orders_.settings.stage_timeout),
+                        .timeout = watch.left_of(config_.settings.stage_timeout),
                         .environment = environment.data()},
-                       orders_);
+                       config_);
 }
 
 }  // namespace slurmgate::benchmark

@@ -14,7 +14,7 @@ namespace slurmgate::benchmark {
 class Transfers {
   public:
     /// `run` is unique to this run and hard to guess. `destination` is absent without stage-out.
-    Transfers(const Orders& orders, JobRecord job, const std::string& temporary_directory,
+    Transfers(const StageConfig& config, JobRecord job, const std::string& temporary_directory,
               const std::string& run, const std::optional<std::string>& destination);
 
     /// With `%n` for the node.
@@ -31,13 +31,13 @@ class Transfers {
     StepResult check_arrivals(StepResult attempt) const;
 
   private:
-    StepResult on_each_node(const char* action, const Names& arguments,
+    StepResult on_each_node(const char* action, const Arguments& arguments,
                             const Stopwatch& watch) const;
     StepResult broadcast(const std::string& source, std::size_t index,
                          const Stopwatch& watch) const;
-    StepResult run_tool(Names arguments, const Stopwatch& watch) const;
+    StepResult run_tool(Arguments arguments, const Stopwatch& watch) const;
 
-    const Orders& orders_;
+    const StageConfig& config_;
     JobRecord job_;
     std::string pattern_;
     std::string inbox_;

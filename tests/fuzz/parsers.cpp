@@ -24,8 +24,8 @@ struct ScratchDirectory {
     std::string path = fs::temp_directory_path() / "slurmgate-fuzz-XXXXXX";
 };
 
-Names pieces_of(std::string_view text, std::string_view separator) {
-    Names pieces;
+Strings pieces_of(std::string_view text, std::string_view separator) {
+    Strings pieces;
     for (auto end = text.find(separator); end != text.npos; end = text.find(separator)) {
         pieces.emplace_back(text.substr(0, end));
         text.remove_prefix(end + separator.size());
@@ -71,8 +71,8 @@ Names seeds_of(const std::string& target) {
     return seeds;
 }
 
-void require(bool holds, std::string_view property, std::string_view evidence) {
-    if (!holds) throw std::logic_error(fmt::format("not true: {}\n{}", property, evidence));
+void require(bool holds, std::string_view property, std::string_view call) {
+    if (!holds) throw std::logic_error(fmt::format("not true: {}\n{}", property, call));
 }
 
 void require_equal(std::string_view left, std::string_view right, std::string_view property) {
@@ -80,7 +80,7 @@ void require_equal(std::string_view left, std::string_view right, std::string_vi
 }
 
 Files files_in(std::string_view text, const std::string& first) {
-    const Names pieces = pieces_of(text, "\n--- ");
+    const Strings pieces = pieces_of(text, "\n--- ");
     Files files{{first, pieces.front()}};
     for (std::size_t index = 1; index < pieces.size(); ++index)
         files.insert(cut_at('\n', pieces[index]));

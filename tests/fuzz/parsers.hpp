@@ -30,7 +30,7 @@ void feed(std::string_view input);
 /// The inputs in `seeds/TARGET.txt`, where each starts with a line `=== PARSER`.
 Names seeds_of(const std::string& target);
 
-void require(bool holds, std::string_view property, std::string_view evidence = {});
+void require(bool holds, std::string_view property, std::string_view call = {});
 void require_equal(std::string_view left, std::string_view right, std::string_view property);
 
 /// A text's further files, each after a line `--- NAME`. What comes before them is named `first`.

@@ -57,9 +57,9 @@ void check_policy(std::string_view text) {
     for (const auto& account : policy->site.accounts)
         members[account.name] = names_of(account.users);
     check_records(policy->site, wanted_records(policy->site, members, 100, {}), {}, diagnostics);
-    const auto fragment = make_fragment(policy->site, {}, {}, {"/a", "/b"}, diagnostics);
-    require(partitions_in(fragment.text).size() == policy->site.all_partitions().size(),
-            "slurmgate.conf has a line for each partition and no more", fragment.text);
+    const auto generated = generate_conf(policy->site, {}, {}, {"/a", "/b"}, diagnostics);
+    require(partitions_in(generated.text).size() == policy->site.all_partitions().size(),
+            "slurmgate.conf has a line for each partition and no more", generated.text);
     check_wording(diagnostics);
 }
 
@@ -111,7 +111,7 @@ void check_template(std::string_view text) {
 
 // `ACTION KEY VALUE`.
 void check_edit(std::string_view text) {
-    const Names words = split(text, " ");
+    const Arguments words = split(text, " ");
     if (words.size() < 3) return;
     judge_by(fmt::format("[{{name: a, {}: {{{}: '@'}}}}]", words[0], words[1]),
              join({words.begin() + 2, words.end()}, " "));

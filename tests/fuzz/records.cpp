@@ -41,7 +41,7 @@ void replay(const Result<LogEntry>& entry) {
 void check_log_line(std::string_view text) { replay(read_log_entry(text)); }
 
 void check_sacct(std::string_view text) {
-    const Names lines = split(text, "\n");
+    const Strings lines = split(text, "\n");
     const auto columns = SacctColumns::from_header(lines.empty() ? "" : lines.front());
     if (!columns || !*columns) return;
     for (const auto& line : lines) replay((*columns)->read(line));
@@ -96,10 +96,10 @@ void check_slurm_conf(std::string_view text) {
     const auto nodes = conf.and_then(node_inventory);
     if (!nodes) return;
     Diagnostics diagnostics;
-    const auto fragment =
-        make_fragment(funds_policy().site, *conf, *nodes, {"/a", "/b"}, diagnostics);
+    const auto generated =
+        generate_conf(funds_policy().site, *conf, *nodes, {"/a", "/b"}, diagnostics);
     for (const auto& diagnostic : diagnostics.sorted()) diagnostic.render();
-    for (const auto& requirement : fragment.requirements) {
+    for (const auto& requirement : generated.requirements) {
         require(requirement.is_met_by(requirement.merged_with(conf->value(requirement.key))),
                 "a setting, once merged, needs no more", requirement.key);
     }
@@ -130,7 +130,7 @@ Parsers record_parsers() {
             {"slurm.conf", check_slurm_conf},
             {"plugstack.conf", check_plugstack},
             {"status", check_saved<LoadStatus>},
-            {"bundle", check_saved<Bundle>}};
+            {"archive", check_saved<PolicyArchive>}};
 }
 
 }  // namespace slurmgate::fuzz

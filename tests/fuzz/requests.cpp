@@ -66,16 +66,16 @@ void check_command(std::string_view text) {
 void check_pbs(std::string_view text) {
     Files files = files_in(text, "script");
     const Variables variables(files["variables"]);
-    const pbs::Evidence evidence{files["script"], files["command"], [&](std::string_view name) {
-                                     const auto found = variables.all.find(std::string(name));
-                                     return found == variables.all.end() ? nullptr
-                                                                         : found->second.c_str();
-                                 }};
+    const pbs::SbatchCall call{files["script"], files["command"], [&](std::string_view name) {
+                                   const auto found = variables.all.find(std::string(name));
+                                   return found == variables.all.end() ? nullptr
+                                                                       : found->second.c_str();
+                               }};
     Job job{.chdir = "/home/ana"};
-    pbs::translate(evidence, job);
+    pbs::translate(call, job);
     if (!job.pbs || !job.pbs->refusal.empty()) return;
     Job twice = job;
-    pbs::translate(evidence, twice);
+    pbs::translate(call, twice);
     require_equal(job_to_json(twice).compact(), job_to_json(job).compact(),
                   "translating again changes nothing");
 }
@@ -85,8 +85,9 @@ void check_benchmark(std::string_view text) {
     using namespace benchmark;
     Files files = files_in(text, "variables");
     Variables variables(files["variables"]);
-    Names problems;
-    const auto site = site_for_job(read_site(split(files["site"], " \n"), problems), variables);
+    Messages problems;
+    const auto site =
+        config_for_job(read_plugin_config(split(files["site"], " \n"), problems), variables);
     Request request = Request::from(variables);
     Request flags;
     for (const auto& [name, value] : variables_in(files["flags"])) {

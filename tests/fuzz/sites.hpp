@@ -63,7 +63,7 @@ struct Stand {
 inline Result<Submission> submission_of(std::string_view line,
                                         const std::string& script = "#!/bin/sh",
                                         const std::map<std::string, std::string>& variables = {}) {
-    return split_words(line).and_then([&](const Names& words) {
+    return split_words(line).and_then([&](const Arguments& words) {
         return parse_submission(
             {.words = words,
              .directory = "/home/ana",
@@ -77,7 +77,7 @@ inline Result<Submission> submission_of(std::string_view line,
 
 inline Result<Update> update_of(std::string_view line, const Job& old) {
     return split_words(line).and_then(
-        [&](const Names& words) { return parse_update(words, old, fixed_now, {}); });
+        [&](const Arguments& words) { return parse_update(words, old, fixed_now, {}); });
 }
 
 /// All that a decision says.

@@ -5,7 +5,7 @@
 #include "common/base/hostlist.hpp"
 #include "common/base/json.hpp"
 #include "common/base/shell.hpp"
-#include "common/benchmark/site.hpp"
+#include "common/benchmark/plugin_config.hpp"
 #include "common/job/canonical.hpp"
 #include "common/job/constraint.hpp"
 #include "common/job/option_values.hpp"
@@ -60,7 +60,7 @@ void check_hostlist(std::string_view text) {
 
 void check_gres(std::string_view text) {
     round_trip(text, parse_gres, [](const GresList& list) {
-        Names entries;
+        Strings entries;
         for (const auto& gres : list) entries.push_back("gres:" + to_text(gres));
         return join(entries, ",");
     });
@@ -104,9 +104,9 @@ void check_benchmark_value(std::string_view text) {
     round_trip(text, parse_paths, paths_text);
     require_equal(expand_pattern(replace_all(text, "%", "%%"), {{'j', "1"}}), text,
                   "%% keeps a pattern's text");
-    for (const auto& key : site_keys()) {
-        benchmark::Site site;
-        benchmark::Site again;
+    for (const auto& key : config_keys()) {
+        benchmark::PluginConfig site;
+        benchmark::PluginConfig again;
         if (!key.read(text, site) || key.is_repeatable || key.show(site).empty()) continue;
         require(key.read(key.show(site), again) && key.show(again) == key.show(site),
                 "a site's setting reads back the same", key.name);

@@ -18,30 +18,30 @@ void Report::add(std::string_view level, std::string_view topic, const std::stri
     if (!fix.empty()) invocation_.print("{:<20} fix: {}\n", "", printable(fix));
 }
 
-const ConfEntry* Patient::line(std::string_view key) const {
+const ConfEntry* Setup::line(std::string_view key) const {
     const auto* theirs = conf.find(key);
-    const auto* ours = fragment.find(key);
-    return ours == nullptr || (theirs != nullptr && theirs->follows_fragment) ? theirs : ours;
+    const auto* ours = generated.find(key);
+    return ours == nullptr || (theirs != nullptr && theirs->follows_generated) ? theirs : ours;
 }
 
-std::string Patient::configured(std::string_view key) const {
+std::string Setup::configured(std::string_view key) const {
     const auto* entry = line(key);
     return entry != nullptr ? entry->value : "";
 }
 
-std::string Patient::setting(std::string_view key) const {
+std::string Setup::setting(std::string_view key) const {
     if (!controller) return configured(key);
     const auto found = controller->settings.find(lower(key));
     if (found == controller->settings.end()) return configured(key);
     return found->second;
 }
 
-Names Patient::plugin_dirs() const {
+Names Setup::plugin_dirs() const {
     const auto dirs = configured("PluginDir");
     return split(dirs.empty() ? this_installation().slurm_plugin_dir : dirs, ":");
 }
 
-std::string Patient::find_plugin(const std::string& file) const {
+std::string Setup::find_plugin(const std::string& file) const {
     for (const auto& directory : plugin_dirs()) {
         auto path = fmt::format("{}/{}", directory, file);
         if (access(path.c_str(), F_OK) == 0) return path;
@@ -49,7 +49,7 @@ std::string Patient::find_plugin(const std::string& file) const {
     return {};
 }
 
-std::string Patient::where(std::string_view key) const {
+std::string Setup::where(std::string_view key) const {
     const auto* entry = line(key);
     return entry != nullptr ? "at " + entry->place.to_text() : "in slurm.conf";
 }

@@ -37,15 +37,15 @@ class Report {
     std::size_t problems_ = 0;
 };
 
-/// The installation under examination.
-struct Patient {
+/// The installation that is checked.
+struct Setup {
     std::string policy_path;
     /// Null if the file is missing or invalid.
     std::shared_ptr<const Policy> policy;
     std::string digest;
     SlurmConf conf;
     /// slurmgate.conf, if slurm.conf includes it.
-    SlurmConf fragment;
+    SlurmConf generated;
     /// libslurm would end the process otherwise.
     bool may_call_slurm = true;
     /// Absent if it does not answer.
@@ -64,14 +64,14 @@ struct Patient {
 };
 
 /// That every user can load it, and that it suits the running Slurm. Returns whether both hold.
-bool examine_plugin_file(const Patient& patient, const std::string& path, std::string_view topic,
-                         Report& report);
-void examine_job_submit(const Patient& patient, Report& report);
-void examine_plugstack(const Patient& patient, Report& report);
+bool check_plugin_file(const Setup& setup, const std::string& path, std::string_view topic,
+                       Report& report);
+void check_job_submit(const Setup& setup, Report& report);
+void check_plugstack(const Setup& setup, Report& report);
 /// These two need a policy.
-void examine_settings(const Patient& patient, Report& report);
-void examine_drift(const Patient& patient, Report& report);
+void check_settings(const Setup& setup, Report& report);
+void check_drift(const Setup& setup, Report& report);
 /// `list` is a host list, or `all`. Fails if it names a node that the cluster lacks.
-Result<> examine_nodes(const std::string& list, Report& report);
+Result<> check_nodes(const std::string& list, Report& report);
 
 }  // namespace slurmgate::doctor

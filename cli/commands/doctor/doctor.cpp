@@ -17,8 +17,8 @@
 namespace slurmgate {
 namespace {
 
-using doctor::Patient;
 using doctor::Report;
+using doctor::Setup;
 
 class DigestedSources : public DiskSources {
   public:
@@ -31,12 +31,12 @@ class DigestedSources : public DiskSources {
     std::map<std::string, std::string> files;
 };
 
-void examine_policy(Patient& patient, Report& report) {
+void check_policy(Setup& setup, Report& report) {
     constexpr std::string_view topic = "policy";
     DigestedSources sources;
     Diagnostics diagnostics;
-    patient.policy = load_policy(patient.policy_path, sources, diagnostics);
-    patient.digest = digest_of(sources.files);
+    setup.policy = load_policy(setup.policy_path, sources, diagnostics);
+    setup.digest = digest_of(sources.files);
     for (const auto& diagnostic : diagnostics.sorted()) {
         if (diagnostic.severity == Severity::warning) {
             report.note(topic, diagnostic.summary());
@@ -46,36 +46,34 @@ void examine_policy(Patient& patient, Report& report) {
                                                  : "correct it; 'slurmgate check' shows the line");
         }
     }
-    if (!patient.policy) {
+    if (!setup.policy) {
         report.note(topic, "without a valid policy, neither settings nor drift are examined");
-    } else if (const auto trusted = check_trusted_by_controller(patient.policy->files); !trusted) {
+    } else if (const auto trusted = check_trusted_by_controller(setup.policy->files); !trusted) {
         report.problem(topic, trusted.error(),
                        "do that, since the plugin loads only trusted files");
     } else {
-        report.ok(topic,
-                  fmt::format("{} is valid (digest {})", patient.policy_path, patient.digest));
+        report.ok(topic, fmt::format("{} is valid (digest {})", setup.policy_path, setup.digest));
     }
 }
 
-void read_fragment(Patient& patient, Report& report) {
-    if (!patient.conf.fragment_includes.empty()) {
-        auto fragment = read_slurm_conf(beside_slurm_conf(fragment_name));
-        if (fragment) {
-            patient.fragment = std::move(*fragment);
+void read_generated_conf(Setup& setup, Report& report) {
+    if (!setup.conf.generated_includes.empty()) {
+        auto generated = read_slurm_conf(beside_slurm_conf(generated_conf_name));
+        if (generated) {
+            setup.generated = std::move(*generated);
         } else {
-            patient.may_call_slurm = false;
-            report.problem("slurm.conf", "no Slurm program starts: " + fragment.error(),
+            setup.may_call_slurm = false;
+            report.problem("slurm.conf", "no Slurm program starts: " + generated.error(),
                            "run: slurmgate apply");
         }
     }
-    for (const auto& directory : patient.plugin_dirs()) {
+    for (const auto& directory : setup.plugin_dirs()) {
         if (access(directory.c_str(), F_OK) == 0) continue;
-        patient.may_call_slurm = false;
+        setup.may_call_slurm = false;
         report.problem(
             "slurm.conf",
             fmt::format("no Slurm program starts: PluginDir names {}, which is missing", directory),
-            "install slurmgate on this machine, or correct PluginDir " +
-                patient.where("PluginDir"));
+            "install slurmgate on this machine, or correct PluginDir " + setup.where("PluginDir"));
     }
 }
 
@@ -86,9 +84,9 @@ Result<RunningController> ask_controller(const SlurmConf& conf) {
     return running_controller();
 }
 
-void examine_controller(Patient& patient, Report& report) {
-    if (!patient.may_call_slurm) return;
-    auto controller = ask_controller(patient.conf);
+void check_controller(Setup& setup, Report& report) {
+    if (!setup.may_call_slurm) return;
+    auto controller = ask_controller(setup.conf);
     if (!controller) {
         report.problem("slurmctld",
                        fmt::format("it does not answer ({}), so only the files are examined",
@@ -96,9 +94,9 @@ void examine_controller(Patient& patient, Report& report) {
                        "start slurmctld, or see its log");
         return;
     }
-    patient.controller = std::move(*controller);
-    report.ok("slurmctld", fmt::format("Slurm {}, up since {}", patient.setting("SLURM_VERSION"),
-                                       TimeZone().to_text(patient.controller->booted)));
+    setup.controller = std::move(*controller);
+    report.ok("slurmctld", fmt::format("Slurm {}, up since {}", setup.setting("SLURM_VERSION"),
+                                       TimeZone().to_text(setup.controller->booted)));
 }
 
 Result<Exit> examine(Invocation& invocation) {
@@ -109,20 +107,20 @@ Result<Exit> examine(Invocation& invocation) {
     auto conf = read_slurm_conf(slurm_conf_path());
     if (!conf) return failure("{}; set SLURM_CONF to your cluster's slurm.conf", conf.error());
 
-    Patient patient{.policy_path = invocation.policy_path, .conf = std::move(*conf)};
+    Setup setup{.policy_path = invocation.policy_path, .conf = std::move(*conf)};
     Report report(invocation);
-    examine_policy(patient, report);
-    read_fragment(patient, report);
-    examine_controller(patient, report);
-    examine_job_submit(patient, report);
-    examine_plugstack(patient, report);
-    if (patient.policy) {
-        examine_settings(patient, report);
-        examine_drift(patient, report);
+    check_policy(setup, report);
+    read_generated_conf(setup, report);
+    check_controller(setup, report);
+    check_job_submit(setup, report);
+    check_plugstack(setup, report);
+    if (setup.policy) {
+        check_settings(setup, report);
+        check_drift(setup, report);
     }
-    if (nodes && !patient.controller) report.note("nodes", "no job can run without slurmctld");
-    if (nodes && patient.controller) {
-        if (const auto done = examine_nodes(*nodes, report); !done)
+    if (nodes && !setup.controller) report.note("nodes", "no job can run without slurmctld");
+    if (nodes && setup.controller) {
+        if (const auto done = check_nodes(*nodes, report); !done)
             return tl::make_unexpected(done.error());
     }
 

@@ -17,7 +17,7 @@ namespace {
 
 constexpr const char* run_apply = "run: slurmgate apply";
 
-void report_drift(std::string_view topic, const Names& drift, const std::string& fix,
+void report_drift(std::string_view topic, const Messages& drift, const std::string& fix,
                   Report& report) {
     constexpr std::size_t most_shown = 20;
     if (drift.empty()) report.ok(topic, "no drift from the policy");
@@ -41,39 +41,40 @@ void report_errors(std::string_view topic, const Diagnostics& diagnostics, Repor
 }
 
 /// Returns whether slurmctld reads the lines that the policy needs.
-bool examine_file(const Patient& patient, const Fragment& fragment, Report& report) {
+bool check_file(const Setup& setup, const GeneratedConf& generated, Report& report) {
     constexpr std::string_view topic = "conf";
-    if (patient.conf.fragment_includes.empty()) {
-        if (lines_only_in(fragment.text, "").empty()) return true;
-        report.problem(topic,
-                       fmt::format("{} does not include {}", slurm_conf_path(), fragment_name),
-                       fmt::format("run 'slurmgate apply', and end slurm.conf with: Include {}",
-                                   fragment_name));
+    if (setup.conf.generated_includes.empty()) {
+        if (lines_only_in(generated.text, "").empty()) return true;
+        report.problem(
+            topic, fmt::format("{} does not include {}", slurm_conf_path(), generated_conf_name),
+            fmt::format("run 'slurmgate apply', and end slurm.conf with: Include {}",
+                        generated_conf_name));
         return false;
     }
-    const auto present = read_file(beside_slurm_conf(fragment_name), max_file_size).value_or("");
-    Names drift;
-    for (const auto& line : lines_only_in(fragment.text, present))
-        drift.push_back(fmt::format("{} lacks: {}", fragment_name, line));
-    for (const auto& line : lines_only_in(present, fragment.text))
-        drift.push_back(fmt::format("{} should not have: {}", fragment_name, line));
-    if (!drift.empty() || patient.conf.fragment_includes.size() == 1)
+    const auto present =
+        read_file(beside_slurm_conf(generated_conf_name), max_file_size).value_or("");
+    Messages drift;
+    for (const auto& line : lines_only_in(generated.text, present))
+        drift.push_back(fmt::format("{} lacks: {}", generated_conf_name, line));
+    for (const auto& line : lines_only_in(present, generated.text))
+        drift.push_back(fmt::format("{} should not have: {}", generated_conf_name, line));
+    if (!drift.empty() || setup.conf.generated_includes.size() == 1)
         report_drift(topic, drift, run_apply, report);
     return drift.empty();
 }
 
-void examine_partitions(const Fragment& fragment, bool is_in_file, Report& report) {
+void check_partitions(const GeneratedConf& generated, bool is_in_file, Report& report) {
     constexpr std::string_view topic = "partitions";
     const auto running = running_partitions();
     if (!running) {
         report.problem(topic, running.error(), "see slurmctld's log");
         return;
     }
-    report_drift(topic, partition_drift(fragment.partitions, *running),
+    report_drift(topic, partition_drift(generated.partitions, *running),
                  is_in_file ? "run: scontrol reconfigure" : run_apply, report);
 }
 
-void examine_reservations(const Policy& policy, Report& report) {
+void check_reservations(const Policy& policy, Report& report) {
     constexpr std::string_view topic = "reservations";
     const auto changes =
         compare_reservations(policy.site.schedule, policy.settings.timezone, false);
@@ -81,16 +82,16 @@ void examine_reservations(const Policy& policy, Report& report) {
         report.problem(topic, changes.error(), "see slurmctld's log");
         return;
     }
-    Names drift;
+    Messages drift;
     for (const auto& change : *changes) drift.push_back("not applied: " + change.to_text());
     report_drift(topic, drift, run_apply, report);
 }
 
-void examine_database(const Patient& patient, Count cluster_cpus, Report& report) {
+void check_database(const Setup& setup, Count cluster_cpus, Report& report) {
     constexpr std::string_view topic = "database";
     Diagnostics diagnostics;
     const auto database =
-        Reconciler::compare(patient.policy->site, patient.conf, cluster_cpus, diagnostics);
+        Reconciler::compare(setup.policy->site, setup.conf, cluster_cpus, diagnostics);
     report_errors(topic, diagnostics, report);
     if (!database) {
         report.problem(
@@ -98,7 +99,7 @@ void examine_database(const Patient& patient, Count cluster_cpus, Report& report
             "see that slurmdbd runs, and that slurm.conf's AccountingStorage lines name it");
         return;
     }
-    Names drift;
+    Messages drift;
     if (!database->new_cluster().empty()) drift.push_back("+ cluster " + database->new_cluster());
     for (const auto& change : database->changes()) drift.push_back(change.to_text());
     for (auto& line : drift) line.insert(0, "not applied: ");
@@ -107,23 +108,23 @@ void examine_database(const Patient& patient, Count cluster_cpus, Report& report
 
 }  // namespace
 
-void examine_drift(const Patient& patient, Report& report) {
-    const Site& site = patient.policy->site;
-    const auto nodes = node_inventory(patient.conf);
+void check_drift(const Setup& setup, Report& report) {
+    const Site& site = setup.policy->site;
+    const auto nodes = node_inventory(setup.conf);
     if (!nodes) {
         report.problem("slurm.conf", nodes.error(), "correct that line");
         return;
     }
     Diagnostics diagnostics;
-    const auto fragment =
-        make_fragment(site, patient.conf, *nodes, this_installation(), diagnostics);
+    const auto generated =
+        generate_conf(site, setup.conf, *nodes, this_installation(), diagnostics);
     report_errors("conf", diagnostics, report);
-    const bool is_in_file = examine_file(patient, fragment, report);
-    if (patient.controller && !fragment.partitions.empty())
-        examine_partitions(fragment, is_in_file, report);
-    if (patient.controller && !site.schedule.empty()) examine_reservations(*patient.policy, report);
-    if (patient.may_call_slurm && (declares_records(site) || !fragment.qos.empty()))
-        examine_database(patient, nodes->cpus, report);
+    const bool is_in_file = check_file(setup, generated, report);
+    if (setup.controller && !generated.partitions.empty())
+        check_partitions(generated, is_in_file, report);
+    if (setup.controller && !site.schedule.empty()) check_reservations(*setup.policy, report);
+    if (setup.may_call_slurm && (declares_records(site) || !generated.qos.empty()))
+        check_database(setup, nodes->cpus, report);
 }
 
 }  // namespace slurmgate::doctor

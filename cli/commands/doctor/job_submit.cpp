@@ -22,20 +22,20 @@ Names plugins_in(const std::string& setting) {
     return split(replace_all(setting, "job_submit/", ""));
 }
 
-void examine_order(const Patient& patient, Report& report) {
+void check_order(const Setup& setup, Report& report) {
     // An audit goes first, to see requests as they were typed.
-    if (patient.policy && patient.policy->settings.mode == Mode::audit) return;
-    const auto plugins = plugins_in(patient.setting("JobSubmitPlugins"));
+    if (setup.policy && setup.policy->settings.mode == Mode::audit) return;
+    const auto plugins = plugins_in(setup.setting("JobSubmitPlugins"));
     const auto ours = std::find(plugins.rbegin(), plugins.rend(), "slurmgate").base();
     if (ours == plugins.begin() || ours == plugins.end()) return;
-    report.problem(job_submit_topic,
-                   fmt::format("{} runs after slurmgate, and can undo what the policy decided",
-                               join(Names(ours, plugins.end()))),
-                   fmt::format("put slurmgate last in JobSubmitPlugins {}",
-                               patient.where("JobSubmitPlugins")));
+    report.problem(
+        job_submit_topic,
+        fmt::format("{} runs after slurmgate, and can undo what the policy decided",
+                    join(Names(ours, plugins.end()))),
+        fmt::format("put slurmgate last in JobSubmitPlugins {}", setup.where("JobSubmitPlugins")));
 }
 
-void examine_audit(const Policy& policy, Report& report) {
+void check_audit(const Policy& policy, Report& report) {
     if (policy.settings.mode == Mode::audit)
         report.note(job_submit_topic,
                     "the policy is in audit mode, so it changes and refuses no job");
@@ -55,9 +55,8 @@ void examine_audit(const Policy& policy, Report& report) {
 }
 
 /// Returns the state, as --json names it.
-const char* examine_policy_in_force(const Patient& patient, const LoadStatus& status,
-                                    Report& report) {
-    const TimeZone zone = patient.policy ? patient.policy->settings.timezone : TimeZone();
+const char* check_policy_in_force(const Setup& setup, const LoadStatus& status, Report& report) {
+    const TimeZone zone = setup.policy ? setup.policy->settings.timezone : TimeZone();
     const auto which =
         fmt::format("digest {}, loaded {}", status.digest, zone.to_text(status.loaded));
     const auto correct =
@@ -77,30 +76,29 @@ const char* examine_policy_in_force(const Patient& patient, const LoadStatus& st
     }
     const auto loaded = fmt::format("loaded, with {} ({})", status.policy_path, which);
     std::error_code missing;
-    if (status.digest == patient.digest) {
+    if (status.digest == setup.digest) {
         report.ok(job_submit_topic, loaded + ", which is the file on disk");
     } else {
-        report.problem(
-            job_submit_topic,
-            fmt::format("{}, which differs from {} on disk", loaded, patient.policy_path),
-            std::filesystem::equivalent(patient.policy_path, status.policy_path, missing)
-                ? "an edit takes up to 3 seconds; if this stays, see slurmctld's log"
-                : "run: slurmgate install " + patient.policy_path);
+        report.problem(job_submit_topic,
+                       fmt::format("{}, which differs from {} on disk", loaded, setup.policy_path),
+                       std::filesystem::equivalent(setup.policy_path, status.policy_path, missing)
+                           ? "an edit takes up to 3 seconds; if this stays, see slurmctld's log"
+                           : "run: slurmgate install " + setup.policy_path);
     }
     return "loaded";
 }
 
 /// Returns the members of `controller` for --json.
-Json examine_status(const Patient& patient, const RunningController& controller, Report& report) {
+Json check_status(const Setup& setup, const RunningController& controller, Report& report) {
     const auto state = [](const char* name) { return Json::object({{"state", name}}); };
-    if (!contains(plugins_in(patient.setting("JobSubmitPlugins")), "slurmgate")) {
+    if (!contains(plugins_in(setup.setting("JobSubmitPlugins")), "slurmgate")) {
         report.problem(job_submit_topic, "not loaded, so no job is judged",
-                       contains(plugins_in(patient.configured("JobSubmitPlugins")), "slurmgate")
+                       contains(plugins_in(setup.configured("JobSubmitPlugins")), "slurmgate")
                            ? "restart slurmctld"
                            : "add slurmgate to JobSubmitPlugins, as 'slurmgate apply' does");
         return state("not_loaded");
     }
-    const auto directory = patient.setting("StateSaveLocation");
+    const auto directory = setup.setting("StateSaveLocation");
     // Slurm's own file tells the real directory from an empty one on another machine.
     if (access((directory + "/clustername").c_str(), F_OK) != 0) {
         report.note(
@@ -127,19 +125,19 @@ Json examine_status(const Patient& patient, const RunningController& controller,
                        "install one version on all machines, then restart slurmctld");
     }
     const bool has_policy = !status->digest.empty();
-    return state(examine_policy_in_force(patient, *status, report))
+    return state(check_policy_in_force(setup, *status, report))
         .set("policy", status->policy_path)
         .set("digest", has_policy ? Json(status->digest) : Json())
         .set("loaded", has_policy ? Json(status->loaded.time_since_epoch().count()) : Json())
         .set("error", status->error.empty() ? Json() : Json(status->error))
-        .set("matches_disk", has_policy && status->digest == patient.digest);
+        .set("matches_disk", has_policy && status->digest == setup.digest);
 }
 
 }  // namespace
 
-void examine_job_submit(const Patient& patient, Report& report) {
-    if (const auto path = patient.find_plugin(Installation::job_submit_plugin); !path.empty()) {
-        examine_plugin_file(patient, path, job_submit_topic, report);
+void check_job_submit(const Setup& setup, Report& report) {
+    if (const auto path = setup.find_plugin(Installation::job_submit_plugin); !path.empty()) {
+        check_plugin_file(setup, path, job_submit_topic, report);
     } else {
         report.problem(
             job_submit_topic,
@@ -147,13 +145,12 @@ void examine_job_submit(const Patient& patient, Report& report) {
                         Installation::job_submit_plugin),
             fmt::format(
                 "on the controller, install slurmgate-controller and add {} to PluginDir {}",
-                this_installation().plugin_dir, patient.where("PluginDir")));
+                this_installation().plugin_dir, setup.where("PluginDir")));
     }
-    report.set("controller", patient.controller
-                                 ? examine_status(patient, *patient.controller, report)
-                                 : Json::object({{"state", "down"}}));
-    examine_order(patient, report);
-    if (patient.policy) examine_audit(*patient.policy, report);
+    report.set("controller", setup.controller ? check_status(setup, *setup.controller, report)
+                                              : Json::object({{"state", "down"}}));
+    check_order(setup, report);
+    if (setup.policy) check_audit(*setup.policy, report);
 }
 
 }  // namespace slurmgate::doctor

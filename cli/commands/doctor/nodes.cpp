@@ -38,19 +38,19 @@ Result<bool> run_job(const std::string& node, const PartitionFacts& partition) {
     Size memory{64};
     for (const auto& group : partition.nodes) memory = std::min(memory, group.memory);
     // --export hands the option to the node alone: only slurmstepd's plugin can answer it.
-    Names arguments{"srun",
-                    "--job-name=slurmgate-doctor",
-                    "--nodes=1",
-                    "--ntasks=1",
-                    "--time=1",
-                    "--mem=" + to_text(memory),
-                    "--chdir=/",
-                    "--mpi=none",
-                    "--quiet",
-                    "--nodelist=" + node,
-                    "--partition=" + partition.name,
-                    fmt::format("--immediate={}", patience_for_start.count()),
-                    "--export=SLURM_BENCHMARK_MPI_INIT_TIMEOUT=4321"};
+    Arguments arguments{"srun",
+                        "--job-name=slurmgate-doctor",
+                        "--nodes=1",
+                        "--ntasks=1",
+                        "--time=1",
+                        "--mem=" + to_text(memory),
+                        "--chdir=/",
+                        "--mpi=none",
+                        "--quiet",
+                        "--nodelist=" + node,
+                        "--partition=" + partition.name,
+                        fmt::format("--immediate={}", patience_for_start.count()),
+                        "--export=SLURM_BENCHMARK_MPI_INIT_TIMEOUT=4321"};
     if (!partition.allow_qos.empty()) arguments.push_back("--qos=" + partition.allow_qos.front());
     arguments.emplace_back("/usr/bin/env");
     return run_process(
@@ -106,7 +106,7 @@ void report_on(const std::vector<Probe>& probes, Report& report) {
 
 }  // namespace
 
-Result<> examine_nodes(const std::string& list, Report& report) {
+Result<> check_nodes(const std::string& list, Report& report) {
     const auto facts = live_facts("root", Names());
     if (!facts) return tl::make_unexpected(facts.error());
     std::map<std::string, const PartitionFacts*> homes;

@@ -53,8 +53,8 @@ std::optional<std::uint32_t> plugin_version_in(std::string_view bytes) try {
 
 }  // namespace
 
-bool examine_plugin_file(const Patient& patient, const std::string& path, std::string_view topic,
-                         Report& report) {
+bool check_plugin_file(const Setup& setup, const std::string& path, std::string_view topic,
+                       Report& report) {
     const std::filesystem::path file(path);
     const auto bytes =
         Installation{.plugin_dir = file.parent_path()}.check_plugin(file.filename()).and_then([&] {
@@ -76,7 +76,7 @@ bool examine_plugin_file(const Patient& patient, const std::string& path, std::s
     }
     const auto release = fmt::format("{}.{:02}.", *version >> 16U, (*version >> 8U) & 0xffU);
     const auto built_for = release + std::to_string(*version & 0xffU);
-    const auto running = patient.controller ? patient.setting("SLURM_VERSION") : built_for_slurm();
+    const auto running = setup.controller ? setup.setting("SLURM_VERSION") : built_for_slurm();
     // Only a SPANK plugin may be of another maintenance release. A build may add to the number.
     const bool is_spank = file.filename() != Installation::job_submit_plugin;
     if (is_spank ? running.starts_with(release)

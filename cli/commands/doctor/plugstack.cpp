@@ -5,7 +5,7 @@
 #include "cli/commands/doctor/checks.hpp"
 #include "cli/slurm/installation.hpp"
 #include "cli/slurm/plugstack.hpp"
-#include "common/benchmark/site.hpp"
+#include "common/benchmark/plugin_config.hpp"
 #include "common/policy/policy.hpp"
 
 namespace slurmgate::doctor {
@@ -13,12 +13,12 @@ namespace {
 
 constexpr std::string_view spank_topic = "spank";
 
-void compare_with_policy(const benchmark::Site& in_force, const Names& arguments,
+void compare_with_policy(const benchmark::PluginConfig& in_force, const Arguments& arguments,
                          const std::string& file, Report& report) {
     Names checked_at_load;
-    const auto wanted = benchmark::read_site(arguments, checked_at_load);
+    const auto wanted = benchmark::read_plugin_config(arguments, checked_at_load);
     const auto or_unset = [](const std::string& text) { return text.empty() ? "unset" : text; };
-    for (const auto& key : benchmark::site_keys()) {
+    for (const auto& key : benchmark::config_keys()) {
         if (key.show(in_force) == key.show(wanted)) continue;
         report.problem(spank_topic,
                        fmt::format("{} is {} in {}, but {} in the policy", key.name,
@@ -28,15 +28,15 @@ void compare_with_policy(const benchmark::Site& in_force, const Names& arguments
 }
 
 /// The PBS plugin hides lines from sbatch, so it must be on just while the controller reads them.
-void examine_pbs_plugin(const Patient& patient, Report& report) {
-    const auto& settings = patient.policy->settings;
+void check_pbs_plugin(const Setup& setup, Report& report) {
+    const auto& settings = setup.policy->settings;
     const bool translates = settings.pbs && settings.mode == Mode::enforce;
-    const auto lines = lines_loading(Installation::pbs_plugin, patient.conf);
+    const auto lines = lines_loading(Installation::pbs_plugin, setup.conf);
     if (translates && lines.empty()) {
         report.problem(spank_topic,
                        fmt::format("{} has no line for {}, so sbatch fails on some #PBS lines, and "
                                    "jobs get no $PBS_NODEFILE",
-                                   plugstack_path(patient.conf), Installation::pbs_plugin),
+                                   plugstack_path(setup.conf), Installation::pbs_plugin),
                        "on every node, use the lines that 'slurmgate conf plugstack' prints");
     } else if (!translates && !lines.empty()) {
         report.problem(spank_topic,
@@ -50,10 +50,10 @@ void examine_pbs_plugin(const Patient& patient, Report& report) {
 
 }  // namespace
 
-void examine_plugstack(const Patient& patient, Report& report) {
-    if (patient.policy) examine_pbs_plugin(patient, report);
-    const auto path = plugstack_path(patient.conf);
-    const auto lines = lines_loading(Installation::spank_plugin, patient.conf);
+void check_plugstack(const Setup& setup, Report& report) {
+    if (setup.policy) check_pbs_plugin(setup, report);
+    const auto path = plugstack_path(setup.conf);
+    const auto lines = lines_loading(Installation::spank_plugin, setup.conf);
     if (lines.empty()) {
         report.problem(spank_topic,
                        fmt::format("{} has no line for {}, so there is no --benchmark", path,
@@ -71,18 +71,18 @@ void examine_plugstack(const Patient& patient, Report& report) {
     }
 
     const auto& [file, named, arguments] = lines.front();
-    Names mistakes;
-    const auto site = benchmark::read_site(arguments, mistakes);
-    if (patient.policy && patient.policy->benchmark)
-        compare_with_policy(site, *patient.policy->benchmark, file, report);
+    Messages mistakes;
+    const auto site = benchmark::read_plugin_config(arguments, mistakes);
+    if (setup.policy && setup.policy->benchmark)
+        compare_with_policy(site, *setup.policy->benchmark, file, report);
     for (const auto& mistake : mistakes)
         report.problem(spank_topic, mistake, "correct the line in " + file);
-    const auto plugin = named.starts_with('/') ? named : patient.find_plugin(named);
+    const auto plugin = named.starts_with('/') ? named : setup.find_plugin(named);
     if (plugin.empty()) {
         report.problem(
             spank_topic, fmt::format("{} is in no directory of PluginDir", named),
             fmt::format("in {}, use the line that 'slurmgate conf plugstack' prints", file));
-    } else if (examine_plugin_file(patient, plugin, spank_topic, report) && lines.size() == 1) {
+    } else if (check_plugin_file(setup, plugin, spank_topic, report) && lines.size() == 1) {
         report.ok(spank_topic, fmt::format("{} loads {} on this machine", file, plugin));
     }
 }

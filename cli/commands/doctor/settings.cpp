@@ -32,15 +32,15 @@ std::string spelled(const std::string& key, const std::string& value) {
     return value.empty() ? key + " is not set" : fmt::format("{}={}", key, value);
 }
 
-void examine_requirement(const Patient& patient, const Requirement& requirement, Report& report) {
+void check_requirement(const Setup& setup, const Requirement& requirement, Report& report) {
     const auto& key = requirement.key;
-    // It is examined with the plugin.
+    // It is checked with the plugin.
     if (key == "PluginDir") return;
-    const auto running = patient.setting(key);
-    const auto configured = patient.configured(key);
+    const auto running = setup.setting(key);
+    const auto configured = setup.configured(key);
     const bool is_met = requirement.is_met_by(running);
     const bool will_be_met = requirement.is_met_by(configured);
-    if ((is_met && will_be_met) || (key == "JobSubmitPlugins" && !is_met && patient.controller))
+    if ((is_met && will_be_met) || (key == "JobSubmitPlugins" && !is_met && setup.controller))
         return;
     if (will_be_met) {
         report.problem(
@@ -51,20 +51,20 @@ void examine_requirement(const Patient& patient, const Requirement& requirement,
             requirement.read_at_start ? "restart slurmctld" : "run: scontrol reconfigure");
         return;
     }
-    const auto* line = patient.line(key);
+    const auto* line = setup.line(key);
     const auto wanted = spelled(key, requirement.merged_with(configured));
     report.problem(
         settings_topic,
         fmt::format("{}, so {}{}", spelled(key, configured),
                     is_met ? "after slurmctld's next start " : "",
                     key == "JobSubmitPlugins" ? "no job is judged" : loss_without(requirement)),
-        line != nullptr && line->follows_fragment
-            ? fmt::format("set {} {}", wanted, patient.where(key))
+        line != nullptr && line->follows_generated
+            ? fmt::format("set {} {}", wanted, setup.where(key))
             : fmt::format("run 'slurmgate apply', which sets {}", wanted));
 }
 
-void examine_decay(const Patient& patient, Report& report) {
-    const auto half_life = patient.setting("PriorityDecayHalfLife");
+void check_decay(const Setup& setup, Report& report) {
+    const auto half_life = setup.setting("PriorityDecayHalfLife");
     if (half_life.empty() || half_life.find_first_not_of("0:-") != std::string::npos) {
         report.problem(
             settings_topic,
@@ -73,29 +73,29 @@ void examine_decay(const Patient& patient, Report& report) {
                 half_life.empty() ? "7-0, the default," : half_life),
             fmt::format("set PriorityDecayHalfLife=0 and PriorityUsageResetPeriod=NONE {}; "
                         "fairshare then never forgets",
-                        patient.where("PriorityDecayHalfLife")));
+                        setup.where("PriorityDecayHalfLife")));
     }
 }
 
 // Slurm resets even a QOS that has NoDecay.
-void examine_reset(const Patient& patient, Report& report) {
-    const auto period = patient.setting("PriorityUsageResetPeriod");
+void check_reset(const Setup& setup, Report& report) {
+    const auto period = setup.setting("PriorityUsageResetPeriod");
     if (period.empty() || lower(period) == "none") return;
     report.problem(
         settings_topic,
         fmt::format("PriorityUsageResetPeriod={} wipes what has been used of banks and budgets",
                     period),
-        "set PriorityUsageResetPeriod=NONE " + patient.where("PriorityUsageResetPeriod"));
+        "set PriorityUsageResetPeriod=NONE " + setup.where("PriorityUsageResetPeriod"));
 }
 
-void examine_fair_tree(const Patient& patient, Report& report) {
-    for (const auto& flag : split(patient.setting("PriorityFlags"))) {
+void check_fair_tree(const Setup& setup, Report& report) {
+    for (const auto& flag : split(setup.setting("PriorityFlags"))) {
         if (lower(flag) != "no_fair_tree" && lower(flag) != "depth_oblivious") continue;
         report.problem(
             settings_topic,
             fmt::format("PriorityFlags={} switches off Fair Tree, which 'separate_fairshare' needs",
                         flag),
-            fmt::format("remove {} {}", flag, patient.where("PriorityFlags")));
+            fmt::format("remove {} {}", flag, setup.where("PriorityFlags")));
     }
 }
 
@@ -112,18 +112,18 @@ bool governs(const std::vector<Rule>& rules, const FieldSet& memory) {
     });
 }
 
-void examine_memory(const Patient& patient, Report& report) {
+void check_memory(const Setup& setup, Report& report) {
     FieldSet memory;
     for (const char* name : {"mem", "mem_per_cpu", "mem_per_gpu", "mem_per_node"})
         memory.set(field_named(name).index);
-    const auto parameters = patient.setting("SelectTypeParameters");
+    const auto parameters = setup.setting("SelectTypeParameters");
     if (lower(parameters).find("memory") != std::string::npos) return;
     const auto message =
         fmt::format("{}, so memory is not scheduled, and jobs are not held to what they ask for",
                     spelled("SelectTypeParameters", parameters));
     const auto fix = fmt::format("set SelectTypeParameters=CR_Core_Memory, or its like, {}",
-                                 patient.where("SelectTypeParameters"));
-    const Rulebook& book = *patient.policy->rulebook;
+                                 setup.where("SelectTypeParameters"));
+    const Rulebook& book = *setup.policy->rulebook;
     if (governs(book.rules, memory)) {
         report.problem(settings_topic, message, fix);
     } else if ((book.reads & memory).any()) {
@@ -133,18 +133,19 @@ void examine_memory(const Patient& patient, Report& report) {
 
 }  // namespace
 
-void examine_settings(const Patient& patient, Report& report) {
+void check_settings(const Setup& setup, Report& report) {
     const auto problems_before = report.problems();
-    const Policy& policy = *patient.policy;
+    const Policy& policy = *setup.policy;
     // Against an empty slurm.conf, no requirement is given up for a line of the site's.
     Diagnostics beside_the_point;
-    const auto fragment = make_fragment(policy.site, {}, {}, this_installation(), beside_the_point);
-    for (const auto& requirement : fragment.requirements)
-        examine_requirement(patient, requirement, report);
-    if (policy.index->has_budgets()) examine_decay(patient, report);
-    if (policy.index->has_funds()) examine_reset(patient, report);
-    if (policy.index->has_fairshare_trees()) examine_fair_tree(patient, report);
-    examine_memory(patient, report);
+    const auto generated =
+        generate_conf(policy.site, {}, {}, this_installation(), beside_the_point);
+    for (const auto& requirement : generated.requirements)
+        check_requirement(setup, requirement, report);
+    if (policy.index->has_budgets()) check_decay(setup, report);
+    if (policy.index->has_funds()) check_reset(setup, report);
+    if (policy.index->has_fairshare_trees()) check_fair_tree(setup, report);
+    check_memory(setup, report);
     if (report.problems() == problems_before)
         report.ok(settings_topic, "Slurm has the settings that the policy needs");
 }

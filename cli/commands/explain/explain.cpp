@@ -60,8 +60,8 @@ Result<Exit> explain(Invocation& invocation) {
     const auto loaded = invocation.load_policy();
     if (!loaded) return loaded.error();
     const Policy& policy = **loaded;
-    return with_subject_facts(
-        policy, invocation, [&](Facts& facts) { return explain_with(facts, policy, invocation); });
+    return with_chosen_facts(policy, invocation,
+                             [&](Facts& facts) { return explain_with(facts, policy, invocation); });
 }
 
 }  // namespace
@@ -69,7 +69,7 @@ Result<Exit> explain(Invocation& invocation) {
 Command explain_command() {
     return {.name = "explain",
             .help = "Show what the policy would do with a job, and why",
-            .parameters = subject_parameters(),
+            .parameters = facts_parameters(),
             .trailing = "sbatch|salloc|srun ARGS",
             .run = explain};
 }

@@ -10,7 +10,7 @@
 namespace slurmgate {
 namespace {
 
-std::string block(std::string_view title, const Names& lines) {
+std::string block(std::string_view title, const Strings& lines) {
     std::string text = lines.empty() ? "" : fmt::format("\n{}\n", title);
     for (const auto& line : lines) text += "  " + printable(line) + "\n";
     return text;
@@ -49,16 +49,16 @@ Explanation::Explanation(const Policy& policy, const Job& request, Facts& facts)
                      [&](const Fit& left, const Fit& right) { return order(left) < order(right); });
 }
 
-Names Explanation::messages() const {
-    Names lines = decision_.warnings;
+Messages Explanation::messages() const {
+    Strings lines = decision_.warnings;
     if (decision_.refusal) {
         for (auto& line : split(decision_.refusal->message, "\n")) lines.push_back(std::move(line));
     }
     return lines;
 }
 
-Names Explanation::trace_lines() const {
-    Names lines;
+Messages Explanation::trace_lines() const {
+    Strings lines;
     for (const auto& [rule, effects] : trace_.steps) {
         lines.push_back(fmt::format("{} ({}){}{}", rule->label, rule->place.to_text(),
                                     effects.empty() ? "" : ": ", join(effects, "; ")));
@@ -67,7 +67,7 @@ Names Explanation::trace_lines() const {
 }
 
 std::string Explanation::summary() const {
-    Names parts;
+    Strings parts;
     for (const std::string_view name :
          {"account", "partitions", "qos", "time", "nodes", "cores", "gpus", "mem_per_node"}) {
         const auto value = field_named(name).read(decision_.job, facts_);

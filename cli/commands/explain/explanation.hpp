@@ -19,8 +19,8 @@ class Explanation {
   private:
     using Fit = Trace::Candidate;
 
-    Names messages() const;
-    Names trace_lines() const;
+    Messages messages() const;
+    Messages trace_lines() const;
     std::string summary() const;
 
     const Policy& policy_;

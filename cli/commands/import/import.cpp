@@ -29,16 +29,16 @@ class ImportedText : public Sources {
 Result<ImportedPolicy> read_cluster() {
     const auto conf = read_slurm_conf(slurm_conf_path());
     if (!conf) return tl::make_unexpected(conf.error());
-    Result<Snapshot> snapshot;
+    Result<DatabaseContents> contents;
     if (conf->uses_slurmdbd()) {
-        snapshot = start_libslurm_with(*conf)
+        contents = start_libslurm_with(*conf)
                        .and_then([&] { return Database::connect(*conf); })
                        .and_then([](Database&& database) { return database.read(); });
     }
-    auto fragment = read_file(beside_slurm_conf(fragment_name), max_file_size).value_or("");
-    if (!fragment.starts_with(fragment_heading)) fragment.clear();
-    return snapshot.map(
-        [&](const Snapshot& records) { return import_policy(records, *conf, fragment); });
+    auto generated = read_file(beside_slurm_conf(generated_conf_name), max_file_size).value_or("");
+    if (!generated.starts_with(generated_conf_heading)) generated.clear();
+    return contents.map(
+        [&](const DatabaseContents& records) { return import_policy(records, *conf, generated); });
 }
 
 /// Loads and plans the text as the admin is about to, and reports what would not come out empty.

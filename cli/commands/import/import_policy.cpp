@@ -30,10 +30,10 @@ Fields take_funds(Values& values) {
 
 class Importer {
   public:
-    Importer(const Snapshot& snapshot, const SlurmConf& conf, const std::string& fragment)
-        : snapshot_(snapshot), records_(snapshot.records), fragment_(fragment) {
+    Importer(const DatabaseContents& contents, const SlurmConf& conf, const std::string& generated)
+        : contents_(contents), records_(contents.records), generated_(generated) {
         for (const auto& partition : site_partitions(conf)) note_partition(partition.line);
-        for (const auto& line : partition_lines_in(fragment)) note_partition(line);
+        for (const auto& line : partition_lines_in(generated)) note_partition(line);
         for (const auto& [id, values] : records_) {
             if (id.kind == Kind::account && id.name.starts_with("all_"))
                 note_tree(id.name.substr(4));
@@ -71,7 +71,7 @@ class Importer {
 
     void note_tree(const std::string& tree) {
         const auto top = RecordId::of_account(twin_name("all", tree));
-        if (fragment_.empty() || value_in(records_, top, setting::shares) != "0") return;
+        if (generated_.empty() || value_in(records_, top, setting::shares) != "0") return;
         for (const auto& [id, values] : records_) {
             if (id.kind != Kind::account || id.name == "root" || id.name.ends_with("_" + tree) ||
                 twins_.contains(id.name))
@@ -107,16 +107,16 @@ class Importer {
 
     /// Funds refuse jobs at submission, which a site's own GrpTRESMins should not start to do.
     bool has_funds() const {
-        const Names enforced = split(lower(fragment_setting("AccountingStorageEnforce")));
+        const Names enforced = split(lower(generated_setting("AccountingStorageEnforce")));
         return contains(enforced, "safe") || contains(enforced, "all");
     }
 
     /// What slurmgate.conf sets, or notes as set already; else "".
-    std::string fragment_setting(const std::string& key) const {
-        const auto at = fragment_.find(key + "=");
+    std::string generated_setting(const std::string& key) const {
+        const auto at = generated_.find(key + "=");
         if (at == std::string::npos) return {};
         const auto value = at + key.size() + 1;
-        return fragment_.substr(value, fragment_.find('\n', value) - value);
+        return generated_.substr(value, generated_.find('\n', value) - value);
     }
 
     bool can_name(const std::string& name, const std::string& what, std::string_view also = "") {
@@ -126,7 +126,7 @@ class Importer {
 
     void add_settings(const Values& values, SettingHolder holder, const std::string& what,
                       Fields& slurm) {
-        std::map<std::string, Names> items;
+        std::map<std::string, Strings> items;
         for (const auto& [key, value] : values) {
             const auto name = key.substr(0, key.find('/'));
             const auto part = key.substr(std::min(name.size() + 1, key.size()));
@@ -158,7 +158,7 @@ class Importer {
             Fields fields;
             const auto priority = take(values, setting::priority);
             fields.add("priority", priority.empty() && id.name == "normal" &&
-                                           !fragment_setting("PriorityWeightQOS").empty()
+                                           !generated_setting("PriorityWeightQOS").empty()
                                        ? "0"
                                        : priority);
             fields.add("max_time", time_text(take(values, setting::max_wall)));
@@ -232,7 +232,7 @@ class Importer {
             values.erase("default");
             const auto cap = RecordId::of_qos(Partition{.name = name}.cap_qos());
             const auto cores = value_in(records_, cap, setting::cores_per_user);
-            if (!fragment_.empty() && value_of(values, "qos") == cap.name && !cores.empty() &&
+            if (!generated_.empty() && value_of(values, "qos") == cap.name && !cores.empty() &&
                 records_.at(cap).size() == 1) {
                 fields.add("max_cores_per_user", cores);
                 generated_qos_.insert(take(values, "qos"));
@@ -249,7 +249,7 @@ class Importer {
                          [&](const auto& one) { return one.first == "own_" + account; });
         const auto bank_id = RecordId::of_qos("bank_" + account);
         if (found == partitions_.end() ||
-            fragment_.find("PartitionName=" + found->first + " ") == std::string::npos ||
+            generated_.find("PartitionName=" + found->first + " ") == std::string::npos ||
             value_of(found->second, "qos") != bank_id.name ||
             value_in(records_, bank_id, setting::no_decay).empty())
             return {};
@@ -323,7 +323,7 @@ class Importer {
                 continue;
             Fields fields;
             fields.add("parent", take(values, setting::parent));
-            if (!fragment_setting("PriorityWeightFairshare").empty())
+            if (!generated_setting("PriorityWeightFairshare").empty())
                 values.try_emplace(setting::shares, "1");
             if (value_of(values, setting::shares) != "parent")
                 fields.add("shares", take(values, setting::shares));
@@ -354,14 +354,14 @@ class Importer {
             if (key != setting::qos && key != setting::default_qos && key != setting::description)
                 omissions_.push_back(fmt::format("account root: {}={}", key, value));
         }
-        for (const auto& name : snapshot_.administrators) {
+        for (const auto& name : contents_.administrators) {
             if (name != "root") omissions_.push_back(fmt::format("user {}: AdminLevel", name));
         }
     }
 
-    const Snapshot& snapshot_;
+    const DatabaseContents& contents_;
     const Records& records_;
-    const std::string& fragment_;
+    const std::string& generated_;
     /// With keys in lower case.
     std::vector<std::pair<std::string, Values>> partitions_;
     std::map<std::string, std::map<std::string, std::vector<RecordId>>> members_;
@@ -373,7 +373,7 @@ class Importer {
     std::set<std::string> generated_qos_;
     std::set<std::string> seen_;
     Names qos_names_;
-    Names omissions_;
+    Messages omissions_;
 };
 
 }  // namespace
@@ -381,9 +381,9 @@ class Importer {
 
 namespace slurmgate {
 
-ImportedPolicy import_policy(const Snapshot& snapshot, const SlurmConf& conf,
-                             const std::string& fragment) {
-    return importing::Importer(snapshot, conf, fragment).run();
+ImportedPolicy import_policy(const DatabaseContents& contents, const SlurmConf& conf,
+                             const std::string& generated) {
+    return importing::Importer(contents, conf, generated).run();
 }
 
 }  // namespace slurmgate

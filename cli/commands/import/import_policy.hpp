@@ -12,12 +12,12 @@ namespace slurmgate {
 struct ImportedPolicy {
     std::string text;
     /// What a policy cannot say, a line each.
-    Names omissions;
+    Messages omissions;
 };
 
-/// `fragment` is the text of slurmgate.conf. What `apply` generated becomes the key that asks for
+/// `generated` is the text of slurmgate.conf. What `apply` generated becomes the key that asks for
 /// it.
-ImportedPolicy import_policy(const Snapshot& snapshot, const SlurmConf& conf,
-                             const std::string& fragment);
+ImportedPolicy import_policy(const DatabaseContents& contents, const SlurmConf& conf,
+                             const std::string& generated);
 
 }  // namespace slurmgate

@@ -35,7 +35,7 @@ class Fields {
     void add(const std::string& key, const std::string& value) {
         if (!value.empty()) entries_.push_back(scalar(key) + ": " + scalar(value));
     }
-    void add_list(const std::string& key, Names items) {
+    void add_list(const std::string& key, Strings items) {
         for (auto& item : items) item = scalar(item);
         if (!items.empty()) entries_.push_back(fmt::format("{}: [{}]", key, join(items)));
     }
@@ -57,7 +57,7 @@ class Fields {
     std::string block() const { return join(entries_, "\n"); }
 
   private:
-    Names entries_;
+    Strings entries_;
 };
 
 }  // namespace slurmgate::importing

@@ -164,8 +164,9 @@ Result<Names> put_in_place(const Policy& policy, const std::vector<Copy>& copies
 }
 
 void warn_of_unapplied_partitions(const Site& site, const SlurmConf& conf, Diagnostics& warnings) {
-    const auto fragment = read_file(beside_slurm_conf(fragment_name), max_file_size).value_or("");
-    const Names applied = partitions_in(fragment);
+    const auto generated =
+        read_file(beside_slurm_conf(generated_conf_name), max_file_size).value_or("");
+    const Names applied = partitions_in(generated);
     const auto declared = site_partitions(conf);
     for (const auto* partition : site.all_partitions()) {
         if (contains(applied, partition->name) || find_named(declared, partition->name)) continue;
@@ -183,7 +184,7 @@ void warn_of_what_slurm_lacks(const Site& site, Invocation& invocation) {
     Diagnostics warnings;
     warn_of_unapplied_partitions(site, *conf, warnings);
     Diagnostics found;
-    make_fragment(site, *conf, *nodes, this_installation(), found);
+    generate_conf(site, *conf, *nodes, this_installation(), found);
     for (const auto& [severity, place, message, help] : found.sorted()) {
         if (severity == Severity::error)
             warnings.warning(place, "apply will refuse: " + message, help);

@@ -29,12 +29,12 @@ bool is_same(const Json& left, const Json& right) {
 // The last rule to edit the field, or else another spelling of it.
 std::string author_of(const Field& field, const Decision& decision) {
     const Rule* nearest = nullptr;
-    for (auto deed = decision.deeds.rbegin(); deed != decision.deeds.rend(); ++deed) {
-        if (deed->field == &field) return deed->rule->name;
-        if (deed->field != nullptr && nearest == nullptr &&
-            (deed->field->shown_by == field.name || field.shown_by == deed->field->name ||
-             contains(deed->field->rivals, field.name)))
-            nearest = deed->rule;
+    for (auto effect = decision.effects.rbegin(); effect != decision.effects.rend(); ++effect) {
+        if (effect->field == &field) return effect->rule->name;
+        if (effect->field != nullptr && nearest == nullptr &&
+            (effect->field->shown_by == field.name || field.shown_by == effect->field->name ||
+             contains(effect->field->alternatives, field.name)))
+            nearest = effect->rule;
     }
     return nearest != nullptr ? nearest->name : "(limits and side effects)";
 }
@@ -44,7 +44,7 @@ std::optional<Divergence> compare_edits(const PastRequest& past, const Decision&
     const Job granted = normalised(decision.job);
     auto earlier = past.changes.members();
     Divergence divergence;
-    Names details;
+    Messages details;
     for (const Field* field : changes_between(asked, granted)) {
         const std::string& key = change_key(*field);
         const auto same_key = std::find_if(earlier.begin(), earlier.end(),

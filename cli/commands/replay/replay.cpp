@@ -121,7 +121,8 @@ class Replay {
                 .divergence = judge.judge(*past)};
     }
 
-    std::vector<Replayed> judge_all(const Names& lines, const std::optional<SacctColumns>& columns,
+    std::vector<Replayed> judge_all(const Strings& lines,
+                                    const std::optional<SacctColumns>& columns,
                                     ReplayJudge* judge) const {
         std::vector<Replayed> results;
         results.reserve(lines.size());

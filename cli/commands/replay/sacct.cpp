@@ -29,8 +29,8 @@ constexpr const char* time_format = "%Y-%m-%dT%H:%M:%S";
 constexpr char unit_separator = '\x1f';
 constexpr std::size_t max_sacct_line = 65'536;
 
-Names cells_of(std::string_view line, char delimiter) {
-    Names cells;
+Strings cells_of(std::string_view line, char delimiter) {
+    Strings cells;
     for (auto end = line.find(delimiter); end != line.npos; end = line.find(delimiter)) {
         cells.emplace_back(line.substr(0, end));
         line.remove_prefix(end + 1);
@@ -140,7 +140,7 @@ Result<std::optional<SacctColumns>> SacctColumns::from_header(std::string_view l
 Result<LogEntry> SacctColumns::read(std::string_view line) const {
     if (line.size() > max_sacct_line)
         return failure("it is over the sacct line limit of {} bytes", max_sacct_line);
-    Names cells = cells_of(line, delimiter_);
+    Strings cells = cells_of(line, delimiter_);
     // sacct does not escape its delimiter, which is at home in a constraint such as `amd|intel`. A
     // working directory starts with a slash, and so tells where the constraint ends.
     for (std::size_t at = 0; at < names_.size() && cells.size() > names_.size(); ++at) {
@@ -174,15 +174,15 @@ Result<LogEntry> SacctColumns::read(std::string_view line) const {
 
 Result<> with_sacct_output(Instant since, Instant until,
                            const std::function<Result<>(std::FILE*)>& read) {
-    Names words{"sacct",
-                "--allusers",
-                "--allocations",
-                "--parsable2",
-                "--noconvert",
-                fmt::format("--delimiter={}", unit_separator),
-                fmt::format("--format={}", wanted_columns),
-                "--starttime=" + local_text(since),
-                "--endtime=" + local_text(until)};
+    Arguments words{"sacct",
+                    "--allusers",
+                    "--allocations",
+                    "--parsable2",
+                    "--noconvert",
+                    fmt::format("--delimiter={}", unit_separator),
+                    fmt::format("--format={}", wanted_columns),
+                    "--starttime=" + local_text(since),
+                    "--endtime=" + local_text(until)};
     std::vector<char*> arguments;
     for (auto& word : words) arguments.push_back(word.data());
     arguments.push_back(nullptr);

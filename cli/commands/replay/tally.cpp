@@ -82,8 +82,8 @@ Json ReplayTally::report_sums(const std::string& heading, const SumsByName& sums
     return list;
 }
 
-Names ReplayTally::notes() const {
-    Names notes;
+Messages ReplayTally::notes() const {
+    Messages notes;
     if (lost_ > 0)
         notes.push_back(fmt::format("the controller could not write {}", counted(lost_, "line")));
     if (met_arguments_ && policy_.rulebook->reads.test(field_named("args").index))

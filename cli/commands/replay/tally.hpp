@@ -47,7 +47,7 @@ class ReplayTally {
 
     static Json report_sums(const std::string& heading, const SumsByName& sums,
                             Invocation& invocation);
-    Names notes() const;
+    Messages notes() const;
 
     const Policy& policy_;
     Count requests_ = 0;

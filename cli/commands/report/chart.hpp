@@ -48,7 +48,7 @@ struct BarChart {
 
     std::string title;
     std::string note;
-    Names parts;
+    Strings parts;
     std::vector<Bar> bars;
 };
 

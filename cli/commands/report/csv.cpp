@@ -32,7 +32,7 @@ std::string cell(const std::string& raw) {
     return '"' + replace_all(text, "\"", "\"\"") + '"';
 }
 
-std::string line(Names cells) {
+std::string line(Strings cells) {
     for (auto& text : cells) text = cell(text);
     return join(cells, ",") + "\r\n";
 }
@@ -47,7 +47,7 @@ std::string to_csv(const std::vector<Run>& runs) {
         for (const auto& [name, value] : run.document["metrics"].members()) metrics.insert(name);
     }
 
-    Names headings(members.begin(), members.end());
+    Strings headings(members.begin(), members.end());
     for (const auto* name : times) headings.push_back(fmt::format("{}_utc", name));
     for (const auto* name : steps) headings.push_back(replace_all(name, "-", "_") + "_seconds");
     for (const auto& name : tags) headings.push_back("tag:" + name);
@@ -56,7 +56,7 @@ std::string to_csv(const std::vector<Run>& runs) {
 
     auto csv = line(headings);
     for (const auto& run : runs) {
-        Names cells;
+        Strings cells;
         for (const auto* name : members) cells.push_back(plain_text(run.document[name]));
         for (const auto* name : times) {
             const auto time = run.document[name].number();

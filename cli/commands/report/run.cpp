@@ -109,8 +109,8 @@ std::optional<double> Run::step_seconds(std::string_view name) const {
     return sum;
 }
 
-Names Run::problems() const {
-    Names lines;
+Messages Run::problems() const {
+    Strings lines;
     for (const auto& step : document["steps"].items()) {
         const auto outcome = plain_text(step["outcome"]);
         if (outcome != "failed" && outcome != "timeout") continue;

@@ -44,7 +44,7 @@ struct Run {
     std::string job() const;
     std::optional<double> step_seconds(std::string_view name) const;
     /// The report's own `problems`, and the steps that went wrong.
-    Names problems() const;
+    Messages problems() const;
 };
 
 struct Collection {

@@ -69,7 +69,7 @@ Tags shared_tags(const std::vector<Series>& series) {
 }
 
 std::string tags_text(const Tags& tags, const Tags& left_out) {
-    Names pairs;
+    Strings pairs;
     for (const auto& [name, value] : tags) {
         if (!left_out.contains(name)) pairs.push_back(name + "=" + value);
     }

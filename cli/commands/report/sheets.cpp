@@ -22,7 +22,7 @@ std::string other_states(const Repeats& runs) {
     for (const auto* run : runs) {
         if (!run->completed()) ++counts[run->state];
     }
-    Names parts;
+    Strings parts;
     for (const auto& [state, count] : counts) parts.push_back(fmt::format("{} {}", count, state));
     return join(parts);
 }
@@ -72,13 +72,13 @@ Sheet summary_sheet(const std::vector<Series>& series, const Tags& shared) {
             const Measure time;
             const auto times = values_of(runs, time);
             const auto [fastest, slowest] = extremes(times);
-            Names cells{tags_text(one.tags, shared),
-                        nodes_text(nodes),
-                        std::to_string(runs.size()),
-                        time.text(median(times)),
-                        time.text(fastest),
-                        time.text(slowest),
-                        time.text(times.empty() ? std::nullopt : std::optional(times.back()))};
+            Strings cells{tags_text(one.tags, shared),
+                          nodes_text(nodes),
+                          std::to_string(runs.size()),
+                          time.text(median(times)),
+                          time.text(fastest),
+                          time.text(slowest),
+                          time.text(times.empty() ? std::nullopt : std::optional(times.back()))};
             for (const auto& name : metrics) {
                 const Measure metric{name};
                 cells.push_back(metric.text(median(values_of(runs, metric))));
@@ -121,7 +121,7 @@ Sheet run_sheet(const Repeats& runs, const Tags& shared) {
                      {"State"},         {"Metrics and problems"}};
     for (auto at = runs.rbegin(); at != runs.rend(); ++at) {
         const Run& run = **at;
-        Names notes;
+        Messages notes;
         for (const auto& [name, value] : run.document["metrics"].members()) {
             const auto number = value.number();
             notes.push_back(name + "=" + (number ? short_number(*number) : plain_text(value)));

@@ -13,7 +13,7 @@ namespace slurmgate::reporting {
 struct Sheet {
     enum class Tone { plain, bad, good, faint };
     struct Row {
-        Names cells;
+        Strings cells;
         Tone tone = Tone::plain;
     };
 

@@ -62,7 +62,7 @@ std::string read_to_end(int descriptor, bool one_line = false) {
 }
 
 /// `run_process` will not do: sbatch may read its script from our standard input.
-[[noreturn]] void become_sbatch(const Names& words, int output) {
+[[noreturn]] void become_sbatch(const Arguments& words, int output) {
     for (const int signal : stop_signals) std::signal(signal, SIG_DFL);
     std::vector<char*> argv;
     for (const auto& word : words) argv.push_back(const_cast<char*>(word.c_str()));
@@ -101,7 +101,7 @@ Submitted read_announcement(std::string_view output) {
     return result;
 }
 
-Submitted run_sbatch(const Names& words, int lifeline) {
+Submitted run_sbatch(const Arguments& words, int lifeline) {
     auto [reader, writer] = open_channel();
     const pid_t child = writer ? fork() : -1;
     if (child < 0) return {.sbatch_exit_code = 127, .remarks = error_text(errno) + "\n"};
@@ -142,7 +142,7 @@ void cancel(JobId id, const std::string& cluster) {
     }
 }
 
-void guard(const Names& sbatch, int lifeline) {
+void guard(const Arguments& sbatch, int lifeline) {
     for (const int signal : stop_signals) std::signal(signal, SIG_IGN);
     std::signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_NAME, "slurmgate-guard");
@@ -165,7 +165,7 @@ void guard(const Names& sbatch, int lifeline) {
 
 }  // namespace
 
-Result<JobGuard> JobGuard::submit(const Names& sbatch) {
+Result<JobGuard> JobGuard::submit(const Arguments& sbatch) {
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
         return failure("cannot start the process that guards the job: {}", error_text(errno));

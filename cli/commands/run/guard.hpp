@@ -25,7 +25,7 @@ struct Submitted {
 class JobGuard {
   public:
     /// From here on SIGTERM, SIGINT, SIGHUP and SIGPIPE cancel the job. A second one ends us.
-    static Result<JobGuard> submit(const Names& sbatch);
+    static Result<JobGuard> submit(const Arguments& sbatch);
 
     /// Waits for sbatch.
     Result<Submitted> submitted();

@@ -190,7 +190,7 @@ std::string WatchedJob::summary() const {
         if (part.restarts > 0) text += " after " + counted(part.restarts, "requeue");
         ++counts[text];
     }
-    Names pieces;
+    Strings pieces;
     for (const auto& [text, count] : counts) {
         pieces.push_back(parts_.size() == 1 ? text : fmt::format("{} {}", count, text));
     }

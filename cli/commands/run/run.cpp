@@ -88,7 +88,7 @@ void follow(WatchedJob& job, OutputStreams& output, Clock::duration heartbeat) {
     }
 }
 
-Result<Names> sbatch_command(Names words) {
+Result<Arguments> sbatch_command(Arguments words) {
     if (std::filesystem::path(words.front()).filename() != "sbatch") {
         return failure("run takes an sbatch command, not '{}'; write run -- sbatch ARGS",
                        printable(words.front()));

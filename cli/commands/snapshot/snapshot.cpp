@@ -28,7 +28,7 @@ std::string yaml_line(const Json& value) {
     if (const auto text = value.text()) return yaml_text(*text);
     if (const auto number = value.number()) return fmt::format("{}", *number);
     if (value.boolean()) return value.compact();
-    Names parts;
+    Strings parts;
     for (const auto& item : value.items()) parts.push_back(yaml_line(item));
     if (!parts.empty()) return "[" + join(parts) + "]";
     for (const auto& [key, member] : value.members())
@@ -56,7 +56,7 @@ bool may_replace(const std::string& path) {
     const auto starts_snapshot = [](const std::string& line) {
         return line == "format: 1" || line == R"("format": 1,)";
     };
-    const Names lines = split(*old, "\n");
+    const Strings lines = split(*old, "\n");
     return lines.empty() || std::any_of(lines.begin(), lines.end(), starts_snapshot);
 }
 

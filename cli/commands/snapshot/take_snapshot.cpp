@@ -133,14 +133,14 @@ Json describe_fund(const Balance& balance, const Charge& queued) {
 }
 
 /// The controller's copy of the accounting database.
-struct Books {
+struct AccountingTables {
     std::map<std::string, Membership> members;
     std::map<Fund, Balance> funds;
     /// As much of a policy as the cost of a job depends on.
     Site site;
 };
 
-void read_funds(const assoc_mgr_info_msg_t& message, Books& books) {
+void read_funds(const assoc_mgr_info_msg_t& message, AccountingTables& books) {
     const bridge::ResourceNames resources(message.tres_names, message.tres_cnt);
     const auto keep = [&](Fund fund, const Balance& balance) -> std::optional<Funds> {
         if (!balance.cores && !balance.gpus) return std::nullopt;
@@ -173,7 +173,7 @@ void read_funds(const assoc_mgr_info_msg_t& message, Books& books) {
     });
 }
 
-Books read_books() {
+AccountingTables read_books() {
     const auto message = needed_as_fact("the accounts", load_accounting());
     std::map<std::string, bridge::Associations> by_user;
     const slurmdb_assoc_rec_t* root = nullptr;
@@ -181,7 +181,7 @@ Books read_books() {
         if (record.user != nullptr) by_user[record.user].push_back(&record);
         if (record.user == nullptr && record.parent_id == 0) root = &record;
     });
-    Books books;
+    AccountingTables books;
     const auto qos = bridge::read_qos(message->qos_list);
     for (const auto& [name, own] : by_user)
         books.members[name].accounts = bridge::read_associations(own, root, qos);
@@ -215,7 +215,7 @@ Json describe_user(const std::string& name, const Membership& membership,
     return json.set("running_cores", cores != running.end() ? cores->second : 0);
 }
 
-void describe_books(Books books, Facts& facts, Json& sections) {
+void describe_books(AccountingTables books, Facts& facts, Json& sections) {
     const auto jobs = needed_as_fact("the queue", load_jobs());
     std::map<uid_t, Count> running;
     for (auto& job : std::span(jobs->job_array, jobs->record_count))
@@ -254,7 +254,8 @@ ClusterFile describe(Facts& facts) {
     const Layout& layout = *facts.layout();
     for (const auto& partition : layout.partitions)
         sections["partitions"].set(partition.name, describe_partition(partition, layout, facts));
-    describe_books(bridge::has_database(*configuration) ? read_books() : Books(), facts, sections);
+    describe_books(bridge::has_database(*configuration) ? read_books() : AccountingTables(), facts,
+                   sections);
     sections.set("reservations", Json::object());
     for (const auto& reservation : *facts.reservations())
         sections["reservations"].set(reservation.name, describe_reservation(reservation));

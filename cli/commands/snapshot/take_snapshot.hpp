@@ -10,7 +10,7 @@ struct ClusterFile {
     /// The sections of a cluster file.
     Json sections = Json::object();
     /// What the caller was not allowed to see.
-    Names gaps;
+    Messages gaps;
 };
 
 /// Asks slurmctld alone, and needs no privilege.

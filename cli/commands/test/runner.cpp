@@ -27,7 +27,7 @@ class TestRun {
           reached_(reached) {}
 
     /// What went otherwise than expected.
-    Names failures() {
+    Messages failures() {
         auto decision = submit();
         if (decision && !test_.update.empty()) decision = update(*decision);
         if (!decision) return {decision.error()};
@@ -86,7 +86,7 @@ class TestRun {
         queued.qos = effective_qos(queued, facts_);
         queued.account = effective_account(queued, facts_);
         queued.partitions = effective_partitions(queued, facts_);
-        const auto request = split_words(test_.update).and_then([&](const Names& words) {
+        const auto request = split_words(test_.update).and_then([&](const Arguments& words) {
             return parse_update(words, queued, facts_.now(), policy_.settings.timezone);
         });
         if (!request) return failure("update: {}", request.error());
@@ -123,7 +123,7 @@ class TestRun {
     OfflineCluster cluster_;
     OfflineFacts facts_;
     std::set<const Rule*>& reached_;
-    Names failures_;
+    Messages failures_;
 };
 
 // A rule inside one that was not reached goes without saying.
@@ -164,7 +164,7 @@ bool run_policy_tests(const Policy& policy, const ClusterDescription& cluster,
     Json results = Json::array();
     std::size_t failed = 0;
     for (const auto& test : policy.tests->all) {
-        const Names failures = TestRun(policy, cluster, test, reached).failures();
+        const Messages failures = TestRun(policy, cluster, test, reached).failures();
         results.push(located(test.name, test.place)
                          .set("passed", failures.empty())
                          .set("failures", failures));

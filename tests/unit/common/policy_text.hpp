@@ -31,7 +31,7 @@ struct PolicyText : Sources {
 
     /// Every diagnostic's summary, a line each.
     std::string said() const {
-        Names lines;
+        Strings lines;
         for (const auto& diagnostic : diagnostics.sorted()) lines.push_back(diagnostic.summary());
         return join(lines, "\n");
     }

@@ -142,10 +142,10 @@ TEST(NameCache, AFailureIsReportedButNeverReplacesAnAnswer) {
     EXPECT_EQ(*asked, 3);
 }
 
-TEST(Ticker, TicksUntilItEnds) {
+TEST(PeriodicThread, TicksUntilItEnds) {
     const auto ticks = std::make_shared<std::atomic<int>>();
     {
-        const Ticker ticker("test", 1ms, [ticks] { ++*ticks; });
+        const PeriodicThread periodic("test", 1ms, [ticks] { ++*ticks; });
         EXPECT_TRUE(eventually([&] { return *ticks >= 3; }));
     }
     EXPECT_TRUE(eventually([&] { return ticks.use_count() == 1; }));
@@ -159,7 +159,7 @@ TEST(Ticker, TicksUntilItEnds) {
             if (is_in_use) _exit(EXIT_FAILURE);
         }
     };
-    const Ticker ticker("test", 1ms, [] {
+    const PeriodicThread periodic("test", 1ms, [] {
         static const Table table;
         is_in_use = true;
         std::this_thread::sleep_for(100ms);
@@ -169,7 +169,7 @@ TEST(Ticker, TicksUntilItEnds) {
     std::exit(EXIT_SUCCESS);
 }
 
-TEST(TickerDeathTest, NoStaticIsDestroyedUnderATick) {
+TEST(PeriodicThreadDeathTest, NoStaticIsDestroyedUnderATick) {
     testing::FLAGS_gtest_death_test_style = "threadsafe";
     EXPECT_EXIT(exit_during_tick(), testing::ExitedWithCode(EXIT_SUCCESS), "");
 }

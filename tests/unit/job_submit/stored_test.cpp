@@ -10,7 +10,7 @@ namespace {
 
 TEST(StoredDecisionLog, LosesNoFieldOfAnyRequest) {
     constexpr std::size_t largest = 1 << 20;
-    const Names lines = split(
+    const Strings lines = split(
         read_file(SLURMGATE_SOURCE_DIR "/tests/stored/9f91d59/decisions.jsonl", largest).value(),
         "\n");
     ASSERT_EQ(lines.size(), 13U);

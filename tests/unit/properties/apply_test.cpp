@@ -10,7 +10,7 @@ namespace {
 
 class Apply : public Property {
   protected:
-    std::string map_of(const Names& entries, std::size_t chances = 3) {
+    std::string map_of(const Strings& entries, std::size_t chances = 3) {
         return "{" + fill(join(some_of(entries, chances))) + "}";
     }
 
@@ -34,12 +34,12 @@ class Apply : public Property {
         Names parents{"root"};
 
         for (const auto& name : accounts) {
-            Names entries{"parent: " + one_of(parents),
-                          "shares: <<0|1|7>>",
-                          "max_cores_per_user: 4",
-                          "budget: {gpu_hours: 2}",
-                          "allocation: {nodes: n1, max_cores: 10%}",
-                          "slurm: {MaxJobs: <<-1|2>>}"};
+            Strings entries{"parent: " + one_of(parents),
+                            "shares: <<0|1|7>>",
+                            "max_cores_per_user: 4",
+                            "budget: {gpu_hours: 2}",
+                            "allocation: {nodes: n1, max_cores: 10%}",
+                            "slurm: {MaxJobs: <<-1|2>>}"};
             entries.push_back("users: " + map_of({"ana: {shares: <<1|3>>}", "ben: {}",
                                                   "cy: {partitions: {main: {max_cores: 2}}}"},
                                                  2));
@@ -53,7 +53,7 @@ class Apply : public Property {
     }
 };
 
-Changes changes_for(const Site& site, const Snapshot& database, bool prunes) {
+Changes changes_for(const Site& site, const DatabaseContents& database, bool prunes) {
     MembersByAccount members;
     for (const auto& account : site.accounts) members[account.name] = names_of(account.users);
     Records wanted = wanted_records(site, members, 64, database.records);
@@ -84,7 +84,7 @@ void commit(const Changes& changes, Records& records) {
 TEST_F(Apply, LeavesNothingForASecondTime) {
     Count made = 0;
     for (Count round = 0; round < rounds(60); ++round) {
-        Snapshot database{
+        DatabaseContents database{
             .has_cluster = true,
             .records = {{RecordId::of_qos("normal"), {}},
                         {RecordId::of_account("root"), {{setting::qos, "normal"}}},

@@ -119,7 +119,7 @@ Job queued(Job job, Facts& facts) {
 
 // Not by what was decided before, which copy of the policy or thread decides, or a trace.
 TEST_F(Decide, IsDeterministic) {
-    Names texts;
+    Strings texts;
     for (const auto& path : example_paths()) texts.push_back(source_file(path));
     for (Count round = 0; round < rounds(10); ++round) texts.push_back(made_up_policy());
     for (const auto& text : texts) {
@@ -127,7 +127,7 @@ TEST_F(Decide, IsDeterministic) {
         const auto copy = loaded(text);
         const std::size_t choice = below(1000);
         std::vector<std::pair<Job, Result<Update>>> requests;
-        Names lines;
+        Strings lines;
         while (requests.size() < rounds(12)) {
             const std::string line = sbatch_line(*policy);
             const std::string change = scontrol_line(*policy);
@@ -139,7 +139,7 @@ TEST_F(Decide, IsDeterministic) {
         }
         const auto judge_all = [&](const Policy& by, bool backwards) {
             Stand stand(by, choice);
-            Names said(requests.size());
+            Messages said(requests.size());
             for (std::size_t turn = 0; turn < requests.size(); ++turn) {
                 const std::size_t index = backwards ? requests.size() - 1 - turn : turn;
                 const auto& [job, update] = requests[index];

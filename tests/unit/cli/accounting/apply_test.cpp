@@ -26,16 +26,16 @@ class SiteConf : public testing::Test {
     Count cpus(std::string_view text) { return read(text).and_then(node_inventory).value().cpus; }
 
     /// The lines that set something. Leaves the diagnostics in `said`.
-    Names lines(const Site& site, std::string_view text) {
+    Strings lines(const Site& site, std::string_view text) {
         const auto conf = read(text).value();
         Diagnostics diagnostics;
-        const auto fragment = make_fragment(site, conf, node_inventory(conf).value(),
-                                            {"/opt/gate", "/usr/lib/slurm"}, diagnostics);
+        const auto generated = generate_conf(site, conf, node_inventory(conf).value(),
+                                             {"/opt/gate", "/usr/lib/slurm"}, diagnostics);
         said.clear();
         for (const auto& diagnostic : diagnostics.sorted()) {
             said += replace_all(diagnostic.summary(), directory_ + "/", "") + "\n";
         }
-        auto all = split(fragment.text, "\n");
+        auto all = split(generated.text, "\n");
         std::erase_if(all, [](const auto& line) { return line.starts_with('#'); });
         return all;
     }
@@ -105,7 +105,7 @@ TEST(PartitionLines, AreNotConfusedWithOtherSettings) {
 }
 
 Names shown(const Changes& changes) {
-    Names lines;
+    Strings lines;
     for (const auto& change : changes) lines.push_back(change.to_text());
     return lines;
 }

@@ -7,11 +7,11 @@ namespace slurmgate {
 namespace {
 
 TEST(Import, TakesMinutesForABankOnlyWhereApplyMadeThemOne) {
-    Snapshot snapshot;
-    snapshot.records[RecordId::of_qos("long")] = {{setting::core_minutes, "600"},
+    DatabaseContents contents;
+    contents.records[RecordId::of_qos("long")] = {{setting::core_minutes, "600"},
                                                   {setting::no_decay, "yes"}};
-    const auto has_bank = [&](const std::string& fragment) {
-        return import_policy(snapshot, {}, fragment).text.find("bank:") != std::string::npos;
+    const auto has_bank = [&](const std::string& generated) {
+        return import_policy(contents, {}, generated).text.find("bank:") != std::string::npos;
     };
     EXPECT_TRUE(has_bank("AccountingStorageEnforce=associations,limits,safe\n"));
     EXPECT_TRUE(has_bank("# Set already: AccountingStorageEnforce=all\n"));

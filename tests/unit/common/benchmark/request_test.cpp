@@ -35,20 +35,20 @@ const Option& option_named(std::string_view name) {
 }
 
 // Does what sbatch or srun does, and returns what a node then reads.
-Settings submit(MemoryEnvironment& environment, const Flags& given) {
+RunOptions submit(MemoryEnvironment& environment, const Flags& given) {
     Request flags;
     for (const auto& [name, text] : given) flags.add_flag(option_named(name), text);
     Request request = Request::from(environment);
     request.override_with(flags);
     request.make_paths_absolute("/a,b", "/home/ana");
     request.store(environment);
-    Names problems;
-    Settings settings = Request::from(environment).settings(Site(), problems);
+    Messages problems;
+    RunOptions settings = Request::from(environment).settings(PluginConfig(), problems);
     EXPECT_EQ(problems, Names{});
     return settings;
 }
 
-Settings submit(const Flags& given) {
+RunOptions submit(const Flags& given) {
     MemoryEnvironment environment;
     return submit(environment, given);
 }
@@ -66,14 +66,15 @@ TEST(BenchmarkValues, BadOnesAreRefused) {
     };
     for (const auto& [name, texts] : bad) {
         for (const auto& text : texts) {
-            Settings settings;
-            EXPECT_FALSE(option_named(name).apply(text, Site(), settings)) << name << "=" << text;
+            RunOptions settings;
+            EXPECT_FALSE(option_named(name).apply(text, PluginConfig(), settings))
+                << name << "=" << text;
         }
     }
 }
 
 TEST(BenchmarkValues, AreReadAsPeopleTypeThem) {
-    const Striping defaults = Site().striping;
+    const Striping defaults = PluginConfig().striping;
     EXPECT_EQ(parse_striping("32", defaults)->stripe_bytes, 1U << 20);
     EXPECT_EQ(parse_striping("32:64k", defaults)->stripe_bytes, 1U << 16);
     EXPECT_EQ(parse_striping("2000:4MiB\r", defaults)->stripe_bytes, 4U << 20);
@@ -90,7 +91,7 @@ TEST(BenchmarkValues, AreReadAsPeopleTypeThem) {
 
 TEST(BenchmarkRequest, TheMainOptionBringsTheDefaultsInEveryBareSpelling) {
     for (const char* bare : {static_cast<const char*>(nullptr), "", "(null)", "Yes"}) {
-        const Settings settings = submit({{"benchmark", bare}});
+        const RunOptions settings = submit({{"benchmark", bare}});
         EXPECT_EQ(settings.striping.value().count, 20U);
         EXPECT_FALSE(settings.core_dumps.value().keeps(0));
         EXPECT_EQ(settings.mpi_init_timeout.value().length, 300s);
@@ -99,7 +100,7 @@ TEST(BenchmarkRequest, TheMainOptionBringsTheDefaultsInEveryBareSpelling) {
 }
 
 TEST(BenchmarkRequest, EachOptionActsAlone) {
-    const Settings settings = submit({{"benchmark-core-dumps", "off"}});
+    const RunOptions settings = submit({{"benchmark-core-dumps", "off"}});
     EXPECT_TRUE(settings.core_dumps);
     EXPECT_FALSE(settings.striping);
     EXPECT_FALSE(settings.mpi_init_timeout);
@@ -118,7 +119,7 @@ TEST(BenchmarkRequest, OffDropsWhatWasInheritedButNotItsOwnCommandsOptions) {
     submit(job, {{"benchmark", nullptr}, {"benchmark-stripe", "8"}});
 
     MemoryEnvironment by_flag = job;
-    Settings step = submit(by_flag, {{"benchmark-core-dumps", "0"}, {"benchmark", "off"}});
+    RunOptions step = submit(by_flag, {{"benchmark-core-dumps", "0"}, {"benchmark", "off"}});
     EXPECT_TRUE(step.core_dumps && !step.striping && !step.mpi_init_timeout);
 
     job.set("SLURM_BENCHMARK", "0");
@@ -128,13 +129,13 @@ TEST(BenchmarkRequest, OffDropsWhatWasInheritedButNotItsOwnCommandsOptions) {
 }
 
 TEST(BenchmarkRequest, PathsAddUpAndBecomeAbsolute) {
-    const Settings settings = submit({{"benchmark-stripe-file", "my env.sqsh,/x\\,y"},
-                                      {"benchmark-stripe-file", "~/z,my env.sqsh"}});
+    const RunOptions settings = submit({{"benchmark-stripe-file", "my env.sqsh,/x\\,y"},
+                                        {"benchmark-stripe-file", "~/z,my env.sqsh"}});
     EXPECT_EQ(settings.stripe_files, (Names{"/a,b/my env.sqsh", "/x,y", "/home/ana/z"}));
 }
 
 TEST(BenchmarkRequest, APathThatEndsInABackslashStaysApartFromTheNext) {
-    const Settings settings =
+    const RunOptions settings =
         submit({{"benchmark-stripe-file", "/a\\"}, {"benchmark-stripe-file", "/b\\/,/c"}});
     EXPECT_EQ(settings.stripe_files, (Names{"/a\\", "/b\\", "/c"}));
 }
@@ -152,8 +153,9 @@ TEST(BenchmarkImages, ComeFromUenvOnlyWhenStripingWasAskedFor) {
 }
 
 TEST(BenchmarkSite, KeepsTheGoodArgumentsAndNamesTheBad) {
-    Names problems;
-    const Site site = read_site({"lsf=/x", "assume_lustre=scratch", "lfs=/opt/lfs\r"}, problems);
+    Messages problems;
+    const PluginConfig site =
+        read_plugin_config({"lsf=/x", "assume_lustre=scratch", "lfs=/opt/lfs\r"}, problems);
     EXPECT_EQ(site.lfs, "/opt/lfs");
     EXPECT_EQ(site.lustre_directories, Names{});
     ASSERT_EQ(problems.size(), 2U);

@@ -23,9 +23,9 @@ Request flags(std::initializer_list<std::pair<const char*, const char*>> given) 
     return request;
 }
 
-Settings settings_of(const Request& request) {
-    Names problems;
-    Settings settings = request.settings(Site(), problems);
+RunOptions settings_of(const Request& request) {
+    Messages problems;
+    RunOptions settings = request.settings(PluginConfig(), problems);
     EXPECT_EQ(problems, Names{});
     return settings;
 }
@@ -53,8 +53,9 @@ TEST(RunOptions, BadValuesAreRefused) {
                                      {"benchmark-stage-in", "/"},
                                      {"benchmark-verbose", "4"},
                                      {"benchmark-strict", "very"}}) {
-        Settings settings;
-        EXPECT_FALSE(option_named(name).apply(text, Site(), settings)) << name << "=" << text;
+        RunOptions settings;
+        EXPECT_FALSE(option_named(name).apply(text, PluginConfig(), settings))
+            << name << "=" << text;
     }
 }
 

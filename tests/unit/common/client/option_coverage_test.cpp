@@ -22,18 +22,18 @@ constexpr std::string_view never_in_a_request =
 // Root's way to name the owner, whom a policy reads as `user`.
 constexpr std::string_view of_the_owner = "uid gid";
 
-Result<Submission> submit(const Names& words) {
+Result<Submission> submit(const Arguments& words) {
     return parse_submission(
         {words, "/home/ana", {}, [](const auto&) { return Result<std::string>("n1"); }});
 }
 
 bool shows_in_a_field(const std::string& client, const std::string& option) {
-    static const Names values = split(
+    static const Strings values = split(
         "=2 =1 =local =cores =block =append =task =level =enforce-binding =END =now+1hour "
         "=nomultithread =gpu:2 =a=b =gres/gpu:closest =20@5",
         " ");
     const Names bare{client, "-n2", "--sockets-per-node=1", "--gpus-per-node=1"};
-    for (Names words : {bare, Names{client, "-n2", "--sockets-per-node=1"}}) {
+    for (Arguments words : {bare, Names{client, "-n2", "--sockets-per-node=1"}}) {
         const auto job_with = [&](Names line) {
             if (client == "srun") line.emplace_back("true");
             return submit(line);

@@ -30,7 +30,7 @@ Decision decided(const std::string& policy, const std::string& line, SlurmReleas
     OfflineFacts facts(cluster, {.name = "ana"}, Instant());
     const Job job = request_of(line, release).value();
     if (update.empty()) return decide(*text.policy, job, facts);
-    const Names words = split_words("scontrol update " + update).value();
+    const Arguments words = split_words("scontrol update " + update).value();
     return decide(*text.policy, parse_update(words, job, Instant(), {}).value(), facts);
 }
 

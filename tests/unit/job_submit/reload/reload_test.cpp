@@ -27,7 +27,7 @@ class Reload : public testing::Test {
     void SetUp() override {
         ASSERT_NE(mkdtemp(directory.data()), nullptr);
         setup = {.policy_path = directory + "/slurmgate.yaml",
-                 .bundle_path = directory + "/saved.json",
+                 .archive_path = directory + "/saved.json",
                  .slurm_user = getuid(),
                  .log = [this](LogLevel, std::string_view line) { log.emplace_back(line); },
                  .stillness = 20ms};
@@ -131,9 +131,9 @@ TEST_F(Reload, ASavedCopyThatIsDamagedOrUntrustedIsNotUsed) {
     save(policy_named("first"));
     start();
     save(broken);
-    const auto saved = read_file(setup.bundle_path, max_file_size).value();
+    const auto saved = read_file(setup.archive_path, max_file_size).value();
 
-    ASSERT_EQ(chmod(setup.bundle_path.c_str(), 0666), 0);
+    ASSERT_EQ(chmod(setup.archive_path.c_str(), 0666), 0);
     start();
     EXPECT_EQ(in_force(), "none");
     save(replace_all(saved, "first", "other"), "saved.json");
@@ -157,27 +157,27 @@ TEST_F(Reload, OnAnUnknownReleaseOnlyAPolicyWithoutClusterFactsLoads) {
     EXPECT_EQ(in_force(), "second");
 }
 
-TEST(Bundle, KeepsAnyBytes) {
+TEST(PolicyArchive, KeepsAnyBytes) {
     const std::string binary("\xff\xfe\0a", 4);
-    Bundle bundle("/etc/p.yaml");
-    bundle.add("/etc/p.yaml", "version: 1 # \xc3\xa9\r\n");
-    bundle.add("/etc/binary", binary);
-    bundle.add("/etc/empty", "");
-    auto again = Bundle::parse(bundle.to_json()).value();
+    PolicyArchive archive("/etc/p.yaml");
+    archive.add("/etc/p.yaml", "version: 1 # \xc3\xa9\r\n");
+    archive.add("/etc/binary", binary);
+    archive.add("/etc/empty", "");
+    auto again = PolicyArchive::parse(archive.to_json()).value();
     EXPECT_EQ(again.policy_path(), "/etc/p.yaml");
-    EXPECT_EQ(again.read("/etc/p.yaml"), bundle.read("/etc/p.yaml"));
+    EXPECT_EQ(again.read("/etc/p.yaml"), archive.read("/etc/p.yaml"));
     EXPECT_EQ(again.read("/etc/binary"), binary);
     EXPECT_EQ(again.read("/etc/empty"), "");
     EXPECT_FALSE(again.read("/etc/other"));
 }
 
-TEST(Bundle, ReadsFormatOneAndNoOther) {
+TEST(PolicyArchive, ReadsFormatOneAndNoOther) {
     const std::string stored = R"({"format": 1, "policy": "/p", "digest": "708625ac19fee23c",
                                    "files": [{"path": "/p", "text": "version: 1\n"}]})";
-    EXPECT_EQ(Bundle::parse(stored).value().read("/p"), "version: 1\n");
-    EXPECT_EQ(Bundle::parse(replace_all(stored, "\"format\": 1", "\"format\": 2")).error(),
+    EXPECT_EQ(PolicyArchive::parse(stored).value().read("/p"), "version: 1\n");
+    EXPECT_EQ(PolicyArchive::parse(replace_all(stored, "\"format\": 1", "\"format\": 2")).error(),
               "its format is 2, and this release reads 1");
-    EXPECT_FALSE(Bundle::parse(stored.substr(0, 40)));
+    EXPECT_FALSE(PolicyArchive::parse(stored.substr(0, 40)));
 }
 
 }  // namespace

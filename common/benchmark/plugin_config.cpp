@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/benchmark/site.hpp"
+#include "common/benchmark/plugin_config.hpp"
 
 #include <algorithm>
 #include <array>
@@ -37,81 +37,84 @@ Result<Count> parse_stripe_cap(std::string_view text) {
     return count;
 }
 
-template <std::chrono::seconds Site::*member>
-constexpr SiteKey timeout_key(std::string_view name) {
+template <std::chrono::seconds PluginConfig::*member>
+constexpr ConfigKey timeout_key(std::string_view name) {
+    return {name,
+            [](std::string_view text, PluginConfig& site) {
+                return assign(site.*member, parse_timeout(text));
+            },
+            [](const PluginConfig& site) { return std::to_string((site.*member).count()); }};
+}
+
+template <std::string PluginConfig::*member, auto parse>
+constexpr ConfigKey text_key(std::string_view name) {
     return {
         name,
-        [](std::string_view text, Site& site) { return assign(site.*member, parse_timeout(text)); },
-        [](const Site& site) { return std::to_string((site.*member).count()); }};
+        [](std::string_view text, PluginConfig& site) { return assign(site.*member, parse(text)); },
+        [](const PluginConfig& site) { return site.*member; }};
 }
 
-template <std::string Site::*member, auto parse>
-constexpr SiteKey text_key(std::string_view name) {
-    return {name,
-            [](std::string_view text, Site& site) { return assign(site.*member, parse(text)); },
-            [](const Site& site) { return site.*member; }};
-}
-
-std::string show_striping(const Site& site) {
+std::string show_striping(const PluginConfig& site) {
     if (site.striping.mode == Striping::Mode::migrate) return stripe_text(site.striping);
     return site.striping.mode == Striping::Mode::off ? "off" : "check";
 }
 
-std::string show_core_dumps(const Site& site) {
-    Names ranges;
+std::string show_core_dumps(const PluginConfig& site) {
+    Strings ranges;
     for (const auto& ranks : site.core_dumps.kept)
         ranges.push_back(fmt::format("{}-{}", ranks.first, ranks.last));
     return ranges.empty() ? "off" : join(ranges, ",");
 }
 
 constexpr std::array keys{
-    SiteKey{"stripe",
-            [](std::string_view text, Site& site) {
-                return assign(site.striping, parse_striping(text, site.striping));
-            },
-            show_striping},
-    SiteKey{"core_dumps",
-            [](std::string_view text, Site& site) {
-                return assign(site.core_dumps, parse_core_dumps(text));
-            },
-            show_core_dumps},
-    timeout_key<&Site::mpi_init_timeout>("mpi_init_timeout"),
-    timeout_key<&Site::stage_timeout>("stage_timeout"),
-    SiteKey{"max_stripe_count",
-            [](std::string_view text, Site& site) {
-                return assign(site.stripe_count_cap, parse_stripe_cap(text));
-            },
-            [](const Site& site) { return std::to_string(site.stripe_count_cap); }},
-    timeout_key<&Site::mpi_init_timeout_cap>("max_mpi_init_timeout"),
-    timeout_key<&Site::stage_timeout_cap>("max_stage_timeout"),
-    SiteKey{"check_above_nodes",
-            [](std::string_view text, Site& site) {
-                return parse_count(text).map([&](Count nodes) { site.check_above_nodes = nodes; });
-            },
-            [](const Site& site) {
-                return site.check_above_nodes ? std::to_string(*site.check_above_nodes) : "";
-            }},
-    text_key<&Site::pool, parse_pool>("pool"),
-    text_key<&Site::lfs, parse_absolute_path>("lfs"),
-    text_key<&Site::uenv, parse_absolute_path>("uenv"),
-    SiteKey{"assume_lustre",
-            [](std::string_view text, Site& site) {
-                return parse_absolute_path(text).map(
-                    [&](const std::string& path) { add_once(site.lustre_directories, path); });
-            },
-            [](const Site& site) {
-                Names sorted = site.lustre_directories;
-                std::sort(sorted.begin(), sorted.end());
-                return join(sorted, ",");
-            },
-            true},
+    ConfigKey{"stripe",
+              [](std::string_view text, PluginConfig& site) {
+                  return assign(site.striping, parse_striping(text, site.striping));
+              },
+              show_striping},
+    ConfigKey{"core_dumps",
+              [](std::string_view text, PluginConfig& site) {
+                  return assign(site.core_dumps, parse_core_dumps(text));
+              },
+              show_core_dumps},
+    timeout_key<&PluginConfig::mpi_init_timeout>("mpi_init_timeout"),
+    timeout_key<&PluginConfig::stage_timeout>("stage_timeout"),
+    ConfigKey{"max_stripe_count",
+              [](std::string_view text, PluginConfig& site) {
+                  return assign(site.stripe_count_cap, parse_stripe_cap(text));
+              },
+              [](const PluginConfig& site) { return std::to_string(site.stripe_count_cap); }},
+    timeout_key<&PluginConfig::mpi_init_timeout_cap>("max_mpi_init_timeout"),
+    timeout_key<&PluginConfig::stage_timeout_cap>("max_stage_timeout"),
+    ConfigKey{"check_above_nodes",
+              [](std::string_view text, PluginConfig& site) {
+                  return parse_count(text).map(
+                      [&](Count nodes) { site.check_above_nodes = nodes; });
+              },
+              [](const PluginConfig& site) {
+                  return site.check_above_nodes ? std::to_string(*site.check_above_nodes) : "";
+              }},
+    text_key<&PluginConfig::pool, parse_pool>("pool"),
+    text_key<&PluginConfig::lfs, parse_absolute_path>("lfs"),
+    text_key<&PluginConfig::uenv, parse_absolute_path>("uenv"),
+    ConfigKey{"assume_lustre",
+              [](std::string_view text, PluginConfig& site) {
+                  return parse_absolute_path(text).map(
+                      [&](const std::string& path) { add_once(site.lustre_directories, path); });
+              },
+              [](const PluginConfig& site) {
+                  Names sorted = site.lustre_directories;
+                  std::sort(sorted.begin(), sorted.end());
+                  return join(sorted, ",");
+              },
+              true},
 };
 
 // Returns the key's name.
-Result<std::string_view> read_argument(std::string_view argument, Site& site) {
+Result<std::string_view> read_argument(std::string_view argument, PluginConfig& site) {
     const auto equals = std::min(argument.find('='), argument.size());
     const auto name = argument.substr(0, equals);
-    const SiteKey* key = find_named(keys, name);
+    const ConfigKey* key = find_named(keys, name);
     if (key == nullptr) {
         const auto guess = did_you_mean(name, names_of(keys));
         return tl::make_unexpected(guess.empty() ? "expected one of " + join(names_of(keys))
@@ -126,7 +129,7 @@ Result<std::string_view> read_argument(std::string_view argument, Site& site) {
 Count nodes_with_cpus(const std::string& cpus_per_node) {
     Count nodes = 0;
     for (const auto& group : split(cpus_per_node)) {
-        const Names numbers = split(group, "(x)");
+        const Strings numbers = split(group, "(x)");
         nodes += numbers.size() == 2 ? parse_count(numbers[1]).value_or(1) : 1;
     }
     return nodes;
@@ -146,10 +149,10 @@ Count job_nodes(const Environment& environment) {
 
 }  // namespace
 
-std::span<const SiteKey> site_keys() { return keys; }
+std::span<const ConfigKey> config_keys() { return keys; }
 
-Site read_site(const Names& arguments, std::vector<SiteFault>& faults) {
-    Site site;
+PluginConfig read_plugin_config(const Arguments& arguments, std::vector<ConfigFault>& faults) {
+    PluginConfig site;
     std::map<std::string_view, std::size_t> given;
     for (std::size_t index = 0; index < arguments.size(); ++index) {
         // A file saved with CRLF leaves its CR on the last argument.
@@ -177,9 +180,9 @@ Site read_site(const Names& arguments, std::vector<SiteFault>& faults) {
     return site;
 }
 
-Site read_site(const Names& arguments, Names& problems) {
-    std::vector<SiteFault> faults;
-    Site site = read_site(arguments, faults);
+PluginConfig read_plugin_config(const Arguments& arguments, Messages& problems) {
+    std::vector<ConfigFault> faults;
+    PluginConfig site = read_plugin_config(arguments, faults);
     for (const auto& [index, reason] : faults) {
         problems.push_back(fmt::format("plugstack.conf: ignoring '{}': {}",
                                        printable(trim(arguments[index])), reason));
@@ -187,7 +190,7 @@ Site read_site(const Names& arguments, Names& problems) {
     return site;
 }
 
-Site site_for_job(Site site, const Environment& environment) {
+PluginConfig config_for_job(PluginConfig site, const Environment& environment) {
     if (site.striping.mode == Striping::Mode::migrate && site.check_above_nodes &&
         job_nodes(environment) > *site.check_above_nodes) {
         site.striping.mode = Striping::Mode::check;
@@ -195,7 +198,7 @@ Site site_for_job(Site site, const Environment& environment) {
     return site;
 }
 
-Result<> check_caps(const Settings& settings, const Site& site) {
+Result<> check_caps(const RunOptions& settings, const PluginConfig& site) {
     if (settings.striping && settings.striping->count > site.stripe_count_cap) {
         return failure("this site allows {} at most", counted(site.stripe_count_cap, "stripe"));
     }

@@ -14,10 +14,10 @@
 
 namespace slurmgate::benchmark {
 
-struct Settings;
+struct RunOptions;
 
 /// What the site decides. The defaults are those that CSCS gave its Gordon Bell teams in 2025.
-struct Site {
+struct PluginConfig {
     Striping striping{.count = 20, .stripe_bytes = 1 << 20};
     CoreDumps core_dumps;
     std::chrono::seconds mpi_init_timeout{300};
@@ -39,32 +39,32 @@ struct Site {
 };
 
 /// A NAME=VALUE argument of the plugstack.conf line, and a key of the policy's `benchmark`.
-struct SiteKey {
+struct ConfigKey {
     std::string_view name;
-    Result<> (*read)(std::string_view text, Site& site);
+    Result<> (*read)(std::string_view text, PluginConfig& site);
     /// One spelling for each value, so that two sites can be compared.
-    std::string (*show)(const Site& site);
+    std::string (*show)(const PluginConfig& site);
     bool is_repeatable = false;
 };
-std::span<const SiteKey> site_keys();
+std::span<const ConfigKey> config_keys();
 
-struct SiteFault {
+struct ConfigFault {
     /// Into the arguments.
     std::size_t index = 0;
     std::string reason;
 };
 
 /// Reads NAME=VALUE arguments. A bad one is left out, and a default is lowered to its cap.
-Site read_site(const Names& arguments, std::vector<SiteFault>& faults);
+PluginConfig read_plugin_config(const Arguments& arguments, std::vector<ConfigFault>& faults);
 /// The same for the plugstack.conf line, with a line in `problems` for each fault: an admin's slip
 /// must not stop jobs.
-Site read_site(const Names& arguments, Names& problems);
+PluginConfig read_plugin_config(const Arguments& arguments, Messages& problems);
 
 /// With `check` as the default if the job that `environment` describes is over the site's size.
-Site site_for_job(Site site, const Environment& environment);
+PluginConfig config_for_job(PluginConfig site, const Environment& environment);
 
 /// Names the limit if `settings` ask for more than the site allows.
-Result<> check_caps(const Settings& settings, const Site& site);
+Result<> check_caps(const RunOptions& settings, const PluginConfig& site);
 
 /// `20:1M`, whatever the mode.
 std::string stripe_text(const Striping& striping);
