@@ -15,8 +15,9 @@ option(BUILD_TESTING "Build the tests" ON)
 option(CMAKE_UNITY_BUILD "Compile each folder as one file, which is much faster" ON)
 option(SLURMGATE_WERROR "Treat compiler warnings as errors" OFF)
 
-# Designated initialisers leave members at their defaults on purpose.
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
+# Designated initialisers leave members at their defaults on purpose. -Wundef catches a misspelt
+# SINCE_ row in an #if.
+add_compile_options(-Wall -Wextra -Wundef -Wno-missing-field-initializers
                     -ffunction-sections -fdata-sections $<$<BOOL:${SLURMGATE_WERROR}>:-Werror>)
 # g++ 12 sees overlapping copies in plain std::string code that are not there.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)

@@ -88,7 +88,7 @@ int job_submit(job_desc_msg_t* request, std::uint32_t caller, char** message) {
                                [&] { return slurmgate::plugin->submit(*request, caller); });
 }
 
-#if SLURMGATE_UPDATES_HAVE_MESSAGES
+#if SLURM_VERSION_NUMBER >= SINCE_UPDATE_MESSAGES
 int job_modify(job_desc_msg_t* request, void* record, std::uint32_t caller, char** message) {
     return slurmgate::modify(request, record, caller, message);
 }

@@ -62,7 +62,7 @@ Answer carry_out(Decision& decision, const Job& before, job_desc_msg_t& request,
         decision.refusal = Refusal{Cause::error, "request", error.what()};
         return {EINVAL, {error.what()}};
     }
-#if SLURMGATE_SINCE(23, 2)
+#if SLURM_VERSION_NUMBER >= SINCE_TASKS_CHANGED_FLAG
     // Without this flag, newer releases would ignore the number of tasks that was judged.
     if (kind == RequestKind::update && request.num_tasks != NO_VAL)
         request.bitflags |= TASKS_CHANGED;
@@ -97,7 +97,7 @@ bool names_all_components(const job_desc_msg_t& request, const slurm_job_info_t&
 bool could_lose_time_limit(const job_desc_msg_t& request, const Update& update) {
     const bool is_rerouted =
         request.qos != nullptr || request.account != nullptr || request.partition != nullptr;
-    return release::rerouting_resets_time && is_rerouted && !update.started &&
+    return SLURM_VERSION_NUMBER >= SINCE_REROUTING_RESETS_TIME && is_rerouted && !update.started &&
            request.time_limit == NO_VAL;
 }
 

@@ -19,13 +19,16 @@ inline void free_jobs(job_info_msg_t* jobs) {
     for (auto& job : std::span(jobs->job_array, jobs->record_count)) {
         free_texts(job.admin_comment, job.cluster_features, job.cronspec, job.prefer,
                    job.system_comment);
-#if SLURMGATE_SINCE(23, 2)
-        free_texts(job.container_id, job.failed_node);
+#if SLURM_VERSION_NUMBER >= SINCE_CONTAINER_ID
+        free_texts(job.container_id);
 #endif
-#if SLURMGATE_SINCE(24, 5)
+#if SLURM_VERSION_NUMBER >= SINCE_FAILED_NODE
+        free_texts(job.failed_node);
+#endif
+#if SLURM_VERSION_NUMBER >= SINCE_STEPMGR
         free_texts(job.resv_ports);
 #endif
-#if SLURMGATE_SINCE(25, 5)
+#if SLURM_VERSION_NUMBER >= SINCE_ALLOCATED_LICENSES
         free_texts(job.licenses_allocated);
 #endif
     }
@@ -35,13 +38,13 @@ inline void free_jobs(job_info_msg_t* jobs) {
 inline void free_nodes(node_info_msg_t* nodes) {
     for (auto& node : std::span(nodes->node_array, nodes->record_count)) {
         free_texts(node.bcast_address, node.comment, node.extra);
-#if SLURMGATE_SINCE(23, 11)
+#if SLURM_VERSION_NUMBER >= SINCE_INSTANCE_TYPE
         free_texts(node.instance_type);
 #endif
-#if SLURMGATE_SINCE(24, 5)
+#if SLURM_VERSION_NUMBER >= SINCE_GPU_SPEC
         free_texts(node.gpu_spec);
 #endif
-#if SLURMGATE_SINCE(25, 11)
+#if SLURM_VERSION_NUMBER >= SINCE_NODE_PARAMETERS
         free_texts(node.parameters);
 #endif
     }
@@ -57,7 +60,7 @@ inline void free_partitions(partition_info_msg_t* partitions) {
 inline void free_reservations(reserve_info_msg_t* all) {
     for (auto& reservation : std::span(all->reservation_array, all->record_count)) {
         free_texts(reservation.groups);
-#if SLURMGATE_SINCE(23, 2)
+#if SLURM_VERSION_NUMBER >= SINCE_RESERVATION_COMMENT
         free_texts(reservation.comment);
 #endif
     }

@@ -3,11 +3,12 @@
 
 // Slurm's public interface, spelt the same way on every release.
 #include <slurm/slurm.h>
+#include <slurm/slurm_version.h>
 
 #include <cstdint>
 #include <cstdlib>
 
-#include "bridge/api/release.hpp"
+#include "common/base/slurm_releases.hpp"
 
 // Slurm frees these strings with its own allocator, which it exports but does not declare.
 extern "C" {
@@ -19,14 +20,14 @@ void* slurm_xrecalloc(void** pointer, std::size_t count, std::size_t size, bool 
 
 namespace slurmgate::bridge {
 
-#if SLURMGATE_SINCE(25, 11)
+#if SLURM_VERSION_NUMBER >= SINCE_STEP_IDS
 inline slurm_step_id_t whole_job(std::uint32_t job) {
     return {.sluid = 0, .job_id = job, .step_het_comp = NO_VAL, .step_id = NO_VAL};
 }
 #endif
 
 inline std::uint32_t id_of(const submit_response_msg_t& response) {
-#if SLURMGATE_SINCE(25, 11)
+#if SLURM_VERSION_NUMBER >= SINCE_STEP_IDS
     return response.step_id.job_id;
 #else
     return response.job_id;
@@ -34,7 +35,7 @@ inline std::uint32_t id_of(const submit_response_msg_t& response) {
 }
 
 inline std::uint16_t allocated_cores(const node_info_t& node) {
-#if SLURMGATE_SINCE(25, 5)
+#if SLURM_VERSION_NUMBER >= SINCE_NODE_ALLOC_CPUS
     return node.alloc_cpus;
 #else
     std::uint16_t cores = 0;
@@ -47,7 +48,7 @@ inline std::uint16_t allocated_cores(const node_info_t& node) {
 /// Whether the job's most nodes are just its number of tasks, which Slurm has filled in. It does
 /// not take that for a range.
 inline bool has_implicit_max_nodes([[maybe_unused]] std::uint64_t job_flags) {
-#if SLURMGATE_SINCE(26, 5)
+#if SLURM_VERSION_NUMBER >= SINCE_IMPLICIT_MAX_NODES
     return (job_flags & JOB_IMPLICIT_MAX_NODES) != 0;
 #else
     return false;
@@ -56,7 +57,7 @@ inline bool has_implicit_max_nodes([[maybe_unused]] std::uint64_t job_flags) {
 
 /// `count` has a 0 after its first number, and must outlive the request.
 inline void set_node_count(resv_desc_msg_t& request, std::uint32_t* count) {
-#if SLURMGATE_SINCE(23, 11)
+#if SLURM_VERSION_NUMBER >= SINCE_ONE_RESERVATION_NODE_COUNT
     request.node_cnt = *count;
 #else
     request.node_cnt = count;
@@ -65,7 +66,7 @@ inline void set_node_count(resv_desc_msg_t& request, std::uint32_t* count) {
 
 /// Takes the answer of `slurm_create_reservation`.
 inline void free_reservation_name(char* name) {
-#if SLURMGATE_SINCE(26, 5)
+#if SLURM_VERSION_NUMBER >= SINCE_XMALLOC_RESERVATION_NAME
     slurm_xfree(reinterpret_cast<void**>(&name));
 #else
     std::free(name);
@@ -75,7 +76,7 @@ inline void free_reservation_name(char* name) {
 }  // namespace slurmgate::bridge
 
 // Exported, but in no public header.
-#if SLURMGATE_SINCE(24, 5)
+#if SLURM_VERSION_NUMBER >= SINCE_STATE_REASON_STRING
 extern "C" const char* slurm_job_state_reason_string(job_state_reason reason);
 #else
 extern "C" const char* slurm_job_reason_string(job_state_reason reason);
@@ -84,17 +85,19 @@ inline const char* slurm_job_state_reason_string(job_state_reason reason) {
 }
 #endif
 
-#if SLURMGATE_SINCE(25, 11)
+#if SLURM_VERSION_NUMBER >= SINCE_STEP_IDS
 inline int slurm_complete_job(std::uint32_t job, std::uint32_t status) {
     auto id = slurmgate::bridge::whole_job(job);
     return slurm_complete_job(&id, status);
 }
 #endif
 
-#if SLURMGATE_SINCE(26, 5)
+#if SLURM_VERSION_NUMBER >= SINCE_LOAD_JOB_BY_STEP_ID
 inline int slurm_load_job(job_info_msg_t** answer, std::uint32_t job, std::uint16_t flags) {
     return slurm_load_job(answer, slurmgate::bridge::whole_job(job), flags);
 }
+#endif
 
+#if SLURM_VERSION_NUMBER >= SINCE_FREE_CONF
 inline void slurm_free_ctl_conf(slurm_conf_t* configuration) { slurm_free_conf(configuration); }
 #endif

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <map>
 
-#include "bridge/api/release.hpp"
+#include "bridge/api/slurm.hpp"
 
 namespace slurmgate {
 namespace {
@@ -33,7 +33,7 @@ Changes victims_to_release(const Changes& changes, const DatabaseContents& conte
 /// its bit strings by that cache. Newer releases put an association's list into such a string too.
 bool needs_committed_qos(const std::string& key) {
     return key == setting::default_qos || key == setting::preempt ||
-           (release::checks_qos_lists && key == setting::qos);
+           (SLURM_VERSION_NUMBER >= SINCE_CHECKED_QOS_LISTS && key == setting::qos);
 }
 
 /// None of it affects a job: the QOS are empty, and open to nobody.

@@ -25,7 +25,7 @@ Result<> for_each(SlurmList answer, std::string_view what, const Visit& visit) {
 
 /// Asks for each association's own settings, without what it inherits.
 void ask_for_own_settings(slurmdb_assoc_cond_t& condition) {
-#if SLURMGATE_SINCE(24, 11)
+#if SLURM_VERSION_NUMBER >= SINCE_ASSOCIATION_QUERY_FLAGS
     condition.flags = ASSOC_COND_FLAG_RAW_QOS | ASSOC_COND_FLAG_WOPL;
 #else
     condition.with_raw_qos = 1;

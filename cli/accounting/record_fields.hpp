@@ -107,7 +107,7 @@ constexpr QosField qos_fields[] = {
     {"Flags/PartitionTimeLimit", Flag{QOS_FLAG_PART_TIME_LIMIT}},
     {"Flags/RequiresReservation", Flag{QOS_FLAG_REQ_RESV}},
     {"Flags/UsageFactorSafe", Flag{QOS_FLAG_USAGE_FACTOR_SAFE}},
-#if SLURMGATE_SINCE(23, 11)
+#if SLURM_VERSION_NUMBER >= SINCE_RELATIVE_QOS
     {"Flags/Relative", Flag{QOS_FLAG_RELATIVE}},
 #endif
 };

@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "bridge/api/release.hpp"
+#include "bridge/api/slurm.hpp"
 #include "cli/invocation/cluster_file.hpp"
 #include "cli/slurm/live_facts.hpp"
 #include "common/base/directory.hpp"
@@ -49,7 +49,7 @@ Result<Exit> with_chosen_facts(const Policy& policy, Invocation& invocation,
     const auto described = read_cluster_file(invocation, policy.settings.timezone);
     if (!described) return described.error();
     const ClusterDescription nothing_assumed;
-    const OfflineCluster cluster(policy.site, *described, nothing_assumed, release::built_for);
+    const OfflineCluster cluster(policy.site, *described, nothing_assumed, SLURM_VERSION_NUMBER);
     UserDescription user_facts{.name = *user, .groups = given_groups(invocation)};
     add_local_groups(user_facts, *described);
     OfflineFacts facts(cluster, std::move(user_facts), current_instant());

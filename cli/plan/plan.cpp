@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "bridge/api/release.hpp"
+#include "bridge/api/slurm.hpp"
 #include "cli/accounting/wanted.hpp"
 #include "cli/slurm/controller.hpp"
 #include "cli/slurm/libslurm.hpp"
@@ -168,7 +168,8 @@ bool Plan::needs_reconfigure() const {
                            [](const Edit& edit) { return edit.key == setting::parent; });
     };
     return changes_file() ||
-           (release::misplaces_moved_accounts && database &&
+           (SLURM_VERSION_NUMBER >= SINCE_MISPLACED_SUBACCOUNTS &&
+            SLURM_VERSION_NUMBER < SINCE_MENDED_SUBACCOUNT_MOVES && database &&
             std::any_of(database->changes().begin(), database->changes().end(), is_move));
 }
 

@@ -52,7 +52,7 @@ Result<Activation> activate(const GeneratedConf& generated, bool is_stale) {
     for (const auto& requirement : generated.requirements) {
         if (requirement.is_met_by(running->settings[lower(requirement.key)])) continue;
         is_stale = true;
-        if (requirement.read_at_start && !release::reconfigure_restarts)
+        if (requirement.read_at_start && SLURM_VERSION_NUMBER < SINCE_RECONFIGURE_RESTARTS)
             waiting.push_back(requirement.key);
     }
     // After a reconfigure, slurmctld would show the new values while it obeys the old.

@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "bridge/api/release.hpp"
+#include "bridge/api/slurm.hpp"
 #include "cli/slurm/paths.hpp"
 #include "common/base/files.hpp"
 
@@ -42,7 +42,7 @@ Result<> initialise() {
 }  // namespace
 
 std::string built_for_slurm() {
-    return fmt::format("{}.{:02}.{}", release::year, release::month,
+    return fmt::format("{}.{}", SlurmRelease(SLURM_VERSION_NUMBER).to_text(),
                        SLURM_VERSION_MICRO(SLURM_VERSION_NUMBER));
 }
 

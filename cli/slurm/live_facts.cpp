@@ -22,7 +22,7 @@ class LiveFacts final : public Facts {
           configuration_(needed_as_fact("the configuration", load_configuration())) {}
 
     Instant now() override { return now_; }
-    SlurmRelease release() override { return release::built_for; }
+    SlurmRelease release() override { return SLURM_VERSION_NUMBER; }
     const std::string& user_name() override { return name_; }
     const std::string& caller_name() override { return name_; }
 

@@ -5,7 +5,7 @@
 
 #include <tuple>
 
-#include "bridge/api/release.hpp"
+#include "bridge/api/slurm.hpp"
 #include "cli/slurm/paths.hpp"
 #include "common/base/hostlist.hpp"
 #include "common/load/sources.hpp"
@@ -30,16 +30,17 @@ void check_nodes(const Partition& partition, const NodeInventory& nodes, Diagnos
 }
 
 void check_release(const Partition& partition, Diagnostics& diagnostics) {
-    constexpr std::tuple<const char*, int, int> introduced[] = {{"MaxCPUsPerSocket", 23, 2},
-                                                                {"PowerDownOnIdle", 23, 2},
-                                                                {"ExclusiveTopo", 24, 5},
-                                                                {"Topology", 25, 5},
-                                                                {"Exclusive", 26, 5}};
-    for (const auto& [key, year, month] : introduced) {
+    constexpr std::pair<const char*, SlurmRelease> newer_keys[] = {
+        {"MaxCPUsPerSocket", SINCE_MAX_CPUS_PER_SOCKET},
+        {"PowerDownOnIdle", SINCE_POWER_DOWN_ON_IDLE},
+        {"ExclusiveTopo", SINCE_EXCLUSIVE_TOPO},
+        {"Topology", SINCE_PARTITION_TOPOLOGY},
+        {"Exclusive", SINCE_EXCLUSIVE_KEY}};
+    for (const auto& [key, since] : newer_keys) {
         const auto* setting = find_named(partition.slurm, key);
-        if (setting != nullptr && !SLURMGATE_SINCE(year, month))
+        if (setting != nullptr && SLURM_VERSION_NUMBER < since)
             diagnostics.error(setting->place,
-                              fmt::format("{} needs Slurm {}.{:02} or later", key, year, month));
+                              fmt::format("{} needs Slurm {} or later", key, since.to_text()));
     }
 }
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <map>
 
-#include "bridge/api/release.hpp"
+#include "bridge/api/slurm.hpp"
 #include "common/base/hostlist.hpp"
 #include "common/base/units.hpp"
 #include "common/policy/slurm_settings.hpp"
@@ -63,7 +63,7 @@ PartitionLine in_force(PartitionLine line) {
         if (kind.empty() && value_of("OverSubscribe") == "exclusive") set("OverSubscribe", "NO");
         // Only NO says something that the older keys do not.
         if (!kind.empty()) drop("Exclusive");
-    } else if (release::has_one_kind_of_exclusive && value_of("ExclusiveTopo") == "yes") {
+    } else if (SLURM_VERSION_NUMBER >= SINCE_EXCLUSIVE_KEY && value_of("ExclusiveTopo") == "yes") {
         set("ExclusiveUser", "NO");
         if (value_of("OverSubscribe").empty()) set("OverSubscribe", "EXCLUSIVE");
     }

@@ -173,14 +173,16 @@ PartitionLine line_of(const partition_info_t& partition) {
                 {"SuspendTime", number_setting(partition.suspend_time)},
                 {"SuspendTimeout", number_setting(partition.suspend_timeout)},
                 {"TRESBillingWeights", text_or(partition.billing_weights_str)},
-#if SLURMGATE_SINCE(23, 2)
+#if SLURM_VERSION_NUMBER >= SINCE_MAX_CPUS_PER_SOCKET
                 {"MaxCPUsPerSocket", number_setting(partition.max_cpus_per_socket)},
+#endif
+#if SLURM_VERSION_NUMBER >= SINCE_POWER_DOWN_ON_IDLE
                 {"PowerDownOnIdle", flag(PART_FLAG_PDOI)},
 #endif
-#if SLURMGATE_SINCE(24, 5)
+#if SLURM_VERSION_NUMBER >= SINCE_EXCLUSIVE_TOPO
                 {"ExclusiveTopo", flag(PART_FLAG_EXCLUSIVE_TOPO)},
 #endif
-#if SLURMGATE_SINCE(25, 5)
+#if SLURM_VERSION_NUMBER >= SINCE_PARTITION_TOPOLOGY
                 {"Topology", text_or(partition.topology_name)},
 #endif
             }};

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "bridge/api/release.hpp"
+#include "bridge/api/slurm.hpp"
 #include "common/base/files.hpp"
 #include "common/base/hostlist.hpp"
 
@@ -71,7 +71,7 @@ class ConfReader {
   private:
     Result<> include(std::string_view rest, const Place& place, int depth) {
         const auto name = replace_all(take_value(rest), "%c", lower(conf.value("ClusterName")));
-        const auto directory = release::includes_beside_slurm_conf
+        const auto directory = SLURM_VERSION_NUMBER >= SINCE_INCLUDE_BESIDE_SLURM_CONF
                                    ? directory_
                                    : fs::absolute(place.file->path).parent_path();
         const auto path = directory / name;

@@ -125,7 +125,7 @@ Result<> derive_nodes(Client client, SlurmRelease release, Job& job) {
     if (listed == 0) return {};
     if (!job.max_nodes || listed <= *job.max_nodes) {
         job.min_nodes = std::max(job.min_nodes.value_or(0), listed);
-    } else if (release < SlurmRelease{23, 2}) {
+    } else if (release < SINCE_NODELIST_AS_CHOICE) {
         if (client != Client::srun) {
             return failure("--nodelist names {} nodes, but --nodes allows {}", listed,
                            *job.max_nodes);
@@ -148,13 +148,13 @@ void derive_tasks(Client client, SlurmRelease release, bool has_shape, Job& job,
                                     counted(*job.ntasks, "task"), counted(*job.min_nodes, "node"),
                                     *job.ntasks));
         job.min_nodes = job.max_nodes = job.ntasks;
-        if (client == Client::srun || release < SlurmRelease{23, 2}) {
+        if (client == Client::srun || release < SINCE_NODELIST_AS_CHOICE) {
             shorten_nodelist(job, *job.ntasks);
         }
     } else if (job.ntasks && job.max_nodes > job.ntasks) {
         job.max_nodes = job.ntasks;
     }
-    if (client == Client::srun && release < SlurmRelease{24, 5} && job.ntasks &&
+    if (client == Client::srun && release < SINCE_SRUN_KEEPS_TASKS_PER_NODE && job.ntasks &&
         job.ntasks_per_node && job.min_nodes > 0U &&
         *job.ntasks_per_node != *job.ntasks / *job.min_nodes) {
         notes.emplace_back(

@@ -54,21 +54,6 @@ constexpr std::array<std::string_view, 3> own_options{
     "quit-on-interrupt r|relative= send-libs? slurmd-debug= task-epilog= task-prolog= test-only "
     "T|threads= treewidth= u|unbuffered W|wait= wait-for-children whole x11?"};
 
-struct Addition {
-    SlurmRelease since;
-    std::string_view options;
-};
-
-constexpr auto additions = std::to_array<Addition>({
-    {{23, 2}, "autocomplete container-id extra tres-per-task"},
-    {{23, 11}, "external-launcher treewidth tres-bind"},
-    {{24, 5}, "segment stepmgr"},
-    {{24, 11}, "oom-kill-step"},
-    {{25, 5}, "external wait-for-children"},
-    {{25, 11}, "consolidate-segments resources spread-segments"},
-    {{26, 5}, "async container-type ignore-signals mem-update"},
-});
-
 // The variables that bear on a Job, as `NAME=option`. These take the client's prefix.
 constexpr std::string_view variables_of_all =
     "ACCOUNT=account CONSTRAINT=constraint CPUS_PER_GPU=cpus-per-gpu EXCLUSIVE=exclusive GPUS=gpus "
@@ -141,8 +126,8 @@ std::vector<KnownOption> known_options(Client client) {
 }
 
 bool is_later_than(SlurmRelease release, std::string_view option) {
-    return std::ranges::any_of(additions, [&](const Addition& addition) {
-        return addition.since > release && contains(split(addition.options, " "), option);
+    return std::ranges::any_of(supported_releases, [&](const SupportedRelease& later) {
+        return later.release > release && contains(split(later.new_options, " "), option);
     });
 }
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "common/base/result.hpp"
-#include "common/base/slurm_release.hpp"
+#include "common/base/slurm_releases.hpp"
 #include "common/base/text.hpp"
 
 // Which options sbatch, salloc and srun take from Slurm 22.05 to 26.05, whatever they mean.

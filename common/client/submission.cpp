@@ -200,8 +200,8 @@ Result<Submission> parse_submission(const ClientCall& call) {
     const std::size_t count = std::max(sections->size(), directives->size());
     directives->resize(count);
     auto variables = options_in_environment(*client, call.release, call.environment);
-    const auto* unread =
-        call.release < SlurmRelease{23, 11} ? "SLURM_CPUS_PER_TASK" : "SRUN_CPUS_PER_TASK";
+    const auto* unread = call.release < SINCE_SRUN_READS_CPUS_PER_TASK ? "SLURM_CPUS_PER_TASK"
+                                                                       : "SRUN_CPUS_PER_TASK";
     std::erase_if(variables, [&](const auto& given) { return given.variable == unread; });
     GivenOptions options{{"job-name", default_name(*client, *sections)}};
     // sbatch first reads all sections as one, so a later one's options also reach the first.

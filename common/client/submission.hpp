@@ -8,7 +8,7 @@
 
 #include "common/base/calendar.hpp"
 #include "common/base/result.hpp"
-#include "common/base/slurm_release.hpp"
+#include "common/base/slurm_releases.hpp"
 #include "common/job/job.hpp"
 #include "common/script/words.hpp"
 
@@ -26,7 +26,7 @@ struct ClientCall {
     Instant now;
     TimeZone timezone;
     /// Whose clients to follow, in the few cases where releases send different requests.
-    SlurmRelease release{22, 5};
+    SlurmRelease release = oldest_release;
     /// The benchmark plugin's arguments, which hold the site's caps.
     Arguments benchmark_site;
     /// The policy's `settings.pbs`: the jobs are as the plugin hands them to the rules.

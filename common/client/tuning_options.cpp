@@ -157,7 +157,7 @@ Result<> complete_tuning(Client client, const GivenOptions& options, const Clien
     job.spank_options = spank_options(options);
     job.benchmark_options = benchmark_entries(options, call);
     if (job.hold) job.priority.reset();
-    if (client == Client::salloc && call.release < SlurmRelease{23, 2}) job.container.clear();
+    if (client == Client::salloc && call.release < SINCE_CONTAINER_ID) job.container.clear();
     if (client == Client::srun) {
         job.wait_all_nodes = true;
         // The components of a heterogeneous job share their output files.

@@ -30,7 +30,7 @@ std::optional<Refusal> check_request(const Evaluation& evaluation) {
     const bool judges_qos =
         evaluation.policy.site.uses_database() || evaluation.policy.rulebook->reads.test(qos_bit);
     if (judges_qos && contains(evaluation.asked.qos, ',') &&
-        !evaluation.facts.release().takes_qos_lists()) {
+        evaluation.facts.release() < SINCE_QOS_LISTS) {
         return Refusal{
             Cause::qos, "qos",
             fmt::format("this cluster takes one QOS per job, and you asked for {}; choose one",

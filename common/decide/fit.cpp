@@ -21,7 +21,8 @@ std::string cores_asked(const Job& job, Count cores) {
 }
 
 bool covers_account(const Names& list, std::string account, Facts& facts) {
-    if (list.empty() || !facts.release().lists_cover_subaccounts()) return contains(list, account);
+    if (list.empty() || facts.release() < SINCE_ACCOUNT_LISTS_COVER_SUBACCOUNTS)
+        return contains(list, account);
     for (int depth = 0; depth < max_account_depth && !account.empty(); ++depth) {
         if (contains(list, account)) return true;
         account = facts.account(account).value_or(AccountFacts()).parent;

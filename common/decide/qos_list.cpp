@@ -144,7 +144,7 @@ Refusal refusal_of(const std::list<Candidate>& all, const Messages& reasons) {
 }  // namespace
 
 bool has_qos_list(Evaluation& evaluation) {
-    return contains(evaluation.job.qos, ',') && evaluation.facts.release().takes_qos_lists();
+    return contains(evaluation.job.qos, ',') && evaluation.facts.release() >= SINCE_QOS_LISTS;
 }
 
 void judge_under_each_qos(Evaluation& evaluation,

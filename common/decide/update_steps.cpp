@@ -39,7 +39,7 @@ bool nodes_may_fail(const Change& change) {
     const Job& job = change.granted;
     return (job.max_nodes && job.min_nodes > job.max_nodes) ||
            (job.ntasks && job.min_nodes > job.ntasks &&
-            change.facts.release().needs_task_for_each_node()) ||
+            change.facts.release() >= SINCE_TASK_FOR_EACH_NODE) ||
            job.distribution.starts_with("arbitrary");
 }
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "common/base/calendar.hpp"
-#include "common/base/slurm_release.hpp"
+#include "common/base/slurm_releases.hpp"
 #include "common/base/text.hpp"
 #include "common/base/units.hpp"
 #include "common/job/gres.hpp"

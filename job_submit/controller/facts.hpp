@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "bridge/api/release.hpp"
+#include "bridge/api/slurm.hpp"
 #include "bridge/facts/cluster.hpp"
 #include "bridge/facts/queue.hpp"
 #include "common/policy/policy.hpp"
@@ -42,7 +42,7 @@ class ControllerFacts final : public Facts {
         : caches_(caches), owner_(owner), caller_(caller) {}
 
     Instant now() override { return now_; }
-    SlurmRelease release() override { return release::built_for; }
+    SlurmRelease release() override { return SLURM_VERSION_NUMBER; }
     const std::string& user_name() override;
     const std::string& caller_name() override;
     /// Root is known by its uid, so a policy that reads no name never waits for the directory.

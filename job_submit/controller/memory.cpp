@@ -51,7 +51,7 @@ void rewind(Buffer& buffer) {
 
 template <class Function, class... Parameters>
 Owned<Buffer> pack(Function* packer, Parameters... arguments) {
-#if SLURMGATE_PACKERS_RETURN_BUFFERS
+#if SLURM_VERSION_NUMBER >= SINCE_PACKERS_RETURN_BUFFERS
     Buffer* buffer = packer(arguments..., protocol);
     if (buffer != nullptr) rewind(*buffer);
 #else

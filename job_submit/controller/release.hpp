@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include "bridge/api/release.hpp"
+#include "bridge/api/slurm.hpp"
 #include "common/base/result.hpp"
-
-/// `job_modify` can give the user a message.
-#define SLURMGATE_UPDATES_HAVE_MESSAGES SLURMGATE_SINCE(23, 2)
 
 namespace slurmgate::controller {
 

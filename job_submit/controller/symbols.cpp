@@ -10,8 +10,9 @@ namespace {
 
 Result<Symbols> find_symbols() {
     if (protocol == 0) {
-        return failure("slurmgate {} cannot read the memory of Slurm {}.{:02}, only 22.05 to 26.05",
-                       SLURMGATE_VERSION, release::year, release::month);
+        return failure("slurmgate {} cannot read the memory of Slurm {}, only {} to {}",
+                       SLURMGATE_VERSION, SlurmRelease(SLURM_VERSION_NUMBER).to_text(),
+                       oldest_release.to_text(), newest_release.to_text());
     }
     // Only such a build has this function, and it aborts when a thread locks a second time.
     if (has_usage_lock && dlsym(RTLD_DEFAULT, "verify_lock") != nullptr) {
@@ -24,7 +25,8 @@ Result<Symbols> find_symbols() {
     };
     Symbols found{};
     find(found.pack_partitions, "pack_all_part");
-    find(found.pack_nodes, SLURMGATE_SINCE(24, 5) ? "pack_all_nodes" : "pack_all_node");
+    find(found.pack_nodes,
+         SLURM_VERSION_NUMBER >= SINCE_PACKERS_RETURN_BUFFERS ? "pack_all_nodes" : "pack_all_node");
     find(found.pack_jobs, "pack_all_jobs");
     find(found.pack_reservations, "show_resv");
     find(found.pack_job, "pack_job");

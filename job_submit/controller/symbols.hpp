@@ -14,26 +14,15 @@
 namespace slurmgate::controller {
 
 /// The release's version of the protocol, or 0 if its private parts are not known to be as below.
-/// docs/reference/releases.md lists what to verify before adding one.
 constexpr std::uint16_t protocol = [] {
-    switch (release::year * 100 + release::month) {
-        case 22'05: return 38 << 8;
-        case 23'02: return 39 << 8;
-        case 23'11: return 40 << 8;
-        case 24'05: return 41 << 8;
-        case 24'11: return 42 << 8;
-        case 25'05: return 43 << 8;
-        case 25'11: return 44 << 8;
-        case 26'05: return 45 << 8;
-        default: return 0;
+    for (const auto& known : supported_releases) {
+        if (known.release == SlurmRelease(SLURM_VERSION_NUMBER).without_micro())
+            return known.protocol << 8U;
     }
+    return 0;
 }();
 
-/// Until then they returned the bare data, through their first two arguments.
-#define SLURMGATE_PACKERS_RETURN_BUFFERS SLURMGATE_SINCE(24, 5)
-
-/// The nodes' usage, which their packer reads, has a lock of its own that no hook holds.
-constexpr bool has_usage_lock = SLURMGATE_SINCE(26, 5);
+constexpr bool has_usage_lock = SLURM_VERSION_NUMBER >= SINCE_NODE_USAGE_LOCK;
 
 /// The start of `buf_t`.
 struct Buffer {
@@ -44,7 +33,7 @@ struct Buffer {
 };
 
 template <class... Parameters>
-#if SLURMGATE_PACKERS_RETURN_BUFFERS
+#if SLURM_VERSION_NUMBER >= SINCE_PACKERS_RETURN_BUFFERS
 using Packer = Buffer*(Parameters...);
 #else
 using Packer = void(char** data, int* size, Parameters...);

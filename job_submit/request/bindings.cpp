@@ -183,8 +183,8 @@ constexpr std::array table{
     bind<&Job::partitions, &Desc::partition, List>("partition"),
     bind<&Job::reservation, &Desc::reservation, Text>("reservation"),
     bind<&Job::wckey, &Desc::wckey, Text>("wckey"),
-    bind<&Job::mcs_label, &Desc::mcs_label, Text>("mcs-label",
-                                                  applied_if(release::updates_mcs_label)),
+    bind<&Job::mcs_label, &Desc::mcs_label, Text>(
+        "mcs-label", applied_if(SLURM_VERSION_NUMBER >= SINCE_MCS_LABEL_UPDATES)),
     bind<&Job::time, &Desc::time_limit, TimeLimit>("time"),
     bind<&Job::time_min, &Desc::time_min, TimeMinimum>("time-min"),
     bind<&Job::begin, &Desc::begin_time, Moment>("begin"),
@@ -231,10 +231,11 @@ constexpr std::array table{
     bind<&Job::mail_user, &Desc::mail_user, Text>("mail-user"),
     bind<&Job::mail_type, &Desc::mail_type, Mail>("mail-type"),
     bind<&Job::chdir, &Desc::work_dir, Text>("chdir"),
-    bind<&Job::input, &Desc::std_in, Text>("input", applied_if(release::updates_streams_and_extra)),
+    bind<&Job::input, &Desc::std_in, Text>(
+        "input", applied_if(SLURM_VERSION_NUMBER >= SINCE_STREAM_AND_EXTRA_UPDATES)),
     bind<&Job::output, &Desc::std_out, Text>("output"),
-    bind<&Job::error, &Desc::std_err, Text>("error",
-                                            applied_if(release::updates_streams_and_extra)),
+    bind<&Job::error, &Desc::std_err, Text>(
+        "error", applied_if(SLURM_VERSION_NUMBER >= SINCE_STREAM_AND_EXTRA_UPDATES)),
 };
 
 }  // namespace

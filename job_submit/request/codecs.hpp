@@ -9,7 +9,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "bridge/api/release.hpp"
+#include "bridge/api/slurm.hpp"
 #include "job_submit/request/bindings.hpp"
 
 // What the tables of bindings are made of.
@@ -17,7 +17,8 @@ namespace slurmgate::codec {
 
 using Desc = job_desc_msg_t;
 
-constexpr std::string_view gres_prefix = release::writes_gres_with_slash ? "gres/" : "gres:";
+constexpr std::string_view gres_prefix =
+    SLURM_VERSION_NUMBER >= SINCE_GRES_WITH_SLASH ? "gres/" : "gres:";
 
 // NO_VAL in each width. INFINITE is the one value above it.
 template <class Raw>

@@ -190,7 +190,7 @@ void keep_consistent(const Job& before, const Job& after, Draft& draft) {
     if (before.partitions != after.partitions) {
         set_flag(request, USE_DEFAULT_PART, after.partitions.empty());
     }
-#if SLURMGATE_SINCE(23, 2)
+#if SLURM_VERSION_NUMBER >= SINCE_JOB_SIZE_LISTS
     if (request.job_size_str != nullptr && before.max_nodes != after.max_nodes) {
         draft.texts.emplace_back(&job_desc_msg_t::job_size_str, "");
     }
@@ -359,7 +359,7 @@ Job read_existing_job(const job_desc_msg_t& copy, const slurm_job_info_t& info) 
     whole.wait4switch = info.wait4switch;
     // Of a list of QOS the copy has only one.
     if (info.qos != nullptr) whole.qos = info.qos;
-#if SLURMGATE_SINCE(26, 5)
+#if SLURM_VERSION_NUMBER >= SINCE_MEM_UPDATE
     whole.mem_update_margin = info.mem_update_margin;
     whole.mem_update_delay = info.mem_update_delay;
 #endif

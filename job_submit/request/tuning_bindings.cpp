@@ -12,7 +12,7 @@
 #include "job_submit/request/codecs.hpp"
 
 #include "bridge/api/memory.hpp"
-#include "bridge/api/release.hpp"
+#include "bridge/api/slurm.hpp"
 
 namespace slurmgate::codec {
 namespace {
@@ -56,11 +56,11 @@ constexpr auto profiles = std::to_array<Code>({{"all", ACCT_GATHER_PROFILE_ALL},
                                                {"network", ACCT_GATHER_PROFILE_NETWORK}});
 constexpr auto gres_flags = std::to_array<Code>({
     {"disable-binding", GRES_DISABLE_BIND}, {"enforce-binding", GRES_ENFORCE_BIND},
-#if SLURMGATE_SINCE(23, 11)
+#if SLURM_VERSION_NUMBER >= SINCE_TASKS_PER_SHARING
         {"one-task-per-sharing", GRES_ONE_TASK_PER_SHARING},
         {"multiple-tasks-per-sharing", GRES_MULT_TASKS_PER_SHARING},
 #endif
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 4)
+#if SLURM_VERSION_NUMBER >= SINCE_ALLOW_TASK_SHARING
         {"allow-task-sharing", GRES_ALLOW_TASK_SHARING},
 #endif
 });
@@ -188,7 +188,8 @@ struct GpuBinding : GpuFrequency {
     static std::string encode(const std::string& value, std::string_view raw) {
         Strings entries = split(other_settings(raw), "+");
         if (!value.empty())
-            entries.push_back((release::writes_gres_with_slash ? "gres/gpu:" : "gpu:") + value);
+            entries.push_back(
+                (SLURM_VERSION_NUMBER >= SINCE_GRES_WITH_SLASH ? "gres/gpu:" : "gpu:") + value);
         return join(entries, "+");
     }
 };
@@ -249,7 +250,7 @@ bool write_cpu_freq(const Job& job, Draft& draft) {
         request.cpu_freq_max =
             static_cast<std::uint32_t>(parse_count(word).value_or(code_of(frequencies, word)));
     }
-    if (release::names_governor_of_one_frequency && request.cpu_freq_max != NO_VAL &&
+    if (SLURM_VERSION_NUMBER >= SINCE_IMPLIED_GOVERNOR && request.cpu_freq_max != NO_VAL &&
         request.cpu_freq_min == NO_VAL)
         request.cpu_freq_gov = CPU_FREQ_USERSPACE;
     return true;
@@ -276,7 +277,7 @@ bool write_signal(const Job& job, Draft& draft) {
     return true;
 }
 
-#if SLURMGATE_SINCE(26, 5)
+#if SLURM_VERSION_NUMBER >= SINCE_MEM_UPDATE
 void read_mem_update(const Desc& request, Job& job) {
     if (request.mem_update_delay == 0) return;
     job.mem_update = fmt::format("{}@{}", request.mem_update_margin, request.mem_update_delay);
@@ -309,13 +310,13 @@ void read_what_is_never_written(const Desc& request, Job& job) {
     Flag::decode(request.immediate, job.immediate);
     job.context = bridge::view_of(request.req_context);
     job.submit_host = bridge::view_of(request.alloc_node);
-#if SLURMGATE_SINCE(23, 2)
+#if SLURM_VERSION_NUMBER >= SINCE_CONTAINER_ID
     job.container_id = bridge::view_of(request.container_id);
 #endif
-#if SLURMGATE_SINCE(25, 5)
+#if SLURM_VERSION_NUMBER >= SINCE_EXTERNAL_JOBS
     job.external = (request.bitflags & EXTERNAL_JOB) != 0;
 #endif
-#if !SLURMGATE_SINCE(24, 5)
+#if SLURM_VERSION_NUMBER < SINCE_NO_POWER_FLAGS
     if ((request.power_flags & SLURM_POWER_FLAGS_LEVEL) != 0) job.power = {"level"};
 #endif
 }
@@ -362,39 +363,49 @@ constexpr std::array tuning_table {
         bind<&Job::open_mode, &Desc::open_mode, Word<open_modes>>("open-mode", ignored),
         bind<&Job::acctg_freq, &Desc::acctg_freq, Text>("acctg-freq", ignored),
         bind<&Job::profile, &Desc::profile, Words<profiles>>("profile", ignored),
-        bind<&Job::extra, &Desc::extra, Text>("extra",
-                                              applied_if(release::updates_streams_and_extra)),
+        bind<&Job::extra, &Desc::extra, Text>(
+            "extra", applied_if(SLURM_VERSION_NUMBER >= SINCE_STREAM_AND_EXTRA_UPDATES)),
         spread<&Job::cpu_bind>("cpu-bind", read_what_is_never_written),
-#if SLURMGATE_SINCE(24, 5)
+#if SLURM_VERSION_NUMBER >= SINCE_SEGMENTS
         bind<&Job::segment, &Desc::segment_size, Number<>>("segment", ignored),
+#else
+        spread<&Job::segment>("segment"),
+#endif
+#if SLURM_VERSION_NUMBER >= SINCE_STEPMGR
         bind<&Job::resv_ports, &Desc::resv_port_cnt, Number<0>>("resv-ports", ignored),
         bind<&Job::stepmgr, &Desc::bitflags, Bit<STEPMGR_ENABLED>>("stepmgr", ignored),
 #else
-        spread<&Job::segment>("segment"), spread<&Job::resv_ports>("resv-ports"),
-        spread<&Job::stepmgr>("stepmgr"),
+        spread<&Job::resv_ports>("resv-ports"), spread<&Job::stepmgr>("stepmgr"),
 #endif
-#if SLURMGATE_SINCE(24, 11)
+#if SLURM_VERSION_NUMBER >= SINCE_OOM_KILL_STEP
         bind<&Job::oom_kill_step, &Desc::oom_kill_step, Flag>("oom-kill-step", ignored),
 #else
         spread<&Job::oom_kill_step>("oom-kill-step"),
 #endif
-#if SLURMGATE_SINCE(25, 11)
+#if SLURM_VERSION_NUMBER >= SINCE_EXPEDITED_REQUEUE
         bind<&Job::expedited_requeue, &Desc::bitflags, Bit<EXPEDITED_REQUEUE>>("requeue=expedite",
                                                                                ignored),
+#else
+        spread<&Job::expedited_requeue>("requeue=expedite"),
+#endif
+#if SLURM_VERSION_NUMBER >= SINCE_SEGMENT_PLACEMENT
         bind<&Job::spread_segments, &Desc::bitflags, Bit<SPREAD_SEGMENTS>>("spread-segments",
                                                                            ignored),
         bind<&Job::consolidate_segments, &Desc::bitflags, Bit<CONSOLIDATE_SEGMENTS>>(
             "consolidate-segments", ignored),
 #else
-        spread<&Job::expedited_requeue>("requeue=expedite"),
         spread<&Job::spread_segments>("spread-segments"),
         spread<&Job::consolidate_segments>("consolidate-segments"),
 #endif
-#if SLURMGATE_SINCE(26, 5)
+#if SLURM_VERSION_NUMBER >= SINCE_MEM_UPDATE
         spread<&Job::mem_update>("mem-update", read_mem_update, write_mem_update),
+#else
+        spread<&Job::mem_update>("mem-update"),
+#endif
+#if SLURM_VERSION_NUMBER >= SINCE_CONTAINER_TYPE
         bind<&Job::container_type, &Desc::container_type, Text>("container-type", ignored),
 #else
-        spread<&Job::mem_update>("mem-update"), spread<&Job::container_type>("container-type"),
+        spread<&Job::container_type>("container-type"),
 #endif
 };
 

@@ -31,10 +31,10 @@ inline std::string_view unseen_obstacle(const job_desc_msg_t& request, const job
     if (bridge::has_implicit_max_nodes(queued.bitflags) && request.max_nodes == NO_VAL &&
         granted.min_nodes > queued.max_nodes)
         return "NumNodes";
-    if (release::built_for.needs_task_for_each_node() && request.num_tasks != NO_VAL &&
+    if (SLURM_VERSION_NUMBER >= SINCE_TASK_FOR_EACH_NODE && request.num_tasks != NO_VAL &&
         granted.min_nodes > request.num_tasks)
         return "NumTasks";
-#if SLURMGATE_SINCE(23, 2)
+#if SLURM_VERSION_NUMBER >= SINCE_JOB_SIZE_LISTS
     if (request.job_size_str != nullptr) return "NumNodes";
 #endif
     if (request.cpus_per_task == 0) return "CPUsPerTask";

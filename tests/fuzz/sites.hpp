@@ -20,7 +20,6 @@ namespace slurmgate::fuzz {
 
 /// 2025-08-18 21:00 UTC.
 constexpr Instant fixed_now{std::chrono::seconds(1'755'550'800)};
-constexpr SlurmRelease newest_release{26, 5};
 
 inline std::string source_file(const std::string& path) {
     return DiskSources().read(normal_path(path, SLURMGATE_SOURCE_DIR)).value();
@@ -70,7 +69,7 @@ inline Result<Submission> submission_of(std::string_view line,
              .environment = variables,
              .read_script = [&](const std::string&) { return Result<std::string>(script); },
              .now = fixed_now,
-             .release = line.size() % 2 == 0 ? SlurmRelease{22, 5} : newest_release,
+             .release = line.size() % 2 == 0 ? oldest_release : newest_release,
              .pbs = true});
     });
 }

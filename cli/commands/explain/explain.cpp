@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-#include "bridge/api/release.hpp"
+#include "bridge/api/slurm.hpp"
 #include "cli/commands/explain/explanation.hpp"
 #include "cli/invocation/facts_options.hpp"
 #include "common/client/submission.hpp"
@@ -32,7 +32,7 @@ Result<Exit> explain_with(Facts& facts, const Policy& policy, Invocation& invoca
          .environment = own_environment(),
          .read_script = [](const std::string& path) { return DiskSources().read(path); },
          .now = facts.now(),
-         .release = release::built_for,
+         .release = SLURM_VERSION_NUMBER,
          .benchmark_site = policy.benchmark.value_or(Names()),
          .pbs = policy.settings.pbs});
     if (!submission) return tl::make_unexpected(submission.error());

@@ -11,7 +11,7 @@
 #include <memory>
 #include <thread>
 
-#include "bridge/api/release.hpp"
+#include "bridge/api/slurm.hpp"
 #include "cli/commands/replay/sacct.hpp"
 #include "cli/commands/replay/tally.hpp"
 #include "cli/invocation/cluster_file.hpp"
@@ -66,7 +66,7 @@ class LineReader {
 class Replay {
   public:
     Replay(const Policy& policy, const ClusterDescription& described, Period period)
-        : cluster_(policy.site, described, nothing_assumed_, release::built_for),
+        : cluster_(policy.site, described, nothing_assumed_, SLURM_VERSION_NUMBER),
           period_(period),
           tally_(policy) {
         const unsigned threads = std::clamp(std::thread::hardware_concurrency(), 1U, most_threads);

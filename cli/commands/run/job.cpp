@@ -35,7 +35,7 @@ std::string reason_of(const slurm_job_info_t& job) {
     return reason == WAIT_NO_REASON ? "" : slurm_job_state_reason_string(reason);
 }
 
-#if SLURMGATE_SINCE(25, 11)
+#if SLURM_VERSION_NUMBER >= SINCE_STDIO_EXPANSION
 /// slurmstepd names the file with the same code.
 std::string expand_path(std::string pattern, slurm_job_info_t job) {
     return bridge::take_text(slurm_expand_job_stdio_fields(pattern.data(), &job));
@@ -58,7 +58,7 @@ std::optional<std::string> pattern_value(char letter, unsigned width, const slur
         case 'A': return padded(job.array_task_id == NO_VAL ? job.job_id : job.array_job_id);
         case 'a': return padded(job.array_task_id);
         case 'b':
-            if (!release::expands_task_modulo) return std::nullopt;
+            if (SLURM_VERSION_NUMBER < SINCE_TASK_MODULO_PATTERN) return std::nullopt;
             return padded(job.array_task_id % 10);
         case 'J':
         case 'j': return padded(job.job_id);

@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "bridge/api/release.hpp"
+#include "bridge/api/slurm.hpp"
 #include "common/client/submission.hpp"
 #include "common/client/update.hpp"
 #include "common/decide/decide.hpp"
@@ -22,7 +22,7 @@ class TestRun {
             std::set<const Rule*>& reached)
         : policy_(policy),
           test_(test),
-          cluster_(policy.site, cluster, test.cluster, release::built_for),
+          cluster_(policy.site, cluster, test.cluster, SLURM_VERSION_NUMBER),
           facts_(cluster_, test.user, test.now.value_or(current_instant())),
           reached_(reached) {}
 
@@ -63,7 +63,7 @@ class TestRun {
              .read_script = [&](const std::string&) { return Result<std::string>(script); },
              .now = facts_.now(),
              .timezone = policy_.settings.timezone,
-             .release = release::built_for,
+             .release = SLURM_VERSION_NUMBER,
              .benchmark_site = policy_.benchmark.value_or(Names()),
              .pbs = policy_.settings.pbs});
         if (!submission) return failure("submit: {}", submission.error());

@@ -22,10 +22,10 @@ job_desc_msg_t empty_request() {
     request.het_job_offset = NO_VAL;
     request.mail_type = NO_VAL16;
     // Slurm's commands set these, though the library does not.
-#if SLURMGATE_SINCE(24, 5)
+#if SLURM_VERSION_NUMBER >= SINCE_STEPMGR
     request.resv_port_cnt = NO_VAL16;
 #endif
-#if SLURMGATE_SINCE(24, 11)
+#if SLURM_VERSION_NUMBER >= SINCE_OOM_KILL_STEP
     request.oom_kill_step = NO_VAL16;
 #endif
     return request;
