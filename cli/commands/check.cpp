@@ -3,10 +3,10 @@
 #include <filesystem>
 #include <set>
 
+#include "bridge/api/hostlist.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/invocation/cluster_file.hpp"
 #include "cli/slurm/trusted_files.hpp"
-#include "common/base/hostlist.hpp"
 #include "common/load/cross_check.hpp"
 #include "common/policy/policy.hpp"
 #include "common/policy/rule.hpp"
@@ -24,7 +24,7 @@ Json site_names(const Site& site) {
     std::set<std::string> groups;
     for (const auto* partition : site.all_partitions()) {
         if (partition->nodes == "ALL") continue;
-        for (auto& node : expand_hostlist(partition->nodes).value_or(Names()))
+        for (auto& node : bridge::expand_hostlist(partition->nodes).value_or(Names()))
             nodes.insert(std::move(node));
     }
     for (const auto& account : site.accounts) {

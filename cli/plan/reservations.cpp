@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <list>
 
+#include "bridge/api/hostlist.hpp"
 #include "bridge/api/memory.hpp"
 #include "bridge/facts/cluster.hpp"
 #include "cli/slurm/libslurm.hpp"
@@ -18,6 +19,11 @@ namespace slurmgate {
 namespace {
 
 using Action = ReservationChange::Action;
+
+bool has_same_nodes(const std::string& one, const std::string& other) {
+    return bridge::expand_hostlist(one).map(bridge::fold_hostlist) ==
+           bridge::expand_hostlist(other).map(bridge::fold_hostlist);
+}
 
 /// In the order of `reservation_flags`.
 constexpr std::array<std::uint64_t, 5> flag_bits{RESERVE_FLAG_FLEX, RESERVE_FLAG_IGN_JOBS,
@@ -77,7 +83,7 @@ std::vector<Edit> differences(const Slot& wanted, const Slot* running, const Tim
     if (wanted.nodes.empty()) {
         compare("NodeCnt", running != nullptr ? std::to_string(actual.node_count) : "",
                 std::to_string(wanted.node_count));
-    } else if (expand_hostlist(actual.nodes) != expand_hostlist(wanted.nodes)) {
+    } else if (!has_same_nodes(actual.nodes, wanted.nodes)) {
         compare("Nodes", actual.nodes, wanted.nodes);
     }
     if (!wanted.partition.empty()) compare("PartitionName", actual.partition, wanted.partition);

@@ -74,15 +74,4 @@ Result<> start_libslurm_with(const SlurmConf& conf) {
 
 std::string last_slurm_error() { return slurm_strerror(errno); }
 
-std::string fold_hostlist(const Names& names) {
-    std::string plain = join(names, ",");
-    auto* list = slurm_hostlist_create(plain.c_str());
-    if (list == nullptr) return plain;
-    slurm_hostlist_uniq(list);
-    std::string folded(2 * plain.size() + 1, '\0');
-    const auto length = slurm_hostlist_ranged_string(list, folded.size(), folded.data());
-    slurm_hostlist_destroy(list);
-    return length < 0 ? plain : folded.substr(0, static_cast<std::size_t>(length));
-}
-
 }  // namespace slurmgate

@@ -22,7 +22,4 @@ Result<> start_libslurm_with(const SlurmConf& conf);
 /// Why the last libslurm call failed, from `errno`.
 std::string last_slurm_error();
 
-/// Node names as one host list.
-std::string fold_hostlist(const Names& names);
-
 }  // namespace slurmgate

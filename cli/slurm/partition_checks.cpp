@@ -5,9 +5,9 @@
 
 #include <tuple>
 
+#include "bridge/api/hostlist.hpp"
 #include "bridge/api/slurm.hpp"
 #include "cli/slurm/paths.hpp"
-#include "common/base/hostlist.hpp"
 #include "common/load/sources.hpp"
 #include "common/yaml/node.hpp"
 
@@ -17,7 +17,7 @@ namespace {
 void check_nodes(const Partition& partition, const NodeInventory& nodes, Diagnostics& diagnostics) {
     constexpr std::size_t most_shown = 5;
     if (partition.nodes == "ALL") return;
-    auto missing = expand_hostlist(partition.nodes).value_or(Names{partition.nodes});
+    auto missing = bridge::expand_hostlist(partition.nodes).value_or(Names{partition.nodes});
     std::erase_if(missing, [&](const auto& name) { return nodes.names.contains(name); });
     if (missing.empty()) return;
     const auto count = missing.size();

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <map>
 
+#include "bridge/api/hostlist.hpp"
 #include "bridge/api/slurm.hpp"
-#include "common/base/hostlist.hpp"
 #include "common/base/units.hpp"
 #include "common/policy/slurm_settings.hpp"
 
@@ -30,10 +30,12 @@ std::string canonical(const std::string& any_case_key, std::string value) {
                               : (key == "default" || key.starts_with("exclusive")) && value == "NO";
     if (is_unset) return {};
     const bool is_host_list = key.ends_with("nodes") && lower(value) != "all";
-    Strings items = is_host_list ? expand_hostlist(value).value_or(Names()) : split(lower(value));
+    Strings items =
+        is_host_list ? bridge::expand_hostlist(value).value_or(Names()) : split(lower(value));
     // Slurm takes GANG from the cluster's mode.
     if (key == "preemptmode" && std::erase(items, "gang") > 0 && items.empty()) items = {"off"};
     std::sort(items.begin(), items.end());
+    items.erase(std::unique(items.begin(), items.end()), items.end());
     return join(items);
 }
 

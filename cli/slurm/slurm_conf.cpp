@@ -3,9 +3,9 @@
 
 #include <filesystem>
 
+#include "bridge/api/hostlist.hpp"
 #include "bridge/api/slurm.hpp"
 #include "common/base/files.hpp"
-#include "common/base/hostlist.hpp"
 
 namespace slurmgate {
 namespace {
@@ -166,7 +166,7 @@ Result<NodeInventory> node_inventory(const SlurmConf& conf) {
             defaults = node.attributes;
             continue;
         }
-        const auto names = expand_hostlist(node.value);
+        const auto names = bridge::expand_hostlist(node.value);
         if (!names) return failure("{}: {}", node.place.to_text(), names.error());
         inventory.names.insert(names->begin(), names->end());
         if (lower(node.attribute("state")) != "future") {

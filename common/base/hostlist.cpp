@@ -117,22 +117,27 @@ Result<std::size_t> count_hosts(std::string_view list) {
     return for_each_pattern(list, [](const HostPattern&) {});
 }
 
-Result<Names> expand_hostlist(std::string_view list) {
+Result<Names> listed_hosts(std::string_view list) {
     Names names;
     const auto read = for_each_pattern(list, [&](const HostPattern& pattern) {
         Names more{""};
         for (const auto& piece : pattern.pieces) more = followed_by(more, piece);
         names.insert(names.end(), more.begin(), more.end());
     });
-    if (!read) return tl::make_unexpected(read.error());
-    std::sort(names.begin(), names.end());
-    names.erase(std::unique(names.begin(), names.end()), names.end());
-    return names;
+    return read.map([&](std::size_t) { return std::move(names); });
+}
+
+Result<Names> distinct_hosts(std::string_view list) {
+    return listed_hosts(list).map([](Names names) {
+        std::sort(names.begin(), names.end());
+        names.erase(std::unique(names.begin(), names.end()), names.end());
+        return names;
+    });
 }
 
 NodeList::NodeList(std::string text) : text_(std::move(text)) {
     if (text_.empty()) return;
-    names_ = std::make_shared<const Names>(expand_hostlist(text_).value_or(Names()));
+    names_ = std::make_shared<const Names>(distinct_hosts(text_).value_or(Names()));
 }
 
 const Names& NodeList::names() const {

@@ -13,9 +13,13 @@ constexpr std::size_t max_hostlist_size = 65'536;
 /// Of all the lists that describe a cluster's nodes.
 constexpr std::size_t max_cluster_nodes = 1'000'000;
 
-/// The distinct names, sorted, in one of Slurm's host lists, such as `n[01-04,7],gpu[1-2]a`.
-/// libslurm can do this too, but the engine must not depend on it.
-Result<Names> expand_hostlist(std::string_view list);
+// Slurm's host lists, such as `n[01-04,7],gpu[1-2]a`, for the code that has no libslurm. All other
+// code uses bridge/api/hostlist.hpp.
+
+/// In the order of the list, repeats included.
+Result<Names> listed_hosts(std::string_view list);
+/// Each name once, sorted as text, for a binary search. So `n10` comes before `n9`.
+Result<Names> distinct_hosts(std::string_view list);
 /// How many names that would make, repeats included, without making them.
 Result<std::size_t> count_hosts(std::string_view list);
 

@@ -272,7 +272,7 @@ Result<> read_node_list(NodeList& given, bool is_file, const ClientCall& call) {
         for (auto& line : lines) line = trim(line.substr(0, line.find_first_of("#*")));
         list = join(lines, ",");
     }
-    const auto nodes = expand_hostlist(list);
+    const auto nodes = distinct_hosts(list);
     if (!nodes) return failure("the node list '{}' is not valid: {}", list, nodes.error());
     given = list;
     return {};

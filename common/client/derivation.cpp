@@ -9,7 +9,7 @@ namespace slurmgate {
 namespace {
 
 void shorten_nodelist(Job& job, Count length) {
-    Names nodes = job.nodelist.names();
+    Names nodes = listed_hosts(job.nodelist.text()).value_or(Names());
     nodes.resize(std::min<Count>(nodes.size(), length));
     job.nodelist = join(nodes, ",");
 }

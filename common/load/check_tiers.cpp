@@ -46,7 +46,7 @@ const auto& nodes_of(Rank& rank, std::size_t& expanded) {
     auto& nodes = rank.by_node.emplace();
     for (const auto* partition : rank.partitions) {
         if (expanded > max_nodes_expanded) break;
-        for (auto& name : expand_hostlist(partition->nodes).value_or(Names())) {
+        for (auto& name : distinct_hosts(partition->nodes).value_or(Names())) {
             nodes.try_emplace(std::move(name), partition);
             ++expanded;
         }

@@ -116,7 +116,7 @@ void OfflineCluster::add_partition(const PartitionDescription& description) {
 void OfflineCluster::place_nodes(PartitionFacts& partition, const std::string& list) const {
     const auto& groups = nodes();
     const bool all = lower(list) == "all";
-    const Names wanted = expand_hostlist(list).value_or(Names());
+    const Names wanted = distinct_hosts(list).value_or(Names());
     partition.nodes.clear();
     Count described = 0;
     for (NodeGroup group : groups) {

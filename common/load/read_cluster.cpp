@@ -16,7 +16,7 @@ NodeGroup read_nodes(const Entry& entry, Diagnostics& diagnostics) {
     const Section section(entry.value, schema, diagnostics);
     section.require("cores");
     section.require("memory");
-    const auto names = expand_hostlist(entry.name);
+    const auto names = distinct_hosts(entry.name);
     if (!names) diagnostics.error(entry.place, names.error());
     const auto gres = parse_gres(join(section.names("gres").value_or(Names()), ","));
     if (!gres) diagnostics.error(section.find("gres")->place, gres.error());

@@ -92,7 +92,7 @@ Names nodes_of(const Slot& slot, const Site& site, std::size_t& names_left) {
     const Partition* partition =
         slot.nodes == "ALL" ? find_named(site.partitions, slot.partition) : nullptr;
     const std::string& list = partition != nullptr ? partition->nodes : slot.nodes;
-    Names names = list == "ALL" ? Names() : expand_hostlist(list).value_or(Names());
+    Names names = list == "ALL" ? Names() : distinct_hosts(list).value_or(Names());
     names_left -= std::min(names_left, names.size());
     return names;
 }

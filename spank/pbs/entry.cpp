@@ -17,8 +17,8 @@
 #include <string_view>
 #include <system_error>
 
+#include "bridge/api/hostlist.hpp"
 #include "common/base/files.hpp"
-#include "common/base/hostlist.hpp"
 #include "common/base/units.hpp"
 #include "common/script/pbs_directives.hpp"
 #include "spank/guarded.hpp"
@@ -94,8 +94,8 @@ std::string job_variable(spank_t handle, const char* name) {
 }
 
 // A line for each rank, from `n[1-3]` and `8(x2),4`.
-Result<std::string> node_lines(std::string_view nodelist, std::string_view tasks_per_node) {
-    const auto nodes = expand_hostlist(nodelist);
+Result<std::string> node_lines(const std::string& nodelist, std::string_view tasks_per_node) {
+    const auto nodes = bridge::expand_hostlist(nodelist);
     if (!nodes) return tl::make_unexpected(nodes.error());
     std::string lines;
     auto node = nodes->begin();

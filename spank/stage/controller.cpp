@@ -12,9 +12,9 @@
 #include <mutex>
 #include <thread>
 
+#include "bridge/api/hostlist.hpp"
 #include "bridge/api/memory.hpp"
 #include "bridge/api/messages.hpp"
-#include "common/base/hostlist.hpp"
 #include "common/base/units.hpp"
 
 namespace slurmgate::benchmark {
@@ -129,7 +129,8 @@ Result<JobRecord> load_job(std::uint32_t id) {
     record.description = describe(components);
     for (const auto* part : components) {
         record.components.push_back(
-            {part->job_id, expand_hostlist(view_of(part->nodes)).value_or(Names())});
+            {part->job_id,
+             bridge::expand_hostlist(std::string(view_of(part->nodes))).value_or(Names())});
     }
     return record;
 }

@@ -53,9 +53,9 @@ void check_calendar(std::string_view text) {
 }
 
 void check_hostlist(std::string_view text) {
-    const auto names = expand_hostlist(text);
+    const auto names = distinct_hosts(text);
     require(!names || std::is_sorted(names->begin(), names->end()), "hosts are sorted");
-    round_trip(text, expand_hostlist, as_list);
+    round_trip(text, distinct_hosts, as_list);
 }
 
 void check_gres(std::string_view text) {

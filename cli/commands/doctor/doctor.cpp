@@ -102,8 +102,8 @@ void check_controller(Setup& setup, Report& report) {
 Result<Exit> examine(Invocation& invocation) {
     invocation.document.set("sound", false).set("findings", Json::array());
     const auto nodes = invocation.value("--nodes");
-    if (const auto names = expand_hostlist(nodes.value_or("all")); !names)
-        return failure("--nodes: {}", names.error());
+    if (const auto count = count_hosts(nodes.value_or("all")); !count)
+        return failure("--nodes: {}", count.error());
     auto conf = read_slurm_conf(slurm_conf_path());
     if (!conf) return failure("{}; set SLURM_CONF to your cluster's slurm.conf", conf.error());
 

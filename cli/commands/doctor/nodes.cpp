@@ -6,10 +6,10 @@
 #include <thread>
 #include <tuple>
 
+#include "bridge/api/hostlist.hpp"
 #include "cli/commands/doctor/checks.hpp"
 #include "cli/slurm/libslurm.hpp"
 #include "cli/slurm/live_facts.hpp"
-#include "common/base/hostlist.hpp"
 #include "common/base/process.hpp"
 
 namespace slurmgate::doctor {
@@ -89,17 +89,17 @@ void report_on(const std::vector<Probe>& probes, Report& report) {
                Json::object(
                    {{"with_plugin", with}, {"without_plugin", without}, {"unchecked", unchecked}}));
     if (!with.empty())
-        report.ok(nodes_topic, "the SPANK plugin is loaded on " + fold_hostlist(with));
+        report.ok(nodes_topic, "the SPANK plugin is loaded on " + bridge::fold_hostlist(with));
     if (!without.empty()) {
         report.problem(
             nodes_topic,
             fmt::format("the SPANK plugin is not loaded on {}, so jobs there ignore --benchmark",
-                        fold_hostlist(without)),
+                        bridge::fold_hostlist(without)),
             "install slurmgate there, with its line in plugstack.conf");
     }
     for (const auto& [cause, nodes] : by_cause) {
         report.problem(nodes_topic,
-                       fmt::format("no job ran on {}: {}", fold_hostlist(nodes), cause),
+                       fmt::format("no job ran on {}: {}", bridge::fold_hostlist(nodes), cause),
                        "try again as root, when they are up and have a free core");
     }
 }
@@ -128,9 +128,10 @@ Result<> check_nodes(const std::string& list, Report& report) {
     if (lower(list) == "all") {
         for (const auto& [node, home] : homes) probes.push_back({node, home});
     } else {
-        const auto names = expand_hostlist(list);
+        const auto names = bridge::expand_hostlist(list);
         if (!names) return failure("--nodes: {}", names.error());
         for (const auto& node : *names) {
+            if (std::ranges::find(probes, node, &Probe::node) != probes.end()) continue;
             if (!homes.contains(node))
                 return failure("--nodes: no partition has a node '{}'", printable(node));
             probes.push_back({node, homes[node]});

@@ -9,6 +9,7 @@
 #include <map>
 #include <span>
 
+#include "bridge/api/hostlist.hpp"
 #include "bridge/facts/accounting.hpp"
 #include "bridge/facts/cluster.hpp"
 #include "bridge/facts/queue.hpp"
@@ -31,7 +32,8 @@ void set_if_any(Json& object, std::string_view key, const Names& names) {
 void add_nodes(const Names& names, const Json& description, Json& nodes) {
     // YAML takes no key of more than 1,024 characters.
     constexpr std::size_t longest_key = 900;
-    if (const auto list = fold_hostlist(names); list.size() <= longest_key || names.size() == 1) {
+    if (const auto list = bridge::fold_hostlist(names);
+        list.size() <= longest_key || names.size() == 1) {
         nodes.set(list, description);
         return;
     }
@@ -72,7 +74,7 @@ Json describe_partition(const PartitionFacts& partition, const Layout& layout, F
     Names nodes;
     for (const auto& group : partition.nodes)
         nodes.insert(nodes.end(), group.names.begin(), group.names.end());
-    if (!nodes.empty()) json.set("nodes", fold_hostlist(nodes));
+    if (!nodes.empty()) json.set("nodes", bridge::fold_hostlist(nodes));
     if (partition.name == layout.default_partition) json.set("default", true);
     if (partition.hidden) json.set("hidden", true);
     if (!partition.open) json.set("open", false);

@@ -78,12 +78,12 @@ TEST(TimeZone, IsFoundInAnyLetterCaseAndOnlyByItsName) {
 }
 
 TEST(Hostlist, ExpandsRangesAndRefusesHugeOnes) {
-    EXPECT_EQ(expand_hostlist("n[09-10],r[1-2]x[3],n09"), (Names{"n09", "n10", "r1x3", "r2x3"}));
+    EXPECT_EQ(distinct_hosts("n[09-10],r[1-2]x[3],n09"), (Names{"n09", "n10", "r1x3", "r2x3"}));
     for (const char* list : {"n[1-", "n[3-1]", "n]", "n[1-9999][1-9999]", "n[]"}) {
-        EXPECT_FALSE(expand_hostlist(list)) << list;
+        EXPECT_FALSE(distinct_hosts(list)) << list;
     }
-    EXPECT_FALSE(expand_hostlist("n[" + std::string(300, '0') + "1-9]"));
-    EXPECT_FALSE(expand_hostlist("n[1-9][1][1][1][1][1][1][1][1][1][1][1]"));
+    EXPECT_FALSE(distinct_hosts("n[" + std::string(300, '0') + "1-9]"));
+    EXPECT_FALSE(distinct_hosts("n[1-9][1][1][1][1][1][1][1][1][1][1][1]"));
 }
 
 TEST(Path, IsNormalisedWithoutTheDisk) {
