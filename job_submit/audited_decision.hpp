@@ -31,7 +31,7 @@ class AuditedDecision {
 
     /// The decision is not to be carried out.
     bool is_audit() const { return is_audit_; }
-    Decision& decision() { return decision_; }
+    const Decision& decision() const { return decision_; }
 
     /// To the decision log; without one, what an audit found goes to slurmctld's. Never throws, as
     /// the record must not cost a job.

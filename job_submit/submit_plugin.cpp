@@ -7,13 +7,12 @@
 #include <stdexcept>
 
 #include "common/decide/decide.hpp"
-#include "common/decide/update_steps.hpp"
 #include "job_submit/controller/configuration.hpp"
 #include "job_submit/controller/memory.hpp"
 #include "job_submit/controller/release.hpp"
 #include "job_submit/request/job_desc.hpp"
 #include "job_submit/request/pbs_job.hpp"
-#include "job_submit/request/unseen_fields.hpp"
+#include "job_submit/request/update_details.hpp"
 
 namespace slurmgate {
 namespace {
@@ -32,6 +31,7 @@ int code_for(Cause cause) {
         case Cause::reservation_access: return ESLURM_RESERVATION_ACCESS;
         case Cause::size: return ESLURM_ACCOUNTING_POLICY;
         case Cause::nodes: return ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE;
+        case Cause::request: return EINVAL;
         case Cause::busy: return EAGAIN;
         case Cause::error: break;
     }
@@ -45,23 +45,17 @@ Answer without_policy(std::string_view action, const std::string& reason) {
                          action, reason)}};
 }
 
-/// Edits the request if the decision accepts it. One that Slurm cannot take becomes a refusal.
-Answer carry_out(Decision& decision, const Job& before, job_desc_msg_t& request, RequestKind kind,
-                 controller::ControllerFacts& facts) {
+/// Edits the request if the decision accepts it.
+Answer carry_out(const Decision& decision, const Job& before, job_desc_msg_t& request,
+                 RequestKind kind, controller::ControllerFacts& facts) {
     Answer answer{.messages = decision.warnings};
     if (decision.refusal) {
         answer.code = code_for(decision.refusal->cause);
         answer.messages.push_back(decision.refusal->message);
         return answer;
     }
-    try {
-        write_changes(before, decision.job, request, kind);
-        finish_pbs_job(decision.job, request);
-    } catch (const std::invalid_argument& error) {
-        decision.warnings.clear();
-        decision.refusal = Refusal{Cause::error, "request", error.what()};
-        return {EINVAL, {error.what()}};
-    }
+    write_changes(before, decision.job, request, kind);
+    finish_pbs_job(decision.job, request);
 #if SLURM_VERSION_NUMBER >= SINCE_TASKS_CHANGED_FLAG
     // Without this flag, newer releases would ignore the number of tasks that was judged.
     if (kind == RequestKind::update && request.num_tasks != NO_VAL)
@@ -87,31 +81,12 @@ Answer audit(uid_t caller, const Judge& judge) {
     return {};
 }
 
-/// The components of a heterogeneous job then share the request, and with it any edit.
-bool names_all_components(const job_desc_msg_t& request, const slurm_job_info_t& job) {
-    return job.het_job_id != 0 &&
-           parse_count(bridge::view_of(request.job_id_str)) == Count{job.het_job_id};
-}
-
 /// Whether Slurm could replace the time limit that was judged, unless the request names it.
 bool could_lose_time_limit(const job_desc_msg_t& request, const Update& update) {
     const bool is_rerouted =
         request.qos != nullptr || request.account != nullptr || request.partition != nullptr;
     return SLURM_VERSION_NUMBER >= SINCE_REROUTING_RESETS_TIME && is_rerouted && !update.started &&
            request.time_limit == NO_VAL;
-}
-
-void refuse_if_unseen_field_could_stop(Decision& decision, const Job& old,
-                                       const job_desc_msg_t& request,
-                                       const job_desc_msg_t& queued) {
-    const auto field = unseen_obstacle(request, queued, decision.job);
-    if (decision.refusal || field.empty() || !takes_several_steps(old, decision.job)) return;
-    decision.warnings.clear();
-    decision.refusal = Refusal{
-        Cause::policy, "update",
-        fmt::format("Slurm could make a part of this change and then fail at {0}; change {0} in an "
-                    "update of its own, or submit the job anew",
-                    field)};
 }
 
 bool may_update(const slurm_job_info_t& job, const job_desc_msg_t& request, uid_t caller) {
@@ -221,26 +196,15 @@ Answer SubmitPlugin::judge_update(const Policy& policy, job_desc_msg_t& request,
 
     const auto queued = controller::copy_job(record);
     Update update{.old = read_existing_job(*queued, info),
-                  .started = (info.job_state & JOB_STATE_BASE) != JOB_PENDING};
+                  .started = (info.job_state & JOB_STATE_BASE) != JOB_PENDING,
+                  .details = read_update_details(request, *queued, info)};
     update.updated = update.old;
     read_update(request, update.asked);
     read_update(request, update.updated);
     if (!is_visible(update)) return {};
-    if (const auto option = operators_option_in(update); !option.empty()) {
-        return {ESLURM_ACCESS_DENIED, {fmt::format("only an operator may change --{}", option)}};
-    }
     controller::ControllerFacts facts(caches_, info.user_id, caller);
     AuditedDecision audited(policy, update, facts);
-    Decision& decision = audited.decision();
-    if (!decision.refusal && decision.job != update.updated &&
-        names_all_components(request, info)) {
-        decision.warnings.clear();
-        decision.refusal = {
-            .message = fmt::format("this change would route a component anew, so update each by "
-                                   "itself, as in: scontrol update job={}+{}",
-                                   info.het_job_id, info.het_job_offset)};
-    }
-    refuse_if_unseen_field_could_stop(decision, update.old, request, *queued);
+    const Decision& decision = audited.decision();
     Answer answer;
     if (!audited.is_audit())
         answer = carry_out(decision, update.updated, request, RequestKind::update, facts);

@@ -6,6 +6,7 @@
 #include <cwchar>
 #include <locale>
 #include <numeric>
+#include <unordered_set>
 
 namespace slurmgate {
 namespace {
@@ -84,6 +85,12 @@ bool is_alphanumeric(std::string_view text, std::string_view also) {
         return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
                contains(also, c);
     });
+}
+
+void drop_repeated(Names& names) {
+    if (names.size() < 2) return;
+    std::unordered_set<std::string> seen;
+    std::erase_if(names, [&](const std::string& name) { return !seen.insert(name).second; });
 }
 
 std::string counted(unsigned long long count, std::string_view noun) {

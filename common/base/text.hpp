@@ -48,6 +48,9 @@ inline void add_once(Names& names, const std::string& name) {
     if (!contains(names, name)) names.push_back(name);
 }
 
+/// Keeps the first of each name.
+void drop_repeated(Names& names);
+
 /// The element of `range` whose `name` is given, or null.
 template <class Range>
 auto find_named(Range& range, std::string_view name) -> decltype(&*range.begin()) {

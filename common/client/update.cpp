@@ -2,10 +2,13 @@
 #include "common/client/update.hpp"
 
 #include <array>
+#include <map>
 #include <type_traits>
 
+#include <re2/re2.h>
+
 #include "common/job/canonical.hpp"
-#include "common/job/option_values.hpp"
+#include "common/job/fields.hpp"
 
 namespace slurmgate {
 namespace {
@@ -18,11 +21,6 @@ Result<bool> read_yes_or_no(std::string_view text) {
     if (!word.empty() && std::string_view("no").starts_with(word)) return false;
     if (const auto number = parse_count(word)) return *number != 0;
     return failure("'{}' is not yes, no, 1 or 0", text);
-}
-
-template <auto member>
-Result<> set_flag(Job& job, const Value& value) {
-    return typed::assign(job.*member, read_yes_or_no(value.text));
 }
 
 Result<> update_sharing(Job& job, const Value& value) {
@@ -48,7 +46,7 @@ Result<> update_nodes(Job& job, const Value& value) {
 }
 
 Result<> set_time_min(Job& job, const Value& value) {
-    auto done = typed::time_limit<&Job::time_min>(job, value);
+    auto done = typed::assign(job.time_min, typed::read_time_limit(value.text));
     if (parse_slurm_duration(value.text) == Duration{}) job.time_min.reset();
     return done;
 }
@@ -60,12 +58,14 @@ Result<> set_begin(Job& job, const Value& value) {
 template <auto member>
 Result<> set_memory(Job& job, const Value& value) {
     job.mem = job.mem_per_cpu = std::nullopt;
-    return typed::size<member>(job, value);
+    return typed::assign(job.*member, typed::read_size(value.text));
 }
 
 template <auto member>
 Result<> set_tres(Job& job, const Value& value) {
-    return typed::assign(job.*member, parse_requested_gres(value.text));
+    return parse_requested_gres(value.text).map([&](const GresList& list) {
+        job.*member = value.text.empty() ? list : over_hidden(job.*member, list);
+    });
 }
 
 Result<> update_tres_per_task(Job& job, const Value& value) {
@@ -75,9 +75,8 @@ Result<> update_tres_per_task(Job& job, const Value& value) {
 
 // scontrol puts a prefix before the value, so even `Gres=` is no empty list.
 Result<> set_gres(Job& job, const Value& value) {
-    const GresList old = job.gres;
-    return typed::assign(job.gres, typed::read_gres(value.text)).and_then([&] {
-        return check_nothing_hidden(old, job.gres);
+    return typed::read_gres(value.text).map([&](const GresList& list) {
+        job.gres = over_hidden(job.gres, list);
     });
 }
 
@@ -104,15 +103,14 @@ Result<> set_gpu_freq(Job& job, const Value& value) {
 
 // Here a bare number is seconds.
 Result<> set_switches_wait(Job& job, const Value& value) {
-    const auto text = fmt::format("0:{}", value.text);
-    return typed::delay<&Job::switches_wait>(job, {text, value.now, value.timezone});
+    return typed::assign(job.switches_wait, typed::read_delay(fmt::format("0:{}", value.text)));
 }
 
 struct Key {
     std::string_view name;
     /// scontrol takes the name cut down to this many letters.
     std::size_t shortest;
-    /// Null for what a Job does not hold.
+    /// Null if the key is read like the option of the field that names it, or if no field does.
     typed::Setter set = nullptr;
 };
 
@@ -122,89 +120,124 @@ constexpr auto keys = std::to_array<Key>({
     {"AdminComment", 6},
     {"SiteFactor", 5},
     {"ArrayTaskThrottle", 10},
-    {"Comment", 3, typed::text<&Job::comment>},
-    {"Clusters", 8, typed::list<&Job::clusters>},
-    {"ClusterFeatures", 8, typed::text<&Job::cluster_constraint>},
-    {"DelayBoot", 5, typed::delay<&Job::delay_boot>},
-    {"Extra", 3, typed::text<&Job::extra>},
-    {"TimeLimit", 5, typed::time_limit<&Job::time>},
+    {"Comment", 3},
+    {"Clusters", 8},
+    {"ClusterFeatures", 8},
+    {"DelayBoot", 5},
+    {"Extra", 3},
+    {"TimeLimit", 5},
     {"TimeMin", 5, set_time_min},
     {"Priority", 2},
-    {"Nice", 2, typed::nice},
-    {"CPUsPerTask", 9, typed::count<&Job::cpus_per_task>},
+    {"Nice", 2},
+    {"CPUsPerTask", 9},
     {"CpusPerTres", 9, set_per_gpu<Count, &Job::cpus_per_gpu>},
     {"NumCPUs", 6, set_cores},
-    {"NumTasks", 8, typed::count<&Job::ntasks, typed::large>},
-    {"ReqProcs", 8, typed::count<&Job::ntasks, typed::large>},
-    {"Requeue", 4, set_flag<&Job::requeue>},
-    {"ReqNodes", 8, update_nodes},
+    {"NumTasks", 8},
+    {"ReqProcs", 8},
+    {"Requeue", 4},
+    {"ReqNodes", 8},
     {"NumNodes", 8, update_nodes},
-    {"ReqSockets", 4, typed::count<&Job::sockets_per_node>},
-    {"ReqCores", 4, typed::count<&Job::cores_per_socket>},
-    {"TasksPerNode", 2, typed::count<&Job::ntasks_per_node>},
-    {"ReqThreads", 4, typed::count<&Job::threads_per_core>},
-    {"MinCPUsNode", 4, typed::count<&Job::mincpus>},
+    {"ReqSockets", 4},
+    {"ReqCores", 4},
+    {"TasksPerNode", 2},
+    {"ReqThreads", 4},
+    {"MinCPUsNode", 4},
     {"MinMemoryNode", 10, set_memory<&Job::mem>},
     {"MinMemoryCPU", 10, set_memory<&Job::mem_per_cpu>},
-    {"MinTmpDiskNode", 5, typed::size<&Job::tmp>},
-    {"Partition", 2, typed::list<&Job::partitions>},
-    {"QOS", 2, typed::text<&Job::qos>},
-    {"ReservationName", 3, typed::text<&Job::reservation>},
-    {"Name", 2, typed::text<&Job::job_name>},
-    {"JobName", 4, typed::text<&Job::job_name>},
-    {"WCKey", 1, typed::text<&Job::wckey>},
-    {"StdErr", 6, typed::text<&Job::error>},
-    {"StdIn", 5, typed::text<&Job::input>},
-    {"StdOut", 6, typed::text<&Job::output>},
-    {"Switches", 5, typed::switches},
+    {"MinTmpDiskNode", 5},
+    {"Partition", 2},
+    {"QOS", 2},
+    {"ReservationName", 3},
+    {"Name", 2},
+    {"JobName", 4},
+    {"WCKey", 1},
+    {"StdErr", 6},
+    {"StdIn", 5},
+    {"StdOut", 6},
+    {"Switches", 5},
     {"wait-for-switch", 5, set_switches_wait},
     {"OverSubscribe", 2, update_sharing},
-    {"Shared", 2, update_sharing},
-    {"Contiguous", 3, set_flag<&Job::contiguous>},
+    {"Shared", 2},
+    {"Contiguous", 3},
     {"CoreSpec", 4, set_specialised<&Job::core_spec>},
     {"MemPerTres", 5, set_per_gpu<Size, &Job::mem_per_gpu>},
     {"ThreadSpec", 4, set_specialised<&Job::thread_spec>},
-    {"TresBind", 5, typed::tres_bind},
+    {"TresBind", 5},
     {"TresFreq", 5, set_gpu_freq},
     {"TresPerJob", 8, set_tres<&Job::tres_per_job>},
     {"TresPerNode", 8, set_tres<&Job::gres>},
     {"TresPerSocket", 8, set_tres<&Job::tres_per_socket>},
     {"TresPerTask", 8, update_tres_per_task},
-    {"ExcNodeList", 3, typed::text<&Job::exclude>},
-    {"NodeList", 8, typed::text<&Job::nodelist>},
-    {"ReqNodeList", 8, typed::text<&Job::nodelist>},
-    {"Features", 1, typed::text<&Job::constraint>},
-    {"Prefer", 3, typed::text<&Job::prefer>},
+    {"ExcNodeList", 3},
+    {"NodeList", 8},
+    {"ReqNodeList", 8},
+    {"Features", 1},
+    {"Prefer", 3},
     {"Gres", 2, set_gres},
-    {"Account", 1, typed::text<&Job::account>},
-    {"BurstBuffer", 1, typed::text<&Job::burst_buffer>},
-    {"Dependency", 1, typed::text<&Job::dependency>},
-    {"Licenses", 1, typed::licenses},
-    {"EligibleTime", 2, set_begin},
+    {"Account", 1},
+    {"BurstBuffer", 1},
+    {"Dependency", 1},
+    {"Licenses", 1},
+    {"EligibleTime", 2},
     {"StartTime", 2, set_begin},
     {"EndTime", 2},
-    {"Reboot", 3, set_flag<&Job::reboot>},
+    {"Reboot", 3},
     {"UserID", 3},
-    {"Deadline", 3, typed::instant<&Job::deadline>},
-    {"WorkDir", 2, typed::text<&Job::chdir>},
+    {"Deadline", 3},
+    {"WorkDir", 2},
     {"MailType", 5,
-     [](Job& job,
-        const Value& value) { return typed::assign(job.mail_type, parse_mail_types(value.text)); }},
-    {"MailUser", 5, typed::text<&Job::mail_user>},
-    {"MCSLabel", 4, typed::text<&Job::mcs_label>},
+     [](Job& job, const Value& value) {
+         return typed::assign(job.mail_type, parse_mail_types(value.text));
+     }},
+    {"MailUser", 5},
+    {"MCSLabel", 4},
 });
 
 bool abbreviates(std::string_view word, std::string_view name, std::size_t shortest) {
     return word.size() >= shortest && lower(name).starts_with(lower(word));
 }
 
+std::string_view usual_key(std::string_view name) {
+    static const std::map<std::string_view, std::string_view> synonyms{
+        {"EligibleTime", "StartTime"}, {"Name", "JobName"},      {"NodeList", "ReqNodeList"},
+        {"ReqNodes", "NumNodes"},      {"ReqProcs", "NumTasks"}, {"Shared", "OverSubscribe"}};
+    const auto found = synonyms.find(name);
+    return found != synonyms.end() ? found->second : name;
+}
+
 Result<const Key*> key_named(const std::string& name) {
     for (const auto& key : keys) {
-        if (abbreviates(name, key.name, key.shortest)) return &key;
+        if (abbreviates(name, key.name, key.shortest)) return find_named(keys, usual_key(key.name));
     }
     const std::string guess = closest(name, names_of(keys));
     return failure("scontrol cannot update a job's '{}'{}", name,
                    guess.empty() ? "" : fmt::format("; did you mean '{}'?", guess));
+}
+
+Result<> set_member(const Key& key, Job& job, const Value& value) {
+    if (key.set != nullptr) return key.set(job, value);
+    for (const auto& field : job_fields()) {
+        if (field.update.key != key.name) continue;
+        if (!field.type.is(expr::Kind::boolean)) return field.parse(job, value);
+        return read_yes_or_no(value.text).map([&](bool on) {
+            field.restore(job, expr::Value(on));
+        });
+    }
+    return {};
+}
+
+// As the plugin reads them from the request that scontrol would send.
+void note_details(std::string_view key, const std::string& value, Update& update) {
+    UpdateDetails& details = update.details;
+    // That is a hold.
+    if (key == "Priority" && parse_count(value) == Count{0}) return;
+    add_once(details.keys, std::string(key));
+    if (key == "JobId" && !details.het_job.empty())
+        details.het_job = contains(value, '+') ? "" : value;
+    if (key == "NumTasks") details.ntasks = update.asked.ntasks;
+    if (key == "NumCPUs") details.max_cores = typed::read_range(value).value().most;
+    if (key == "NumNodes") details.implied_max_nodes.reset();
+    if (key == "TimeLimit") details.has_zero_time = parse_slurm_duration(value) == Duration{};
 }
 
 // scontrol itself turns `+30` or `-30` into the new limit.
@@ -232,21 +265,31 @@ Result<> apply_setting(std::string name, std::string value, Instant now, const T
     }
     const auto key = key_named(name);
     if (!key) return tl::make_unexpected(key.error());
-    const auto set = (*key)->set;
-    if (set == nullptr) return {};
     const auto text = (*key)->name == "TimeLimit" ? absolute_time_limit(value, update.old) : value;
     const auto done = text.and_then([&](const std::string& typed_text) {
         const Value given{typed_text, now, timezone};
-        return set(update.asked, given).and_then([&] { return set(update.updated, given); });
+        return set_member(**key, update.asked, given)
+            .and_then([&] { return set_member(**key, update.updated, given); })
+            .map([&] { note_details((*key)->name, typed_text, update); });
     });
     return done ? done : failure("{}: {}", (*key)->name, done.error());
 }
 
 }  // namespace
 
+std::optional<Count> component_to_update(const Arguments& words) {
+    static const RE2 form(R"((?i)(?:^| )job(?:id?)?[= ]\w+\+(\d+)(?: |$))");
+    Count offset = 0;
+    return RE2::PartialMatch(join(words, " "), form, &offset) ? std::optional(offset)
+                                                              : std::nullopt;
+}
+
 Result<Update> parse_update(const Arguments& words, const Job& old, Instant now,
-                            const TimeZone& timezone) {
+                            const TimeZone& timezone, SlurmRelease release) {
     Update update{.old = old, .updated = old};
+    if (old.het_index) update.details.het_job = "JOBID";
+    if (release >= SINCE_IMPLICIT_MAX_NODES && !old.max_nodes)
+        update.details.implied_max_nodes = old.ntasks;
     auto word = words.begin();
     const bool is_scontrol =
         word != words.end() && (*word == "scontrol" || word->ends_with("/scontrol"));
@@ -276,9 +319,9 @@ Result<Update> parse_update(const Arguments& words, const Job& old, Instant now,
             return tl::make_unexpected(done.error());
         }
     }
-    return complete_update(Job{}, update.asked)
-        .and_then([&] { return complete_update(old, update.updated); })
-        .map([&] { return update; });
+    complete_update(Job{}, update.asked);
+    complete_update(old, update.updated);
+    return update;
 }
 
 }  // namespace slurmgate

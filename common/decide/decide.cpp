@@ -2,7 +2,6 @@
 #include "common/decide/decide.hpp"
 
 #include <numeric>
-#include <unordered_set>
 
 #include "common/decide/fit.hpp"
 #include "common/decide/qos_list.hpp"
@@ -12,6 +11,7 @@
 #include "common/policy/site_index.hpp"
 
 #include "common/decide/judge.hpp"
+#include "common/decide/slurm_refusals.hpp"
 
 namespace slurmgate {
 namespace {
@@ -204,11 +204,7 @@ bool is_normal(const Job& job) {
 void normalise(Job& job) {
     job.account = lower(job.account);
     job.qos = normal_qos(job.qos);
-    if (job.partitions.size() > 1) {
-        std::unordered_set<std::string> seen;
-        std::erase_if(job.partitions,
-                      [&](const std::string& name) { return !seen.insert(name).second; });
-    }
+    drop_repeated(job.partitions);
 }
 
 std::optional<std::string> override_notice(const Field& field, const Evaluation& evaluation) {
@@ -216,7 +212,7 @@ std::optional<std::string> override_notice(const Field& field, const Evaluation&
     if (!typed) return std::nullopt;
     const auto final = field.as_typed(evaluation.job, evaluation.zone());
     if (typed == final) return std::nullopt;
-    std::string option = "--" + (field.key.empty() ? field.name : field.key);
+    std::string option = "--" + field.label();
     if (!field.type.is(expr::Kind::boolean) || typed != "true") option += "=" + *typed;
     return final ? fmt::format("the site's policy changed your {} to {}", option, *final)
                  : "the site's policy dropped your " + option;
@@ -285,6 +281,8 @@ Decision decide(const Policy& policy, const Job& request, Facts& facts, Trace* t
         evaluation.audited = audited;
         Messages faults;
         judge(evaluation, true, faults);
+        if (!evaluation.refusal && !evaluation.effects.empty())
+            evaluation.refusal = check_edits_fit(asked, evaluation.job, facts.release());
         return conclude(evaluation, std::move(faults));
     });
 }

@@ -75,7 +75,7 @@ std::string conflict_between(const Candidate& kept, const Candidate& next, const
         other->partitions = kept.evaluation.job.partitions;
     Names options;
     for (const Field* field : changes_between(kept.evaluation.job, *other))
-        options.push_back(field->key.empty() ? field->name : field->key);
+        options.push_back(field->label());
     if (options.empty()) return {};
     return fmt::format("the policy would give it another {} than under QOS {}",
                        join(options, " and "), kept.qos);

@@ -3,6 +3,7 @@
 
 #include "common/decide/fit.hpp"
 #include "common/decide/judge.hpp"
+#include "common/decide/slurm_refusals.hpp"
 #include "common/decide/update_steps.hpp"
 #include "common/job/defaults.hpp"
 
@@ -21,7 +22,7 @@ Names names_in(const FieldSet& fields) {
 
 Update normalised_update(const Update& update) {
     return {normalised(update.old), normalised(update.asked), normalised(update.updated),
-            update.started};
+            update.started, update.details};
 }
 
 // What the update names, with the values that the job had: the request of the baseline.
@@ -62,7 +63,7 @@ class UpdateJudge {
                                     ~differing_fields(baseline, decision.job);
             // What the update itself sets is always judged, or it could undo a rule for good.
             const FieldSet fresh = shared & ~changed_ & ~pinned_;
-            if (fresh.none()) return settle(std::move(decision), edits);
+            if (fresh.none()) return decision;
             pinned_ |= fresh;
         }
     }
@@ -137,25 +138,6 @@ class UpdateJudge {
         return conclude(evaluation, std::move(faults));
     }
 
-    // Only a single pending job can be edited: an array's records share one request.
-    Decision settle(Decision decision, const FieldSet& edits) const {
-        if (decision.refusal || edits.none() || (!update_.started && update_.old.array.empty()))
-            return decision;
-        Names needed;
-        for (const Field* field : changes_between(update_.updated, decision.job)) {
-            const auto value = field->as_typed(decision.job, policy_.settings.timezone);
-            needed.push_back(value ? fmt::format("{}={}", field->key, *value) : "no " + field->key);
-        }
-        decision.warnings.clear();
-        decision.refusal = Refusal{
-            Cause::policy, "update",
-            fmt::format("after this change the job would need {}, and {}", join(needed, " and "),
-                        update_.started ? "it has already started; submit a new job instead"
-                                        : "an array is not routed again; put that in the same "
-                                          "update, or submit it anew")};
-        return decision;
-    }
-
     const Policy& policy_;
     Facts& facts_;
     Trace* trace_;
@@ -167,11 +149,41 @@ class UpdateJudge {
     std::multimap<const void*, Job> known_;
 };
 
+// For the updates that stand in for a part or a variant of the real one. They leave no trace.
+struct Judges {
+    const Policy& policy;
+    Facts& facts;
+    Audited audited;
+
+    UpdateJudge of(const Update& update) const { return {policy, update, facts, nullptr, audited}; }
+};
+
+// Only a single pending job can be edited: an array's records share one request.
+bool can_be_edited(const Update& update) { return !update.started && update.old.array.empty(); }
+
+std::optional<Refusal> check_edits_are_possible(const Update& update, const Job& granted,
+                                                const Judges& judges) {
+    if (can_be_edited(update) || differing_fields(update.updated, granted).none())
+        return std::nullopt;
+    Strings needed;
+    for (const Field* field : changes_between(update.updated, granted)) {
+        const auto value = field->as_typed(granted, judges.policy.settings.timezone);
+        needed.push_back(value ? fmt::format("{}={}", field->key, *value) : "no " + field->key);
+    }
+    return Refusal{
+        Cause::policy, "update",
+        fmt::format("after this change the job would need {}, and {}", join(needed, " and "),
+                    update.started ? "it has already started; submit a new job instead"
+                                   : "an array is not routed again; put that in the same "
+                                     "update, or submit it anew")};
+}
+
 // Whether the policy would have let an update end there.
-bool may_end_at(const PartialUpdate& point, const Policy& policy, Facts& facts, Audited audited) {
+bool may_end_at(const PartialUpdate& point, const Judges& judges) {
     const auto grants = [&](const Update& part) {
-        const Decision decision = UpdateJudge(policy, part, facts, nullptr, audited).decide();
-        return !decision.refusal && (point.only_relabelled || decision.job == point.left);
+        const Decision decision = judges.of(part).decide();
+        return !decision.refusal && !check_edits_are_possible(part, decision.job, judges) &&
+               (point.only_relabelled || decision.job == point.left);
     };
     if (is_visible(point.done) && grants(point.done)) return true;
     // Or as if the user had asked for the policy's edits too.
@@ -180,60 +192,64 @@ bool may_end_at(const PartialUpdate& point, const Policy& policy, Facts& facts, 
     return point.left != point.done.updated && grants(whole);
 }
 
-void refuse_if_it_could_end_badly(Decision& decision, const Update& update, const Policy& policy,
-                                  Facts& facts, Audited audited) {
-    if (decision.refusal) return;
-    for (const PartialUpdate& point : partial_updates(update, decision.job, facts)) {
-        if (may_end_at(point, policy, facts, audited)) continue;
-        decision.warnings.clear();
-        decision.refusal = Refusal{
+std::optional<Refusal> check_partial_updates(const Update& update, const Job& granted,
+                                             const Judges& judges) {
+    for (const PartialUpdate& point : partial_updates(update, granted, judges.facts)) {
+        if (may_end_at(point, judges)) continue;
+        return Refusal{
             Cause::policy, "update",
             fmt::format("Slurm could make a part of this change and then fail at {}, leaving a job "
                         "that the policy does not allow; check that value, change one thing at a "
                         "time, or submit the job anew",
                         point.step)};
-        return;
     }
+    return std::nullopt;
 }
 
 // A rule on `old.qos` must hold for each QOS that the job leaves.
-void refuse_if_it_may_not_leave_a_qos(Decision& decision, const Update& update,
-                                      const Policy& policy, Facts& facts, Audited audited) {
+std::optional<Refusal> check_may_leave_each_qos(const Update& update, const Job& granted,
+                                                const Judges& judges) {
     const Names list = split(update.old.qos);
-    if (decision.refusal || list.size() < 2 || decision.job.qos == update.old.qos) return;
-    Update from_one{update.old, update.asked, decision.job, update.started};
+    if (list.size() < 2 || granted.qos == update.old.qos) return std::nullopt;
+    Update from_one{update.old, update.asked, granted, update.started};
     from_one.old.qos_list = list;
     for (const auto& qos : list) {
-        if (contains(split(decision.job.qos), qos)) continue;
+        if (contains(split(granted.qos), qos)) continue;
         from_one.old.qos = qos;
-        decision.refusal =
-            UpdateJudge(policy, from_one, facts, nullptr, audited).refusal_by_rules();
-        if (!decision.refusal) continue;
-        decision.warnings.clear();
-        return;
+        if (auto refusal = judges.of(from_one).refusal_by_rules()) return refusal;
     }
+    return std::nullopt;
 }
 
 // Slurm passes over a new QOS that is the one it last tried of a job's list, and keeps the list.
-void refuse_if_qos_list_could_stay(Decision& decision, const Update& update, const Policy& policy,
-                                   Facts& facts, Audited audited) {
+std::optional<Refusal> check_qos_list_may_stay(const Update& update, const Job& granted,
+                                               const Judges& judges) {
     const Names list = split(update.old.qos);
-    if (decision.refusal || list.size() < 2) return;
-    const std::string qos = effective_qos(decision.job, facts);
-    if (!contains(list, qos)) return;
-    Update kept{update.old, update.asked, decision.job, update.started};
+    if (list.size() < 2) return std::nullopt;
+    const std::string qos = effective_qos(granted, judges.facts);
+    if (!contains(list, qos)) return std::nullopt;
+    Update kept{update.old, update.asked, granted, update.started};
     kept.asked.qos.clear();
     kept.updated.qos = update.old.qos;
-    if (!is_visible(kept)) return;
-    const Decision with_list = UpdateJudge(policy, kept, facts, nullptr, audited).decide();
-    if (!with_list.refusal && with_list.job == kept.updated) return;
-    decision.warnings.clear();
-    decision.refusal = Refusal{
+    if (!is_visible(kept)) return std::nullopt;
+    const Decision with_list = judges.of(kept).decide();
+    if (!with_list.refusal && with_list.job == kept.updated) return std::nullopt;
+    return Refusal{
         Cause::qos, "update",
         fmt::format("after this change the job could not keep its QOS {0}, and Slurm cannot be "
                     "relied on to cut that list down to one; first try an update of QOS={1} alone, "
                     "or submit the job anew with --qos={1}",
                     update.old.qos, qos)};
+}
+
+// Why Slurm cannot be left to make the job `granted`, although the rules and limits allow that job.
+std::optional<Refusal> check_outcome(const Update& update, const Job& granted,
+                                     const Judges& judges) {
+    for (const auto check : {check_edits_are_possible, check_may_leave_each_qos,
+                             check_qos_list_may_stay, check_partial_updates}) {
+        if (auto refusal = check(update, granted, judges)) return refusal;
+    }
+    return check_update_as_granted(update, granted, judges.facts.release());
 }
 
 }  // namespace
@@ -247,10 +263,12 @@ Decision decide(const Policy& policy, const Update& update, Facts& facts, Trace*
     if (policy.settings.updates == Mode::off || !is_visible(update)) return {.job = update.updated};
     return unless_exempt(policy, update.updated, facts, trace, [&] {
         const Update whole = normalised_update(update);
+        if (auto refusal = check_update_as_given(whole))
+            return Decision{std::move(refusal), whole.updated};
         Decision decision = UpdateJudge(policy, whole, facts, trace, audited).decide();
-        refuse_if_it_may_not_leave_a_qos(decision, whole, policy, facts, audited);
-        refuse_if_qos_list_could_stay(decision, whole, policy, facts, audited);
-        refuse_if_it_could_end_badly(decision, whole, policy, facts, audited);
+        if (decision.refusal) return decision;
+        decision.refusal = check_outcome(whole, decision.job, {policy, facts, audited});
+        if (decision.refusal) decision.warnings.clear();
         return decision;
     });
 }

@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <string>
 
 #include "common/job/defaults.hpp"
+#include "common/job/fields.hpp"
 
 namespace slurmgate {
 namespace {
@@ -16,21 +18,13 @@ struct Change {
     Facts& facts;
 };
 
-struct Step {
+struct StepRisk {
+    UpdateStep step;
+    /// In scontrol's words.
     std::string_view name;
-    bool (*differs)(const Job&, const Job&);
-    void (*copy)(const Job& from, Job& to);
     /// For a pending job. What Slurm checks before its first step does not count.
     bool (*may_fail)(const Change&);
 };
-
-template <auto... members>
-constexpr Step step(std::string_view name, bool (*may_fail)(const Change&)) {
-    return {
-        name,
-        [](const Job& one, const Job& other) { return (... || (one.*members != other.*members)); },
-        [](const Job& from, Job& to) { ((to.*members = from.*members), ...); }, may_fail};
-}
 
 bool never(const Change& /*change*/) { return false; }
 bool always(const Change& /*change*/) { return true; }
@@ -96,73 +90,80 @@ bool constraint_may_fail(const Change& change) {
     return wanted != change.old.*member && !is_plain_constraint(wanted, change.facts);
 }
 
-constexpr Step labels =
-    step<&Job::comment, &Job::extra, &Job::switches, &Job::switches_wait>("Comment", always);
-constexpr Step size = step<&Job::min_cores, &Job::mincpus, &Job::cpus_per_task, &Job::min_nodes,
-                           &Job::max_nodes, &Job::ntasks>("NumNodes", nodes_may_fail);
-constexpr Step wckey = step<&Job::wckey>("WCKey", always);
-
 // In the order of `_update_job`. Slurm 22.05 sets the required nodes together with the partition.
-constexpr std::array steps{
-    step<&Job::mcs_label>("MCSLabel", always),
-    step<&Job::exclude>("ExcNodeList", always),
-    step<&Job::nodelist>("ReqNodeList", always),
-    labels,
-    step<&Job::qos, &Job::account, &Job::partitions, &Job::reservation>(
-        "Partition, QOS, Account or ReservationName", always),
-    size,
-    step<&Job::time>("TimeLimit", time_may_fail),
-    step<&Job::time_min>("TimeMin", minimum_may_fail),
-    step<&Job::delay_boot, &Job::requeue, &Job::hold>("Requeue", never),
-    step<&Job::nice>("Nice", nice_may_fail),
-    step<&Job::mem, &Job::mem_per_cpu, &Job::tmp, &Job::sockets_per_node, &Job::cores_per_socket,
-         &Job::threads_per_core, &Job::contiguous>("MinMemoryNode", never),
-    step<&Job::constraint>("Features", constraint_may_fail<&Job::constraint>),
-    step<&Job::prefer>("Prefer", constraint_may_fail<&Job::prefer>),
-    step<&Job::cluster_constraint>("ClusterFeatures", always),
-    step<&Job::clusters>("Clusters", always),
-    step<&Job::gres, &Job::tres_per_job, &Job::tres_per_socket, &Job::tres_per_task,
-         &Job::licenses_per_task, &Job::cpus_per_gpu, &Job::mem_per_gpu>("Gres", never),
-    step<&Job::job_name>("JobName", never),
-    step<&Job::chdir, &Job::input, &Job::output, &Job::error>("WorkDir", never),
-    wckey,
-    step<&Job::ntasks_per_node>("TasksPerNode", always),
-    step<&Job::dependency>("Dependency", always),
-    step<&Job::begin, &Job::licenses>("Licenses", never),
+constexpr auto steps = std::to_array<StepRisk>({
+    {UpdateStep::mcs_label, "MCSLabel", always},
+    {UpdateStep::exclude, "ExcNodeList", always},
+    {UpdateStep::nodelist, "ReqNodeList", always},
+    {UpdateStep::labels, "Comment", always},
+    {UpdateStep::route, "Partition, QOS, Account or ReservationName", always},
+    {UpdateStep::size, "NumNodes", nodes_may_fail},
+    {UpdateStep::time, "TimeLimit", time_may_fail},
+    {UpdateStep::time_min, "TimeMin", minimum_may_fail},
+    {UpdateStep::requeue, "Requeue", never},
+    {UpdateStep::nice, "Nice", nice_may_fail},
+    {UpdateStep::node_needs, "MinMemoryNode", never},
+    {UpdateStep::constraint, "Features", constraint_may_fail<&Job::constraint>},
+    {UpdateStep::prefer, "Prefer", constraint_may_fail<&Job::prefer>},
+    {UpdateStep::cluster_constraint, "ClusterFeatures", always},
+    {UpdateStep::clusters, "Clusters", always},
+    {UpdateStep::gres, "Gres", never},
+    {UpdateStep::job_name, "JobName", never},
+    {UpdateStep::paths, "WorkDir", never},
+    {UpdateStep::wckey, "WCKey", always},
+    {UpdateStep::ntasks_per_node, "TasksPerNode", always},
+    {UpdateStep::dependency, "Dependency", always},
+    {UpdateStep::licenses, "Licenses", never},
     // From here on, Slurm has checked the job against its partition's limits once more.
-    step<&Job::network>("Network", always),
-    step<&Job::gpu_bind, &Job::tres_bind>("TresBind", always),
-    step<&Job::gpu_freq>("TresFreq", always),
-    step<&Job::mail_type, &Job::mail_user>("MailType", always),
+    {UpdateStep::network, "Network", always},
+    {UpdateStep::tres_bind, "TresBind", always},
+    {UpdateStep::gpu_freq, "TresFreq", always},
+    {UpdateStep::mail, "MailType", always},
     // Slurm denies a user this, and goes on with the rest.
-    step<&Job::reboot>("Reboot", always),
-};
+    {UpdateStep::reboot, "Reboot", always},
+});
 
 auto steps_in_order(bool started) {
     auto ordered = steps;
     if (!started) return ordered;
     // A running job gives up its nodes late.
-    const auto place = [&](const Step& one) {
-        return std::ranges::find(ordered, one.name, &Step::name);
+    const auto place = [&](UpdateStep step) {
+        return std::ranges::find(ordered, step, &StepRisk::step);
     };
-    std::rotate(place(size), place(size) + 1, place(wckey) + 1);
+    std::rotate(place(UpdateStep::size), place(UpdateStep::size) + 1, place(UpdateStep::wckey) + 1);
     return ordered;
+}
+
+// The steps that would turn one job into the other.
+std::set<UpdateStep> steps_between(const Job& one, const Job& other) {
+    std::set<UpdateStep> found;
+    for (const auto& field : job_fields()) {
+        if (field.update.step && field.differs(one, other)) found.insert(*field.update.step);
+    }
+    return found;
+}
+
+void take_step(UpdateStep step, const Job& from, Job& to) {
+    for (const auto& field : job_fields()) {
+        if (field.update.step == step) field.copy(from, to);
+    }
 }
 
 }  // namespace
 
 std::vector<PartialUpdate> partial_updates(const Update& update, const Job& granted, Facts& facts) {
     std::vector<PartialUpdate> points;
-    if (!takes_several_steps(update.old, granted)) return points;
+    const auto changing = steps_between(update.old, granted);
+    if (changing.size() < 2) return points;
+    const auto named = steps_between(Job(), update.asked);
     PartialUpdate now{.done = Update{update.old, {}, update.old, update.started},
                       .left = update.old};
-    const Job blank;
     bool is_new = false;
     bool only_labels = true;
-    for (const Step& one : steps_in_order(update.started)) {
-        const bool changes = one.differs(update.old, granted);
+    for (const StepRisk& one : steps_in_order(update.started)) {
+        const bool changes = changing.contains(one.step);
         // Nearly any field, even with its old value, stops the update of a job that has started.
-        const bool stops = update.started || ((changes || one.differs(blank, update.asked)) &&
+        const bool stops = update.started || ((changes || named.contains(one.step)) &&
                                               one.may_fail({update.old, granted, facts}));
         if (stops && is_new && now.left != granted) {
             now.step = one.name;
@@ -170,18 +171,17 @@ std::vector<PartialUpdate> partial_updates(const Update& update, const Job& gran
             points.push_back(now);
             is_new = false;
         }
-        one.copy(update.asked, now.done.asked);
-        one.copy(update.updated, now.done.updated);
-        one.copy(granted, now.left);
+        take_step(one.step, update.asked, now.done.asked);
+        take_step(one.step, update.updated, now.done.updated);
+        take_step(one.step, granted, now.left);
         is_new |= changes;
-        only_labels &= !changes || one.name == labels.name;
+        only_labels &= !changes || one.step == UpdateStep::labels;
     }
     return points;
 }
 
 bool takes_several_steps(const Job& old, const Job& granted) {
-    return std::ranges::count_if(steps,
-                                 [&](const Step& one) { return one.differs(old, granted); }) > 1;
+    return steps_between(old, granted).size() > 1;
 }
 
 }  // namespace slurmgate

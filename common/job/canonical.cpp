@@ -14,9 +14,6 @@ namespace slurmgate {
 namespace {
 
 constexpr std::size_t mail_types_in_all = 6;
-constexpr std::array gres_lists{&Job::gres, &Job::tres_per_job, &Job::tres_per_socket,
-                                &Job::tres_per_task};
-
 // "1-3,7" from numbers that are all written with at least `width` digits.
 std::string ranges_text(const std::set<Count>& numbers, std::size_t width) {
     Strings ranges;
@@ -106,25 +103,6 @@ void drop_implied_floor(Job& job) {
     if (floor > requested_cores(job)) job.min_cores = floor;
 }
 
-Result<> check_whole_update(const Job& old, const Job& job) {
-    for (const auto list : gres_lists) {
-        if ((job.*list).empty()) continue;
-        if (auto shown = check_nothing_hidden(old.*list, job.*list); !shown) return shown;
-    }
-    if (std::tie(job.min_nodes, job.max_nodes) != std::tie(old.min_nodes, old.max_nodes) &&
-        job.max_nodes && job.min_nodes > job.max_nodes) {
-        return failure("the job may have {} at most; to give it {}, write NumNodes={}-{}",
-                       counted(*job.max_nodes, "node"), *job.min_nodes, *job.min_nodes,
-                       *job.min_nodes);
-    }
-    if (std::tie(job.time, job.time_min) != std::tie(old.time, old.time_min) && job.time &&
-        job.time_min > job.time) {
-        return failure("a time limit of {} is below the job's minimum of {}; lower TimeMin too",
-                       to_text(*job.time), to_text(*job.time_min));
-    }
-    return {};
-}
-
 }  // namespace
 
 Result<Names> parse_mail_types(std::string_view text) {
@@ -211,23 +189,14 @@ void make_canonical(Job& job) {
     drop_implied_floor(job);
 }
 
-Result<> check_nothing_hidden(const GresList& old, const GresList& updated) {
-    for (const auto& gres : old) {
-        const bool stays = std::any_of(updated.begin(), updated.end(), [&](const Gres& other) {
-            return other.name == gres.name && other.type == gres.type && other.count > 0;
-        });
-        if (gres.count > 0 && !stays) {
-            return failure(
-                "Slurm would still give the job {}; to remove it, first update with an empty "
-                "TresPerNode=, TresPerJob=, TresPerSocket= or TresPerTask=",
-                to_text(gres));
-        }
-    }
-    return {};
+GresList over_hidden(GresList old, const GresList& given) {
+    if (!given.empty()) return given;
+    for (auto& gres : old) gres.count = 0;
+    return old;
 }
 
-Result<> complete_update(const Job& old, Job& updated) {
-    if (updated == old) return {};
+void complete_update(const Job& old, Job& updated) {
+    if (updated == old) return;
     normalise_spellings(updated);
     if (updated.mem_per_gpu && updated.mem_per_gpu != old.mem_per_gpu) {
         if (updated.mem == old.mem) updated.mem.reset();
@@ -243,7 +212,6 @@ Result<> complete_update(const Job& old, Job& updated) {
     if (!updated.min_cores && cores_for_tasks(old) > requested_cores(updated)) {
         updated.min_cores = cores_for_tasks(old);
     }
-    return check_whole_update(old, updated);
 }
 
 }  // namespace slurmgate

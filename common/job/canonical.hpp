@@ -16,6 +16,9 @@ constexpr std::array<std::string_view, 11> mail_types{
     "BEGIN",      "END",           "FAIL",          "REQUEUE",       "INVALID_DEPEND", "STAGE_OUT",
     "TIME_LIMIT", "TIME_LIMIT_90", "TIME_LIMIT_80", "TIME_LIMIT_50", "ARRAY_TASKS"};
 
+inline constexpr std::array gres_lists{&Job::gres, &Job::tres_per_job, &Job::tres_per_socket,
+                                       &Job::tres_per_task};
+
 /// `--mail-type`'s value as `Job::mail_type`. Like Slurm, it is content with one known name.
 Result<Names> parse_mail_types(std::string_view text);
 
@@ -45,12 +48,13 @@ Count cores_for_tasks(const Job& job);
 /// Removes from a whole job what depends on the client or on the release of Slurm that sent it.
 void make_canonical(Job& job);
 
-/// Slurm removes a job's resources only when an update gives an empty list. Any other list, even
-/// `gpu:0`, hides those that it leaves out, and the job still gets them. This fails on such a list.
-Result<> check_nothing_hidden(const GresList& old, const GresList& updated);
+/// The list that a job shows after an update whose text for it is not empty, and reads as `given`.
+/// Only the empty text removes resources, so one that names none, as from `Gres=`, leaves the old
+/// ones with a count of 0.
+GresList over_hidden(GresList old, const GresList& given);
 
 /// Completes `updated`, which is `old` with an update's members laid over it, as the controller
-/// would. Fails where Slurm would stop half way and leave a job that nobody has judged.
-Result<> complete_update(const Job& old, Job& updated);
+/// would.
+void complete_update(const Job& old, Job& updated);
 
 }  // namespace slurmgate

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/job/defaults.hpp"
 
-#include <unordered_set>
-
 namespace slurmgate {
 
 std::string effective_account(const Job& job, Facts& facts) {
@@ -26,8 +24,7 @@ std::string effective_qos(const Job& job, Facts& facts) {
 std::string normal_qos(std::string_view text) {
     if (!contains(text, ',')) return lower(text);
     Names names = split(lower(text));
-    std::unordered_set<std::string> seen;
-    std::erase_if(names, [&](const std::string& name) { return !seen.insert(name).second; });
+    drop_repeated(names);
     return join(names, ",");
 }
 

@@ -46,6 +46,56 @@ T unchecked(const Value& value) {
     return result;
 }
 
+// How an option's value is read, by the type of the member.
+
+Result<> parse(const typed::Value& value, std::string& text) {
+    text = value.text;
+    return {};
+}
+
+Result<> parse(const typed::Value& value, NodeList& nodes) {
+    nodes = std::string(value.text);
+    return {};
+}
+
+Result<> parse(const typed::Value& value, Names& names) {
+    names = split(value.text);
+    return {};
+}
+
+Result<> parse(const typed::Value& value, Licenses& licenses) {
+    licenses = Licenses::from_text(value.text);
+    return {};
+}
+
+// Such an option takes no value.
+Result<> parse(const typed::Value& /*value*/, bool& flag) {
+    flag = true;
+    return {};
+}
+
+Result<> parse(const typed::Value& value, GresList& list) {
+    return typed::assign(list, typed::read_gres(value.text));
+}
+Result<> parse(const typed::Value& value, std::optional<bool>& flag) {
+    return typed::assign(flag, typed::read_switch(value.text));
+}
+Result<> parse(const typed::Value& value, std::optional<Count>& count) {
+    return typed::assign(count, typed::read_count(value.text, typed::small));
+}
+Result<> parse(const typed::Value& value, std::optional<std::int64_t>& nice) {
+    return typed::assign(nice, typed::read_nice(value.text));
+}
+Result<> parse(const typed::Value& value, std::optional<Size>& size) {
+    return typed::assign(size, typed::read_size(value.text));
+}
+Result<> parse(const typed::Value& value, std::optional<Duration>& limit) {
+    return typed::assign(limit, typed::read_time_limit(value.text));
+}
+Result<> parse(const typed::Value& value, std::optional<Instant>& instant) {
+    return typed::assign(instant, typed::read_instant(value));
+}
+
 Names gres_names(const GresList& list) {
     Names names;
     for (const auto& gres : list) names.push_back(to_text(gres));
@@ -67,11 +117,25 @@ Count to_count(const Value& value) {
 }
 
 Row::Row(std::string name, expr::Type type, std::string_view meaning) {
-    field_.key = replace_all(name, "_", "-");
+    field_.key = field_.option = replace_all(name, "_", "-");
     field_.name = std::move(name);
     field_.accepts = type.kind();
     field_.type = std::move(type);
     field_.meaning = meaning;
+}
+
+template <class Member>
+void Row::owns(Member Job::*member) {
+    field_.differs = [member](const Job& one, const Job& other) {
+        return one.*member != other.*member;
+    };
+    field_.copy = [member](const Job& from, Job& to) { to.*member = from.*member; };
+    if constexpr (!std::is_same_v<Member, std::optional<Sharing>>) {
+        field_.parse = [member](Job& job, const typed::Value& value) {
+            return parse(value, job.*member);
+        };
+    }
+    if (!field_.restore) field_.restore = field_.assign;
 }
 
 Row::Row(std::string name, std::string Job::*member, std::string_view meaning)
@@ -82,6 +146,7 @@ Row::Row(std::string name, std::string Job::*member, std::string_view meaning)
     field_.assign = [member](Job& job, const MaybeValue& value) {
         job.*member = value ? value->text() : "";
     };
+    owns(member);
 }
 
 Row::Row(std::string name, NodeList Job::*member, std::string_view meaning)
@@ -92,6 +157,7 @@ Row::Row(std::string name, NodeList Job::*member, std::string_view meaning)
     field_.assign = [member](Job& job, const MaybeValue& value) {
         job.*member = value ? value->text() : "";
     };
+    owns(member);
 }
 
 Row::Row(std::string name, Names Job::*member, std::string_view meaning)
@@ -115,6 +181,7 @@ Row::Row(std::string name, Names Job::*member, std::string_view meaning)
     field_.restore = [member](Job& job, const MaybeValue& value) {
         job.*member = value ? value->names() : Names();
     };
+    owns(member);
 }
 
 Row::Row(std::string name, GresList Job::*member, std::string_view meaning)
@@ -131,6 +198,7 @@ Row::Row(std::string name, GresList Job::*member, std::string_view meaning)
                 (job.*member).push_back(std::move(gres));
         }
     };
+    owns(member);
 }
 
 Row::Row(std::string name, Licenses Job::*member, std::string_view meaning)
@@ -155,6 +223,7 @@ Row::Row(std::string name, Licenses Job::*member, std::string_view meaning)
         (job.*member).items = value ? value->names() : Names();
     };
     field_.spelling = [member](const Job& job) { return (job.*member).to_text(); };
+    owns(member);
 }
 
 Row::Row(std::string name, bool Job::*member, std::string_view meaning)
@@ -163,6 +232,7 @@ Row::Row(std::string name, bool Job::*member, std::string_view meaning)
     field_.assign = [member](Job& job, const MaybeValue& value) {
         job.*member = value && value->flag();
     };
+    owns(member);
 }
 
 template <class T>
@@ -178,6 +248,9 @@ Row::Row(std::string name, std::optional<T> Job::*member, std::string_view meani
     field_.restore = [member](Job& job, const MaybeValue& value) {
         job.*member = value ? std::optional(unchecked<T>(*value)) : std::nullopt;
     };
+    owns(member);
+    if constexpr (std::is_same_v<T, Count>) at_most(typed::small);
+    if constexpr (std::is_same_v<T, Duration>) at_most(typed::largest_32_bits * 60);
 }
 
 template Row::Row(std::string, std::optional<Count> Job::*, std::string_view);
@@ -219,7 +292,8 @@ Row Row::sharing(std::string name, Sharing way, std::string_view meaning) {
             job.sharing.reset();
         }
     };
-    return row.alternatives(
+    row.owns(&Job::sharing);
+    return row.updated_by_operators("").alternatives(
         {"exclusive", "exclusive_to_user", "exclusive_to_mcs", "oversubscribe"});
 }
 
@@ -242,6 +316,7 @@ Row Row::derived(std::string name, expr::Type type, std::string_view meaning,
 }
 
 Row& Row::key(std::string key) {
+    field_.option = key;
     field_.key = std::move(key);
     return *this;
 }
@@ -291,6 +366,60 @@ Row& Row::assigned_by(Kind accepts, std::function<void(Job&, const MaybeValue&)>
 
 Row& Row::appended_by(std::function<void(Job&, const Value&)> append) {
     field_.append = std::move(append);
+    return *this;
+}
+
+Row& Row::parsed_by(std::function<Result<>(Job&, const typed::Value&)> parse) {
+    field_.parse = std::move(parse);
+    return *this;
+}
+
+Row& Row::at_most(Count largest) {
+    if (field_.type.is(Kind::number)) {
+        parsed_by([largest, restore = field_.restore](Job& job, const typed::Value& value) {
+            return typed::read_count(value.text, largest).map([&](Count count) {
+                restore(job, Value(count));
+            });
+        });
+    }
+    return fits_if([largest, stored = field_.stored](const Job& job, SlurmRelease /*release*/) {
+        const auto value = stored(job);
+        return !value || std::isinf(value->amount()) ||
+               value->amount() <= static_cast<double>(largest);
+    });
+}
+
+Row& Row::fits_if(std::function<bool(const Job&, SlurmRelease)> fits) {
+    field_.fits = std::move(fits);
+    return *this;
+}
+
+Row& Row::since(SlurmRelease release) {
+    field_.since = release;
+    field_.meaning += fmt::format("; Slurm {} and later", release.to_text());
+    return *this;
+}
+
+Row& Row::updated_by(std::string_view key, UpdateStep step, SlurmRelease since) {
+    field_.update.key = key;
+    field_.update.step = step;
+    field_.update.since = since;
+    return *this;
+}
+
+Row& Row::updated_by_operators(std::string_view key) {
+    field_.update.key = key;
+    field_.update.needs_operator = true;
+    return *this;
+}
+
+Row& Row::in_environment() {
+    field_.differs = nullptr;
+    return *this;
+}
+
+Row& Row::exported_as(Names variables) {
+    field_.variables = std::move(variables);
     return *this;
 }
 

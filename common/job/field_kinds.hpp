@@ -44,10 +44,27 @@ class Row {
     Row& alternatives(Names names);
     Row& shown_by(std::string_view name);
 
+    /// In place of the reader that goes with the member's type. Null if no option sets the field.
+    Row& parsed_by(std::function<Result<>(Job&, const typed::Value&)> parse);
+    /// The most that Slurm's field holds. For a count it is otherwise that of 16 bits.
+    Row& at_most(Count largest);
+    Row& fits_if(std::function<bool(const Job&, SlurmRelease)> fits);
+    /// A row of the table of releases.
+    Row& since(SlurmRelease release);
+    /// `scontrol update KEY=` changes it, in that step, from that release on.
+    Row& updated_by(std::string_view key, UpdateStep step, SlurmRelease since = {});
+    /// Slurm lets only an operator change it.
+    Row& updated_by_operators(std::string_view key);
+    /// It travels in the job's environment, which an update leaves as it is.
+    Row& in_environment();
+    Row& exported_as(Names variables);
+
     operator Field() const { return field_; }
 
   private:
     Row(std::string name, expr::Type type, std::string_view meaning);
+    template <class Member>
+    void owns(Member Job::*member);
 
     Field field_;
 };

@@ -12,6 +12,7 @@ namespace {
 using expr::EvaluationError;
 using expr::Kind;
 using expr::Value;
+using Step = UpdateStep;
 using MaybeValue = Field::MaybeValue;
 using Reader = std::function<Value(const Job&, Facts&)>;
 
@@ -113,11 +114,13 @@ std::vector<Field> placement_fields() {
         Row("account", &Job::account, "in lower case")
             .when_absent("the user's default", from(effective_account))
             .then([](Job& job) { job.account = lower(job.account); })
-            .needs_cluster(),
+            .needs_cluster()
+            .updated_by("Account", Step::route),
         Row("qos", &Job::qos, "in lower case; of a list, each in turn")
             .when_absent("the user's default under the account", from(effective_qos))
             .assigned_by(Kind::text, assign_qos)
-            .needs_cluster(),
+            .needs_cluster()
+            .updated_by("QOS", Step::route),
         Row::derived("qos_list", expr::Type::list_of(Kind::text),
                      "every QOS that the job may start under",
                      given_if(gives_qos, from(listed_qos)))
@@ -129,27 +132,38 @@ std::vector<Field> placement_fields() {
                 if (job.partitions.empty())
                     throw EvaluationError("no partition is left for the job");
             })
-            .needs_cluster(),
-        Row("reservation", &Job::reservation, "the reservation to run in"),
+            .needs_cluster()
+            .updated_by("Partition", Step::route),
+        Row("reservation", &Job::reservation, "the reservation to run in")
+            .updated_by("ReservationName", Step::route),
         Row("constraint", &Job::constraint,
             "node features, as typed; an edit also goes into `prefer`")
             .then([](Job& job) { demand_in_prefer(job, job.constraint); })
             .appended_by([](Job& job, const Value& more) {
                 job.constraint = with_constraint(job.constraint, more.text());
                 demand_in_prefer(job, more.text());
-            }),
-        Row("prefer", &Job::prefer, "node features that are wished for"),
-        Row("nodelist", &Job::nodelist, "nodes that the job must have"),
-        Row("exclude", &Job::exclude, "nodes that the job must not have"),
+            })
+            .updated_by("Features", Step::constraint),
+        Row("prefer", &Job::prefer, "node features that are wished for")
+            .updated_by("Prefer", Step::prefer),
+        Row("nodelist", &Job::nodelist, "nodes that the job must have")
+            .updated_by("ReqNodeList", Step::nodelist),
+        Row("exclude", &Job::exclude, "nodes that the job must not have")
+            .updated_by("ExcNodeList", Step::exclude),
         Row("licenses", &Job::licenses,
             "each as typed, such as `matlab:2`; also those of `--resources`, and of "
             "`--tres-per-task` for all tasks")
-            .reads_as(given_if(gives_licenses, from(all_licenses))),
-        Row("licenses_per_task", &Job::licenses_per_task, "those of `--tres-per-task`").read_only(),
+            .reads_as(given_if(gives_licenses, from(all_licenses)))
+            .updated_by("Licenses", Step::licenses),
+        Row("licenses_per_task", &Job::licenses_per_task, "those of `--tres-per-task`")
+            .read_only()
+            .updated_by("", Step::gres),
         Row::license_choice("any_license",
                             "the licences are joined by `\\|`, so the job gets one of them"),
-        Row("wckey", &Job::wckey, "the workload characterisation key"),
-        Row("mcs_label", &Job::mcs_label, "the multi-category security label"),
+        Row("wckey", &Job::wckey, "the workload characterisation key")
+            .updated_by("WCKey", Step::wckey),
+        Row("mcs_label", &Job::mcs_label, "the multi-category security label")
+            .updated_by("MCSLabel", Step::mcs_label, SINCE_MCS_LABEL_UPDATES),
     };
 }
 
@@ -157,25 +171,29 @@ std::vector<Field> timing_fields() {
     return {
         Row("time", &Job::time, "the time limit, in whole minutes; `-t 0` is `unlimited`")
             .when_absent("the partition's DefaultTime, else its MaxTime", from(effective_time))
-            .needs_cluster(),
-        Row("time_min", &Job::time_min, "the least time that the job would accept"),
-        Row("begin", &Job::begin, "the earliest start"),
-        Row("deadline", &Job::deadline, "the latest end"),
-        Row("dependency", &Job::dependency, "as typed"),
+            .needs_cluster()
+            .updated_by("TimeLimit", Step::time),
+        Row("time_min", &Job::time_min, "the least time that the job would accept")
+            .updated_by("TimeMin", Step::time_min),
+        Row("begin", &Job::begin, "the earliest start").updated_by("StartTime", Step::licenses),
+        Row("deadline", &Job::deadline, "the latest end").updated_by_operators("Deadline"),
+        Row("dependency", &Job::dependency, "as typed").updated_by("Dependency", Step::dependency),
         Row("array", &Job::array, "the indexes, as typed"),
         Row::derived("array_size", Kind::number, "tasks in the array; 1 if it is none",
                      given_if(is_array, from(array_size))),
-        Row("nice", &Job::nice, "lowers the priority"),
-        Row("hold", &Job::hold, "submitted held"),
-        Row("requeue", &Job::requeue, "false for `--no-requeue`").then([](Job& job) {
-            if (job.requeue == false) job.expedited_requeue = false;
-        }),
-        Row("expedited_requeue", &Job::expedited_requeue,
-            "`--requeue=expedite`; Slurm 25.11 and later")
+        Row("nice", &Job::nice, "lowers the priority").updated_by("Nice", Step::nice),
+        Row("hold", &Job::hold, "submitted held").updated_by("", Step::requeue),
+        Row("requeue", &Job::requeue, "false for `--no-requeue`")
+            .then([](Job& job) {
+                if (job.requeue == false) job.expedited_requeue = false;
+            })
+            .updated_by("Requeue", Step::requeue),
+        Row("expedited_requeue", &Job::expedited_requeue, "`--requeue=expedite`")
             .alternatives({"requeue"})
             .then([](Job& job) {
                 if (job.expedited_requeue) job.requeue = true;
-            }),
+            })
+            .since(SINCE_EXPEDITED_REQUEUE),
     };
 }
 
@@ -185,7 +203,9 @@ std::vector<Field> geometry_fields() {
             "the least number of nodes; setting `2` or `2-4` gives both bounds")
             .when_absent("what the tasks need, at least 1", from(node_count))
             .assigned_by(Kind::text, assign_nodes)
-            .scaling_tasks(),
+            .scaling_tasks()
+            .at_most(typed::large)
+            .updated_by("NumNodes", Step::size),
         Row("min_nodes", &Job::min_nodes, "the same, set without the upper bound")
             .key("min_nodes")
             .when_absent("as `nodes`", from(node_count))
@@ -193,33 +213,55 @@ std::vector<Field> geometry_fields() {
                 if (job.max_nodes) job.max_nodes = std::max(job.max_nodes, job.min_nodes);
             })
             .scaling_tasks()
-            .shown_by("nodes"),
+            .shown_by("nodes")
+            .at_most(typed::large)
+            .updated_by("", Step::size),
         Row("max_nodes", &Job::max_nodes, "4 for `-N2-4`")
             .key("max_nodes")
             .when_absent("as `nodes`", from(node_count))
             .then([](Job& job) { job.min_nodes = std::min(job.min_nodes, job.max_nodes); })
             .scaling_tasks()
-            .shown_by("nodes"),
+            .shown_by("nodes")
+            .at_most(typed::large)
+            .updated_by("", Step::size),
         Row("ntasks", &Job::ntasks, "tasks in all")
-            .when_absent("nodes times `ntasks_per_node`", from(task_count)),
+            .when_absent("nodes times `ntasks_per_node`", from(task_count))
+            .at_most(typed::large)
+            .updated_by("NumTasks", Step::size)
+            .exported_as({"SLURM_NTASKS", "SLURM_NPROCS"}),
         Row("ntasks_per_node", &Job::ntasks_per_node, "tasks on each node")
             .when_absent("1", from(one))
-            .scaling_tasks(),
-        Row("ntasks_per_socket", &Job::ntasks_per_socket, "tasks on each socket"),
-        Row("ntasks_per_core", &Job::ntasks_per_core, "tasks on each physical core"),
-        Row("ntasks_per_gpu", &Job::ntasks_per_gpu, "tasks for each GPU"),
+            .scaling_tasks()
+            .updated_by("TasksPerNode", Step::ntasks_per_node)
+            .exported_as({"SLURM_NTASKS_PER_NODE"}),
+        Row("ntasks_per_socket", &Job::ntasks_per_socket, "tasks on each socket")
+            .exported_as({"SLURM_NTASKS_PER_SOCKET"}),
+        Row("ntasks_per_core", &Job::ntasks_per_core, "tasks on each physical core")
+            .exported_as({"SLURM_NTASKS_PER_CORE"}),
+        Row("ntasks_per_gpu", &Job::ntasks_per_gpu, "tasks for each GPU")
+            .exported_as({"SLURM_NTASKS_PER_GPU"}),
         Row("cpus_per_task", &Job::cpus_per_task, "cores for each task")
             .when_absent("1", from(one))
-            .assigned_by(Kind::number, assign_cpus_per_task),
-        Row("cpus_per_gpu", &Job::cpus_per_gpu, "cores for each GPU"),
+            .assigned_by(Kind::number, assign_cpus_per_task)
+            .updated_by("CPUsPerTask", Step::size)
+            .exported_as({"SLURM_CPUS_PER_TASK"}),
+        Row("cpus_per_gpu", &Job::cpus_per_gpu, "cores for each GPU")
+            .updated_by("CpusPerTres", Step::gres)
+            .exported_as({"SLURM_CPUS_PER_GPU"}),
         Row("mincpus", &Job::mincpus, "cores on each node, at least; `-c` sets it too")
-            .when_absent("1", from(one)),
+            .when_absent("1", from(one))
+            .updated_by("MinCPUsNode", Step::size),
         Row("min_cores", &Job::min_cores, "cores in all, from `scontrol update NumCPUs=`")
-            .read_only(),
-        Row("sockets_per_node", &Job::sockets_per_node, "sockets that each node must have"),
-        Row("cores_per_socket", &Job::cores_per_socket,
-            "physical cores that each socket must have"),
-        Row("threads_per_core", &Job::threads_per_core, "hardware threads to use on each core"),
+            .read_only()
+            .at_most(typed::largest_32_bits)
+            .updated_by("NumCPUs", Step::size),
+        Row("sockets_per_node", &Job::sockets_per_node, "sockets that each node must have")
+            .updated_by("ReqSockets", Step::node_needs),
+        Row("cores_per_socket", &Job::cores_per_socket, "physical cores that each socket must have")
+            .updated_by("ReqCores", Step::node_needs),
+        Row("threads_per_core", &Job::threads_per_core, "hardware threads to use on each core")
+            .updated_by("ReqThreads", Step::node_needs)
+            .exported_as({"SLURM_THREADS_PER_CORE"}),
         Row::sharing("exclusive", Sharing::exclusive,
                      "whole nodes; `false` also clears the next two"),
         Row::sharing("exclusive_to_user", Sharing::exclusive_to_user, "`--exclusive=user`")
@@ -228,7 +270,9 @@ std::vector<Field> geometry_fields() {
             .read_only(),
         Row::sharing("oversubscribe", Sharing::oversubscribe, "may share cores with other jobs"),
         Row("overcommit", &Job::overcommit, "more tasks than cores"),
-        Row("contiguous", &Job::contiguous, "neighbouring nodes"),
+        Row("contiguous", &Job::contiguous, "neighbouring nodes")
+            .updated_by("Contiguous", Step::node_needs)
+            .updated_by_operators("Contiguous"),
         Row::derived(
             "cores", Kind::number,
             "cores in all, from any spelling; whole nodes under `--exclusive` and `--mem=0`",
@@ -242,24 +286,38 @@ std::vector<Field> geometry_fields() {
 
 std::vector<Field> resource_fields() {
     return {
-        memory("mem", &Job::mem, "memory on each node; 0 is all of it"),
-        memory("mem_per_cpu", &Job::mem_per_cpu, "memory for each core"),
-        memory("mem_per_gpu", &Job::mem_per_gpu, "memory for each GPU"),
+        memory("mem", &Job::mem, "memory on each node; 0 is all of it")
+            .updated_by("MinMemoryNode", Step::node_needs),
+        memory("mem_per_cpu", &Job::mem_per_cpu, "memory for each core")
+            .updated_by("MinMemoryCPU", Step::node_needs),
+        memory("mem_per_gpu", &Job::mem_per_gpu, "memory for each GPU")
+            .updated_by("MemPerTres", Step::gres)
+            .exported_as({"SLURM_MEM_PER_GPU"}),
         Row::derived("mem_per_node", Kind::size,
                      "memory on each node, from any spelling or the partition's default; a whole "
                      "node's under `--exclusive` and `--mem=0`",
                      given_if(gives_memory, from(mem_per_node)))
             .needs_cluster(),
-        Row("tmp", &Job::tmp, "scratch disk on each node"),
-        Row("gres", &Job::gres, "resources on each node, such as `gpu:a100:2`"),
+        Row("tmp", &Job::tmp, "scratch disk on each node")
+            .at_most(typed::largest_32_bits)
+            .updated_by("MinTmpDiskNode", Step::node_needs),
+        Row("gres", &Job::gres, "resources on each node, such as `gpu:a100:2`")
+            .updated_by("Gres", Step::gres)
+            .exported_as({"SLURM_GPUS_PER_NODE"}),
         Row("tres_per_job", &Job::tres_per_job, "resources for the whole job")
             .key("tres_per_job")
-            .shown_by("gpus_per_job"),
+            .shown_by("gpus_per_job")
+            .updated_by("TresPerJob", Step::gres)
+            .exported_as({"SLURM_GPUS"}),
         Row("tres_per_socket", &Job::tres_per_socket, "resources on each socket")
             .read_only()
-            .shown_by("gpus_per_socket"),
+            .shown_by("gpus_per_socket")
+            .updated_by("TresPerSocket", Step::gres)
+            .exported_as({"SLURM_GPUS_PER_SOCKET"}),
         Row("tres_per_task", &Job::tres_per_task, "resources for each task")
-            .shown_by("gpus_per_task"),
+            .shown_by("gpus_per_task")
+            .updated_by("TresPerTask", Step::gres)
+            .exported_as({"SLURM_GPUS_PER_TASK", "SLURM_TRES_PER_TASK"}),
         Row::gpus("gpus_per_job", &Job::tres_per_job, "`--gpus` itself; set it as `2` or `a100:2`")
             .key("gpus"),
         Row::gpus("gpus_per_node", &Job::gres, "GPUs on each node, from any spelling")
@@ -276,15 +334,21 @@ std::vector<Field> resource_fields() {
 
 std::vector<Field> description_fields() {
     return {
-        Row("job_name", &Job::job_name, "the job's name"),
-        Row("comment", &Job::comment, "the user's comment"),
-        Row("mail_user", &Job::mail_user, "where mail goes"),
-        Row("mail_type", &Job::mail_type, "events to mail, in upper case").read_only(),
-        path("chdir", &Job::chdir, "the working directory, absolute and normalised"),
-        path("input", &Job::input, "the path of standard input"),
-        path("output", &Job::output, "the path of standard output"),
-        path("error", &Job::error, "the path of standard error"),
-        Row("interactive", &Job::interactive, "from salloc or srun").read_only(),
+        Row("job_name", &Job::job_name, "the job's name").updated_by("JobName", Step::job_name),
+        Row("comment", &Job::comment, "the user's comment").updated_by("Comment", Step::labels),
+        Row("mail_user", &Job::mail_user, "where mail goes").updated_by("MailUser", Step::mail),
+        Row("mail_type", &Job::mail_type, "events to mail, in upper case")
+            .read_only()
+            .updated_by("MailType", Step::mail),
+        path("chdir", &Job::chdir, "the working directory, absolute and normalised")
+            .updated_by("WorkDir", Step::paths),
+        path("input", &Job::input, "the path of standard input")
+            .updated_by("StdIn", Step::paths, SINCE_STREAM_AND_EXTRA_UPDATES),
+        path("output", &Job::output, "the path of standard output")
+            .updated_by("StdOut", Step::paths),
+        path("error", &Job::error, "the path of standard error")
+            .updated_by("StdErr", Step::paths, SINCE_STREAM_AND_EXTRA_UPDATES),
+        Row("interactive", &Job::interactive, "from salloc or srun").read_only().parsed_by(nullptr),
         Row("args", &Job::args, "the batch script's arguments").read_only(),
         Row("het_index", &Job::het_index, "which component of a heterogeneous job this is, from 0")
             .read_only(),
@@ -294,7 +358,8 @@ std::vector<Field> description_fields() {
                              if (!job.interactive)
                                  job.benchmark =
                                      value ? std::optional(value->flag()) : std::nullopt;
-                         }),
+                         })
+            .in_environment(),
     };
 }
 

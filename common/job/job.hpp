@@ -41,7 +41,7 @@ struct PbsRequest {
 
 /// A job request as it reaches the controller, free of Slurm's sentinels and of the differences
 /// between its releases. Members are named after sbatch's options. What the request leaves out is
-/// nullopt, empty or false. `fields.hpp` says how a policy sees each member.
+/// nullopt, empty or false. `field_table.cpp` has a row for each member.
 struct Job {
     std::string account;
     /// One, or several joined by commas.
@@ -197,6 +197,27 @@ inline std::unique_ptr<Job> copy_if(bool is_needed, const Job& job) {
     return is_needed ? std::make_unique<Job>(job) : nullptr;
 }
 
+/// What an update says, or the queued job holds, that no `Job` shows.
+struct UpdateDetails {
+    /// scontrol's keys that it names, even with an empty value or the old one. The plugin lists
+    /// only those in `keys_that_may_fail_unseen`.
+    Names keys;
+    /// `NumTasks` as given. `Update::asked` has at least a task for each node.
+    std::optional<Count> ntasks;
+    /// The top of the job's range of CPUs after the update, as from `NumCPUs=1-4`.
+    std::optional<Count> max_cores;
+    /// The most nodes that Slurm itself gave the job, if the update leaves them as they are.
+    std::optional<Count> implied_max_nodes;
+    /// `NumNodes=2,4`.
+    bool lists_sizes = false;
+    /// `TimeLimit=0`, which `Job` takes for unlimited.
+    bool has_zero_time = false;
+    /// The id of a heterogeneous job if the update is for all its components, which then share it.
+    std::string het_job;
+
+    bool operator==(const UpdateDetails&) const = default;
+};
+
 /// What `scontrol update` would do to a job.
 struct Update {
     Job old;
@@ -206,6 +227,7 @@ struct Update {
     Job updated;
     /// The job has left the queue, so it cannot be routed again.
     bool started = false;
+    UpdateDetails details;
 };
 
 }  // namespace slurmgate

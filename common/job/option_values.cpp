@@ -134,32 +134,38 @@ Result<GresList> read_gres(std::string_view text) {
     return list;
 }
 
-Result<> licenses(Job& job, const Value& value) {
-    job.licenses = Licenses::from_text(value.text);
-    return {};
+Result<std::optional<Duration>> read_delay(std::string_view text) {
+    return parse_slurm_duration(text).map([](Duration length) {
+        return length == Duration{} ? std::nullopt : std::optional(length);
+    });
+}
+
+Result<bool> read_switch(std::string_view text) {
+    const std::string word = lower(text);
+    if (contains(Strings{"", "1", "yes", "set"}, word)) return true;
+    if (contains(Strings{"0", "no", "off"}, word)) return false;
+    return failure("'{}' is neither on nor off", text);
+}
+
+Result<std::int64_t> read_nice(std::string_view text) {
+    const bool negative = text.starts_with('-');
+    const auto amount = text.empty() ? 100 : parse_count(text.substr(negative ? 1 : 0));
+    if (!amount || *amount > large - 2) {
+        return failure("'{}' is not a whole number within {} of 0", text, large - 2);
+    }
+    return static_cast<std::int64_t>(*amount) * (negative ? -1 : 1);
 }
 
 Result<> switches(Job& job, const Value& value) {
     const auto mark = value.text.find('@');
     auto done = assign(job.switches, read_count(value.text.substr(0, mark), large));
     if (!done || mark == std::string_view::npos) return done;
-    return delay<&Job::switches_wait>(job,
-                                      {value.text.substr(mark + 1), value.now, value.timezone});
+    return assign(job.switches_wait, read_delay(value.text.substr(mark + 1)));
 }
 
 Result<> tres_bind(Job& job, const Value& value) {
     job.gpu_bind = gpu_setting(value.text);
     job.tres_bind = other_settings(value.text);
-    return {};
-}
-
-Result<> nice(Job& job, const Value& value) {
-    const bool negative = value.text.starts_with('-');
-    const auto amount = value.text.empty() ? 100 : parse_count(value.text.substr(negative ? 1 : 0));
-    if (!amount || *amount > large - 2) {
-        return failure("'{}' is not a whole number within {} of 0", value.text, large - 2);
-    }
-    job.nice = static_cast<std::int64_t>(*amount) * (negative ? -1 : 1);
     return {};
 }
 

@@ -7,12 +7,15 @@
 #include "common/base/result.hpp"
 #include "common/job/job.hpp"
 
-// Values as Slurm's commands spell them, and how each gets into a member of `Job`.
+// Values as Slurm's commands spell them, for the rows of the field table and for the options
+// that have no row of their own.
 namespace slurmgate::typed {
 
 /// The largest counts that Slurm's 16-bit and 32-bit fields hold.
 constexpr Count small = 65'533;
 constexpr Count large = 2'147'483'647;
+/// For the 32-bit fields that the clients do not keep in an `int`.
+constexpr Count largest_32_bits = 4'294'967'293;
 
 struct Value {
     std::string_view text;
@@ -35,6 +38,12 @@ Result<Size> read_size(std::string_view text);
 Result<Duration> read_time_limit(std::string_view text);
 /// `now+1hour`, `tomorrow`, `16:00`, `teatime`, `2025-08-18T21:00`, `08/18/25`.
 Result<Instant> read_instant(const Value& value);
+/// Kept in seconds; none for 0.
+Result<std::optional<Duration>> read_delay(std::string_view text);
+/// `yes`, `no`, `1`, `0` and the like. No value is yes.
+Result<bool> read_switch(std::string_view text);
+/// 100 if no value is given.
+Result<std::int64_t> read_nice(std::string_view text);
 /// As `--gres` takes it, with or without Slurm's prefix.
 Result<GresList> read_gres(std::string_view text);
 
@@ -53,58 +62,14 @@ Result<> assign(Member& member, Result<Read> read) {
     return {};
 }
 
-template <auto member>
-Result<> text(Job& job, const Value& value) {
-    job.*member = std::string(value.text);
-    return {};
-}
-
-template <auto member>
-Result<> list(Job& job, const Value& value) {
-    job.*member = split(value.text);
-    return {};
-}
-
 template <auto member, auto fixed = true>
 Result<> constant(Job& job, const Value& /*value*/) {
     job.*member = fixed;
     return {};
 }
 
-template <auto member, Count largest = small>
-Result<> count(Job& job, const Value& value) {
-    return assign(job.*member, read_count(value.text, largest));
-}
-
-template <auto member>
-Result<> size(Job& job, const Value& value) {
-    return assign(job.*member, read_size(value.text));
-}
-
-template <auto member>
-Result<> time_limit(Job& job, const Value& value) {
-    return assign(job.*member, read_time_limit(value.text));
-}
-
-template <auto member>
-Result<> instant(Job& job, const Value& value) {
-    return assign(job.*member, read_instant(value));
-}
-
-/// Kept in seconds; 0 is none.
-template <auto member>
-Result<> delay(Job& job, const Value& value) {
-    return parse_slurm_duration(value.text).map([&](Duration length) {
-        job.*member = length == Duration{} ? std::nullopt : std::optional(length);
-    });
-}
-
-Result<> licenses(Job& job, const Value& value);
 /// `COUNT[@TIME]`.
 Result<> switches(Job& job, const Value& value);
 Result<> tres_bind(Job& job, const Value& value);
-
-/// 100 if no value is given.
-Result<> nice(Job& job, const Value& value);
 
 }  // namespace slurmgate::typed

@@ -20,6 +20,8 @@ enum class Cause {
     size,
     /// No node could ever run the job.
     nodes,
+    /// Slurm could not carry out the request, or the policy's edit of it.
+    request,
     /// The policy itself failed.
     error,
     /// A fact is on its way; the same request may pass in a moment.

@@ -25,45 +25,11 @@ struct Restorer {
     std::function<void(Job&, const Field::MaybeValue&)> assign;
 };
 
-// Texts and flags that a rule cannot set, or whose setting would also mend other fields.
-std::vector<Field> plain_fields() {
-    return {
-        Row::sharing("exclusive_to_user", Sharing::exclusive_to_user, ""),
-        Row::sharing("exclusive_to_mcs", Sharing::exclusive_to_mcs, ""),
-        Row("tres_per_socket", &Job::tres_per_socket, ""),
-        Row("requeue", &Job::requeue, ""),
-        Row("expedited_requeue", &Job::expedited_requeue, ""),
-        Row("constraint", &Job::constraint, ""),
-        Row("chdir", &Job::chdir, ""),
-        Row("input", &Job::input, ""),
-        Row("output", &Job::output, ""),
-        Row("error", &Job::error, ""),
-        Row("interactive", &Job::interactive, ""),
-        Row("benchmark", &Job::benchmark, ""),
-        Row("cpu_bind", &Job::cpu_bind, ""),
-        Row("mem_bind", &Job::mem_bind, ""),
-        Row("tres_bind", &Job::tres_bind, ""),
-        Row("immediate", &Job::immediate, ""),
-        Row("external", &Job::external, ""),
-        Row("container_id", &Job::container_id, ""),
-        Row("context", &Job::context, ""),
-        Row("x11", &Job::x11, ""),
-        Row("pty", &Job::pty, ""),
-        Row("get_user_env", &Job::get_user_env, ""),
-        Row("submit_host", &Job::submit_host, ""),
-    };
-}
-
 std::unordered_map<std::string, Restorer> make_restorers() {
     std::unordered_map<std::string, Restorer> all;
     for (const auto& field : job_fields()) {
-        if (const auto& assign = field.restore ? field.restore : field.assign)
-            all[field.name] = {field.type.kind(), assign};
+        if (field.stored) all[field.name] = {field.type.kind(), field.restore};
     }
-    for (const auto& field : plain_fields()) all[field.name] = {field.type.kind(), field.assign};
-    for (const char* view :
-         {"nodes", "gpus_per_job", "gpus_per_node", "gpus_per_socket", "gpus_per_task"})
-        all[view] = {};
     all["arg_count"] = {Kind::number, [](Job& job, const auto& value) {
                             if (value->amount() > most_arguments)
                                 throw expr::EvaluationError("no job has so many arguments");
@@ -140,10 +106,6 @@ Result<Job> job_from_json(const Json& object, Names& ignored) {
     return job;
 }
 
-const std::string& change_key(const Field& field) {
-    return field.key.empty() ? field.name : field.key;
-}
-
 Json stored_json(const Field& field, const Job& job) {
     if (const auto value = field.stored(job)) return to_json(*value);
     return field.type.is(Kind::boolean) ? Json(false) : Json();
@@ -152,7 +114,7 @@ Json stored_json(const Field& field, const Job& job) {
 Json changes_to_json(const Job& before, const Job& after) {
     Json changes = Json::object();
     for (const Field* field : changes_between(before, after))
-        changes.set(change_key(*field), stored_json(*field, after));
+        changes.set(field->label(), stored_json(*field, after));
     return changes;
 }
 

@@ -18,9 +18,6 @@ Json job_to_json(const Job& job);
 /// added to `ignored`.
 Result<Job> job_from_json(const Json& object, Names& ignored);
 
-/// A field's key in `changes`, which is that of `set`.
-const std::string& change_key(const Field& field);
-
 /// Null, or false for a flag, if the job lacks the field.
 Json stored_json(const Field& field, const Job& job);
 

@@ -63,6 +63,37 @@ PbsRequest pbs_from_json(const Json& json) {
     return pbs;
 }
 
+using DetailCount = std::optional<Count> UpdateDetails::*;
+constexpr std::array<std::pair<const char*, DetailCount>, 3> detail_counts{
+    {{"ntasks", &UpdateDetails::ntasks},
+     {"max_cores", &UpdateDetails::max_cores},
+     {"implied_max_nodes", &UpdateDetails::implied_max_nodes}}};
+constexpr std::array<std::pair<const char*, bool UpdateDetails::*>, 2> detail_flags{
+    {{"lists_sizes", &UpdateDetails::lists_sizes},
+     {"has_zero_time", &UpdateDetails::has_zero_time}}};
+
+Json details_to_json(const UpdateDetails& details) {
+    Json json = Json::object();
+    if (!details.keys.empty()) json.set("keys", details.keys);
+    if (!details.het_job.empty()) json.set("het_job", details.het_job);
+    for (const auto& [name, member] : detail_counts) {
+        if (details.*member) json.set(name, *(details.*member));
+    }
+    for (const auto& [name, member] : detail_flags) {
+        if (details.*member) json.set(name, true);
+    }
+    return json;
+}
+
+UpdateDetails details_from_json(const Json& json) {
+    UpdateDetails details{.keys = names_in(json["keys"]).value_or(Names()),
+                          .het_job = json["het_job"].text().value_or("")};
+    for (const auto& [name, member] : detail_counts) details.*member = whole_number(json[name]);
+    for (const auto& [name, member] : detail_flags)
+        details.*member = json[name].boolean().value_or(false);
+    return details;
+}
+
 Result<> read_jobs(const Json& line, bool is_update, PastRequest& past) {
     auto request = job_from_json(line["request"], past.ignored_fields);
     if (!request) return failure("request: {}", request.error());
@@ -76,8 +107,9 @@ Result<> read_jobs(const Json& line, bool is_update, PastRequest& past) {
     auto updated = job_from_json(line["updated"], past.ignored_fields);
     if (!updated) return failure("updated: {}", updated.error());
     past.job = *updated;
-    past.update = Update{*std::move(old), *std::move(request), *std::move(updated),
-                         line["started"].boolean().value_or(false)};
+    past.update =
+        Update{*std::move(old), *std::move(request), *std::move(updated),
+               line["started"].boolean().value_or(false), details_from_json(line["details"])};
     return {};
 }
 
@@ -138,7 +170,8 @@ Json request_to_json(const Update& update) {
                          {"request", job_to_json(update.asked)},
                          {"old", job_to_json(update.old)},
                          {"updated", job_to_json(update.updated)},
-                         {"started", update.started}});
+                         {"started", update.started},
+                         {"details", details_to_json(update.details)}});
 }
 
 Result<LogEntry> read_log_entry(std::string_view line) {

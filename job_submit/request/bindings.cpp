@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/job/canonical.hpp"
+#include "common/job/fields.hpp"
 #include "job_submit/request/codecs.hpp"
 
 namespace slurmgate::codec {
@@ -180,62 +181,58 @@ struct Mail {
 constexpr std::array table{
     bind<&Job::account, &Desc::account, Text>("account"),
     bind<&Job::qos, &Desc::qos, Text>("qos"),
-    bind<&Job::partitions, &Desc::partition, List>("partition"),
+    bind<&Job::partitions, &Desc::partition, List>("partitions"),
     bind<&Job::reservation, &Desc::reservation, Text>("reservation"),
     bind<&Job::wckey, &Desc::wckey, Text>("wckey"),
-    bind<&Job::mcs_label, &Desc::mcs_label, Text>(
-        "mcs-label", applied_if(SLURM_VERSION_NUMBER >= SINCE_MCS_LABEL_UPDATES)),
+    bind<&Job::mcs_label, &Desc::mcs_label, Text>("mcs_label"),
     bind<&Job::time, &Desc::time_limit, TimeLimit>("time"),
-    bind<&Job::time_min, &Desc::time_min, TimeMinimum>("time-min"),
+    bind<&Job::time_min, &Desc::time_min, TimeMinimum>("time_min"),
     bind<&Job::begin, &Desc::begin_time, Moment>("begin"),
-    bind<&Job::deadline, &Desc::deadline, Moment>("deadline", for_operators),
+    bind<&Job::deadline, &Desc::deadline, Moment>("deadline"),
     bind<&Job::dependency, &Desc::dependency, Text>("dependency"),
-    // In an update this field is the throttle.
-    bind<&Job::array, &Desc::array_inx, Text>("array", ignored),
+    bind<&Job::array, &Desc::array_inx, Text>("array"),
     bind<&Job::nice, &Desc::nice, Nice>("nice"),
     bind<&Job::hold, &Desc::priority, Hold>("hold"),
     bind<&Job::requeue, &Desc::requeue, Flag>("requeue"),
-    bind<&Job::min_nodes, &Desc::min_nodes, Number<0>>("nodes"),
-    bind<&Job::max_nodes, &Desc::max_nodes, Number<0>>("nodes"),
+    bind<&Job::min_nodes, &Desc::min_nodes, Number<0>>("min_nodes"),
+    bind<&Job::max_nodes, &Desc::max_nodes, Number<0>>("max_nodes"),
     bind<&Job::ntasks, &Desc::num_tasks, Number<>>("ntasks"),
-    bind<&Job::ntasks_per_node, &Desc::ntasks_per_node, Number<>>("ntasks-per-node"),
-    bind<&Job::ntasks_per_socket, &Desc::ntasks_per_socket, Number<>>("ntasks-per-socket", ignored),
-    bind<&Job::ntasks_per_core, &Desc::ntasks_per_core, Number<>>("ntasks-per-core", ignored),
-    bind<&Job::ntasks_per_gpu, &Desc::ntasks_per_tres, Number<>>("ntasks-per-gpu", ignored),
-    bind<&Job::cpus_per_task, &Desc::cpus_per_task, Number<>>("cpus-per-task"),
-    bind<&Job::cpus_per_gpu, &Desc::cpus_per_tres, PerGpu>("cpus-per-gpu"),
+    bind<&Job::ntasks_per_node, &Desc::ntasks_per_node, Number<>>("ntasks_per_node"),
+    bind<&Job::ntasks_per_socket, &Desc::ntasks_per_socket, Number<>>("ntasks_per_socket"),
+    bind<&Job::ntasks_per_core, &Desc::ntasks_per_core, Number<>>("ntasks_per_core"),
+    bind<&Job::ntasks_per_gpu, &Desc::ntasks_per_tres, Number<>>("ntasks_per_gpu"),
+    bind<&Job::cpus_per_task, &Desc::cpus_per_task, Number<>>("cpus_per_task"),
+    bind<&Job::cpus_per_gpu, &Desc::cpus_per_tres, PerGpu>("cpus_per_gpu"),
     bind<&Job::mincpus, &Desc::pn_min_cpus, Number<>>("mincpus"),
-    bind<&Job::min_cores, &Desc::min_cpus, Number<>>("ntasks"),
-    bind<&Job::sockets_per_node, &Desc::sockets_per_node, Number<>>("sockets-per-node"),
-    bind<&Job::cores_per_socket, &Desc::cores_per_socket, Number<>>("cores-per-socket"),
-    bind<&Job::threads_per_core, &Desc::threads_per_core, Number<>>("threads-per-core"),
-    bind<&Job::sharing, &Desc::shared, Shared>("exclusive", for_operators),
-    bind<&Job::overcommit, &Desc::overcommit, Overcommit>("overcommit", ignored),
-    bind<&Job::contiguous, &Desc::contiguous, Flag>("contiguous", for_operators),
+    bind<&Job::min_cores, &Desc::min_cpus, Number<>>("min_cores"),
+    bind<&Job::sockets_per_node, &Desc::sockets_per_node, Number<>>("sockets_per_node"),
+    bind<&Job::cores_per_socket, &Desc::cores_per_socket, Number<>>("cores_per_socket"),
+    bind<&Job::threads_per_core, &Desc::threads_per_core, Number<>>("threads_per_core"),
+    bind<&Job::sharing, &Desc::shared, Shared>("exclusive"),
+    bind<&Job::overcommit, &Desc::overcommit, Overcommit>("overcommit"),
+    bind<&Job::contiguous, &Desc::contiguous, Flag>("contiguous"),
     bind<&Job::mem, &Desc::pn_min_memory, Memory<0>>("mem"),
-    bind<&Job::mem_per_cpu, &Desc::pn_min_memory, Memory<MEM_PER_CPU>>("mem-per-cpu"),
-    bind<&Job::mem_per_gpu, &Desc::mem_per_tres, PerGpu>("mem-per-gpu"),
+    bind<&Job::mem_per_cpu, &Desc::pn_min_memory, Memory<MEM_PER_CPU>>("mem_per_cpu"),
+    bind<&Job::mem_per_gpu, &Desc::mem_per_tres, PerGpu>("mem_per_gpu"),
     bind<&Job::tmp, &Desc::pn_min_tmp_disk, Number<0>>("tmp"),
     bind<&Job::gres, &Desc::tres_per_node, Resources>("gres"),
-    bind<&Job::tres_per_job, &Desc::tres_per_job, Resources>("gpus"),
-    bind<&Job::tres_per_socket, &Desc::tres_per_socket, Resources>("gpus-per-socket"),
-    bind<&Job::tres_per_task, &Desc::tres_per_task, Resources>("gpus-per-task"),
+    bind<&Job::tres_per_job, &Desc::tres_per_job, Resources>("tres_per_job"),
+    bind<&Job::tres_per_socket, &Desc::tres_per_socket, Resources>("tres_per_socket"),
+    bind<&Job::tres_per_task, &Desc::tres_per_task, Resources>("tres_per_task"),
     bind<&Job::licenses, &Desc::licenses, LicenseList>("licenses"),
-    bind<&Job::licenses_per_task, &Desc::tres_per_task, LicensesInTres>("tres-per-task"),
+    bind<&Job::licenses_per_task, &Desc::tres_per_task, LicensesInTres>("licenses_per_task"),
     bind<&Job::constraint, &Desc::features, Text>("constraint"),
     bind<&Job::prefer, &Desc::prefer, Text>("prefer"),
     bind<&Job::nodelist, &Desc::req_nodes, Nodes>("nodelist"),
     bind<&Job::exclude, &Desc::exc_nodes, Nodes>("exclude"),
-    bind<&Job::job_name, &Desc::name, Text>("job-name"),
+    bind<&Job::job_name, &Desc::name, Text>("job_name"),
     bind<&Job::comment, &Desc::comment, Text>("comment"),
-    bind<&Job::mail_user, &Desc::mail_user, Text>("mail-user"),
-    bind<&Job::mail_type, &Desc::mail_type, Mail>("mail-type"),
+    bind<&Job::mail_user, &Desc::mail_user, Text>("mail_user"),
+    bind<&Job::mail_type, &Desc::mail_type, Mail>("mail_type"),
     bind<&Job::chdir, &Desc::work_dir, Text>("chdir"),
-    bind<&Job::input, &Desc::std_in, Text>(
-        "input", applied_if(SLURM_VERSION_NUMBER >= SINCE_STREAM_AND_EXTRA_UPDATES)),
+    bind<&Job::input, &Desc::std_in, Text>("input"),
     bind<&Job::output, &Desc::std_out, Text>("output"),
-    bind<&Job::error, &Desc::std_err, Text>(
-        "error", applied_if(SLURM_VERSION_NUMBER >= SINCE_STREAM_AND_EXTRA_UPDATES)),
+    bind<&Job::error, &Desc::std_err, Text>("error"),
 };
 
 }  // namespace
@@ -249,6 +246,17 @@ std::span<const slurmgate::Binding> slurmgate::bindings() {
         return joined;
     }();
     return all;
+}
+
+std::span<const slurmgate::Binding> slurmgate::update_bindings() {
+    static const auto some = [] {
+        std::vector<Binding> kept;
+        std::ranges::copy_if(bindings(), std::back_inserter(kept), [](const Binding& binding) {
+            return field_named(binding.field).update.is_read(SLURM_VERSION_NUMBER);
+        });
+        return kept;
+    }();
+    return some;
 }
 
 void slurmgate::read_bound_fields(const job_desc_msg_t& request, Job& job) {

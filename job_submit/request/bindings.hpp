@@ -20,13 +20,10 @@ struct Draft {
     std::vector<std::pair<char * job_desc_msg_t::*, std::string>> texts;
 };
 
-/// Whether the controller acts on a field of an update.
-enum class OnUpdate { applied, for_operators, ignored };
-
 /// Ties a member of `Job` to a field of Slurm's request, in both directions.
 struct Binding {
-    std::string_view option;
-    OnUpdate on_update;
+    /// Its name in the field table.
+    std::string_view field;
     /// Whether two requests differ in the field. A text differs only from null.
     bool (*is_named)(const job_desc_msg_t& request, const job_desc_msg_t& blank);
     /// Leaves the job alone if the request does not name the field.
@@ -37,6 +34,8 @@ struct Binding {
 };
 
 std::span<const Binding> bindings();
+/// Those that Slurm acts on in an update.
+std::span<const Binding> update_bindings();
 
 // These two do what a loop over `bindings()` would, without a hundred indirect calls.
 void read_bound_fields(const job_desc_msg_t& request, Job& job);

@@ -67,10 +67,9 @@ struct Flag {
 };
 
 template <auto member, auto field, class Codec>
-constexpr Binding bind(std::string_view option, OnUpdate on_update = OnUpdate::applied) {
+constexpr Binding bind(std::string_view name) {
     constexpr bool is_text = std::is_same_v<decltype(field), char * Desc::*>;
-    return {option,
-            on_update,
+    return {name,
             [](const Desc& request, const Desc& blank) { return request.*field != blank.*field; },
             [](const Desc& request, Job& job) {
                 if constexpr (is_text) {
@@ -91,10 +90,6 @@ constexpr Binding bind(std::string_view option, OnUpdate on_update = OnUpdate::a
                 }
             }};
 }
-
-constexpr auto ignored = OnUpdate::ignored;
-constexpr auto for_operators = OnUpdate::for_operators;
-constexpr OnUpdate applied_if(bool condition) { return condition ? OnUpdate::applied : ignored; }
 
 // In these two each row is a constant, so that its functions are inlined.
 template <const auto& rows>

@@ -14,6 +14,7 @@
 
 #include "bridge/api/memory.hpp"
 #include "bridge/facts/queue.hpp"
+#include "common/job/fields.hpp"
 
 namespace slurmgate {
 namespace {
@@ -125,8 +126,8 @@ void drop_slurms_defaults(const job_desc_msg_t& copy, Job& job) {
 
 void write_field(const Binding& binding, const Job& job, Draft& draft) {
     if (!binding.write(job, draft)) {
-        throw std::invalid_argument(
-            fmt::format("the policy gives this job a --{} that Slurm cannot hold", binding.option));
+        throw std::logic_error(
+            fmt::format("decide accepted a job whose {} Slurm cannot hold", binding.field));
     }
 }
 
@@ -197,18 +198,10 @@ void keep_consistent(const Job& before, const Job& after, Draft& draft) {
 #endif
 }
 
-Draft draft_changes(const Job& sent, const Job& wanted, const job_desc_msg_t& request,
-                    RequestKind kind) {
+Draft draft_changes(const Job& sent, const Job& wanted, const job_desc_msg_t& request) {
     Draft draft{request, {}};
-    for (const Binding* binding : differing_bindings(sent, wanted)) {
-        if (kind == RequestKind::update && binding->on_update != OnUpdate::applied) {
-            throw std::invalid_argument(
-                fmt::format("this change calls for another --{}, which Slurm cannot give to a "
-                            "queued job; submit the job anew",
-                            binding->option));
-        }
+    for (const Binding* binding : differing_bindings(sent, wanted))
         write_field(*binding, wanted, draft);
-    }
     keep_consistent(sent, wanted, draft);
     return draft;
 }
@@ -219,7 +212,7 @@ Draft draft_changes(const Job& sent, const Job& wanted, const job_desc_msg_t& re
     Job sent = before;
     Job wanted = after;
     derive_geometry(sent, wanted, kind);
-    return draft_changes(sent, wanted, request, kind);
+    return draft_changes(sent, wanted, request);
 }
 
 void replace_text(char*& text, const char* value) {
@@ -232,40 +225,16 @@ void replace_text(char*& text, const char* value) {
 std::vector<std::pair<std::string, std::string>> outdated_variables(const Job& before,
                                                                     const Job& after) {
     std::vector<std::pair<std::string, std::string>> variables;
-    const auto follow = [&](const char* name, std::optional<Count> Job::*member) {
-        const auto& count = after.*member;
-        if (before.*member != count)
-            variables.emplace_back(name, count ? std::to_string(*count) : "");
-    };
-    const auto forget = [&](const char* name, auto member) {
-        if (before.*member != after.*member) variables.emplace_back(name, "");
-    };
-    follow("SLURM_NTASKS=", &Job::ntasks);
-    follow("SLURM_NPROCS=", &Job::ntasks);
-    follow("SLURM_NTASKS_PER_NODE=", &Job::ntasks_per_node);
-    follow("SLURM_NTASKS_PER_SOCKET=", &Job::ntasks_per_socket);
-    follow("SLURM_NTASKS_PER_CORE=", &Job::ntasks_per_core);
-    follow("SLURM_NTASKS_PER_GPU=", &Job::ntasks_per_gpu);
-    follow("SLURM_CPUS_PER_TASK=", &Job::cpus_per_task);
-    follow("SLURM_CPUS_PER_GPU=", &Job::cpus_per_gpu);
-    follow("SLURM_THREADS_PER_CORE=", &Job::threads_per_core);
-    forget("SLURM_DISTRIBUTION=", &Job::distribution);
-    forget("SLURM_DIST_PLANESIZE=", &Job::distribution);
-    forget("SLURM_CPU_FREQ_REQ=", &Job::cpu_freq);
-    forget("SLURM_GPU_BIND=", &Job::gpu_bind);
-    forget("SLURM_GPU_FREQ=", &Job::gpu_freq);
-    forget("SLURM_OPEN_MODE=", &Job::open_mode);
-    forget("SLURM_ACCTG_FREQ=", &Job::acctg_freq);
-    forget("SLURM_PROFILE=", &Job::profile);
-    forget("SLURM_CONTAINER_TYPE=", &Job::container_type);
-    forget("SLURM_NETWORK=", &Job::network);
-    forget("SLURM_MEM_PER_GPU=", &Job::mem_per_gpu);
-    forget("SLURM_GPUS=", &Job::tres_per_job);
-    forget("SLURM_GPUS_PER_NODE=", &Job::gres);
-    forget("SLURM_GPUS_PER_SOCKET=", &Job::tres_per_socket);
-    forget("SLURM_GPUS_PER_TASK=", &Job::tres_per_task);
-    forget("SLURM_TRES_PER_TASK=", &Job::tres_per_task);
-    forget("SLURM_TRES_PER_TASK=", &Job::cpus_per_task);
+    for (const auto& field : job_fields()) {
+        if (field.variables.empty() || !field.differs(before, after)) continue;
+        const auto count =
+            field.type.is(expr::Kind::number) ? field.as_typed(after, {}) : std::nullopt;
+        for (const auto& name : field.variables)
+            variables.emplace_back(name + "=", count.value_or(""));
+    }
+    // Newer releases repeat `-c` there.
+    if (before.cpus_per_task != after.cpus_per_task)
+        variables.emplace_back("SLURM_TRES_PER_TASK=", "");
     return variables;
 }
 
@@ -306,20 +275,9 @@ bool names_visible_field(const job_desc_msg_t& request) {
     job_desc_msg_t blank;
     slurm_init_job_desc_msg(&blank);
     blank.priority = request.priority;
-    return std::any_of(bindings().begin(), bindings().end(), [&](const Binding& binding) {
-        return binding.on_update != OnUpdate::ignored && binding.is_named(request, blank);
+    return std::ranges::any_of(update_bindings(), [&](const Binding& binding) {
+        return binding.is_named(request, blank);
     });
-}
-
-std::string_view operators_option_in(const Update& update) {
-    Job old = update.old;
-    // Anyone may give this up.
-    old.contiguous = old.contiguous && update.updated.contiguous;
-    for (const auto& binding : bindings()) {
-        if (binding.on_update == OnUpdate::for_operators && binding.differs(old, update.updated))
-            return binding.option;
-    }
-    return {};
 }
 
 void read_update(const job_desc_msg_t& request, Job& job) {
@@ -327,23 +285,16 @@ void read_update(const job_desc_msg_t& request, Job& job) {
         throw std::invalid_argument("a job needs at least one task and one CPU");
     }
     Job updated = job;
-    for (const auto& binding : bindings()) {
-        if (binding.on_update != OnUpdate::ignored) binding.read(request, updated);
-    }
+    for (const auto& binding : update_bindings()) binding.read(request, updated);
     updated.hold = job.hold;
-    const auto require = [](const Result<>& result) {
-        if (!result) throw std::invalid_argument(result.error());
+    const auto keep_hidden = [&](const char* text, GresList Job::*list) {
+        if (text != nullptr && *text != '\0') updated.*list = over_hidden(job.*list, updated.*list);
     };
-    // Text that names nothing, as from `Gres=`, is not the empty text that clears.
-    const auto check = [&](const char* text, GresList Job::*list) {
-        if (text != nullptr && *text != '\0')
-            require(check_nothing_hidden(job.*list, updated.*list));
-    };
-    check(request.tres_per_node, &Job::gres);
-    check(request.tres_per_job, &Job::tres_per_job);
-    check(request.tres_per_socket, &Job::tres_per_socket);
-    check(request.tres_per_task, &Job::tres_per_task);
-    require(complete_update(job, updated));
+    keep_hidden(request.tres_per_node, &Job::gres);
+    keep_hidden(request.tres_per_job, &Job::tres_per_job);
+    keep_hidden(request.tres_per_socket, &Job::tres_per_socket);
+    keep_hidden(request.tres_per_task, &Job::tres_per_task);
+    complete_update(job, updated);
     job = std::move(updated);
 }
 
@@ -378,7 +329,7 @@ Job read_existing_job(const job_desc_msg_t& copy, const slurm_job_info_t& info) 
 void write_changes(const Job& before, const Job& after, job_desc_msg_t& request, RequestKind kind) {
     if (before == after) return;
     const Draft draft = has_same_geometry(before, after)
-                            ? draft_changes(before, after, request, kind)
+                            ? draft_changes(before, after, request)
                             : draft_reshaping(before, after, request, kind);
     request = draft.numbers;
     for (const auto& [field, text] : draft.texts) {

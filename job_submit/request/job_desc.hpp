@@ -8,8 +8,8 @@
 #include "common/job/job.hpp"
 
 // Slurm's request to a `Job` and back. A request may come from any client, so nothing in it is
-// trusted. Each function throws std::invalid_argument, with a message for the user, rather than
-// misread or miswrite a value.
+// trusted. A function that reads one throws std::invalid_argument, with a message for the user,
+// rather than misread a value.
 namespace slurmgate {
 
 enum class RequestKind { submit, update };
@@ -19,10 +19,6 @@ Job read_job(const job_desc_msg_t& request);
 /// Whether an update names anything that a policy can see; hold and release do not.
 bool names_visible_field(const job_desc_msg_t& request);
 
-/// The option that an update would change although only operators may, or "". Slurm refuses that
-/// too, but only after it has applied other fields, which were judged along with it.
-std::string_view operators_option_in(const Update& update);
-
 /// Lays the members that an update names over `job`. Priority, and so hold and release, are not
 /// among them.
 void read_update(const job_desc_msg_t& request, Job& job);
@@ -30,8 +26,8 @@ void read_update(const job_desc_msg_t& request, Job& job);
 /// A job in the queue, from the controller's copy of it and its packed record.
 Job read_existing_job(const job_desc_msg_t& copy, const slurm_job_info_t& info);
 
-/// Edits `request`, which reads as `before`, so that Slurm grants `after`. If it throws, the
-/// request is untouched.
+/// Edits `request`, which reads as `before`, so that Slurm grants `after`, which `decide` has
+/// accepted. If it throws, the request is untouched.
 void write_changes(const Job& before, const Job& after, job_desc_msg_t& request, RequestKind kind);
 
 /// Names the job's own time limit in an update, so that Slurm puts no other in its place.

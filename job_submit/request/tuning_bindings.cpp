@@ -324,88 +324,65 @@ void read_what_is_never_written(const Desc& request, Job& job) {
 // For a member that takes several fields, none of which an update can change.
 template <auto member>
 constexpr Binding spread(
-    std::string_view option, void (*read)(const Desc&, Job&) = [](const Desc&, Job&) {},
+    std::string_view name, void (*read)(const Desc&, Job&),
     bool (*write)(const Job&, Draft&) = [](const Job&, Draft&) { return false; }) {
-    return {option,
-            ignored,
-            [](const Desc&, const Desc&) { return false; },
-            read,
-            [](const Job& one, const Job& other) { return one.*member != other.*member; },
-            write};
+    return {name, [](const Desc&, const Desc&) { return false; }, read,
+            [](const Job& one, const Job& other) { return one.*member != other.*member; }, write};
 }
 
 constexpr std::array tuning_table {
-    bind<&Job::core_spec, &Desc::core_spec, Specialised<0>>("core-spec", for_operators),
-        bind<&Job::thread_spec, &Desc::core_spec, Specialised<CORE_SPEC_THREAD>>("thread-spec",
-                                                                                 for_operators),
+    bind<&Job::core_spec, &Desc::core_spec, Specialised<0>>("core_spec"),
+        bind<&Job::thread_spec, &Desc::core_spec, Specialised<CORE_SPEC_THREAD>>("thread_spec"),
         bind<&Job::switches, &Desc::req_switch, Number<>>("switches"),
-        bind<&Job::switches_wait, &Desc::wait4switch, Seconds>("switches"),
-        bind<&Job::spread_job, &Desc::bitflags, Bit<SPREAD_JOB>>("spread-job", ignored),
-        bind<&Job::use_min_nodes, &Desc::bitflags, Bit<USE_MIN_NODES>>("use-min-nodes", ignored),
+        bind<&Job::switches_wait, &Desc::wait4switch, Seconds>("switches_wait"),
+        bind<&Job::spread_job, &Desc::bitflags, Bit<SPREAD_JOB>>("spread_job"),
+        bind<&Job::use_min_nodes, &Desc::bitflags, Bit<USE_MIN_NODES>>("use_min_nodes"),
         bind<&Job::clusters, &Desc::clusters, List>("clusters"),
-        bind<&Job::cluster_constraint, &Desc::cluster_features, Text>("cluster-constraint"),
-        bind<&Job::batch_constraint, &Desc::batch_features, Text>("batch", ignored),
+        bind<&Job::cluster_constraint, &Desc::cluster_features, Text>("cluster_constraint"),
+        bind<&Job::batch_constraint, &Desc::batch_features, Text>("batch_constraint"),
         bind<&Job::network, &Desc::network, Text>("network"),
-        bind<&Job::burst_buffer, &Desc::burst_buffer, Text>("bb", for_operators),
+        bind<&Job::burst_buffer, &Desc::burst_buffer, Text>("burst_buffer"),
         spread<&Job::distribution>("distribution", read_distribution, write_distribution),
-        bind<&Job::gpu_bind, &Desc::tres_bind, GpuBinding>("gpu-bind"),
-        bind<&Job::gres_flags, &Desc::bitflags, Words<gres_flags>>("gres-flags", ignored),
-        spread<&Job::cpu_freq>("cpu-freq", read_cpu_freq, write_cpu_freq),
-        bind<&Job::gpu_freq, &Desc::tres_freq, GpuFrequency>("gpu-freq"),
+        bind<&Job::gpu_bind, &Desc::tres_bind, GpuBinding>("gpu_bind"),
+        bind<&Job::gres_flags, &Desc::bitflags, Words<gres_flags>>("gres_flags"),
+        spread<&Job::cpu_freq>("cpu_freq", read_cpu_freq, write_cpu_freq),
+        bind<&Job::gpu_freq, &Desc::tres_freq, GpuFrequency>("gpu_freq"),
         bind<&Job::reboot, &Desc::reboot, Flag>("reboot"),
-        bind<&Job::delay_boot, &Desc::delay_boot, Seconds>("delay-boot"),
-        bind<&Job::wait_all_nodes, &Desc::wait_all_nodes, Flag>("wait-all-nodes", ignored),
+        bind<&Job::delay_boot, &Desc::delay_boot, Seconds>("delay_boot"),
+        bind<&Job::wait_all_nodes, &Desc::wait_all_nodes, Flag>("wait_all_nodes"),
         bind<&Job::kill_on_invalid_dep, &Desc::bitflags, Bit<KILL_INV_DEP, NO_KILL_INV_DEP>>(
-            "kill-on-invalid-dep", ignored),
-        bind<&Job::no_kill, &Desc::kill_on_node_fail, NoKill>("no-kill", ignored),
+            "kill_on_invalid_dep"),
+        bind<&Job::no_kill, &Desc::kill_on_node_fail, NoKill>("no_kill"),
         spread<&Job::signal>("signal", read_signal, write_signal),
-        bind<&Job::container, &Desc::container, Text>("container", ignored),
-        bind<&Job::open_mode, &Desc::open_mode, Word<open_modes>>("open-mode", ignored),
-        bind<&Job::acctg_freq, &Desc::acctg_freq, Text>("acctg-freq", ignored),
-        bind<&Job::profile, &Desc::profile, Words<profiles>>("profile", ignored),
-        bind<&Job::extra, &Desc::extra, Text>(
-            "extra", applied_if(SLURM_VERSION_NUMBER >= SINCE_STREAM_AND_EXTRA_UPDATES)),
-        spread<&Job::cpu_bind>("cpu-bind", read_what_is_never_written),
+        bind<&Job::container, &Desc::container, Text>("container"),
+        bind<&Job::open_mode, &Desc::open_mode, Word<open_modes>>("open_mode"),
+        bind<&Job::acctg_freq, &Desc::acctg_freq, Text>("acctg_freq"),
+        bind<&Job::profile, &Desc::profile, Words<profiles>>("profile"),
+        bind<&Job::extra, &Desc::extra, Text>("extra"),
+        spread<&Job::cpu_bind>("cpu_bind", read_what_is_never_written),
 #if SLURM_VERSION_NUMBER >= SINCE_SEGMENTS
-        bind<&Job::segment, &Desc::segment_size, Number<>>("segment", ignored),
-#else
-        spread<&Job::segment>("segment"),
+        bind<&Job::segment, &Desc::segment_size, Number<>>("segment"),
 #endif
 #if SLURM_VERSION_NUMBER >= SINCE_STEPMGR
-        bind<&Job::resv_ports, &Desc::resv_port_cnt, Number<0>>("resv-ports", ignored),
-        bind<&Job::stepmgr, &Desc::bitflags, Bit<STEPMGR_ENABLED>>("stepmgr", ignored),
-#else
-        spread<&Job::resv_ports>("resv-ports"), spread<&Job::stepmgr>("stepmgr"),
+        bind<&Job::resv_ports, &Desc::resv_port_cnt, Number<0>>("resv_ports"),
+        bind<&Job::stepmgr, &Desc::bitflags, Bit<STEPMGR_ENABLED>>("stepmgr"),
 #endif
 #if SLURM_VERSION_NUMBER >= SINCE_OOM_KILL_STEP
-        bind<&Job::oom_kill_step, &Desc::oom_kill_step, Flag>("oom-kill-step", ignored),
-#else
-        spread<&Job::oom_kill_step>("oom-kill-step"),
+        bind<&Job::oom_kill_step, &Desc::oom_kill_step, Flag>("oom_kill_step"),
 #endif
 #if SLURM_VERSION_NUMBER >= SINCE_EXPEDITED_REQUEUE
-        bind<&Job::expedited_requeue, &Desc::bitflags, Bit<EXPEDITED_REQUEUE>>("requeue=expedite",
-                                                                               ignored),
-#else
-        spread<&Job::expedited_requeue>("requeue=expedite"),
+        bind<&Job::expedited_requeue, &Desc::bitflags, Bit<EXPEDITED_REQUEUE>>("expedited_requeue"),
 #endif
 #if SLURM_VERSION_NUMBER >= SINCE_SEGMENT_PLACEMENT
-        bind<&Job::spread_segments, &Desc::bitflags, Bit<SPREAD_SEGMENTS>>("spread-segments",
-                                                                           ignored),
+        bind<&Job::spread_segments, &Desc::bitflags, Bit<SPREAD_SEGMENTS>>("spread_segments"),
         bind<&Job::consolidate_segments, &Desc::bitflags, Bit<CONSOLIDATE_SEGMENTS>>(
-            "consolidate-segments", ignored),
-#else
-        spread<&Job::spread_segments>("spread-segments"),
-        spread<&Job::consolidate_segments>("consolidate-segments"),
+            "consolidate_segments"),
 #endif
 #if SLURM_VERSION_NUMBER >= SINCE_MEM_UPDATE
-        spread<&Job::mem_update>("mem-update", read_mem_update, write_mem_update),
-#else
-        spread<&Job::mem_update>("mem-update"),
+        spread<&Job::mem_update>("mem_update", read_mem_update, write_mem_update),
 #endif
 #if SLURM_VERSION_NUMBER >= SINCE_CONTAINER_TYPE
-        bind<&Job::container_type, &Desc::container_type, Text>("container-type", ignored),
-#else
-        spread<&Job::container_type>("container-type"),
+        bind<&Job::container_type, &Desc::container_type, Text>("container_type"),
 #endif
 };
 

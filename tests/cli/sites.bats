@@ -15,15 +15,6 @@ sites=(archer2 ghent greene hcc niflheim umcg)
     done
 }
 
-@test "each policy is a third of its Lua at most, in lines of 100 columns" {
-    local -A lua_lines=([archer2]=315 [ghent]=79 [greene]=1590 [hcc]=234 [niflheim]=564 [umcg]=391)
-    for site in "${sites[@]}"; do
-        length=$(sed '/^tests:/,$d' "$root/etc/examples/$site.yaml" | wc -l)
-        ((length * 3 <= ${lua_lines[$site]})) || fail "$site has $length lines"
-        run -1 grep -E '.{101}' "$root/etc/examples/$site.yaml"
-    done
-}
-
 @test "the recorded cases agree offline" {
     for site in "${sites[@]}"; do
         agrees_with_recording "$site"

@@ -94,8 +94,8 @@ std::string Explanation::to_text() const {
         const auto spelled = [&](const Job& job) {
             return field->as_typed(job, policy_.settings.timezone).value_or("(none)");
         };
-        changes.push_back(fmt::format("{}: {} -> {}", change_key(*field), spelled(asked_),
-                                      spelled(decision_.job)));
+        changes.push_back(
+            fmt::format("{}: {} -> {}", field->label(), spelled(asked_), spelled(decision_.job)));
     }
     std::size_t width = 0;
     for (const auto& fit : partitions_) width = std::max(width, fit.name.size());

@@ -46,7 +46,7 @@ std::optional<Divergence> compare_edits(const PastRequest& past, const Decision&
     Divergence divergence;
     Messages details;
     for (const Field* field : changes_between(asked, granted)) {
-        const std::string& key = change_key(*field);
+        const std::string& key = field->label();
         const auto same_key = std::find_if(earlier.begin(), earlier.end(),
                                            [&](const auto& edit) { return edit.first == key; });
         const Json was = same_key != earlier.end() ? same_key->second : stored_json(*field, asked);

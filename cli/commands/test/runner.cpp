@@ -2,6 +2,7 @@
 #include "cli/commands/test/runner.hpp"
 
 #include <set>
+#include <span>
 
 #include "bridge/api/slurm.hpp"
 #include "common/client/submission.hpp"
@@ -16,6 +17,20 @@
 namespace slurmgate {
 namespace {
 
+// One for each component.
+using Decisions = std::vector<Decision>;
+
+// A heterogeneous job is refused if any component is. Otherwise the first stands for it.
+Decision for_whole_job(const Decisions& components) {
+    Decision whole = components.front();
+    for (const auto& other : std::span(components).subspan(1)) {
+        if (whole.refusal) break;
+        whole.refusal = other.refusal;
+        whole.warnings.insert(whole.warnings.end(), other.warnings.begin(), other.warnings.end());
+    }
+    return whole;
+}
+
 class TestRun {
   public:
     TestRun(const Policy& policy, const ClusterDescription& cluster, const PolicyTest& test,
@@ -28,8 +43,9 @@ class TestRun {
 
     /// What went otherwise than expected.
     Messages failures() {
-        auto decision = submit();
-        if (decision && !test_.update.empty()) decision = update(*decision);
+        auto decisions = submit();
+        if (decisions && !test_.update.empty()) decisions = update(*decisions);
+        const auto decision = decisions.map(for_whole_job);
         if (!decision) return {decision.error()};
         for (const auto& fault : decision->faults) {
             if (!test_.refusal.any && !policy_.settings.accept_on_error) failures_.push_back(fault);
@@ -51,8 +67,7 @@ class TestRun {
         return decision;
     }
 
-    // A heterogeneous job is refused if any component is; otherwise the first stands for it.
-    Result<Decision> submit() {
+    Result<Decisions> submit() {
         const auto words = split_words(test_.submit);
         if (!words) return failure("submit: {}", words.error());
         const auto script =
@@ -67,30 +82,32 @@ class TestRun {
              .benchmark_site = policy_.benchmark.value_or(Names()),
              .pbs = policy_.settings.pbs});
         if (!submission) return failure("submit: {}", submission.error());
-        Decision first = judge(submission->components.front());
-        for (std::size_t index = 1; index < submission->components.size() && !first.refusal;
-             ++index) {
-            const Decision other = judge(submission->components[index]);
-            first.refusal = other.refusal;
-            first.warnings.insert(first.warnings.end(), other.warnings.begin(),
-                                  other.warnings.end());
-        }
-        return first;
+        Decisions decisions;
+        for (const Job& component : submission->components) decisions.push_back(judge(component));
+        return decisions;
     }
 
-    Result<Decision> update(const Decision& submitted) {
-        if (submitted.refusal)
-            return failure("the job to update was refused: {}", submitted.refusal->message);
-        // Slurm fills these in when it queues a job.
-        Job queued = submitted.job;
-        queued.qos = effective_qos(queued, facts_);
-        queued.account = effective_account(queued, facts_);
-        queued.partitions = effective_partitions(queued, facts_);
-        const auto request = split_words(test_.update).and_then([&](const Arguments& words) {
-            return parse_update(words, queued, facts_.now(), policy_.settings.timezone);
-        });
-        if (!request) return failure("update: {}", request.error());
-        return judge(*request);
+    Result<Decisions> update(const Decisions& submitted) {
+        if (const auto refusal = for_whole_job(submitted).refusal)
+            return failure("the job to update was refused: {}", refusal->message);
+        const auto words = split_words(test_.update);
+        if (!words) return failure("update: {}", words.error());
+        const auto only = component_to_update(*words);
+        Decisions decisions;
+        for (const Decision& component : submitted) {
+            if (only && only != component.job.het_index.value_or(0)) continue;
+            // Slurm fills these in when it queues a job.
+            Job queued = component.job;
+            queued.qos = effective_qos(queued, facts_);
+            queued.account = effective_account(queued, facts_);
+            queued.partitions = effective_partitions(queued, facts_);
+            const auto request = parse_update(*words, queued, facts_.now(),
+                                              policy_.settings.timezone, facts_.release());
+            if (!request) return failure("update: {}", request.error());
+            decisions.push_back(judge(*request));
+        }
+        if (decisions.empty()) return failure("update: the job has no component {}", *only);
+        return decisions;
     }
 
     void compare(std::string_view verb, const ExpectedMessages& expected, const Names& actual) {

@@ -259,13 +259,9 @@ TEST(Update, RefusesWhatSlurmWouldNotCarryOut) {
              {"scontrol show job", "is not an update"},
              {"scontrol update TimeLimt=5", "did you mean 'TimeLimit'?"},
              {"scontrol update TimeLimit-=31", "more than the job's limit"},
-             {"scontrol update TimeLimit=5", "below the job's minimum"},
              {"scontrol update NumCPUs+=1", "only TimeLimit"},
              {"scontrol update NumTasks=x", "NumTasks: 'x'"},
              {"scontrol update Account", "needs a value"},
-             {"scontrol update Gres=gpu:0", "still give the job gpu:2"},
-             {"scontrol update Gres=", "still give the job gpu:2"},
-             {"scontrol update TresPerNode=gres:nvme", "still give the job gpu:2"},
          }) {
         expect_error(update("sbatch -t 30 --time-min=10 --gres=gpu:2 job.sh", line), message);
     }

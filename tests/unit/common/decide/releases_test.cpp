@@ -2,41 +2,10 @@
 // What differs between Slurm's releases, whichever one the tests were built for.
 #include <gtest/gtest.h>
 
-#include "common/client/submission.hpp"
-#include "common/client/update.hpp"
-#include "common/decide/decide.hpp"
-#include "common/load/offline_facts.hpp"
-#include "common/script/words.hpp"
-#include "tests/unit/common/policy_text.hpp"
+#include "tests/unit/common/decide/decided.hpp"
 
 namespace slurmgate {
 namespace {
-
-constexpr SlurmRelease oldest{22, 5};
-constexpr SlurmRelease newest{26, 5};
-
-Result<Job> request_of(const std::string& line, SlurmRelease release) {
-    return parse_submission({.words = *split_words(line), .directory = "/", .release = release})
-        .map([](const Submission& submission) { return submission.components.front(); });
-}
-
-/// With an `update`, the decision on that, for a job that was queued just as `line` asks.
-Decision decided(const std::string& policy, const std::string& line, SlurmRelease release = newest,
-                 const std::string& update = "") {
-    const PolicyText text("version: 1\n" + policy);
-    if (!text.policy) throw std::logic_error(text.said());
-    const ClusterDescription nothing;
-    const OfflineCluster cluster(text.policy->site, nothing, nothing, release);
-    OfflineFacts facts(cluster, {.name = "ana"}, Instant());
-    const Job job = request_of(line, release).value();
-    if (update.empty()) return decide(*text.policy, job, facts);
-    const Arguments words = split_words("scontrol update " + update).value();
-    return decide(*text.policy, parse_update(words, job, Instant(), {}).value(), facts);
-}
-
-std::string refusal_of(const Decision& decision) {
-    return decision.refusal ? decision.refusal->message : "accepted";
-}
 
 TEST(QosList, HidesNoQosFromARuleOnWhatWasAsked) {
     const std::string policy = "rules: [{name: a, when: asked.qos == 'high', reject: closed}]";
@@ -44,7 +13,8 @@ TEST(QosList, HidesNoQosFromARuleOnWhatWasAsked) {
     EXPECT_EQ(decided(policy, "sbatch -q low,high").warnings,
               Names{"QOS high cannot run this job: closed"});
     EXPECT_EQ(refusal_of(decided(policy, "sbatch -q high,high")), "closed");
-    EXPECT_TRUE(refusal_of(decided(policy, "sbatch -q low,high", oldest)).ends_with("choose one"));
+    EXPECT_TRUE(
+        refusal_of(decided(policy, "sbatch -q low,high", oldest_release)).ends_with("choose one"));
 }
 
 TEST(QosList, CanBeRefusedAsAWhole) {
@@ -75,7 +45,7 @@ TEST(QosList, IsNotLeftByWayOfTheDefaultQosOrPastARuleOnTheOldOne) {
         "  - {name: b, events: update, when: old.qos == 'low' and job.qos == 'urgent', reject: "
         "stay}";
     const auto verdict = [&](const std::string& update) {
-        return refusal_of(decided(policy, "sbatch -q high,low --mem=100", newest, update));
+        return refusal_of(decided(policy, "sbatch -q high,low --mem=100", newest_release, update));
     };
     EXPECT_TRUE(verdict("QOS= MinMemoryNode=2048").ends_with("anew with --qos=high"));
     EXPECT_EQ(verdict("QOS=urgent"), "stay");
@@ -87,10 +57,10 @@ TEST(QosList, ThatIsAtOddsAlreadyMayBeRelabelledButNotGrow) {
     const std::string policy =
         "rules:\n  - {name: a, when: job.qos == 'b', set: {nice: 50}}\n"
         "  - {name: b, when: job.qos == 'b' and job.time > 2h, set: {partition: slow}}";
-    const auto relabelled = decided(policy, "sbatch -q a,b -t 5", newest, "Comment=x");
+    const auto relabelled = decided(policy, "sbatch -q a,b -t 5", newest_release, "Comment=x");
     EXPECT_EQ(refusal_of(relabelled), "accepted");
     EXPECT_EQ(relabelled.job.qos, "a,b");
-    EXPECT_TRUE(decided(policy, "sbatch -q a,b -t 5", newest, "TimeLimit=600").refusal);
+    EXPECT_TRUE(decided(policy, "sbatch -q a,b -t 5", newest_release, "TimeLimit=600").refusal);
 }
 
 TEST(QosList, SharesTheStepsOfOneDecisionWithARangeOfNodes) {
@@ -113,8 +83,8 @@ TEST(LicenseChoice, ShowsEachLicenseToTheRules) {
         const auto policy = fmt::format("rules: [{{name: a, when: \"{}\", reject: seen}}]", test);
         EXPECT_EQ(refusal_of(decided(policy, "sbatch -L 'x|matlab:9'")), "seen") << test;
     }
-    EXPECT_FALSE(request_of("sbatch -L 'x|y,z'", newest));
-    EXPECT_FALSE(request_of("sbatch -L 'x|y' --resources z", newest));
+    EXPECT_FALSE(request_of("sbatch -L 'x|y,z'", newest_release));
+    EXPECT_FALSE(request_of("sbatch -L 'x|y' --resources z", newest_release));
 }
 
 TEST(LicenseChoice, EndsWhenARuleAddsALicense) {
@@ -145,18 +115,18 @@ TEST(PartitionAccounts, CoverSubaccountsAfterTheOldestRelease) {
     const std::string policy =
         "accounts: {top: {}, sub: {parent: top, users: [ana]}}\n"
         "partitions: {a: {nodes: n1, accounts: [top]}, d: {nodes: n1, slurm: {DenyAccounts: top}}}";
-    EXPECT_EQ(decided(policy, "sbatch -p a,d", oldest).job.partitions, Names{"d"});
+    EXPECT_EQ(decided(policy, "sbatch -p a,d", oldest_release).job.partitions, Names{"d"});
     EXPECT_EQ(decided(policy, "sbatch -p a,d", {23, 2}).job.partitions, Names{"a"});
 }
 
 TEST(LaterOptions, AreTakenInFullButMakeNoAbbreviationAmbiguous) {
-    EXPECT_TRUE(request_of("sbatch --spread", oldest).value().spread_job);
-    EXPECT_TRUE(request_of("sbatch --spread-segments", oldest).value().spread_segments);
-    EXPECT_FALSE(request_of("sbatch --spread", newest));
-    EXPECT_EQ(request_of("sbatch --mem-update=20@1:01", newest).value().mem_update, "20@2");
+    EXPECT_TRUE(request_of("sbatch --spread", oldest_release).value().spread_job);
+    EXPECT_TRUE(request_of("sbatch --spread-segments", oldest_release).value().spread_segments);
+    EXPECT_FALSE(request_of("sbatch --spread", newest_release));
+    EXPECT_EQ(request_of("sbatch --mem-update=20@1:01", newest_release).value().mem_update, "20@2");
     for (const char* wrong : {"--mem-update=20", "--mem-update=0@5", "--mem-update=5@0",
                               "--requeue=soon", "--external job.sh"})
-        EXPECT_FALSE(request_of(fmt::format("sbatch {}", wrong), newest)) << wrong;
+        EXPECT_FALSE(request_of(fmt::format("sbatch {}", wrong), newest_release)) << wrong;
 }
 
 }  // namespace

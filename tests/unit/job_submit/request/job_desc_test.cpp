@@ -6,8 +6,11 @@
 #include <array>
 
 #include "bridge/api/memory.hpp"
+#include "common/decide/slurm_refusals.hpp"
+#include "common/job/fields.hpp"
 #include "common/job/geometry.hpp"
 #include "job_submit/request/bindings.hpp"
+#include "job_submit/request/update_details.hpp"
 
 namespace slurmgate {
 namespace {
@@ -128,7 +131,7 @@ TEST(JobDesc, EveryMemberIsWrittenReadAndCleared) {
     for (const Job& job : {job_with_every_member(), bare}) {
         edit(request, [&](Job& edited) { edited = job; });
         for (const auto& binding : bindings()) {
-            EXPECT_FALSE(binding.differs(read_job(request), job)) << binding.option;
+            EXPECT_FALSE(binding.differs(read_job(request), job)) << binding.field;
         }
     }
     EXPECT_EQ(request.partition, nullptr);
@@ -208,7 +211,7 @@ TEST(JobDesc, AValueThatDoesNotFitLeavesTheRequestUntouched) {
         job.time = Duration(5min);
         job.cpus_per_task = NO_VAL16;
     };
-    EXPECT_THROW(edit(request, overflow), std::invalid_argument);
+    EXPECT_THROW(edit(request, overflow), std::logic_error);
     EXPECT_EQ(request.qos, nullptr);
     EXPECT_EQ(request.time_limit, NO_VAL);
 }
@@ -235,20 +238,75 @@ TEST(JobDesc, OnlyTheEmptyTextRemovesGpus) {
     auto request = empty_request();
     for (const auto* text : {"gres:", "gres:gpu:0", "gres:nvme:1"}) {
         request.tres_per_node = read_only(text);
-        EXPECT_THROW(read_update(request, job), std::invalid_argument) << text;
+        Update update{.old = job, .updated = job};
+        read_update(request, update.updated);
+        EXPECT_TRUE(check_update_as_given(update)) << text;
     }
     request.tres_per_node = read_only("");
     read_update(request, job);
     EXPECT_EQ(requested_gpus(job), 0U);
 }
 
-TEST(JobDesc, AnUpdateClearsWithEmptyTextAndRefusesWhatSlurmIgnores) {
+TEST(JobDesc, AnUpdateClearsWithEmptyText) {
     auto request = empty_request();
     write_changes({.reservation = "r"}, {}, request, RequestKind::update);
     ASSERT_NE(request.reservation, nullptr);
     EXPECT_EQ(bridge::take_text(request.reservation), "");
-    EXPECT_THROW(write_changes({}, {.overcommit = true}, request, RequestKind::update),
-                 std::invalid_argument);
+}
+
+// Values at and around the limits of Slurm's fields.
+std::vector<expr::Value> edge_values(expr::Kind kind) {
+    using expr::Kind;
+    if (kind == Kind::boolean) return {expr::Value(true), expr::Value(false)};
+    if (kind == Kind::list)
+        return {expr::Value(Names{"a"}), expr::Value(Names{"allow-task-sharing"}),
+                expr::Value(Names{"one-task-per-sharing"})};
+    if (kind == Kind::text)
+        return {expr::Value(std::string("a")), expr::Value(std::string("2000000000")),
+                expr::Value(std::string("20@5"))};
+    std::vector<expr::Value> values;
+    for (const double amount : {1., 32765., 32766., 65533., 65534., 2e9, 4294967293., 4294967294.,
+                                4294967293. * 60, 4294967294. * 60, 1e19})
+        values.emplace_back(kind, amount);
+    return values;
+}
+
+TEST(JobDesc, EveryEditThatDecideAcceptsIsWritten) {
+    std::size_t written = 0;
+    for (const auto& field : job_fields()) {
+        if (!field.assign || !field.differs) continue;
+        for (const auto& value : edge_values(field.accepts)) {
+            auto request = empty_request();
+            const Job before = read_job(request);
+            Job after = before;
+            try {
+                field.assign(after, value);
+            } catch (const expr::EvaluationError&) {
+                continue;
+            }
+            if (check_edits_fit(before, after, SLURM_VERSION_NUMBER)) continue;
+            EXPECT_NO_THROW(write_changes(before, after, request, RequestKind::submit))
+                << field.name << " = " << to_text(value, {});
+            EXPECT_TRUE(before == after || read_job(request) != before)
+                << "no binding writes " << field.name << " = " << to_text(value, {});
+            ++written;
+        }
+    }
+    EXPECT_GT(written, 200U);
+}
+
+TEST(JobDesc, TheDetailsOfAnUpdateListEachKeyThatDecideAsksFor) {
+    auto request = empty_request();
+    const auto queued = empty_request();
+    EXPECT_EQ(read_update_details(request, queued, {}), UpdateDetails());
+    request.cpus_per_task = request.ntasks_per_node = request.ntasks_per_socket =
+        request.contiguous = request.shared = 0;
+    request.end_time = request.deadline = request.priority = request.core_spec = 1;
+    request.cluster_features = request.clusters = request.wckey = read_only("");
+    Names keys = read_update_details(request, queued, {}).keys;
+    request.core_spec |= CORE_SPEC_THREAD;
+    for (const auto& key : read_update_details(request, queued, {}).keys) add_once(keys, key);
+    EXPECT_TRUE(std::ranges::is_permutation(keys, keys_that_may_fail_unseen));
 }
 
 TEST(JobDesc, AnExistingJobLosesWhatSlurmFilledIn) {
