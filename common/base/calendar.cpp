@@ -19,7 +19,7 @@ using std::chrono::seconds;
 
 constexpr const char* zone_directory = "/usr/share/zoneinfo";
 
-// GLib alone would want the right letter case, and would take any path or POSIX rule for a zone.
+// Finds the zone's file here, because GLib is case-sensitive and accepts any path or POSIX rule.
 std::string zone_file_named(const std::string& name) {
     std::filesystem::path found;
     for (const auto& part : split(lower(name), "/")) {
@@ -51,7 +51,7 @@ std::optional<WallClock> read_as(const std::string& text, const std::string& for
         format.ends_with("%z") ? std::optional(seconds(fields.tm_gmtoff)) : std::nullopt;
     const std::tm written = fields;
     const seconds since_epoch(timegm(&fields));
-    // timegm carries over what strptime lets pass, such as the 30th of February.
+    // strptime accepts impossible dates, such as 30 February, which timegm then normalizes.
     if (fields.tm_mday != written.tm_mday || fields.tm_sec != written.tm_sec) return std::nullopt;
     return WallClock{since_epoch, offset};
 }
@@ -103,13 +103,13 @@ Result<TimeZone> TimeZone::named(const std::string& name) {
 
 const TimeZone::Rules& TimeZone::rules() const {
     if (rules_) return *rules_;
-    // That of /etc/localtime, whatever a user's TZ says. Never freed, since slurmctld exits while
-    // hooks still run.
-    static const Rules* const machines = [] {
+    // The zone of /etc/localtime, whatever a user's TZ says. Never freed, since slurmctld exits
+    // while hooks still run.
+    static const Rules* const local_rules = [] {
         GTimeZone* zone = g_time_zone_new_identifier(nullptr);
         return new Rules{{zone != nullptr ? zone : g_time_zone_new_utc(), g_time_zone_unref}};
     }();
-    return *machines;
+    return *local_rules;
 }
 
 Result<Instant> TimeZone::parse(std::string_view text) const {

@@ -31,7 +31,7 @@ enum class Severity { warning, error };
 
 struct Diagnostic {
     Severity severity = Severity::error;
-    /// Has no file when the fault is the file's own, such as that it is missing.
+    /// Has no file if the fault concerns the file as a whole, for example if it is missing.
     Place place;
     std::string message;
     std::string help;
@@ -51,7 +51,7 @@ class Diagnostics {
     void warning(Place place, std::string message, std::string help = {});
 
     std::size_t error_count() const { return error_count_; }
-    /// Whether another error would be listed, and so is worth a costly help.
+    /// Whether another error would still be listed. If not, skip building an expensive help text.
     bool lists_more() const { return error_count_ < max_listed; }
     bool has_errors() const { return error_count_ > 0; }
     /// In the order of their places; at most `max_listed` of each severity.

@@ -12,7 +12,7 @@
 namespace slurmgate {
 namespace {
 
-/// A group's entry lists all its members.
+/// Large, because a group's entry lists all its members.
 constexpr std::size_t max_entry_size = std::size_t{64} * 1024 * 1024;
 
 /// Calls one of the `get*_r` functions. The entry's strings point into `buffer`.

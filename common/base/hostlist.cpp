@@ -9,7 +9,7 @@ namespace slurmgate {
 namespace {
 
 constexpr std::size_t max_name_length = 255;
-// Each piece of a pattern rewrites all the names so far.
+// Limited, because expanding each piece of a pattern copies all the names built so far.
 constexpr std::size_t max_pieces = 12;
 constexpr std::string_view separators = ", \t\n";
 

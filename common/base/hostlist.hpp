@@ -10,7 +10,7 @@
 namespace slurmgate {
 
 constexpr std::size_t max_hostlist_size = 65'536;
-/// Of all the lists that describe a cluster's nodes.
+/// The limit on all of a cluster's node lists together.
 constexpr std::size_t max_cluster_nodes = 1'000'000;
 
 // Slurm's host lists, such as `n[01-04,7],gpu[1-2]a`, for the code that has no libslurm. All other
@@ -20,7 +20,7 @@ constexpr std::size_t max_cluster_nodes = 1'000'000;
 Result<Names> listed_hosts(std::string_view list);
 /// Each name once, sorted as text, for a binary search. So `n10` comes before `n9`.
 Result<Names> distinct_hosts(std::string_view list);
-/// How many names that would make, repeats included, without making them.
+/// The number of names, repeats included, without expanding the list.
 Result<std::size_t> count_hosts(std::string_view list);
 
 /// A job's host list, expanded once however often the job is copied and judged.

@@ -23,8 +23,8 @@ using Clock = std::chrono::steady_clock;
 using std::chrono::milliseconds;
 
 constexpr milliseconds longest_pause{50};
-constexpr milliseconds time_to_die{2000};
-constexpr milliseconds pause_while_dying{5};
+constexpr milliseconds exit_timeout{2000};
+constexpr milliseconds exit_poll_period{5};
 
 // One output stream of the child. Until it is opened, it does nothing.
 struct Capture {
@@ -88,20 +88,20 @@ Result<pid_t> spawn(const ProgramCall& invocation, const Capture& output, const 
     return child;
 }
 
-// Does not reap the child, so that its number stays safe to signal.
-void await_death(pid_t child) {
-    const auto deadline = Clock::now() + time_to_die;
-    siginfo_t death{};
-    while (waitid(P_PID, static_cast<id_t>(child), &death, WEXITED | WNOHANG | WNOWAIT) == 0 &&
-           death.si_pid == 0 && Clock::now() < deadline) {
-        std::this_thread::sleep_for(pause_while_dying);
+// Does not reap the child, so that its pid stays safe to signal.
+void await_exit(pid_t child) {
+    const auto deadline = Clock::now() + exit_timeout;
+    siginfo_t info{};
+    while (waitid(P_PID, static_cast<id_t>(child), &info, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+           info.si_pid == 0 && Clock::now() < deadline) {
+        std::this_thread::sleep_for(exit_poll_period);
     }
 }
 
 void stop(pid_t child, bool whole_group) {
     for (const int signal : {SIGTERM, SIGKILL}) {
         kill(whole_group ? -child : child, signal);
-        await_death(child);
+        await_exit(child);
     }
     waitpid(child, nullptr, WNOHANG);
 }
@@ -120,7 +120,7 @@ Result<Completion> run_process(const ProgramCall& invocation) {
     output.writer = Descriptor();
     errors.writer = Descriptor();
 
-    // Cuts the pause short when the child ends. `poll` passes over it where the kernel has none.
+    // Wakes `poll` when the child ends. On a kernel without pidfd it is -1, which `poll` ignores.
     const Descriptor exit_notice(static_cast<int>(syscall(SYS_pidfd_open, *child, 0)));
 
     using Cause = Completion::Cause;

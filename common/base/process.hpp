@@ -20,25 +20,26 @@ struct ProgramCall {
     std::chrono::milliseconds timeout{};
     /// Null for the caller's own.
     char* const* environment = nullptr;
-    /// Otherwise the program writes to the caller's standard output and error.
+    /// If false, the program writes to the caller's standard output and error.
     bool capture_output = true;
-    /// Stopping it then stops its children too, but a terminal's ^C no longer reaches it.
+    /// With its own group, stopping the program also stops its children, but a terminal's ^C no
+    /// longer reaches it.
     bool own_process_group = true;
     /// Asked several times a second; false stops the program.
     std::function<bool()> keep_waiting;
 };
 
-/// As a shell reports a process that this signal ended.
+/// The exit code that a shell reports for a process killed by this signal.
 constexpr int exit_code_for_signal(int signal) { return 128 + signal; }
 
-/// Of a status from `waitpid`, or from Slurm.
+/// The shell's exit code for a wait status from `waitpid` or from Slurm.
 constexpr int exit_code_of(int status) {
     return WIFSIGNALED(status) ? exit_code_for_signal(WTERMSIG(status)) : WEXITSTATUS(status);
 }
 
 struct Completion {
     enum class Cause { exited, signalled, timed_out, abandoned };
-    /// Each stream is cut off here.
+    /// Captured output is cut off at this size, for each stream.
     static constexpr std::size_t max_captured_bytes = 1 << 20;
 
     Cause cause = Cause::exited;

@@ -34,7 +34,7 @@
 #define SINCE_TASKS_CHANGED_FLAG SLURMGATE_RELEASE(23, 2, 0)
 /// `--nodes=2,4,8`.
 #define SINCE_JOB_SIZE_LISTS SLURMGATE_RELEASE(23, 2, 0)
-/// A `--nodelist` that is longer than the job's most nodes is a choice among them.
+/// If `--nodelist` names more nodes than the job's maximum, Slurm chooses among them.
 #define SINCE_NODELIST_AS_CHOICE SLURMGATE_RELEASE(23, 2, 0)
 /// `--container-id`, and salloc passes on `--container`.
 #define SINCE_CONTAINER_ID SLURMGATE_RELEASE(23, 2, 0)
@@ -57,7 +57,7 @@
 #define SINCE_IMPLIED_GOVERNOR SLURMGATE_RELEASE(23, 11, 0)
 /// srun reads SLURM_CPUS_PER_TASK, and no longer SRUN_CPUS_PER_TASK.
 #define SINCE_SRUN_READS_CPUS_PER_TASK SLURMGATE_RELEASE(23, 11, 0)
-/// When an account moves, slurmctld keeps its sub-accounts in their old place. Mended in 25.11.
+/// When an account moves, slurmctld keeps its sub-accounts in their old place. Fixed in 25.11.
 #define SINCE_MISPLACED_SUBACCOUNTS SLURMGATE_RELEASE(23, 11, 0)
 /// `--gres-flags=one-task-per-sharing` and `multiple-tasks-per-sharing`.
 #define SINCE_TASKS_PER_SHARING SLURMGATE_RELEASE(23, 11, 0)
@@ -91,7 +91,7 @@
 #define SINCE_GPU_SPEC SLURMGATE_RELEASE(24, 5, 0)
 /// `slurm_job_reason_string` is renamed.
 #define SINCE_STATE_REASON_STRING SLURMGATE_RELEASE(24, 5, 0)
-/// slurmctld's packers return a buffer, and `pack_all_node` gains an `s`.
+/// slurmctld's packers return a buffer, and `pack_all_node` becomes `pack_all_nodes`.
 #define SINCE_PACKERS_RETURN_BUFFERS SLURMGATE_RELEASE(24, 5, 0)
 
 // Slurm 24.11
@@ -141,7 +141,7 @@
 #define SINCE_CONTAINER_TYPE SLURMGATE_RELEASE(26, 5, 0)
 /// An update fails if it leaves a job fewer tasks than nodes.
 #define SINCE_TASK_FOR_EACH_NODE SLURMGATE_RELEASE(26, 5, 0)
-/// Slurm fills in a job's most nodes from its tasks, and marks that with a flag.
+/// Slurm fills in a job's maximum node count from its tasks, and marks that with a flag.
 #define SINCE_IMPLICIT_MAX_NODES SLURMGATE_RELEASE(26, 5, 0)
 /// A partition has the key Exclusive. Its ExclusiveTopo implies whole nodes, and rules out
 /// ExclusiveUser.
@@ -152,7 +152,7 @@
 #define SINCE_FREE_CONF SLURMGATE_RELEASE(26, 5, 0)
 /// The name of a new reservation must be freed with `xfree`.
 #define SINCE_XMALLOC_RESERVATION_NAME SLURMGATE_RELEASE(26, 5, 0)
-/// The nodes' usage, which their packer reads, has a lock of its own that no hook holds.
+/// The node usage that `pack_all_nodes` reads has its own lock, which no hook holds.
 #define SINCE_NODE_USAGE_LOCK SLURMGATE_RELEASE(26, 5, 0)
 
 namespace slurmgate {

@@ -20,7 +20,7 @@ void push_steps(Strings& steps, const std::string& path) {
     if (path.starts_with('/')) steps.emplace_back("/");
 }
 
-// Each step is looked at through its descriptor, so nothing can be swapped after its check.
+// Each component is checked through its descriptor, so nothing can be swapped after its check.
 Result<Descriptor> open_through_trusted_links(const std::string& path, int flags, mode_t mode) {
     constexpr int not_following = O_NOFOLLOW | O_CLOEXEC;
     Strings steps;

@@ -13,11 +13,12 @@ namespace slurmgate {
 /// As many as Linux follows in one path.
 constexpr int max_links = 40;
 
-/// Puts the steps of `path` on a stack whose top is taken first. The root is the step "/".
+/// Pushes the components of `path` on a stack, with the first on top. The root is the component
+/// "/".
 void push_steps(Strings& steps, const std::string& path);
 
-/// Like `open`, but the only symbolic links that it follows are root's and this process's user's.
-/// The error does not name `path`.
+/// Like `open`, but follows only the symbolic links that root or this process's user owns. The
+/// error does not name `path`.
 Result<Descriptor> open_through_trusted_links(const std::string& path, int flags, mode_t mode = 0);
 
 }  // namespace slurmgate

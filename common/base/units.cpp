@@ -163,7 +163,7 @@ std::string to_text(Duration duration) {
         if (rest >= unit) text += fmt::format("{}{}", rest / unit, letter);
         rest %= unit;
     };
-    // Sites say "72 hours" but "7 days".
+    // Days are shown only from five on, since sites say "72 hours" but "7 days".
     if (rest >= 5 * day) take(day, 'd');
     take(hour, 'h');
     take(minute, 'm');
