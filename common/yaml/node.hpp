@@ -11,16 +11,16 @@
 namespace slurmgate::yaml {
 
 constexpr std::size_t max_depth = 64;
-/// Counted after aliases are expanded, as is the size of all text.
+/// This and `max_text_size` are counted after aliases are expanded.
 constexpr std::size_t max_nodes = 1'000'000;
 constexpr std::size_t max_text_size = std::size_t{32} * 1024 * 1024;
 
-/// What the files of one policy have taken of those two limits.
+/// How much of `max_nodes` and `max_text_size` the files of one policy have used.
 struct Usage {
     std::size_t nodes = 0;
     std::size_t text = 0;
 
-    /// The reason, once either is passed.
+    /// Returns an error message once either limit is exceeded.
     std::optional<std::string> add(std::size_t more_nodes, std::size_t more_text);
 };
 

@@ -22,14 +22,14 @@ struct StopParsing {
     Diagnostic diagnostic;
 };
 
-// What a node costs once its aliases are expanded.
+// A node's size once its aliases are expanded.
 struct Weight {
     std::size_t nodes = 0;
     std::size_t text = 0;
     std::size_t depth = 0;
 };
 
-// yaml-cpp's own tree takes 20 times the memory, and keeps duplicates and alias cycles.
+// Builds our own tree: yaml-cpp's takes 20 times the memory, and keeps duplicates and alias cycles.
 class TreeBuilder : public YAML::EventHandler {
   public:
     TreeBuilder(std::shared_ptr<const SourceFile> file, Usage& usage, Diagnostics& diagnostics)
@@ -43,7 +43,7 @@ class TreeBuilder : public YAML::EventHandler {
     void OnDocumentEnd() override { finished_ = true; }
 
     void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-        // A closing `---` opens an empty document, which loses nothing.
+        // A trailing `---` starts an empty document, which is harmless.
         if (finished_) return;
         Node node{.place = place_at(mark, 1)};
         if (!open_.empty() && open_.back().key) node.place = open_.back().key->place;
@@ -59,7 +59,7 @@ class TreeBuilder : public YAML::EventHandler {
             closing_quote(file_->text, node.place.offset) == std::string::npos) {
             throw StopParsing{{.place = node.place, .message = "this quote is never closed"}};
         }
-        // Many keys take a list as one text with commas.
+        // Each comma counts as a value, since many keys accept a comma-separated list.
         const auto commas = static_cast<std::size_t>(std::count(value.begin(), value.end(), ','));
         add(std::move(node), anchor, {1 + commas, value.size(), 0});
     }
@@ -274,7 +274,8 @@ std::optional<Diagnostic> find_excess_punctuation(const std::shared_ptr<const So
     return std::nullopt;
 }
 
-// yaml-cpp takes seconds over a million values. A line holds one at least, and two with a key.
+// Checked before parsing, since yaml-cpp takes seconds over a million values. Each line counts as
+// one value, or as two if it has a key.
 std::optional<Diagnostic> find_excess_values(const std::shared_ptr<const SourceFile>& file,
                                              Usage usage) {
     const std::string_view text = file->text;
@@ -294,15 +295,15 @@ std::optional<Diagnostic> parse(const std::shared_ptr<const SourceFile>& file,
     try {
         std::istringstream stream(file->text);
         YAML::Parser parser(stream);
-        // Some stray text gives empty documents without end, so ask for a few only.
+        // Some stray text makes yaml-cpp yield empty documents forever, so ask for only a few.
         constexpr int most_documents = 4;
         for (int count = 0; count < most_documents; ++count) {
             if (!parser.HandleNextDocument(builder)) return std::nullopt;
         }
         return Diagnostic{.place = Place{file, file->text.find_last_not_of(" \n"), 1},
                           .message = "there is stray text after the end of the document"};
-    } catch (const StopParsing& abandon) {
-        return abandon.diagnostic;
+    } catch (const StopParsing& stop) {
+        return stop.diagnostic;
     } catch (const YAML::Exception& error) {
         const auto offset = static_cast<std::size_t>(std::max(error.mark.pos, 0));
         return explain_syntax_error({file, std::min(offset, file->text.size()), 1}, error.msg);

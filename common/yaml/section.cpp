@@ -93,7 +93,8 @@ Section::Section(const Node& node, const Schema& schema, Diagnostics& diagnostic
     for (const auto& entry : entries_of(&node, diagnostics)) {
         std::string key = normal_key(entry.name);
         if (!contains(schema.keys, key)) {
-            // Slurm's CPUs are our cores, though the word is nearer to "gpu".
+            // For a key with "cpu", suggest the one with "core", although "gpu" is closer in
+            // spelling.
             const auto in_our_words = replace_all(key, "cpu", "core");
             const auto guess =
                 did_you_mean(contains(schema.keys, in_our_words) ? in_our_words : key, schema.keys);

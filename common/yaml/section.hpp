@@ -35,7 +35,7 @@ const std::vector<Node>& items_of(const Node* node, Diagnostics& diagnostics);
 /// The scalars of a list, or of one scalar split at commas.
 std::vector<Node> scalars_of(const Node* node, Diagnostics& diagnostics);
 
-/// A scalar through `parse`, which returns a Result.
+/// Reads a scalar with `parse`, which returns a Result.
 template <class Parse>
 auto parsed(const Node* node, Diagnostics& diagnostics, Parse parse)
     -> std::optional<typename std::invoke_result_t<Parse, const std::string&>::value_type> {
@@ -53,7 +53,7 @@ class Section {
 
     /// Null if the key is not there.
     const Node* find(std::string_view key) const;
-    /// The same, with an error if it is not.
+    /// Like `find`, but reports an error if the key is missing.
     const Node* require(std::string_view key) const;
 
     template <class Parse>

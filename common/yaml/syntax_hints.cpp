@@ -71,7 +71,7 @@ std::string quote_flow_values(std::string_view map) {
     return corrected + "}";
 }
 
-// A line as `- key: `, its value, and a comment that is plainly meant as one.
+// A line, split into its `- key: `, its value, and a comment that is clearly meant as one.
 struct Line {
     std::string head;
     std::string value;
@@ -120,7 +120,7 @@ Place start_of_line(const Place& place) {
     return {place.file, before.rfind('\n') + 1, 1};
 }
 
-std::optional<Diagnostic> slip_on_line(const Place& start) {
+std::optional<Diagnostic> mistake_on_line(const Place& start) {
     const std::string text = start.line_text();
     const auto tab = text.substr(0, text.find_first_not_of(" \t")).find('\t');
     if (tab != npos && !trim(text).empty()) {
@@ -164,8 +164,8 @@ Diagnostic explain_syntax_error(const Place& place, const std::string& parser_me
     Place line = start_of_line(place);
     for (int count = 0; count < lines_to_search; ++count) {
         // Further up, only an open quote can be the cause.
-        auto slip = slip_on_line(line);
-        if (slip && (count < 2 || slip->help.empty())) return *slip;
+        auto mistake = mistake_on_line(line);
+        if (mistake && (count < 2 || mistake->help.empty())) return *mistake;
         if (line.offset == 0) break;
         line = start_of_line({line.file, line.offset - 1});
     }
