@@ -81,7 +81,7 @@ Expression check_record_member(const Syntax& syntax, const Expression& object) {
 Value cell(const Value& row, const std::string& key, Kind kind) {
     if (row.is_missing()) return row;
     const Table& table = row.table();
-    // A blank cell has the kind of its neighbours in the row, which need not be its column's.
+    // A blank cell was given the kind of its row's other cells, which may differ from its column's.
     const auto in_column = [kind](const Value& value) {
         return value.is_present() || kind == Kind::nothing ? value : Value::absent(kind);
     };
@@ -201,7 +201,7 @@ Expression check_form(const Syntax& syntax, const Scope& scope) {
     return syntax.form == Form::call ? check_call(call) : check_operation(call);
 }
 
-// A literal as the type that it is used as, where that is unambiguous.
+// Converts a literal to the `wanted` type, where that is unambiguous.
 Expression adapted(const Expression& value, const Type& wanted, Span span, const Scope& scope) {
     const Value* literal = value.known();
     if (literal == nullptr || literal->kind() == wanted.kind()) return value;
@@ -219,7 +219,8 @@ Expression adapted(const Expression& value, const Type& wanted, Span span, const
     return Expression::constant(wanted, Value(*instant));
 }
 
-// A loop variable is one level deep whatever it holds, so lists can nest deeper than expressions.
+// Checked apart from the expression's depth, in which a loop variable counts as one level however
+// deeply its value is nested.
 std::size_t list_depth(const Type& type) {
     std::size_t depth = 0;
     for (const Type* inner = &type; inner != nullptr && inner->is(Kind::list);

@@ -18,7 +18,7 @@ std::optional<Expression> reporting(const yaml::Node& node, Diagnostics& diagnos
         if (mistake.span.offset + mistake.span.length >= node.text.size()) {
             yaml::check_not_cut_by_comment(node, diagnostics);
         }
-        // An empty message follows from a name whose own error has been reported.
+        // An empty message means that a broken name was used, whose error is already reported.
         if (!mistake.message.empty() && diagnostics.error_count() == errors_before) {
             diagnostics.error(node.place_of(mistake.span.offset, mistake.span.length),
                               mistake.message, mistake.help);

@@ -18,7 +18,7 @@ struct StepsExhausted : std::runtime_error {
         : std::runtime_error(fmt::format("it is over the step limit of {}", max_steps)) {}
 };
 
-/// The state of one evaluation. The host derives from it to give its records their data.
+/// The caller derives from it, to supply the data that its records read.
 class Frame {
   public:
     Frame(std::size_t slot_count, const TimeZone& zone) : slots_(slot_count), zone_(zone) {}
@@ -31,7 +31,7 @@ class Frame {
         steps_left_ -= steps;
     }
     bool is_exhausted() const { return steps_left_ == 0; }
-    /// For frames that take turns on the steps of one decision.
+    /// Lets several frames share the step limit of one decision.
     void take_steps_left(const Frame& other) { steps_left_ = other.steps_left_; }
     /// A loop variable's value, or a `let`'s once it has been worked out.
     std::optional<Value>& slot(std::size_t index) { return slots_[index]; }

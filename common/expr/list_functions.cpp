@@ -177,7 +177,8 @@ Expression list_size(const Call& call) {
 }
 
 // Slurm's NAME[:TYPE][:COUNT], where a missing count is 1. In licences it also takes `;` or `|` for
-// the comma, `=` for the colon and a space or sign before the count; none may hide a request.
+// the comma, `=` for the colon and a space or sign before the count; all are read here, so that
+// none hides a request from a rule.
 double count_in(const std::string& requests, const std::string& name) {
     double total = 0;
     for (const auto& request : split(replace_all(requests, "=", ":"), ",;|")) {

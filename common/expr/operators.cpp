@@ -43,7 +43,7 @@ Expression check_comparison(const Call& call) {
             }};
 }
 
-// "unlimited" minus "unlimited" and the like have no value; 0 is the harmless one.
+// Undefined results, such as "unlimited" minus "unlimited", become 0.
 double calculate(char symbol, double left, double right) {
     if ((symbol == '/' || symbol == '%') && right == 0) throw EvaluationError("division by zero");
     double result = 0;

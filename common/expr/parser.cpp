@@ -7,11 +7,11 @@ namespace {
 
 using Form = Syntax::Form;
 
-enum Precedence { none, either, both, negation, comparison, sum, factor, sign };
+enum Precedence { none, logical_or, logical_and, negation, comparison, sum, factor, sign };
 
 Precedence precedence_of(const Token& token) {
-    if (token.is("or")) return either;
-    if (token.is("and")) return both;
+    if (token.is("or")) return logical_or;
+    if (token.is("and")) return logical_and;
     if (token.is("+") || token.is("-")) return sum;
     if (token.is("*") || token.is("/") || token.is("%")) return factor;
     for (const auto* symbol : {"==", "!=", "<", "<=", ">", ">=", "in", "not"}) {
@@ -48,10 +48,10 @@ class Parser {
         if (next_.form == Token::Form::end) {
             return {next_.span, fmt::format("expected {}, but the expression ends", what)};
         }
-        const bool shouted = contains(Names{"and", "or", "not", "in"}, lower(next_.text)) &&
-                             next_.form == Token::Form::name;
+        const bool has_wrong_case = contains(Names{"and", "or", "not", "in"}, lower(next_.text)) &&
+                                    next_.form == Token::Form::name;
         return {next_.span, fmt::format("expected {}, found '{}'", what, next_.text),
-                shouted ? fmt::format("write '{}'", lower(next_.text)) : ""};
+                has_wrong_case ? fmt::format("write '{}'", lower(next_.text)) : ""};
     }
 
   private:
@@ -111,7 +111,7 @@ class Parser {
         const auto start = left.span.offset;
         // A long chain of `and` or `or` stays one level deep.
         const bool extends =
-            precedence <= both && left.form == Form::operation && left.name == symbol.text;
+            precedence <= logical_and && left.form == Form::operation && left.name == symbol.text;
         auto operands = extends ? std::move(left.operands) : just(std::move(left));
         operands.push_back(parse(precedence));
         return make(Form::operation, start, symbol, std::move(operands));
@@ -120,7 +120,7 @@ class Parser {
     Syntax prefixed() {
         if (next_.is("not") || next_.is("-")) {
             const Token symbol = take();
-            auto operand = just(parse(symbol.is("not") ? both : factor));
+            auto operand = just(parse(symbol.is("not") ? logical_and : factor));
             return make(Form::operation, symbol.span.offset, symbol, std::move(operand));
         }
         Syntax value = primary();

@@ -33,7 +33,8 @@ Expression on_two_texts(const Call& call, Type result, Apply apply) {
         }};
 }
 
-// An operand that is read at load. A blank key of `data` passes the checker for every kind.
+// An operand whose value is read at load. The checker accepts a blank key of `data` as any kind, so
+// that case is refused here.
 Expression operand_read_early(const Call& call, Kind kind, std::size_t index) {
     Expression operand = call.operand_as(kind, index);
     if (operand.known() != nullptr && operand.known()->kind() != kind)
@@ -49,7 +50,7 @@ std::shared_ptr<const RE2> pattern_of(const Call& call) {
                            "a pattern must be written in the policy, not worked out from the job");
     }
     std::size_t& total = call.scope.program().pattern_size;
-    // The error that says so has been reported.
+    // The limit was exceeded earlier, and that error is already reported.
     if (total > max_pattern_total) throw Mistake{};
     const std::string& source = text.known()->text();
     auto pattern =

@@ -16,7 +16,7 @@ namespace slurmgate::expr {
 class Frame;
 struct Record;
 
-/// What an expression reads, as bits whose meaning is the host's.
+/// What an expression reads, as bits whose meaning the caller defines.
 using Inputs = std::bitset<128>;
 
 class Type {
@@ -51,13 +51,13 @@ class Type {
     const Record* record_ = nullptr;
 };
 
-/// The type that holds the values of both, if there is one. Tables pool their keys.
+/// The type that holds the values of both, if there is one. Tables get the keys of both.
 std::optional<Type> common_type(const Type& left, const Type& right);
 
 struct Member {
     std::string name;
     Type type;
-    /// Gets the record, which is present.
+    /// Called only with a record that is present.
     std::function<Value(Frame&, const Value&)> read;
     Inputs inputs;
 };

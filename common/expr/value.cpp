@@ -86,7 +86,8 @@ Value Value::as_default() && {
     return std::move(*this);
 }
 
-// Only a key of `data` that is blank in every row passes the checker as any type.
+// A wrong type at run time has one cause: a key of `data` that is blank in every row, which the
+// checker accepts as any type.
 void Value::fail() const {
     throw EvaluationError(is_missing() ? std::get<std::string>(payload_)
                                        : "a key of 'data' that is used here has no value");

@@ -27,7 +27,7 @@ enum class Kind : char {
     text,
     list,
     table,
-    /// An object of the host's, such as a job or a partition.
+    /// An object that the caller supplies, such as a job or a partition.
     record,
 };
 
@@ -60,7 +60,7 @@ class Value {
 
     /// `object` must outlive the evaluation. Null is an absent record.
     static Value record(const void* object);
-    /// A list that is searched often enough to earn an index.
+    /// A list with a hash index, if it is long and all text. For lists that are searched often.
     static Value indexed_list(std::vector<Value> items);
     /// What an absent value of that kind reads as: false, 0, "" or [].
     static Value absent(Kind kind);
@@ -70,7 +70,7 @@ class Value {
     Kind kind() const { return kind_; }
     bool is_present() const { return present_; }
     bool is_missing() const { return kind_ == Kind::nothing && payload_.index() != 0; }
-    /// The same value as a default, for which `has` is false.
+    /// This value, marked as a default, so that `has` is false for it.
     Value as_default() &&;
 
     bool flag() const { return amount() != 0; }
