@@ -48,7 +48,7 @@ bool never_holds(const ConditionSummary& summary) {
     return false;
 }
 
-/// In a rule with names of its own, the same words may mean something else.
+/// A rule's own `let` and `for` names can give the same text another meaning.
 bool has_own_names(const Rule& rule) { return !rule.let_slots.empty() || !rule.loops.empty(); }
 
 std::string spelling_of(const ConditionSummary& summary) {
@@ -57,11 +57,11 @@ std::string spelling_of(const ConditionSummary& summary) {
     return join(Names(terms.begin(), terms.end()), "");
 }
 
-/// The jobs that earlier rules of one list have taken.
-class Taken {
+/// The earlier rules of one list that keep a job from reaching later ones, by their conditions.
+class EarlierRules {
   public:
     void add(const Rule& rule) {
-        // Its list may be empty.
+        // A `for` list may be empty, so such a rule may take no job.
         if (!rule.loops.empty()) return;
         const auto& terms = rule.summary.terms;
         if (std::all_of(terms.begin(), terms.end(),
@@ -82,10 +82,10 @@ class Taken {
         bounds_.clear();
     }
 
-    const Rule* taker_of_all() const { return all_; }
+    const Rule* catch_all() const { return all_; }
 
     /// An earlier rule whose condition holds whenever this one's does, or null.
-    const Rule* taker_of(const Rule& rule) const {
+    const Rule* shadowing_rule(const Rule& rule) const {
         const auto spelled = [&](const std::string& spelling) {
             const auto found = spelled_.find(spelling);
             return found != spelled_.end() && !has_own_names(rule) ? found->second : nullptr;
@@ -107,19 +107,20 @@ class Taken {
     std::map<Side, std::pair<Bound, const Rule*>> bounds_;
 };
 
-bool report_if_unreachable(const Rule& rule, const Taken& taken, Diagnostics& diagnostics) {
+bool report_if_unreachable(const Rule& rule, const EarlierRules& earlier_rules,
+                           Diagnostics& diagnostics) {
     const auto report = [&](const std::string& cause, const char* help) {
         diagnostics.warning(rule.place, fmt::format("rule '{}' never runs: {}", rule.label, cause),
                             help);
         return true;
     };
-    if (const Rule* earlier = taken.taker_of_all()) {
+    if (const Rule* earlier = earlier_rules.catch_all()) {
         return report(fmt::format("'{}' before it takes every job", earlier->label),
                       "move this rule up, or give that one a 'when'");
     }
     if (never_holds(rule.summary))
         return report("its 'when' is always false", "correct the condition, or remove the rule");
-    if (const Rule* earlier = taken.taker_of(rule)) {
+    if (const Rule* earlier = earlier_rules.shadowing_rule(rule)) {
         return report(
             fmt::format("'{}' before it takes every job that meets its 'when'", earlier->label),
             "put the narrower condition first");
@@ -129,10 +130,12 @@ bool report_if_unreachable(const Rule& rule, const Taken& taken, Diagnostics& di
 
 void check_list(const std::vector<Rule>& rules, bool is_first, Diagnostics& diagnostics) {
     // As seen by a rule for submissions alone, for updates alone, and for both.
-    std::array<Taken, 3> taken;
-    auto& [for_submit, for_update, for_both] = taken;
+    std::array<EarlierRules, 3> earlier_rules;
+    auto& [for_submit, for_update, for_both] = earlier_rules;
     for (const auto& rule : rules) {
-        const Taken& before = !rule.on_update ? for_submit : rule.on_submit ? for_both : for_update;
+        const EarlierRules& before = !rule.on_update  ? for_submit
+                                     : rule.on_submit ? for_both
+                                                      : for_update;
         if (report_if_unreachable(rule, before, diagnostics)) continue;
         check_list(rule.rules, false, diagnostics);
         check_list(rule.first, true, diagnostics);
@@ -141,11 +144,11 @@ void check_list(const std::vector<Rule>& rules, bool is_first, Diagnostics& diag
         const bool may_edit = !rule.edits.empty() || !rule.rules.empty() || !rule.first.empty();
         if (!stops) {
             if (may_edit)
-                std::for_each(taken.begin(), taken.end(),
-                              [](Taken& one) { one.forget_conditions(); });
+                std::for_each(earlier_rules.begin(), earlier_rules.end(),
+                              [](EarlierRules& one) { one.forget_conditions(); });
             continue;
         }
-        // An update passes a refusal that the old job gets too.
+        // A refusal is waived for an update if the unchanged job would get it too.
         const bool may_be_waived = !is_first && rule.reject && rule.on_submit;
         if (rule.on_submit) for_submit.add(rule);
         if (rule.on_update && !may_be_waived) for_update.add(rule);

@@ -9,10 +9,10 @@
 namespace slurmgate {
 namespace {
 
-/// The names that all searches for a misspelling may look at together.
+/// The limit on the names that all "did you mean" searches compare together.
 constexpr std::size_t max_names_searched = 200'000;
 
-/// The rule's last word on a field, or null unless that is a constant.
+/// The rule's last edit of a field, or null unless that edit assigns a constant.
 const RuleEdit* constant_edit(const Rule& rule, std::string_view field) {
     const auto last = std::find_if(rule.edits.rbegin(), rule.edits.rend(),
                                    [&](const auto& edit) { return edit.field->name == field; });
@@ -145,7 +145,8 @@ class RouteChecker {
             help);
     }
 
-    // A policy that reads the other spellings knows of them.
+    // No warning if the policy reads `mem_per_cpu` or the rule reads `mem_per_node`, since the
+    // author then knows of the other memory options.
     void check_memory(const Rule& rule, const Comparison& comparison) {
         if (comparison.field != "mem" || !rule.reject ||
             reads_.test(field_named("mem_per_cpu").index) ||

@@ -12,12 +12,12 @@
 namespace slurmgate {
 namespace {
 
-// Every pair of ranks is compared, so both their number and their nodes are bounded.
-constexpr std::size_t max_ranks = 32;
+// Every pair of tier groups is compared, so both their number and their nodes are bounded.
+constexpr std::size_t max_tier_groups = 32;
 constexpr std::size_t max_nodes_expanded = 4 * max_hostlist_size;
 
 /// Partitions of one tier that allow the same QOS, as most allocations do.
-struct Rank {
+struct TierGroup {
     Count tier = 1;
     /// Empty allows all.
     std::set<std::string> qos;
@@ -27,24 +27,24 @@ struct Rank {
     bool allows(const Qos& which) const { return qos.empty() || qos.contains(which.name); }
 };
 
-std::vector<Rank> ranks_of(const Site& site) {
-    std::vector<Rank> ranks;
+std::vector<TierGroup> tier_groups_of(const Site& site) {
+    std::vector<TierGroup> groups;
     std::map<std::pair<Count, std::set<std::string>>, std::size_t> positions;
     for (const auto* partition : site.all_partitions()) {
         const std::pair key(partition->priority_tier.value_or(1),
                             std::set(partition->qos.begin(), partition->qos.end()));
-        const auto [entry, is_new] = positions.try_emplace(key, ranks.size());
-        if (is_new) ranks.push_back({key.first, key.second});
-        ranks[entry->second].partitions.push_back(partition);
+        const auto [entry, is_new] = positions.try_emplace(key, groups.size());
+        if (is_new) groups.push_back({key.first, key.second});
+        groups[entry->second].partitions.push_back(partition);
     }
-    ranks.resize(std::min(ranks.size(), max_ranks));
-    return ranks;
+    groups.resize(std::min(groups.size(), max_tier_groups));
+    return groups;
 }
 
-const auto& nodes_of(Rank& rank, std::size_t& expanded) {
-    if (rank.by_node) return *rank.by_node;
-    auto& nodes = rank.by_node.emplace();
-    for (const auto* partition : rank.partitions) {
+const auto& nodes_of(TierGroup& group, std::size_t& expanded) {
+    if (group.by_node) return *group.by_node;
+    auto& nodes = group.by_node.emplace();
+    for (const auto* partition : group.partitions) {
         if (expanded > max_nodes_expanded) break;
         for (auto& name : distinct_hosts(partition->nodes).value_or(Names())) {
             nodes.try_emplace(std::move(name), partition);
@@ -54,9 +54,10 @@ const auto& nodes_of(Rank& rank, std::size_t& expanded) {
     return nodes;
 }
 
-/// A partition of each rank, where two have a node in common; else nulls.
-std::pair<const Partition*, const Partition*> rivals(Rank& upper, Rank& under,
-                                                     std::size_t& expanded) {
+/// One partition from each group, such that the two share a node; else nulls.
+std::pair<const Partition*, const Partition*> partitions_sharing_a_node(TierGroup& upper,
+                                                                        TierGroup& under,
+                                                                        std::size_t& expanded) {
     const auto& above = nodes_of(upper, expanded);
     const auto& below = nodes_of(under, expanded);
     if (above.contains("ALL")) return {above.at("ALL"), under.partitions.front()};
@@ -73,10 +74,10 @@ Count priority_of(const Qos* qos) { return qos->priority.value_or(0); }
 }  // namespace
 
 void check_tiers(const Site& site, Diagnostics& diagnostics) {
-    auto ranks = ranks_of(site);
+    auto groups = tier_groups_of(site);
     std::size_t expanded = 0;
-    for (auto& upper : ranks) {
-        for (auto& under : ranks) {
+    for (auto& upper : groups) {
+        for (auto& under : groups) {
             if (upper.tier <= under.tier) continue;
             const Qos* favoured = nullptr;
             const Qos* overtaken = nullptr;
@@ -92,7 +93,7 @@ void check_tiers(const Site& site, Diagnostics& diagnostics) {
             if (favoured == nullptr || overtaken == nullptr ||
                 priority_of(overtaken) <= priority_of(favoured))
                 continue;
-            const auto [first, second] = rivals(upper, under, expanded);
+            const auto [first, second] = partitions_sharing_a_node(upper, under, expanded);
             if (first == nullptr) continue;
             diagnostics.warning(
                 second->place,

@@ -129,7 +129,7 @@ void check_account(const Account& account, Diagnostics& diagnostics) {
     }
 }
 
-// Without a `partitions` section, they are whatever Slurm has.
+// Skipped without a `partitions` section, since Slurm's own partitions are unknown here.
 void check_qos_in_use(const Site& site, Diagnostics& diagnostics) {
     if (site.partitions.empty()) return;
     std::set<std::string_view> allowed;
@@ -169,7 +169,7 @@ void check_twinless(const Account& account, const SiteIndex& index, Diagnostics&
 }  // namespace
 
 void check_allocations(const Site& site, std::optional<Count> cores, Diagnostics& diagnostics) {
-    // Ten parts of 10.1% are no exact double.
+    // Allows for rounding, since percentages such as 10.1 are not exact in a double.
     constexpr double whole = 100 + 1e-6;
     double percent = 0;
     double allocated = 0;

@@ -15,7 +15,7 @@ namespace slurmgate {
 struct Policy;
 struct Rulebook;
 
-/// The QOS, partitions and accounts that rules name, against the sections that declare them.
+/// Checks the QOS, partitions and accounts that rules name, against the sections that declare them.
 void check_routes(const Policy& policy, Diagnostics& diagnostics);
 
 void check_reachability(const Rulebook& rulebook, Diagnostics& diagnostics);
@@ -23,7 +23,7 @@ void check_reachability(const Rulebook& rulebook, Diagnostics& diagnostics);
 /// Slurm orders jobs by their partition's tier before it looks at their priority.
 void check_tiers(const Site& site, Diagnostics& diagnostics);
 
-/// That the allocations fit into the cluster; without its `cores`, only the percentages count.
+/// Checks that the allocations fit into the cluster. Without `cores`, only percentages are checked.
 void check_allocations(const Site& site, std::optional<Count> cores, Diagnostics& diagnostics);
 
 /// Warns of `24:00`, which is 24 minutes.

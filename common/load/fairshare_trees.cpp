@@ -9,7 +9,7 @@
 namespace slurmgate {
 namespace {
 
-// Jobs in a twin would not be charged to the budget.
+// An account under a budget gets no twin, since the twin's jobs would not be charged to the budget.
 bool is_under_budget(const Account& account, const SiteIndex& index) {
     for (const Account* above = &account; above != nullptr; above = index.account(above->parent)) {
         if (above->budget) return true;
@@ -33,7 +33,7 @@ Account make_twin(const Account& account, const std::string& tree, const Names& 
                  .tree = tree,
                  .twin_of = account.name};
     std::erase_if(twin.qos, [&](const auto& qos) { return !contains(tree_qos, qos); });
-    // It then only holds its place in the tree, for its children.
+    // A twin with no QOS of this tree has no users, and exists only as the parent of other twins.
     if (twin.qos.empty()) {
         twin.groups.clear();
         twin.users.clear();
@@ -53,8 +53,8 @@ void add_tree(const Qos& first, const Site& site, const SiteIndex& index,
     }
     // What is generated must not depend on the order of the file.
     std::sort(tree_qos.begin(), tree_qos.end());
-    // With no shares, the tree has a fixed rank whatever is used beside it, and takes nothing from
-    // the other accounts' NormShares.
+    // With no shares, the tree has a fixed rank whatever the other accounts use, and takes nothing
+    // from the other accounts' NormShares.
     twins.push_back({.name = twin_name("all", tree),
                      .place = first.place,
                      .shares = 0,

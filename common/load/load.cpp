@@ -74,7 +74,7 @@ std::shared_ptr<const Policy> load_policy(const std::string& path, Sources& sour
     const auto data = read_data(section.find("data"), files, zone, diagnostics);
     policy->rulebook =
         std::make_shared<const Rulebook>(read_rulebook(section, data, zone, diagnostics));
-    // A section with errors lacks parts, which the rules would be blamed for.
+    // A section with errors is incomplete, which would cause false errors in the rules.
     if (!diagnostics.has_errors()) {
         check_routes(*policy, diagnostics);
         check_reachability(*policy->rulebook, diagnostics);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What the plugin tells `doctor`. It may open no connection, so it keeps this in a file.
+// The plugin's status, for `doctor`. It is kept in a file, since the plugin may open no connection.
 #pragma once
 
 #include <map>

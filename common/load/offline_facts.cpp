@@ -197,7 +197,7 @@ std::optional<Balance> OfflineFacts::balance(const Fund& fund) {
     const Hours deposits = declared != nullptr ? declared->total(now_) : Hours();
     const FundDescription given =
         described != cluster_.funds_.end() ? described->second : FundDescription();
-    // The policy's deposits go over the actual cluster's, but not over a test's own.
+    // The policy's deposits override the actual cluster's, but not a test's own.
     const bool assumed = cluster_.layers_.back()->funds.contains(fund);
     const auto counter =
         [&](std::optional<double> hours,

@@ -7,8 +7,8 @@
 
 namespace slurmgate {
 
-/// A cluster as it would be once the policy is applied. `actual` says what is there now, the
-/// policy's sections go over that, and `assumed`, a test's own facts, over both.
+/// A cluster as it would be once the policy is applied. `actual` is what exists now. The policy's
+/// sections override it, and `assumed`, a test's own facts, overrides both.
 class OfflineCluster {
   public:
     /// The arguments must outlive this object.
@@ -24,7 +24,7 @@ class OfflineCluster {
 
     const Site& site_;
     SlurmRelease release_;
-    /// The later one counts.
+    /// Later layers override earlier ones.
     std::vector<const ClusterDescription*> layers_;
     Layout layout_;
     std::map<std::string, Count> idle_cores_;

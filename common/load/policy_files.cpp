@@ -121,7 +121,7 @@ std::shared_ptr<const SourceFile> PolicyFiles::open(const std::string& path, con
 }
 
 bool PolicyFiles::has_room(std::size_t files, std::size_t bytes, const Place& place) {
-    // The error that says so has been reported.
+    // A limit was exceeded earlier, and that error is already reported.
     if (files_named_ > max_policy_files || bytes_read_ > max_policy_size || usage_.add(0, 0))
         return false;
     files_named_ += files;

@@ -6,12 +6,12 @@
 
 namespace slurmgate {
 
-/// A name alone, or a map. `name` is the default for the map's.
+/// `node` is a name alone, or a map. `name` is used if the map has none.
 UserDescription read_user(const yaml::Node& node, const std::string& name,
                           Diagnostics& diagnostics);
 ClusterDescription read_cluster(const yaml::Node& node, const TimeZone& zone,
                                 Diagnostics& diagnostics);
-/// One of several, which share the limit on nodes.
+/// For several clusters that share one limit on nodes, counted in `nodes_so_far`.
 ClusterDescription read_cluster(const yaml::Node& node, const TimeZone& zone,
                                 std::size_t& nodes_so_far, Diagnostics& diagnostics);
 

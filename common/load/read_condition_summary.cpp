@@ -26,7 +26,7 @@ bool is_path(const Syntax& syntax) {
            (syntax.form == Form::member && is_path(syntax.operands[0]));
 }
 
-// Names are left out: a rule that is switched off in `data` is no mistake.
+// Names do not count as literals, since switching a rule off through `data` is no mistake.
 bool is_made_of_literals(const Syntax& syntax) {
     return (syntax.form == Form::literal || syntax.form == Form::list ||
             syntax.form == Form::operation) &&
@@ -63,7 +63,7 @@ class SummaryReader {
     }
 
   private:
-    // Finding a place within a scalar takes a pass over it.
+    // `Node::place_of` scans the scalar, so a long scalar gets only its own place.
     Place place_of(const Syntax& syntax) const {
         constexpr std::size_t longest_searched = 1024;
         if (node_.text.size() > longest_searched) return node_.place;
@@ -136,7 +136,7 @@ class SummaryReader {
             if (other.form == Form::list) {
                 for (const auto& item : other.operands) add_name(field, item);
             } else if (equates || field == "partitions") {
-                // Between two texts, `contains` looks for a part.
+                // On a text field, `contains` searches for a substring, which need not be a name.
                 add_name(field, other);
             }
         }

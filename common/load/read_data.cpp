@@ -41,8 +41,8 @@ std::optional<Node> read_lines(const std::shared_ptr<const SourceFile>& file, ya
     return list;
 }
 
-// Gives scalars their types. Values that stand side by side, as a list's items or a column of its
-// rows do, get one type, which is text if they do not agree.
+// Infers the types of scalars. The items of a list, and the cells of a column, get one common type,
+// which is text if they do not agree.
 class DataReader {
   public:
     DataReader(const TimeZone& zone, Diagnostics& diagnostics)
@@ -95,7 +95,8 @@ class DataReader {
     bool reads_as(Kind kind, const Node& node) const {
         const std::string& text = node.text;
         if (node.quoted && kind != Kind::duration && kind != Kind::instant) return false;
-        // Other YAML readers make people quote these, and only these.
+        // A quoted duration or time counts only if it has a colon, since other YAML readers force
+        // people to quote those.
         if (node.quoted && text.find(':') == std::string::npos) return false;
         if (kind == Kind::boolean && lower(text) != "true" && lower(text) != "false") return false;
         // 007 is a name, 20M a size, and 1-4 more likely a range than days and hours.

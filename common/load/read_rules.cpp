@@ -17,10 +17,10 @@ using expr::Scope;
 using yaml::Node;
 using yaml::Section;
 
-// Each takes a frame of the stack.
+// Limited, because each loop takes a stack frame.
 constexpr std::size_t max_loops = 8;
 
-// A rule that looks at one thing only is refused under Slurm's code for that thing.
+// A rule that reads only one of these fields refuses with Slurm's error code for that field.
 Cause cause_of(const FieldSet& reads) {
     for (const auto& [name, cause] : {std::pair{"time", Cause::time},
                                       {"partitions", Cause::partition},
@@ -40,9 +40,9 @@ Place place_of_value(const Node& action, const Field* field) {
     return action.place;
 }
 
-// Whether a rule is reached also depends on the `first` rules before it and on every earlier
-// `accept`. Otherwise an update could change what they read and still have the refusal waived.
-// An audited rule guards no enforced one.
+// Adds to each rule's `reads` the fields that decide whether it is reached: those of the `first`
+// rules before it and of every earlier `accept`. Otherwise an update could change such a field and
+// still have the refusal waived. An audited rule adds nothing to an enforced one.
 void add_guards(std::vector<Rule>& rules, bool exclusive, FieldSet guards, FieldSet& accepts) {
     const bool all_audited =
         std::all_of(rules.begin(), rules.end(), [](const Rule& rule) { return rule.audit; });

@@ -11,7 +11,7 @@
 namespace slurmgate {
 namespace {
 
-// Each pair that meets in time is compared.
+// Limited, because each pair of slots that overlap in time is compared.
 constexpr std::size_t max_slots = 2000;
 // Past this, an overlap is left for Slurm to refuse.
 constexpr std::size_t max_names_compared = 4'000'000;
@@ -86,7 +86,7 @@ Slot read_slot(const yaml::Node& node, const TimeZone& zone, Diagnostics& diagno
     return slot;
 }
 
-// Sorted; empty for all of the cluster, and once `names_left` have been made.
+// Sorted. Empty if the slot has the whole cluster, or once `names_left` is used up.
 Names nodes_of(const Slot& slot, const Site& site, std::size_t& names_left) {
     if (names_left == 0) return {};
     const Partition* partition =
@@ -97,7 +97,8 @@ Names nodes_of(const Slot& slot, const Site& site, std::size_t& names_left) {
     return names;
 }
 
-// Nodes that they certainly share, or "". Where Slurm chooses them, it may find others.
+// Describes the nodes that two slots certainly share, or "". Nodes that Slurm chooses do not count,
+// since it may find others.
 std::string shared_nodes(const Slot& one, const Slot& other, const Site& site,
                          std::size_t& names_left) {
     const auto is_everything = [&](const Slot& slot) {

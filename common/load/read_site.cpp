@@ -41,7 +41,7 @@ Result<Count> parse_tier(const std::string& text) {
     return tier;
 }
 
-// The key that governs a setting. Some do so only where they are given.
+// The policy key that governs a `slurm:` setting, or "". Some keys do so only if they are given.
 std::string own_key(const SlurmSetting& setting, Holder holder, const Section& section) {
     constexpr std::pair<const char*, const char*> when_given[] = {
         {"GrpTRESMins/cpu", "bank"},        {"GrpTRESMins/gres/gpu", "bank"},
@@ -199,7 +199,7 @@ class SiteReader {
         return settings;
     }
 
-    // An allocation is a partition and a QOS. Of a name that both have, the partition's is meant.
+    // An allocation is a partition and a QOS. A setting that both have goes to the partition.
     void read_slurm_settings(const Section& section, Allocation& allocation) {
         for (const auto& entry : entries_of(section.find("slurm"), diagnostics_)) {
             if (has_slurm_setting(Holder::qos, entry.name) &&
@@ -265,8 +265,9 @@ class SiteReader {
         return partition;
     }
 
-    // One above the other partitions that take its jobs, so that they try it first.
-    Count tier_above_rivals(const Partition& own) const {
+    // One tier above the other partitions that accept the same jobs, so that Slurm tries `own`
+    // first.
+    Count tier_above_others(const Partition& own) const {
         Count tier = 1;
         for (const auto& other : site_.partitions) {
             const auto allows = [&](const std::string& qos) { return contains(other.qos, qos); };
@@ -287,7 +288,7 @@ class SiteReader {
         Partition& partition = allocation.partition;
         std::erase(partition.accounts, account.name);
         partition.accounts.insert(partition.accounts.begin(), account.name);
-        if (!partition.priority_tier) partition.priority_tier = tier_above_rivals(partition);
+        if (!partition.priority_tier) partition.priority_tier = tier_above_others(partition);
         allocation.bank = read_funds(section.find("bank"), zone_, diagnostics_);
         read_slurm_settings(section, allocation);
         return allocation;

@@ -17,7 +17,7 @@ ExpectedMessages read_messages(const Node& node, Diagnostics& diagnostics) {
     return messages;
 }
 
-// A field's name in expressions counts before the keys of `set`, where `gpus` differs.
+// A field's name in expressions takes precedence over the keys of `set`; the two differ for `gpus`.
 const Field* expected_field(const yaml::Entry& entry, Diagnostics& diagnostics) {
     if (const Field* field = find_named(job_fields(), yaml::normal_key(entry.name))) return field;
     if (const Field* field = find_settable(entry.name)) return field;

@@ -42,7 +42,7 @@ class PolicyFiles {
     yaml::Usage usage_;
 };
 
-/// Puts what the files of `include` hold in its place, and joins the sections of one name.
+/// Replaces `include` with the contents of its files, and merges the sections of the same name.
 void merge_includes(yaml::Node& root, PolicyFiles& files, Diagnostics& diagnostics);
 
 Site read_site(const yaml::Section& policy, const TimeZone& zone, Diagnostics& diagnostics);
@@ -73,7 +73,7 @@ std::vector<RuleEdit> read_edits(Action action, const yaml::Node* node, const ex
 
 std::optional<Arguments> read_benchmark(const yaml::Node* node, Diagnostics& diagnostics);
 
-/// Adds what it reads to `reads`.
+/// Adds the fields that the match reads to `reads`.
 std::optional<Match> read_match(const yaml::Node* node, const expr::Scope& scope, FieldSet& reads,
                                 Diagnostics& diagnostics);
 

@@ -23,7 +23,7 @@ Result<> check_entry(const std::string& entry, const struct stat& status, uid_t 
     }
     const bool is_sticky = S_ISDIR(status.st_mode) && (status.st_mode & S_ISVTX) != 0;
     if (S_ISLNK(status.st_mode) || is_sticky) return {};
-    // With an access list, the group's bits show the most that any of its entries allows.
+    // With an ACL, the group bits are its mask, so this covers all its entries.
     if ((status.st_mode & (S_IWGRP | S_IWOTH)) == 0) return {};
     return failure("{0} is writable by {1}; run: chmod go-w {0}", entry,
                    (status.st_mode & S_IWOTH) != 0 ? "everyone" : "its group");

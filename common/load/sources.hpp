@@ -27,8 +27,8 @@ class DiskSources : public Sources {
     Result<std::string> read(const std::string& path) override;
 };
 
-/// The files that a pattern such as `rules.d/*.yaml` names, sorted. Hidden ones are left out, as
-/// editors keep their own there.
+/// The files that a pattern such as `rules.d/*.yaml` names, sorted. Hidden ones are left out, since
+/// editors keep their temporary files under such names.
 Result<Names> expand_glob(const std::string& pattern, Sources& sources);
 
 /// Fails, with the cause and the fix, if anyone but root or `slurm_user` could replace the file or
