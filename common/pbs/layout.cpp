@@ -60,7 +60,8 @@ PbsChunk merged(const Chunks& chunks) {
     return whole;
 }
 
-// Slurm gives all tasks of a job the same, so chunks can share nodes only as equal tasks.
+// Slurm gives each task the same CPUs, GPUs and memory, so chunks can share nodes only if they
+// divide into equal tasks.
 std::string_view obstacle_to_sharing(const Chunks& chunks) {
     for (const auto& chunk : chunks) {
         if (chunk.ncpus % chunk.mpiprocs != 0) return "ncpus is no multiple of mpiprocs";

@@ -7,7 +7,7 @@
 namespace slurmgate::pbs {
 
 /// Replaces the job's nodes, tasks, cores, GPUs and memory, whatever sbatch made of them, with
-/// those of the chunks and of the options that beat them. Fails if Slurm cannot express them.
+/// those of the chunks and of the options that override them. Fails if Slurm cannot express them.
 Result<> lay_out(const Resources& resources, const Overrides& overrides, Job& job);
 
 }  // namespace slurmgate::pbs

@@ -16,7 +16,7 @@ struct OverridingOption {
     std::string_view variable;
 };
 
-// A name comes before those that it is the start of.
+// A name comes before the longer names that start with it, since `long_option` matches prefixes.
 constexpr auto overriding_options = std::to_array<OverridingOption>({
     {"account", 'A', "SBATCH_ACCOUNT"},
     {"array", 'a', "SBATCH_ARRAY_INX"},
@@ -48,7 +48,7 @@ constexpr auto overriding_options = std::to_array<OverridingOption>({
     {"time", 't', "SBATCH_TIMELIMIT"},
 });
 
-// Those of sbatch's letters that take no value, and so may have others after them.
+// sbatch's short options that take no value, so that others may follow in the same word.
 constexpr std::string_view flag_letters = "HOQsvW";
 
 // sbatch has accepted the line, so an abbreviation is of one option only.

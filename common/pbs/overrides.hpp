@@ -10,17 +10,17 @@
 
 namespace slurmgate::pbs {
 
-/// The sbatch options that beat a `#PBS` line, by long name.
+/// The sbatch options that override a `#PBS` line, by long name.
 using Overrides = std::map<std::string, std::string, std::less<>>;
 
-/// Finds them among sbatch's arguments. Unlike `take_options` it is safe in slurmctld, and passes
-/// over what it does not know: Slurm sends the command line without its quotes.
+/// Finds the overrides among sbatch's arguments. Unlike `take_options` it is safe in slurmctld, and
+/// passes over what it does not know: Slurm sends the command line without its quotes.
 Overrides find_overrides(const Arguments& words);
 
 /// A variable of the submitter's, or null.
 using Environment = std::function<const char*(std::string_view name)>;
 
-/// Adds those that `SBATCH_*` variables give, unless they are there already.
+/// Adds the overrides that `SBATCH_*` variables give, unless they are there already.
 void add_variables(const Environment& environment, Overrides& overrides);
 
 }  // namespace slurmgate::pbs

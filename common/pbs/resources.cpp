@@ -131,7 +131,7 @@ Result<> read_chunks(const Script& script, Resources& resources) {
     return {};
 }
 
-// PBS refuses one too. sbatch would drop a misspelt walltime without a word.
+// Refuses an unknown resource, as PBS does. sbatch would silently drop a misspelt walltime.
 Result<> check_resource_names(const Script& script) {
     static const Names known =
         split(fmt::format("select,nodes,ncpus,mpiprocs,ompthreads,ngpus,mem,place,walltime,{},arch,"

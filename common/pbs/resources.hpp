@@ -13,7 +13,7 @@ namespace slurmgate::pbs {
 
 enum class Placement { free, scatter, pack };
 
-/// What the `-l` lists ask for, but the time.
+/// What the `-l` lists ask for, except the walltime.
 struct Resources {
     std::vector<PbsChunk> chunks;
     Placement placement = Placement::free;

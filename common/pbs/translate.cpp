@@ -69,15 +69,15 @@ Result<> set_time(const std::string& value, Job& job) {
     return set_walltime(parse_count(value) ? value + ":00" : value, job);
 }
 
-struct Counterpart {
+struct DirectiveMapping {
     std::string_view directive;
     std::string_view option;
     Result<> (*set)(const std::string&, Job&);
-    /// Where the option's value is spelled otherwise.
+    /// Set where the sbatch option spells its value differently from the directive.
     Result<> (*set_from_option)(const std::string&, Job&) = nullptr;
 };
 
-constexpr auto counterparts = std::to_array<Counterpart>({
+constexpr auto directive_mappings = std::to_array<DirectiveMapping>({
     {"-A", "account", set_text<&Job::account>},
     {"-J", "array", set_text<&Job::array>},
     {"-M", "mail-user", set_text<&Job::mail_user>},
@@ -103,7 +103,7 @@ class Translation {
                 "#SBATCH lines, or add --ignore-pbs");
         }
         const auto resources = read_resources(script_).and_then([&](const Resources& read) {
-            return set_counterparts().and_then([&] { return lay_out(read, all_, job_); }).map([&] {
+            return apply_mappings().and_then([&] { return lay_out(read, all_, job_); }).map([&] {
                 return read;
             });
         });
@@ -119,14 +119,14 @@ class Translation {
     }
 
   private:
-    // sbatch lets a #PBS line beat an #SBATCH line, whose value is therefore set again.
+    // sbatch lets a #PBS line override an #SBATCH line, so the #SBATCH value has to be restored.
     const std::string* in_sbatch_line(std::string_view option) const {
         const auto found = all_.find(option);
         return found == all_.end() || typed_.contains(option) ? nullptr : &found->second;
     }
 
-    Result<> set_counterparts() {
-        for (const auto& one : counterparts) {
+    Result<> apply_mappings() {
+        for (const auto& one : directive_mappings) {
             const auto* value = script_.find(one.directive);
             if (value == nullptr || typed_.contains(one.option)) continue;
             const auto* own = in_sbatch_line(one.option);
@@ -146,7 +146,7 @@ class Translation {
     void set_mail() {
         const auto* events = script_.find("-m");
         if (events == nullptr) return;
-        // sbatch adds up all mail types, so an option's are taken alone here.
+        // sbatch merges the mail types of all sources. Here --mail-type, if given, replaces `-m`.
         Names types = all_.contains("mail-type") ? Names{all_["mail-type"]} : Names();
         if (types.empty()) {
             for (const auto& [letter, type] : {std::pair{'b', "begin"}, std::pair{'e', "end"},
@@ -179,9 +179,9 @@ class Translation {
     }
 
     const Script& script_;
-    /// On the command line or in a variable: sbatch has let these win.
+    /// Options from the command line or a variable, to which sbatch already gave precedence.
     Overrides typed_;
-    /// Those, and the `#SBATCH` lines.
+    /// `typed_` and the `#SBATCH` lines.
     Overrides all_;
     Job& job_;
 };
@@ -201,7 +201,7 @@ void translate(const SbatchCall& call, Job& job) {
         if (from_qsub) job.pbs.emplace();
         return;
     }
-    // That is all that is left of `qsub -j oe`.
+    // A missing error file is the only trace that `qsub -j oe` leaves.
     if (from_qsub && !names_error_file) script.directives.push_back({"-j", "oe"});
     add_variables(call.environment, typed);
     Overrides in_script = find_overrides(script.sbatch_words);

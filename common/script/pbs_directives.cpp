@@ -10,7 +10,7 @@ namespace slurmgate::pbs {
 namespace {
 
 constexpr std::size_t max_directive_bytes = 65536;
-// sbatch looks for #PBS lines until it has passed so many that are no comments.
+// sbatch looks for #PBS lines until it has passed this many lines that are not comments.
 constexpr std::size_t max_other_lines = 100;
 constexpr std::string_view mark = "#pbs";
 constexpr std::string_view letters_with_value = "aAcCdejJklmMNopqrStuvwW";

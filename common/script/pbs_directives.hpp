@@ -28,7 +28,7 @@ struct Script {
     Arguments sbatch_words;
     /// Why the `#PBS` lines cannot be read, or "".
     std::string error;
-    /// sbatch's own reading of a `-l` list would end it with an error.
+    /// sbatch would exit with an error on one of the `-l` lists.
     bool stops_sbatch = false;
 
     /// The value of the last directive of that name, or null.
