@@ -17,7 +17,8 @@ int guarded(const char* plugin, const char* hook, const Body& body) noexcept {
     try {
         body();
     } catch (const std::exception& error) {
-        // It may quote the user, who must not start a line of slurmd's log.
+        // Only the first line: the message may hold user input, which must not forge a line of
+        // slurmd's log.
         const auto first_line = static_cast<int>(std::strcspn(error.what(), "\r\n\x1b"));
         slurm_error("%s: %s: %.*s", plugin, hook, first_line, error.what());
     } catch (...) {

@@ -21,7 +21,7 @@ namespace slurmgate {
 namespace {
 
 using benchmark::ImageSource;
-using benchmark::StripeOrder;
+using benchmark::StripeParams;
 using benchmark::StripeResult;
 using Clock = std::chrono::steady_clock;
 
@@ -29,8 +29,9 @@ constexpr std::chrono::seconds progress_interval{5};
 
 volatile std::sig_atomic_t interrupted = 0;
 
-// Jobs follow the plugstack line, so it comes before any policy but one that the user names.
-tl::expected<Names, Exit> site_arguments(Invocation& invocation) {
+// Jobs use the plugstack.conf line, so it takes precedence over the installed policy, but not over
+// one given with -f.
+tl::expected<Names, Exit> plugstack_arguments(Invocation& invocation) {
     if (invocation.policy_path == installed_policy_path()) {
         const auto conf = read_slurm_conf(slurm_conf_path()).value_or(SlurmConf());
         const auto lines = lines_loading(Installation::spank_plugin, conf);
@@ -42,15 +43,15 @@ tl::expected<Names, Exit> site_arguments(Invocation& invocation) {
 }
 
 Result<benchmark::Striping> wanted_striping(const Invocation& invocation,
-                                            const benchmark::PluginConfig& site) {
+                                            const benchmark::PluginConfig& config) {
     using Mode = benchmark::Striping::Mode;
-    benchmark::Striping wanted = site.striping;
+    benchmark::Striping wanted = config.striping;
     if (const auto text = invocation.value("--stripe")) {
-        const auto parsed = benchmark::parse_striping(*text, site.striping);
+        const auto parsed = benchmark::parse_striping(*text, config.striping);
         if (!parsed) return failure("--stripe={}: {}", printable(*text), parsed.error());
         if (parsed->mode != Mode::migrate)
             return failure("--stripe takes COUNT[:SIZE], such as 20:1M");
-        const auto allowed = benchmark::check_caps({.striping = *parsed}, site);
+        const auto allowed = benchmark::check_caps({.striping = *parsed}, config);
         if (!allowed) return failure("--stripe={}: {}", printable(*text), allowed.error());
         wanted = *parsed;
     }
@@ -70,15 +71,15 @@ void show_progress(const std::string& line) {
 }
 
 // lfs says nothing until it is done, so progress is the size and the time so far.
-StripeResult stripe_with_progress(const std::string& path, StripeOrder order) {
+StripeResult stripe_with_progress(const std::string& path, StripeParams params) {
     std::error_code unknown;
     const auto bytes = std::filesystem::file_size(path, unknown);
     const auto size =
         unknown ? "" : fmt::format(" ({})", to_text(Size{divide_rounding_up(bytes, 1 << 20)}));
     const auto start = Clock::now();
     auto next_line = start + progress_interval;
-    order.announce = [&](const std::string& line) { show_progress(line + size); };
-    order.is_stopping = [&] {
+    params.announce = [&](const std::string& line) { show_progress(line + size); };
+    params.is_stopping = [&] {
         if (const auto now = Clock::now(); now >= next_line) {
             next_line = now + progress_interval;
             show_progress(
@@ -86,7 +87,7 @@ StripeResult stripe_with_progress(const std::string& path, StripeOrder order) {
         }
         return interrupted != 0;
     };
-    return benchmark::stripe_image(path, order);
+    return benchmark::stripe_image(path, params);
 }
 
 Json result_json(const std::string& path, const StripeResult& result) {
@@ -103,26 +104,26 @@ Json result_json(const std::string& path, const StripeResult& result) {
 }
 
 Result<Exit> prepare(Invocation& invocation) {
-    const auto arguments = site_arguments(invocation);
+    const auto arguments = plugstack_arguments(invocation);
     if (!arguments) return arguments.error();
     Diagnostics diagnostics;
-    Names slips;
-    const auto site = benchmark::read_plugin_config(*arguments, slips);
-    for (const auto& slip : slips) diagnostics.warning({}, slip);
-    const auto wanted = wanted_striping(invocation, site);
+    Names config_problems;
+    const auto config = benchmark::read_plugin_config(*arguments, config_problems);
+    for (const auto& problem : config_problems) diagnostics.warning({}, problem);
+    const auto wanted = wanted_striping(invocation, config);
     if (!wanted) return tl::make_unexpected(wanted.error());
 
     // Stop lfs and give the lock back before ending.
     for (const int signal : {SIGTERM, SIGINT, SIGHUP, SIGPIPE})
         std::signal(signal, [](int) { interrupted = 1; });
     // No node waits here, so a large image gets all the time that it needs.
-    const StripeOrder order{
-        .site = site, .wanted = *wanted, .timeout = benchmark::max_timeout, .is_stopping = [] {
-            return interrupted != 0;
-        }};
+    const StripeParams params{.plugin_config = config,
+                              .wanted = *wanted,
+                              .timeout = benchmark::max_timeout,
+                              .is_stopping = [] { return interrupted != 0; }};
     benchmark::ImageSources sources;
     for (const auto& name : invocation.values("IMAGE")) sources.push_back(source_named(name));
-    const auto found = benchmark::find_images(sources, benchmark::ProcessEnvironment(), order);
+    const auto found = benchmark::find_images(sources, benchmark::ProcessEnvironment(), params);
     for (const auto& problem : found.problems) diagnostics.error({}, printable(problem));
     invocation.report(diagnostics);
 
@@ -131,7 +132,7 @@ Result<Exit> prepare(Invocation& invocation) {
     bool any_narrow = false;
     for (const auto& path : found.paths) {
         if (interrupted != 0) break;
-        const auto result = stripe_with_progress(path, order);
+        const auto result = stripe_with_progress(path, params);
         invocation.print("{}\n", printable(fmt::format("{}: {}", path, result.line)));
         invocation.document["images"].push(result_json(path, result));
         if (result.has_failed()) ++failures;

@@ -52,14 +52,14 @@ void add_container_images(const Environment& environment, ImageSources& sources)
 
 }  // namespace
 
-ImageSources images_to_stripe(const RunOptions& settings, const Environment& environment) {
+ImageSources images_to_stripe(const RunOptions& run_options, const Environment& environment) {
     ImageSources sources;
-    if (settings.striping) {
-        if (settings.striping->mode == Striping::Mode::off) return sources;
+    if (run_options.striping) {
+        if (run_options.striping->mode == Striping::Mode::off) return sources;
         add_uenv_images(environment, sources);
         add_container_images(environment, sources);
     }
-    for (const auto& file : settings.stripe_files) add(sources, ImageSource::Kind::file, file);
+    for (const auto& file : run_options.stripe_files) add(sources, ImageSource::Kind::file, file);
     return sources;
 }
 

@@ -24,8 +24,8 @@ struct ImageSource {
 };
 using ImageSources = std::vector<ImageSource>;
 
-/// What a step's striping is about, each once. Reads no disk.
-ImageSources images_to_stripe(const RunOptions& settings, const Environment& environment);
+/// The images that a step should stripe, each once. Reads no disk.
+ImageSources images_to_stripe(const RunOptions& run_options, const Environment& environment);
 
 /// uenv and pyxis take anything else for a label or a registry's name.
 inline bool is_image_path(const std::string& name) {

@@ -6,60 +6,65 @@
 namespace slurmgate::benchmark {
 namespace {
 
-Result<> parse_main(std::string_view text, const PluginConfig& site, RunOptions& settings) {
+Result<> parse_main(std::string_view text, const PluginConfig& config, RunOptions& run_options) {
     return parse_switch(text).map([&](bool on) {
         if (!on) return;
-        settings.striping = site.striping;
-        settings.core_dumps = site.core_dumps;
-        settings.mpi_init_timeout = {site.mpi_init_timeout, true};
+        run_options.striping = config.striping;
+        run_options.core_dumps = config.core_dumps;
+        run_options.mpi_init_timeout = {config.mpi_init_timeout, true};
     });
 }
 
-Result<> parse_mpi_init_timeout(std::string_view text, const PluginConfig& /*site*/,
-                                RunOptions& settings) {
+Result<> parse_mpi_init_timeout(std::string_view text, const PluginConfig& /*config*/,
+                                RunOptions& run_options) {
     if (lower(trim(text)) == "off") {
-        settings.mpi_init_timeout.reset();
+        run_options.mpi_init_timeout.reset();
         return {};
     }
     const auto length = parse_timeout(text);
     if (!length) return failure("{}, or off", length.error());
-    settings.mpi_init_timeout = {*length, false};
+    run_options.mpi_init_timeout = {*length, false};
     return {};
 }
 
 template <bool RunOptions::*member>
-Result<> parse_toggle(std::string_view text, const PluginConfig& /*site*/, RunOptions& settings) {
-    return parse_switch(text).map([&](bool on) { settings.*member = on; });
+Result<> parse_toggle(std::string_view text, const PluginConfig& /*config*/,
+                      RunOptions& run_options) {
+    return parse_switch(text).map([&](bool on) { run_options.*member = on; });
 }
 
 template <std::optional<std::string> RunOptions::*member>
-Result<> parse_command(std::string_view text, const PluginConfig& /*site*/, RunOptions& settings) {
+Result<> parse_command(std::string_view text, const PluginConfig& /*config*/,
+                       RunOptions& run_options) {
     if (trim(text).empty()) return failure("expected a command");
-    settings.*member = text;
+    run_options.*member = text;
     return {};
 }
 
-Result<> parse_report(std::string_view text, const PluginConfig& /*site*/, RunOptions& settings) {
+Result<> parse_report(std::string_view text, const PluginConfig& /*config*/,
+                      RunOptions& run_options) {
     if (trim(text).empty() || text.ends_with('/')) {
         return failure("expected a file's name, such as reports/%j.json");
     }
-    settings.report = text;
+    run_options.report = text;
     return {};
 }
 
-Result<> parse_stage_out(std::string_view text, const PluginConfig& /*site*/,
-                         RunOptions& settings) {
+Result<> parse_stage_out(std::string_view text, const PluginConfig& /*config*/,
+                         RunOptions& run_options) {
     if (trim(text).empty()) return failure("expected a directory, such as results/%j");
-    settings.stage_out = text;
+    run_options.stage_out = text;
     return {};
 }
 
-Result<> parse_stage_in(std::string_view text, const PluginConfig& /*site*/, RunOptions& settings) {
+Result<> parse_stage_in(std::string_view text, const PluginConfig& /*config*/,
+                        RunOptions& run_options) {
     const auto paths = parse_paths(text);
     if (!paths) return tl::make_unexpected(paths.error());
     Names taken{"out"};
     for (const auto& path : *paths) {
-        // Such a path gets its last name once it is absolute, and is checked again then.
+        // A relative path such as `.` has a name only once it is absolute, and is checked again
+        // then.
         const std::string name = staged_name(path);
         if (name.empty() && !path.starts_with('/')) continue;
         if (name.empty()) return failure("the root directory cannot be staged");
@@ -71,17 +76,17 @@ Result<> parse_stage_in(std::string_view text, const PluginConfig& /*site*/, Run
         }
         taken.push_back(name);
     }
-    settings.stage_in = *paths;
+    run_options.stage_in = *paths;
     return {};
 }
 
-Result<> parse_verbosity(std::string_view text, const PluginConfig& /*site*/,
-                         RunOptions& settings) {
+Result<> parse_verbosity(std::string_view text, const PluginConfig& /*config*/,
+                         RunOptions& run_options) {
     constexpr Count highest = 3;
     const auto on = parse_switch(text);
     const auto level = on ? Result<Count>(*on ? 1 : 0) : parse_count(trim(text));
     if (!level || *level > highest) return failure("expected 1, 2, 3 or off");
-    settings.verbosity = static_cast<int>(*level);
+    run_options.verbosity = static_cast<int>(*level);
     return {};
 }
 
@@ -93,36 +98,37 @@ constexpr std::array table{
            "Start a large run safely: stripe its images, write no core files and wait longer in "
            "MPI_Init. 'off' undoes what a step inherited.",
            parse_main},
-    Option{"benchmark-stripe", Kind::value, "COUNT[:SIZE]|check|off",
-           "Spread the step's uenv images over at least COUNT Lustre targets. 'check' only warns.",
-           [](std::string_view text, const PluginConfig& site, RunOptions& settings) -> Result<> {
-               return parse_striping(text, site.striping).map([&](Striping striping) {
-                   settings.striping = striping;
-               });
+    Option{
+        "benchmark-stripe", Kind::value, "COUNT[:SIZE]|check|off",
+        "Spread the step's uenv images over at least COUNT Lustre targets. 'check' only warns.",
+        [](std::string_view text, const PluginConfig& config, RunOptions& run_options) -> Result<> {
+            return parse_striping(text, config.striping).map([&](Striping striping) {
+                run_options.striping = striping;
+            });
+        }},
+    Option{"benchmark-stripe-file", Kind::paths, "PATH[,PATH]",
+           "Further images to stripe, such as a Python environment.",
+           [](std::string_view text, const PluginConfig& /*config*/,
+              RunOptions& run_options) -> Result<> {
+               return parse_paths(text).map(
+                   [&](Names paths) { run_options.stripe_files = std::move(paths); });
            }},
-    Option{
-        "benchmark-stripe-file", Kind::paths, "PATH[,PATH]",
-        "Further images to stripe, such as a Python environment.",
-        [](std::string_view text, const PluginConfig& /*site*/, RunOptions& settings) -> Result<> {
-            return parse_paths(text).map(
-                [&](Names paths) { settings.stripe_files = std::move(paths); });
-        }},
-    Option{
-        "benchmark-core-dumps", Kind::value, "off|on|RANKS",
-        "Which ranks may write a core file, such as 0,4-7.",
-        [](std::string_view text, const PluginConfig& /*site*/, RunOptions& settings) -> Result<> {
-            return parse_core_dumps(text).map(
-                [&](CoreDumps dumps) { settings.core_dumps = std::move(dumps); });
-        }},
+    Option{"benchmark-core-dumps", Kind::value, "off|on|RANKS",
+           "Which ranks may write a core file, such as 0,4-7.",
+           [](std::string_view text, const PluginConfig& /*config*/,
+              RunOptions& run_options) -> Result<> {
+               return parse_core_dumps(text).map(
+                   [&](CoreDumps dumps) { run_options.core_dumps = std::move(dumps); });
+           }},
     Option{"benchmark-mpi-init-timeout", Kind::value, "SECONDS|off",
            "How long MPI_Init waits for the slowest rank.", parse_mpi_init_timeout},
-    Option{
-        "benchmark-stage-timeout", Kind::value, "SECONDS",
-        "How long each restripe, hook and copy may take.",
-        [](std::string_view text, const PluginConfig& /*site*/, RunOptions& settings) -> Result<> {
-            return parse_timeout(text).map(
-                [&](std::chrono::seconds length) { settings.stage_timeout = length; });
-        }},
+    Option{"benchmark-stage-timeout", Kind::value, "SECONDS",
+           "How long each restripe, hook and copy may take.",
+           [](std::string_view text, const PluginConfig& /*config*/,
+              RunOptions& run_options) -> Result<> {
+               return parse_timeout(text).map(
+                   [&](std::chrono::seconds length) { run_options.stage_timeout = length; });
+           }},
     Option{"benchmark-pre", Kind::value, "CMD",
            "Run CMD once before the job's work. If it fails, the job stops.",
            parse_command<&RunOptions::pre_hook>, Scope::command},
@@ -139,12 +145,12 @@ constexpr std::array table{
            "Write a JSON report of the run, with the NAME=VALUE lines that the job adds to "
            "$BENCHMARK_METRICS. %j is the job id.",
            parse_report, Scope::command},
-    Option{
-        "benchmark-tag", Kind::tags, "K=V[,K=V]", "Label the report.",
-        [](std::string_view text, const PluginConfig& /*site*/, RunOptions& settings) -> Result<> {
-            return parse_tags(text).map([&](Tags tags) { settings.tags = std::move(tags); });
-        },
-        Scope::command},
+    Option{"benchmark-tag", Kind::tags, "K=V[,K=V]", "Label the report.",
+           [](std::string_view text, const PluginConfig& /*config*/,
+              RunOptions& run_options) -> Result<> {
+               return parse_tags(text).map([&](Tags tags) { run_options.tags = std::move(tags); });
+           },
+           Scope::command},
     Option{"benchmark-strict", Kind::toggle, "[off]",
            "Fail the job if staging fails, instead of warning.", parse_toggle<&RunOptions::strict>},
     Option{"benchmark-dry-run", Kind::toggle, "[off]", "Print the plan and submit nothing.",
@@ -171,15 +177,15 @@ std::string Option::spank_name() const {
 
 std::string Option::inherited_variable() const { return "SLURM_SPANK_" + spank_name(); }
 
-Result<> Option::apply(std::string_view text, const PluginConfig& site,
-                       RunOptions& settings) const {
+Result<> Option::apply(std::string_view text, const PluginConfig& config,
+                       RunOptions& run_options) const {
     if (text.size() > max_value_bytes) {
         return failure("the value is over the option size limit of {} bytes", max_value_bytes);
     }
-    RunOptions changed = settings;
-    return parse(text, site, changed).and_then([&] { return check_caps(changed, site); }).map([&] {
-        settings = std::move(changed);
-    });
+    RunOptions changed = run_options;
+    return parse(text, config, changed)
+        .and_then([&] { return check_caps(changed, config); })
+        .map([&] { run_options = std::move(changed); });
 }
 
 }  // namespace slurmgate::benchmark

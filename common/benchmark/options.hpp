@@ -32,7 +32,7 @@ struct RunOptions {
     std::chrono::seconds stage_timeout{};
     bool strict = false;
     bool dry_run = false;
-    /// 1 tells of steps, 2 of decisions too, and 3 of commands.
+    /// 1 logs the staging steps, 2 adds decisions, and 3 adds commands.
     int verbosity = 0;
 
     std::optional<std::string> pre_hook;
@@ -76,7 +76,7 @@ struct Option {
     Kind kind;
     const char* placeholder;
     const char* help;
-    Result<> (*parse)(std::string_view text, const PluginConfig& site, RunOptions& settings);
+    Result<> (*parse)(std::string_view text, const PluginConfig& config, RunOptions& run_options);
     Scope scope = Scope::inherited;
 
     bool may_be_bare() const { return kind == Kind::toggle || kind == Kind::level; }
@@ -86,8 +86,9 @@ struct Option {
     std::string spank_name() const;
     /// The variable in which Slurm hands the option down to a job's steps.
     std::string inherited_variable() const;
-    /// Leaves `settings` alone if the text is bad.
-    Result<> apply(std::string_view text, const PluginConfig& site, RunOptions& settings) const;
+    /// Leaves `run_options` alone if the text is bad.
+    Result<> apply(std::string_view text, const PluginConfig& config,
+                   RunOptions& run_options) const;
 };
 
 /// `--benchmark` comes first, so that the others override the defaults that it brings.

@@ -23,7 +23,7 @@ void restore_mpi_init_timeout(Environment& environment);
 /// The soft limit for `rank`, on a machine with this hard limit and kernel.core_pattern.
 rlim_t core_limit_for(const CoreDumps& dumps, Count rank, rlim_t hard_limit,
                       std::string_view core_pattern);
-/// If a limit was replaced before, that older one stays on record.
+/// If an earlier call recorded a replaced limit, that one is kept as the original.
 void record_core_limit(rlim_t imposed, rlim_t replaced, Environment& environment);
 /// The soft limit that would hold without any option, given the `current` one. Drops the record.
 rlim_t take_original_core_limit(rlim_t current, Environment& environment);

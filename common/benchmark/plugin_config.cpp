@@ -40,70 +40,71 @@ Result<Count> parse_stripe_cap(std::string_view text) {
 template <std::chrono::seconds PluginConfig::*member>
 constexpr ConfigKey timeout_key(std::string_view name) {
     return {name,
-            [](std::string_view text, PluginConfig& site) {
-                return assign(site.*member, parse_timeout(text));
+            [](std::string_view text, PluginConfig& config) {
+                return assign(config.*member, parse_timeout(text));
             },
-            [](const PluginConfig& site) { return std::to_string((site.*member).count()); }};
+            [](const PluginConfig& config) { return std::to_string((config.*member).count()); }};
 }
 
 template <std::string PluginConfig::*member, auto parse>
 constexpr ConfigKey text_key(std::string_view name) {
-    return {
-        name,
-        [](std::string_view text, PluginConfig& site) { return assign(site.*member, parse(text)); },
-        [](const PluginConfig& site) { return site.*member; }};
+    return {name,
+            [](std::string_view text, PluginConfig& config) {
+                return assign(config.*member, parse(text));
+            },
+            [](const PluginConfig& config) { return config.*member; }};
 }
 
-std::string show_striping(const PluginConfig& site) {
-    if (site.striping.mode == Striping::Mode::migrate) return stripe_text(site.striping);
-    return site.striping.mode == Striping::Mode::off ? "off" : "check";
+std::string show_striping(const PluginConfig& config) {
+    if (config.striping.mode == Striping::Mode::migrate) return stripe_text(config.striping);
+    return config.striping.mode == Striping::Mode::off ? "off" : "check";
 }
 
-std::string show_core_dumps(const PluginConfig& site) {
+std::string show_core_dumps(const PluginConfig& config) {
     Strings ranges;
-    for (const auto& ranks : site.core_dumps.kept)
+    for (const auto& ranks : config.core_dumps.kept)
         ranges.push_back(fmt::format("{}-{}", ranks.first, ranks.last));
     return ranges.empty() ? "off" : join(ranges, ",");
 }
 
 constexpr std::array keys{
     ConfigKey{"stripe",
-              [](std::string_view text, PluginConfig& site) {
-                  return assign(site.striping, parse_striping(text, site.striping));
+              [](std::string_view text, PluginConfig& config) {
+                  return assign(config.striping, parse_striping(text, config.striping));
               },
               show_striping},
     ConfigKey{"core_dumps",
-              [](std::string_view text, PluginConfig& site) {
-                  return assign(site.core_dumps, parse_core_dumps(text));
+              [](std::string_view text, PluginConfig& config) {
+                  return assign(config.core_dumps, parse_core_dumps(text));
               },
               show_core_dumps},
     timeout_key<&PluginConfig::mpi_init_timeout>("mpi_init_timeout"),
     timeout_key<&PluginConfig::stage_timeout>("stage_timeout"),
     ConfigKey{"max_stripe_count",
-              [](std::string_view text, PluginConfig& site) {
-                  return assign(site.stripe_count_cap, parse_stripe_cap(text));
+              [](std::string_view text, PluginConfig& config) {
+                  return assign(config.stripe_count_cap, parse_stripe_cap(text));
               },
-              [](const PluginConfig& site) { return std::to_string(site.stripe_count_cap); }},
+              [](const PluginConfig& config) { return std::to_string(config.stripe_count_cap); }},
     timeout_key<&PluginConfig::mpi_init_timeout_cap>("max_mpi_init_timeout"),
     timeout_key<&PluginConfig::stage_timeout_cap>("max_stage_timeout"),
     ConfigKey{"check_above_nodes",
-              [](std::string_view text, PluginConfig& site) {
+              [](std::string_view text, PluginConfig& config) {
                   return parse_count(text).map(
-                      [&](Count nodes) { site.check_above_nodes = nodes; });
+                      [&](Count nodes) { config.check_above_nodes = nodes; });
               },
-              [](const PluginConfig& site) {
-                  return site.check_above_nodes ? std::to_string(*site.check_above_nodes) : "";
+              [](const PluginConfig& config) {
+                  return config.check_above_nodes ? std::to_string(*config.check_above_nodes) : "";
               }},
     text_key<&PluginConfig::pool, parse_pool>("pool"),
     text_key<&PluginConfig::lfs, parse_absolute_path>("lfs"),
     text_key<&PluginConfig::uenv, parse_absolute_path>("uenv"),
     ConfigKey{"assume_lustre",
-              [](std::string_view text, PluginConfig& site) {
+              [](std::string_view text, PluginConfig& config) {
                   return parse_absolute_path(text).map(
-                      [&](const std::string& path) { add_once(site.lustre_directories, path); });
+                      [&](const std::string& path) { add_once(config.lustre_directories, path); });
               },
-              [](const PluginConfig& site) {
-                  Names sorted = site.lustre_directories;
+              [](const PluginConfig& config) {
+                  Names sorted = config.lustre_directories;
                   std::sort(sorted.begin(), sorted.end());
                   return join(sorted, ",");
               },
@@ -111,7 +112,7 @@ constexpr std::array keys{
 };
 
 // Returns the key's name.
-Result<std::string_view> read_argument(std::string_view argument, PluginConfig& site) {
+Result<std::string_view> read_argument(std::string_view argument, PluginConfig& config) {
     const auto equals = std::min(argument.find('='), argument.size());
     const auto name = argument.substr(0, equals);
     const ConfigKey* key = find_named(keys, name);
@@ -120,7 +121,7 @@ Result<std::string_view> read_argument(std::string_view argument, PluginConfig& 
         return tl::make_unexpected(guess.empty() ? "expected one of " + join(names_of(keys))
                                                  : guess);
     }
-    return key->read(argument.substr(std::min(equals + 1, argument.size())), site).map([&] {
+    return key->read(argument.substr(std::min(equals + 1, argument.size())), config).map([&] {
         return key->name;
     });
 }
@@ -135,7 +136,7 @@ Count nodes_with_cpus(const std::string& cpus_per_node) {
     return nodes;
 }
 
-// Of all that tell a job's size, srun sets only this variable before it launches.
+// Of the variables that give a job's size, srun sets only this one before it launches.
 Count job_nodes(const Environment& environment) {
     const std::string variable = "SLURM_JOB_CPUS_PER_NODE";
     Count nodes = 0;
@@ -152,62 +153,62 @@ Count job_nodes(const Environment& environment) {
 std::span<const ConfigKey> config_keys() { return keys; }
 
 PluginConfig read_plugin_config(const Arguments& arguments, std::vector<ConfigFault>& faults) {
-    PluginConfig site;
+    PluginConfig config;
     std::map<std::string_view, std::size_t> given;
     for (std::size_t index = 0; index < arguments.size(); ++index) {
         // A file saved with CRLF leaves its CR on the last argument.
         const auto text = trim(arguments[index]);
         if (text.empty()) continue;
-        if (const auto name = read_argument(text, site)) {
+        if (const auto name = read_argument(text, config)) {
             given[*name] = index;
         } else {
             faults.push_back({index, name.error()});
         }
     }
-    if (site.striping.mode != Striping::Mode::migrate) given.erase("stripe");
+    if (config.striping.mode != Striping::Mode::migrate) given.erase("stripe");
     const auto lower_to = [&](auto& value, auto cap, std::string_view name,
                               std::string_view cap_name) {
         if (value > cap && given.contains(name)) {
             faults.push_back({given[name], fmt::format("this is over {}, which is {}", cap_name,
-                                                       find_named(keys, cap_name)->show(site))});
+                                                       find_named(keys, cap_name)->show(config))});
         }
         value = std::min(value, cap);
     };
-    lower_to(site.striping.count, site.stripe_count_cap, "stripe", "max_stripe_count");
-    lower_to(site.mpi_init_timeout, site.mpi_init_timeout_cap, "mpi_init_timeout",
+    lower_to(config.striping.count, config.stripe_count_cap, "stripe", "max_stripe_count");
+    lower_to(config.mpi_init_timeout, config.mpi_init_timeout_cap, "mpi_init_timeout",
              "max_mpi_init_timeout");
-    lower_to(site.stage_timeout, site.stage_timeout_cap, "stage_timeout", "max_stage_timeout");
-    return site;
+    lower_to(config.stage_timeout, config.stage_timeout_cap, "stage_timeout", "max_stage_timeout");
+    return config;
 }
 
 PluginConfig read_plugin_config(const Arguments& arguments, Messages& problems) {
     std::vector<ConfigFault> faults;
-    PluginConfig site = read_plugin_config(arguments, faults);
+    PluginConfig config = read_plugin_config(arguments, faults);
     for (const auto& [index, reason] : faults) {
         problems.push_back(fmt::format("plugstack.conf: ignoring '{}': {}",
                                        printable(trim(arguments[index])), reason));
     }
-    return site;
+    return config;
 }
 
-PluginConfig config_for_job(PluginConfig site, const Environment& environment) {
-    if (site.striping.mode == Striping::Mode::migrate && site.check_above_nodes &&
-        job_nodes(environment) > *site.check_above_nodes) {
-        site.striping.mode = Striping::Mode::check;
+PluginConfig config_for_job(PluginConfig config, const Environment& environment) {
+    if (config.striping.mode == Striping::Mode::migrate && config.check_above_nodes &&
+        job_nodes(environment) > *config.check_above_nodes) {
+        config.striping.mode = Striping::Mode::check;
     }
-    return site;
+    return config;
 }
 
-Result<> check_caps(const RunOptions& settings, const PluginConfig& site) {
-    if (settings.striping && settings.striping->count > site.stripe_count_cap) {
-        return failure("this site allows {} at most", counted(site.stripe_count_cap, "stripe"));
+Result<> check_caps(const RunOptions& run_options, const PluginConfig& config) {
+    if (run_options.striping && run_options.striping->count > config.stripe_count_cap) {
+        return failure("this site allows {} at most", counted(config.stripe_count_cap, "stripe"));
     }
-    if (settings.mpi_init_timeout &&
-        settings.mpi_init_timeout->length > site.mpi_init_timeout_cap) {
-        return failure("this site allows {} seconds at most", site.mpi_init_timeout_cap.count());
+    if (run_options.mpi_init_timeout &&
+        run_options.mpi_init_timeout->length > config.mpi_init_timeout_cap) {
+        return failure("this site allows {} seconds at most", config.mpi_init_timeout_cap.count());
     }
-    if (settings.stage_timeout > site.stage_timeout_cap) {
-        return failure("this site allows {} seconds at most", site.stage_timeout_cap.count());
+    if (run_options.stage_timeout > config.stage_timeout_cap) {
+        return failure("this site allows {} seconds at most", config.stage_timeout_cap.count());
     }
     return {};
 }

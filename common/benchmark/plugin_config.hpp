@@ -41,30 +41,31 @@ struct PluginConfig {
 /// A NAME=VALUE argument of the plugstack.conf line, and a key of the policy's `benchmark`.
 struct ConfigKey {
     std::string_view name;
-    Result<> (*read)(std::string_view text, PluginConfig& site);
-    /// One spelling for each value, so that two sites can be compared.
-    std::string (*show)(const PluginConfig& site);
+    Result<> (*read)(std::string_view text, PluginConfig& config);
+    /// One spelling for each value, so that two configurations can be compared.
+    std::string (*show)(const PluginConfig& config);
     bool is_repeatable = false;
 };
 std::span<const ConfigKey> config_keys();
 
 struct ConfigFault {
-    /// Into the arguments.
+    /// The argument's position.
     std::size_t index = 0;
     std::string reason;
 };
 
 /// Reads NAME=VALUE arguments. A bad one is left out, and a default is lowered to its cap.
 PluginConfig read_plugin_config(const Arguments& arguments, std::vector<ConfigFault>& faults);
-/// The same for the plugstack.conf line, with a line in `problems` for each fault: an admin's slip
+/// The same for the plugstack.conf line, with a line in `problems` for each fault: an admin's typo
 /// must not stop jobs.
 PluginConfig read_plugin_config(const Arguments& arguments, Messages& problems);
 
-/// With `check` as the default if the job that `environment` describes is over the site's size.
-PluginConfig config_for_job(PluginConfig site, const Environment& environment);
+/// Returns `config` with `check` as its striping mode, if the job that `environment` describes has
+/// more than `check_above_nodes` nodes.
+PluginConfig config_for_job(PluginConfig config, const Environment& environment);
 
-/// Names the limit if `settings` ask for more than the site allows.
-Result<> check_caps(const RunOptions& settings, const PluginConfig& site);
+/// Names the limit if `run_options` ask for more than the site allows.
+Result<> check_caps(const RunOptions& run_options, const PluginConfig& config);
 
 /// `20:1M`, whatever the mode.
 std::string stripe_text(const Striping& striping);

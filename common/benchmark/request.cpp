@@ -7,7 +7,7 @@ namespace {
 // One spelling for each state of a toggle, since the controller and users' scripts read it too.
 std::string canonical(const Option& option, std::string text) {
     if (!option.may_be_bare()) return text;
-    // Slurm renders a bare flag in either way, depending on the hop.
+    // Slurm passes a bare flag on as "" or as "(null)", depending on the path that it takes.
     if (text.empty() || text == "(null)") return "1";
     const auto on = parse_switch(text);
     if (!on) return text;
@@ -95,16 +95,16 @@ const std::string* Request::text_of(const Option& option) const {
     return nullptr;
 }
 
-RunOptions Request::settings(const PluginConfig& site, Messages& problems) const {
-    RunOptions settings{.stage_timeout = site.stage_timeout};
+RunOptions Request::parse(const PluginConfig& config, Messages& problems) const {
+    RunOptions run_options{.stage_timeout = config.stage_timeout};
     for (const auto& option : options()) {
         const auto* text = text_of(option);
         if (text == nullptr) continue;
-        if (const auto applied = option.apply(*text, site, settings); !applied) {
+        if (const auto applied = option.apply(*text, config, run_options); !applied) {
             problems.push_back(describe_bad_value(option.variable(), *text, applied.error()));
         }
     }
-    return settings;
+    return run_options;
 }
 
 void Request::set(const Option& option, std::string text) {

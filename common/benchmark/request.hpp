@@ -18,7 +18,7 @@ namespace slurmgate::benchmark {
 /// --export=NONE.
 class Request {
   public:
-    /// The first two layers.
+    /// Reads the first two layers: inherited options and variables.
     static Request from(const Environment& environment);
 
     /// `text` is null for a bare flag.
@@ -28,13 +28,13 @@ class Request {
     void make_paths_absolute(const std::string& directory, const std::string& home);
     /// Replaces whatever options `environment` held.
     void store(Environment& environment) const;
-    /// Returns the flags of those that had been given.
+    /// Removes the options of this scope, and returns the flags of those that were set.
     Names drop(Option::Scope scope);
 
     bool empty() const { return given_.empty(); }
     const std::string* text_of(const Option& option) const;
     /// A bad value is left out and described in `problems`.
-    RunOptions settings(const PluginConfig& site, Messages& problems) const;
+    RunOptions parse(const PluginConfig& config, Messages& problems) const;
 
   private:
     struct Given {
@@ -47,7 +47,8 @@ class Request {
     std::vector<Given> given_;
 };
 
-/// Keeps hooks, staging and the report from whatever starts with this environment.
+/// Unsets the options of `Scope::command`, so that child processes do not repeat the hooks, the
+/// staging or the report.
 void forget_command_options(Environment& environment);
 
 /// "NAME=VALUE: REASON", safe to print.

@@ -31,7 +31,7 @@ std::string journal_file(const std::string& report, const std::string& run) {
     return fmt::format("{}.{}.journal", report.substr(0, report.rfind('/') + 1), run);
 }
 
-void derive_run(Environment& environment, const RunOptions& settings) {
+void derive_run(Environment& environment, const RunOptions& run_options) {
     const auto seed = environment.get(run_seed_variable);
     if (!seed) return;
     environment.unset(run_seed_variable);
@@ -42,17 +42,18 @@ void derive_run(Environment& environment, const RunOptions& settings) {
     const auto expand = [id = std::to_string(*job)](const std::string& pattern) {
         return expand_pattern(pattern, {{'j', id}, {'A', id}, {'a', "0"}});
     };
-    const std::string report = expand(settings.report.value_or(""));
-    const bool has_report = settings.report && access(metrics_file(report, run).c_str(), W_OK) == 0;
+    const std::string report = expand(run_options.report.value_or(""));
+    const bool has_report =
+        run_options.report && access(metrics_file(report, run).c_str(), W_OK) == 0;
     environment.set(run_metrics_variable, has_report ? metrics_file(report, run) : "/dev/null");
     if (has_report) environment.set(run_journal_variable, journal_file(report, run));
-    if (!settings.uses_node_directory()) return;
+    if (!run_options.uses_node_directory()) return;
     environment.set(run_node_directory_variable,
                     node_directory_pattern(seed->substr(colon + 1), run));
-    environment.set(run_gather_variable, expand(settings.stage_out.value_or(no_stage_out)));
+    environment.set(run_gather_variable, expand(run_options.stage_out.value_or(no_stage_out)));
 }
 
-void show_run(Environment& environment, const std::string& node) {
+void set_user_variables(Environment& environment, const std::string& node) {
     if (const auto metrics = environment.get(run_metrics_variable)) {
         environment.set(metrics_variable, *metrics);
     }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // What a job's supervisor tells the job's steps. Slurm keeps SLURM_* even under --export=NONE, so
-// each task gets the variables that users see from these.
+// these travel as SLURM_BENCHMARK_RUN_*, from which each task sets the BENCHMARK_* that users see.
 #pragma once
 
 #include <cstdint>
@@ -23,8 +23,8 @@ constexpr const char* run_journal_variable = "SLURM_BENCHMARK_RUN_JOURNAL";
 /// clear their nodes themselves. Holds the stage-out directory, or `no_stage_out`.
 constexpr const char* run_gather_variable = "SLURM_BENCHMARK_RUN_GATHER";
 constexpr const char* no_stage_out = "-";
-/// `TOKEN:TMPFS`, set by such an srun before it has a job. Of a heterogeneous step, only one
-/// component gets what is set later, so the others work the variables above out from this.
+/// `TOKEN:TMPFS`, set by such an srun before it has a job. In a heterogeneous step only one
+/// component gets the variables that are set later, so the others derive them from this seed.
 constexpr const char* run_seed_variable = "SLURM_BENCHMARK_RUN_SEED";
 
 std::string random_token();
@@ -35,15 +35,15 @@ std::string metrics_file(const std::string& report, const std::string& run);
 std::string journal_file(const std::string& report, const std::string& run);
 
 /// Sets the run's variables from the seed, unless they have arrived. Drops the seed.
-void derive_run(Environment& environment, const RunOptions& settings);
+void derive_run(Environment& environment, const RunOptions& run_options);
 
-/// Sets the variables that users see. `node` is empty where the process is on none of the job's.
-/// Looks at the node's directory, so call it only as the job's user.
-void show_run(Environment& environment, const std::string& node);
-/// A job that is submitted from inside another has a run of its own.
+/// Sets the variables that users see. `node` is empty if the process is not on one of the job's
+/// nodes. Looks at the node's directory, so call it only as the job's user.
+void set_user_variables(Environment& environment, const std::string& node);
+/// Unsets the run's variables, since a job that is submitted from inside another has its own run.
 void forget_run(Environment& environment);
 
-/// No link, this user's, and closed to all others.
+/// Whether `path` is a directory, not a link, that this user owns and nobody else may access.
 bool is_private_directory(const std::string& path);
 
 }  // namespace slurmgate::benchmark

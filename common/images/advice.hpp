@@ -11,9 +11,10 @@ namespace slurmgate::benchmark {
 /// How long a slow file system may hold up a submission.
 constexpr std::chrono::seconds advice_timeout{10};
 
-/// Lines for someone who submits a job: its narrow images, and the command that widens them while
-/// no node waits. Changes nothing, and leaves every failure for the job to report.
-Messages advise_on_images(const RunOptions& settings, const PluginConfig& site,
+/// Lines for someone who submits a job: the images that have too few stripes, and the command that
+/// restripes them before any node is allocated. Changes nothing, and leaves every failure for the
+/// job to report.
+Messages advise_on_images(const RunOptions& run_options, const PluginConfig& config,
                           const Environment& environment);
 
 }  // namespace slurmgate::benchmark

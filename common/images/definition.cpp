@@ -14,7 +14,7 @@ namespace slurmgate::benchmark {
 namespace {
 
 constexpr std::size_t max_definition_bytes = 65'536;
-// Also ends a circle of bases.
+// Also stops a cycle of `base_environment`.
 constexpr std::size_t max_definition_files = 32;
 // Each dot of a key nests a table, and toml++ walks them by recursion.
 constexpr std::ptrdiff_t max_definition_dots = 4'096;

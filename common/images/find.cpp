@@ -13,13 +13,14 @@
 namespace slurmgate::benchmark {
 namespace {
 
-Result<Names> inspect_label(const std::string& label, const StripeOrder& order) {
+Result<Names> inspect_label(const std::string& label, const StripeParams& params) {
     if (label.starts_with('-')) return failure("not a uenv label");
-    const Arguments command{order.site.uenv, "image", "inspect", label, "--format={sqfs}"};
-    order.trace(StripeOrder::commands, "running " + shell_line(command));
+    const Arguments command{params.plugin_config.uenv, "image", "inspect", label,
+                            "--format={sqfs}"};
+    params.trace(StripeParams::commands, "running " + shell_line(command));
     const auto end =
-        run_process({.arguments = command, .timeout = order.timeout, .keep_waiting = [&] {
-                         return !order.is_stopping();
+        run_process({.arguments = command, .timeout = params.timeout, .keep_waiting = [&] {
+                         return !params.is_stopping();
                      }});
     if (!end) return tl::make_unexpected(end.error());
     if (end->cause != Completion::Cause::exited) return failure("uenv did not answer");
@@ -32,23 +33,23 @@ Result<Names> inspect_label(const std::string& label, const StripeOrder& order) 
 }
 
 Result<Names> defined_files(const std::string& name, const Environment& environment,
-                            const StripeOrder& order) {
+                            const StripeParams& params) {
     return read_definition(name, environment).map([&](Definition definition) {
         if (is_image_path(definition.image)) {
             definition.mounted_images.insert(definition.mounted_images.begin(), definition.image);
         } else if (!definition.image.empty()) {
-            order.trace(StripeOrder::decisions,
-                        fmt::format("{}: {} is in a registry, not a file", name, definition.image));
+            params.trace(StripeParams::decisions, fmt::format("{}: {} is in a registry, not a file",
+                                                              name, definition.image));
         }
         return definition.mounted_images;
     });
 }
 
 Result<Names> files_of(const ImageSource& source, const Environment& environment,
-                       const StripeOrder& order) {
-    if (source.kind == ImageSource::Kind::uenv_label) return inspect_label(source.name, order);
+                       const StripeParams& params) {
+    if (source.kind == ImageSource::Kind::uenv_label) return inspect_label(source.name, params);
     if (source.kind == ImageSource::Kind::definition)
-        return defined_files(source.name, environment, order);
+        return defined_files(source.name, environment, params);
     return Names{source.name};
 }
 
@@ -62,14 +63,15 @@ std::string absolute_path(const std::string& path) {
 }  // namespace
 
 FoundImages find_images(const ImageSources& sources, const Environment& environment,
-                        const StripeOrder& order) {
+                        const StripeParams& params) {
     FoundImages found;
     for (const auto& source : sources) {
-        const auto files = files_of(source, environment, order);
+        const auto files = files_of(source, environment, params);
         if (!files) found.problems.push_back(fmt::format("{}: {}", source.name, files.error()));
         for (const auto& file : files.value_or(Names())) {
             if (file != source.name)
-                order.trace(StripeOrder::decisions, fmt::format("{} names {}", source.name, file));
+                params.trace(StripeParams::decisions,
+                             fmt::format("{} names {}", source.name, file));
             add_once(found.paths, absolute_path(file));
         }
     }

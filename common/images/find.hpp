@@ -13,8 +13,8 @@ struct FoundImages {
     Messages problems;
 };
 
-/// Turns what `images_to_stripe` returns into files. `order` bounds and traces the search.
+/// Turns what `images_to_stripe` returns into files. `params` bounds and traces the search.
 FoundImages find_images(const ImageSources& sources, const Environment& environment,
-                        const StripeOrder& order);
+                        const StripeParams& params);
 
 }  // namespace slurmgate::benchmark

@@ -68,7 +68,8 @@ Result<std::optional<Layout>> Lfs::layout(const std::string& path) const {
 
 Result<> Lfs::migrate(const std::string& path, const Striping& striping,
                       const std::string& pool) const {
-    // The default mode stalls every reader, and several at once can hang a 2.15 storage server.
+    // The default mode stalls every reader, and several such migrations at once can hang a 2.15
+    // storage server.
     Arguments arguments{"migrate",        "--non-block",
                         "--stripe-count", std::to_string(striping.count),
                         "--stripe-size",  stripe_size_text(striping.stripe_bytes)};

@@ -31,7 +31,7 @@ Result<bool> DirectoryLock::try_acquire() {
     }
     if (std::abs(std::time(nullptr) - status.st_mtime) <= lifetime.count()) return false;
     // Removing an expired lock could remove one that another waiter has just made. Instead, all
-    // who saw this time race for one entry inside it, and making that entry renews the lock.
+    // waiters that saw this mtime race to create one entry inside it, which also renews the lock.
     const auto claim = fmt::format("{}/{}.{}", path_, status.st_mtime, status.st_mtim.tv_nsec);
     held_ = mkdir(claim.c_str(), S_IRWXU) == 0;
     return held_;

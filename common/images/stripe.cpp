@@ -27,8 +27,8 @@ constexpr std::chrono::milliseconds lock_retry{250};
 constexpr std::chrono::seconds time_to_reread{10};
 constexpr const char* not_on_lustre = "skipped: not on Lustre";
 
-bool is_on_lustre(const std::string& path, const PluginConfig& site) {
-    for (const auto& directory : site.lustre_directories) {
+bool is_on_lustre(const std::string& path, const PluginConfig& config) {
+    for (const auto& directory : config.lustre_directories) {
         std::error_code error;
         const std::string prefix = fs::canonical(directory, error) / "";
         if (!error && path.starts_with(prefix)) return true;
@@ -37,31 +37,31 @@ bool is_on_lustre(const std::string& path, const PluginConfig& site) {
     return statfs(path.c_str(), &file_system) == 0 && file_system.f_type == lustre_magic;
 }
 
-// One regular file on Lustre. Its lock, and a note of why it was left narrow, lie beside it, where
-// every job that uses it can find them.
+// One regular file on Lustre. Its lock, and a note of why it still has too few stripes, lie beside
+// it, where every job that uses it can find them.
 class Restripe {
   public:
-    Restripe(std::string path, const struct stat& status, const StripeOrder& order)
+    Restripe(std::string path, const struct stat& status, const StripeParams& params)
         : path_(std::move(path)),
           status_(status),
-          order_(order),
+          params_(params),
           lock_(beside("lock")),
-          lfs_{order.site.lfs, Clock::now() + order.timeout,
+          lfs_{params.plugin_config.lfs, Clock::now() + params.timeout,
                [this] {
                    lock_.renew();
-                   return !order_.is_stopping();
+                   return !params_.is_stopping();
                },
                [this](const Arguments& command) {
-                   order_.trace(StripeOrder::commands, "running " + shell_line(command));
+                   params_.trace(StripeParams::commands, "running " + shell_line(command));
                }} {}
 
     StripeResult run() {
-        if (auto settled = examine()) return *settled;
-        if (order_.dry_run) return end(Outcome::planned, "would restripe " + change());
+        if (auto result = examine()) return *result;
+        if (params_.dry_run) return end(Outcome::planned, "would restripe " + change());
         if (const auto locked = await_lock(); !locked) return give_up(locked.error());
-        decide("holding the lock " + beside("lock"));
+        trace_decision("holding the lock " + beside("lock"));
         // Whoever held the lock before has probably done the work.
-        if (auto settled = examine()) return *settled;
+        if (auto result = examine()) return *result;
         return migrate();
     }
 
@@ -81,18 +81,19 @@ class Restripe {
         after_ = *layout;
         if (!before_) before_ = after_;
         const std::string stripes = counted(count(), "stripe");
-        decide(fmt::format("has {} of {}; the minimum is {}", stripes,
-                           stripe_size_text((*layout)->stripe_bytes), order_.wanted.count));
-        if (count() >= order_.wanted.count)
+        trace_decision(fmt::format("has {} of {}; the minimum is {}", stripes,
+                                   stripe_size_text((*layout)->stripe_bytes),
+                                   params_.wanted.count));
+        if (count() >= params_.wanted.count)
             return end(Outcome::skipped, "skipped: already has " + stripes);
         if (is_noted(capped_at(count()))) {
             return end(
                 Outcome::skipped,
                 fmt::format("skipped: has {}, the most that the file system gave it", stripes));
         }
-        if (order_.wanted.mode == Striping::Mode::check) {
+        if (params_.wanted.mode == Striping::Mode::check) {
             return end(Outcome::narrow,
-                       fmt::format("has {}, fewer than {}", stripes, order_.wanted.count));
+                       fmt::format("has {}, fewer than {}", stripes, params_.wanted.count));
         }
         if (status_.st_uid != geteuid()) {
             return end(Outcome::skipped,
@@ -106,19 +107,20 @@ class Restripe {
             const auto acquired = lock_.try_acquire();
             if (!acquired) return tl::make_unexpected(acquired.error());
             if (*acquired) return {};
-            if (order_.is_stopping() || is_late()) {
+            if (params_.is_stopping() || is_late()) {
                 return failure("another process was still striping it after {} s",
-                               order_.timeout.count());
+                               params_.timeout.count());
             }
-            if (!announced) order_.announce(path_ + ": waiting for another process to stripe it");
+            if (!announced) params_.announce(path_ + ": waiting for another process to stripe it");
             poll(nullptr, 0, static_cast<int>(lock_retry.count()));
         }
     }
 
     StripeResult migrate() {
-        order_.announce(fmt::format("{}: restriping {}", path_, change()));
+        params_.announce(fmt::format("{}: restriping {}", path_, change()));
         const auto start = Clock::now();
-        if (const auto done = lfs_.migrate(path_, order_.wanted, order_.site.pool); !done) {
+        if (const auto done = lfs_.migrate(path_, params_.wanted, params_.plugin_config.pool);
+            !done) {
             return give_up(done.error());
         }
         const std::chrono::duration<double> taken = Clock::now() - start;
@@ -130,7 +132,7 @@ class Restripe {
         if (!layout) return give_up(layout.error());
         const auto line =
             fmt::format("now has {}, after {:.1f} s", counted(count(), "stripe"), taken.count());
-        if (count() >= order_.wanted.count) {
+        if (count() >= params_.wanted.count) {
             unlink(beside("note").c_str());
             return end(Outcome::migrated, line);
         }
@@ -139,9 +141,10 @@ class Restripe {
     }
 
     StripeResult give_up(const std::string& reason) const {
-        // The note of a cap is for good, and must not give way to one about a single job.
-        const bool may_note = !order_.run.empty() && !order_.dry_run &&
-                              status_.st_uid == geteuid() && !order_.is_stopping() &&
+        // A note that the stripe count is capped is permanent, so one job's failure must not
+        // replace it.
+        const bool may_note = !params_.run.empty() && !params_.dry_run &&
+                              status_.st_uid == geteuid() && !params_.is_stopping() &&
                               read_note().find(capped) == std::string::npos;
         if (may_note) note(failed_in_this_run());
         return end(is_late() ? Outcome::timed_out : Outcome::failed, reason);
@@ -150,35 +153,37 @@ class Restripe {
     StripeResult end(Outcome outcome, std::string line) const {
         return {outcome, std::move(line), before_, after_};
     }
-    void decide(const std::string& finding) const {
-        order_.trace(StripeOrder::decisions, fmt::format("{}: {}", path_, finding));
+    void trace_decision(const std::string& finding) const {
+        params_.trace(StripeParams::decisions, fmt::format("{}: {}", path_, finding));
     }
     bool is_late() const { return Clock::now() >= lfs_.deadline; }
     Count count() const { return after_.value_or(Layout{}).stripe_count; }
     std::string change() const {
-        return fmt::format("from {} to {} of {}", counted(count(), "stripe"), order_.wanted.count,
-                           stripe_size_text(order_.wanted.stripe_bytes));
+        return fmt::format("from {} to {} of {}", counted(count(), "stripe"), params_.wanted.count,
+                           stripe_size_text(params_.wanted.stripe_bytes));
     }
 
-    // By inode, so that hard links share it and a long name cannot overflow.
+    // The path of the lock or the note. Named by inode, so that hard links share it and a long file
+    // name cannot make it too long.
     std::string beside(std::string_view suffix) const {
         return fs::path(path_).replace_filename(
             fmt::format(".slurmgate-{}.{}", status_.st_ino, suffix));
     }
 
-    // Migration keeps the size and the time, so they tell this file from a later one.
+    // Migration keeps the size and the mtime, so they tell this file from a later one with its
+    // inode.
     std::string note_text(std::string_view fact) const {
         return fmt::format("{} bytes, modified at {}: {}\n", status_.st_size, status_.st_mtime,
                            fact);
     }
     static std::string capped_at(Count count) { return fmt::format("{} {}", capped, count); }
-    std::string failed_in_this_run() const { return "failed in job " + order_.run; }
+    std::string failed_in_this_run() const { return "failed in job " + params_.run; }
     std::string read_note() const { return read_file(beside("note"), 4096).value_or(""); }
     bool is_noted(std::string_view fact) const { return read_note() == note_text(fact); }
     void note(std::string_view fact) const {
         if (const auto written = replace_file(beside("note"), note_text(fact), 0644);
             !written && fact.starts_with(capped)) {
-            order_.announce("warning: " + written.error());
+            params_.announce("warning: " + written.error());
         }
     }
 
@@ -186,7 +191,7 @@ class Restripe {
 
     std::string path_;
     struct stat status_;
-    const StripeOrder& order_;
+    const StripeParams& params_;
     DirectoryLock lock_;
     Lfs lfs_;
     std::optional<Layout> before_;
@@ -195,16 +200,16 @@ class Restripe {
 
 }  // namespace
 
-StripeResult stripe_image(const std::string& path, const StripeOrder& order) {
+StripeResult stripe_image(const std::string& path, const StripeParams& params) {
     std::error_code error;
     std::string real_path = fs::canonical(path, error);
     if (error) return {.line = error.message()};
     struct stat status {};
     if (stat(real_path.c_str(), &status) != 0) return {.line = error_text(errno)};
     if (!S_ISREG(status.st_mode)) return {.line = "not a regular file"};
-    if (!is_on_lustre(real_path, order.site))
+    if (!is_on_lustre(real_path, params.plugin_config))
         return {.outcome = Outcome::skipped, .line = not_on_lustre};
-    return Restripe(std::move(real_path), status, order).run();
+    return Restripe(std::move(real_path), status, params).run();
 }
 
 }  // namespace slurmgate::benchmark

@@ -11,12 +11,12 @@
 
 namespace slurmgate::benchmark {
 
-struct StripeOrder {
+struct StripeParams {
     /// Levels of --benchmark-verbose.
     static constexpr int decisions = 2;
     static constexpr int commands = 3;
 
-    PluginConfig site;
+    PluginConfig plugin_config;
     Striping wanted;
     /// For each image, the wait for its lock included.
     std::chrono::seconds timeout{};
@@ -27,16 +27,16 @@ struct StripeOrder {
     bool dry_run = false;
     /// Asked several times a second.
     std::function<bool()> is_stopping = [] { return false; };
-    /// Told before anything that may take long.
+    /// Called with a message before anything that may take long.
     std::function<void(const std::string&)> announce = [](const std::string&) {};
-    /// Told of each decision and command, with its level.
+    /// Called for each decision and command, with its level.
     std::function<void(int, const std::string&)> trace = [](int, const std::string&) {};
 };
 
 struct StripeResult {
     enum class Outcome {
         migrated,
-        /// Wide already, as wide as it can get, not on Lustre, or someone else's.
+        /// It has enough stripes or as many as it can get, is not on Lustre, or is someone else's.
         skipped,
         /// A dry run would have migrated it.
         planned,
@@ -57,7 +57,7 @@ struct StripeResult {
     bool is_warning() const { return has_failed() || outcome == Outcome::narrow; }
 };
 
-/// Widens one image if it is narrow.
-StripeResult stripe_image(const std::string& path, const StripeOrder& order);
+/// Restripes one image if it has too few stripes.
+StripeResult stripe_image(const std::string& path, const StripeParams& params);
 
 }  // namespace slurmgate::benchmark

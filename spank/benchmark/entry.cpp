@@ -16,7 +16,8 @@ bool is_submitting() {
     return spank_context() == S_CTX_LOCAL || spank_context() == S_CTX_ALLOCATOR;
 }
 
-// Nodes read the options from the job's environment instead, where submission has put them.
+// On a node the flag is ignored: the options are read from the job's environment, where submission
+// put them.
 int on_option(int index, const char* text, int remote) {
     bool accepted = remote != 0;
     if (!accepted) {

@@ -16,13 +16,13 @@ namespace slurmgate::benchmark {
 struct Hook {
     spank_t handle;
     /// From the plugin's line in plugstack.conf.
-    Arguments site_arguments;
+    Arguments plugstack_arguments;
 };
 
 // In sbatch, salloc and srun, as the user.
 
 void begin_submission(const Hook& hook);
-/// Says why if the value is bad.
+/// Prints the reason and returns false if the value is bad.
 bool accept_flag(const Option& option, const char* text);
 /// Ends the command if a variable is bad.
 void finish_submission(const Hook& hook);

@@ -48,7 +48,8 @@ class JobEnvironment final : public Environment {
     spank_t handle_;
 };
 
-/// Keeps from root every text of the user's but those of the two options that give a timeout.
+/// Shows only the two options that set the MPI_Init timeout, so that root parses no other user
+/// input.
 class TimeoutVariables final : public Environment {
   public:
     explicit TimeoutVariables(const Environment& job) : job_(job) {}
@@ -66,10 +67,10 @@ class TimeoutVariables final : public Environment {
     const Environment& job_;
 };
 
-RunOptions settings_of(const Hook& hook, const Environment& environment, Messages& problems) {
+RunOptions run_options_of(const Hook& hook, const Environment& environment, Messages& problems) {
     Messages reported_at_submission;
     return Request::from(environment)
-        .settings(read_plugin_config(hook.site_arguments, reported_at_submission), problems);
+        .parse(read_plugin_config(hook.plugstack_arguments, reported_at_submission), problems);
 }
 
 bool is_batch_script(spank_t handle) {
@@ -78,32 +79,32 @@ bool is_batch_script(spank_t handle) {
            step == SLURM_BATCH_SCRIPT;
 }
 
-void prepare_batch_script(const Hook& hook, const RunOptions& settings,
+void prepare_batch_script(const Hook& hook, const RunOptions& run_options,
                           JobEnvironment& environment) {
-    // Submission has done this, unless the job came another way.
+    // Submission has already done this, unless the job was submitted without the plugin.
     forget_run(environment);
-    if (settings.needs_supervisor()) {
+    if (run_options.needs_supervisor()) {
         std::uint32_t job = 0;
         spank_get_item(hook.handle, S_JOB_ID, &job);
-        Arguments arguments = hook.site_arguments;
+        Arguments arguments = hook.plugstack_arguments;
         arguments.insert(arguments.begin(), std::to_string(job));
         continue_under_supervisor("sbatch", arguments, environment.entries(), environment);
         return;
     }
-    const StageEnd end = stripe_images(hook, settings, environment, environment.entries());
-    // The job was cancelled, but the signal passes over a process still named slurmstepd.
+    const StageEnd end = stripe_images(hook, run_options, environment, environment.entries());
+    // The job was cancelled, but Slurm does not signal a process that is still named slurmstepd.
     if (end == StageEnd::terminated) _exit(exit_code_for_signal(SIGTERM));
     if (end == StageEnd::failed) _exit(EXIT_FAILURE);
 }
 
-void attend_node_directory(const Hook& hook, const RunOptions& settings,
-                           JobEnvironment& environment) {
+void clear_node_directory_after_task(const Hook& hook, const RunOptions& run_options,
+                                     JobEnvironment& environment) {
     const auto destination = environment.get(run_gather_variable);
     if (!destination) return;
     std::uint32_t tasks = 1;
     spank_get_item(hook.handle, S_JOB_LOCAL_TASK_COUNT, &tasks);
     const Arguments arguments{environment.get(run_node_directory_variable).value_or(""),
-                              *destination, std::to_string(settings.stage_timeout.count()),
+                              *destination, std::to_string(run_options.stage_timeout.count()),
                               std::to_string(tasks)};
     continue_under_supervisor("task", arguments, environment.entries(), environment);
     environment.unset(run_gather_variable);
@@ -116,14 +117,14 @@ void prepare_step_as_root(const Hook& hook) {
     JobEnvironment environment(hook.handle);
     Messages reported_by_the_task;
     const auto timeout =
-        settings_of(hook, TimeoutVariables(environment), reported_by_the_task).mpi_init_timeout;
+        run_options_of(hook, TimeoutVariables(environment), reported_by_the_task).mpi_init_timeout;
     if (timeout) set_mpi_init_timeout(*timeout, {}, environment);
 }
 
 void prepare_task(const Hook& hook) {
     JobEnvironment environment(hook.handle);
     Messages problems;
-    const RunOptions settings = settings_of(hook, environment, problems);
+    const RunOptions run_options = run_options_of(hook, environment, problems);
     // Unlike S_TASK_GLOBAL_ID, this counts across the components of a heterogeneous step.
     const Count rank = parse_count(environment.get("SLURM_PROCID").value_or("")).value_or(0);
     if (rank == 0) {
@@ -132,21 +133,21 @@ void prepare_task(const Hook& hook) {
             slurm_error("benchmark: ignoring %s", printable(problem).c_str());
     }
 
-    if (settings.core_dumps) {
+    if (run_options.core_dumps) {
         // Slurm sets the limit again after this hook. "U" makes it use this value, whatever
         // PropagateResourceLimits says.
-        const rlim_t limit = impose_core_limit(*settings.core_dumps, rank, environment);
+        const rlim_t limit = impose_core_limit(*run_options.core_dumps, rank, environment);
         environment.set("SLURM_RLIMIT_CORE", fmt::format("U{}", limit));
     }
 
     if (is_batch_script(hook.handle)) {
-        prepare_batch_script(hook, settings, environment);
+        prepare_batch_script(hook, run_options, environment);
     } else {
-        derive_run(environment, settings);
-        attend_node_directory(hook, settings, environment);
+        derive_run(environment, run_options);
+        clear_node_directory_after_task(hook, run_options, environment);
     }
     forget_command_options(environment);
-    show_run(environment, environment.get("SLURMD_NODENAME").value_or(""));
+    set_user_variables(environment, environment.get("SLURMD_NODENAME").value_or(""));
 }
 
 }  // namespace slurmgate::benchmark

@@ -14,10 +14,12 @@
 namespace slurmgate::benchmark {
 namespace {
 
-// The program keeps to the timeout itself. This covers it being stuck on a dead file system.
+// slurmgate-stage enforces the timeout itself. This extra time ends it if it hangs on a dead file
+// system.
 constexpr std::chrono::seconds slack_per_image{20};
 
-// A requeued job keeps its number, but deserves a new try.
+// Includes the restart count, so that a requeued job, which keeps its id, retries a failed
+// restripe.
 std::string run_name(spank_t handle, const Environment& environment) {
     std::uint32_t job = 0;
     spank_get_item(handle, S_JOB_ID, &job);
@@ -28,7 +30,8 @@ std::string run_name(spank_t handle, const Environment& environment) {
 Result<Completion> run_stage(const Hook& hook, Arguments arguments,
                              std::chrono::milliseconds timeout, char* const* entries = nullptr) {
     arguments.insert(arguments.begin(), stage_program());
-    arguments.insert(arguments.end(), hook.site_arguments.begin(), hook.site_arguments.end());
+    arguments.insert(arguments.end(), hook.plugstack_arguments.begin(),
+                     hook.plugstack_arguments.end());
     return run_process({.arguments = std::move(arguments),
                         .timeout = timeout,
                         .environment = entries,
@@ -50,26 +53,26 @@ std::string stage_program() {
     return fmt::format("{}/{}", path.substr(0, path.rfind('/')), SLURMGATE_STAGE_FROM_PLUGIN);
 }
 
-bool print_plan(const Hook& hook, const RunOptions& settings) {
-    const auto end = run_stage(hook, {"plan"}, settings.stage_timeout + slack_per_image);
+bool print_plan(const Hook& hook, const RunOptions& run_options) {
+    const auto end = run_stage(hook, {"plan"}, run_options.stage_timeout + slack_per_image);
     if (!end) slurm_error("benchmark: %s", printable(end.error()).c_str());
     return end && end->succeeded();
 }
 
-void warn_of_narrow_images(const Hook& hook, const RunOptions& settings,
+void warn_of_narrow_images(const Hook& hook, const RunOptions& run_options,
                            const Environment& environment) {
-    if (images_to_stripe(settings, environment).empty()) return;
+    if (images_to_stripe(run_options, environment).empty()) return;
     if (const auto end = run_stage(hook, {"advise"}, slack_per_image); !end)
         slurm_error("benchmark: %s", printable(end.error()).c_str());
 }
 
-StageEnd stripe_images(const Hook& hook, const RunOptions& settings, const Environment& environment,
-                       char* const* entries) {
-    const auto images = static_cast<int>(images_to_stripe(settings, environment).size());
+StageEnd stripe_images(const Hook& hook, const RunOptions& run_options,
+                       const Environment& environment, char* const* entries) {
+    const auto images = static_cast<int>(images_to_stripe(run_options, environment).size());
     if (images == 0) return StageEnd::carry_on;
 
     const auto end = run_stage(hook, {"stripe", run_name(hook.handle, environment)},
-                               images * (settings.stage_timeout + slack_per_image), entries);
+                               images * (run_options.stage_timeout + slack_per_image), entries);
     if (!end) {
         slurm_error("benchmark: images not striped: %s", printable(end.error()).c_str());
     } else if (end->cause == Completion::Cause::signalled) {
@@ -79,7 +82,7 @@ StageEnd stripe_images(const Hook& hook, const RunOptions& settings, const Envir
     } else if (end->cause == Completion::Cause::timed_out) {
         slurm_error("benchmark: gave up on striping: the file system does not answer");
     }
-    return settings.strict && !(end && end->succeeded()) ? StageEnd::failed : StageEnd::carry_on;
+    return run_options.strict && !(end && end->succeeded()) ? StageEnd::failed : StageEnd::carry_on;
 }
 
 }  // namespace slurmgate::benchmark

@@ -15,15 +15,15 @@ enum class StageEnd { carry_on, failed, terminated };
 std::string stage_program();
 
 /// Prints what the options in this process's environment would do. False if that failed.
-bool print_plan(const Hook& hook, const RunOptions& settings);
+bool print_plan(const Hook& hook, const RunOptions& run_options);
 
-/// Names the narrow images of a job that is about to be submitted. Never stops the submission.
-void warn_of_narrow_images(const Hook& hook, const RunOptions& settings,
+/// Warns of images with too few stripes before a job is submitted. Never stops the submission.
+void warn_of_narrow_images(const Hook& hook, const RunOptions& run_options,
                            const Environment& environment);
 
 /// Runs `slurmgate-stage stripe` if there is an image, and warns if that fails. Call it only as
 /// the job's user. `entries` is `environment` in the form that a program gets it.
-StageEnd stripe_images(const Hook& hook, const RunOptions& settings, const Environment& environment,
-                       char* const* entries);
+StageEnd stripe_images(const Hook& hook, const RunOptions& run_options,
+                       const Environment& environment, char* const* entries);
 
 }  // namespace slurmgate::benchmark

@@ -24,7 +24,7 @@ namespace {
 struct Submission {
     Request from_environment;
     Request flags;
-    Arguments site_arguments;
+    Arguments plugstack_arguments;
     bool inside_job = false;
 };
 
@@ -59,7 +59,8 @@ std::chrono::seconds site_pmix_timeout() {
         timeout != nullptr ? parse_count(bridge::view_of(timeout->value)).value_or(0) : 0);
 }
 
-// The job_submit plugin sees no environment for srun and salloc, but it does see these.
+// The job_submit plugin sees no environment for srun and salloc, but it does see job control
+// variables.
 void tell_controller(spank_t handle, const Request& request) {
     for (const auto& option : options()) {
         if (const auto* text = request.text_of(option)) {
@@ -69,14 +70,15 @@ void tell_controller(spank_t handle, const Request& request) {
 }
 
 // salloc runs its command on this machine, where no node's hook can act for it.
-void apply_to_this_process(const RunOptions& settings, Environment& environment) {
-    if (const auto timeout = settings.mpi_init_timeout) {
-        // Only srun starts PMIx, and it works the value out afresh.
+void apply_to_this_process(const RunOptions& run_options, Environment& environment) {
+    if (const auto timeout = run_options.mpi_init_timeout) {
+        // Only srun starts PMIx, and it recomputes the value, so the others need not ask for
+        // PMIxTimeout.
         const bool site_matters = timeout->is_default && spank_context() == S_CTX_LOCAL;
         set_mpi_init_timeout(*timeout, site_matters ? site_pmix_timeout() : std::chrono::seconds(),
                              environment);
     }
-    if (settings.core_dumps) impose_core_limit(*settings.core_dumps, 0, environment);
+    if (run_options.core_dumps) impose_core_limit(*run_options.core_dumps, 0, environment);
 }
 
 // SPANK does not show Slurm's own options. The last `command_words` words are the user's command.
@@ -100,10 +102,11 @@ bool has_slurm_flag(std::string_view flag, std::string_view shortest, std::size_
 // With --uid, as from a portal, the options are a user's and this process is root's.
 bool is_root_acting_for_a_user() { return geteuid() == 0 && has_slurm_flag("--uid", "--ui", 0); }
 
-void seed_run(const RunOptions& settings, Environment& environment) {
+void seed_run(const RunOptions& run_options, Environment& environment) {
     std::string temporary_directory = "/tmp";
     slurm_conf_t* configuration = nullptr;
-    if (settings.uses_node_directory() && slurm_load_ctl_conf(0, &configuration) == SLURM_SUCCESS) {
+    if (run_options.uses_node_directory() &&
+        slurm_load_ctl_conf(0, &configuration) == SLURM_SUCCESS) {
         if (configuration->tmp_fs != nullptr) temporary_directory = configuration->tmp_fs;
         slurm_free_ctl_conf(configuration);
     }
@@ -121,7 +124,7 @@ bool srun_made_the_allocation(spank_t handle) {
 }  // namespace
 
 void begin_submission(const Hook& hook) {
-    submission().site_arguments = hook.site_arguments;
+    submission().plugstack_arguments = hook.plugstack_arguments;
     ProcessEnvironment environment;
     submission().from_environment = Request::from(environment);
     submission().inside_job = environment.get("SLURM_JOB_ID") || environment.get("SLURM_JOBID");
@@ -139,8 +142,9 @@ bool accept_flag(const Option& option, const char* text) {
     const std::string& value = *alone.text_of(option);
     RunOptions unused;
     Messages reported_later;
-    const PluginConfig site = read_plugin_config(submission().site_arguments, reported_later);
-    if (const auto applied = option.apply(value, site, unused); !applied) {
+    const PluginConfig config =
+        read_plugin_config(submission().plugstack_arguments, reported_later);
+    if (const auto applied = option.apply(value, config, unused); !applied) {
         report({describe_bad_value(fmt::format("--{}", option.name), value, applied.error())});
         return false;
     }
@@ -157,40 +161,40 @@ void finish_submission(const Hook& hook) {
     if (request.empty()) return;
 
     request.make_paths_absolute(working_directory(), environment.get("HOME").value_or(""));
-    Messages site_problems;
+    Messages config_problems;
     Messages problems;
-    const RunOptions settings =
-        request.settings(read_plugin_config(hook.site_arguments, site_problems), problems);
+    const RunOptions run_options =
+        request.parse(read_plugin_config(hook.plugstack_arguments, config_problems), problems);
     const bool is_proxy = is_root_acting_for_a_user();
     // sbatch leaves all work to the nodes, which do it as the job's owner.
     if (is_proxy &&
-        (settings.dry_run || std::string_view(program_invocation_short_name) != "sbatch")) {
+        (run_options.dry_run || std::string_view(program_invocation_short_name) != "sbatch")) {
         problems.emplace_back(
             "with --uid these options would act as root; run the command as that user");
     }
-    report(site_problems);
+    report(config_problems);
     report(problems);
     // Slurm ignores an `optional` plugin's failure. Nothing has been submitted yet.
     if (!problems.empty()) std::exit(EXIT_FAILURE);
 
     request.store(environment);
-    if (settings.dry_run) std::exit(print_plan(hook, settings) ? EXIT_SUCCESS : EXIT_FAILURE);
+    if (run_options.dry_run) std::exit(print_plan(hook, run_options) ? EXIT_SUCCESS : EXIT_FAILURE);
     if (spank_context() == S_CTX_ALLOCATOR && !is_proxy)
-        warn_of_narrow_images(hook, settings, environment);
+        warn_of_narrow_images(hook, run_options, environment);
     tell_controller(hook.handle, request);
-    apply_to_this_process(settings, environment);
-    if (spank_context() == S_CTX_LOCAL && settings.needs_supervisor() && !submission().inside_job &&
-        !has_slurm_flag("--jobid", "--jobi", 0)) {
-        seed_run(settings, environment);
+    apply_to_this_process(run_options, environment);
+    if (spank_context() == S_CTX_LOCAL && run_options.needs_supervisor() &&
+        !submission().inside_job && !has_slurm_flag("--jobid", "--jobi", 0)) {
+        seed_run(run_options, environment);
     }
     // sbatch has this context too, but runs no command.
-    if (spank_context() == S_CTX_ALLOCATOR && settings.needs_supervisor()) {
+    if (spank_context() == S_CTX_ALLOCATOR && run_options.needs_supervisor()) {
         if (std::string_view(program_invocation_short_name) == "salloc" &&
             has_slurm_flag("--no-shell", "--no-sh", 0)) {
             report({"hooks, staging and the report need a command, which --no-shell leaves out"});
             std::exit(EXIT_FAILURE);
         }
-        supervise_command_of_salloc(hook.site_arguments);
+        supervise_command_of_salloc(hook.plugstack_arguments);
     }
 }
 
@@ -207,16 +211,16 @@ void prepare_launch(const Hook& hook) {
         forget_command_options(environment);
     }
     Messages already_reported;
-    const PluginConfig site = read_plugin_config(hook.site_arguments, already_reported);
-    const RunOptions settings = request.settings(site, already_reported);
+    const PluginConfig config = read_plugin_config(hook.plugstack_arguments, already_reported);
+    const RunOptions run_options = request.parse(config, already_reported);
     // S_JOB_ID may be that of any component of a heterogeneous job.
     const auto job = static_cast<std::uint32_t>(
         parse_count(environment.get("SLURM_JOB_ID").value_or("")).value_or(0));
     // srun deals with an interrupt during striping itself.
     const bool may_start =
-        settings.needs_supervisor()
-            ? supervise_this_srun(job, hook.site_arguments)
-            : stripe_images(hook, settings, environment, environ) != StageEnd::failed;
+        run_options.needs_supervisor()
+            ? supervise_this_srun(job, hook.plugstack_arguments)
+            : stripe_images(hook, run_options, environment, environ) != StageEnd::failed;
     if (may_start) return;
     // Slurm ignores an `optional` plugin's failure, and would record a vanished srun as cancelled.
     if (owns_job) slurm_complete_job(job, W_EXITCODE(EXIT_FAILURE, 0));

@@ -75,7 +75,7 @@ bool await_permission(const Descriptor& socket, Environment& environment) {
 }
 
 struct SallocState {
-    Arguments site_arguments;
+    Arguments plugstack_arguments;
     std::optional<std::string> enclosing_job;
     pid_t process = 0;
 };
@@ -91,9 +91,10 @@ void after_fork_of_salloc() noexcept {
     const auto job = environment.get("SLURM_JOB_ID");
     // Only the fork for the command comes after the new job's variables are set.
     if (getppid() != salloc_state().process || !job || job == salloc_state().enclosing_job) return;
-    Arguments arguments = salloc_state().site_arguments;
+    Arguments arguments = salloc_state().plugstack_arguments;
     arguments.insert(arguments.begin(), *job);
-    // salloc signals this group, and cannot make it once the supervisor has been executed.
+    // salloc signals this process group, but its own setpgid fails once this process has called
+    // exec.
     setpgid(0, 0);
     continue_under_supervisor("salloc", arguments, environ, environment);
 }
@@ -125,7 +126,7 @@ void continue_under_supervisor(const char* role, const Arguments& arguments, cha
     // Unlike fork, this may be called from a fork handler.
     const pid_t child = channel.ours ? _Fork() : -1;
     if (child < 0) give_up();
-    // Without the exec it would still be named slurmstepd, which proctrack/linuxproc never kills.
+    // The parent must exec, since proctrack/linuxproc never kills a process named slurmstepd.
     if (child > 0) {
         execute(stage_command(role, child, channel.supervisors, arguments), channel.supervisors,
                 entries);
@@ -134,16 +135,16 @@ void continue_under_supervisor(const char* role, const Arguments& arguments, cha
     if (!await_permission(channel.ours, environment)) _exit(EXIT_FAILURE);
 }
 
-void supervise_command_of_salloc(const Arguments& site_arguments) {
+void supervise_command_of_salloc(const Arguments& plugstack_arguments) {
     // Each component of a heterogeneous job comes here.
     if (salloc_state().process != 0) return;
-    salloc_state() = {site_arguments, ProcessEnvironment().get("SLURM_JOB_ID"), getpid()};
+    salloc_state() = {plugstack_arguments, ProcessEnvironment().get("SLURM_JOB_ID"), getpid()};
     pthread_atfork(nullptr, nullptr, after_fork_of_salloc);
 }
 
-bool supervise_this_srun(std::uint32_t job, const Arguments& site_arguments) {
+bool supervise_this_srun(std::uint32_t job, const Arguments& plugstack_arguments) {
     Channel channel = open_channel();
-    Arguments arguments = site_arguments;
+    Arguments arguments = plugstack_arguments;
     arguments.insert(arguments.begin(), std::to_string(job));
     const Arguments command = stage_command("srun", getpid(), channel.supervisors, arguments);
     const pid_t child = channel.ours ? fork() : -1;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Puts slurmgate-stage around a job's work, as the user, so that it can act before and after.
-// It answers on a socket: NAME=VALUE entries for the work's environment, each ended by a NUL, and
-// then an empty entry to let the work start.
+// Runs slurmgate-stage as the supervisor of a job's work, as the user, so that it can act before
+// and after the work. It answers on a socket: NAME=VALUE entries for the work's environment, each
+// ended by a NUL, and then an empty entry to let the work start.
 #pragma once
 
 #include <cstdint>
@@ -11,16 +11,18 @@
 
 namespace slurmgate::benchmark {
 
-/// Turns this process into `slurmgate-stage ROLE CHILD SOCKET ARGUMENTS`, with `entries` as its
-/// environment. Returns only in a child, once that may start, with `environment` added to.
+/// Forks, and replaces the parent with `slurmgate-stage ROLE CHILD SOCKET ARGUMENTS`, whose
+/// environment is `entries`. Returns only in the child, once the supervisor lets it start and its
+/// variables are in `environment`.
 void continue_under_supervisor(const char* role, const Arguments& arguments, char* const* entries,
                                Environment& environment);
 
-/// salloc calls no plugin between getting its nodes and running its command, but it forks.
-void supervise_command_of_salloc(const Arguments& site_arguments);
+/// Uses a fork handler, since salloc calls no plugin between getting its nodes and running its
+/// command.
+void supervise_command_of_salloc(const Arguments& plugstack_arguments);
 
-/// Starts a supervisor beside this srun, which tells it the exit code and waits for it on leaving.
-/// False if the step must not start.
-bool supervise_this_srun(std::uint32_t job, const Arguments& site_arguments);
+/// Starts a supervisor as a child of this srun. At exit, srun sends it the exit code and waits for
+/// it. False if the step must not start.
+bool supervise_this_srun(std::uint32_t job, const Arguments& plugstack_arguments);
 
 }  // namespace slurmgate::benchmark

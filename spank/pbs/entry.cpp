@@ -37,7 +37,8 @@ bool& hid_lines() {
     return hidden;
 }
 
-// sbatch's options are not parsed yet, so its script is the first argument that is one.
+// sbatch's options are not parsed yet, so take the first argument that names a file starting with
+// `#!`.
 std::string script_of_this_command(Names& options) {
     std::ifstream arguments("/proc/self/cmdline");
     std::string word;
@@ -61,8 +62,8 @@ bool conflicts_with_chunks(const Names& options) {
     });
 }
 
-// sbatch dies of `ncpus=4+2:...` or `mem=8gb:ngpus=1` before the controller sees the script. The
-// controller needs nothing of sbatch's translation, so such lines are kept from it.
+// sbatch fails on `ncpus=4+2:...` or `mem=8gb:ngpus=1` before the controller sees the script. The
+// controller translates the #PBS lines itself, so sbatch is told to ignore them in such a script.
 // NOLINTBEGIN(concurrency-mt-unsafe): sbatch has one thread here.
 void hide_lines_that_stop_sbatch() {
     if (std::getenv(ignore_variable) != nullptr) return;
@@ -79,7 +80,7 @@ void hide_lines_that_stop_sbatch() {
     hid_lines() = setenv(ignore_variable, "1", 1) == 0;
 }
 
-// The controller would take the variable for the user's wish.
+// Otherwise the controller would think that the user set SBATCH_IGNORE_PBS.
 void stop_hiding() {
     if (hid_lines()) unsetenv(ignore_variable);
 }
@@ -112,7 +113,7 @@ Result<std::string> node_lines(const std::string& nodelist, std::string_view tas
 }
 
 // A file in memory that the script holds open: it ends with the job, and nobody has to remove it.
-Result<std::string> lasting_file(std::string_view text) {
+Result<std::string> in_memory_file(std::string_view text) {
     // Above the numbers that scripts choose for themselves.
     constexpr int first_descriptor = 700;
     const Descriptor file(memfd_create("pbs_nodefile", MFD_CLOEXEC));
@@ -146,7 +147,7 @@ void prepare_script(spank_t handle) {
     }
     const auto path = node_lines(job_variable(handle, "SLURM_JOB_NODELIST"),
                                  job_variable(handle, "SLURM_TASKS_PER_NODE"))
-                          .and_then(lasting_file);
+                          .and_then(in_memory_file);
     if (path) {
         spank_setenv(handle, "PBS_NODEFILE", path->c_str(), 1);
     } else {

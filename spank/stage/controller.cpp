@@ -25,7 +25,7 @@ using bridge::view_of;
 Json text_or_null(const char* text) { return view_of(text).empty() ? Json() : Json(text); }
 
 template <class T, class Question>
-Result<T> ask(std::chrono::milliseconds patience, Question question) {
+Result<T> ask(std::chrono::milliseconds timeout, Question question) {
     std::packaged_task<Result<T>()> task([question] {
         static std::once_flag started;
         std::call_once(started, [] { slurm_init(nullptr); });
@@ -33,7 +33,7 @@ Result<T> ask(std::chrono::milliseconds patience, Question question) {
     });
     auto answer = task.get_future();
     std::thread(std::move(task)).detach();
-    if (answer.wait_for(patience) != std::future_status::ready)
+    if (answer.wait_for(timeout) != std::future_status::ready)
         return failure("slurmctld does not answer");
     return answer.get();
 }
@@ -145,12 +145,12 @@ Names JobRecord::nodes() const {
     return all;
 }
 
-Result<JobRecord> ask_for_job(std::uint32_t job, std::chrono::milliseconds patience) {
-    return ask<JobRecord>(patience, [job] { return load_job(job); });
+Result<JobRecord> ask_for_job(std::uint32_t job, std::chrono::milliseconds timeout) {
+    return ask<JobRecord>(timeout, [job] { return load_job(job); });
 }
 
-Result<NodeSettings> ask_for_node_settings(std::chrono::milliseconds patience) {
-    return ask<NodeSettings>(patience, []() -> Result<NodeSettings> {
+Result<NodeSettings> ask_for_node_settings(std::chrono::milliseconds timeout) {
+    return ask<NodeSettings>(timeout, []() -> Result<NodeSettings> {
         slurm_conf_t* configuration = nullptr;
         if (slurm_load_ctl_conf(0, &configuration) != SLURM_SUCCESS) {
             return failure("cannot read Slurm's configuration: {}", slurm_strerror(errno));

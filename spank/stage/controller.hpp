@@ -37,8 +37,8 @@ struct NodeSettings {
     std::chrono::seconds kill_wait{30};
 };
 
-/// These give up after `patience`, since libslurm retries for minutes.
-Result<JobRecord> ask_for_job(std::uint32_t job, std::chrono::milliseconds patience);
-Result<NodeSettings> ask_for_node_settings(std::chrono::milliseconds patience);
+/// These give up after `timeout`, since libslurm retries for minutes.
+Result<JobRecord> ask_for_job(std::uint32_t job, std::chrono::milliseconds timeout);
+Result<NodeSettings> ask_for_node_settings(std::chrono::milliseconds timeout);
 
 }  // namespace slurmgate::benchmark

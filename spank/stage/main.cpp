@@ -23,7 +23,7 @@ namespace {
 using namespace slurmgate;
 using namespace slurmgate::benchmark;
 
-constexpr int misused = 2;
+constexpr int usage_exit_code = 2;
 constexpr const char* usage = R"(usage: slurmgate-stage plan|advise [PLUGSTACK_ARGUMENT]...
        slurmgate-stage stripe RUN [PLUGSTACK_ARGUMENT]...
        slurmgate-stage sbatch|salloc|srun PROCESS SOCKET JOB [PLUGSTACK_ARGUMENT]...
@@ -42,7 +42,7 @@ std::string this_node() { return ProcessEnvironment().get("SLURMD_NODENAME").val
 
 StageConfig config_within(const std::string& seconds) {
     StageConfig config;
-    config.settings.stage_timeout = std::chrono::seconds(std::stol(seconds));
+    config.run_options.stage_timeout = std::chrono::seconds(std::stol(seconds));
     return config;
 }
 
@@ -65,7 +65,7 @@ int stripe(const Arguments& words) {
     return W_EXITCODE(striped->step.has_failed() ? EXIT_FAILURE : EXIT_SUCCESS, 0);
 }
 
-int attend_task(const Arguments& words) {
+int supervise_task(const Arguments& words) {
     Work work = take_work(Work::Kind::task, words);
     work.start({});
     const int status = work.wait();
@@ -84,7 +84,7 @@ int act_on_node(const Arguments& words) {
     if (words[0] == "create") done = directory.create(words[3]);
     if (words[0] == "unpack") done = directory.unpack(words[3], from(words, 4), config);
     if (words[0] == "clear") done = directory.clear(words[3], config);
-    // A stage-in that failed half way leaves it.
+    // A stage-in that failed half way leaves the inbox behind.
     if (words[0] == "clear" && is_private_directory(words[4])) remove_tree(words[4]);
     if (done) return 0;
     // The supervisor quotes this line.
@@ -104,12 +104,12 @@ int dispatch(const Arguments& words) {
     if (is("advise", 0)) {
         const StageConfig config = StageConfig::read(from(words, 1));
         for (const auto& line :
-             advise_on_images(config.settings, config.site, ProcessEnvironment()))
+             advise_on_images(config.run_options, config.plugin_config, ProcessEnvironment()))
             say(line);
         return 0;
     }
     if (is("stripe", 1)) return stripe(words);
-    if (is("task", 6)) return attend_task(words);
+    if (is("task", 6)) return supervise_task(words);
     if (is("create", 3) || is("unpack", 3) || is("clear", 4)) return act_on_node(words);
     for (const auto& [role, kind] :
          {std::pair{"sbatch", Work::Kind::task}, std::pair{"salloc", Work::Kind::command},
@@ -120,15 +120,15 @@ int dispatch(const Arguments& words) {
                          StageConfig::read(from(words, 4)));
     }
     std::fputs(usage, stderr);
-    return W_EXITCODE(misused, 0);
+    return W_EXITCODE(usage_exit_code, 0);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
     block_signals();
-    end_like(dispatch(Names(argv + 1, argv + argc)));
+    exit_with_status(dispatch(Names(argv + 1, argv + argc)));
 } catch (const std::exception& error) {
     std::fprintf(stderr, "benchmark: error: %s\n", error.what());
-    return misused;
+    return usage_exit_code;
 }

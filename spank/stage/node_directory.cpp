@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 
 Result<> run_tool(Arguments arguments, const StageConfig& config, OnStop on_stop) {
     const auto result = run_command({.arguments = std::move(arguments),
-                                     .timeout = config.settings.stage_timeout,
+                                     .timeout = config.run_options.stage_timeout,
                                      .own_process_group = false},
                                     config, on_stop);
     if (result.has_failed()) return tl::make_unexpected(result.message);

@@ -10,14 +10,14 @@
 
 namespace slurmgate::benchmark {
 
-/// How the name of an archive in the inbox ends: of a directory's contents, and of one file.
+/// The suffixes of archives in the inbox: one of a directory's contents, and one of a single file.
 constexpr const char* directory_archive = ".tar";
 constexpr const char* file_archive = ".file.tar";
 
 /// One node's directory, with `out` in it.
 ///
 /// sbcast writes to one path on all nodes, and nodes may share a host, so files arrive in an inbox
-/// first. Each node leaves its name there until it has taken them.
+/// first. Each node keeps an entry in the inbox's `nodes` until it has taken its files.
 class NodeDirectory {
   public:
     /// `%n` in the pattern is the node.
@@ -29,7 +29,7 @@ class NodeDirectory {
     /// passed over.
     Result<> unpack(const std::string& inbox, const Names& names, const StageConfig& config) const;
     /// Copies `out` to `destination`/NODE, unless that is `no_stage_out`, and then removes the
-    /// directory. If the copy fails, all stays.
+    /// directory. If the copy fails, nothing is removed.
     Result<> clear(const std::string& destination, const StageConfig& config) const;
     /// True for exactly one of the node's tasks: the last to call.
     bool is_last_of(std::size_t tasks) const;

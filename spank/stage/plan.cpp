@@ -30,8 +30,8 @@ std::string ranks_text(const CoreDumps& dumps) {
 }  // namespace
 
 void print_plan(const StageConfig& config) {
-    const RunOptions& settings = config.settings;
-    if (const auto striping = settings.striping;
+    const RunOptions& run_options = config.run_options;
+    if (const auto striping = run_options.striping;
         striping && striping->mode != Striping::Mode::off) {
         show("stripe", fmt::format("{} each step's images for {} of {}",
                                    striping->mode == Striping::Mode::check ? "check" : "restripe",
@@ -40,25 +40,26 @@ void print_plan(const StageConfig& config) {
     }
     std::fflush(stdout);
     stripe_all(config, "");
-    if (settings.core_dumps) show("core-dumps", ranks_text(*settings.core_dumps));
-    if (const auto timeout = settings.mpi_init_timeout) {
+    if (run_options.core_dumps) show("core-dumps", ranks_text(*run_options.core_dumps));
+    if (const auto timeout = run_options.mpi_init_timeout) {
         show("mpi-init-timeout", fmt::format("{}{} s", timeout->is_default ? "at least " : "",
                                              timeout->length.count()));
     }
-    for (const auto& path : settings.stage_in) {
+    for (const auto& path : run_options.stage_in) {
         const std::string trouble =
             access(path.c_str(), R_OK) == 0 ? "" : fmt::format(" ({})", error_text(errno));
         show("stage-in",
              fmt::format("{} to $BENCHMARK_NODE_DIR/{}{}", path, staged_name(path), trouble));
     }
-    if (settings.pre_hook) show("pre", *settings.pre_hook);
-    if (settings.post_hook) show("post", *settings.post_hook);
-    if (settings.stage_out)
-        show("stage-out", fmt::format("$BENCHMARK_NODE_DIR/out to {}/NODE", *settings.stage_out));
-    if (settings.report) show("report", *settings.report);
-    for (const auto& [key, value] : settings.tags) show("tag", fmt::format("{}={}", key, value));
-    show("stage-timeout", fmt::format("{} s", settings.stage_timeout.count()));
-    show("failed staging", settings.strict ? "fails the job" : "warns");
+    if (run_options.pre_hook) show("pre", *run_options.pre_hook);
+    if (run_options.post_hook) show("post", *run_options.post_hook);
+    if (run_options.stage_out)
+        show("stage-out",
+             fmt::format("$BENCHMARK_NODE_DIR/out to {}/NODE", *run_options.stage_out));
+    if (run_options.report) show("report", *run_options.report);
+    for (const auto& [key, value] : run_options.tags) show("tag", fmt::format("{}={}", key, value));
+    show("stage-timeout", fmt::format("{} s", run_options.stage_timeout.count()));
+    show("failed staging", run_options.strict ? "fails the job" : "warns");
     std::puts("Dry run: nothing was submitted.");
 }
 

@@ -11,8 +11,8 @@
 
 namespace slurmgate::benchmark {
 
-/// The JSON report of one run, and the two hidden files beside it to which the job adds its
-/// metrics and its steps their restripes. They are there since every node can reach that place.
+/// The JSON report of one run, and two hidden files: one for the job's metrics and one for its
+/// steps' restripes. They lie beside the report, since every node can reach that directory.
 class ReportFile {
   public:
     ReportFile(std::uint32_t job, const Tags& tags);

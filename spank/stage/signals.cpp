@@ -17,7 +17,7 @@ void block_signals() {
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, nullptr);
-    // Ignored, it would take children's exit codes with it.
+    // If SIGCHLD were inherited as ignored, the children's exit codes would be lost.
     std::signal(SIGCHLD, SIG_DFL);
 }
 
@@ -30,12 +30,12 @@ int stop_signal() {
     return 0;
 }
 
-bool take_signal(int signal, std::chrono::milliseconds patience) {
+bool take_signal(int signal, std::chrono::milliseconds timeout) {
     sigset_t one;
     sigemptyset(&one);
     sigaddset(&one, signal);
-    const auto whole = std::chrono::floor<std::chrono::seconds>(patience);
-    const timespec limit{whole.count(), std::chrono::nanoseconds(patience - whole).count()};
+    const auto whole = std::chrono::floor<std::chrono::seconds>(timeout);
+    const timespec limit{whole.count(), std::chrono::nanoseconds(timeout - whole).count()};
     return sigtimedwait(&one, nullptr, &limit) > 0;
 }
 
@@ -47,7 +47,7 @@ void discard_signals() {
     }
 }
 
-void end_like(int wait_status) {
+void exit_with_status(int wait_status) {
     std::fflush(nullptr);
     if (!WIFSIGNALED(wait_status)) _exit(WEXITSTATUS(wait_status));
     const int signal = WTERMSIG(wait_status);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// This program blocks its signals and looks for them when it is ready.
+// slurmgate-stage blocks all signals, and polls for them.
 #pragma once
 
 #include <chrono>
@@ -12,10 +12,10 @@ void block_signals();
 /// SIGTERM, SIGINT or SIGHUP if one is waiting, or 0.
 int stop_signal();
 inline bool is_stopping() { return stop_signal() != 0; }
-/// Takes the signal if it is waiting or comes in time.
-bool take_signal(int signal, std::chrono::milliseconds patience = {});
+/// Consumes the signal if it is pending or arrives within `timeout`. Returns whether it did.
+bool take_signal(int signal, std::chrono::milliseconds timeout = {});
 void discard_signals();
-/// Ends this process as a child with this wait status ended, but without a core file.
-[[noreturn]] void end_like(int wait_status);
+/// Ends this process with the exit code or signal in `wait_status`, but without a core file.
+[[noreturn]] void exit_with_status(int wait_status);
 
 }  // namespace slurmgate::benchmark

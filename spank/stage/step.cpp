@@ -15,15 +15,15 @@ void say(const std::string& line) {
     std::fprintf(stderr, "benchmark: %s\n", printable(line).c_str());
 }
 
-StageConfig StageConfig::read(const Arguments& site_arguments) {
+StageConfig StageConfig::read(const Arguments& plugstack_arguments) {
     Messages reported;
-    const PluginConfig site =
-        config_for_job(read_plugin_config(site_arguments, reported), ProcessEnvironment());
-    return {site, Request::from(ProcessEnvironment()).settings(site, reported)};
+    const PluginConfig plugin_config =
+        config_for_job(read_plugin_config(plugstack_arguments, reported), ProcessEnvironment());
+    return {plugin_config, Request::from(ProcessEnvironment()).parse(plugin_config, reported)};
 }
 
 void StageConfig::tell(int level, const std::string& line) const {
-    if (settings.verbosity >= level) say(line);
+    if (run_options.verbosity >= level) say(line);
 }
 
 const char* StepResult::outcome_name() const {
@@ -52,7 +52,7 @@ StepResult run_command(ProgramCall call, const StageConfig& config, OnStop on_st
     if (end->cause == Cause::timed_out) {
         return {StepResult::Outcome::timeout,
                 fmt::format("not done after {} s; --benchmark-stage-timeout allows more",
-                            config.settings.stage_timeout.count())};
+                            config.run_options.stage_timeout.count())};
     }
     if (end->cause == Cause::abandoned) return StepResult::failed("interrupted");
     if (!trim(end->errors).empty()) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What all staging steps share: their orders, their result and their way of talking.
+// What all staging steps share: their configuration, their result and their messages.
 #pragma once
 
 #include <chrono>
@@ -17,11 +17,11 @@ struct StageConfig {
     /// Levels of --benchmark-verbose.
     enum Level { steps = 1, decisions, commands };
 
-    PluginConfig site;
-    RunOptions settings;
+    PluginConfig plugin_config;
+    RunOptions run_options;
 
-    /// From this process's environment. The plugin has reported what is wrong with them.
-    static StageConfig read(const Arguments& site_arguments);
+    /// Reads the options from this process's environment. The plugin has already reported bad ones.
+    static StageConfig read(const Arguments& plugstack_arguments);
     void tell(int level, const std::string& line) const;
 };
 
@@ -50,8 +50,8 @@ class Stopwatch {
     Clock::time_point start_ = Clock::now();
 };
 
-/// What a request to stop does to a command. Once Slurm has ended the job, it may repeat SIGTERM,
-/// and what is left to do must go on until the SIGKILL.
+/// What a stop signal does to a command. Once Slurm has ended the job it may repeat SIGTERM, but
+/// the remaining steps must continue until the SIGKILL.
 enum class OnStop { abandon, carry_on };
 
 /// The message says how the command ended, and what it wrote if that was captured.

@@ -10,19 +10,19 @@ namespace slurmgate::benchmark {
 
 std::optional<Striped> stripe_all(const StageConfig& config, const std::string& run) {
     const ProcessEnvironment environment;
-    const auto sources = images_to_stripe(config.settings, environment);
+    const auto sources = images_to_stripe(config.run_options, environment);
     if (sources.empty()) return std::nullopt;
     const Stopwatch watch;
-    const StripeOrder order{
-        .site = config.site,
-        .wanted = config.settings.striping.value_or(config.site.striping),
-        .timeout = config.settings.stage_timeout,
+    const StripeParams params{
+        .plugin_config = config.plugin_config,
+        .wanted = config.run_options.striping.value_or(config.plugin_config.striping),
+        .timeout = config.run_options.stage_timeout,
         .run = run,
-        .dry_run = config.settings.dry_run,
+        .dry_run = config.run_options.dry_run,
         .is_stopping = is_stopping,
         .announce = say,
         .trace = [&](int level, const std::string& line) { config.tell(level, line); }};
-    const FoundImages found = find_images(sources, environment, order);
+    const FoundImages found = find_images(sources, environment, params);
     for (const auto& problem : found.problems) say("warning: " + problem);
 
     using Outcome = StepResult::Outcome;
@@ -30,7 +30,7 @@ std::optional<Striped> stripe_all(const StageConfig& config, const std::string& 
                         StepResult{found.problems.empty() ? Outcome::skipped : Outcome::failed}};
     Strings lines = found.problems;
     for (const auto& image : found.paths) {
-        const auto result = stripe_image(image, order);
+        const auto result = stripe_image(image, params);
         if (is_stopping()) {
             striped.step.outcome = Outcome::failed;
             lines.emplace_back("interrupted");

@@ -28,7 +28,7 @@ using namespace std::chrono_literals;
 using End = JobRecord::End;
 using Outcome = StepResult::Outcome;
 
-constexpr auto usual_patience = 60s;
+constexpr auto controller_timeout = 60s;
 constexpr int stopped_by_staging = W_EXITCODE(EXIT_FAILURE, 0);
 
 std::string token_of_run() {
@@ -42,8 +42,8 @@ class Supervisor {
         : work_(work),
           id_(job),
           config_(config),
-          settings_(config.settings),
-          report_(job, settings_.tags) {}
+          run_options_(config.run_options),
+          report_(job, run_options_.tags) {}
 
     int run() {
         forget_command_options(environment_);
@@ -58,7 +58,7 @@ class Supervisor {
         }
         const bool failed_by_itself = status_ != 0;
         finish();
-        // srun has its own exit code to give.
+        // If srun failed, it exits with its own code.
         return work_.kind() == Work::Kind::srun && failed_by_itself ? 0 : status_;
     }
 
@@ -66,37 +66,39 @@ class Supervisor {
     // False if the work must not start.
     bool prepare() {
         look_up_job();
-        if (!open_report() && settings_.strict) return false;
+        if (!open_report() && run_options_.strict) return false;
         const auto restarts = environment_.get("SLURM_RESTART_COUNT").value_or("0");
         if (const auto striped = stripe_all(config_, fmt::format("{}.{}", id_, restarts))) {
             report_.set_images(striped->images);
             report_.set_step("stripe", striped->step);
-            if (striped->step.has_failed() && settings_.strict) return false;
+            if (striped->step.has_failed() && run_options_.strict) return false;
         }
-        if (settings_.uses_node_directory() && !is_stopping() && !stage_in() && settings_.strict)
+        if (run_options_.uses_node_directory() && !is_stopping() && !stage_in() &&
+            run_options_.strict)
             return false;
         for (const auto& [name, value] : variables_) environment_.set(name, value);
         environment_.unset(run_gather_variable);
         environment_.unset(run_seed_variable);
-        show_run(environment_, this_node());
-        if (settings_.pre_hook && !is_stopping() && !run_hook("pre", *settings_.pre_hook))
+        set_user_variables(environment_, this_node());
+        if (run_options_.pre_hook && !is_stopping() && !run_hook("pre", *run_options_.pre_hook))
             return false;
         save();
         return true;
     }
 
     void look_up_job() {
-        const auto job = ask_for_job(id_, usual_patience);
+        const auto job = ask_for_job(id_, controller_timeout);
         if (job) {
             job_ = *job;
             report_.update(job_.description);
         } else {
             warn(job.error());
         }
-        const auto nodes = ask_for_node_settings(usual_patience);
+        const auto nodes = ask_for_node_settings(controller_timeout);
         if (!nodes) warn(nodes.error());
         node_settings_ = nodes.value_or(NodeSettings());
-        // slurmstepd and salloc are there already; srun applies --chdir only on the nodes.
+        // Under slurmstepd and salloc this is the working directory already; srun applies --chdir
+        // only on the nodes.
         if (work_.kind() == Work::Kind::srun && job && chdir(job_.working_directory.c_str()) != 0) {
             warn(fmt::format("hooks run here, since there is no {} on this machine",
                              job_.working_directory));
@@ -116,14 +118,14 @@ class Supervisor {
 
     bool open_report() {
         Result<> opened;
-        if (settings_.report) {
-            config_.tell(StageConfig::steps, "report: " + expand(*settings_.report));
+        if (run_options_.report) {
+            config_.tell(StageConfig::steps, "report: " + expand(*run_options_.report));
             if (!job_.description["array_task_id"].is_null() &&
-                settings_.report->find("%j") == std::string::npos &&
-                settings_.report->find("%a") == std::string::npos) {
+                run_options_.report->find("%j") == std::string::npos &&
+                run_options_.report->find("%a") == std::string::npos) {
                 warn("the array's tasks overwrite one report; put %j or %a into its path");
             }
-            opened = report_.open(expand(*settings_.report), run_name_);
+            opened = report_.open(expand(*run_options_.report), run_name_);
         }
         if (!opened) warn(opened.error());
         const bool has_files = !report_.metrics_path().empty();
@@ -135,7 +137,7 @@ class Supervisor {
 
     bool stage_in() {
         const auto destination =
-            settings_.stage_out ? std::optional(expand(*settings_.stage_out)) : std::nullopt;
+            run_options_.stage_out ? std::optional(expand(*run_options_.stage_out)) : std::nullopt;
         transfers_.emplace(config_, job_, node_settings_.temporary_directory, run_name_,
                            destination);
         config_.tell(StageConfig::decisions,
@@ -152,7 +154,7 @@ class Supervisor {
     bool run_hook(const std::string& name, const std::string& command) {
         return take_step(name, [&] {
             return run_command({.arguments = {"/bin/sh", "-c", "--", command},
-                                .timeout = settings_.stage_timeout,
+                                .timeout = run_options_.stage_timeout,
                                 .capture_output = false},
                                config_, end_ == End::none ? OnStop::abandon : OnStop::carry_on);
         });
@@ -162,7 +164,7 @@ class Supervisor {
     bool take_step(const std::string& name, const Body& body) {
         config_.tell(StageConfig::steps, name + ": starting");
         if (is_over_) {
-            // This stands if Slurm kills the job first.
+            // This result stays in the report if Slurm kills the job during the step.
             report_.set_step(name, {Outcome::timeout, "the job was killed before this was done"});
             save();
         }
@@ -171,7 +173,7 @@ class Supervisor {
         result.seconds = std::max(result.seconds, watch.seconds());
         report_.set_step(name, result);
         if (result.has_failed()) {
-            const bool is_fatal = name == "pre" || settings_.strict;
+            const bool is_fatal = name == "pre" || run_options_.strict;
             say(fmt::format("{}: {}: {}", is_fatal ? "error" : "warning", name, result.message));
         } else {
             config_.tell(StageConfig::steps,
@@ -181,7 +183,7 @@ class Supervisor {
     }
 
     // Slurm's SIGKILL will end this process with the work, so the report is written for that case
-    // now. Work that ignores SIGTERM must leave some of KillWait to what comes after it.
+    // now. Work that ignores SIGTERM must leave part of KillWait for the post hook and stage-out.
     std::optional<std::chrono::milliseconds> on_terminate() {
         if (work_.kind() != Work::Kind::task) return std::nullopt;
         learn_end(true);
@@ -191,14 +193,15 @@ class Supervisor {
         note_end();
         save();
         const std::chrono::milliseconds whole = node_settings_.kill_wait;
-        if (settings_.post_hook || transfers_) return whole / 2;
+        if (run_options_.post_hook || transfers_) return whole / 2;
         return whole;
     }
 
     void learn_end(bool was_terminated) {
         if (end_ != End::none) return;
-        const auto hurried = std::max<std::chrono::milliseconds>(node_settings_.kill_wait / 3, 1s);
-        const auto job = ask_for_job(id_, was_terminated ? hurried : usual_patience);
+        const auto short_timeout =
+            std::max<std::chrono::milliseconds>(node_settings_.kill_wait / 3, 1s);
+        const auto job = ask_for_job(id_, was_terminated ? short_timeout : controller_timeout);
         if (job) {
             end_ = job->end;
             // A requeued job's record describes its next run already.
@@ -214,9 +217,9 @@ class Supervisor {
                                                                                   : End::cancelled;
     }
 
-    void note_run_time(double not_its_own) {
-        not_its_own += report_.seconds_restriping_in_steps();
-        const double seconds = running_ ? std::max(running_->seconds() - not_its_own, 0.0) : 0;
+    void note_run_time(double excluded_seconds) {
+        excluded_seconds += report_.seconds_restriping_in_steps();
+        const double seconds = running_ ? std::max(running_->seconds() - excluded_seconds, 0.0) : 0;
         report_.update(Json::object({{"run_seconds", std::round(seconds * 1000) / 1000}}));
     }
 
@@ -233,7 +236,7 @@ class Supervisor {
     }
 
     void finish() {
-        // The tasks of such an srun have cleared their nodes as they ended.
+        // Under an srun that made its own allocation, the tasks cleared their nodes as they ended.
         const bool is_gathered = transfers_ && running_ && work_.kind() == Work::Kind::srun;
         StepResult gathered = is_gathered ? transfers_->check_arrivals({}) : StepResult();
         note_run_time(gathered.seconds);
@@ -243,21 +246,21 @@ class Supervisor {
         note_end();
 
         bool staged = true;
-        if (is_gathered && settings_.stage_out)
+        if (is_gathered && run_options_.stage_out)
             staged = take_step("stage-out", [&] { return gathered; });
-        if (settings_.post_hook) {
+        if (run_options_.post_hook) {
             environment_.set("BENCHMARK_STATE", state());
             environment_.set("BENCHMARK_EXIT_CODE", std::to_string(exit_code_of(status_)));
-            staged = run_hook("post", *settings_.post_hook) && staged;
+            staged = run_hook("post", *run_options_.post_hook) && staged;
         }
         if (is_stopping()) learn_end(true);
         if (transfers_ && !is_gathered) staged = stage_out() && staged;
         if (is_stopping()) learn_end(true);
-        if (!staged && settings_.strict && status_ == 0) status_ = stopped_by_staging;
+        if (!staged && run_options_.strict && status_ == 0) status_ = stopped_by_staging;
         note_end();
         if (save()) {
             report_.remove_hidden_files();
-        } else if (settings_.strict && status_ == 0) {
+        } else if (run_options_.strict && status_ == 0) {
             status_ = stopped_by_staging;
         }
     }
@@ -268,7 +271,7 @@ class Supervisor {
             return end_ == End::none ? transfers_->stage_out()
                                      : transfers_->stage_out_without_steps(this_node());
         };
-        if (settings_.stage_out) return take_step("stage-out", clear);
+        if (run_options_.stage_out) return take_step("stage-out", clear);
         save();
         if (const auto cleared = clear(); cleared.has_failed()) {
             warn(fmt::format("staged files may be left in {}: {}",
@@ -297,7 +300,7 @@ class Supervisor {
     Work& work_;
     std::uint32_t id_;
     const StageConfig& config_;
-    const RunOptions& settings_;
+    const RunOptions& run_options_;
     std::string run_name_ = name_of_run(id_, token_of_run());
     ProcessEnvironment environment_;
     ReportFile report_;

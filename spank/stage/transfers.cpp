@@ -52,7 +52,7 @@ Transfers::Transfers(const StageConfig& config, JobRecord job,
       pattern_(node_directory_pattern(temporary_directory, run)),
       destination_(destination.value_or(no_stage_out)),
       program_(fs::read_symlink("/proc/self/exe")) {
-    if (config.settings.stage_in.empty()) return;
+    if (config.run_options.stage_in.empty()) return;
     const bool differs_by_node = temporary_directory.find('%') != std::string::npos;
     inbox_ = fmt::format("{}/{}.inbox", differs_by_node ? "/tmp" : temporary_directory, run);
 }
@@ -63,7 +63,7 @@ StepResult Transfers::stage_in() const {
     // Nothing is sent to an inbox that may be someone else's.
     if (result.has_failed() || inbox_.empty()) return result;
     Arguments arguments{inbox_};
-    const Names& sources = config_.settings.stage_in;
+    const Names& sources = config_.run_options.stage_in;
     for (std::size_t index = 0; index < sources.size(); ++index) {
         const StepResult sent = broadcast(sources[index], index, watch);
         arguments.push_back(sent.has_failed() ? "" : staged_name(sources[index]));
@@ -135,7 +135,7 @@ StepResult Transfers::on_each_node(const char* action, const Arguments& argument
                           "--job-name=slurmgate-stage"};
         if (job_.components.size() > 1) command.push_back(fmt::format("--het-group={}", group));
         command.insert(command.end(), {program_, action, pattern_,
-                                       std::to_string(config_.settings.stage_timeout.count())});
+                                       std::to_string(config_.run_options.stage_timeout.count())});
         command.insert(command.end(), arguments.begin(), arguments.end());
         add(result, run_tool(std::move(command), watch));
     }
@@ -150,7 +150,7 @@ StepResult Transfers::broadcast(const std::string& source, std::size_t index,
         return StepResult::failed(fmt::format("cannot read {}: {}", source, error.message()));
     std::string file = fs::absolute(source);
     std::string target = fmt::format("{}/{}", inbox_, index);
-    const std::string workshop = inbox_ + ".pack";
+    const std::string pack_directory = inbox_ + ".pack";
     StepResult result;
     const bool is_directory = fs::is_directory(status);
     if (!is_directory && !fs::is_regular_file(status))
@@ -161,9 +161,9 @@ StepResult Transfers::broadcast(const std::string& source, std::size_t index,
     }
     // The sbcast of Slurm 26.05 fails on an empty file.
     if (is_directory || fs::is_empty(file, error)) {
-        if (const auto made = make_private_directory(workshop); !made)
+        if (const auto made = make_private_directory(pack_directory); !made)
             return StepResult::failed(made.error());
-        Arguments command{"tar", "-cf", workshop + "/archive", "--no-unquote", "-C"};
+        Arguments command{"tar", "-cf", pack_directory + "/archive", "--no-unquote", "-C"};
         if (is_directory) {
             command.insert(command.end(), {file, "."});
         } else {
@@ -171,7 +171,7 @@ StepResult Transfers::broadcast(const std::string& source, std::size_t index,
                                            "./" + staged_name(source)});
         }
         result = run_tool(std::move(command), watch);
-        file = workshop + "/archive";
+        file = pack_directory + "/archive";
         target += is_directory ? directory_archive : file_archive;
     }
     if (!result.has_failed()) {
@@ -179,14 +179,14 @@ StepResult Transfers::broadcast(const std::string& source, std::size_t index,
                            fmt::format("--jobid={}", job_.components.front().id), file, target},
                           watch);
     }
-    if (is_private_directory(workshop)) remove_tree(workshop);
+    if (is_private_directory(pack_directory)) remove_tree(pack_directory);
     return result;
 }
 
 StepResult Transfers::run_tool(Arguments arguments, const Stopwatch& watch) const {
     const auto environment = environment_without_job();
     return run_command({.arguments = std::move(arguments),
-                        .timeout = watch.left_of(config_.settings.stage_timeout),
+                        .timeout = watch.left_of(config_.run_options.stage_timeout),
                         .environment = environment.data()},
                        config_);
 }

@@ -9,8 +9,8 @@
 
 namespace slurmgate::benchmark {
 
-/// Stage-in and stage-out, as the supervisor directs them. Each takes short steps of the job, in
-/// which this program runs once on every node.
+/// Stage-in and stage-out, as the supervisor directs them. Each launches short job steps, in which
+/// this program runs once on every node.
 class Transfers {
   public:
     /// `run` is unique to this run and hard to guess. `destination` is absent without stage-out.
@@ -25,7 +25,7 @@ class Transfers {
     StepResult stage_in() const;
     /// Gathers, and removes the directories.
     StepResult stage_out() const;
-    /// For a job that can take no more steps. `this_node` may be empty.
+    /// For a job in which Slurm allows no more steps. `this_node` may be empty.
     StepResult stage_out_without_steps(const std::string& this_node) const;
     /// Names the nodes whose files have not arrived, and where they are.
     StepResult check_arrivals(StepResult attempt) const;

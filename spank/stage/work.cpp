@@ -20,9 +20,9 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 // Slurm signals the task alone, its process group or all its descendants, depending on scancel's
-// flags and on ProctrackType. A second child tells which it was, so that the work gets each
-// signal exactly once.
-Descriptor start_witness() {
+// flags and on ProctrackType. A second child, the probe, reports whether it got the signal too. If
+// so, the work has it already and it is not forwarded, so the work gets each signal exactly once.
+Descriptor start_signal_probe() {
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return Descriptor();
     if (fork() != 0) {
@@ -31,19 +31,19 @@ Descriptor start_witness() {
     }
     dup2(ends[1], STDIN_FILENO);
     closefrom(STDOUT_FILENO);
-    constexpr std::chrono::milliseconds patience{100};
+    constexpr std::chrono::milliseconds timeout{100};
     for (char signal = 0; read(STDIN_FILENO, &signal, 1) == 1;) {
-        const bool got_it = take_signal(signal, patience);
+        const bool got_it = take_signal(signal, timeout);
         send(STDIN_FILENO, &got_it, 1, MSG_NOSIGNAL);
     }
     _exit(0);
 }
 
-bool has_witnessed(const Descriptor& witness, int signal) {
+bool probe_got_signal(const Descriptor& probe, int signal) {
     const auto number = static_cast<char>(signal);
     char got_it = 0;
-    return send(witness.get(), &number, 1, MSG_NOSIGNAL) == 1 &&
-           read(witness.get(), &got_it, 1) == 1 && got_it != 0;
+    return send(probe.get(), &number, 1, MSG_NOSIGNAL) == 1 && read(probe.get(), &got_it, 1) == 1 &&
+           got_it != 0;
 }
 
 // salloc hands the terminal over after its fork, and on a busy machine this process can be ahead of
@@ -58,7 +58,7 @@ bool await_terminal() {
 }  // namespace
 
 Work::Work(Kind kind, pid_t process, int socket) : kind_(kind), process_(process), socket_(socket) {
-    if (kind == Kind::task) witness_ = start_witness();
+    if (kind == Kind::task) signal_probe_ = start_signal_probe();
 }
 
 void Work::start(const std::map<std::string, std::string>& variables) {
@@ -66,10 +66,10 @@ void Work::start(const std::map<std::string, std::string>& variables) {
         setpgid(process_, process_);
         gave_terminal_ = await_terminal() && tcsetpgrp(STDIN_FILENO, process_) == 0;
     }
-    if (witness_) {
-        // What came during staging is not for a script that has yet to set its traps.
+    if (signal_probe_) {
+        // Discard signals that came during staging, since the script has not set its traps yet.
         for (const int signal : {SIGUSR1, SIGUSR2}) {
-            if (take_signal(signal)) has_witnessed(witness_, signal);
+            if (take_signal(signal)) probe_got_signal(signal_probe_, signal);
         }
     }
     std::string message;
@@ -105,7 +105,7 @@ int Work::wait(const OnTerminate& on_terminate) {
         }
     }
     if (gave_terminal_) tcsetpgrp(STDIN_FILENO, getpgrp());
-    witness_ = Descriptor();
+    signal_probe_ = Descriptor();
     return status;
 }
 
@@ -118,7 +118,7 @@ void Work::prevent() {
 void Work::pass_on(int signal) const {
     if (kind_ == Kind::command) {
         killpg(process_, signal);
-    } else if (!has_witnessed(witness_, signal)) {
+    } else if (!probe_got_signal(signal_probe_, signal)) {
         kill(process_, signal);
     }
 }

@@ -13,7 +13,8 @@
 
 namespace slurmgate::benchmark {
 
-/// The script, command or step that this program stands around. It waits on a socket to start.
+/// The script, command or step that this program supervises. It waits on a socket for permission to
+/// start.
 class Work {
   public:
     enum class Kind {
@@ -34,7 +35,7 @@ class Work {
     void start(const std::map<std::string, std::string>& variables);
     /// Passes signals on meanwhile. Returns the wait status.
     int wait(const OnTerminate& on_terminate = {});
-    /// In place of `start`. srun learns of it when this program ends.
+    /// Called instead of `start`, so that the work never runs. srun notices when this program ends.
     void prevent();
 
   private:
@@ -43,7 +44,7 @@ class Work {
     Kind kind_;
     pid_t process_;
     Descriptor socket_;
-    Descriptor witness_;
+    Descriptor signal_probe_;
     bool gave_terminal_ = false;
 };
 

@@ -27,7 +27,8 @@ void compare_with_policy(const benchmark::PluginConfig& in_force, const Argument
     }
 }
 
-/// The PBS plugin hides lines from sbatch, so it must be on just while the controller reads them.
+/// The PBS plugin hides #PBS lines from sbatch, so it must be loaded if and only if the controller
+/// translates them.
 void check_pbs_plugin(const Setup& setup, Report& report) {
     const auto& settings = setup.policy->settings;
     const bool translates = settings.pbs && settings.mode == Mode::enforce;
@@ -72,9 +73,9 @@ void check_plugstack(const Setup& setup, Report& report) {
 
     const auto& [file, named, arguments] = lines.front();
     Messages mistakes;
-    const auto site = benchmark::read_plugin_config(arguments, mistakes);
+    const auto config = benchmark::read_plugin_config(arguments, mistakes);
     if (setup.policy && setup.policy->benchmark)
-        compare_with_policy(site, *setup.policy->benchmark, file, report);
+        compare_with_policy(config, *setup.policy->benchmark, file, report);
     for (const auto& mistake : mistakes)
         report.problem(spank_topic, mistake, "correct the line in " + file);
     const auto plugin = named.starts_with('/') ? named : setup.find_plugin(named);

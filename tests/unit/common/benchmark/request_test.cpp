@@ -43,7 +43,7 @@ RunOptions submit(MemoryEnvironment& environment, const Flags& given) {
     request.make_paths_absolute("/a,b", "/home/ana");
     request.store(environment);
     Messages problems;
-    RunOptions settings = Request::from(environment).settings(PluginConfig(), problems);
+    RunOptions settings = Request::from(environment).parse(PluginConfig(), problems);
     EXPECT_EQ(problems, Names{});
     return settings;
 }

@@ -25,7 +25,7 @@ Request flags(std::initializer_list<std::pair<const char*, const char*>> given) 
 
 RunOptions settings_of(const Request& request) {
     Messages problems;
-    RunOptions settings = request.settings(PluginConfig(), problems);
+    RunOptions settings = request.parse(PluginConfig(), problems);
     EXPECT_EQ(problems, Names{});
     return settings;
 }
