@@ -9,7 +9,7 @@
 
 namespace slurmgate::bridge {
 
-/// Its name differs between releases.
+/// Slurm's list type, whose name differs between releases.
 using SlurmList = decltype(assoc_mgr_info_msg_t::assoc_list);
 
 template <class T>

@@ -5,8 +5,8 @@
 
 #include "bridge/api/slurm.hpp"
 
-// Frees Slurm's answers whole. In one release or another its own functions forget the texts named
-// here, which inside slurmctld would be lost at each look at the queue or the nodes.
+// Frees Slurm's messages completely. In some releases Slurm's own free functions miss the strings
+// named here, which would leak inside slurmctld on each read of the queue or the nodes.
 namespace slurmgate::bridge {
 
 /// Leaves null, so it does no harm where Slurm frees the text too.

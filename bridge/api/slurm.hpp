@@ -45,8 +45,8 @@ inline std::uint16_t allocated_cores(const node_info_t& node) {
 #endif
 }
 
-/// Whether the job's most nodes are just its number of tasks, which Slurm has filled in. It does
-/// not take that for a range.
+/// Whether Slurm filled in the job's maximum node count from its number of tasks. Slurm does not
+/// treat that as a range of nodes.
 inline bool has_implicit_max_nodes([[maybe_unused]] std::uint64_t job_flags) {
 #if SLURM_VERSION_NUMBER >= SINCE_IMPLICIT_MAX_NODES
     return (job_flags & JOB_IMPLICIT_MAX_NODES) != 0;

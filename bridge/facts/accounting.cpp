@@ -36,7 +36,7 @@ std::string default_qos(const slurmdb_assoc_rec_t& association, const Names& all
     return "normal";
 }
 
-/// Of a QOS or an association. In whole minutes, which is how Slurm decides whether a job may
+/// Reads a QOS or an association. In whole minutes, which is how Slurm decides whether a job may
 /// start.
 template <class Record>
 std::optional<Counter> read_counter(const Record& record, std::size_t position) {
@@ -95,7 +95,7 @@ std::vector<Association> read_associations(const Associations& of_user,
             accounts.insert(place, std::move(read));
             continue;
         }
-        // Associations for single partitions add to their account's.
+        // A per-partition association adds its QOS to the entry of its account.
         for (const auto& name : read.qos) add_once(known->qos, name);
         std::sort(known->qos.begin(), known->qos.end());
         if (view_of(record->partition).empty()) known->default_qos = read.default_qos;

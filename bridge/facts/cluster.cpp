@@ -23,7 +23,7 @@ Size usable_memory(const node_info_t& node) {
     return {node.real_memory - std::min(node.mem_spec_limit, node.real_memory)};
 }
 
-/// Empty unless every node is known, so that no job is refused for want of an unseen one.
+/// Empty unless every node is known, so that no job is refused that an unknown node could run.
 std::vector<NodeGroup> group_nodes(const std::vector<const node_info_t*>& nodes) {
     std::vector<NodeGroup> groups;
     std::map<std::tuple<Count, Size, std::string_view, std::string_view>, std::size_t> positions;

@@ -13,13 +13,13 @@
 // messages, one from the controller's packers and the other by RPC, and both read them here.
 namespace slurmgate::bridge {
 
-/// The flags to ask with: hidden partitions, and nodes that are yet to come, are included.
+/// Query flags that include hidden partitions and FUTURE nodes.
 constexpr std::uint16_t show_everything = SHOW_ALL | SHOW_FUTURE | SHOW_LOCAL;
 
 /// By partition.
 using IdleCores = std::map<std::string, Count>;
 
-/// The places in `nodes` that the `node_inx` of a job or a partition stands for.
+/// The indexes into `nodes` that the `node_inx` of a job or a partition stands for.
 std::vector<std::uint32_t> node_indexes(const std::int32_t* ranges, const node_info_msg_t& nodes);
 
 Layout read_layout(const partition_info_msg_t& partitions, const node_info_msg_t& nodes,

@@ -50,7 +50,8 @@ Job costed_job(const slurm_job_info_t& info) {
     return job;
 }
 
-// Such a job, as from an exempt user or from before a withdrawal, must not hold up all others.
+// A job that costs more than a fund has left must not block all others. It may come from an exempt
+// user, or from before a withdrawal.
 bool could_never_start(const Job& job, const Charges& charges, Facts& facts) {
     const auto tasks = static_cast<double>(array_size(job));
     for (const auto& [fund, charge] : charges) {

@@ -14,14 +14,14 @@ namespace slurmgate::bridge {
 /// The tasks that a record stands for, or "". Slurm cuts its own text off at 64 characters.
 std::string array_indexes(const slurm_job_info_t& job);
 
-/// Of the pending jobs, held ones included. Slurm's counters have the running ones.
+/// The charges of the pending jobs, held ones included. Slurm's counters cover the running ones.
 Charges read_queue_charges(const job_info_msg_t& jobs, const Policy& policy, Facts& facts);
 
 /// By partition; a job with several counts in each.
 using WaitingJobs = std::map<std::string, Count>;
 WaitingJobs read_waiting_jobs(const job_info_msg_t& jobs);
 
-/// Of the jobs in any state that have one. They point into `jobs`.
+/// The admin comments of the jobs in any state. The views point into `jobs`.
 std::vector<std::string_view> admin_comments(const job_info_msg_t& jobs);
 
 }  // namespace slurmgate::bridge
