@@ -68,7 +68,7 @@ std::string default_account(uid_t uid, const bridge::Associations& own) {
         if (record->is_def == 1) add_once(marked, lower(bridge::view_of(record->acct)));
     }
     if (marked.size() == 1) return marked.front();
-    // The user's record has the last word, but finding it takes a scan.
+    // The user's record is authoritative, but finding it takes a scan.
     const auto* user = bridge::find_record<slurmdb_user_rec_t>(
         *symbols().users, [&](const auto& record) { return record.uid == uid; });
     return user != nullptr ? lower(bridge::view_of(user->default_acct)) : std::string();
@@ -78,13 +78,13 @@ std::string default_account(uid_t uid, const bridge::Associations& own) {
 
 struct Accounts::Index {
     std::pair<int, int> lengths = list_lengths();
-    std::uint64_t print = 0;
+    std::uint64_t checksum = 0;
     std::unordered_multimap<uid_t, std::uint32_t> by_user;
     std::unordered_map<std::string, std::uint32_t> by_account;
     bridge::QosById qos = bridge::read_qos(*symbols().qos);
     Names qos_names = bridge::sorted_names(qos);
 
-    explicit Index(std::uint64_t current_print) : print(current_print) {
+    explicit Index(std::uint64_t current_checksum) : checksum(current_checksum) {
         by_user.reserve(static_cast<std::size_t>(lengths.first));
         bridge::for_each_record<slurmdb_assoc_rec_t>(
             *symbols().associations, [&](const auto& record) {
@@ -116,10 +116,10 @@ std::shared_ptr<const Accounts::Index> Accounts::index_no_older_than(Clock::dura
     std::unique_lock lock(mutex_);
     auto index = index_;
     if (index && now - compared_ < age && index->lengths == list_lengths()) return index;
-    // Others go on with the old index meanwhile. Slurm's read lock keeps the lists still.
+    // Other threads use the old index meanwhile. Slurm's read lock keeps the lists from changing.
     lock.unlock();
-    const auto print = fingerprint();
-    if (!index || index->print != print) index = std::make_shared<const Index>(print);
+    const auto checksum = fingerprint();
+    if (!index || index->checksum != checksum) index = std::make_shared<const Index>(checksum);
     lock.lock();
     index_ = index;
     compared_ = now;

@@ -13,7 +13,7 @@
 namespace slurmgate::controller {
 
 /// The controller's copy of the accounting database. Slurm can list a user's associations only by
-/// scanning them all, and has no stamp for their changes, so we keep an index of their ids and
+/// scanning them all, and has no timestamp for their changes, so we keep an index of their ids and
 /// compare it with the list every second. What an association holds is always read live.
 ///
 /// Each function takes Slurm's accounting locks, and throws `FactUnavailable` if the controller has
@@ -23,13 +23,13 @@ class Accounts {
     static constexpr std::chrono::milliseconds upkeep_period{250};
 
     Membership membership(uid_t uid);
-    /// Slurm counts only while it enforces limits.
+    /// Slurm keeps this count only while it enforces limits.
     Count running_cores(uid_t uid);
     std::optional<AccountFacts> account(const std::string& name);
     std::shared_ptr<const Names> qos_names();
     std::optional<Balance> balance(const Fund& fund);
 
-    /// Does the comparison off the hooks' threads, for as long as jobs keep coming.
+    /// Refreshes the index from a background thread, for as long as jobs keep coming.
     void keep_up();
 
   private:

@@ -17,12 +17,12 @@ constexpr unsigned enforces_limits = 0x2;
 
 bool knows_accounts() { return check_release() && bridge::has_database(slurm_conf); }
 
-/// One stamp covers a node's size and its state, which changes with every job. A look at the nodes
-/// costs some microseconds for each, so a pause of a millisecond for each keeps it negligible.
-Stamps node_stamps(std::chrono::milliseconds least_pace, std::uint32_t node_count) {
+/// Slurm's one timestamp covers both a node's size and its state, which changes with every job.
+/// Reading takes some microseconds per node, so a pause of 1 ms per node keeps the cost negligible.
+Stamps node_stamps(std::chrono::milliseconds base_interval, std::uint32_t node_count) {
     return {.settings = std::max(*symbols().partitions_changed, slurm_conf.last_update),
             .state = *symbols().nodes_changed,
-            .pace = least_pace + node_count * 1ms};
+            .min_interval = base_interval + node_count * 1ms};
 }
 
 }  // namespace
@@ -44,7 +44,8 @@ const std::string& ControllerFacts::caller_name() {
     } catch (const FactPending&) {
         throw;
     } catch (const FactUnavailable&) {
-        // Every decision asks, to see who is exempt, and not every controller knows its users.
+        // Fall back to the uid: every decision checks whether the caller is exempt, and some
+        // controllers cannot resolve their users.
         caller_name_ = std::to_string(caller_);
     }
     return caller_name_;
@@ -127,8 +128,8 @@ std::optional<Count> ControllerFacts::idle_cores(const std::string& partition) {
     if (!check_release()) return std::nullopt;
     if (!idle_cores_) {
         // A job takes some ten microseconds to read.
-        const auto pace = 100ms + caches_.job_count.load() * 1ms / 5;
-        idle_cores_ = caches_.idle_cores.get(node_stamps(pace, caches_.node_count), [&] {
+        const auto min_interval = 100ms + caches_.job_count.load() * 1ms / 5;
+        idle_cores_ = caches_.idle_cores.get(node_stamps(min_interval, caches_.node_count), [&] {
             const auto all = nodes();
             const auto in_use = cores_in_use(*all);
             caches_.node_count = all->record_count;
@@ -144,7 +145,7 @@ std::optional<Count> ControllerFacts::waiting_jobs(const std::string& partition)
     if (!check_release()) return std::nullopt;
     if (!waiting_jobs_) {
         const Stamps stamps{.state = *symbols().jobs_changed,
-                            .pace = caches_.job_count.load() * 1ms};
+                            .min_interval = caches_.job_count.load() * 1ms};
         waiting_jobs_ = caches_.waiting_jobs.get(stamps, [&] {
             const auto jobs = jobs_of(anyone);
             caches_.job_count = jobs->record_count;

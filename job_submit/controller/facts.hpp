@@ -23,14 +23,14 @@ struct Caches {
     SharedFact<bridge::IdleCores> idle_cores;
     SharedFact<bridge::WaitingJobs> waiting_jobs;
     SharedFact<std::vector<ReservationFacts>> reservations;
-    /// Guards the queued charges from a decision's first look at them until its verdict is booked.
+    /// Guards `queue_charges` from a decision's first read until that decision's charges are added.
     std::mutex charges_mutex;
     QueuedCharges queue_charges;
-    /// Of the policy by which the queue was counted.
+    /// Identifies the policy under which the queue was counted.
     std::weak_ptr<const SiteIndex> charges_site;
-    /// As of the last look at the nodes; the more there are, the less often we look.
+    /// The number of nodes at the last read. The more there are, the less often they are read.
     std::atomic<std::uint32_t> node_count = 0;
-    /// Likewise for the queue.
+    /// The same for the jobs in the queue.
     std::atomic<std::uint32_t> job_count = 0;
 };
 
@@ -55,7 +55,8 @@ class ControllerFacts final : public Facts {
     std::optional<AccountFacts> account(const std::string& name) override;
     const Names* qos_names() override;
     std::optional<Balance> balance(const Fund& fund) override;
-    /// From the first call on, other decisions that need this wait until this object is gone.
+    /// The first call takes a lock, so other decisions that call this wait until this object is
+    /// gone.
     const Charges& queued(const Policy& policy, Precision precision) override;
     const Layout* layout() override;
     std::optional<Count> idle_cores(const std::string& partition) override;

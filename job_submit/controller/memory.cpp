@@ -26,7 +26,7 @@ enum class MessageType : std::uint16_t {
 
 constexpr uid_t as_root = 0;
 
-/// Hooks run side by side, and before 26.05 the node packer writes to a record that it shares.
+/// Hooks run concurrently, and before 26.05 the node packer writes to a shared record.
 class NodeUsageMutex {
   public:
     void lock() {

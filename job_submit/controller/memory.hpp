@@ -22,8 +22,8 @@ struct CoresInUse {
     /// How many jobs had to be read, running or not.
     std::uint32_t job_count = 0;
 };
-/// Counted from the running jobs. The figures in the nodes' own records are stale, and Slurm's
-/// recount frees texts that another request may be reading, since a hook holds only read locks.
+/// Counted from the running jobs. The figures in the node records are stale, and Slurm's recount is
+/// unsafe under a hook's read locks: it frees strings that another request may be reading.
 CoresInUse cores_in_use(const node_info_msg_t& nodes);
 
 bridge::Owned<reserve_info_msg_t> reservations();

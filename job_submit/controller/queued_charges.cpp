@@ -11,9 +11,9 @@ using namespace std::chrono_literals;
 constexpr std::string_view ticket_prefix = "slurmgate:";
 constexpr std::size_t ticket_length = ticket_prefix.size() + 16;
 
-/// Counts on which a refusal depends may take a tenth of the time, and 50 ms at a stretch.
+/// Counts on which a refusal depends may take a tenth of the time, in bursts of up to 50 ms.
 constexpr int time_per_urgent_count = 10;
-constexpr auto credit = 50ms * time_per_urgent_count;
+constexpr auto burst_allowance = 50ms * time_per_urgent_count;
 constexpr int time_per_routine_count = 200;
 
 }  // namespace
@@ -21,7 +21,7 @@ constexpr int time_per_routine_count = 200;
 bool QueuedCharges::needs_count(Precision precision, Clock::time_point now) const {
     if (!counted_) return true;
     const auto age = now - *counted_;
-    if (precision != Precision::upper_bound) return no_recount_before_ <= now + credit;
+    if (precision != Precision::upper_bound) return no_recount_before_ <= now + burst_allowance;
     return age >= longest_trusted && age >= last_cost_ * time_per_routine_count;
 }
 

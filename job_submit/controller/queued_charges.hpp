@@ -20,11 +20,12 @@ namespace slurmgate {
 class QueuedCharges {
   public:
     using Clock = std::chrono::steady_clock;
-    /// When an admitted request shows in the queue. An update does before the next hook runs.
+    /// When an admitted request appears in the queue. An update appears before the next hook runs.
     enum class Arrival { at_once, later };
 
     static constexpr std::chrono::seconds ticket_lifetime{5};
-    /// Jobs also reach the queue past the hook, by a requeue or from an exempt user.
+    /// A count expires, since jobs also reach the queue uncharged: by a requeue or from an exempt
+    /// user.
     static constexpr std::chrono::seconds longest_trusted{5};
 
     /// Counting a long queue is slow, so it never takes more than a small part of the time.
@@ -32,14 +33,14 @@ class QueuedCharges {
     void recount(const Charges& queue, const std::vector<std::string_view>& admin_comments,
                  Clock::time_point start, Clock::time_point end);
 
-    /// Returns the ticket, or "" for what arrives at once.
+    /// Adds an admitted request's charges. Returns its ticket, or "" for `Arrival::at_once`.
     std::string book(const Charges& charges, Arrival arrival, Clock::time_point now);
 
-    /// Another policy has other funds and prices.
+    /// For a change of policy, which may change the funds and prices.
     void forget_count() { counted_.reset(); }
 
     const Charges& charges() const { return total_; }
-    /// Without what was admitted and has not been seen.
+    /// The last count alone, without the admitted jobs that it did not find.
     const Charges& counted() const { return queue_; }
 
   private:

@@ -7,7 +7,7 @@
 namespace slurmgate::controller {
 
 /// Fails, with the reason, unless slurmctld's private functions and variables are those that were
-/// verified. Nothing in `memory.hpp` may be called then.
+/// verified. Nothing in `memory.hpp` may be called if this fails.
 const Result<>& check_release();
 
 }  // namespace slurmgate::controller

@@ -8,13 +8,13 @@
 
 namespace slurmgate::controller {
 
-/// When slurmctld last changed what a fact is made from, in its whole seconds.
+/// slurmctld's timestamps, in whole seconds, of the last change to the data behind a fact.
 struct Stamps {
-    /// Changes rarely, and must be followed at once.
+    /// Changes rarely. A change rebuilds the fact at once.
     std::time_t settings = 0;
-    /// Changes all the time, and is followed only once per `pace`.
+    /// Changes all the time. A change rebuilds the fact at most once per `min_interval`.
     std::time_t state = 0;
-    std::chrono::milliseconds pace{};
+    std::chrono::milliseconds min_interval{};
 };
 
 struct Moment {
@@ -30,7 +30,8 @@ class SharedFact {
     std::shared_ptr<const Fact> get(const Stamps& stamps, Make make, Moment now = {}) {
         const std::lock_guard lock(mutex_);
         if (!fact_ || may_differ(stamps.settings, stamps_.settings) ||
-            (may_differ(stamps.state, stamps_.state) && now.steady - made_.steady >= stamps.pace)) {
+            (may_differ(stamps.state, stamps_.state) &&
+             now.steady - made_.steady >= stamps.min_interval)) {
             fact_ = std::make_shared<const Fact>(make());
             stamps_ = stamps;
             made_ = now;

@@ -13,7 +13,7 @@
 // `check_release` accepts. Each is found by dlsym, so a missing one cannot stop the controller.
 namespace slurmgate::controller {
 
-/// The release's version of the protocol, or 0 if its private parts are not known to be as below.
+/// This release's protocol version, or 0 if the declarations below are not verified for it.
 constexpr std::uint16_t protocol = [] {
     for (const auto& known : supported_releases) {
         if (known.release == SlurmRelease(SLURM_VERSION_NUMBER).without_micro())
@@ -90,7 +90,7 @@ struct Symbols {
     const std::time_t* reservations_changed;
 
     bool (*is_operator)(uid_t);
-    /// The last argument came in the course of 23.11; an older function never looks at it.
+    /// The last argument was added during 23.11, and older versions ignore it.
     bool (*is_coordinator)(void* connection, std::uint32_t uid, char* account, bool is_locked);
     void (*lock_accounting)(AccountingLocks*);
     void (*unlock_accounting)(AccountingLocks*);

@@ -15,7 +15,7 @@
 namespace slurmgate {
 namespace {
 
-constexpr std::chrono::seconds patience_at_stop{2};
+constexpr std::chrono::seconds stop_timeout{2};
 
 /// A new thread inherits the mask, so no signal can reach it even before it runs.
 class BlockedSignals {
@@ -34,27 +34,29 @@ class BlockedSignals {
 };
 
 // slurmctld exits without calling fini(), and exit() destroys the statics that a tick may be using,
-// those of libraries too. So the ticks are halted first.
+// those of libraries too. So the ticks are stopped first.
 std::atomic<pid_t> ticking_process;
 std::atomic<int> ticks_under_way;
 std::atomic<bool> is_exiting;
 
-void halt_ticks() {
+void stop_ticks() {
     // A forked child has none of the threads.
     if (getpid() != ticking_process || is_exiting.exchange(true)) return;
-    const auto deadline = std::chrono::steady_clock::now() + patience_at_stop;
+    const auto deadline = std::chrono::steady_clock::now() + stop_timeout;
     while (ticks_under_way > 0 && std::chrono::steady_clock::now() < deadline)
         std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
-void halt_ticks_at_exit() {
-    struct Halt {
-        ~Halt() { halt_ticks(); }
+void stop_ticks_at_exit() {
+    struct ExitGuard {
+        ~ExitGuard() { stop_ticks(); }
     };
-    if (ticking_process.exchange(getpid()) == 0) std::atexit(halt_ticks);
-    // Statics that are made later go before an atexit handler runs, but after this.
+    if (ticking_process.exchange(getpid()) == 0) std::atexit(stop_ticks);
+    // Statics created after the atexit call are destroyed before its handler runs. The main
+    // thread's thread_local objects are destroyed before any static, so this guard covers those
+    // too.
     if (gettid() == getpid()) {
-        thread_local const Halt halt;
+        thread_local const ExitGuard exit_guard;
     }
 }
 
@@ -74,7 +76,7 @@ std::thread start_thread(const char* name, std::function<void()> work) {
     });
 }
 
-struct PeriodicThread::Signals {
+struct PeriodicThread::StopState {
     std::mutex mutex;
     std::condition_variable changed;
     bool stop = false;
@@ -83,25 +85,25 @@ struct PeriodicThread::Signals {
 
 PeriodicThread::PeriodicThread(const char* name, std::chrono::milliseconds period,
                                std::function<void()> tick)
-    : signals_(std::make_shared<Signals>()) {
-    halt_ticks_at_exit();
-    thread_ = start_thread(name, [name, period, signals = signals_, tick = std::move(tick)] {
-        std::unique_lock lock(signals->mutex);
-        while (!signals->changed.wait_for(lock, period, [&] { return signals->stop; })) {
+    : state_(std::make_shared<StopState>()) {
+    stop_ticks_at_exit();
+    thread_ = start_thread(name, [name, period, state = state_, tick = std::move(tick)] {
+        std::unique_lock lock(state->mutex);
+        while (!state->changed.wait_for(lock, period, [&] { return state->stop; })) {
             lock.unlock();
             tick_unless_exiting(name, tick);
             lock.lock();
         }
-        signals->stopped = true;
-        signals->changed.notify_all();
+        state->stopped = true;
+        state->changed.notify_all();
     });
 }
 
 PeriodicThread::~PeriodicThread() {
-    std::unique_lock lock(signals_->mutex);
-    signals_->stop = true;
-    signals_->changed.notify_all();
-    if (signals_->changed.wait_for(lock, patience_at_stop, [&] { return signals_->stopped; })) {
+    std::unique_lock lock(state_->mutex);
+    state_->stop = true;
+    state_->changed.notify_all();
+    if (state_->changed.wait_for(lock, stop_timeout, [&] { return state_->stopped; })) {
         lock.unlock();
         thread_.join();
     } else {

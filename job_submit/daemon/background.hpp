@@ -11,19 +11,20 @@ namespace slurmgate {
 /// A thread that takes none of slurmctld's signals and lets no exception out.
 std::thread start_thread(const char* name, std::function<void()> work);
 
-/// Calls `tick` again and again on a thread of its own, until it ends or the process exits.
+/// Calls `tick` again and again on a thread of its own, until this object is destroyed or the
+/// process exits.
 class PeriodicThread {
   public:
-    /// `tick` must own what it uses: if it hangs, as on a dead file server, it is left behind.
+    /// `tick` must own what it uses: if it hangs, as on a dead file server, its thread is detached.
     PeriodicThread(const char* name, std::chrono::milliseconds period, std::function<void()> tick);
     PeriodicThread(const PeriodicThread&) = delete;
     PeriodicThread& operator=(const PeriodicThread&) = delete;
     ~PeriodicThread();
 
   private:
-    struct Signals;
+    struct StopState;
 
-    std::shared_ptr<Signals> signals_;
+    std::shared_ptr<StopState> state_;
     std::thread thread_;
 };
 

@@ -14,7 +14,7 @@ void log_line(LogLevel level, std::string_view text);
 /// Allocates nothing, since memory may be what ran out.
 void log_exception(const char* where, const char* what) noexcept;
 
-/// Stands between our code and each caller that cannot take an exception. False if `body` threw.
+/// Runs `body` and logs any exception, for callers that cannot take one. False if `body` threw.
 template <class Body>
 bool guarded(const char* where, const Body& body) noexcept {
     try {

@@ -24,7 +24,7 @@ using Clock = std::chrono::steady_clock;
 constexpr int time_per_wasted_wait = 20;
 constexpr std::size_t remembered_lookups = 256;
 
-// On a busy controller a look-up may be late for want of a processor, which is no hang.
+// Tells a look-up that hangs from one that only waits for a CPU on a busy controller.
 bool is_asleep(pid_t thread) {
     constexpr std::size_t longest = 4096;
     const auto status = read_file(fmt::format("/proc/self/task/{}/stat", thread), longest);
@@ -46,7 +46,7 @@ struct NameCache::State : std::enable_shared_from_this<State> {
         Clock::time_point answered;
         std::string error;
         Clock::time_point next_lookup = Clock::time_point::min();
-        /// Its last look-up took longer than anyone waits.
+        /// The last look-up for this uid took longer than `max_wait`.
         bool was_late = false;
     };
 
@@ -66,14 +66,15 @@ struct NameCache::State : std::enable_shared_from_this<State> {
     std::condition_variable finished;
     std::unordered_map<uid_t, Entry> entries;
     std::unordered_map<uid_t, Running> running;
-    /// How long the last look-ups took, without those that nobody would have waited for.
+    /// The durations of recent look-ups, except those over `max_wait`.
     std::array<Clock::duration, remembered_lookups> durations{};
     std::size_t timed = 0;
-    bool has_waited_in_vain = false;
-    /// No answer has come in time since the last such wait.
+    bool has_timed_out = false;
+    /// No answer has come in time since the last wait that timed out.
     bool is_slow = false;
-    /// When the time spent on such waits will have been earned.
-    Clock::time_point in_debt_until;
+    /// Each wait that times out moves this on by `time_per_wasted_wait` times its length. While it
+    /// is too far ahead, no caller waits.
+    Clock::time_point backoff_until;
 
     void start(uid_t uid) {
         if (running.contains(uid) || running.size() >= limits.max_threads) return;
@@ -104,7 +105,7 @@ struct NameCache::State : std::enable_shared_from_this<State> {
         const auto taken = Clock::now() - begun;
         lock.lock();
         auto& entry = entries.at(uid);
-        entry.was_late = taken > limits.patience;
+        entry.was_late = taken > limits.max_wait;
         if (!entry.was_late) {
             durations.at(timed++ % durations.size()) = taken;
             is_slow = false;
@@ -119,26 +120,26 @@ struct NameCache::State : std::enable_shared_from_this<State> {
         finished.notify_all();
     }
 
-    Clock::duration patience() const {
-        if (timed == 0 && !has_waited_in_vain) return limits.patience;
+    Clock::duration wait_limit() const {
+        if (timed == 0 && !has_timed_out) return limits.max_wait;
         return std::min<Clock::duration>(
-            std::max<Clock::duration>(2 * std::ranges::max(durations), limits.least_patience),
-            limits.patience);
+            std::max<Clock::duration>(2 * std::ranges::max(durations), limits.min_wait),
+            limits.max_wait);
     }
 
     // Slurm's locks are held meanwhile, so every other user waits too.
     void await(uid_t uid, std::unique_lock<std::mutex>& lock) {
         const auto start = Clock::now();
         const auto is_over = [&] { return !running.contains(uid) || running.at(uid).is_given_up; };
-        const auto debt = std::max(in_debt_until, start) - start;
-        if (is_over() || debt >= limits.wasted_at_once * time_per_wasted_wait) return;
-        const auto allowed = patience();
-        const auto last_moment = running.at(uid).asked + limits.patience;
+        const auto backoff = std::max(backoff_until, start) - start;
+        if (is_over() || backoff >= limits.max_wasted_burst * time_per_wasted_wait) return;
+        const auto allowed = wait_limit();
+        const auto last_moment = running.at(uid).asked + limits.max_wait;
         auto next_look = running.at(uid).asked + allowed;
         while (!finished.wait_until(lock, std::min(next_look, last_moment), is_over)) {
             const Running seen = running.at(uid);
             const auto now = Clock::now();
-            next_look = now + limits.least_patience / 4;
+            next_look = now + limits.min_wait / 4;
             if (now < last_moment) {
                 if (seen.thread == 0 || now < seen.begun + allowed) continue;
                 lock.unlock();
@@ -146,8 +147,8 @@ struct NameCache::State : std::enable_shared_from_this<State> {
                 lock.lock();
                 if (!hangs || is_over()) continue;
             }
-            running.at(uid).is_given_up = has_waited_in_vain = is_slow = true;
-            in_debt_until = std::max(in_debt_until, now) + (now - start) * time_per_wasted_wait;
+            running.at(uid).is_given_up = has_timed_out = is_slow = true;
+            backoff_until = std::max(backoff_until, now) + (now - start) * time_per_wasted_wait;
         }
     }
 };

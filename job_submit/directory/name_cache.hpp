@@ -15,26 +15,26 @@ namespace slurmgate {
 
 struct NameCacheLimits {
     /// A caller waits twice as long as the slowest recent look-up took, within these bounds.
-    std::chrono::milliseconds least_patience{20};
-    std::chrono::milliseconds patience{250};
-    /// An older answer is still given, while a new one is fetched.
+    std::chrono::milliseconds min_wait{20};
+    std::chrono::milliseconds max_wait{250};
+    /// After this age an answer is still returned, but a new one is fetched in the background.
     std::chrono::milliseconds fresh_for = std::chrono::seconds(30);
-    /// An older answer is given only if a new one does not come in time, or the directory is slow.
+    /// After this age an answer is returned only if a new one is late, or the directory is slow.
     std::chrono::milliseconds trusted_for = std::chrono::minutes(10);
     /// The pause after a failed look-up.
     std::chrono::milliseconds retry_after = std::chrono::seconds(1);
-    /// Waiting in vain may take this long at a stretch, and a twentieth of the time in all.
-    std::chrono::milliseconds wasted_at_once{500};
+    /// Waits that time out may take this long in one burst, and a twentieth of the time overall.
+    std::chrono::milliseconds max_wasted_burst{500};
     std::size_t max_threads = 256;
 };
 
-/// Remembers what the user directory says about each uid. Every look-up has a thread of its own,
-/// so one that hangs holds up no other, nor this object's end.
+/// Remembers what the user directory says about each uid. Every look-up has a thread of its own, so
+/// one that hangs blocks neither the others nor the destructor.
 class NameCache {
   public:
     using Lookup = std::function<Result<Names>(uid_t)>;
 
-    /// `subject` words the messages: "name", "groups".
+    /// `subject` names what is looked up, for messages: "name", "groups".
     NameCache(std::string subject, Lookup lookup, NameCacheLimits limits = {});
 
     /// Throws `FactPending` while the first answer is on its way, and `FactUnavailable` if it was a

@@ -17,11 +17,11 @@ namespace slurmgate {
 namespace {
 
 constexpr std::chrono::milliseconds write_period{100};
-constexpr std::chrono::seconds patience_at_end{1};
-/// Of a text, or of a list's texts together. Any path fits.
+constexpr std::chrono::seconds flush_timeout{1};
+/// The limit on one text, or on a list's texts together. Any path fits.
 constexpr std::size_t max_value_bytes = 4096;
-/// This thread holds none of Slurm's locks, and can afford to wait.
-constexpr NameCacheLimits setup{.least_patience = NameCacheLimits().patience};
+/// The writer thread holds none of Slurm's locks, so it can always wait the longest time.
+constexpr NameCacheLimits lookup_limits{.min_wait = NameCacheLimits().max_wait};
 
 struct QueuedLine {
     std::string path;
@@ -45,7 +45,7 @@ Json shortened(const Json& value, const std::string& path, Names& cut) {
     if (const auto members = value.members(); !members.empty()) {
         Json object = Json::object();
         for (const auto& [key, member] : members) {
-            // The administrators decide how many accounts a user has.
+            // The accounts are never cut, since admins decide how many a user has, not the user.
             const bool is_kept = path.empty() && key == "accounts";
             object.set(key, is_kept
                                 ? member
@@ -117,7 +117,7 @@ class DecisionLog::Queue {
 
     void wait_until_empty() {
         std::unique_lock lock(mutex_);
-        emptied_.wait_for(lock, patience_at_end, [&] { return bytes_ == 0; });
+        emptied_.wait_for(lock, flush_timeout, [&] { return bytes_ == 0; });
     }
 
   private:
@@ -130,7 +130,7 @@ class DecisionLog::Queue {
         Json who = line_start(line.time).set("uid", line.owner).set("user", name_of(line.owner));
         if (line.caller != line.owner) who.set("caller", name_of(line.caller));
         if (const auto groups = look_up(groups_, line.owner)) who.set("groups", *groups);
-        // Two objects become one.
+        // Joins the two JSON objects as text.
         std::string text = who.compact();
         text.back() = ',';
         return text.append(line.decision, 1).append("\n");
@@ -147,7 +147,7 @@ class DecisionLog::Queue {
             if (appended.lines < count) {
                 note_loss(path, count - appended.lines, appended.error);
             } else {
-                own_up(path);
+                log_lost_lines(path);
             }
         }
     }
@@ -155,7 +155,7 @@ class DecisionLog::Queue {
     void note_loss(const std::string& path, std::size_t count, const std::string& reason) {
         std::unique_lock lock(mutex_);
         lost_ += count;
-        if (std::exchange(has_complained_, true)) return;
+        if (std::exchange(has_reported_loss_, true)) return;
         lock.unlock();
         setup_.report(LogLevel::error,
                       fmt::format("cannot write the decision log {}: {}; jobs are still judged, "
@@ -163,8 +163,8 @@ class DecisionLog::Queue {
                                   path, reason));
     }
 
-    // The log itself tells of its gap, so that a replay can.
-    void own_up(const std::string& path) {
+    // Records the number of lost lines in the log itself, so that a replay can report the gap.
+    void log_lost_lines(const std::string& path) {
         std::unique_lock lock(mutex_);
         const std::size_t lost = lost_;
         lock.unlock();
@@ -173,7 +173,7 @@ class DecisionLog::Queue {
         if (setup_.append(path, gap.compact() + "\n").lines == 0) return;
         lock.lock();
         lost_ -= lost;
-        has_complained_ = false;
+        has_reported_loss_ = false;
         lock.unlock();
         setup_.report(LogLevel::info,
                       fmt::format("the decision log {} is written again; it lost {}", path,
@@ -181,17 +181,17 @@ class DecisionLog::Queue {
     }
 
     const DecisionLogSetup setup_;
-    NameCache names_{"name", look_up_name, setup};
-    NameCache groups_{"groups", look_up_groups, setup};
+    NameCache names_{"name", look_up_name, lookup_limits};
+    NameCache groups_{"groups", look_up_groups, lookup_limits};
 
     std::mutex mutex_;
     std::condition_variable emptied_;
     std::vector<QueuedLine> lines_;
-    /// Of those lines, and of the ones that are being written.
+    /// The size of `lines_` and of the lines that are being written.
     std::size_t bytes_ = 0;
     std::unordered_map<uid_t, std::size_t> bytes_by_caller_;
     std::size_t lost_ = 0;
-    bool has_complained_ = false;
+    bool has_reported_loss_ = false;
 };
 
 DecisionLog::DecisionLog(DecisionLogSetup setup)

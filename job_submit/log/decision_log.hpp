@@ -17,8 +17,8 @@
 namespace slurmgate {
 
 struct DecisionLogSetup {
-    /// Lines beyond this are dropped, until the disk has taken the earlier ones. No user may hold
-    /// more of it than is left for the others.
+    /// Lines beyond this are dropped until earlier ones are written. One user's lines may not take
+    /// more than the space that remains free.
     std::size_t max_queued_bytes = std::size_t{16} << 20;
     std::function<Appended(const std::string& path, std::string_view lines)> append = append_lines;
     std::function<void(LogLevel, std::string_view)> report = log_line;
@@ -34,8 +34,8 @@ class DecisionLog {
     /// Gives the queued lines a moment to reach the disk.
     ~DecisionLog();
 
-    /// `decision` is an object with all of the line's members but the format, the time and who.
-    /// Overlong texts and lists in it are cut, and named in `shortened`.
+    /// `decision` is an object with all of the line's members but the format, the time, the user,
+    /// the caller and the groups. Overlong texts and lists in it are cut, and named in `shortened`.
     void add(const std::string& path, uid_t owner, uid_t caller, const Json& decision);
 
   private:

@@ -22,9 +22,10 @@ std::chrono::nanoseconds length_of(const timespec& time) {
     return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
-std::string mark_of(const std::string& path, uid_t slurm_user) {
+std::string fingerprint_of(const std::string& path, uid_t slurm_user) {
     if (const auto trusted = check_trusted(path, slurm_user); !trusted) return trusted.error();
-    // Opening makes NFS ask its server, and lets the end of a passing fault count as an edit.
+    // Opening makes NFS revalidate the file, and makes the end of a transient error count as a
+    // change.
     const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     struct stat status {};
     if (!file || fstat(file.get(), &status) != 0) return error_text(errno);
@@ -51,21 +52,21 @@ class Watcher::Recorder : public Sources {
         : archive(setup.policy_path), slurm_user_(setup.slurm_user) {}
 
     Result<std::string> read(const std::string& path) override {
-        marks.try_emplace(path, mark_of(path, slurm_user_));
+        fingerprints.try_emplace(path, fingerprint_of(path, slurm_user_));
         auto content = read_trusted(path, slurm_user_, max_file_size);
         if (content) archive.add(path, *content);
         return content;
     }
 
-    // A file that comes or goes changes its directory's mark.
+    // Adding or removing a file changes its directory's fingerprint.
     Result<Names> list(const std::string& directory) override {
-        marks.try_emplace(directory + ".", mark_of(directory + ".", slurm_user_));
+        fingerprints.try_emplace(directory + ".", fingerprint_of(directory + ".", slurm_user_));
         return check_trusted(directory + ".", slurm_user_).and_then([&] {
             return Sources::list(directory);
         });
     }
 
-    Marks marks;
+    Fingerprints fingerprints;
     PolicyArchive archive;
 
   private:
@@ -78,9 +79,9 @@ void Watcher::start() {
                .policy_path = setup_.policy_path,
                .error = "the policy is still being written"};
     attempt(Clock::now());
-    const auto deadline = Clock::now() + 2 * setup_.stillness + poll_period;
-    while (!is_settled_ && Clock::now() < deadline) {
-        std::this_thread::sleep_for(setup_.stillness / 20);
+    const auto deadline = Clock::now() + 2 * setup_.quiet_period + poll_period;
+    while (!is_handled_ && Clock::now() < deadline) {
+        std::this_thread::sleep_for(setup_.quiet_period / 20);
         poll(Clock::now());
     }
     if (policy()) return;
@@ -90,11 +91,11 @@ void Watcher::start() {
 }
 
 void Watcher::poll(Clock::time_point now) {
-    if (auto marks = look_again(seen_); marks != seen_) {
-        seen_ = std::move(marks);
+    if (auto fingerprints = current_fingerprints(seen_); fingerprints != seen_) {
+        seen_ = std::move(fingerprints);
         seen_since_ = now;
-        is_settled_ = false;
-    } else if (!is_settled_ && now - seen_since_ >= setup_.stillness) {
+        is_handled_ = false;
+    } else if (!is_handled_ && now - seen_since_ >= setup_.quiet_period) {
         attempt(now);
     }
 }
@@ -104,9 +105,10 @@ Watcher::Loaded Watcher::policy() const {
     return current_;
 }
 
-Watcher::Marks Watcher::look_again(const Marks& marks) const {
-    Marks fresh;
-    for (const auto& [path, mark] : marks) fresh.emplace(path, mark_of(path, setup_.slurm_user));
+Watcher::Fingerprints Watcher::current_fingerprints(const Fingerprints& fingerprints) const {
+    Fingerprints fresh;
+    for (const auto& [path, fingerprint] : fingerprints)
+        fresh.emplace(path, fingerprint_of(path, setup_.slurm_user));
     return fresh;
 }
 
@@ -115,17 +117,18 @@ void Watcher::attempt(Clock::time_point now) {
     Diagnostics diagnostics;
     const auto loaded = load(setup_.policy_path, recorder, diagnostics);
 
-    // A file that we have not been watching has only its own time stamp to vouch for it.
-    const auto was_still = [&](const auto& file) {
+    // For a file that we have not been watching, only its ctime shows whether it is being written.
+    const auto was_quiet = [&](const auto& file) {
         const auto watched = seen_.find(file.first);
         return watched != seen_.end() ? watched->second == file.second
-                                      : !changed_within(file.first, setup_.stillness);
+                                      : !changed_within(file.first, setup_.quiet_period);
     };
-    auto after = look_again(recorder.marks);
-    is_settled_ = after == recorder.marks && std::all_of(after.begin(), after.end(), was_still);
+    auto after = current_fingerprints(recorder.fingerprints);
+    is_handled_ =
+        after == recorder.fingerprints && std::all_of(after.begin(), after.end(), was_quiet);
     seen_ = std::move(after);
     seen_since_ = now;
-    if (!is_settled_) return;
+    if (!is_handled_) return;
 
     auto listed = diagnostics.sorted();
     std::stable_partition(listed.begin(), listed.end(),

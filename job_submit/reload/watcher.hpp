@@ -27,8 +27,9 @@ struct WatcherSetup {
     /// Fails where the controller's memory cannot be read.
     Result<> cluster_facts;
     std::function<void(LogLevel, std::string_view)> log = log_line;
-    /// A file cut off in the middle may be a valid policy, so an edit counts only after this long.
-    std::chrono::milliseconds stillness = std::chrono::seconds(1);
+    /// A half-written file may be a valid policy, so files are loaded only once they have not
+    /// changed for this long.
+    std::chrono::milliseconds quiet_period = std::chrono::seconds(1);
 };
 
 /// Keeps the newest good policy in force. `policy` may be called from any thread, and the rest
@@ -44,18 +45,19 @@ class Watcher {
 
     /// Loads the policy, or else its last good copy. Waits a little for files being written.
     void start();
-    /// Looks at the files once, and loads them if they have changed and then been still.
+    /// Looks at the files once, and loads them if they have changed and `quiet_period` has passed
+    /// since.
     void poll(Clock::time_point now);
 
     /// The policy in force, or why there is none. Never waits for a load.
     Loaded policy() const;
 
   private:
-    /// For each path, a text that changes with the file or with the trust in it.
-    using Marks = std::map<std::string, std::string>;
+    /// For each path, a text that changes with the file or with the result of `check_trusted`.
+    using Fingerprints = std::map<std::string, std::string>;
     class Recorder;
 
-    Marks look_again(const Marks& marks) const;
+    Fingerprints current_fingerprints(const Fingerprints& fingerprints) const;
     void attempt(Clock::time_point now);
     Loaded load(const std::string& path, Sources& sources, Diagnostics& diagnostics) const;
     void adopt(const Loaded& loaded, const PolicyArchive& archive);
@@ -66,10 +68,10 @@ class Watcher {
 
     WatcherSetup setup_;
     /// The files of the last attempt, as last seen, and since when they have looked so.
-    Marks seen_;
+    Fingerprints seen_;
     Clock::time_point seen_since_;
-    /// `seen_` has been loaded, well or badly.
-    bool is_settled_ = false;
+    /// The files as in `seen_` have been loaded or rejected.
+    bool is_handled_ = false;
     LoadStatus status_;
 
     mutable std::mutex mutex_;

@@ -42,7 +42,7 @@ bool eventually(Condition holds) {
 TEST(NameCache, AsksOnceWhileTheAnswerIsFresh) {
     const auto asked = std::make_shared<std::atomic<int>>();
     NameCache cache("groups", [asked](uid_t uid) { return Names{std::to_string(uid + ++*asked)}; },
-                    {.least_patience = forever, .patience = forever, .fresh_for = forever});
+                    {.min_wait = forever, .max_wait = forever, .fresh_for = forever});
     EXPECT_EQ(*cache.get(10), Names{"11"});
     EXPECT_EQ(*cache.get(10), Names{"11"});
     EXPECT_EQ(*cache.get(20), Names{"22"});
@@ -59,7 +59,7 @@ TEST(NameCache, AHungLookupHoldsUpNeitherOthersNorTheEnd) {
                         }
                         return Names{"staff"};
                     },
-                    {.patience = 1ms});
+                    {.max_wait = 1ms});
     for (int again = 0; again < 3; ++again) EXPECT_THROW(cache.get(1), FactPending);
     EXPECT_TRUE(eventually([&] { return *cache.get(2) == Names{"staff"}; }));
     EXPECT_TRUE(eventually([&] { return *hung == 1; }));
@@ -72,7 +72,7 @@ TEST(NameCache, NobodyWaitsForADirectoryThatIsDown) {
                         opened.wait();
                         return Names{"staff"};
                     },
-                    {.least_patience = forever, .patience = forever, .wasted_at_once = 0ms});
+                    {.min_wait = forever, .max_wait = forever, .max_wasted_burst = 0ms});
     EXPECT_THROW(cache.get(1), FactPending);
     barrier.opener.set_value();
     EXPECT_TRUE(eventually([&] { return *cache.get(1) == Names{"staff"}; }));
@@ -85,7 +85,7 @@ TEST(NameCache, AFastDirectoryIsNotWaitedForLong) {
                         if (uid > 1) opened.wait();
                         return Names{"staff"};
                     },
-                    {.patience = forever, .wasted_at_once = forever});
+                    {.max_wait = forever, .max_wasted_burst = forever});
     EXPECT_EQ(*cache.get(0), Names{"staff"});
     for (uid_t uid = 2; uid < 10; ++uid) EXPECT_THROW(cache.get(uid), FactPending);
     EXPECT_EQ(*cache.get(1), Names{"staff"});
@@ -98,7 +98,7 @@ TEST(NameCache, ALookupThatIsComputingDoesNotHang) {
                         while (std::chrono::steady_clock::now() < end) std::this_thread::yield();
                         return Names{"staff"};
                     },
-                    {.patience = forever});
+                    {.max_wait = forever});
     EXPECT_EQ(*cache.get(0), Names{"staff"});
     EXPECT_EQ(*cache.get(100), Names{"staff"});
 }
@@ -112,7 +112,7 @@ TEST(NameCache, ServesTheOldAnswerWhileItFetchesANewOne) {
                         opened.wait();
                         return Names{"new"};
                     },
-                    {.least_patience = forever, .patience = forever, .fresh_for = 0ms});
+                    {.min_wait = forever, .max_wait = forever, .fresh_for = 0ms});
     EXPECT_EQ(*cache.get(1), Names{"old"});
     EXPECT_EQ(*cache.get(1), Names{"old"});
     barrier.opener.set_value();
@@ -126,8 +126,8 @@ TEST(NameCache, AFailureIsReportedButNeverReplacesAnAnswer) {
                         if (++*asked == 2) return Names{"staff"};
                         return failure("server down");
                     },
-                    {.least_patience = forever,
-                     .patience = forever,
+                    {.min_wait = forever,
+                     .max_wait = forever,
                      .fresh_for = 0ms,
                      .trusted_for = -1ms,
                      .retry_after = 0ms});

@@ -30,7 +30,7 @@ class Reload : public testing::Test {
                  .archive_path = directory + "/saved.json",
                  .slurm_user = getuid(),
                  .log = [this](LogLevel, std::string_view line) { log.emplace_back(line); },
-                 .stillness = 20ms};
+                 .quiet_period = 20ms};
     }
     void TearDown() override { std::filesystem::remove_all(directory); }
 
@@ -44,7 +44,7 @@ class Reload : public testing::Test {
     }
     void poll_after(std::chrono::milliseconds pause) { watcher->poll(now += pause); }
     void settle() {
-        for (int round = 0; round < 5; ++round) poll_after(setup.stillness);
+        for (int round = 0; round < 5; ++round) poll_after(setup.quiet_period);
     }
     std::string in_force() {
         const auto policy = watcher->policy();
