@@ -9,11 +9,11 @@
 namespace slurmgate {
 namespace {
 
-/// slurmdbd looks for a preemption loop among the committed lists. So when preemption is turned
-/// around, the old victims have to be let go in an earlier transaction.
-Changes victims_to_release(const Changes& changes, const DatabaseContents& contents) {
+/// slurmdbd looks for a preemption loop among the committed lists. So when preemption is reversed,
+/// the old entries must be removed from the Preempt lists in an earlier transaction.
+Changes preempt_removals(const Changes& changes, const DatabaseContents& contents) {
     Records coming;
-    Changes releases;
+    Changes removals;
     for (const auto& change : changes) {
         for (const auto& [key, before, after] : change.edits) {
             if (key != setting::preempt) continue;
@@ -22,22 +22,24 @@ Changes victims_to_release(const Changes& changes, const DatabaseContents& conte
             auto kept = split(before);
             if (std::erase_if(kept, [&](const auto& name) { return !contains(staying, name); }) >
                 0) {
-                releases.push_back({change.record, false, {{key, before, list_value(kept)}}});
+                removals.push_back({change.record, false, {{key, before, list_value(kept)}}});
             }
         }
     }
-    return preemption_loop({&contents.records, &coming}).empty() ? Changes() : releases;
+    return preemption_loop({&contents.records, &coming}).empty() ? Changes() : removals;
 }
 
-/// slurmdbd looks a DefaultQOS or a victim up in its cache, which has only committed QOS, and sizes
-/// its bit strings by that cache. Newer releases put an association's list into such a string too.
+/// slurmdbd looks a DefaultQOS or a preempted QOS up in its cache, which has only committed QOS,
+/// and sizes its bit strings by that cache. Newer releases put an association's list into such a
+/// string too.
 bool needs_committed_qos(const std::string& key) {
     return key == setting::default_qos || key == setting::preempt ||
            (SLURM_VERSION_NUMBER >= SINCE_CHECKED_QOS_LISTS && key == setting::qos);
 }
 
-/// None of it affects a job: the QOS are empty, and open to nobody.
-Batch groundwork(const Changes& changes, const DatabaseContents& contents) {
+/// What must be committed before the other changes. None of it affects a job: the new QOS have no
+/// settings, and nobody may use them.
+Batch prerequisites(const Changes& changes, const DatabaseContents& contents) {
     Batch batch{.adds_cluster = !contents.has_cluster};
     Names qos;
     for (const auto& change : changes) {
@@ -51,7 +53,7 @@ Batch groundwork(const Changes& changes, const DatabaseContents& contents) {
             }
         }
     }
-    batch.changes = victims_to_release(changes, contents);
+    batch.changes = preempt_removals(changes, contents);
     for (const auto& name : qos) batch.changes.push_back({RecordId::of_qos(name), true});
     return batch;
 }
@@ -77,7 +79,7 @@ std::vector<Changes> accounts_by_depth(const Changes& changes, const DatabaseCon
 }
 
 Batch next_batch(const Changes& changes, const DatabaseContents& contents) {
-    Batch batch = groundwork(changes, contents);
+    Batch batch = prerequisites(changes, contents);
     if (batch.adds_cluster || !batch.tres.empty() || !batch.changes.empty()) return batch;
 
     const auto is_move = [](const Edit& edit) { return edit.key == setting::parent; };
@@ -89,8 +91,8 @@ Batch next_batch(const Changes& changes, const DatabaseContents& contents) {
             batch.changes.push_back(change);
         }
     }
-    // After a move, slurmdbd queues a copy of the whole tree for slurmctld, which may then win over
-    // later steps. So a move ends its transaction.
+    // After a move, slurmdbd queues a copy of the whole tree for slurmctld, which may overwrite
+    // later changes. So a move ends its transaction.
     batch.is_last = true;
     for (const auto& level : accounts_by_depth(changes, contents)) {
         for (const auto& change : level) {

@@ -23,8 +23,8 @@ struct Batch {
 /// All of the `changes`, unless slurmdbd has to see some committed before it takes the others.
 Batch next_batch(const Changes& changes, const DatabaseContents& contents);
 
-/// The changes to accounts, from the top of the coming tree down. In that order each parent exists
-/// and is in its place, so no move makes a loop.
+/// The changes to accounts, from the top of the new tree down. In that order each parent exists and
+/// is in its place, so no move makes a loop.
 std::vector<Changes> accounts_by_depth(const Changes& changes, const DatabaseContents& contents);
 
 }  // namespace slurmgate

@@ -157,8 +157,8 @@ struct Writer {
     }
     Result<> operator()(PreemptSet) const {
         if (!edit.after.empty()) return (*this)(QosList<Record>{&Record::preempt_list});
-        // Emptying the list leaves a QOS 0 in slurmdbd's cache, which it later takes for a
-        // preemption loop, unless that one is removed too.
+        // Emptying the list leaves a QOS 0 in slurmdbd's cache, which slurmdbd later takes for a
+        // preemption loop. So QOS 0 is removed too.
         Names removals{"-0"};
         for (const auto& name : split(edit.before)) {
             removals.push_back("-" + value_of(numbering.qos, name));

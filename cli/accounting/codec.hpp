@@ -47,7 +47,7 @@ class Arena {
     std::vector<OwnedList> lists_;
 };
 
-/// Records refer to QOS and TRES by number. These give each name's, as text.
+/// Records refer to QOS and TRES by number. These map each name to its number, as text.
 struct Numbering {
     std::map<std::string, std::string> qos;
     std::map<std::string, std::string> tres;

@@ -33,7 +33,8 @@ void ask_for_own_settings(slurmdb_assoc_cond_t& condition) {
 #endif
 }
 
-/// The default is an account, whichever of the user's associations with it Slurm has marked.
+/// A user's default is an account, so mark all of the user's associations with that account,
+/// whichever one Slurm has marked.
 void spread_default_marks(Records& records) {
     std::set<RecordId> defaults;
     for (const auto& [id, values] : records) {
@@ -159,7 +160,7 @@ Result<DatabaseContents> Database::read() {
         if (contents.records.contains(id)) contents.records[id].merge(values);
     }
     spread_default_marks(contents.records);
-    // Reading opens a transaction too, and the next read would see the same moment again.
+    // Reading opens a transaction too. End it, or the next read would see the same data again.
     slurmdb_connection_commit(connection, false);
     return done.map([&] { return std::move(contents); });
 }

@@ -15,7 +15,8 @@ namespace slurmgate {
 
 /// The database at one moment, as far as it concerns this cluster.
 struct DatabaseContents {
-    /// If not, `records` has the root account and user that registering it will make.
+    /// If false, `records` holds the root account and user that registering the cluster will
+    /// create.
     bool has_cluster = false;
     Records records;
 

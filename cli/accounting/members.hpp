@@ -13,8 +13,9 @@ namespace slurmgate {
 using MembersByAccount = std::map<std::string, Names>;
 
 /// Asks the system's directory. A user whom Slurm could not serve is left out with a warning. An
-/// unknown group is an error, since going on could change its members' default accounts.
-/// `enrolled` are the database's users, who are asked for by name where the directory lists nobody.
+/// unknown group is an error, since going on could change its members' default accounts. `enrolled`
+/// are the database's users. They are looked up by name, since some directories cannot be
+/// enumerated.
 Result<MembersByAccount> resolve_members(const Site& site, const std::set<std::string>& enrolled,
                                          bool slurm_keeps_case, Diagnostics& diagnostics);
 

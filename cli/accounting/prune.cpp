@@ -30,13 +30,13 @@ class Pruner {
         }
         choose_qos();
         Changes removals;
-        for (const auto& id : going_) removals.push_back({.record = id, .is_removal = true});
+        for (const auto& id : to_remove_) removals.push_back({.record = id, .is_removal = true});
         return removals;
     }
 
   private:
     void keep(const RecordId& id, std::string_view reason) {
-        if (going_.erase(id) > 0)
+        if (to_remove_.erase(id) > 0)
             diagnostics_.warning({}, fmt::format("{} is kept: {}", id.to_text(), reason));
     }
 
@@ -65,14 +65,14 @@ class Pruner {
         std::set<std::string> staying = enrolled;
         for (const auto& [id, values] : actual_) {
             if (id.kind != Kind::user || wanted_.contains(id)) continue;
-            if (id.name != "root") going_.insert(id);
+            if (id.name != "root") to_remove_.insert(id);
             const Account* account = find_named(site_.accounts, id.name);
             if (account != nullptr && !enrolled.contains(id.user) &&
                 find_named(account->users, id.user) != nullptr)
                 keep(id, "the policy lists the user");
             if (in_use_.by_jobs.contains(RecordId::of_user(id.name, id.user)))
                 keep(id, "it has queued or running jobs");
-            if (!going_.contains(id)) staying.insert(id.user);
+            if (!to_remove_.contains(id)) staying.insert(id.user);
         }
         for (const auto& [id, values] : actual_) {
             if (values.contains(setting::is_default) && staying.contains(id.user) &&
@@ -90,11 +90,11 @@ class Pruner {
     void choose_accounts() {
         for (const auto& [id, values] : actual_) {
             if (id.kind == Kind::account && id.name != "root" && !wanted_.contains(id))
-                going_.insert(id);
+                to_remove_.insert(id);
         }
         for (const Records* records : {&std::as_const(wanted_), &actual_}) {
             for (const auto& [id, values] : *records) {
-                if (id.kind == Kind::qos || going_.contains(id)) continue;
+                if (id.kind == Kind::qos || to_remove_.contains(id)) continue;
                 auto above = RecordId::of_account(id.name);
                 for (int depth = 0; !above.name.empty() && depth <= max_account_depth; ++depth) {
                     keep(above, id.to_text() + " is below it");
@@ -109,32 +109,33 @@ class Pruner {
             if (id.kind != Kind::qos || id.name == "normal" || wanted_.contains(id)) continue;
             if (site_.qos.empty() && !id.name.starts_with("bank_") && !id.name.starts_with("cap_"))
                 continue;
-            going_.insert(id);
+            to_remove_.insert(id);
             if (contents_.has_other_clusters) keep(id, "other clusters share the database's QOS");
             if (in_use_.by_jobs.contains(id)) keep(id, "it has queued or running jobs");
             if (contains(in_use_.by_partitions, id.name)) keep(id, "a partition names it");
         }
-        for (std::size_t before = 0; before != going_.size();) {
-            before = going_.size();
+        for (std::size_t before = 0; before != to_remove_.size();) {
+            before = to_remove_.size();
             keep_named_qos();
         }
         for (const auto& [id, values] : actual_) {
             const auto list = coming_value(id, setting::qos);
-            if (was_opened(id) && is_own_list(list) && without_going(list) != list)
-                wanted_[id][setting::qos] = without_going(list);
+            if (gets_policy_qos(id) && is_own_list(list) && without_removed(list) != list)
+                wanted_[id][setting::qos] = without_removed(list);
         }
     }
 
-    // slurmdbd garbles a list from which it has to take a QOS itself.
+    // Keeps each QOS that a remaining record names, since slurmdbd corrupts a list from which it
+    // has to remove a QOS itself.
     void keep_named_qos() {
         for (const Records* records : {&std::as_const(wanted_), &actual_}) {
             for (const auto& [id, values] : *records) {
-                if (going_.contains(id)) continue;
+                if (to_remove_.contains(id)) continue;
                 Values coming;
                 for (const char* key : {setting::qos, setting::default_qos, setting::preempt})
                     coming[key] = coming_value(id, key);
                 const auto& list = coming[setting::qos];
-                if (was_opened(id) && is_own_list(list) && !without_going(list).empty())
+                if (gets_policy_qos(id) && is_own_list(list) && !without_removed(list).empty())
                     coming.erase(setting::qos);
                 for (const auto& name : qos_named_in(coming))
                     keep(RecordId::of_qos(name), id.to_text() + " names it");
@@ -143,14 +144,14 @@ class Pruner {
     }
 
     /// Whether `apply` adds the policy's QOS to this association's list.
-    bool was_opened(const RecordId& id) const {
+    bool gets_policy_qos(const RecordId& id) const {
         return id.kind != Kind::qos && (id.name == "root" || site_.accounts.empty());
     }
 
-    std::string without_going(const std::string& list) const {
+    std::string without_removed(const std::string& list) const {
         auto names = split(list);
-        std::erase_if(names,
-                      [&](const auto& name) { return going_.contains(RecordId::of_qos(name)); });
+        std::erase_if(
+            names, [&](const auto& name) { return to_remove_.contains(RecordId::of_qos(name)); });
         return list_value(names);
     }
 
@@ -160,7 +161,7 @@ class Pruner {
     const InUse& in_use_;
     Records& wanted_;
     Diagnostics& diagnostics_;
-    std::set<RecordId> going_;
+    std::set<RecordId> to_remove_;
 };
 
 }  // namespace

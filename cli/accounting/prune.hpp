@@ -11,13 +11,13 @@ namespace slurmgate {
 
 /// What a removal must not take away.
 struct InUse {
-    /// Of queued and running jobs: each one's QOS, and its user in its account.
+    /// The QOS and the user association of each queued or running job.
     std::set<RecordId> by_jobs;
     /// The QOS that partitions name.
     Names by_partitions;
 };
 
-/// The QOS of each unfinished job, and its user in its account.
+/// The QOS and the user association of each unfinished job.
 Result<std::set<RecordId>> records_with_jobs();
 
 /// The removals of what the policy does not declare, in the sections that it has. Adds to `wanted`

@@ -57,9 +57,9 @@ Result<> Reconciler::carry_out(const std::function<void(std::string)>& announce)
     for (const auto& change : changes_) {
         if (change.is_removal) agreed_removals.insert(change.record);
     }
-    // Groundwork, the changes themselves, their moves and the removals.
-    const auto most_stages = changes_.size() + 3;
-    for (std::size_t batch = 0; batch < most_stages; ++batch) {
+    // The prerequisites, the changes themselves, their moves and the removals.
+    const auto max_batches = changes_.size() + 3;
+    for (std::size_t batch = 0; batch < max_batches; ++batch) {
         const bool is_last = next_batch(changes_, contents_).is_last;
         auto done = database_.commit(changes_, contents_, announce);
         if (!done && batch > 0) {
@@ -71,7 +71,8 @@ Result<> Reconciler::carry_out(const std::function<void(std::string)>& announce)
         if (!done) return done;
         announce("verifying");
         done = refresh();
-        // What somebody adds meanwhile is not removed unseen.
+        // A record that somebody added meanwhile is not removed, since the admin has not seen that
+        // change.
         std::erase_if(changes_, [&](const Change& change) {
             return change.is_removal && !agreed_removals.contains(change.record);
         });

@@ -139,19 +139,19 @@ int depth_of(std::string account, const std::vector<const Records*>& states) {
 }
 
 std::string preemption_loop(const std::vector<const Records*>& states) {
-    std::map<std::string, Names> victims;
+    std::map<std::string, Names> preempted;
     for (const auto* records : states) {
         for (const auto& [id, values] : *records) {
             for (const auto& name : split(value_of(values, setting::preempt))) {
-                victims[id.name].push_back(name);
+                preempted[id.name].push_back(name);
             }
         }
     }
-    for (auto [start, reached] : victims) {
+    for (auto [start, reached] : preempted) {
         for (std::size_t next = 0; next < reached.size(); ++next) {
             if (reached[next] == start) return start;
-            const auto further = victims.find(reached[next]);
-            if (further == victims.end()) continue;
+            const auto further = preempted.find(reached[next]);
+            if (further == preempted.end()) continue;
             for (const auto& name : further->second) add_once(reached, name);
         }
     }

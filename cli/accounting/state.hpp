@@ -76,7 +76,7 @@ using Records = std::map<RecordId, Values>;
 
 std::string value_of(const Values& values, const std::string& key);
 std::string value_in(const Records& records, const RecordId& id, const std::string& key);
-/// A list such as `+a,-b` only adjusts what the association inherits.
+/// False for an empty list, and for one such as `+a,-b`, which only adjusts what is inherited.
 inline bool is_own_list(const std::string& list) {
     return !list.empty() && list.find_first_of("+-") != 0;
 }
@@ -118,7 +118,7 @@ struct Change {
 
 using Changes = std::vector<Change>;
 
-/// What turns `actual` into `wanted`. Records and keys that `wanted` lacks are not its business.
+/// What turns `actual` into `wanted`. Records and keys that `wanted` lacks are left alone.
 Changes difference(const Records& wanted, const Records& actual);
 
 /// How far below root an account is, where the later of the `states` overrule the earlier.

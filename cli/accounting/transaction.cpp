@@ -37,7 +37,7 @@ Result<> removed(SlurmList answer, std::string_view what) {
     return failure("slurmdbd refused to remove {}: {}", what, slurm_strerror(error));
 }
 
-/// Without those that belong to the account itself.
+/// Drops the edits that belong to the account's record and not to its association.
 std::vector<Edit> association_edits(std::vector<Edit> edits) {
     std::erase_if(edits, [](const Edit& edit) {
         return edit.key == setting::description || edit.key == setting::organization;
@@ -215,7 +215,7 @@ class Transaction {
                      kind == Kind::user ? "the users' associations" : "the accounts' associations");
     }
 
-    /// `+a` would be added to the list that an association has, so that goes first.
+    /// Clears the old QOS list first, since slurmdbd would add an entry such as `+a` to it.
     Result<> clear_adjusted_lists(const Changes& changes) {
         Changes clearings;
         for (const auto& change : changes) {
@@ -249,7 +249,7 @@ class Transaction {
         });
     }
 
-    /// Those who lose their last association.
+    /// The users who lose their last association.
     std::set<std::string> leaving_users(const Changes& removals) const {
         std::set<RecordId> gone;
         std::set<std::string> users;

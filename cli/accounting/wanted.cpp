@@ -76,7 +76,7 @@ void add_account(const Account& account, const Names& members, std::set<std::str
     values[setting::shares] = count_value(account.shares, 1);
     values[setting::parent] = account.parent == root_name ? "" : account.parent;
     add_funds(account.budget, values);
-    // A policy with no QOS leaves them to the site.
+    // A policy with no QOS does not touch the account's QOS list.
     if (!account.qos.empty()) values[setting::qos] = list_value(account.qos);
     if (!account.default_qos.empty())
         values[setting::default_qos] = account.inherits_default_qos ? "" : account.default_qos;
@@ -104,7 +104,7 @@ void add_account(const Account& account, const Names& members, std::set<std::str
 
 /// Adds the policy's QOS to associations that it does not declare: to root's own, and with no
 /// `accounts` section to everybody's.
-void open_qos(const Site& site, const Records& actual, Records& wanted) {
+void grant_policy_qos(const Site& site, const Records& actual, Records& wanted) {
     const auto top = RecordId::of_account(root_name);
     const auto extend = [&](const RecordId& id, const std::string& list) {
         auto names = split(list);
@@ -181,7 +181,7 @@ Records wanted_records(const Site& site, const MembersByAccount& membership, Cou
         wanted[RecordId::of_qos(account.allocation->bank_qos)] =
             bank_values(*account.allocation, cluster_cpus);
     }
-    if (!site.qos.empty() && !site.keeps_root_qos) open_qos(site, actual, wanted);
+    if (!site.qos.empty() && !site.keeps_root_qos) grant_policy_qos(site, actual, wanted);
     leave_inherited(site, actual, wanted);
     return wanted;
 }
