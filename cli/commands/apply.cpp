@@ -23,7 +23,8 @@ namespace {
 
 constexpr mode_t readable_by_all = 0644;
 
-/// Two runs take turns. Whoever cannot make the lock cannot write slurmgate.conf either.
+/// Serializes runs of `apply`. A user who cannot create the lock goes without, since they cannot
+/// write slurmgate.conf either.
 Result<Descriptor> take_lock(Progress& progress) {
     const auto path = beside_slurm_conf(".slurmgate.lock");
     Descriptor lock(
@@ -48,7 +49,7 @@ Result<bool> ask(const Invocation& invocation) {
 }
 
 Result<> carry_out(Plan& plan, Invocation& invocation, Progress& progress) {
-    // Found out first, so that the database does not get ahead of the file.
+    // Checked first, so that the database is not changed if the file cannot be written.
     const auto directory = std::filesystem::absolute(plan.generated_path).parent_path();
     if (plan.changes_file() && access(directory.c_str(), W_OK) != 0) {
         return failure("cannot write {}: {}", plan.generated_path, error_text(errno));
@@ -66,8 +67,9 @@ Result<> carry_out(Plan& plan, Invocation& invocation, Progress& progress) {
     });
 }
 
-// A file that slurmctld does not take has stopped it, or would at its next start.
-Result<Exit> take_back(const Plan& plan, const std::string& reason) {
+// Puts the old file back, since one that slurmctld refuses has stopped it, or would at its next
+// start.
+Result<Exit> restore_old_conf(const Plan& plan, const std::string& reason) {
     Result<> restored;
     if (plan.changes_file())
         restored = replace_file(plan.generated_path, plan.old_text, readable_by_all);
@@ -98,7 +100,8 @@ Result<Exit> tell_controller(const Plan& plan, bool is_stale, Invocation& invoca
     return activate(plan.generated, is_stale)
         .and_then([&](const Activation& activation) -> Result<Exit> {
             using Outcome = Activation::Outcome;
-            if (activation.outcome == Outcome::refused) return take_back(plan, activation.reason);
+            if (activation.outcome == Outcome::refused)
+                return restore_old_conf(plan, activation.reason);
             if (activation.outcome == Outcome::up_to_date) return conclude("up_to_date", "");
             if (activation.outcome == Outcome::reconfigured) {
                 return conclude("reconfigured", "slurmctld is reconfigured.");
@@ -159,7 +162,7 @@ Result<Exit> apply_policy(Invocation& invocation) {
     }
     auto told = tell_controller(*plan, needs_reconfigure, invocation);
     if (!told || plan->reservations.empty()) return told;
-    // Last, since they name the accounts and partitions.
+    // Reservations come last, since they name the accounts and partitions.
     return change_reservations(plan->reservations).map([&] {
         invocation.print("The reservations are updated.\n");
         return Exit::fine;

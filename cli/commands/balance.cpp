@@ -20,9 +20,9 @@ bool serves(const DeclaredFund& declared, const std::string& account, const Poli
     return known == nullptr || contains(known->qos, declared.fund.name);
 }
 
-class Statement {
+class BalanceTable {
   public:
-    Statement(const Policy& policy, Facts& facts) : policy_(policy), facts_(facts) {}
+    BalanceTable(const Policy& policy, Facts& facts) : policy_(policy), facts_(facts) {}
 
     void add(const DeclaredFund& declared) {
         const auto& [fund, funds, owner] = declared;
@@ -109,15 +109,14 @@ Result<Exit> show_balances(const Policy& policy, Facts& facts, Invocation& invoc
                      (accounts.empty() && (facts.user_name() == "root" || membership == nullptr));
     if (accounts.empty() && !all) accounts = names_of(membership->accounts);
 
-    Statement statement(policy, facts);
+    BalanceTable balances(policy, facts);
     for (const auto& declared : declared_funds(policy.site)) {
         const auto is_served = [&](const auto& account) {
             return serves(declared, account, policy, facts);
         };
-        if (all || std::any_of(accounts.begin(), accounts.end(), is_served))
-            statement.add(declared);
+        if (all || std::any_of(accounts.begin(), accounts.end(), is_served)) balances.add(declared);
     }
-    statement.print(invocation);
+    balances.print(invocation);
     return Exit::fine;
 }
 

@@ -17,7 +17,7 @@ namespace {
 
 Json sorted(const std::set<std::string>& names) { return Names(names.begin(), names.end()); }
 
-// What a cluster must have for the policy to mean anything.
+// The nodes, partitions, reservations, users and groups that the policy names.
 Json site_names(const Site& site) {
     std::set<std::string> nodes;
     std::set<std::string> users;

@@ -5,7 +5,7 @@
 namespace slurmgate {
 namespace {
 
-// The last of `words` is the one being typed. Nothing means that the shell offers files.
+// The last of `words` is the one being typed. An empty result means that the shell offers files.
 Names candidates(const Arguments& words) {
     Command command{.subcommands = all_commands()};
     bool wants_value = false;

@@ -73,7 +73,7 @@ Result<Exit> conf_slurm(Invocation& invocation) {
 Result<Exit> conf_plugstack(Invocation& invocation) {
     Arguments arguments;
     bool pbs = false;
-    // The plugin is of use without a policy.
+    // The benchmark plugin also works without a policy.
     if (invocation.policy_path != installed_policy_path() ||
         access(invocation.policy_path.c_str(), F_OK) == 0) {
         const auto policy = invocation.load_policy();

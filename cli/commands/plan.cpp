@@ -9,8 +9,8 @@
 namespace slurmgate {
 namespace {
 
-/// A policy that only describes the cluster as it is, as an imported one does, has not drifted
-/// just because slurmgate has never been switched on.
+/// True for a policy that only describes the cluster as it is, such as an imported one, before the
+/// first `apply`. That does not count as drift.
 bool only_awaits_first_apply(const Policy& policy, const Plan& plan) {
     return !plan.was_applied() && policy.rulebook->rules.empty() &&
            partitions_in(plan.generated.text).empty() && !plan.changes_database() &&

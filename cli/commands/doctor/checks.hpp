@@ -46,9 +46,9 @@ struct Setup {
     SlurmConf conf;
     /// slurmgate.conf, if slurm.conf includes it.
     SlurmConf generated;
-    /// libslurm would end the process otherwise.
+    /// False if slurm.conf has a fault on which libslurm would end the process.
     bool may_call_slurm = true;
-    /// Absent if it does not answer.
+    /// Absent if slurmctld does not answer.
     std::optional<RunningController> controller;
 
     /// The line that slurmctld would obey at its next start, or null.
@@ -63,7 +63,8 @@ struct Setup {
     std::string where(std::string_view key) const;
 };
 
-/// That every user can load it, and that it suits the running Slurm. Returns whether both hold.
+/// Checks that every user can load the plugin, and that it suits the running Slurm. Returns whether
+/// both hold.
 bool check_plugin_file(const Setup& setup, const std::string& path, std::string_view topic,
                        Report& report);
 void check_job_submit(const Setup& setup, Report& report);

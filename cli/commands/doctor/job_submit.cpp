@@ -23,7 +23,7 @@ Names plugins_in(const std::string& setting) {
 }
 
 void check_order(const Setup& setup, Report& report) {
-    // An audit goes first, to see requests as they were typed.
+    // In audit mode slurmgate may run first, to see requests as they were typed.
     if (setup.policy && setup.policy->settings.mode == Mode::audit) return;
     const auto plugins = plugins_in(setup.setting("JobSubmitPlugins"));
     const auto ours = std::find(plugins.rbegin(), plugins.rend(), "slurmgate").base();

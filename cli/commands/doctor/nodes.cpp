@@ -17,8 +17,8 @@ namespace {
 
 constexpr std::string_view nodes_topic = "nodes";
 constexpr std::size_t jobs_at_once = 16;
-constexpr std::chrono::seconds patience_for_start{20};
-constexpr std::chrono::seconds patience_for_job{90};
+constexpr std::chrono::seconds start_timeout{20};
+constexpr std::chrono::seconds job_timeout{90};
 
 struct Probe {
     std::string node;
@@ -28,7 +28,7 @@ struct Probe {
 };
 
 /// Lower for a partition that is likelier to take the job.
-auto fussiness(const PartitionFacts& partition) {
+auto restrictiveness(const PartitionFacts& partition) {
     return std::tuple(!partition.open, partition.min_nodes > 1, !partition.allow_accounts.empty(),
                       !partition.allow_groups.empty(), !partition.allow_qos.empty());
 }
@@ -49,12 +49,11 @@ Result<bool> run_job(const std::string& node, const PartitionFacts& partition) {
                         "--quiet",
                         "--nodelist=" + node,
                         "--partition=" + partition.name,
-                        fmt::format("--immediate={}", patience_for_start.count()),
+                        fmt::format("--immediate={}", start_timeout.count()),
                         "--export=SLURM_BENCHMARK_MPI_INIT_TIMEOUT=4321"};
     if (!partition.allow_qos.empty()) arguments.push_back("--qos=" + partition.allow_qos.front());
     arguments.emplace_back("/usr/bin/env");
-    return run_process(
-               {.arguments = arguments, .timeout = patience_for_job, .own_process_group = false})
+    return run_process({.arguments = arguments, .timeout = job_timeout, .own_process_group = false})
         .and_then([](const Completion& job) -> Result<bool> {
             if (job.succeeded())
                 return contains(split(job.output, "\n"), "PMI_MMAP_SYNC_WAIT_TIME=4321");
@@ -109,14 +108,14 @@ void report_on(const std::vector<Probe>& probes, Report& report) {
 Result<> check_nodes(const std::string& list, Report& report) {
     const auto facts = live_facts("root", Names());
     if (!facts) return tl::make_unexpected(facts.error());
-    std::map<std::string, const PartitionFacts*> homes;
+    std::map<std::string, const PartitionFacts*> partition_by_node;
     try {
         for (const auto& partition : (*facts)->layout()->partitions) {
             for (const auto& group : partition.nodes) {
                 for (const auto& node : group.names) {
-                    auto*& home = homes[node];
-                    if (home == nullptr || fussiness(partition) < fussiness(*home))
-                        home = &partition;
+                    auto*& chosen = partition_by_node[node];
+                    if (chosen == nullptr || restrictiveness(partition) < restrictiveness(*chosen))
+                        chosen = &partition;
                 }
             }
         }
@@ -126,15 +125,15 @@ Result<> check_nodes(const std::string& list, Report& report) {
 
     std::vector<Probe> probes;
     if (lower(list) == "all") {
-        for (const auto& [node, home] : homes) probes.push_back({node, home});
+        for (const auto& [node, chosen] : partition_by_node) probes.push_back({node, chosen});
     } else {
         const auto names = bridge::expand_hostlist(list);
         if (!names) return failure("--nodes: {}", names.error());
         for (const auto& node : *names) {
             if (std::ranges::find(probes, node, &Probe::node) != probes.end()) continue;
-            if (!homes.contains(node))
+            if (!partition_by_node.contains(node))
                 return failure("--nodes: no partition has a node '{}'", printable(node));
-            probes.push_back({node, homes[node]});
+            probes.push_back({node, partition_by_node[node]});
         }
     }
     if (probes.empty()) return failure("--nodes: '{}' names no node", printable(list));

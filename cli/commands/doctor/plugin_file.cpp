@@ -77,7 +77,8 @@ bool check_plugin_file(const Setup& setup, const std::string& path, std::string_
     const auto release = fmt::format("{}.{:02}.", *version >> 16U, (*version >> 8U) & 0xffU);
     const auto built_for = release + std::to_string(*version & 0xffU);
     const auto running = setup.controller ? setup.setting("SLURM_VERSION") : built_for_slurm();
-    // Only a SPANK plugin may be of another maintenance release. A build may add to the number.
+    // Only a SPANK plugin may be of another maintenance release. A build may append a suffix to
+    // Slurm's version.
     const bool is_spank = file.filename() != Installation::job_submit_plugin;
     if (is_spank ? running.starts_with(release)
                  : running.substr(0, running.find_first_not_of("0123456789.")) == built_for)

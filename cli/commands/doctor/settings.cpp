@@ -34,7 +34,7 @@ std::string spelled(const std::string& key, const std::string& value) {
 
 void check_requirement(const Setup& setup, const Requirement& requirement, Report& report) {
     const auto& key = requirement.key;
-    // It is checked with the plugin.
+    // `check_job_submit` covers PluginDir.
     if (key == "PluginDir") return;
     const auto running = setup.setting(key);
     const auto configured = setup.configured(key);
@@ -136,10 +136,9 @@ void check_memory(const Setup& setup, Report& report) {
 void check_settings(const Setup& setup, Report& report) {
     const auto problems_before = report.problems();
     const Policy& policy = *setup.policy;
-    // Against an empty slurm.conf, no requirement is given up for a line of the site's.
-    Diagnostics beside_the_point;
-    const auto generated =
-        generate_conf(policy.site, {}, {}, this_installation(), beside_the_point);
+    // An empty slurm.conf yields every requirement, also those that a line of the site's overrides.
+    Diagnostics ignored;
+    const auto generated = generate_conf(policy.site, {}, {}, this_installation(), ignored);
     for (const auto& requirement : generated.requirements)
         check_requirement(setup, requirement, report);
     if (policy.index->has_budgets()) check_decay(setup, report);

@@ -43,7 +43,7 @@ class Importer {
     }
 
     ImportedPolicy run() {
-        // In this order, since each takes in records that the next would otherwise declare.
+        // In this order, since each absorbs records that the next would otherwise declare.
         const Fields accounts = all_accounts();
         const Fields partitions = all_partitions();
         const Fields qos = all_qos();
@@ -76,7 +76,8 @@ class Importer {
             if (id.kind != Kind::account || id.name == "root" || id.name.ends_with("_" + tree) ||
                 twins_.contains(id.name))
                 continue;
-            // The key would give this account a twin too, so the tree stays plain accounts.
+            // `separate_fairshare` would give this account a twin too. If it has none, the tree is
+            // imported as plain accounts.
             const bool is_in_other_tree =
                 std::any_of(records_.begin(), records_.end(), [&, &id = id](const auto& other) {
                     return other.first.name.starts_with("all_") &&
@@ -105,7 +106,8 @@ class Importer {
         return false;
     }
 
-    /// Funds refuse jobs at submission, which a site's own GrpTRESMins should not start to do.
+    /// Whether GrpTRESMins is imported as banks and budgets. Those refuse jobs at submission, which
+    /// a site's own GrpTRESMins should not start to do.
     bool has_funds() const {
         const Names enforced = split(lower(generated_setting("AccountingStorageEnforce")));
         return contains(enforced, "safe") || contains(enforced, "all");
@@ -185,7 +187,7 @@ class Importer {
         return all;
     }
 
-    /// Root's, if the default partition allows it.
+    /// Root's default QOS if the default partition allows it, else the first that it allows.
     std::string default_qos() const {
         Names allowed = qos_names_;
         for (const auto& [name, values] : partitions_) {
@@ -365,7 +367,7 @@ class Importer {
     /// With keys in lower case.
     std::vector<std::pair<std::string, Values>> partitions_;
     std::map<std::string, std::map<std::string, std::vector<RecordId>>> members_;
-    /// By user, and by QOS.
+    /// The default account by user, and the fairshare tree by QOS.
     Values default_accounts_;
     Values trees_;
     std::set<std::string> twins_;

@@ -15,8 +15,8 @@ struct ImportedPolicy {
     Messages omissions;
 };
 
-/// `generated` is the text of slurmgate.conf. What `apply` generated becomes the key that asks for
-/// it.
+/// `generated` is the text of slurmgate.conf. Records and lines that `apply` generated are imported
+/// as the policy keys that produce them.
 ImportedPolicy import_policy(const DatabaseContents& contents, const SlurmConf& conf,
                              const std::string& generated);
 

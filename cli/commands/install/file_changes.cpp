@@ -74,7 +74,7 @@ std::string FileChanges::undo() {
         } else {
             fs::rename(path, original, error);
         }
-        // What follows would remove the old content.
+        // Stop here, since the remaining reversals would delete the backup.
         if (error) {
             return fmt::format("the old policy could not be restored from {}: {}", path.string(),
                                error.message());

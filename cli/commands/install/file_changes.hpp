@@ -25,7 +25,7 @@ class FileChanges {
     Result<> move(const std::filesystem::path& from, const std::filesystem::path& to);
 
     void keep();
-    /// Says how that went.
+    /// Returns a message on the outcome.
     std::string undo();
 
   private:

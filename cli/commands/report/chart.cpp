@@ -13,7 +13,7 @@ namespace {
 constexpr int width = 390;
 constexpr int height = 240;
 constexpr std::size_t colours = 8;
-/// With more points, they are too close to aim at, and their tips would outweigh the page.
+/// With more points, they are too close to aim at, and their tooltips would bloat the page.
 constexpr std::size_t max_tipped_points = 120;
 
 /// The plot's area in the picture.

@@ -31,7 +31,7 @@ Repeats earlier_runs(const Sides& sides) {
 std::vector<Measure> measures_of(const Sides& sides) {
     std::vector<Measure> measures{Measure{}};
     const auto completed = completed_runs(sides.current);
-    // With a side absent, one line says it all.
+    // If either side has no runs, one row for the run time is enough.
     if (completed.empty() || sides.baseline.empty()) return measures;
     std::set<std::string> names;
     for (const auto* runs : {&completed, &sides.baseline}) {

@@ -106,7 +106,7 @@ Markup plots(const Series& series) {
         "{}", folded("Show " + counted(metrics - open_metrics, "more metric"), grid(rest)));
 }
 
-/// With too many, those that ran last.
+/// If there are too many series, the ones that ran most recently.
 std::vector<const Series*> plotted_series(const std::vector<Series>& series) {
     std::vector<const Series*> chosen;
     for (const auto& one : series) chosen.push_back(&one);

@@ -84,7 +84,7 @@ void warn_of_unknown_metrics(const Criteria& criteria, const std::vector<Series>
     invocation.report(warnings);
 }
 
-/// Names what it skips.
+/// Loads the reports, and lists the files that it skips.
 Result<Collection> load(const Names& paths, Invocation& invocation) {
     auto found = collect_runs(paths);
     if (!found) return found;
@@ -107,7 +107,7 @@ Json runs_json(const std::vector<Run>& runs) {
 }
 
 Result<> write_page(const std::string& path, const std::string& page) {
-    // `--html *.json` must not cost a report.
+    // `--html *.json` must not overwrite a report.
     if (path.ends_with(".json") || !is_free_or_regular(path))
         return failure("--html takes a file such as report.html, not '{}'", printable(path));
     return write_output_file(path, page);

@@ -29,12 +29,12 @@ using namespace std::chrono_literals;
 
 constexpr std::array stop_signals{SIGTERM, SIGINT, SIGHUP, SIGPIPE};
 /// An sbatch that is cut short may have submitted a job whose id we would never learn.
-constexpr auto patience_with_sbatch = 120s;
-constexpr auto patience_after_id = 3s;
-constexpr auto patience_with_controller = 24h;
+constexpr auto sbatch_timeout = 120s;
+constexpr auto sbatch_timeout_after_id = 3s;
+constexpr auto cancel_timeout = 24h;
 
 volatile std::sig_atomic_t first_signal = 0;
-volatile std::sig_atomic_t lifeline_number = -1;
+volatile std::sig_atomic_t control_descriptor = -1;
 
 void on_signal(int signal) {
     if (first_signal != 0 && signal != SIGPIPE) _exit(exit_code_for_signal(signal));
@@ -45,7 +45,7 @@ void on_signal(int signal) {
 
 void catch_stop_signals() {
     for (const int signal : stop_signals) {
-        // nohup keeps its meaning.
+        // A signal that was ignored, as under nohup, stays ignored.
         if (std::signal(signal, on_signal) == SIG_IGN) std::signal(signal, SIG_IGN);
     }
 }
@@ -74,8 +74,8 @@ std::string read_to_end(int descriptor, bool one_line = false) {
     _exit(127);
 }
 
-/// The reading and the writing end. A terminal makes sbatch print the id at once even if it stays,
-/// as with `#SBATCH --wait`.
+/// The reading and the writing end. A terminal makes sbatch print the id at once even if it keeps
+/// running, as with `#SBATCH --wait`.
 std::pair<Descriptor, Descriptor> open_channel() {
     constexpr int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
     Descriptor reader(posix_openpt(flags));
@@ -101,7 +101,7 @@ Submitted read_announcement(std::string_view output) {
     return result;
 }
 
-Submitted run_sbatch(const Arguments& words, int lifeline) {
+Submitted run_sbatch(const Arguments& words, int control_socket) {
     auto [reader, writer] = open_channel();
     const pid_t child = writer ? fork() : -1;
     if (child < 0) return {.sbatch_exit_code = 127, .remarks = error_text(errno) + "\n"};
@@ -115,9 +115,9 @@ Submitted run_sbatch(const Arguments& words, int lifeline) {
     while (waitpid(child, &status, WNOHANG) == 0) {
         output += read_to_end(reader.get());
         const bool has_id = read_announcement(output).id.has_value();
-        pollfd cut{lifeline, POLLIN, 0};
+        pollfd cut{control_socket, POLLIN, 0};
         if (!has_id && poll(&cut, 1, 0) == 0) last_wanted = Clock::now();
-        if (Clock::now() - last_wanted > (has_id ? patience_after_id : patience_with_sbatch)) {
+        if (Clock::now() - last_wanted > (has_id ? sbatch_timeout_after_id : sbatch_timeout)) {
             kill(child, SIGKILL);
         }
         std::this_thread::sleep_for(20ms);
@@ -135,31 +135,31 @@ void cancel(JobId id, const std::string& cluster) {
     }
     ProgramCall call{.arguments = {"scancel", "--quiet", std::to_string(id)}, .timeout = 5min};
     if (!cluster.empty()) call.arguments.push_back("--clusters=" + cluster);
-    for (const auto deadline = Clock::now() + patience_with_controller; Clock::now() < deadline;) {
+    for (const auto deadline = Clock::now() + cancel_timeout; Clock::now() < deadline;) {
         const auto done = run_process(call);
         if (done && done->succeeded()) return;
         std::this_thread::sleep_for(15s);
     }
 }
 
-void guard(const Arguments& sbatch, int lifeline) {
+void guard(const Arguments& sbatch, int control_socket) {
     for (const int signal : stop_signals) std::signal(signal, SIG_IGN);
     std::signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_NAME, "slurmgate-guard");
-    const auto job = run_sbatch(sbatch, lifeline);
+    const auto job = run_sbatch(sbatch, control_socket);
 
     // Whoever reads our output would otherwise wait for this process too.
     const int nowhere = open("/dev/null", O_RDWR);
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
-    for (int other = STDERR_FILENO + 1; other < lifeline; ++other) close(other);
-    closefrom(lifeline + 1);
+    for (int other = STDERR_FILENO + 1; other < control_socket; ++other) close(other);
+    closefrom(control_socket + 1);
 
     const auto answer = Json::object({{"exit_code", job.sbatch_exit_code},
                                       {"id", job.id},
                                       {"cluster", job.cluster},
                                       {"remarks", job.remarks}});
-    (void)write_all(lifeline, answer.compact() + "\n");
-    const bool dismissed = !read_to_end(lifeline, true).empty();
+    (void)write_all(control_socket, answer.compact() + "\n");
+    const bool dismissed = !read_to_end(control_socket, true).empty();
     if (job.id && !dismissed) cancel(*job.id, job.cluster);
 }
 
@@ -184,13 +184,13 @@ Result<JobGuard> JobGuard::submit(const Arguments& sbatch) {
         _exit(0);
     }
     waitpid(child, nullptr, 0);
-    lifeline_number = ours.get();
+    control_descriptor = ours.get();
     catch_stop_signals();
     return JobGuard(std::move(ours));
 }
 
 Result<Submitted> JobGuard::submitted() {
-    const auto answer = Json::parse(read_to_end(lifeline_.get(), true));
+    const auto answer = Json::parse(read_to_end(control_socket_.get(), true));
     if (!answer) {
         return failure("the process that runs sbatch has died; look for the job with squeue --me");
     }
@@ -202,13 +202,13 @@ Result<Submitted> JobGuard::submitted() {
 }
 
 void JobGuard::dismiss() {
-    lifeline_number = -1;
-    send(lifeline_.get(), "\n", 1, MSG_NOSIGNAL);
+    control_descriptor = -1;
+    send(control_socket_.get(), "\n", 1, MSG_NOSIGNAL);
 }
 
 void JobGuard::stop(int signal) {
     if (first_signal == 0) first_signal = signal;
-    shutdown(lifeline_number, SHUT_WR);
+    shutdown(control_descriptor, SHUT_WR);
 }
 
 int JobGuard::stop_signal() { return first_signal; }

@@ -21,7 +21,8 @@ struct Submitted {
 };
 
 /// A process outside our session and process tree, which submits the job and cancels it unless it
-/// is dismissed. It needs no word from us, so SIGKILL at any moment leaves no job behind.
+/// is dismissed. It cancels when our socket closes, so even a SIGKILL of this process leaves no job
+/// behind.
 class JobGuard {
   public:
     /// From here on SIGTERM, SIGINT, SIGHUP and SIGPIPE cancel the job. A second one ends us.
@@ -37,9 +38,9 @@ class JobGuard {
     static int stop_signal();
 
   private:
-    explicit JobGuard(Descriptor lifeline) : lifeline_(std::move(lifeline)) {}
+    explicit JobGuard(Descriptor control_socket) : control_socket_(std::move(control_socket)) {}
 
-    Descriptor lifeline_;
+    Descriptor control_socket_;
 };
 
 }  // namespace slurmgate::running

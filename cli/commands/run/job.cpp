@@ -100,11 +100,11 @@ std::string expand_path(std::string_view pattern, const slurm_job_info_t& job) {
 
 Phase phase_of(std::uint32_t state) {
     // With one of these flags the job still writes output, or is about to wait again.
-    constexpr std::uint32_t unsettled = JOB_COMPLETING | JOB_STAGE_OUT | JOB_RESIZING |
-                                        JOB_REQUEUE | JOB_REQUEUE_HOLD | JOB_SPECIAL_EXIT;
+    constexpr std::uint32_t transitional = JOB_COMPLETING | JOB_STAGE_OUT | JOB_RESIZING |
+                                           JOB_REQUEUE | JOB_REQUEUE_HOLD | JOB_SPECIAL_EXIT;
     const auto base = state & JOB_STATE_BASE;
     if (base == JOB_PENDING && (state & JOB_COMPLETING) == 0) return Phase::waiting;
-    return base > JOB_SUSPENDED && (state & unsettled) == 0 ? Phase::ended : Phase::active;
+    return base > JOB_SUSPENDED && (state & transitional) == 0 ? Phase::ended : Phase::active;
 }
 
 void update(Part& part, const slurm_job_info_t& job) {
@@ -131,7 +131,7 @@ void update(Part& part, const slurm_job_info_t& job) {
 }
 
 /// The controller forgets a job MinJobAge after its end; the accounting database does not.
-void recall(Part& part, JobId id) {
+void read_end_from_sacct(Part& part, JobId id) {
     part.phase = Phase::ended;
     part.state = "unknown";
     part.exit_code = 0;
@@ -168,7 +168,7 @@ Result<> WatchedJob::refresh() {
     }
     if (parts_.empty()) parts_.emplace(id_, Part());
     for (auto& [id, part] : parts_) {
-        if (part.phase != Phase::ended && !known.contains(id)) recall(part, id);
+        if (part.phase != Phase::ended && !known.contains(id)) read_end_from_sacct(part, id);
     }
     return {};
 }

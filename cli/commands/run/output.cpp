@@ -47,7 +47,7 @@ void OutputStreams::find_files(const WatchedJob& job) {
 }
 
 std::string OutputStreams::read_more(const std::string& path, File& file, bool job_has_ended) {
-    // Opening it each time makes NFS look again, and a large array needs no descriptors.
+    // Reopened each time, so that NFS revalidates the file and a large array holds no descriptors.
     const Descriptor source(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
     file.open_error = source ? 0 : errno;
     file.was_opened = file.was_opened || source;
@@ -74,7 +74,7 @@ Result<bool> OutputStreams::copy(const std::string& path, File& file, bool job_h
     const auto bytes = read_more(path, file, job_has_ended);
     auto& text = file.unfinished_line;
     text += bytes;
-    // Half a line waits one round for its end, so that the tasks of an array do not mix theirs.
+    // Half a line waits one round for its end, so that the lines of an array's tasks do not mix.
     const auto newline = bytes.empty() ? text.npos : text.rfind('\n');
     const auto count = newline == text.npos ? text.size() : newline + 1;
     const auto written = write_all(file.destination, std::string_view(text).substr(0, count));

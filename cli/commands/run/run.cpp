@@ -31,8 +31,8 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 constexpr auto default_heartbeat = 5min;
-/// Enough for Slurm's usual KillWait, so that a cancelled job's last words are shown.
-constexpr auto patience_after_stop = 60s;
+/// Enough for Slurm's usual KillWait, so that a cancelled job's last output is shown.
+constexpr auto wait_after_stop = 60s;
 
 void say(std::string_view text) {
     (void)write_all(STDERR_FILENO, fmt::format("slurmgate: {}\n", text));
@@ -55,11 +55,11 @@ Clock::duration poll_interval(Clock::duration unchanged_for, const WatchedJob& j
 /// Returns when the job has ended, or some time after we were stopped.
 void follow(WatchedJob& job, OutputStreams& output, Clock::duration heartbeat) {
     auto changed = Clock::now();
-    auto last_word = changed;
+    auto last_output = changed;
     auto next_poll = changed;
     std::optional<Clock::time_point> stopped;
-    std::string news;
-    while (!stopped || Clock::now() - *stopped < patience_after_stop) {
+    std::string shown_state;
+    while (!stopped || Clock::now() - *stopped < wait_after_stop) {
         if (const int signal = JobGuard::stop_signal(); signal != 0 && !stopped) {
             say(fmt::format("{}; cancelling job {}", lower(strsignal(signal)), job.id()));
             stopped = changed = next_poll = Clock::now();
@@ -69,20 +69,20 @@ void follow(WatchedJob& job, OutputStreams& output, Clock::duration heartbeat) {
             if (job.has_ended()) return;
             const auto latest =
                 asked ? job.summary() : fmt::format("no news ({}); still trying", asked.error());
-            if (latest != news) {
-                news = latest;
-                say(fmt::format("job {}: {}", job.id(), news));
-                changed = last_word = Clock::now();
+            if (latest != shown_state) {
+                shown_state = latest;
+                say(fmt::format("job {}: {}", job.id(), shown_state));
+                changed = last_output = Clock::now();
             }
             next_poll = Clock::now() + poll_interval(Clock::now() - changed, job);
         }
         const auto copied = output.copy_new(job);
         if (!copied) JobGuard::stop(SIGPIPE);
-        if (copied.value_or(false)) last_word = Clock::now();
-        if (Clock::now() - last_word >= heartbeat) {
-            last_word = Clock::now();
-            const Duration age(std::chrono::round<std::chrono::seconds>(last_word - changed));
-            say(fmt::format("job {}: {} for {}", job.id(), news, to_text(age)));
+        if (copied.value_or(false)) last_output = Clock::now();
+        if (Clock::now() - last_output >= heartbeat) {
+            last_output = Clock::now();
+            const Duration age(std::chrono::round<std::chrono::seconds>(last_output - changed));
+            say(fmt::format("job {}: {} for {}", job.id(), shown_state, to_text(age)));
         }
         pause_for(copied.value_or(false) ? 20ms : 500ms);
     }
@@ -99,7 +99,7 @@ Result<Arguments> sbatch_command(Arguments words) {
             return failure("sbatch {} hides the job's id from run; leave it out", *word);
         }
         const bool is_option = word->starts_with('-');
-        // The script: what follows is its own.
+        // This word is the script, and the rest are its arguments.
         if (!is_option && *word != ":" && (!may_be_value || access(word->c_str(), F_OK) == 0))
             break;
         may_be_value = is_option && word->find('=') == word->npos;

@@ -48,7 +48,7 @@ std::string to_yaml(const Json& document) {
     return text;
 }
 
-// The policy usually lies in the same directory.
+// Only a snapshot may be overwritten, since the policy usually lies in the same directory.
 bool may_replace(const std::string& path) {
     if (!is_free_or_regular(path)) return false;
     const auto old = read_file(path, max_file_size);
@@ -66,7 +66,7 @@ Result<Exit> snapshot(Invocation& invocation) {
         return failure("{} exists and is no snapshot; choose another name", *path);
     const auto taken = take_snapshot();
     if (!taken) return tl::make_unexpected(taken.error());
-    // Not through the document, which must stay a cluster file.
+    // Printed to stderr, since the JSON document must remain a valid cluster file.
     if (!taken->gaps.empty()) {
         fmt::print(stderr,
                    "slurmgate: PrivateData={} leaves out what you may not see; root gets all\n",

@@ -142,11 +142,11 @@ struct AccountingTables {
     Site site;
 };
 
-void read_funds(const assoc_mgr_info_msg_t& message, AccountingTables& books) {
+void read_funds(const assoc_mgr_info_msg_t& message, AccountingTables& tables) {
     const bridge::ResourceNames resources(message.tres_names, message.tres_cnt);
     const auto keep = [&](Fund fund, const Balance& balance) -> std::optional<Funds> {
         if (!balance.cores && !balance.gpus) return std::nullopt;
-        books.funds[std::move(fund)] = balance;
+        tables.funds[std::move(fund)] = balance;
         return Funds();
     };
     bridge::for_each_record<slurmdb_qos_rec_t>(message.qos_list, [&](const auto& record) {
@@ -157,7 +157,7 @@ void read_funds(const assoc_mgr_info_msg_t& message, AccountingTables& books) {
         qos.bank =
             keep({Fund::Kind::bank, qos.name},
                  bridge::read_bank(message.qos_list, qos.name, resources).value_or(Balance()));
-        books.site.qos.push_back(std::move(qos));
+        tables.site.qos.push_back(std::move(qos));
     });
     bridge::for_each_record<slurmdb_assoc_rec_t>(message.assoc_list, [&](const auto& record) {
         if (record.user != nullptr) return;
@@ -166,16 +166,16 @@ void read_funds(const assoc_mgr_info_msg_t& message, AccountingTables& books) {
         account.budget =
             keep({Fund::Kind::budget, known.name}, bridge::read_budget(record, resources));
         if (const auto bank = "bank_" + known.name;
-            books.funds.contains({Fund::Kind::bank, bank})) {
+            tables.funds.contains({Fund::Kind::bank, bank})) {
             account.allocation = Allocation{.partition = Partition{.name = "own_" + known.name},
                                             .bank_qos = bank,
                                             .bank = Funds()};
         }
-        books.site.accounts.push_back(std::move(account));
+        tables.site.accounts.push_back(std::move(account));
     });
 }
 
-AccountingTables read_books() {
+AccountingTables read_accounting_tables() {
     const auto message = needed_as_fact("the accounts", load_accounting());
     std::map<std::string, bridge::Associations> by_user;
     const slurmdb_assoc_rec_t* root = nullptr;
@@ -183,17 +183,17 @@ AccountingTables read_books() {
         if (record.user != nullptr) by_user[record.user].push_back(&record);
         if (record.user == nullptr && record.parent_id == 0) root = &record;
     });
-    AccountingTables books;
+    AccountingTables tables;
     const auto qos = bridge::read_qos(message->qos_list);
     for (const auto& [name, own] : by_user)
-        books.members[name].accounts = bridge::read_associations(own, root, qos);
+        tables.members[name].accounts = bridge::read_associations(own, root, qos);
     bridge::for_each_record<slurmdb_user_rec_t>(message->user_list, [&](const auto& record) {
-        const auto member = books.members.find(std::string(view_of(record.name)));
-        if (member != books.members.end())
+        const auto member = tables.members.find(std::string(view_of(record.name)));
+        if (member != tables.members.end())
             member->second.default_account = lower(view_of(record.default_acct));
     });
-    read_funds(*message, books);
-    return books;
+    read_funds(*message, tables);
+    return tables;
 }
 
 Json describe_user(const std::string& name, const Membership& membership,
@@ -208,7 +208,7 @@ Json describe_user(const std::string& name, const Membership& membership,
     set_if_any(json, "accounts", names_of(accounts));
     if (!membership.default_account.empty())
         json.set("default_account", membership.default_account);
-    // A cluster file has one for all of a user's accounts.
+    // A cluster file has one default QOS for all of a user's accounts.
     if (!accounts.empty() && std::all_of(accounts.begin(), accounts.end(), [&](const auto& other) {
             return other.default_qos == accounts.front().default_qos;
         }))
@@ -217,18 +217,18 @@ Json describe_user(const std::string& name, const Membership& membership,
     return json.set("running_cores", cores != running.end() ? cores->second : 0);
 }
 
-void describe_books(AccountingTables books, Facts& facts, Json& sections) {
+void describe_accounting(AccountingTables tables, Facts& facts, Json& sections) {
     const auto jobs = needed_as_fact("the queue", load_jobs());
     std::map<uid_t, Count> running;
     for (auto& job : std::span(jobs->job_array, jobs->record_count))
         running[job.user_id] += bridge::read_running_cores({.record_count = 1, .job_array = &job});
-    books.members.try_emplace(facts.user_name());
+    tables.members.try_emplace(facts.user_name());
     for (const auto& [uid, cores] : running) {
         if (const auto user = find_user(uid); user && *user)
-            books.members.try_emplace((*user)->name);
+            tables.members.try_emplace((*user)->name);
     }
 
-    Policy policy{.site = std::move(books.site)};
+    Policy policy{.site = std::move(tables.site)};
     policy.index = std::make_shared<const SiteIndex>(policy.site);
     auto queued = bridge::read_queue_charges(*jobs, policy, facts);
 
@@ -240,9 +240,9 @@ void describe_books(AccountingTables books, Facts& facts, Json& sections) {
                                                    ? Json::object()
                                                    : Json::object({{"parent", account.parent}}));
     }
-    for (const auto& [name, membership] : books.members)
+    for (const auto& [name, membership] : tables.members)
         sections["users"].set(name, describe_user(name, membership, running));
-    for (const auto& [fund, balance] : books.funds) {
+    for (const auto& [fund, balance] : tables.funds) {
         sections[fund.kind == Fund::Kind::bank ? "banks" : "budgets"].set(
             fund.name, describe_fund(balance, queued[fund]));
     }
@@ -256,8 +256,9 @@ ClusterFile describe(Facts& facts) {
     const Layout& layout = *facts.layout();
     for (const auto& partition : layout.partitions)
         sections["partitions"].set(partition.name, describe_partition(partition, layout, facts));
-    describe_books(bridge::has_database(*configuration) ? read_books() : AccountingTables(), facts,
-                   sections);
+    describe_accounting(
+        bridge::has_database(*configuration) ? read_accounting_tables() : AccountingTables(), facts,
+        sections);
     sections.set("reservations", Json::object());
     for (const auto& reservation : *facts.reservations())
         sections["reservations"].set(reservation.name, describe_reservation(reservation));
