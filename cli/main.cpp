@@ -15,7 +15,7 @@ namespace {
 Invocation* unfinished = nullptr;
 
 /// libslurm ends the process with code 1 on a fatal error, but our 1 means a finding.
-void answer_for_libslurm() {
+void report_libslurm_exit() {
     if (unfinished == nullptr) return;
     _exit(unfinished->finish(unfinished->fail(
         Exit::could_not_run,
@@ -142,7 +142,7 @@ int main(int argc, char** argv) {
     using namespace slurmgate;
     Invocation invocation;
     unfinished = &invocation;
-    std::atexit(answer_for_libslurm);
+    std::atexit(report_libslurm_exit);
     const auto exit = run(Names(argv + 1, argv + argc), invocation);
     unfinished = nullptr;
     return invocation.finish(exit);

@@ -48,8 +48,8 @@ class Invocation {
     /// To stderr, or with --json to the document's `error`. Returns `exit`.
     Exit fail(Exit exit, std::string_view message);
 
-    /// Loads `policy_path` and reports its diagnostics. The error is the exit code to return: an
-    /// unreadable file could not run, an invalid one is a finding.
+    /// Loads `policy_path` and reports its diagnostics. The error is the exit code to return:
+    /// `could_not_run` for an unreadable file, and `finding` for an invalid one.
     tl::expected<std::shared_ptr<const Policy>, Exit> load_policy();
     tl::expected<std::shared_ptr<const Policy>, Exit> load_policy(Sources& sources);
 

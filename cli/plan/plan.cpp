@@ -48,7 +48,7 @@ void keep_dropped_partitions(Plan& plan, Diagnostics& diagnostics) {
     }
 }
 
-/// Slurm kills the jobs of a partition that goes.
+/// Slurm kills the jobs of a partition that is removed.
 Result<> check_dropped_partitions(const Plan& plan, Diagnostics& diagnostics) {
     const Names dropped = dropped_partitions(plan);
     if (dropped.empty()) return {};
@@ -96,7 +96,8 @@ Result<std::optional<InUse>> find_in_use(const Plan& plan) {
         }
     };
     for (const auto& partition : site_partitions(plan.conf)) note(partition.line);
-    // slurmctld would not start if this run ended between the commit and writing the file.
+    // Also the QOS of the old file, or slurmctld would not start if this run ended between the
+    // commit and writing the new file.
     for (const auto& line : partition_lines_in(plan.old_text)) note(line);
     if (!plan.controller_is_up) return in_use;
     return records_with_jobs().map([&](auto&& records) {

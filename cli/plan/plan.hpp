@@ -35,7 +35,7 @@ struct Plan {
     }
     bool is_included() const { return !conf.generated_includes.empty(); }
     bool was_applied() const { return old_text.starts_with(generated_conf_heading); }
-    /// Of slurmgate.conf. Comments, order and the spelling of a partition do not count.
+    /// Lines of slurmgate.conf. Comments, order and the spelling of a partition do not count.
     Strings removed_lines() const;
     Strings added_lines() const;
     bool changes_file() const {
@@ -48,7 +48,7 @@ struct Plan {
     bool needs_reconfigure() const;
 };
 
-/// Of two texts of slurmgate.conf, the lines of the first that the second does not say.
+/// The lines of one slurmgate.conf, `text`, that have no equivalent in `other`.
 Strings lines_only_in(std::string_view text, std::string_view other);
 
 /// `policy` must outlive the plan, which is incomplete if `diagnostics` got an error.

@@ -74,7 +74,7 @@ std::vector<Edit> differences(const Slot& wanted, const Slot* running, const Tim
         std::sort(names.begin(), names.end());
         return join(names, ",");
     };
-    // A slot that is made late starts then.
+    // A slot that is created late starts at once, so past start times are not compared.
     if (running == nullptr || std::max(actual.start, wanted.start) > current_instant())
         compare_time("StartTime", actual.start, wanted.start);
     compare_time("EndTime", actual.end, wanted.end);
@@ -176,10 +176,10 @@ bool drops_flag(const ReservationChange& change) {
                        [&](const auto& flag) { return !contains(change.slot->flags, flag); });
 }
 
-/// Takes out those that could be made in place, or that failed for good. The rest are in each
-/// other's way, as when two slots swap places, or drop a flag.
+/// Removes from `changes` those that were made in place, or that failed for good. The rest overlap
+/// each other, as when two slots swap places, or drop a flag.
 void update_in_place(std::list<const ReservationChange*>& changes, Messages& reasons) {
-    const auto is_settled = [&](const ReservationChange* change) {
+    const auto is_finished = [&](const ReservationChange* change) {
         if (drops_flag(*change)) return false;
         Request request(change->name, *change->slot, &change->settings);
         if (slurm_update_reservation(&request.message) == SLURM_SUCCESS) return true;
@@ -187,11 +187,12 @@ void update_in_place(std::list<const ReservationChange*>& changes, Messages& rea
         reasons.push_back(refused("change", change->name).error());
         return true;
     };
-    while (changes.remove_if(is_settled) > 0) {
+    while (changes.remove_if(is_finished) > 0) {
     }
 }
 
-/// Slurm removes none that has jobs. If one cannot be made anew, all are put back as they were.
+/// Deletes and recreates reservations; Slurm refuses to delete one that has jobs. If one cannot be
+/// recreated, all are put back as they were.
 void replace(std::list<const ReservationChange*> changes, Messages& reasons) {
     const auto fails = [&](const Result<>& result) {
         if (!result) reasons.push_back(result.error());

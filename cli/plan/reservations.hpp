@@ -15,7 +15,7 @@ struct ReservationChange {
     enum class Action { add, change, remove };
 
     Action action = Action::add;
-    /// In Slurm.
+    /// The reservation's name in Slurm.
     std::string name;
     /// Null for a removal.
     const Slot* slot = nullptr;

@@ -14,7 +14,7 @@ namespace slurmgate {
 bool controller_is_up(const SlurmConf& conf);
 
 struct RunningController {
-    /// Those that a policy can depend on, by key in lower case.
+    /// The settings that a policy can depend on, by key in lower case.
     std::map<std::string, std::string> settings;
     Instant booted;
 };

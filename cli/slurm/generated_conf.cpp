@@ -21,7 +21,7 @@ struct Features {
     bool priorities = false;
     bool shares = false;
     bool preemption = false;
-    /// Those that `slurm:` limits or bills, and Slurm does not track by itself.
+    /// The TRES that `slurm:` limits or bills, and Slurm does not track by itself.
     Names tres;
 };
 
@@ -136,7 +136,7 @@ void report_clash(const ConfEntry& theirs, const Requirement& requirement, const
         fmt::format("this line undoes {} in {}, which the policy needs", ours, generated_conf_name);
     const auto help = fmt::format("change it to {}, or move 'Include {}' to the end of slurm.conf",
                                   ours, generated_conf_name);
-    // No Slurm program starts with one of this pair on and the other off.
+    // No Slurm program starts if only one of PreemptType and PreemptMode is on.
     if (requirement.key.starts_with("Preempt")) {
         diagnostics.error(theirs.place, message, help);
     } else {
@@ -190,7 +190,7 @@ bool stands_in_slurm_conf(const Partition& partition, const PartitionLine& ours,
     return false;
 }
 
-/// Only a QOS can be exempt from decay, and not even that from a reset.
+/// Only a QOS can be exempt from decay, and PriorityUsageResetPeriod resets even such a QOS.
 void check_budgets(const Site& site, const SlurmConf& conf, Diagnostics& diagnostics) {
     const auto* reset = conf.find("PriorityUsageResetPeriod");
     if (reset != nullptr && lower(reset->value) != "none" && !declared_funds(site).empty()) {

@@ -39,7 +39,7 @@ struct Requirement {
 
 struct GeneratedConf {
     std::string text;
-    /// Those that hold once slurm.conf includes `text`.
+    /// The requirements that are met once slurm.conf includes `text`.
     std::vector<Requirement> requirements;
     std::vector<PartitionLine> partitions;
     /// The QOS that the partitions name. slurmctld does not start without them.

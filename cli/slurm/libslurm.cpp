@@ -64,7 +64,7 @@ Result<> start_libslurm_with(const SlurmConf& conf) {
     if (!copy) return failure("cannot copy slurm.conf: {}", error_text(errno));
     static const auto real_path = slurm_conf_path();
     const auto restore = [] { setenv("SLURM_CONF", real_path.c_str(), 1); };
-    // If libslurm ends the process, the last words name the real file.
+    // If libslurm ends the process, our error message must name the real file.
     std::atexit(restore);
     setenv("SLURM_CONF", fmt::format("/proc/self/fd/{}", copy.get()).c_str(), 1);
     static const auto started = write_all(copy.get(), settings).and_then(start_libslurm);

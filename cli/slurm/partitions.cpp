@@ -150,7 +150,7 @@ Messages partition_drift(const std::vector<PartitionLine>& wanted,
             continue;
         }
         for (const auto& [key, value] : in_force(line).attributes) {
-            // An operator may change that.
+            // An operator may change a partition's state, which is no drift.
             if (key == "State") continue;
             const bool by_set = value == "ALL" || !actual->attribute("NodeSets").empty();
             const auto shown = actual->attribute(key);

@@ -63,7 +63,7 @@ std::string preempt_mode_setting(std::uint16_t mode) {
     return names.empty() ? "OFF" : names;
 }
 
-// Only what is consumed. The bits kept their values when Slurm 25.11 renamed them.
+// Only the consumable resources. The bits kept their values when Slurm 25.11 renamed them.
 std::string select_setting(std::uint16_t bits) {
     const std::string names =
         names_of_bits(bits, {{"CPU", 0x1}, {"SOCKET", 0x2}, {"CORE", 0x4}, {"MEMORY", 0x10}});
