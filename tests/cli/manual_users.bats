@@ -25,6 +25,17 @@ setup() {
     [[ -e job.pbs ]]
 }
 
+@test "user/benchmarks.md: the table of one run" {
+    write_report reports/1.json 1 120 '.tags = {} | .job_name = "job.sh"'
+    example docs/user/benchmarks.md '$ slurmgate report' session 0
+}
+
+@test "reference/run-reports.md: it names every member of the command's JSON" {
+    write_report results/1.json 4 100
+    run -0 slurmgate report --json results --baseline results --html page.html
+    assert_documented reference/run-reports.md "$(jq '. + .series[0] + .runs[0] + .comparison' <<<"$output")"
+}
+
 @test "user/reports.md: a table, a page, CSV and a comparison" {
     write_report results/1.json 4 100
     write_report new/1.json 4 101
@@ -44,10 +55,10 @@ setup() {
     assert_contains "$(<history.html)" "<svg"
 }
 
-@test "reference/striping.md: the plugstack line, and the settings that go on it" {
+@test "admin/node-plugins.md: the plugstack line, and the settings that go on it" {
     paths=(/usr/local "$(realpath "$(dirname "$(command -v slurmgate)")/..")")
-    example docs/reference/striping.md 'optional /' shows "$(slurmgate conf plugstack)"
-    example docs/reference/striping.md 'max_stripe_count' save_policy slurmgate.yaml
+    example docs/admin/node-plugins.md 'optional /' shows "$(slurmgate conf plugstack)"
+    example docs/admin/node-plugins.md 'max_stripe_count' save_policy slurmgate.yaml
     run -0 slurmgate conf plugstack
     assert_contains "$output" "stripe=32:4M max_stripe_count=64 check_above_nodes=512"
 }

@@ -56,7 +56,7 @@ solver: cores $(ulimit -Hc), waits 300
 postprocess: waits as before"
 }
 
-@test "reference/benchmark-options.md: hooks, staging and the report" {
+@test "reference/benchmark-options.md: hooks and staging" {
     program check-nodes 'echo checked'
     program notify 'echo "told $1"'
     example docs/reference/benchmark-options.md './check-nodes' batch_script
@@ -66,16 +66,43 @@ postprocess: waits as before"
     ana sh -c 'echo cells >mesh.h5; mkdir inputs'
     example docs/reference/benchmark-options.md 'stage-in=mesh.h5' batch_script -N2
     assert_equal "$(cat "results/$job"/n{1/log.0,2/log.1})" $'cells\ncells'
+}
 
-    example docs/reference/benchmark-options.md 'gflops=' batch_script
+@test "reference/run-reports.md: tags, a metric and every member" {
+    example docs/reference/run-reports.md 'gflops=' batch_script
     assert_report '[.tags, .metrics]' '[{"case":"small","commit":"4f2a"},{"gflops":812.5}]' "reports/$job.json"
-    assert_documented reference/benchmark-options.md "$(<"reports/$job.json")"
+    assert_documented reference/run-reports.md "$(<"reports/$job.json")"
 }
 
 @test "reference/striping.md: the advice at submission" {
     scratch_has store.squashfs
     program job.sh true
     example docs/reference/striping.md '$ sbatch -N 2350' session 0 ana
+}
+
+@test "user/benchmarks.md: from a job script to a table and a page" {
+    program job.sh 'srun true'
+    example docs/user/benchmarks.md '--benchmark-dry-run' session 0 ana
+    queue_is_empty
+    # A cluster without the plugin.
+    cp -r "$SANDBOX_CONF_DIR" without
+    rm without/plugstack.conf
+    run ! ana env SLURM_CONF="$PWD/without/slurm.conf" sbatch --benchmark --benchmark-dry-run job.sh
+    assert_contains "$output" "unrecognized option"
+
+    example docs/user/benchmarks.md 'sbatch --wait --benchmark ' run_script ana
+    assert_report '[.state, .nodes]' '["completed",1]' reports/*.json
+    # The figures differ from the page's; tests/cli/manual_users.bats compares those.
+    example docs/user/benchmarks.md '$ slurmgate report' sed -n 's/^\$ //p' >table.sh
+    run -0 run_script ana <table.sh
+    assert_matches "${lines[1]}" '^job_name=job.sh +1 +1 '
+
+    example docs/user/benchmarks.md 'gflops=' tee -a job.sh
+    example docs/user/benchmarks.md 'for nodes in' run_script ana
+    assert_contains "$(<report.html)" "Strong scaling"
+    run -0 run_script ana <table.sh
+    assert_matches "${lines[0]}" ' gflops '
+    assert_equal "$(awk '/^case=small.* 812.5/ { print $3 }' <<<"$output" | xargs)" "1 2 4"
 }
 
 @test "user/run-day.md: from restriping to the queued runs" {
