@@ -12,8 +12,8 @@ slurmgate-ci - run a benchmark on Slurm from a GitLab pipeline
 
 *slurmgate-ci* is the job that the GitLab template
 _share/slurmgate/gitlab/benchmark.yml_ defines. It runs a JUBE file or a batch
-script, with every *sbatch* under *slurmgate run*, so that cancelling the
-pipeline cancels the jobs. Their reports go to _benchmark-results/_, and may be
+script. Every *sbatch* runs under *slurmgate run*, so cancelling the pipeline
+cancels the Slurm jobs. The jobs' reports go to _benchmark-results/_, and can be
 pushed to a branch.
 
 It takes no arguments. The template sets these variables from its inputs.
@@ -21,27 +21,29 @@ It takes no arguments. The template sets these variables from its inputs.
 # ENVIRONMENT
 
 *SLURMGATE_CI_PREFIX*, *SLURMGATE_CI_MACHINE*, *SLURMGATE_CI_VARIANT*
-	Name the benchmark, the machine and the variant. The first two are
-	required, and the last two are JUBE tags.
+	The names of the benchmark, the machine and the variant. The prefix and the
+	machine are required. The machine and the variant are passed to JUBE as
+	tags.
 
 *SLURMGATE_CI_JUBE_FILE*, *SLURMGATE_CI_BATCH_SCRIPT*
-	What to run; give one.
+	The file to run. Set exactly one of the two.
 
 *SLURMGATE_CI_QUEUE*, *SLURMGATE_CI_BUDGET*, *SLURMGATE_CI_RESERVATION*
 	Slurm's partition, account and reservation.
 
 *SLURMGATE_CI_PROJECT*
-	The account, if there is no budget.
+	The account, if *SLURMGATE_CI_BUDGET* is not set.
 
 *SLURMGATE_CI_RECORD*
 	*true* pushes the results.
 
 *SLURMGATE_CI_RECORD_URL*, *SLURMGATE_CI_RECORD_BRANCH*
-	Where to; by default this project's branch _benchmark-results_.
+	The repository and the branch for the results. The default is this
+	project's branch _benchmark-results_.
 
 *SLURMGATE_CI_TOKEN_VARIABLE*
-	The variable that holds the token; by default *BENCHMARK_RECORD_TOKEN*.
-	Neither JUBE nor a job sees it.
+	The name of the variable that holds the token. The default is
+	*BENCHMARK_RECORD_TOKEN*. Neither JUBE nor a job sees the token.
 
 # EXIT STATUS
 
@@ -50,4 +52,6 @@ input.
 
 # SEE ALSO
 
-*slurmgate*(1), *spank_benchmark*(8), and _user/ci.md_ in _share/doc/slurmgate/docs_
+*slurmgate*(1), *spank_benchmark*(8)
+
+_user/ci.md_ and _reference/ci.md_ in _share/doc/slurmgate/docs_

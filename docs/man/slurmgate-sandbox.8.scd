@@ -10,22 +10,22 @@ slurmgate-sandbox - boot a throw-away Slurm cluster to try a policy
 
 # DESCRIPTION
 
-Boots munged, MariaDB, slurmdbd, slurmctld and a slurmd for each node in private
-namespaces, runs _COMMAND_ or a shell there, and removes the cluster. It needs
-root and those daemons' programs. It is no security boundary: jobs see the
-machine's files.
+*slurmgate-sandbox* starts munged, MariaDB, slurmdbd, slurmctld and one slurmd
+for each node, all in private namespaces. It runs _COMMAND_ or a shell there,
+and then removes the cluster. It needs root, and those daemons must be
+installed. It is not a security boundary: jobs see the machine's files.
 
 # OPTIONS
 
 *-f*, *--file* _POLICY_
-	Govern the cluster by _POLICY_, and make the nodes, users and groups that
-	it names. Without it, anyone may run jobs.
+	Put _POLICY_ in force, and create the nodes, users and groups that it
+	names. Without a policy, anyone may run jobs.
 
 *-N*, *--nodes* _COUNT_
-	Make the nodes n1 to n<COUNT>; 4 by default, if no node is named.
+	Make the nodes n1 to n<COUNT>. If no node is named, the default is 4.
 
 *--cores* _COUNT_, *--memory* _SIZE_
-	What each node pretends to have; 4 and 8G by default.
+	Set the simulated size of each node. The defaults are 4 and 8G.
 
 *--node* '_NAMES_ [_KEY_=_VALUE_]...'
 	Make or describe nodes as a NodeName line does. Repeatable.
@@ -47,7 +47,7 @@ machine's files.
 	Leave the configuration, logs, state and homes in this new directory.
 
 *-h*, *--help*
-	Also list the variables that say where things are inside.
+	Print the options, and the variables that name the sandbox's directories.
 
 # INSIDE
 
@@ -55,15 +55,18 @@ machine's files.
 	Act as a user.
 
 *sandbox add-user* _NAME_[:_GROUP_,...]
-	Make a user, or add one to groups.
+	Make a user, or add an existing user to groups.
 
 *sandbox* *start*|*stop*|*restart* _DAEMON_
 	Control slurmctld, slurmdbd, or the slurmd of the node that is named.
 
 # EXIT STATUS
 
-That of _COMMAND_; 1 if the policy is invalid; 2 if the cluster could not start.
+The exit status is that of _COMMAND_. It is 1 if the policy is invalid, and 2 if
+the cluster could not start.
 
 # SEE ALSO
 
-*slurmgate*(1), *slurmgate.yaml*(5), and _reference/sandbox.md_ in _share/doc/slurmgate/docs_
+*slurmgate*(1), *slurmgate.yaml*(5)
+
+_admin/sandbox.md_ and _reference/sandbox.md_ in _share/doc/slurmgate/docs_

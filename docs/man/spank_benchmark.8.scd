@@ -12,43 +12,50 @@ spank_benchmark - slurmgate's Slurm plugin that starts a large run safely
 
 This SPANK plugin spreads a job's images over Lustre targets, stops core files,
 and lets MPI_Init wait for the slowest rank. It can also stage files, run hooks
-and write a report. A job with none of its options is left untouched. All work
-on files is done as the job's user, by _libexec/slurmgate/slurmgate-stage_.
+and write a report. It does not change a job that has none of its options. The
+program _libexec/slurmgate/slurmgate-stage_ does all work on files, and runs as
+the job's user.
 
 # OPTIONS
 
-Each acts alone, and has a variable such as *SLURM_BENCHMARK_STRIPE*.
+Each option works without the others. Each can also be given as an environment
+variable, such as *SLURM_BENCHMARK_STRIPE*.
 
 *--benchmark*[=off]
-	The next three, at the site's defaults. *off* undoes what a step inherited.
+	Switch on the next three options, with the site's defaults. *off* undoes
+	what a step inherited.
 
 *--benchmark-stripe*=_COUNT_[:_SIZE_]|check|off
-	Restripe the step's images, by default as 20:1M. *check* only warns.
+	Restripe the step's images. The default is 20:1M. *check* only warns about
+	images with too few stripes.
 
 *--benchmark-core-dumps*=off|on|_RANKS_
-	Which ranks may write a core file, such as 0,4-7; by default none.
+	Say which ranks may write a core file, such as 0,4-7. By default, no rank
+	may.
 
 *--benchmark-mpi-init-timeout*=_SECONDS_|off
-	How long MPI_Init waits; 300 by default.
+	Set how long MPI_Init waits. The default is 300.
 
 *--benchmark-stripe-file*=_PATH_[,_PATH_]
-	Further images to stripe.
+	Stripe these images too.
 
 *--benchmark-pre*=_COMMAND_, *--benchmark-post*=_COMMAND_
-	Run once before the job's work, which stops if it fails, and once after.
+	Run a command once before the job's work, or once after it. If the command
+	before the work fails, the job stops.
 
 *--benchmark-stage-in*=_PATH_[,_PATH_]
 	Broadcast files and directories to $BENCHMARK_NODE_DIR on each node.
 
 *--benchmark-stage-out*=_DIRECTORY_
-	Gather each node's $BENCHMARK_NODE_DIR/out there.
+	Copy each node's $BENCHMARK_NODE_DIR/out to _DIRECTORY_/NODE.
 
 *--benchmark-stage-timeout*=_SECONDS_
-	How long each restripe, hook and copy may take; 300 by default.
+	Set how long each restripe, hook and copy may take. The default is 300.
 
 *--benchmark-report*=_PATH_, *--benchmark-tag*=_KEY_=_VALUE_[,...]
-	Write and label a JSON report, with the NAME=VALUE lines that the job adds
-	to $BENCHMARK_METRICS. %j is the job's id.
+	Write a JSON report, and add tags to it. The report includes the NAME=VALUE
+	lines that the job appends to $BENCHMARK_METRICS. In _PATH_, %j stands for
+	the job id.
 
 *--benchmark-strict*[=off]
 	Fail the job if a restripe, copy, post hook or report fails.
@@ -57,7 +64,7 @@ Each acts alone, and has a variable such as *SLURM_BENCHMARK_STRIPE*.
 	Print what these options would do, and submit nothing.
 
 *--benchmark-verbose*[=1..3]
-	Tell of each step (1), decision (2) and command (3).
+	Print each step (1), also each decision (2), or also each command (3).
 
 # CONFIGURATION
 
@@ -72,7 +79,8 @@ section:
 	A job that asks for more is refused.
 
 *check_above_nodes*
-	A job with more nodes only checks its images, unless it gives a count.
+	A job with more nodes only checks its images, unless it gives a stripe
+	count.
 
 *pool*
 	The OST pool that restriped images go to.
@@ -81,9 +89,11 @@ section:
 	The full paths of those programs.
 
 *assume_lustre*
-	Treat the files under this directory as on Lustre.
+	Treat the files under this directory as if they were on Lustre.
 
 # SEE ALSO
 
-*slurmgate*(1), *spank*(8), and _reference/benchmark-options.md_ and _reference/striping.md_ in
-_share/doc/slurmgate/docs_
+*slurmgate*(1), *spank*(8)
+
+_user/benchmarks.md_, _admin/node-plugins.md_ and
+_reference/benchmark-options.md_ in _share/doc/slurmgate/docs_
