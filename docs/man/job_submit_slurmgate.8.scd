@@ -11,24 +11,26 @@ job_submit_slurmgate - Slurm plugin that judges every job by a YAML policy
 # DESCRIPTION
 
 Inside *slurmctld*(8), this plugin routes, caps or refuses each submission and
-each *scontrol update* by *slurmgate.yaml*(5). Its directory, _lib/slurmgate_
-under the prefix, must be in *PluginDir*, and must then exist on every host that
-reads that _slurm.conf_. *slurmgate apply* writes both settings to
-_slurmgate.conf_, for _slurm.conf_ to include.
+each *scontrol update*, as the policy in *slurmgate.yaml*(5) says.
 
-A saved edit of the policy is in force within three seconds. A broken one is
-logged, and the last good policy stays, also across a restart. With no policy at
-all, only root may submit. No state of the policy stops the controller from
-starting.
+The plugin's directory is _lib/slurmgate_ under the prefix. That directory must
+be in *PluginDir*, and must exist on every host that reads _slurm.conf_.
+*slurmgate apply* writes *JobSubmitPlugins* and *PluginDir* to _slurmgate.conf_,
+which you include in _slurm.conf_.
 
-Slurm loads the plugin only if it was built against the very same version, such
-as 22.05.8, and otherwise does not start. Restart slurmctld to change to a new
-build.
+A saved edit of the policy is in force within three seconds. A broken edit is
+logged, and the last good policy stays in force, even after a restart. With no
+policy at all, only root may submit. The controller starts even if the policy is
+broken or missing.
+
+Slurm loads the plugin only if it was built against exactly the same version,
+such as 22.05.8. Otherwise slurmctld does not start. Restart slurmctld to load a
+new build of the plugin.
 
 # FILES
 
 _slurmgate.yaml_, _slurmgate.conf_
-	The policy, and Slurm's settings for it; both beside _slurm.conf_.
+	The policy, and Slurm's settings for it. Both are beside _slurm.conf_.
 
 _slurmgate_policy.json_
 	The last good policy, in *StateSaveLocation*.

@@ -11,8 +11,8 @@ slurmgate - govern a Slurm cluster's jobs, QOS and accounts from one policy
 # DESCRIPTION
 
 *slurmgate* checks, tests and explains the policy that *job_submit_slurmgate*(8)
-enforces, and turns it into Slurm's QOS, accounts and partitions. It also
-prepares, follows and compares benchmark runs.
+enforces. It turns that policy into Slurm's QOS, accounts and partitions. It
+also prepares, follows and compares benchmark runs.
 
 # OPTIONS
 
@@ -20,7 +20,7 @@ prepares, follows and compares benchmark runs.
 	The policy; by default _slurmgate.yaml_ beside _slurm.conf_.
 
 *--json*
-	Print one JSON document, however the run ends.
+	Print one JSON document, even if the command fails.
 
 *-h*, *--help*
 	Describe the command or a subcommand.
@@ -28,36 +28,36 @@ prepares, follows and compares benchmark runs.
 *--version*
 	Print slurmgate's version, and that of the Slurm it was built for.
 
-Several subcommands take these:
+Several subcommands take these options:
 
 *--cluster* _FILE_
 	Take the cluster's facts from a file, such as *snapshot* writes.
 
 *--offline*
-	Ask no cluster; take the facts from the policy.
+	Do not contact the cluster, and take the facts from the policy.
 
 *--user* _USER_, *--group* _GROUP_
-	Take this user's view, with these Unix groups in place of the real ones.
+	Answer for this user. *--group* replaces the user's real Unix groups.
 
 # WRITING A POLICY
 
 *check* [*--cluster* _FILE_] [*--strict*]
-	Load the policy as the plugin does, and list every error. With *--strict*
-	a warning is a finding too.
+	Load the policy as the plugin does, and list every error. With *--strict*,
+	exit with 1 on a warning too.
 
 *test* [*--cluster* _FILE_]
-	Run the policy's tests, and show the rules that none reached.
+	Run the policy's tests, and list the rules that no test reached.
 
 *explain* [*--user* _USER_] [*--group* _GROUP_] [*--offline*] [*--cluster* _FILE_] *--* sbatch|salloc|srun _ARGUMENT_...
 	Show what the policy would do with a job, and why. Nothing is submitted.
 
 *replay* [*--sacct*] [*--since* _TIME_] [*--until* _TIME_] [*--cluster* _FILE_] [_LOG_...]
-	Show which past jobs the policy would change. They come from decision
-	logs or saved output of *sacct*(1), or with *--sacct* from the last 30 days
-	of accounting. _TIME_ is an instant or an age.
+	Show which past jobs the policy would change. Each _LOG_ is a decision
+	log, or saved output of *sacct*(1). With *--sacct*, the jobs come from the
+	last 30 days of accounting. _TIME_ is a date and time, or an age such as 7d.
 
 *snapshot* [*-o* _FILE_]
-	Save the running cluster's facts.
+	Save the running cluster's facts in a file for *--cluster*.
 
 *import* [*-o* _FILE_]
 	Write a policy from the cluster's QOS, accounts, users and partitions.
@@ -71,7 +71,7 @@ Several subcommands take these:
 	Check and test _FILE_, then make it the policy in one step.
 
 *plan* [*--prune*]
-	Show what *apply* would change. Any change is a finding.
+	Show what *apply* would change. Exit with 1 if it would change anything.
 
 *apply* [*--yes*] [*--prune*]
 	Bring the accounting database, the reservations and _slurmgate.conf_ in
@@ -88,19 +88,19 @@ Several subcommands take these:
 	any that lack the SPANK plugin.
 
 *balance* [*--account* _ACCOUNT_] [*--all*] [*--user* _USER_] [*--group* _GROUP_] [*--offline*] [*--cluster* _FILE_] [_ACCOUNT_...]
-	Show what the banks and budgets of your accounts hold, or of those named,
-	or with *--all* every one.
+	Show what the banks and budgets of your accounts hold. Name other accounts
+	to see theirs, or give *--all* to see every bank and budget.
 
 # BENCHMARKS
 
 *prepare* [*--check*] [*--stripe* _COUNT_[:_SIZE_]] _IMAGE_...
-	Restripe images on Lustre now, so that no job's nodes wait for it. With
-	*--check* nothing changes, and a narrow image is a finding.
+	Restripe images on Lustre now, so that no job has to wait for that. With
+	*--check*, change nothing, and exit with 1 if an image has too few stripes.
 
 *run* [*--heartbeat* _TIME_] [*--id-file* _FILE_] *--* sbatch _ARGUMENT_...
-	Submit a job, show its output, exit as it does, and cancel it if stopped.
-	The job's state is repeated after _TIME_ of silence, 5m by default, and its
-	id is written to _FILE_.
+	Submit a job, show its output, and exit as the job does. If the command is
+	stopped, it cancels the job. It repeats the job's state after _TIME_ without
+	output, 5m by default. It writes the job's id to _FILE_.
 
 *report* [_OPTION_]... _PATH_...
 	Tabulate the run reports in these files and directories.
@@ -109,30 +109,32 @@ Several subcommands take these:
 		Print a row for each run, or write one page with plots.
 
 	*--ignore-tag* _TAG_
-		This tag does not tell series apart.
+		Ignore this tag when grouping the runs into series.
 
 	*--baseline* _PATH_, *--baseline-runs* _N_, *--tolerance* _PERCENT_
-		Compare with these reports, or the newest _N_ of each series. A
-		result that is worse by over _PERCENT_, 5 by default, is a finding.
+		Compare with these reports, or with the newest _N_ of each series.
+		Exit with 1 if a result is more than _PERCENT_ worse, 5 by default.
 
 	*--higher-is-better* _METRIC_, *--lower-is-better* _METRIC_, *--ignore-metric* _METRIC_
-		Say how a metric regresses, or that it never does.
+		Say which direction is better for a metric, or leave the metric
+		out of the comparison.
 
 # COMPLETION
 
 *complete* *--* _WORD_...
-	List what the last word may become. The completions for bash, zsh and
-	fish call it.
+	List the completions of the last word. The completion scripts for bash,
+	zsh and fish call this subcommand.
 
 # EXIT STATUS
 
-0 if all is fine; 1 for a finding, such as an invalid policy, a failed test or
-a refused job; 2 if the command could not run. *run* exits as its job does.
+The status is 0 if all is well. It is 1 if the command found something wrong,
+such as an invalid policy, a failed test or a refused job. It is 2 if the
+command could not run. *run* exits as its job does.
 
 # ENVIRONMENT
 
 *SLURM_CONF*
-	Where _slurm.conf_ is, and so where the policy is.
+	The path of _slurm.conf_. By default, the policy is in the same directory.
 
 # SEE ALSO
 
@@ -140,4 +142,4 @@ a refused job; 2 if the command could not run. *run* exits as its job does.
 *spank_pbs_extras*(8), *slurmgate-ci*(1), *slurmgate-sandbox*(8)
 
 The manual is in _share/doc/slurmgate/docs_ under the prefix, usually _/usr_. Start
-with _reference/commands.md_.
+with _index.md_, or with _reference/commands.md_ for this command.

@@ -11,7 +11,8 @@ every job by it, and loads a saved edit within three seconds. *slurmgate apply*
 turns its QOS, accounts, partitions and reservations into Slurm's own.
 
 Unknown and duplicate keys are errors. A duration is written as 20m, 1d12h,
-2:00:00 or unlimited, a size as 512M or 4G, and nodes as a host list or ALL.
+2:00:00 or unlimited. A size is written as 512M or 4G. Nodes are written as a
+host list, or as ALL.
 
 # SECTIONS
 
@@ -19,15 +20,17 @@ Unknown and duplicate keys are errors. A duration is written as 20m, 1d12h,
 	Always 1, and the only key that is required.
 
 *include*
-	Further files or patterns, relative to the one that names them.
+	Further files or patterns, relative to the file that names them.
 
 *settings*
-	*exempt* callers, the *mode* (enforce or audit), the decision *log*, how
-	*updates* are judged, what happens *on_error*, the *timezone*, and whether
-	*pbs* lines are translated.
+	*exempt* lists the users whom the policy does not judge. *mode* is enforce
+	or audit. *log* names the decision log. *updates* says how updates of jobs
+	are judged, and *on_error* says what happens when an expression fails.
+	*timezone* is the zone of the policy's dates. *pbs* switches on the
+	translation of #PBS lines.
 
 *qos*, *default_qos*
-	Each QOS with its priority, caps and bank, and the one that a job gets if
+	Each QOS with its priority, caps and bank, and the QOS that a job gets if
 	it names none.
 
 *root_qos*
@@ -38,7 +41,7 @@ Unknown and duplicate keys are errors. A duration is written as 20m, 1d12h,
 
 *partitions*
 	Each partition with its nodes, times, and who may use it. Without this
-	section they are those of _slurm.conf_.
+	section, the cluster keeps the partitions of _slurm.conf_.
 
 *reservations*
 	A schedule of slots, each with its name, start, length and nodes.
@@ -57,8 +60,8 @@ Unknown and duplicate keys are errors. A duration is written as 20m, 1d12h,
 
 # RULES
 
-Rules run from top to bottom, each seeing the edits before it. Then the limits
-of the declared QOS, accounts and partitions apply to the result.
+Rules run from top to bottom. Each rule sees the edits of the rules before it.
+Then the limits of the declared QOS, accounts and partitions apply to the result.
 
 A rule has a *name*, and may have a condition *when*, a loop *for*, names of its
 own in *let*, the *events* that it applies to, and a *mode*. Its actions run in
@@ -68,14 +71,15 @@ this order:
 	Refuses the job with a message.
 
 *default*, *set*, *add*, *unset*
-	Fill, overwrite, append to or clear fields, which go by the long options
-	of *sbatch*(1). In a value, $(_expression_) is replaced.
+	Fill in, overwrite, append to or clear fields. The fields have the names
+	of the long options of *sbatch*(1). In a value, $(_expression_) is replaced
+	by its result.
 
 *match*
 	Picks the best partition.
 
 *warn*
-	Tells the user.
+	Shows the user a message.
 
 *rules*, *first*
 	Run all the nested rules, or the first whose condition holds.
@@ -86,14 +90,14 @@ this order:
 # EXPRESSIONS
 
 A condition reads *job*, *user*, *account* and the policy's own names, as in
-_job.time > 2h and "staff" not in user.groups_. The operators, the functions and
-every field are in _reference/expressions.md_.
+_job.time > 2h and "staff" not in user.groups_. The operators and functions are
+in _reference/expressions.md_, and the fields in _reference/job-fields.md_.
 
 # FILES
 
 _/etc/slurm/slurmgate.yaml_
-	The usual place. No package holds or changes it. Only root or SlurmUser
-	may be able to write to it, or to a directory on the way.
+	The usual place. No package holds or changes it. Nobody but root or
+	SlurmUser may have write access to it, or to any directory on its path.
 
 _/etc/slurm/slurmgate.conf_
 	Written by *slurmgate apply*, for _slurm.conf_ to include.
