@@ -43,6 +43,14 @@ setup() {
     blocks links
 }
 
+@test "the index lists every page" {
+    local page missing=()
+    for page in "$root"/docs/*/*.md; do
+        grep -qF "](${page#"$root"/docs/})" "$root/docs/index.md" || missing+=("${page#"$root"/}")
+    done
+    assert_equal "${missing[*]}" ""
+}
+
 @test "every subcommand and option that the prose names exists" {
     local words word command named=0
     while read -ra words; do
@@ -54,7 +62,7 @@ setup() {
             [[ $word != -- ]] || break
             [[ $word != -?* ]] || assert_contains "$output" "${word%%=*}"
         done
-    done < <(cat "$root"/README.md "$root"/docs/*/*.md | tr '\n[]' '   ' |
+    done < <(cat "$root"/README.md "$root"/docs/{,*/}*.md | tr '\n[]' '   ' |
         grep -oP '`(sudo )?\Kslurmgate +[a-z][^`]*(?=`)' | sort -u)
     ((named > 10))
 }
@@ -82,22 +90,14 @@ setup() {
         read -ra words <<<"$arguments"
         assert_documented "$page" "$(slurmgate "${words[0]}" --json -f policy.yaml "${words[@]:1}")"
     done <<'END'
-reference/commands.md check
-reference/commands.md test
-reference/commands.md schema
-reference/commands.md explain --offline --user carol -- sbatch -n1 : -n2 --wrap true
-reference/accounting.md conf plugstack
-admin/budgets.md balance --offline --all
-user/reports.md report results --baseline results --html page.html
+reference/json.md#check check
+reference/json.md#test test
+reference/json.md#schema schema
+reference/json.md#explain explain --offline --user carol -- sbatch -n1 : -n2 --wrap true
+reference/json.md#conf conf plugstack
+reference/json.md#balance balance --offline --all
+reference/run-reports.md report results --baseline results --html page.html
 END
-}
-
-@test "reference/cookbook.md: the policies are as long as its table says" {
-    local site lines
-    while read -r site lines; do
-        assert_equal "$site $(sed '/^tests:/,$d' "$root/etc/examples/$site" | wc -l)" "$site $lines"
-    done < <(sed -nE 's/^\| \[`(\w+.yaml)`[^|]*\|[^|]*\| ([0-9]+) .*/\1 \2/p' "$root/docs/reference/cookbook.md" | tee rows)
-    assert_equal "$(wc -l <rows)" 6
 }
 
 @test "every expression in the prose and the phrase book compiles" {
@@ -111,7 +111,25 @@ END
     slurmgate check -f expressions.yaml
 }
 
-@test "reference/commands.md: explain, and a cluster file" {
+@test "admin/install.md: the commands are the README's, which tests/packages runs" {
+    run -0 example docs/admin/install.md 'packaging/build-deb'
+    assert_equal "$output" "$(example README.md 'packaging/build-deb')"
+}
+
+@test "admin/rules.md: the tests reach every rule, and explain names the branch" {
+    example docs/admin/rules.md 'gpus-for-vision' save site.yaml
+    slurmgate check --strict -f site.yaml
+    run -0 slurmgate test -f site.yaml --json
+    assert_json '[.passed, .unreached_rules]' '[4,[]]'
+    example docs/admin/rules.md '$ slurmgate explain' session 0
+}
+
+@test "reference/json.md: the sample" {
+    example docs/reference/json.md '$ slurmgate check' session 0 env --chdir "$root"
+}
+
+@test "reference/commands.md: test, explain, and a cluster file" {
+    example docs/reference/commands.md '$ slurmgate test' session 0 env --chdir "$root"
     example docs/reference/commands.md '$ slurmgate explain -f etc' session 0 env --chdir "$root"
     example docs/reference/commands.md 'format: 1' save cluster.yaml
     echo 'version: 1' >slurmgate.yaml

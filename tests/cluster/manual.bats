@@ -12,10 +12,10 @@ setup_file() {
 
 paths=(/etc/slurm "${SANDBOX_CONF_DIR-}" /usr/local "${SANDBOX_PREFIX-}" /var/log/slurm "${SANDBOX_LOG_DIR-}")
 
-@test "admin/budgets.md: the balance beside a queued job" {
+@test "user/limits-and-balance.md: the balance beside a queued job" {
     submit bo --hold -n 8 -t 10:00:00 --wrap true
-    example docs/admin/budgets.md '$ slurmgate balance' session 0 as bo
-    assert_documented admin/budgets.md "$(as bo slurmgate balance --json | jq '.balances[0] | . + .core_hours')"
+    example docs/user/limits-and-balance.md '$ slurmgate balance' session 0 as bo
+    assert_documented reference/json.md#balance "$(as bo slurmgate balance --json | jq '.balances[0] | . + .core_hours')"
 }
 
 @test "reference/commands.md: explain on a snapshot" {
@@ -23,6 +23,15 @@ paths=(/etc/slurm "${SANDBOX_CONF_DIR-}" /usr/local "${SANDBOX_PREFIX-}" /var/lo
     cp "$root/tests/manual/site.yaml" draft.yaml
     run -0 example docs/reference/commands.md 'slurmgate snapshot' run_script ana
     assert_contains "$output" "Accepted: account g200, partitions batch"
+}
+
+@test "admin/rules.md: the tests on a snapshot" {
+    cp "$root/tests/manual/site.yaml" site.yaml
+    # Only the snapshot says how large the nodes are.
+    echo 'tests: [{user: ana, submit: sbatch -n 13 job.sh, expect: {reject: it has 12}}]' >>site.yaml
+    run -1 ana slurmgate test -f site.yaml
+    run -0 example docs/admin/rules.md 'slurmgate snapshot' run_script ana
+    assert_contains "$output" "1 passed, 0 failed"
 }
 
 @test "admin/operations.md: a setting that undoes the policy, and a node without the plugin" {
@@ -38,7 +47,7 @@ paths=(/etc/slurm "${SANDBOX_CONF_DIR-}" /usr/local "${SANDBOX_PREFIX-}" /var/lo
     SLURM_CONF=$PWD/without/slurm.conf sandbox restart n2
     example docs/admin/operations.md '--nodes' session 1 as root
     sandbox restart n2
-    assert_documented admin/operations.md "$(as root slurmgate doctor --json | jq '. + .controller | del(.error)')"
+    assert_documented reference/json.md#doctor "$(as root slurmgate doctor --json | jq '. + .controller | del(.error)')"
 }
 
 @test "reference/accounting.md: apply and install, with Slurm's other settings" {
@@ -58,23 +67,23 @@ paths=(/etc/slurm "${SANDBOX_CONF_DIR-}" /usr/local "${SANDBOX_PREFIX-}" /var/lo
     run -0 as root slurmgate plan
     cp sound.conf "$SLURM_CONF"
     for command in plan apply import; do
-        assert_documented reference/accounting.md "$(as root slurmgate $command --json)"
+        assert_documented "reference/json.md#$command" "$(as root slurmgate $command --json)"
     done
 }
 
-@test "admin/from-lua.md: audit mode, and replays of its log and of the accounting" {
+@test "reference/decision-log.md: audit mode, and replays of its log and of the accounting" {
     example docs/admin/from-lua.md 'mode: audit' save_policy new.yaml
     as root slurmgate install "$PWD/new.yaml"
     wait_until as root sh -c "sandbox as ana sbatch --test-only --mem=100M --wrap true; test -s $SANDBOX_LOG_DIR/decisions.jsonl"
     batch COMPLETED --mem=100M --wrap true
     install -m 644 "$SANDBOX_LOG_DIR/decisions.jsonl" .
-    assert_documented admin/from-lua.md "$(head -n 1 decisions.jsonl)"
+    assert_documented reference/decision-log.md "$(head -n 1 decisions.jsonl)"
     cp decisions.jsonl decisions.jsonl.1
     gzip <decisions.jsonl >decisions.jsonl.2.gz
-    run -0 example docs/admin/from-lua.md 'zcat' run_script ana
+    run -0 example docs/reference/decision-log.md 'zcat' run_script ana
 
-    example docs/admin/from-lua.md 'sacct --allusers' run_script ana
+    example docs/reference/decision-log.md 'sacct --allusers' run_script ana
     run -0 ana slurmgate replay -f new.yaml --json history
     assert_equal "$(jq -c '[.requests > 0, .malformed]' <<<"$output")" '[true,0]'
-    assert_documented admin/from-lua.md "$output"
+    assert_documented reference/json.md#replay "$output"
 }

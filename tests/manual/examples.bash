@@ -54,13 +54,16 @@ save_policy() {
     echo "$block" >"$1"
 }
 
-# assert_documented PAGE JSON: the page names each of the document's members.
+# assert_documented PAGE[#COMMAND] JSON: the page names each of the document's members. With a
+# command, the page's section on that command must name them.
 assert_documented() {
-    local members member missing=()
+    local text members member missing=()
+    text=$(<"$root/docs/${1%#*}") || return
+    [[ $1 != *#* ]] || text=$(awk -v name="\`${1#*#}\`" '/^## / { inside = index($0, name) } inside' <<<"$text")
     members=$(jq -er 'select(has("error") | not) | del(.format, .diagnostics) | keys[]' <<<"$2") ||
         fail "no result in: $2" || return
     for member in $members; do
-        grep -qF "\`$member\`" "$root/docs/$1" || missing+=("$member")
+        [[ $text == *"\`$member\`"* ]] || missing+=("$member")
     done
     ((${#missing[@]} == 0)) || fail "docs/$1 does not name the members: ${missing[*]}"
 }

@@ -5,7 +5,7 @@ load installed
 
 @test "clone: the main job runs from /usr/local once the clone is gone" {
     make_clone
-    example docs/admin/install.md 'cmake --install' follow_in_clone
+    example docs/reference/packages.md 'cmake --install' follow_in_clone
     rm -r "$clone"
 
     assert_unit_runs /usr/local
