@@ -41,7 +41,7 @@ add_subdirectory(bridge)
 add_subdirectory(job_submit)
 add_subdirectory(cli)
 add_subdirectory(spank)
-
+add_subdirectory(tools)
 add_subdirectory(packaging)
 
 if(BUILD_TESTING)

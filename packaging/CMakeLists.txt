@@ -1,16 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Installs all that is not compiled. Each component becomes a package: command, controller, node
+# Installs the manual and the data files. Each component becomes a package: command, controller, node
 # and sandbox.
-
-# Copies scripts into the build tree, and installs them at the same place. `kind` is install()'s
-# PROGRAMS or FILES.
-function(slurmgate_place_scripts kind directory)
-    foreach(script IN LISTS ARGN)
-        get_filename_component(name ${script} NAME)
-        configure_file(${script} ${PROJECT_BINARY_DIR}/${directory}/${name} COPYONLY)
-    endforeach()
-    install(${kind} ${ARGN} DESTINATION ${directory})
-endfunction()
 
 find_program(SCDOC scdoc)
 if(NOT SCDOC)
@@ -33,7 +23,6 @@ endfunction()
 set(etc ${PROJECT_SOURCE_DIR}/etc)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME command)
-slurmgate_place_scripts(PROGRAMS ${SLURMGATE_BIN_DIR} ${PROJECT_SOURCE_DIR}/tools/ci/slurmgate-ci)
 slurmgate_man_pages(slurmgate.1 slurmgate-ci.1 slurmgate.yaml.5)
 install(DIRECTORY ${etc}/ DESTINATION ${SLURMGATE_DATA_DIR}
     PATTERN completions EXCLUDE
@@ -43,7 +32,9 @@ install(FILES ${etc}/completions/slurmgate.bash DESTINATION share/bash-completio
 install(FILES ${etc}/completions/slurmgate.fish DESTINATION share/fish/vendor_completions.d)
 set(SLURMGATE_ZSH_DIR share/zsh/site-functions CACHE STRING "Where zsh finds completions, under the prefix")
 install(FILES ${etc}/completions/_slurmgate DESTINATION ${SLURMGATE_ZSH_DIR})
-install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md DESTINATION share/doc/slurmgate)
+foreach(page README CHANGELOG CONTRIBUTING SECURITY)
+    install(FILES ${PROJECT_SOURCE_DIR}/${page}.md DESTINATION share/doc/slurmgate)
+endforeach()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/slurmgate PATTERN man EXCLUDE)
 # No Slurm program starts on a host that lacks a directory of PluginDir.
 install(DIRECTORY DESTINATION ${SLURMGATE_PLUGIN_DIR})
@@ -62,10 +53,3 @@ slurmgate_man_pages(spank_benchmark.8 spank_pbs_extras.8)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME sandbox)
 slurmgate_man_pages(slurmgate-sandbox.8)
-file(GLOB sandbox_parts CONFIGURE_DEPENDS ../tools/sandbox/*.bash)
-slurmgate_place_scripts(PROGRAMS ${SLURMGATE_BIN_DIR} ../tools/sandbox/slurmgate-sandbox)
-slurmgate_place_scripts(PROGRAMS ${SLURMGATE_LIBEXEC_DIR}/sandbox ../tools/sandbox/init ../tools/sandbox/control)
-slurmgate_place_scripts(FILES ${SLURMGATE_LIBEXEC_DIR}/sandbox ${sandbox_parts})
-set(built_for ${PROJECT_BINARY_DIR}/${SLURMGATE_LIBEXEC_DIR}/sandbox/slurm.bash)
-configure_file(../tools/sandbox/slurm.bash.in ${built_for} @ONLY)
-install(FILES ${built_for} DESTINATION ${SLURMGATE_LIBEXEC_DIR}/sandbox)

@@ -19,6 +19,7 @@ option(SLURMGATE_SLOW_TESTS "Add the tests that need JUBE, gitlab-ci-local or Ch
 add_subdirectory(fuzz)
 add_subdirectory(unit)
 add_subdirectory(load)
+add_subdirectory(manual)
 slurmgate_bats_tests(cli)
 add_subdirectory(cluster)
 if(SLURMGATE_SLOW_TESTS)

@@ -60,7 +60,7 @@ Result<> check_benchmark_options(const GivenOptions& options, const ClientCall& 
         }
     }
     Messages problems;
-    request_of(options, CallEnvironment(call.environment)).settings(site, problems);
+    request_of(options, CallEnvironment(call.environment)).parse(site, problems);
     if (!problems.empty()) return tl::make_unexpected(problems.front());
     return {};
 }

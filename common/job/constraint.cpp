@@ -5,7 +5,7 @@ namespace slurmgate {
 namespace {
 
 // Slurm gives `&` and `|` one precedence and works from left to right.
-struct Chain {
+struct Operands {
     bool value = true;
     bool either = false;
 
@@ -42,7 +42,7 @@ bool demands(const std::string& constraint, const std::string& term) {
 
 bool could_satisfy(const Names& features, std::string_view constraint) {
     if (constraint.find_first_of("*[") != std::string_view::npos) return true;
-    std::vector<Chain> open(1);
+    std::vector<Operands> open(1);
     while (!constraint.empty()) {
         const auto length = std::min(constraint.find_first_of("&,|()"), constraint.size());
         const char symbol = constraint.front();

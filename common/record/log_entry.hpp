@@ -9,7 +9,7 @@
 #include "common/decide/decide.hpp"
 #include "common/policy/cluster_description.hpp"
 
-// A line of the decision log, which docs/admin/from-lua.md describes.
+// A line of the decision log, which docs/reference/decision-log.md describes.
 namespace slurmgate {
 
 constexpr int log_format = 1;

@@ -69,7 +69,7 @@ own_options_of() {
 
 @test "spank_benchmark(8) has just the plugin's options, and every setting of the site" {
     assert_equal "$(page spank_benchmark.8 | options_in)" \
-        "$(grep -oP 'Option\{"\Kbenchmark[a-z-]*' "$root/common/benchmark/options.cpp" | sed 's/^/--/' | sort)"
+        "$(grep -zoP 'Option\{\s*"\Kbenchmark[a-z-]*' "$root/common/benchmark/options.cpp" | tr '\0' '\n' | sed 's/^/--/' | sort)"
     mapfile -t keys < <(slurmgate schema | jq -r '.properties.benchmark.properties | keys[]')
     assert_entries spank_benchmark.8 "${keys[@]}"
 }

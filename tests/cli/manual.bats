@@ -156,3 +156,33 @@ tests:
 END
     slurmgate test
 }
+
+@test "reference/job-fields.md has the code's table; renew it with the build's target generated-files" {
+    local page=$root/docs/reference/job-fields.md
+    "$SLURMGATE_BUILD/tests/manual/job_fields_page" <"$page" >renewed.md
+    diff "$page" renewed.md
+}
+
+# quotes FILE: the block's code is in that file, however it is wrapped.
+quotes() {
+    assert_contains "$(tr -d ' \n' <"$root/$1")" "$(tr -d ' \n')"
+}
+
+@test "CONTRIBUTING.md quotes the code as it is" {
+    example CONTRIBUTING.md 'std::string comment' quotes common/job/job.hpp
+    example CONTRIBUTING.md 'Row("comment"' quotes common/job/field_table.cpp
+    example CONTRIBUTING.md 'bind<&Job::comment' quotes job_submit/request/bindings.cpp
+    example CONTRIBUTING.md 'Option{"benchmark-pre"' quotes common/benchmark/options.cpp
+    example docs/dev/architecture.md 'slurmgate_folder(decide' quotes common/CMakeLists.txt
+    example docs/dev/porting.md '#define SINCE_QOS_LISTS' quotes common/base/slurm_releases.hpp
+}
+
+@test "the developers' pages name only files that exist" {
+    local path named=0
+    while read -r path; do
+        named=$((named + 1))
+        [[ -e $root/$path ]] || fail "there is no $path"
+    done < <(cat "$root"/CONTRIBUTING.md "$root"/docs/dev/*.md |
+        grep -oP '`\K(bridge|cli|cmake|docs|etc|job_submit|packaging|spank|tests|tools|common(?=/[a-z]+(/|`)))/[\w./-]*(?=`)' | sort -u)
+    ((named > 40))
+}

@@ -19,7 +19,7 @@ for path in sys.argv[2:]:
 ' "$root/etc/slurmgate.schema.json" "$@"
 }
 
-@test "the schema that ships is the loader's; renew it with: slurmgate schema >etc/slurmgate.schema.json" {
+@test "the schema that ships is the loader's; renew it with the build's target generated-files" {
     slurmgate schema >schema.json
     diff schema.json "$root/etc/slurmgate.schema.json"
 }

@@ -98,7 +98,7 @@ void check_benchmark(std::string_view text) {
     }
     request.override_with(flags);
     request.make_paths_absolute("/work/100%", "/home/ana");
-    const auto settings = request.settings(site, problems);
+    const auto settings = request.parse(site, problems);
     for (const auto& problem : problems)
         require(!contains(problem, '\n'), "a problem is one line", problem);
     if (!check_caps(settings, site)) return;

@@ -36,7 +36,7 @@ class Block(NamedTuple):
 
 
 def pages():
-    found = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*"))]
+    found = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*"))]
     return [str(path.relative_to(ROOT)) for path in found if path.suffix in (".md", ".scd")]
 
 

@@ -246,19 +246,5 @@ TEST(DataFile, ReadsAsPeopleSaveIt) {
     EXPECT_EQ(decide_with(text).refusal->message, "<ana, bo, 0042>");
 }
 
-TEST(Manual, ListsEveryJobFieldAsTheTableHasIt) {
-    const auto manual =
-        read_file(SLURMGATE_SOURCE_DIR "/docs/reference/expressions.md", max_file_size)
-            .value_or("");
-    std::string table;
-    for (const auto& field : job_fields()) {
-        table += fmt::format("| `{}` | {} | {} | {}{}{} |\n", field.name, field.type.name(),
-                             field.key.empty() ? "" : "`" + field.key + "`", field.meaning,
-                             field.when_absent.empty() ? "" : ". Absent: ", field.when_absent);
-    }
-    EXPECT_NE(manual.find("|---|\n" + table + "\n"), std::string::npos) << "the table should be:\n"
-                                                                        << table;
-}
-
 }  // namespace
 }  // namespace slurmgate
