@@ -17,9 +17,9 @@ rules:
   - name: packed
     when: job.comment == "packed"
     set: {overcommit: true}
-  - name: too-wide
-    when: job.job_name == "wide"
-    set: {cpus-per-task: 70000}
+  - name: too-much-disk
+    when: job.job_name == "greedy"
+    set: {tmp: 5000T}
 END
     start_sandbox -f "$BATS_FILE_TMPDIR/policy.yaml" --no-accounting --user ana --node 'n[1-4] Gres=gpu:2'
     echo "settings: {log: $SANDBOX_LOG_DIR/decisions.jsonl}" >>"$BATS_FILE_TMPDIR/policy.yaml"
@@ -71,7 +71,7 @@ agree() {
 
 @test "an edit that Slurm cannot make, and a request that it would not carry out" {
     agree 'calls for another --overcommit' '-t 10' '' Comment=packed
-    agree '--cpus-per-task that Slurm cannot hold' '-t 10' '' JobName=wide
+    agree '--tmp that Slurm cannot hold' '-t 10' '' JobName=greedy
     agree 'still give the job gpu:2' '-t 10 --gres=gpu:2' '' Gres=
     agree 'still give the job gpu:2' '-t 10 --gres=gpu:2' '' Gres=gpu:0
     agree "below the job's minimum" '-t 30 --time-min=20' '' TimeLimit=10
