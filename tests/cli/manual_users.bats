@@ -56,7 +56,7 @@ setup() {
 }
 
 @test "admin/node-plugins.md: the plugstack line, and the settings that go on it" {
-    paths=(/usr/local "$(realpath "$(dirname "$(command -v slurmgate)")/..")")
+    paths=(/usr/lib "$(realpath "$(dirname "$(command -v slurmgate)")/..")/lib")
     example docs/admin/node-plugins.md 'optional /' shows "$(slurmgate conf plugstack)"
     example docs/admin/node-plugins.md 'max_stripe_count' save_policy slurmgate.yaml
     run -0 slurmgate conf plugstack

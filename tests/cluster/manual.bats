@@ -10,7 +10,7 @@ setup_file() {
         --conf PriorityDecayHalfLife=0 --conf PriorityUsageResetPeriod=NONE
 }
 
-paths=(/etc/slurm "${SANDBOX_CONF_DIR-}" /usr/local "${SANDBOX_PREFIX-}" /var/log/slurm "${SANDBOX_LOG_DIR-}")
+paths=(/etc/slurm "${SANDBOX_CONF_DIR-}" /usr/lib "${SANDBOX_PREFIX-}/lib" /var/log/slurm "${SANDBOX_LOG_DIR-}")
 
 @test "user/limits-and-balance.md: the balance beside a queued job" {
     submit bo --hold -n 8 -t 10:00:00 --wrap true

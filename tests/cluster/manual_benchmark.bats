@@ -97,7 +97,12 @@ postprocess: waits as before"
     run -0 run_script ana <table.sh
     assert_matches "${lines[1]}" '^job_name=job.sh +1 +1 '
 
-    example docs/user/benchmarks.md 'gflops=' tee -a job.sh
+    example docs/user/benchmarks.md 'gflops=' tee job.sh
+    program solver 'exit 139'
+    run ! ana sbatch --wait --benchmark-report=crashed.json job.sh
+    assert_report .state '"failed"' crashed.json
+    program solver '((SLURM_PROCID > 0)) || echo 812.5'
+    batch COMPLETED job.sh
     example docs/user/benchmarks.md 'for nodes in' run_script ana
     assert_contains "$(<report.html)" "Strong scaling"
     run -0 run_script ana <table.sh
