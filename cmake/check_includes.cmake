@@ -5,7 +5,7 @@ cmake_minimum_required(VERSION 3.20)
 
 file(GLOB files ${FOLDER}/*.cpp ${FOLDER}/*.hpp)
 foreach(file IN LISTS files)
-    file(STRINGS ${file} lines REGEX [[^ *# *include *("|<slurm/)]])
+    file(STRINGS ${file} lines REGEX [[^ *# *include *("|<(slurm|bridge|cli|common|job_submit|spank)/)]])
     foreach(line IN LISTS lines)
         string(REGEX MATCH [=[["<]([^">]+)]=] header "${line}")
         set(header ${CMAKE_MATCH_1})

@@ -91,7 +91,7 @@ void AuditedDecision::record(DecisionLog& log, const Parties& parties) const noe
     guarded("the decision log", [&] {
         for (const auto& fault : decision_.faults)
             log_line(LogLevel::error, fmt::format("job of uid {}: {}", parties.owner, fault));
-        for (const auto& fault : trial_ ? trial_->faults : Names()) {
+        for (const auto& fault : trial_ ? trial_->faults : Messages()) {
             if (!contains(decision_.faults, fault))
                 log_line(LogLevel::info,
                          fmt::format("audit: job of uid {}: {}", parties.owner, fault));

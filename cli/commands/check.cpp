@@ -43,6 +43,10 @@ Diagnostics check_against(const ClusterDescription& cluster, const Site& site) {
     for (const auto& group : cluster.nodes) cores += product(group.cores, group.names.size());
     Diagnostics diagnostics;
     if (cores > 0) check_allocations(site, cores, diagnostics);
+    for (const auto* partition : site.all_partitions()) {
+        if (const auto nodes = bridge::expand_hostlist(partition->nodes); !nodes)
+            diagnostics.warning(partition->place, nodes.error());
+    }
     return diagnostics;
 }
 

@@ -32,7 +32,7 @@
 #define SINCE_UPDATE_MESSAGES SLURMGATE_RELEASE(23, 2, 0)
 /// An update's number of tasks counts only with the flag TASKS_CHANGED.
 #define SINCE_TASKS_CHANGED_FLAG SLURMGATE_RELEASE(23, 2, 0)
-/// `--nodes=2,4,8`.
+/// `--nodes=2,4,8`. scontrol's `NumNodes=4` now means 4-4, where it gave only the least.
 #define SINCE_JOB_SIZE_LISTS SLURMGATE_RELEASE(23, 2, 0)
 /// If `--nodelist` names more nodes than the job's maximum, Slurm chooses among them.
 #define SINCE_NODELIST_AS_CHOICE SLURMGATE_RELEASE(23, 2, 0)

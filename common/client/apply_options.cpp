@@ -13,19 +13,11 @@ namespace {
 using typed::OptionSetter;
 using typed::Value;
 
-// Since 23.02 also a list of sizes, `2,4,8`, or a range with a step, `2-8:2`.
 Result<> set_nodes(Job& job, const Value& value) {
-    std::vector<Count> sizes;
-    for (const auto& item : split(value.text)) {
-        const auto range = typed::read_range(item.substr(0, item.find(':')));
-        if (!range) return tl::make_unexpected(range.error());
-        sizes.insert(sizes.end(), {range->least, range->most.value_or(range->least)});
-    }
-    if (sizes.empty()) return failure("it needs a count such as 2 or a range such as 2-4");
-    job.min_nodes = *std::min_element(sizes.begin(), sizes.end());
-    job.max_nodes = *std::max_element(sizes.begin(), sizes.end());
-    if (job.max_nodes == 0U) job.max_nodes.reset();
-    return {};
+    return typed::read_node_counts(value.text).map([&](const typed::Range& range) {
+        job.min_nodes = range.least;
+        job.max_nodes = range.most == 0U ? std::nullopt : range.most;
+    });
 }
 
 Result<> set_sharing(Job& job, const Value& value) {

@@ -46,7 +46,7 @@ benchmark::Request request_of(const GivenOptions& options, const CallEnvironment
 
 Result<> check_benchmark_options(const GivenOptions& options, const ClientCall& call) {
     Names checked_at_load;
-    const auto site = benchmark::read_plugin_config(call.benchmark_site, checked_at_load);
+    const auto site = benchmark::read_plugin_config(call.plugstack_arguments, checked_at_load);
     const auto table = benchmark::options();
     for (const auto& given : options) {
         const auto* option = find_named(table, given.name);

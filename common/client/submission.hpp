@@ -28,7 +28,7 @@ struct ClientCall {
     /// Whose clients to follow, in the few cases where releases send different requests.
     SlurmRelease release = oldest_release;
     /// The benchmark plugin's arguments, which hold the site's caps.
-    Arguments benchmark_site;
+    Arguments plugstack_arguments;
     /// The policy's `settings.pbs`: the jobs are as the plugin hands them to the rules.
     bool pbs = false;
 };

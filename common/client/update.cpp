@@ -5,8 +5,6 @@
 #include <map>
 #include <type_traits>
 
-#include <re2/re2.h>
-
 #include "common/job/canonical.hpp"
 #include "common/job/fields.hpp"
 
@@ -41,7 +39,7 @@ Result<> update_nodes(Job& job, const Value& value) {
     if (lower(value.text) == "all") return {};
     return typed::read_range(value.text).map([&](typed::Range range) {
         job.min_nodes = range.least;
-        if (range.most || job.max_nodes) job.max_nodes = range.most.value_or(range.least);
+        if (range.most) job.max_nodes = range.most;
     });
 }
 
@@ -64,7 +62,7 @@ Result<> set_memory(Job& job, const Value& value) {
 template <auto member>
 Result<> set_tres(Job& job, const Value& value) {
     return parse_requested_gres(value.text).map([&](const GresList& list) {
-        job.*member = value.text.empty() ? list : over_hidden(job.*member, list);
+        job.*member = value.text.empty() ? list : gres_after_update(job.*member, list);
     });
 }
 
@@ -76,7 +74,7 @@ Result<> update_tres_per_task(Job& job, const Value& value) {
 // scontrol puts a prefix before the value, so even `Gres=` is no empty list.
 Result<> set_gres(Job& job, const Value& value) {
     return typed::read_gres(value.text).map([&](const GresList& list) {
-        job.gres = over_hidden(job.gres, list);
+        job.gres = gres_after_update(job.gres, list);
     });
 }
 
@@ -112,6 +110,11 @@ struct Key {
     std::size_t shortest;
     /// Null if the key is read like the option of the field that names it, or if no field does.
     typed::Setter set = nullptr;
+};
+
+struct Setting {
+    const Key* key;
+    std::string value;
 };
 
 // In scontrol's order, which decides what an abbreviation means.
@@ -236,7 +239,8 @@ void note_details(std::string_view key, const std::string& value, Update& update
         details.het_job = contains(value, '+') ? "" : value;
     if (key == "NumTasks") details.ntasks = update.asked.ntasks;
     if (key == "NumCPUs") details.max_cores = typed::read_range(value).value().most;
-    if (key == "NumNodes") details.implied_max_nodes.reset();
+    if (key == "NumNodes") details.lists_sizes = value.find_first_of(",:") != std::string::npos;
+    if (update.asked.max_nodes) details.implied_max_nodes.reset();
     if (key == "TimeLimit") details.has_zero_time = parse_slurm_duration(value) == Duration{};
 }
 
@@ -254,8 +258,18 @@ Result<std::string> absolute_time_limit(const std::string& value, const Job& old
     return std::to_string(minutes.count());
 }
 
-Result<> apply_setting(std::string name, std::string value, Instant now, const TimeZone& timezone,
-                       Update& update) {
+// The value as scontrol would send it.
+Result<std::string> sent_value(const Setting& setting, const Job& old, SlurmRelease release) {
+    const auto& [key, value] = setting;
+    if (key->name == "TimeLimit") return absolute_time_limit(value, old);
+    if (key->name != "NumNodes" || release < SINCE_JOB_SIZE_LISTS || value == "0" ||
+        lower(value) == "all")
+        return value;
+    return typed::read_node_counts(value).map(
+        [](const typed::Range& range) { return fmt::format("{}-{}", range.least, *range.most); });
+}
+
+Result<Setting> read_setting(std::string name, std::string value) {
     if (name.ends_with('+') || name.ends_with('-')) {
         value.insert(0, 1, name.back());
         name.pop_back();
@@ -263,33 +277,11 @@ Result<> apply_setting(std::string name, std::string value, Instant now, const T
             return failure("{}: only TimeLimit takes += and -=", name);
         }
     }
-    const auto key = key_named(name);
-    if (!key) return tl::make_unexpected(key.error());
-    const auto text = (*key)->name == "TimeLimit" ? absolute_time_limit(value, update.old) : value;
-    const auto done = text.and_then([&](const std::string& typed_text) {
-        const Value given{typed_text, now, timezone};
-        return set_member(**key, update.asked, given)
-            .and_then([&] { return set_member(**key, update.updated, given); })
-            .map([&] { note_details((*key)->name, typed_text, update); });
-    });
-    return done ? done : failure("{}: {}", (*key)->name, done.error());
+    return key_named(name).map([&](const Key* key) { return Setting{key, value}; });
 }
 
-}  // namespace
-
-std::optional<Count> component_to_update(const Arguments& words) {
-    static const RE2 form(R"((?i)(?:^| )job(?:id?)?[= ]\w+\+(\d+)(?: |$))");
-    Count offset = 0;
-    return RE2::PartialMatch(join(words, " "), form, &offset) ? std::optional(offset)
-                                                              : std::nullopt;
-}
-
-Result<Update> parse_update(const Arguments& words, const Job& old, Instant now,
-                            const TimeZone& timezone, SlurmRelease release) {
-    Update update{.old = old, .updated = old};
-    if (old.het_index) update.details.het_job = "JOBID";
-    if (release >= SINCE_IMPLICIT_MAX_NODES && !old.max_nodes)
-        update.details.implied_max_nodes = old.ntasks;
+// None for a hold or a release.
+Result<std::vector<Setting>> read_settings(const Arguments& words) {
     auto word = words.begin();
     const bool is_scontrol =
         word != words.end() && (*word == "scontrol" || word->ends_with("/scontrol"));
@@ -297,8 +289,9 @@ Result<Update> parse_update(const Arguments& words, const Job& old, Instant now,
         word = std::find_if(word + 1, words.end(),
                             [](const auto& one) { return !one.starts_with('-'); });
     }
+    std::vector<Setting> settings;
     const std::string verb = is_scontrol && word != words.end() ? lower(*word++) : "";
-    if (verb == "hold" || verb == "uhold" || verb == "release") return update;
+    if (verb == "hold" || verb == "uhold" || verb == "release") return settings;
     if (!abbreviates(verb, "update", 1) || word == words.end()) {
         return failure("'{}' is not an update such as scontrol update TimeLimit=30",
                        join(words, " "));
@@ -315,9 +308,41 @@ Result<Update> parse_update(const Arguments& words, const Job& old, Instant now,
             if (++word == words.end()) return failure("'{0}' needs a value: {0}=...", name);
             value = *word;
         }
-        if (const auto done = apply_setting(name, value, now, timezone, update); !done) {
-            return tl::make_unexpected(done.error());
-        }
+        auto setting = read_setting(name, value);
+        if (!setting) return tl::make_unexpected(setting.error());
+        settings.push_back(*std::move(setting));
+    }
+    return settings;
+}
+
+}  // namespace
+
+std::optional<Count> component_to_update(const Arguments& words) {
+    for (const auto& [key, value] : read_settings(words).value_or(std::vector<Setting>())) {
+        const auto plus = value.find('+');
+        if (key->name != "JobId" || plus == std::string::npos) continue;
+        if (const auto offset = parse_count(value.substr(plus + 1))) return *offset;
+    }
+    return std::nullopt;
+}
+
+Result<Update> parse_update(const Arguments& words, const Job& old, Instant now,
+                            const TimeZone& timezone, SlurmRelease release) {
+    const auto settings = read_settings(words);
+    if (!settings) return tl::make_unexpected(settings.error());
+    Update update{.old = old, .updated = old};
+    if (old.het_index) update.details.het_job = "JOBID";
+    if (release >= SINCE_IMPLICIT_MAX_NODES && !old.max_nodes)
+        update.details.implied_max_nodes = old.ntasks;
+    for (const Setting& setting : *settings) {
+        const auto done = sent_value(setting, old, release).and_then([&](const std::string& text) {
+            const Value value{text, now, timezone};
+            return set_member(*setting.key, update.asked, value).and_then([&] {
+                return set_member(*setting.key, update.updated, value);
+            });
+        });
+        if (!done) return failure("{}: {}", setting.key->name, done.error());
+        note_details(setting.key->name, setting.value, update);
     }
     complete_update(Job{}, update.asked);
     complete_update(old, update.updated);

@@ -243,8 +243,7 @@ Decision conclude(Evaluation& evaluation, Messages faults) {
     // Also an `add` ends a choice of licences.
     if (evaluation.asked.licenses.is_choice)
         evaluation.overridden.set(field_named("licenses").index);
-    for (std::size_t index = 0; index < evaluation.overridden.size() && !evaluation.refusal;
-         ++index) {
+    for (std::size_t index = 0; index < job_fields().size() && !evaluation.refusal; ++index) {
         if (!evaluation.overridden.test(index)) continue;
         if (auto notice = override_notice(job_fields()[index], evaluation))
             evaluation.warnings.push_back(*std::move(notice));
@@ -281,8 +280,11 @@ Decision decide(const Policy& policy, const Job& request, Facts& facts, Trace* t
         evaluation.audited = audited;
         Messages faults;
         judge(evaluation, true, faults);
-        if (!evaluation.refusal && !evaluation.effects.empty())
-            evaluation.refusal = check_edits_fit(asked, evaluation.job, facts.release());
+        // What `#PBS` lines give a job is an edit too, although it came before the rules.
+        static const Job blank;
+        if (!evaluation.refusal && (asked.pbs || !evaluation.effects.empty()))
+            evaluation.refusal =
+                check_edits_fit(asked.pbs ? blank : asked, evaluation.job, facts.release());
         return conclude(evaluation, std::move(faults));
     });
 }

@@ -144,8 +144,7 @@ std::optional<Refusal> check_update_as_granted(const Update& update, const Job& 
                                    key)};
     }
     for (const auto& field : job_fields()) {
-        if (field.differs && !field.update.is_open_to_users(release) &&
-            field.differs(update.updated, granted)) {
+        if (!field.update.is_open_to_users(release) && field.differs(update.updated, granted)) {
             return impossible(
                 "this change calls for another --{}, which Slurm cannot give to a queued job; "
                 "submit the job anew",

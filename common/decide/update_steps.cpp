@@ -113,7 +113,7 @@ constexpr auto steps = std::to_array<StepRisk>({
     {UpdateStep::wckey, "WCKey", always},
     {UpdateStep::ntasks_per_node, "TasksPerNode", always},
     {UpdateStep::dependency, "Dependency", always},
-    {UpdateStep::licenses, "Licenses", never},
+    {UpdateStep::begin_and_licenses, "Licenses", never},
     // From here on, Slurm has checked the job against its partition's limits once more.
     {UpdateStep::network, "Network", always},
     {UpdateStep::tres_bind, "TresBind", always},

@@ -17,7 +17,7 @@ class Frame;
 struct Record;
 
 /// What an expression reads, as bits whose meaning the caller defines.
-using Inputs = std::bitset<128>;
+using Inputs = std::bitset<192>;
 
 class Type {
   public:

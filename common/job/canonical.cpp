@@ -189,7 +189,7 @@ void make_canonical(Job& job) {
     drop_implied_floor(job);
 }
 
-GresList over_hidden(GresList old, const GresList& given) {
+GresList gres_after_update(GresList old, const GresList& given) {
     if (!given.empty()) return given;
     for (auto& gres : old) gres.count = 0;
     return old;

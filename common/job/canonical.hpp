@@ -51,7 +51,7 @@ void make_canonical(Job& job);
 /// The list that a job shows after an update whose text for it is not empty, and reads as `given`.
 /// Only the empty text removes resources, so one that names none, as from `Gres=`, leaves the old
 /// ones with a count of 0.
-GresList over_hidden(GresList old, const GresList& given);
+GresList gres_after_update(GresList old, const GresList& given);
 
 /// Completes `updated`, which is `old` with an update's members laid over it, as the controller
 /// would.

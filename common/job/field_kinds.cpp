@@ -414,7 +414,7 @@ Row& Row::updated_by_operators(std::string_view key) {
 }
 
 Row& Row::in_environment() {
-    field_.differs = nullptr;
+    field_.differs = Field().differs;
     return *this;
 }
 

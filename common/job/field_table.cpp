@@ -154,7 +154,7 @@ std::vector<Field> placement_fields() {
             "each as typed, such as `matlab:2`; also those of `--resources`, and of "
             "`--tres-per-task` for all tasks")
             .reads_as(given_if(gives_licenses, from(all_licenses)))
-            .updated_by("Licenses", Step::licenses),
+            .updated_by("Licenses", Step::begin_and_licenses),
         Row("licenses_per_task", &Job::licenses_per_task, "those of `--tres-per-task`")
             .read_only()
             .updated_by("", Step::gres),
@@ -175,7 +175,8 @@ std::vector<Field> timing_fields() {
             .updated_by("TimeLimit", Step::time),
         Row("time_min", &Job::time_min, "the least time that the job would accept")
             .updated_by("TimeMin", Step::time_min),
-        Row("begin", &Job::begin, "the earliest start").updated_by("StartTime", Step::licenses),
+        Row("begin", &Job::begin, "the earliest start")
+            .updated_by("StartTime", Step::begin_and_licenses),
         Row("deadline", &Job::deadline, "the latest end").updated_by_operators("Deadline"),
         Row("dependency", &Job::dependency, "as typed").updated_by("Dependency", Step::dependency),
         Row("array", &Job::array, "the indexes, as typed"),

@@ -41,7 +41,7 @@ enum class UpdateStep {
     wckey,
     ntasks_per_node,
     dependency,
-    licenses,
+    begin_and_licenses,
     network,
     tres_bind,
     gpu_freq,
@@ -100,9 +100,11 @@ struct Field {
 
     /// Reads the value of `option`, or of scontrol's key, into a job.
     std::function<Result<>(Job&, const typed::Value&)> parse;
-    /// These two go by the field's own member of `Job`, and are empty if it has none.
-    std::function<bool(const Job&, const Job&)> differs;
-    std::function<void(const Job& from, Job& to)> copy;
+    /// These two go by the field's own member of `Job`. A field without one never differs.
+    std::function<bool(const Job&, const Job&)> differs = [](const Job&, const Job&) {
+        return false;
+    };
+    std::function<void(const Job& from, Job& to)> copy = [](const Job&, Job&) {};
     /// Whether Slurm's request can hold the job's value. Empty if it can hold any.
     std::function<bool(const Job&, SlurmRelease)> fits;
     /// The first release that has the option.

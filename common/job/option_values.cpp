@@ -3,6 +3,7 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <array>
 
 #include "common/job/canonical.hpp"
@@ -91,6 +92,17 @@ Result<Range> read_range(std::string_view text) {
         return failure("'{}' is not a count such as 2 or a range such as 2-4", text);
     if (*most < *least) return failure("the range '{}' ends below its start", text);
     return Range{*least, dash == std::string_view::npos ? std::nullopt : std::optional(*most)};
+}
+
+Result<Range> read_node_counts(std::string_view text) {
+    std::vector<Count> sizes;
+    for (const auto& item : split(text)) {
+        const auto range = read_range(item.substr(0, item.find(':')));
+        if (!range) return range;
+        sizes.insert(sizes.end(), {range->least, range->most.value_or(range->least)});
+    }
+    if (sizes.empty()) return failure("it needs a count such as 2 or a range such as 2-4");
+    return Range{std::ranges::min(sizes), std::ranges::max(sizes)};
 }
 
 Result<Size> read_size(std::string_view text) {

@@ -32,6 +32,8 @@ struct Range {
 Result<Count> read_count(std::string_view text, Count largest);
 /// `2`, `2-4`, `1k`.
 Result<Range> read_range(std::string_view text);
+/// `2`, `2-4`, a list such as `2,4,8`, or a range with a step such as `2-8:2`. It has both bounds.
+Result<Range> read_node_counts(std::string_view text);
 /// `4G`, or a bare number of MiB.
 Result<Size> read_size(std::string_view text);
 /// Rounded up to minutes; 0 is unlimited.

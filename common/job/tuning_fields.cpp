@@ -131,7 +131,9 @@ std::vector<Field> tuning_fields() {
         Row("gpu_freq", &Job::gpu_freq, "as typed")
             .updated_by("TresFreq", Step::gpu_freq)
             .exported_as({"SLURM_GPU_FREQ"}),
-        Row("power", &Job::power, "`level`; before Slurm 24.05").read_only(),
+        Row("power", &Job::power,
+            fmt::format("`level`; before Slurm {}", SlurmRelease(SINCE_NO_POWER_FLAGS).to_text()))
+            .read_only(),
         Row("priority", &Job::priority, "as asked for; Slurm drops it unless an operator asks")
             .read_only(),
         Row("immediate", &Job::immediate, "`--immediate` with no time to wait").read_only(),

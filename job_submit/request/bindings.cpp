@@ -180,7 +180,8 @@ struct Mail {
 
 constexpr std::array table{
     bind<&Job::account, &Desc::account, Text>("account"),
-    bind<&Job::qos, &Desc::qos, Text>("qos"),
+    // Of a list, the copy has only one.
+    bind<&Job::qos, &Desc::qos, Text, &Record::qos>("qos"),
     bind<&Job::partitions, &Desc::partition, List>("partitions"),
     bind<&Job::reservation, &Desc::reservation, Text>("reservation"),
     bind<&Job::wckey, &Desc::wckey, Text>("wckey"),
@@ -200,7 +201,8 @@ constexpr std::array table{
     bind<&Job::ntasks_per_node, &Desc::ntasks_per_node, Number<>>("ntasks_per_node"),
     bind<&Job::ntasks_per_socket, &Desc::ntasks_per_socket, Number<>>("ntasks_per_socket"),
     bind<&Job::ntasks_per_core, &Desc::ntasks_per_core, Number<>>("ntasks_per_core"),
-    bind<&Job::ntasks_per_gpu, &Desc::ntasks_per_tres, Number<>>("ntasks_per_gpu"),
+    bind<&Job::ntasks_per_gpu, &Desc::ntasks_per_tres, Number<>, &Record::ntasks_per_tres>(
+        "ntasks_per_gpu"),
     bind<&Job::cpus_per_task, &Desc::cpus_per_task, Number<>>("cpus_per_task"),
     bind<&Job::cpus_per_gpu, &Desc::cpus_per_tres, PerGpu>("cpus_per_gpu"),
     bind<&Job::mincpus, &Desc::pn_min_cpus, Number<>>("mincpus"),

@@ -31,6 +31,9 @@ struct Binding {
     bool (*differs)(const Job&, const Job&);
     /// False if the value does not fit the field.
     bool (*write)(const Job&, Draft&);
+    /// Fills in the field from a queued job's record, if Slurm's copy of the request lacks it.
+    void (*complete)(job_desc_msg_t& copy, const slurm_job_info_t& record) =
+        [](job_desc_msg_t&, const slurm_job_info_t&) {};
 };
 
 std::span<const Binding> bindings();

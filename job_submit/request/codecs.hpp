@@ -16,6 +16,7 @@
 namespace slurmgate::codec {
 
 using Desc = job_desc_msg_t;
+using Record = slurm_job_info_t;
 
 constexpr std::string_view gres_prefix =
     SLURM_VERSION_NUMBER >= SINCE_GRES_WITH_SLASH ? "gres/" : "gres:";
@@ -66,7 +67,8 @@ struct Flag {
     }
 };
 
-template <auto member, auto field, class Codec>
+// `recorded` is the member of Record for a field that `copy_job_record_to_job_desc` leaves out.
+template <auto member, auto field, class Codec, auto recorded = nullptr>
 constexpr Binding bind(std::string_view name) {
     constexpr bool is_text = std::is_same_v<decltype(field), char * Desc::*>;
     return {name,
@@ -87,6 +89,11 @@ constexpr Binding bind(std::string_view name) {
                     const auto number = Codec::encode(job.*member, raw);
                     raw = number.value_or(raw);
                     return number.has_value();
+                }
+            },
+            []([[maybe_unused]] Desc& copy, [[maybe_unused]] const Record& record) {
+                if constexpr (recorded != nullptr) {
+                    if (!is_text || record.*recorded) copy.*field = record.*recorded;
                 }
             }};
 }

@@ -288,7 +288,8 @@ void read_update(const job_desc_msg_t& request, Job& job) {
     for (const auto& binding : update_bindings()) binding.read(request, updated);
     updated.hold = job.hold;
     const auto keep_hidden = [&](const char* text, GresList Job::*list) {
-        if (text != nullptr && *text != '\0') updated.*list = over_hidden(job.*list, updated.*list);
+        if (text != nullptr && *text != '\0')
+            updated.*list = gres_after_update(job.*list, updated.*list);
     };
     keep_hidden(request.tres_per_node, &Job::gres);
     keep_hidden(request.tres_per_job, &Job::tres_per_job);
@@ -300,20 +301,7 @@ void read_update(const job_desc_msg_t& request, Job& job) {
 
 Job read_existing_job(const job_desc_msg_t& copy, const slurm_job_info_t& info) {
     job_desc_msg_t whole = copy;
-    whole.ntasks_per_tres = info.ntasks_per_tres;
-    whole.batch_features = info.batch_features;
-    whole.burst_buffer = info.burst_buffer;
-    whole.delay_boot = info.delay_boot;
-    whole.profile = info.profile;
-    whole.reboot = info.reboot;
-    whole.req_switch = info.req_switch;
-    whole.wait4switch = info.wait4switch;
-    // Of a list of QOS the copy has only one.
-    if (info.qos != nullptr) whole.qos = info.qos;
-#if SLURM_VERSION_NUMBER >= SINCE_MEM_UPDATE
-    whole.mem_update_margin = info.mem_update_margin;
-    whole.mem_update_delay = info.mem_update_delay;
-#endif
+    for (const auto& binding : bindings()) binding.complete(whole, info);
     std::string indexes = bridge::array_indexes(info);
     whole.array_inx = indexes.data();
     Job job = read_members(whole, info.batch_flag == 0);

@@ -292,6 +292,11 @@ bool write_mem_update(const Job& job, Draft& draft) {
     draft.numbers.mem_update_delay = number(parts.back());
     return true;
 }
+
+void complete_mem_update(Desc& copy, const Record& record) {
+    copy.mem_update_margin = record.mem_update_margin;
+    copy.mem_update_delay = record.mem_update_delay;
+}
 #endif
 
 std::string binding_text(Codes codes, std::uint16_t type, const char* list) {
@@ -325,30 +330,34 @@ void read_what_is_never_written(const Desc& request, Job& job) {
 template <auto member>
 constexpr Binding spread(
     std::string_view name, void (*read)(const Desc&, Job&),
-    bool (*write)(const Job&, Draft&) = [](const Job&, Draft&) { return false; }) {
-    return {name, [](const Desc&, const Desc&) { return false; }, read,
-            [](const Job& one, const Job& other) { return one.*member != other.*member; }, write};
+    bool (*write)(const Job&, Draft&) = [](const Job&, Draft&) { return false; },
+    decltype(Binding::complete) complete = Binding{}.complete) {
+    return {name,  [](const Desc&, const Desc&) { return false; },
+            read,  [](const Job& one, const Job& other) { return one.*member != other.*member; },
+            write, complete};
 }
 
 constexpr std::array tuning_table {
     bind<&Job::core_spec, &Desc::core_spec, Specialised<0>>("core_spec"),
         bind<&Job::thread_spec, &Desc::core_spec, Specialised<CORE_SPEC_THREAD>>("thread_spec"),
-        bind<&Job::switches, &Desc::req_switch, Number<>>("switches"),
-        bind<&Job::switches_wait, &Desc::wait4switch, Seconds>("switches_wait"),
+        bind<&Job::switches, &Desc::req_switch, Number<>, &Record::req_switch>("switches"),
+        bind<&Job::switches_wait, &Desc::wait4switch, Seconds, &Record::wait4switch>(
+            "switches_wait"),
         bind<&Job::spread_job, &Desc::bitflags, Bit<SPREAD_JOB>>("spread_job"),
         bind<&Job::use_min_nodes, &Desc::bitflags, Bit<USE_MIN_NODES>>("use_min_nodes"),
         bind<&Job::clusters, &Desc::clusters, List>("clusters"),
         bind<&Job::cluster_constraint, &Desc::cluster_features, Text>("cluster_constraint"),
-        bind<&Job::batch_constraint, &Desc::batch_features, Text>("batch_constraint"),
+        bind<&Job::batch_constraint, &Desc::batch_features, Text, &Record::batch_features>(
+            "batch_constraint"),
         bind<&Job::network, &Desc::network, Text>("network"),
-        bind<&Job::burst_buffer, &Desc::burst_buffer, Text>("burst_buffer"),
+        bind<&Job::burst_buffer, &Desc::burst_buffer, Text, &Record::burst_buffer>("burst_buffer"),
         spread<&Job::distribution>("distribution", read_distribution, write_distribution),
         bind<&Job::gpu_bind, &Desc::tres_bind, GpuBinding>("gpu_bind"),
         bind<&Job::gres_flags, &Desc::bitflags, Words<gres_flags>>("gres_flags"),
         spread<&Job::cpu_freq>("cpu_freq", read_cpu_freq, write_cpu_freq),
         bind<&Job::gpu_freq, &Desc::tres_freq, GpuFrequency>("gpu_freq"),
-        bind<&Job::reboot, &Desc::reboot, Flag>("reboot"),
-        bind<&Job::delay_boot, &Desc::delay_boot, Seconds>("delay_boot"),
+        bind<&Job::reboot, &Desc::reboot, Flag, &Record::reboot>("reboot"),
+        bind<&Job::delay_boot, &Desc::delay_boot, Seconds, &Record::delay_boot>("delay_boot"),
         bind<&Job::wait_all_nodes, &Desc::wait_all_nodes, Flag>("wait_all_nodes"),
         bind<&Job::kill_on_invalid_dep, &Desc::bitflags, Bit<KILL_INV_DEP, NO_KILL_INV_DEP>>(
             "kill_on_invalid_dep"),
@@ -357,7 +366,7 @@ constexpr std::array tuning_table {
         bind<&Job::container, &Desc::container, Text>("container"),
         bind<&Job::open_mode, &Desc::open_mode, Word<open_modes>>("open_mode"),
         bind<&Job::acctg_freq, &Desc::acctg_freq, Text>("acctg_freq"),
-        bind<&Job::profile, &Desc::profile, Words<profiles>>("profile"),
+        bind<&Job::profile, &Desc::profile, Words<profiles>, &Record::profile>("profile"),
         bind<&Job::extra, &Desc::extra, Text>("extra"),
         spread<&Job::cpu_bind>("cpu_bind", read_what_is_never_written),
 #if SLURM_VERSION_NUMBER >= SINCE_SEGMENTS
@@ -379,7 +388,8 @@ constexpr std::array tuning_table {
             "consolidate_segments"),
 #endif
 #if SLURM_VERSION_NUMBER >= SINCE_MEM_UPDATE
-        spread<&Job::mem_update>("mem_update", read_mem_update, write_mem_update),
+        spread<&Job::mem_update>("mem_update", read_mem_update, write_mem_update,
+                                 complete_mem_update),
 #endif
 #if SLURM_VERSION_NUMBER >= SINCE_CONTAINER_TYPE
         bind<&Job::container_type, &Desc::container_type, Text>("container_type"),

@@ -27,6 +27,9 @@ build() {
     run ! build 'slurmgate_folder(low)' 'slurmgate_folder(high USES low)'
     assert_contains "$output" "low/low.hpp may not include high/high.hpp"
 
+    echo '#include <common/base/text.hpp>' >low/low.hpp
+    run ! build 'slurmgate_folder(low)'
+
     echo '#include <slurm/slurm.h>' >low/low.hpp
     run ! build 'slurmgate_folder(low)'
     assert_contains "$output" "low does not use 'slurm'"

@@ -77,6 +77,17 @@ agree() {
     agree "below the job's minimum" '-t 30 --time-min=20' '' TimeLimit=10
 }
 
+@test "a count of nodes, which scontrol sends differently from Slurm 23.02" {
+    if slurm_since 23.02; then
+        agree '' '-t 10 -N2' '' NumNodes=4
+        agree 'then fail at NumNodes' '-t 2:00:00' '' TimeLimit=10 NumNodes=2,4
+    else
+        agree 'write NumNodes=4-4' '-t 10 -N2' '' NumNodes=4
+    fi
+    agree '' '-t 10 -N2' '' NumNodes=4-4
+    agree '' '-t 10' '' Comment=after-job=7+1
+}
+
 @test "replay reaches the same verdicts from the log" {
     agree 'then fail at EndTime' '-t 2:00:00' '' TimeLimit=10 EndTime=now+1hour
     agree 'update each by itself' '-t 10 -n1 : -n1' '' TimeLimit=2:00:00

@@ -33,7 +33,7 @@ Result<Exit> explain_with(Facts& facts, const Policy& policy, Invocation& invoca
          .read_script = [](const std::string& path) { return DiskSources().read(path); },
          .now = facts.now(),
          .release = SLURM_VERSION_NUMBER,
-         .benchmark_site = policy.benchmark.value_or(Names()),
+         .plugstack_arguments = policy.benchmark.value_or(Names()),
          .pbs = policy.settings.pbs});
     if (!submission) return tl::make_unexpected(submission.error());
     for (const auto& note : submission->notes) invocation.print("Note: {}\n", printable(note));

@@ -51,7 +51,7 @@ class TestRun {
             if (!test_.refusal.any && !policy_.settings.accept_on_error) failures_.push_back(fault);
         }
         compare("refused", test_.refusal,
-                decision->refusal ? Names{decision->refusal->message} : Names());
+                decision->refusal ? Messages{decision->refusal->message} : Messages());
         if (test_.warnings) compare("warned", *test_.warnings, decision->warnings);
         if (decision->refusal) return failures_;
         for (const auto& expected : test_.fields) compare(expected, decision->job);
@@ -79,7 +79,7 @@ class TestRun {
              .now = facts_.now(),
              .timezone = policy_.settings.timezone,
              .release = SLURM_VERSION_NUMBER,
-             .benchmark_site = policy_.benchmark.value_or(Names()),
+             .plugstack_arguments = policy_.benchmark.value_or(Names()),
              .pbs = policy_.settings.pbs});
         if (!submission) return failure("submit: {}", submission.error());
         Decisions decisions;
@@ -110,7 +110,7 @@ class TestRun {
         return decisions;
     }
 
-    void compare(std::string_view verb, const ExpectedMessages& expected, const Names& actual) {
+    void compare(std::string_view verb, const ExpectedMessages& expected, const Messages& actual) {
         const std::string said = join(actual, " | ");
         if (expected.any == actual.empty()) {
             failures_.push_back(expected.any ? fmt::format("the job was not {}", verb)

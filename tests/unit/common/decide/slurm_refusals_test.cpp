@@ -78,5 +78,15 @@ TEST(SlurmRefusals, AnEditMustFitThisRelease) {
     expect_said(rule + "comment: x}}]", {{"--segment=2", "", "accepted"}}, oldest_release);
 }
 
+TEST(SlurmRefusals, WhatPbsLinesGiveAJobMustFitToo) {
+    const PolicyText text("version: 1\n");
+    const ClusterDescription nothing;
+    const OfflineCluster cluster(text.policy->site, nothing, nothing, newest_release);
+    OfflineFacts facts(cluster, {.name = "ana"}, Instant());
+    const Job job{.ntasks_per_node = 80'000, .pbs = PbsRequest()};
+    EXPECT_EQ(refusal_of(decide(*text.policy, job, facts)),
+              "the policy gives this job a --ntasks-per-node that Slurm cannot hold");
+}
+
 }  // namespace
 }  // namespace slurmgate

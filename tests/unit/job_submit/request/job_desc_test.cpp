@@ -274,7 +274,7 @@ std::vector<expr::Value> edge_values(expr::Kind kind) {
 TEST(JobDesc, EveryEditThatDecideAcceptsIsWritten) {
     std::size_t written = 0;
     for (const auto& field : job_fields()) {
-        if (!field.assign || !field.differs) continue;
+        if (!field.assign) continue;
         for (const auto& value : edge_values(field.accepts)) {
             auto request = empty_request();
             const Job before = read_job(request);
