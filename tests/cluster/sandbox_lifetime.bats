@@ -58,7 +58,7 @@ nothing_is_marked() {
 @test "users can run an installed tree that they cannot read" {
     prefix="$BATS_TEST_TMPDIR/private prefix"
     mkdir -m 700 "$prefix"
-    cmake --install "$SLURMGATE_BUILD/packaging" --prefix "$prefix"
+    cmake --install "$SLURMGATE_BUILD/tools" --prefix "$prefix"
     SLURMGATE_BUILD=$prefix run -0 run_sandbox --no-accounting -N1 --user ana --as ana -- sandbox --help
     assert_contains "$output" "sandbox as USER"
 }
