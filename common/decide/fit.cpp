@@ -137,7 +137,7 @@ std::optional<Refusal> find_obstacle(const Policy& policy, const Job& job,
                         to_text(partition.max_time), to_text(*time));
     }
     if (auto capped = cap_obstacle(policy, job, partition, facts)) return capped;
-    if (auto reason = node_obstacle(job, partition); !reason.empty())
+    if (auto reason = node_obstacle(job, partition, facts); !reason.empty())
         return obstacle(Cause::nodes, "{}", reason);
     return bank_obstacle(policy, job, partition, facts);
 }

@@ -51,6 +51,10 @@ std::vector<const PartitionFacts*> partitions_of(const Job& job, Facts& facts) {
     return partitions;
 }
 
+NodeRange nodes_allowed(const Job& /*job*/, const PartitionFacts& partition, Facts& /*facts*/) {
+    return {partition.min_nodes, partition.max_nodes};
+}
+
 Duration effective_time(const Job& job, Facts& facts) {
     if (job.time) return *job.time;
     const auto partitions = partitions_of(job, facts);

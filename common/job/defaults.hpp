@@ -16,6 +16,14 @@ std::string normal_qos(std::string_view text);
 Names effective_partitions(const Job& job, Facts& facts);
 /// Those of the job's partitions that exist.
 std::vector<const PartitionFacts*> partitions_of(const Job& job, Facts& facts);
+struct NodeRange {
+    Count least = 0;
+    std::optional<Count> most;
+};
+
+/// The partition's MinNodes and MaxNodes, as they apply to this job.
+NodeRange nodes_allowed(const Job& job, const PartitionFacts& partition, Facts& facts);
+
 /// The longest that any of its partitions would give the job; Slurm's own default is unlimited.
 Duration effective_time(const Job& job, Facts& facts);
 

@@ -6,6 +6,7 @@
 #include "common/job/constraint.hpp"
 #include "common/job/defaults.hpp"
 #include "common/job/geometry.hpp"
+#include "common/job/size.hpp"
 
 namespace slurmgate {
 namespace {
@@ -267,16 +268,35 @@ Size mem_per_node(const Job& job, Facts& facts) {
     return memory;
 }
 
-std::string node_obstacle(const Job& job, const PartitionFacts& partition) {
+JobSize size_of(const Job& job, Facts& facts) {
     const Count nodes = node_count(job);
-    if (const Count most = std::min(partition.max_nodes.value_or(unbounded),
-                                    partition.node_count.value_or(unbounded));
+    const Size memory = mem_per_node(job, facts);
+    const Count cores = job_cores(job, facts);
+    const auto gpus = [&](Count count) {
+        return count > 0 ? GresList{{"gpu", gpu_type(job), count}} : GresList();
+    };
+    return {nodes,
+            {cores, Size{product(memory.mebibytes, nodes)}, gpus(requested_gpus(job))},
+            {divide_rounding_up(cores, nodes), memory, gpus(gpus_per_node(job))}};
+}
+
+JobSize size_in(const Job& job, const PartitionFacts& partition, Facts& facts) {
+    Job there = job;
+    there.partitions = {partition.name};
+    return size_of(there, facts);
+}
+
+std::string node_obstacle(const Job& job, const PartitionFacts& partition, Facts& facts) {
+    const NodeRange allowed = nodes_allowed(job, partition, facts);
+    const Count nodes = node_count(job);
+    if (const Count most =
+            std::min(allowed.most.value_or(unbounded), partition.node_count.value_or(unbounded));
         nodes > most) {
         return fmt::format("the job needs {}, and it gives {} at most", counted(nodes, "node"),
                            most);
     }
-    if (job.max_nodes && *job.max_nodes < partition.min_nodes) {
-        return fmt::format("it is for jobs of {} or more", counted(partition.min_nodes, "node"));
+    if (job.max_nodes && *job.max_nodes < allowed.least) {
+        return fmt::format("it is for jobs of {} or more", counted(allowed.least, "node"));
     }
     if (partition.nodes.empty()) return {};
     if (auto obstacle = required_nodes_obstacle(job, partition); !obstacle.empty()) return obstacle;

@@ -32,6 +32,6 @@ AllocatedResources allocated_in(const Job& job, const PartitionFacts& partition)
 Size mem_per_node(const Job& job, Facts& facts);
 
 /// Why the partition's nodes could never run the job, or "". Where in doubt, they could.
-std::string node_obstacle(const Job& job, const PartitionFacts& partition);
+std::string node_obstacle(const Job& job, const PartitionFacts& partition, Facts& facts);
 
 }  // namespace slurmgate
