@@ -18,6 +18,17 @@ void* slurm_xrecalloc(void** pointer, std::size_t count, std::size_t size, bool 
                       bool may_fail, const char* file, int line, const char* function);
 }
 
+#if SLURM_VERSION_NUMBER < SINCE_SELECT_FLAG_NAMES
+// NOLINTBEGIN(readability-identifier-naming): Slurm's own names.
+constexpr std::uint16_t SELECT_CPU = CR_CPU;
+constexpr std::uint16_t SELECT_CORE = CR_CORE;
+constexpr std::uint16_t SELECT_SOCKET = CR_SOCKET;
+constexpr std::uint16_t SELECT_MEMORY = CR_MEMORY;
+constexpr std::uint16_t SELECT_ONE_TASK_PER_CORE = CR_ONE_TASK_PER_CORE;
+constexpr std::uint16_t SELECT_CORE_DEFAULT_DIST_BLOCK = CR_CORE_DEFAULT_DIST_BLOCK;
+// NOLINTEND(readability-identifier-naming)
+#endif
+
 namespace slurmgate::bridge {
 
 #if SLURM_VERSION_NUMBER >= SINCE_STEP_IDS

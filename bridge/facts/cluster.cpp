@@ -23,23 +23,33 @@ Size usable_memory(const node_info_t& node) {
     return {node.real_memory - std::min(node.mem_spec_limit, node.real_memory)};
 }
 
+// A site may count each physical core as one CPU, although it has several threads.
+Count threads_of(const node_info_t& node) {
+    const Count physical = std::max<Count>(Count{node.sockets} * node.cores, 1);
+    return std::max<Count>(node.cpus / physical, 1);
+}
+
 /// Empty unless every node is known, so that no job is refused that an unknown node could run.
 std::vector<NodeGroup> group_nodes(const std::vector<const node_info_t*>& nodes) {
     std::vector<NodeGroup> groups;
-    std::map<std::tuple<Count, Size, std::string_view, std::string_view>, std::size_t> positions;
+    std::map<std::tuple<Count, Size, std::string_view, std::string_view, Count, Count>, std::size_t>
+        positions;
     for (const auto* node : nodes) {
         // Slurm 22.05 blanks cloud nodes that are powered down.
         if (node->name == nullptr) return {};
-        const auto [entry, is_new] = positions.try_emplace(
-            {node->cpus_efctv, usable_memory(*node), view_of(node->gres), view_of(node->features)},
-            groups.size());
+        const auto [entry, is_new] =
+            positions.try_emplace({node->cpus_efctv, usable_memory(*node), view_of(node->gres),
+                                   view_of(node->features), node->sockets, threads_of(*node)},
+                                  groups.size());
         if (is_new) {
             auto gres = parse_gres(view_of(node->gres));
             if (!gres) return {};
             groups.push_back({.cores = node->cpus_efctv,
                               .memory = usable_memory(*node),
                               .gres = std::move(*gres),
-                              .features = split(view_of(node->features))});
+                              .features = split(view_of(node->features)),
+                              .sockets = std::max<Count>(node->sockets, 1),
+                              .threads_per_core = threads_of(*node)});
         }
         groups[entry->second].names.emplace_back(node->name);
     }
@@ -52,6 +62,42 @@ Duration time_limit(std::uint32_t minutes) {
 }
 
 Names allow_list(std::string_view text) { return lower(text) == "all" ? Names() : split(text); }
+
+// One field holds the figure for a CPU or for a node. The partition's goes before the cluster's.
+void read_memory(std::uint64_t own, std::uint64_t of_cluster, std::optional<Size>& per_cpu,
+                 std::optional<Size>& per_node) {
+    const std::uint64_t raw = own != 0 ? own : of_cluster;
+    if (const Size size{raw & ~MEM_PER_CPU}; size.mebibytes != 0 && raw < NO_VAL64)
+        ((raw & MEM_PER_CPU) != 0 ? per_cpu : per_node) = size;
+}
+
+std::optional<Count> gpu_default(std::uint16_t type, const partition_info_t& partition,
+                                 const slurm_conf_t& configuration) {
+    for (auto* list : {partition.job_defaults_list, configuration.job_defaults_list}) {
+        const auto* found = find_record<job_defaults_t>(
+            list, [&](const job_defaults_t& one) { return one.type == type; });
+        if (found != nullptr)
+            return found->value > 0 ? std::optional<Count>(found->value) : std::nullopt;
+    }
+    return std::nullopt;
+}
+
+std::optional<AllocationUnit> unit_of(std::uint16_t parameters) {
+    if ((parameters & SELECT_SOCKET) != 0) return AllocationUnit::socket;
+    if ((parameters & SELECT_CORE) != 0) return AllocationUnit::core;
+    if ((parameters & SELECT_CPU) != 0) return AllocationUnit::cpu;
+    return std::nullopt;
+}
+
+Selection read_selection(const slurm_conf_t& configuration) {
+    const std::uint16_t parameters = configuration.select_type_param;
+    return {.unit = view_of(configuration.select_type).ends_with("linear")
+                        ? AllocationUnit::node
+                        : unit_of(parameters).value_or(AllocationUnit::core),
+            .allocates_memory = (parameters & SELECT_MEMORY) != 0,
+            .one_task_per_core = (parameters & SELECT_ONE_TASK_PER_CORE) != 0,
+            .fills_sockets = (parameters & SELECT_CORE_DEFAULT_DIST_BLOCK) != 0};
+}
 
 PartitionFacts read_partition(const partition_info_t& partition, const node_info_msg_t& nodes,
                               const slurm_conf_t& configuration) {
@@ -74,12 +120,15 @@ PartitionFacts read_partition(const partition_info_t& partition, const node_info
     if (partition.default_time != NO_VAL) facts.default_time = time_limit(partition.default_time);
     if (partition.max_nodes < NO_VAL) facts.max_nodes = partition.max_nodes;
 
-    const std::uint64_t memory =
-        partition.def_mem_per_cpu != 0 ? partition.def_mem_per_cpu : configuration.def_mem_per_cpu;
-    if (const Size size{memory & ~MEM_PER_CPU}; size.mebibytes != 0 && memory < NO_VAL64) {
-        ((memory & MEM_PER_CPU) != 0 ? facts.default_mem_per_cpu : facts.default_mem_per_node) =
-            size;
-    }
+    if (partition.max_cpus_per_node < NO_VAL) facts.max_cpus_per_node = partition.max_cpus_per_node;
+    read_memory(partition.def_mem_per_cpu, configuration.def_mem_per_cpu, facts.default_mem_per_cpu,
+                facts.default_mem_per_node);
+    read_memory(partition.max_mem_per_cpu, configuration.max_mem_per_cpu, facts.max_mem_per_cpu,
+                facts.max_mem_per_node);
+    facts.default_cpus_per_gpu = gpu_default(JOB_DEF_CPU_PER_GPU, partition, configuration);
+    if (const auto mebibytes = gpu_default(JOB_DEF_MEM_PER_GPU, partition, configuration))
+        facts.default_mem_per_gpu = Size{*mebibytes};
+    facts.unit = unit_of(partition.cr_type);
     return facts;
 }
 
@@ -107,7 +156,9 @@ std::vector<std::uint32_t> node_indexes(const std::int32_t* ranges, const node_i
 
 Layout read_layout(const partition_info_msg_t& partitions, const node_info_msg_t& nodes,
                    const slurm_conf_t& configuration) {
-    Layout layout{.total_cores = 0};
+    Layout layout{.total_cores = 0,
+                  .selection = read_selection(configuration),
+                  .requeues_by_default = configuration.job_requeue != 0};
     for (const auto& node : std::span(nodes.node_array, nodes.record_count)) {
         if ((node.node_state & NODE_STATE_BASE) != NODE_STATE_FUTURE)
             *layout.total_cores += node.cpus;

@@ -31,21 +31,30 @@ Job costed_job(const slurm_job_info_t& info) {
         .max_nodes = has_implicit_max_nodes(info.bitflags) ? std::nullopt : count(info.max_nodes),
         .ntasks = count(info.num_tasks),
         .ntasks_per_node = count(info.ntasks_per_node),
+        .ntasks_per_core = count(info.ntasks_per_core),
         .ntasks_per_gpu = count(info.ntasks_per_tres),
         .cpus_per_task = count(info.cpus_per_task),
         .mincpus = count(info.pn_min_cpus),
         .min_cores = count(info.num_cpus),
         .sockets_per_node = count(info.sockets_per_node),
+        .threads_per_core = count(info.threads_per_core),
         .gres = gres_in(info.tres_per_node),
         .tres_per_job = gres_in(info.tres_per_job),
         .tres_per_socket = gres_in(info.tres_per_socket),
         .tres_per_task = gres_in(info.tres_per_task),
-        .constraint = std::string(view_of(info.features))};
+        .constraint = std::string(view_of(info.features)),
+        .exclude = std::string(view_of(info.exc_nodes)),
+        .spread_job = (info.bitflags & SPREAD_JOB) != 0,
+        .use_min_nodes = (info.bitflags & USE_MIN_NODES) != 0};
     // The record does not show --overcommit, except by having fewer CPUs than tasks.
     job.overcommit = job.min_cores < job.ntasks;
     if (info.time_limit == INFINITE) job.time = Duration::unlimited();
     if (info.time_limit < NO_VAL) job.time = Duration(std::chrono::minutes(info.time_limit));
     if (info.shared == JOB_SHARED_NONE) job.sharing = Sharing::exclusive;
+    if ((info.bitflags & JOB_CPUS_SET) == 0 && job.cpus_per_task == 1U) job.cpus_per_task.reset();
+    if ((info.bitflags & JOB_MEM_SET) != 0)
+        ((info.pn_min_memory & MEM_PER_CPU) != 0 ? job.mem_per_cpu : job.mem) =
+            Size{info.pn_min_memory & ~MEM_PER_CPU};
     if (info.cpus_per_tres != nullptr) job.cpus_per_gpu = gpu_count(gres_in(info.cpus_per_tres));
     return job;
 }

@@ -2,6 +2,8 @@
 #include "common/base/hostlist.hpp"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "common/base/units.hpp"
 
@@ -111,7 +113,41 @@ Names followed_by(const Names& prefixes, const HostPiece& piece) {
     return names;
 }
 
+// "1-3,7" from numbers that are all written with at least `width` digits.
+std::string ranges_text(const std::set<Count>& numbers, std::size_t width) {
+    Strings ranges;
+    for (auto at = numbers.begin(); at != numbers.end();) {
+        const Count first = *at;
+        Count last = first;
+        while (++at != numbers.end() && *at == last + 1) ++last;
+        ranges.push_back(first == last ? fmt::format("{:0{}}", first, width)
+                                       : fmt::format("{0:0{2}}-{1:0{2}}", first, last, width));
+    }
+    return join(ranges, ",");
+}
+
 }  // namespace
+
+std::string fold_hosts(const Names& nodes) {
+    std::map<std::pair<std::string, std::size_t>, std::set<Count>> families;
+    Strings pieces;
+    for (const auto& node : nodes) {
+        const auto stem = node.substr(0, node.find_last_not_of("0123456789") + 1);
+        const auto digits = node.substr(stem.size());
+        const auto number = parse_count(digits);
+        if (!number) {
+            pieces.push_back(node);
+            continue;
+        }
+        const bool padded = digits.front() == '0' || families.contains({stem, digits.size()});
+        families[{stem, padded ? digits.size() : 1}].insert(*number);
+    }
+    for (const auto& [family, numbers] : families) {
+        const auto ranges = ranges_text(numbers, family.second);
+        pieces.push_back(family.first + (numbers.size() == 1 ? ranges : "[" + ranges + "]"));
+    }
+    return join(pieces, ",");
+}
 
 Result<std::size_t> count_hosts(std::string_view list) {
     return for_each_pattern(list, [](const HostPattern&) {});
@@ -133,6 +169,12 @@ Result<Names> distinct_hosts(std::string_view list) {
         names.erase(std::unique(names.begin(), names.end()), names.end());
         return names;
     });
+}
+
+std::size_t count_common(const Names& some, const Names& others) {
+    if (some.size() > others.size()) return count_common(others, some);
+    return static_cast<std::size_t>(std::ranges::count_if(
+        some, [&](const auto& name) { return std::ranges::binary_search(others, name); }));
 }
 
 NodeList::NodeList(std::string text) : text_(std::move(text)) {

@@ -20,6 +20,12 @@ constexpr std::size_t max_cluster_nodes = 1'000'000;
 Result<Names> listed_hosts(std::string_view list);
 /// Each name once, sorted as text, for a binary search. So `n10` comes before `n9`.
 Result<Names> distinct_hosts(std::string_view list);
+/// `n[1-3],login`, however the same nodes were listed.
+std::string fold_hosts(const Names& nodes);
+
+/// How many names are in both lists, which are sorted. The work follows the shorter one.
+std::size_t count_common(const Names& some, const Names& others);
+
 /// The number of names, repeats included, without expanding the list.
 Result<std::size_t> count_hosts(std::string_view list);
 

@@ -61,6 +61,9 @@
 #define SINCE_MISPLACED_SUBACCOUNTS SLURMGATE_RELEASE(23, 11, 0)
 /// `--gres-flags=one-task-per-sharing` and `multiple-tasks-per-sharing`.
 #define SINCE_TASKS_PER_SHARING SLURMGATE_RELEASE(23, 11, 0)
+/// A node takes only as many tasks as the CPUs of its GPUs allow, and may get CPUs for more GPUs
+/// than it has.
+#define SINCE_CPUS_PER_GPU_LIMIT_TASKS SLURMGATE_RELEASE(23, 11, 0)
 /// A QOS has the flag Relative.
 #define SINCE_RELATIVE_QOS SLURMGATE_RELEASE(23, 11, 0)
 /// A reservation's `node_cnt` is a number, where it was an array.
@@ -130,6 +133,8 @@
 #define SINCE_STEP_IDS SLURMGATE_RELEASE(25, 11, 0)
 /// libslurm expands the patterns in the name of an output file.
 #define SINCE_STDIO_EXPANSION SLURMGATE_RELEASE(25, 11, 0)
+/// The flags of SelectTypeParameters are named SELECT_*, where they were CR_*.
+#define SINCE_SELECT_FLAG_NAMES SLURMGATE_RELEASE(25, 11, 0)
 /// A node's record has `parameters`.
 #define SINCE_NODE_PARAMETERS SLURMGATE_RELEASE(25, 11, 0)
 

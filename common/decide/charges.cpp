@@ -5,7 +5,6 @@
 #include <limits>
 
 #include "common/job/defaults.hpp"
-#include "common/job/footprint.hpp"
 #include "common/job/geometry.hpp"
 #include "common/policy/site_index.hpp"
 
@@ -14,21 +13,6 @@ namespace {
 
 // Keeps 4.1 hours, which is no exact double, from being shown as 4.09 or 4.11.
 constexpr double rounding_margin = 1e-6;
-
-// The job may start in any of its partitions, and at the top of its range of nodes.
-AllocatedResources largest_allocation(const Job& job, Facts& facts) {
-    const Count most = most_nodes(job, facts);
-    if (const auto widest = copy_if(most > node_count(job), job)) {
-        keeping_tasks_per_node(*widest, [&] { widest->min_nodes = most; });
-        return largest_allocation(*widest, facts);
-    }
-    AllocatedResources largest{requested_cores(job), requested_gpus(job)};
-    for (const auto* partition : partitions_of(job, facts)) {
-        const auto [cores, gpus] = allocated_in(job, *partition);
-        largest = {std::max(largest.cores, cores), std::max(largest.gpus, gpus)};
-    }
-    return largest;
-}
 
 std::vector<Fund> funds_of(const Policy& policy, const Job& job, Facts& facts) {
     const SiteIndex& index = *policy.index;
@@ -67,7 +51,7 @@ Duration granted_time(const Policy& policy, const Job& job, Facts& facts) {
     return qos != nullptr ? std::min(time, qos->max_time.value_or(time)) : time;
 }
 
-Charge charge_per_task(const Policy& policy, const Job& job, AllocatedResources allocated,
+Charge charge_per_task(const Policy& policy, const Job& job, const Amounts& allocated,
                        Facts& facts) {
     const Qos* qos = policy.index->qos(effective_qos(job, facts));
     const Duration time = granted_time(policy, job, facts);
@@ -78,7 +62,7 @@ Charge charge_per_task(const Policy& policy, const Job& job, AllocatedResources 
         return static_cast<double>(count) * static_cast<double>(time.whole_minutes().count()) *
                factor;
     };
-    return {charge(allocated.cores), charge(allocated.gpus)};
+    return {charge(allocated.cores), charge(gpu_count(allocated.gres))};
 }
 
 Charges charges_of(const Policy& policy, const Job& job, Facts& facts) {
@@ -91,9 +75,14 @@ Charges charges_of(const Policy& policy, const Job& job, Facts& facts) {
         }
         return charges;
     }
+    if (funds_of(policy, job, facts).empty()) return charges;
+    return charges_of(policy, job, largest_total(job, facts), facts);
+}
+
+Charges charges_of(const Policy& policy, const Job& job, const Amounts& allocated, Facts& facts) {
+    Charges charges;
     auto funds = funds_of(policy, job, facts);
-    if (funds.empty()) return charges;
-    const Charge each = charge_per_task(policy, job, largest_allocation(job, facts), facts);
+    const Charge each = charge_per_task(policy, job, allocated, facts);
     const auto tasks = static_cast<double>(array_size(job));
     for (auto& fund : funds) charges[std::move(fund)] = {each.cores * tasks, each.gpus * tasks};
     return charges;

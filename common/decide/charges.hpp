@@ -5,7 +5,7 @@
 #include <array>
 
 #include "common/job/facts.hpp"
-#include "common/job/footprint.hpp"
+#include "common/job/size.hpp"
 #include "common/policy/policy.hpp"
 
 namespace slurmgate {
@@ -17,12 +17,14 @@ Names lineage(const Policy& policy, std::string account, Facts& facts);
 Duration granted_time(const Policy& policy, const Job& job, Facts& facts);
 
 /// What one task of the job costs if it runs to its time limit.
-Charge charge_per_task(const Policy& policy, const Job& job, AllocatedResources allocated,
+Charge charge_per_task(const Policy& policy, const Job& job, const Amounts& allocated,
                        Facts& facts);
 
 /// What the whole job may draw on each fund that it has no way round: its QOS's bank, the budgets
 /// of its account and those above, and an allocation's bank if it has no other partition.
 Charges charges_of(const Policy& policy, const Job& job, Facts& facts);
+/// The same for a job that gets just `allocated`, and not the most that it could.
+Charges charges_of(const Policy& policy, const Job& job, const Amounts& allocated, Facts& facts);
 
 void add_to(Charges& total, const Charges& more);
 /// For a job that will draw one or the other: the larger figure of each fund.

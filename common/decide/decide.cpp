@@ -6,10 +6,10 @@
 #include "common/decide/fit.hpp"
 #include "common/decide/qos_list.hpp"
 #include "common/job/defaults.hpp"
-#include "common/job/footprint.hpp"
 #include "common/job/geometry.hpp"
 #include "common/policy/site_index.hpp"
 
+#include "common/decide/bounds.hpp"
 #include "common/decide/judge.hpp"
 #include "common/decide/slurm_refusals.hpp"
 
@@ -138,55 +138,14 @@ void judge_as_asked(Evaluation& evaluation, bool with_limits, Messages& faults) 
     judge_under_each_qos(evaluation, [&](Evaluation& one) { attempt(one, apply_limits, faults); });
 }
 
-// Why `request` would be refused on exactly so many nodes. A lack of nodes is no reason, since
-// Slurm then just gives fewer. Out of line, since few requests need its stack.
-[[gnu::noinline]] std::optional<Refusal> refusal_on(Count nodes, const Job& request,
-                                                    Evaluation& original) {
-    Evaluation probe(original.policy, original.facts, original.asked, request, nullptr);
-    keeping_tasks_per_node(probe.job, [&] { probe.job.min_nodes = probe.job.max_nodes = nodes; });
-    probe.update = original.update;
-    probe.audited = original.audited;
-    probe.take_steps_left(original);
-    Messages faults;
-    judge_as_asked(probe, true, faults);
-    original.take_steps_left(probe);
-    return probe.refusal && probe.refusal->cause != Cause::nodes ? probe.refusal : std::nullopt;
-}
-
-// `-N1-64` is judged on one node, and Slurm would give it 64, or hold it for ever under a cap.
-void narrow_node_range(Evaluation& evaluation, const Job& request) {
-    Count allowed = node_count(evaluation.job);
-    Count refused = most_nodes(evaluation.job, evaluation.facts);
-    auto reason = refused > allowed ? refusal_on(refused, request, evaluation) : std::nullopt;
-    if (!reason) return;
-    while (refused - allowed > 1 && !evaluation.is_exhausted()) {
-        const Count middle = std::midpoint(allowed, refused);
-        auto refusal = refusal_on(middle, request, evaluation);
-        (refusal ? refused : allowed) = middle;
-        if (refusal) reason = std::move(refusal);
-    }
-    if (evaluation.is_exhausted()) {
-        evaluation.refusal = std::move(reason);
-        return;
-    }
-    evaluation.job.max_nodes = allowed;
-    evaluation.warnings.push_back(
-        fmt::format("the job gets {} at most, since on {} it would be refused: {}",
-                    counted(allowed, "node"), refused, reason->message));
-}
-
 void judge_under_one_qos(Evaluation& evaluation, bool with_limits, Messages& faults) {
-    const bool has_range =
-        evaluation.job.max_nodes > evaluation.job.min_nodes &&
-        (evaluation.update == nullptr || evaluation.update->reshapes_pending_job);
     const std::string given_account = evaluation.job.account;
     evaluation.job.account = evaluation.policy.index->declared_name(given_account);
-    const auto request = copy_if(has_range, evaluation.job);
-    judge_as_asked(evaluation, with_limits, faults);
-    if (request && !evaluation.refusal) {
-        narrow_node_range(evaluation, *request);
-        evaluation.charges = new_charges(evaluation, evaluation.job);
-    }
+    // A failure under another placement becomes a refusal, or passes as the first did.
+    judge_and_bound(evaluation, [&](Evaluation& one) {
+        Messages unreported;
+        judge_as_asked(one, with_limits, &one == &evaluation ? faults : unreported);
+    });
     if (evaluation.refusal || !evaluation.policy.index->has_fairshare_trees()) return;
     if (evaluation.is_pinned(account_field())) {
         evaluation.job.account = given_account;

@@ -50,6 +50,17 @@ struct Evaluation : expr::Frame {
         return true;
     }
 
+    /// Takes what another run on the same request did.
+    void take_result(Evaluation&& other) {
+        job = std::move(other.job);
+        refusal = std::move(other.refusal);
+        warnings = std::move(other.warnings);
+        dropped_partitions = std::move(other.dropped_partitions);
+        charges = std::move(other.charges);
+        effects = std::move(other.effects);
+        overridden = other.overridden;
+    }
+
     bool is_pinned(const Field& field) const {
         return update != nullptr && update->pinned.test(field.index);
     }
@@ -93,8 +104,8 @@ std::optional<Refusal> check_reservation(Evaluation& evaluation);
 /// Another. Notes the job's charges in the evaluation.
 std::optional<Refusal> check_funds(Evaluation& evaluation);
 
-/// What `job` draws on banks and budgets; in an update, beyond what the job drew before.
-Charges new_charges(Evaluation& evaluation, const Job& job);
+/// In an update, the part of `charges` that is beyond what the job drew before.
+Charges new_charges(Evaluation& evaluation, const Charges& charges);
 
 /// The accounts of a user, without the twins that `separate_fairshare` generates.
 Names declared_accounts(const Policy& policy, const Membership& membership);

@@ -3,8 +3,9 @@
 
 #include "common/decide/charges.hpp"
 #include "common/job/defaults.hpp"
-#include "common/job/footprint.hpp"
 #include "common/job/geometry.hpp"
+#include "common/job/node_fit.hpp"
+#include "common/job/size.hpp"
 #include "common/policy/site_index.hpp"
 
 namespace slurmgate {
@@ -77,7 +78,7 @@ std::optional<Refusal> bank_obstacle(const Policy& policy, const Job& job,
     if (owner == nullptr || !owner->allocation->bank) return std::nullopt;
     const auto balance =
         facts.balance({Fund::Kind::bank, owner->allocation->bank_qos}).value_or(Balance());
-    const Charge charge = charge_per_task(policy, job, allocated_in(job, partition), facts);
+    const Charge charge = charge_per_task(policy, job, size_in(job, partition, facts).total, facts);
     for (const auto& resource : fund_resources) {
         const auto& counter = balance.*resource.counter;
         const double unspent = counter ? std::max(counter->limit - counter->used, 0.0) : 0;
@@ -107,7 +108,7 @@ Caps in_counts(const Caps& caps, const Qos& qos, Facts& facts) {
 
 std::optional<Refusal> cap_obstacle(const Policy& policy, const Job& job,
                                     const PartitionFacts& partition, Facts& facts) {
-    const Count cores = cores_in(job, partition);
+    const Count cores = size_in(job, partition, facts).total.cores;
     const Partition* declared = policy.index->partition(partition.name);
     if (declared != nullptr && declared->max_cores_per_user &&
         cores > *declared->max_cores_per_user) {

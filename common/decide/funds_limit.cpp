@@ -52,8 +52,7 @@ std::optional<Refusal> find_shortfall(Evaluation& evaluation, const Fund& fund,
 
 }  // namespace
 
-Charges new_charges(Evaluation& evaluation, const Job& job) {
-    Charges charges = charges_of(evaluation.policy, job, evaluation.facts);
+Charges new_charges(Evaluation& evaluation, const Charges& charges) {
     if (evaluation.update == nullptr || charges.empty()) return charges;
     // The queue's charges hold those of the job as it was.
     return increase(charges_of(evaluation.policy, evaluation.update->old, evaluation.facts),
@@ -62,11 +61,11 @@ Charges new_charges(Evaluation& evaluation, const Job& job) {
 
 std::optional<Refusal> check_funds(Evaluation& evaluation) {
     if (!evaluation.policy.index->has_funds()) return std::nullopt;
-    // A range of nodes is narrowed afterwards, to what the funds cover.
-    const auto smallest =
-        copy_if(evaluation.job.max_nodes > evaluation.job.min_nodes, evaluation.job);
-    if (smallest) smallest->max_nodes.reset();
-    evaluation.charges = new_charges(evaluation, smallest ? *smallest : evaluation.job);
+    // The job is bounded afterwards, to what the funds cover.
+    const Job& job = evaluation.job;
+    evaluation.charges = new_charges(
+        evaluation,
+        charges_of(evaluation.policy, job, size_of(job, evaluation.facts).total, evaluation.facts));
     for (const auto& [fund, charge] : evaluation.charges) {
         const Balance balance = evaluation.facts.balance(fund).value_or(Balance());
         if (!balance.cores && !balance.gpus)

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <list>
 
+#include "common/decide/charges.hpp"
 #include "common/decide/fit.hpp"
 #include "common/job/defaults.hpp"
 
@@ -128,7 +129,7 @@ void adopt(const Candidates& kept, Evaluation& whole) {
                              evaluation.effects.end());
         whole.overridden |= evaluation.overridden;
     }
-    whole.charges = new_charges(whole, whole.job);
+    whole.charges = new_charges(whole, charges_of(whole.policy, whole.job, whole.facts));
 }
 
 // One reason that holds under every QOS is given once.

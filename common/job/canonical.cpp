@@ -14,46 +14,11 @@ namespace slurmgate {
 namespace {
 
 constexpr std::size_t mail_types_in_all = 6;
-// "1-3,7" from numbers that are all written with at least `width` digits.
-std::string ranges_text(const std::set<Count>& numbers, std::size_t width) {
-    Strings ranges;
-    for (auto at = numbers.begin(); at != numbers.end();) {
-        const Count first = *at;
-        Count last = first;
-        while (++at != numbers.end() && *at == last + 1) ++last;
-        ranges.push_back(first == last ? fmt::format("{:0{}}", first, width)
-                                       : fmt::format("{0:0{2}}-{1:0{2}}", first, last, width));
-    }
-    return join(ranges, ",");
-}
-
-// `n[1-3],login`, however the same nodes were listed.
-std::string folded(const Names& nodes) {
-    std::map<std::pair<std::string, std::size_t>, std::set<Count>> families;
-    Strings pieces;
-    for (const auto& node : nodes) {
-        const auto stem = node.substr(0, node.find_last_not_of("0123456789") + 1);
-        const auto digits = node.substr(stem.size());
-        const auto number = parse_count(digits);
-        if (!number) {
-            pieces.push_back(node);
-            continue;
-        }
-        const bool padded = digits.front() == '0' || families.contains({stem, digits.size()});
-        families[{stem, padded ? digits.size() : 1}].insert(*number);
-    }
-    for (const auto& [family, numbers] : families) {
-        const auto ranges = ranges_text(numbers, family.second);
-        pieces.push_back(family.first + (numbers.size() == 1 ? ranges : "[" + ranges + "]"));
-    }
-    return join(pieces, ",");
-}
-
 // Since 23.02 a list longer than the job's largest size is a choice of nodes, and no demand.
 void normalise_nodelist(Job& job) {
     const Count listed = job.nodelist.names().size();
     if (listed == 0) return;
-    job.nodelist = folded(job.nodelist.names());
+    job.nodelist = fold_hosts(job.nodelist.names());
     if (listed <= job.max_nodes.value_or(listed)) {
         job.min_nodes = std::max(job.min_nodes.value_or(0), listed);
     }

@@ -26,6 +26,21 @@ struct NodeGroup {
     Size memory;
     GresList gres;
     Names features;
+    Count sockets = 1;
+    /// How many of `cores` one physical core has.
+    Count threads_per_core = 1;
+};
+
+/// The least of a node that Slurm gives to a job.
+enum class AllocationUnit { cpu, core, socket, node };
+
+/// SelectType and SelectTypeParameters.
+struct Selection {
+    AllocationUnit unit = AllocationUnit::core;
+    bool allocates_memory = false;
+    bool one_task_per_core = false;
+    /// CR_CORE_DEFAULT_DIST_BLOCK: a job's tasks fill one socket before the next.
+    bool fills_sockets = false;
 };
 
 struct PartitionFacts {
@@ -43,6 +58,14 @@ struct PartitionFacts {
     /// DefMemPerCPU and DefMemPerNode, the cluster's where the partition has neither.
     std::optional<Size> default_mem_per_cpu;
     std::optional<Size> default_mem_per_node;
+    /// Likewise MaxMemPerCPU and MaxMemPerNode, DefCpuPerGPU and DefMemPerGPU.
+    std::optional<Size> max_mem_per_cpu;
+    std::optional<Size> max_mem_per_node;
+    std::optional<Count> default_cpus_per_gpu;
+    std::optional<Size> default_mem_per_gpu;
+    std::optional<Count> max_cpus_per_node;
+    /// The partition's own SelectTypeParameters.
+    std::optional<AllocationUnit> unit;
     /// An empty allow list allows all.
     Names allow_accounts;
     Names deny_accounts;
@@ -67,6 +90,9 @@ struct Layout {
     std::vector<PartitionFacts> partitions;
     /// Of all nodes, in a partition or not.
     std::optional<Count> total_cores;
+    Selection selection;
+    /// JobRequeue.
+    bool requeues_by_default = true;
 };
 
 struct Association {

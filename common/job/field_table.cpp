@@ -3,8 +3,8 @@
 #include "common/job/constraint.hpp"
 #include "common/job/defaults.hpp"
 #include "common/job/field_kinds.hpp"
-#include "common/job/footprint.hpp"
 #include "common/job/geometry.hpp"
+#include "common/job/size.hpp"
 
 namespace slurmgate {
 namespace {
@@ -37,6 +37,7 @@ bool gives_cores(const Job& job) {
     return job.ntasks || job.ntasks_per_node || job.cpus_per_task || job.cpus_per_gpu ||
            job.mincpus || job.min_cores || job.min_nodes || is_exclusive(job);
 }
+bool gives_nodes(const Job& job) { return job.min_nodes.has_value(); }
 bool gives_qos(const Job& job) { return !job.qos.empty(); }
 bool gives_licenses(const Job& job) {
     return !job.licenses.items.empty() || !job.licenses_per_task.empty();
@@ -45,6 +46,47 @@ bool gives_memory(const Job& job) { return job.mem || job.mem_per_cpu || job.mem
 bool gives_gpu_type(const Job& job) { return !gpu_type(job).empty(); }
 bool is_array(const Job& job) { return !job.array.empty(); }
 Count one(const Job& /*job*/) { return 1; }
+
+Count job_nodes(const Job& job, Facts& facts) { return size_of(job, facts).nodes; }
+Count job_cores(const Job& job, Facts& facts) { return size_of(job, facts).total.cores; }
+Count job_gpus(const Job& job, Facts& facts) { return gpu_count(size_of(job, facts).total.gres); }
+Count gpus_per_node(const Job& job, Facts& facts) {
+    return gpu_count(size_of(job, facts).per_node.gres);
+}
+Size mem_per_node(const Job& job, Facts& facts) { return size_of(job, facts).per_node.memory; }
+double node_share(const Job& job, Facts& facts) { return size_of(job, facts).node_share; }
+
+Count job_tasks(const Job& job, Facts& facts) {
+    return product(divide_rounding_up(task_count(job), node_count(job)), job_nodes(job, facts));
+}
+
+Names gpu_types(const Job& job, Facts& facts) {
+    Names types;
+    for (const auto& gres : size_of(job, facts).total.gres) {
+        if (gres.is_gpu() && !gres.type.empty()) types.push_back(gres.type);
+    }
+    return types;
+}
+
+std::string judged_gpu_type(const Job& job, Facts& facts) {
+    if (job.placement && !job.placement->gpu_type.empty()) return job.placement->gpu_type;
+    if (std::string named = gpu_type(job); !named.empty()) return named;
+    const Names types = gpu_types(job, facts);
+    return types.empty() ? "" : types.front();
+}
+
+// What the job's first possible partition fills in.
+template <auto member>
+auto by_default(const Job& job, Facts& facts) {
+    const PartitionFacts& partition =
+        job.placement ? *job.placement->partition : *possible_partitions(job, facts).front();
+    return Placements(job, partition, facts).demand().*member;
+}
+
+bool requeues_by_default(const Job& job, Facts& facts) {
+    const Layout* layout = facts.layout();
+    return !job.interactive && (layout == nullptr || layout->requeues_by_default);
+}
 
 double core_hours(const Job& job, Facts& facts) {
     return static_cast<double>(job_cores(job, facts)) * static_cast<double>(array_size(job)) *
@@ -185,6 +227,8 @@ std::vector<Field> timing_fields() {
         Row("nice", &Job::nice, "lowers the priority").updated_by("Nice", Step::nice),
         Row("hold", &Job::hold, "submitted held").updated_by("", Step::requeue),
         Row("requeue", &Job::requeue, "false for `--no-requeue`")
+            .when_absent("the cluster's JobRequeue for a batch job", from(requeues_by_default))
+            .needs_cluster()
             .then([](Job& job) {
                 if (job.requeue == false) job.expedited_requeue = false;
             })
@@ -201,15 +245,17 @@ std::vector<Field> timing_fields() {
 std::vector<Field> geometry_fields() {
     return {
         Row("nodes", &Job::min_nodes,
-            "the least number of nodes; setting `2` or `2-4` gives both bounds")
-            .when_absent("what the tasks need, at least 1", from(node_count))
+            "how many nodes the job gets; setting `2` or `2-4` gives both bounds")
+            .reads_as(given_if(gives_nodes, from(job_nodes)))
+            .needs_cluster()
             .assigned_by(Kind::text, assign_nodes)
             .scaling_tasks()
             .at_most(typed::large)
             .updated_by("NumNodes", Step::size),
-        Row("min_nodes", &Job::min_nodes, "the same, set without the upper bound")
+        Row("min_nodes", &Job::min_nodes, "2 for `-N2-4`")
             .key("min_nodes")
-            .when_absent("as `nodes`", from(node_count))
+            .when_absent("as `nodes`", from(job_nodes))
+            .needs_cluster()
             .then([](Job& job) {
                 if (job.max_nodes) job.max_nodes = std::max(job.max_nodes, job.min_nodes);
             })
@@ -219,14 +265,16 @@ std::vector<Field> geometry_fields() {
             .updated_by("", Step::size),
         Row("max_nodes", &Job::max_nodes, "4 for `-N2-4`")
             .key("max_nodes")
-            .when_absent("as `nodes`", from(node_count))
+            .when_absent("as `nodes`", from(job_nodes))
+            .needs_cluster()
             .then([](Job& job) { job.min_nodes = std::min(job.min_nodes, job.max_nodes); })
             .scaling_tasks()
             .shown_by("nodes")
             .at_most(typed::large)
             .updated_by("", Step::size),
         Row("ntasks", &Job::ntasks, "tasks in all")
-            .when_absent("nodes times `ntasks_per_node`", from(task_count))
+            .when_absent("nodes times `ntasks_per_node`", from(job_tasks))
+            .needs_cluster()
             .at_most(typed::large)
             .updated_by("NumTasks", Step::size)
             .exported_as({"SLURM_NTASKS", "SLURM_NPROCS"}),
@@ -247,6 +295,8 @@ std::vector<Field> geometry_fields() {
             .updated_by("CPUsPerTask", Step::size)
             .exported_as({"SLURM_CPUS_PER_TASK"}),
         Row("cpus_per_gpu", &Job::cpus_per_gpu, "cores for each GPU")
+            .when_absent("DefCpuPerGPU, if that applies", from(by_default<&Demand::cpus_per_gpu>))
+            .needs_cluster()
             .updated_by("CpusPerTres", Step::gres)
             .exported_as({"SLURM_CPUS_PER_GPU"}),
         Row("mincpus", &Job::mincpus, "cores on each node, at least; `-c` sets it too")
@@ -274,10 +324,14 @@ std::vector<Field> geometry_fields() {
         Row("contiguous", &Job::contiguous, "neighbouring nodes")
             .updated_by("Contiguous", Step::node_needs)
             .updated_by_operators("Contiguous"),
-        Row::derived(
-            "cores", Kind::number,
-            "cores in all, from any spelling; whole nodes under `--exclusive` and `--mem=0`",
-            given_if(gives_cores, from(job_cores)))
+        Row::derived("cores", Kind::number,
+                     "the CPUs that Slurm allocates in all, from any spelling",
+                     given_if(gives_cores, from(job_cores)))
+            .needs_cluster(),
+        Row::derived("node_share", Kind::number,
+                     "the most of a node's cores or memory that the job takes, from 0 to 1; 1 "
+                     "under `--exclusive` and `--mem=0`",
+                     from(node_share))
             .needs_cluster(),
         Row::derived("core_hours", Kind::number, "cores times time, over all array tasks",
                      from(core_hours))
@@ -288,15 +342,21 @@ std::vector<Field> geometry_fields() {
 std::vector<Field> resource_fields() {
     return {
         memory("mem", &Job::mem, "memory on each node; 0 is all of it")
+            .when_absent("DefMemPerNode, if that applies", from(by_default<&Demand::mem_per_node>))
+            .needs_cluster()
             .updated_by("MinMemoryNode", Step::node_needs),
         memory("mem_per_cpu", &Job::mem_per_cpu, "memory for each core")
+            .when_absent("DefMemPerCPU, if that applies", from(by_default<&Demand::mem_per_cpu>))
+            .needs_cluster()
             .updated_by("MinMemoryCPU", Step::node_needs),
         memory("mem_per_gpu", &Job::mem_per_gpu, "memory for each GPU")
+            .when_absent("DefMemPerGPU, if that applies", from(by_default<&Demand::mem_per_gpu>))
+            .needs_cluster()
             .updated_by("MemPerTres", Step::gres)
             .exported_as({"SLURM_MEM_PER_GPU"}),
         Row::derived("mem_per_node", Kind::size,
-                     "memory on each node, from any spelling or the partition's default; a whole "
-                     "node's under `--exclusive` and `--mem=0`",
+                     "the memory that Slurm allocates on the job's fullest node, from any spelling "
+                     "or default",
                      given_if(gives_memory, from(mem_per_node)))
             .needs_cluster(),
         Row("tmp", &Job::tmp, "scratch disk on each node")
@@ -321,15 +381,24 @@ std::vector<Field> resource_fields() {
             .exported_as({"SLURM_GPUS_PER_TASK", "SLURM_TRES_PER_TASK"}),
         Row::gpus("gpus_per_job", &Job::tres_per_job, "`--gpus` itself; set it as `2` or `a100:2`")
             .key("gpus"),
-        Row::gpus("gpus_per_node", &Job::gres, "GPUs on each node, from any spelling")
+        Row::gpus("gpus_per_node", &Job::gres, "GPUs on the job's fullest node, from any spelling")
             .reads_as(given_if(mentions_gpus, from(gpus_per_node)))
+            .needs_cluster()
             .shown_by("gres"),
         Row::gpus("gpus_per_socket", &Job::tres_per_socket, "GPUs on each socket"),
         Row::gpus("gpus_per_task", &Job::tres_per_task, "GPUs for each task"),
-        Row::derived("gpus", Kind::number, "GPUs in all, from any spelling",
-                     given_if(mentions_gpus, from(requested_gpus))),
-        Row::derived("gpu_type", Kind::text, "the GPU type, from any spelling",
-                     given_if(gives_gpu_type, from(gpu_type))),
+        Row::derived(
+            "gpus", Kind::number,
+            "the GPUs that Slurm allocates in all, from any spelling; all of a whole node's",
+            given_if(mentions_gpus, from(job_gpus)))
+            .needs_cluster(),
+        Row::derived("gpu_type", Kind::text, "the type of the job's GPUs; of several, each in turn",
+                     given_if(gives_gpu_type, from(judged_gpu_type)))
+            .needs_cluster(),
+        Row::derived("gpu_types", expr::Type::list_of(Kind::text),
+                     "every type of GPU that the job gets",
+                     given_if(gives_gpu_type, from(gpu_types)))
+            .needs_cluster(),
     };
 }
 

@@ -74,8 +74,12 @@ Count requested_gpus(const Job& job) {
                      product(gpu_count(job.tres_per_task), task_count(job))});
 }
 
-Count gpus_per_node(const Job& job) {
-    return divide_rounding_up(requested_gpus(job), node_count(job));
+bool is_exclusive(const Job& job) {
+    return job.sharing == Sharing::exclusive || job.core_spec || job.thread_spec;
+}
+
+bool prefers_most_nodes(const Job& job) {
+    return !job.use_min_nodes && (job.max_nodes || job.spread_job);
 }
 
 std::string gpu_type(const Job& job) {

@@ -6,7 +6,7 @@
 #include "common/job/job.hpp"
 
 // What follows from a request alone, whichever spelling it used. Each figure is the least that
-// Slurm could grant. `footprint.hpp` adds what depends on the nodes.
+// Slurm could grant. `size.hpp` adds what depends on the nodes.
 namespace slurmgate {
 
 Count node_count(const Job& job);
@@ -14,9 +14,15 @@ Count task_count(const Job& job);
 /// Without regard to whole nodes.
 Count requested_cores(const Job& job);
 Count requested_gpus(const Job& job);
-Count gpus_per_node(const Job& job);
 /// The first type that any GPU request names, or "".
 std::string gpu_type(const Job& job);
+/// Slurm gives whole nodes for `--core-spec` and `--thread-spec` too, if AllowSpecResourcesUsage is
+/// set. That is assumed, so that they are no way round a limit.
+bool is_exclusive(const Job& job);
+
+/// Slurm gives it as many nodes as it may have, and not as few as it needs.
+bool prefers_most_nodes(const Job& job);
+
 /// Whether any spelling names GPUs, even zero of them.
 bool mentions_gpus(const Job& job);
 /// Runs `edit`. Where the tasks were the nodes times `--ntasks-per-node`, they still are.

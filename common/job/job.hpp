@@ -39,6 +39,23 @@ struct PbsRequest {
     bool operator==(const PbsRequest&) const = default;
 };
 
+struct NodeGroup;
+struct PartitionFacts;
+
+/// One of the ways in which Slurm could place a job.
+struct Placement {
+    const PartitionFacts* partition = nullptr;
+    /// The job is on these nodes, as far as they go. Null if the nodes' sizes are unknown.
+    const NodeGroup* group = nullptr;
+    Count nodes = 1;
+    /// Its tasks are spread over the nodes in the way that takes the most, and not the least.
+    bool is_wasteful = false;
+    /// Which of its GPU types a rule sees, and which it gets if it names none. "" for the first.
+    std::string gpu_type;
+
+    bool operator==(const Placement&) const = default;
+};
+
 /// A job request as it reaches the controller, free of Slurm's sentinels and of the differences
 /// between its releases. Members are named after sbatch's options. What the request leaves out is
 /// nullopt, empty or false. `field_table.cpp` has a row for each member.
@@ -187,6 +204,9 @@ struct Job {
     Names spank_options;
     /// The same for `--benchmark-*` without that prefix, from flags and a batch job's variables.
     Names benchmark_options;
+
+    /// Only while the job is judged under each of its placements in turn.
+    std::optional<Placement> placement;
 
     bool operator==(const Job&) const = default;
 };

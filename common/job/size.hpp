@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include "common/job/facts.hpp"
-#include "common/job/job.hpp"
+#include "common/job/placements.hpp"
 
 // What Slurm will allocate to a job.
 namespace slurmgate {
@@ -23,6 +22,8 @@ struct JobSize {
     Amounts total;
     /// On the node that gets the most.
     Amounts per_node;
+    /// The most of a node's cores or memory that the job keeps from others, from 0 to 1.
+    double node_share = 0;
 
     bool operator==(const JobSize&) const = default;
 };
@@ -34,5 +35,18 @@ JobSize size_in(const Job& job, const PartitionFacts& partition, Facts& facts);
 /// The same in whichever of the job's partitions gives least. If those are unknown, it is what the
 /// request itself asks for.
 JobSize size_of(const Job& job, Facts& facts);
+
+/// Those of the job's partitions whose nodes could hold it, or else all of them. If none is known,
+/// there is one without a name.
+std::vector<const PartitionFacts*> possible_partitions(const Job& job, Facts& facts);
+
+/// The most cores and the most GPUs that the job could get in any of its partitions.
+Amounts largest_total(const Job& job, Facts& facts);
+
+JobSize size_under(const Placement& placement, const Placements& placements);
+
+/// The types of the GPUs that the job gets under that placement, or that it may get if it names
+/// none.
+Names gpu_types_under(const Placement& placement, const Placements& placements);
 
 }  // namespace slurmgate

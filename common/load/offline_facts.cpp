@@ -40,6 +40,16 @@ void describe_settings(const SlurmSettings& settings, PartitionDescription& desc
         if (key == "MaxNodes" && parse_count(value)) description.max_nodes = *parse_count(value);
         if (key == "DefMemPerCPU") description.default_mem_per_cpu = size(value);
         if (key == "DefMemPerNode") description.default_mem_per_node = size(value);
+        if (key == "MaxMemPerCPU") description.max_mem_per_cpu = size(value);
+        if (key == "MaxMemPerNode") description.max_mem_per_node = size(value);
+        if (key == "DefMemPerGPU") description.default_mem_per_gpu = size(value);
+        if (key == "DefCpuPerGPU" && parse_count(value))
+            description.default_cpus_per_gpu = *parse_count(value);
+        if (key == "MaxCPUsPerNode" && parse_count(value))
+            description.max_cpus_per_node = *parse_count(value);
+        if (key == "SelectTypeParameters")
+            description.unit = lower(value).starts_with("cr_socket") ? AllocationUnit::socket
+                                                                     : AllocationUnit::core;
         if ((key == "OverSubscribe" && value == "EXCLUSIVE") ||
             (key == "Exclusive" && (value == "NODE" || value == "TOPO")))
             description.whole_nodes = true;
@@ -75,6 +85,8 @@ OfflineCluster::OfflineCluster(const Site& site, const ClusterDescription& actua
     }
     for (const auto& partition : assumed.partitions) add_partition(partition);
     for (const auto* layer : layers_) {
+        overlay(layout_.selection, layer->selection);
+        overlay(layout_.requeues_by_default, layer->requeues_by_default);
         for (const auto& name : layer->qos.value_or(Names())) add_once(qos_, lower(name));
         for (const auto& [fund, counters] : layer->funds) {
             funds_[fund] = counters;
@@ -100,8 +112,19 @@ void OfflineCluster::add_partition(const PartitionDescription& description) {
     overlay(partition.priority_tier, description.priority_tier);
     overlay(partition.min_nodes, description.min_nodes);
     overlay(partition.max_nodes, description.max_nodes);
-    overlay(partition.default_mem_per_cpu, description.default_mem_per_cpu);
-    overlay(partition.default_mem_per_node, description.default_mem_per_node);
+    // Slurm keeps one figure, for a CPU or for a node.
+    if (description.default_mem_per_cpu || description.default_mem_per_node) {
+        partition.default_mem_per_cpu = description.default_mem_per_cpu;
+        partition.default_mem_per_node = description.default_mem_per_node;
+    }
+    if (description.max_mem_per_cpu || description.max_mem_per_node) {
+        partition.max_mem_per_cpu = description.max_mem_per_cpu;
+        partition.max_mem_per_node = description.max_mem_per_node;
+    }
+    overlay(partition.default_cpus_per_gpu, description.default_cpus_per_gpu);
+    overlay(partition.default_mem_per_gpu, description.default_mem_per_gpu);
+    overlay(partition.max_cpus_per_node, description.max_cpus_per_node);
+    overlay(partition.unit, description.unit);
     overlay(partition.allow_accounts, description.allow_accounts);
     overlay(partition.deny_accounts, description.deny_accounts);
     overlay(partition.allow_qos, description.allow_qos);

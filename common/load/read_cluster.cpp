@@ -12,7 +12,8 @@ using yaml::Schema;
 using yaml::Section;
 
 NodeGroup read_nodes(const Entry& entry, Diagnostics& diagnostics) {
-    static const Schema schema{"a group of nodes", {"cores", "memory", "gres", "features"}};
+    static const Schema schema{
+        "a group of nodes", {"cores", "memory", "gres", "features", "sockets", "threads_per_core"}};
     const Section section(entry.value, schema, diagnostics);
     section.require("cores");
     section.require("memory");
@@ -24,16 +25,55 @@ NodeGroup read_nodes(const Entry& entry, Diagnostics& diagnostics) {
             .cores = section.count("cores").value_or(0),
             .memory = section.get("memory", parse_size).value_or(Size{}),
             .gres = gres.value_or(GresList()),
-            .features = section.names("features").value_or(Names())};
+            .features = section.names("features").value_or(Names()),
+            .sockets = std::max<Count>(section.count("sockets").value_or(1), 1),
+            .threads_per_core = std::max<Count>(section.count("threads_per_core").value_or(1), 1)};
+}
+
+std::optional<AllocationUnit> read_unit(const Section& section) {
+    const auto name = section.choice("unit", allocation_unit_names);
+    if (!name) return std::nullopt;
+    return static_cast<AllocationUnit>(std::ranges::find(allocation_unit_names, *name) -
+                                       allocation_unit_names.begin());
+}
+
+Selection read_selection(const yaml::Node& node, Diagnostics& diagnostics) {
+    static const Schema schema{"a cluster's select",
+                               {"unit", "memory", "one_task_per_core", "fills_sockets"}};
+    const Section section(node, schema, diagnostics);
+    return {.unit = read_unit(section).value_or(AllocationUnit::core),
+            .allocates_memory = section.flag("memory").value_or(false),
+            .one_task_per_core = section.flag("one_task_per_core").value_or(false),
+            .fills_sockets = section.flag("fills_sockets").value_or(false)};
 }
 
 PartitionDescription read_partition(const Entry& entry, Diagnostics& diagnostics) {
-    static const Schema schema{
-        "a cluster's partition",
-        {"nodes", "default", "hidden", "open", "whole_nodes", "max_time", "default_time",
-         "priority_tier", "min_nodes", "max_nodes", "default_mem_per_cpu", "default_mem_per_node",
-         "allow_accounts", "deny_accounts", "allow_qos", "deny_qos", "allow_groups", "idle_cores",
-         "waiting_jobs"}};
+    static const Schema schema{"a cluster's partition",
+                               {"nodes",
+                                "default",
+                                "hidden",
+                                "open",
+                                "whole_nodes",
+                                "max_time",
+                                "default_time",
+                                "priority_tier",
+                                "min_nodes",
+                                "max_nodes",
+                                "default_mem_per_cpu",
+                                "default_mem_per_node",
+                                "max_mem_per_cpu",
+                                "max_mem_per_node",
+                                "default_cpus_per_gpu",
+                                "default_mem_per_gpu",
+                                "max_cpus_per_node",
+                                "unit",
+                                "allow_accounts",
+                                "deny_accounts",
+                                "allow_qos",
+                                "deny_qos",
+                                "allow_groups",
+                                "idle_cores",
+                                "waiting_jobs"}};
     const Section section(entry.value, schema, diagnostics);
     return {
         .name = entry.name,
@@ -52,6 +92,12 @@ PartitionDescription read_partition(const Entry& entry, Diagnostics& diagnostics
         .max_nodes = section.count("max_nodes"),
         .default_mem_per_cpu = section.get("default_mem_per_cpu", parse_size),
         .default_mem_per_node = section.get("default_mem_per_node", parse_size),
+        .max_mem_per_cpu = section.get("max_mem_per_cpu", parse_size),
+        .max_mem_per_node = section.get("max_mem_per_node", parse_size),
+        .default_cpus_per_gpu = section.count("default_cpus_per_gpu"),
+        .default_mem_per_gpu = section.get("default_mem_per_gpu", parse_size),
+        .max_cpus_per_node = section.count("max_cpus_per_node"),
+        .unit = read_unit(section),
         .allow_accounts = section.names("allow_accounts"),
         .deny_accounts = section.names("deny_accounts"),
         .allow_qos = section.names("allow_qos"),
@@ -124,8 +170,8 @@ ClusterDescription read_cluster(const yaml::Node& node, const TimeZone& zone,
 ClusterDescription read_cluster(const yaml::Node& node, const TimeZone& zone,
                                 std::size_t& nodes_so_far, Diagnostics& diagnostics) {
     static const Schema schema{"a cluster",
-                               {"format", "nodes", "partitions", "qos", "accounts", "users",
-                                "banks", "budgets", "reservations"}};
+                               {"format", "select", "requeue", "nodes", "partitions", "qos",
+                                "accounts", "users", "banks", "budgets", "reservations"}};
     static const Schema account_schema{"a cluster's account", {"parent"}};
     const Section section(node, schema, diagnostics);
     const auto entries = [&](std::string_view key) -> const auto& {
@@ -133,6 +179,9 @@ ClusterDescription read_cluster(const yaml::Node& node, const TimeZone& zone,
     };
     section.choice("format", {"1"});
     ClusterDescription cluster{.qos = section.names("qos")};
+    if (const auto* select = section.find("select"))
+        cluster.selection = read_selection(*select, diagnostics);
+    cluster.requeues_by_default = section.flag("requeue");
     for (const auto& entry : entries("nodes")) {
         const bool had_room = nodes_so_far <= max_cluster_nodes;
         nodes_so_far += count_hosts(entry.name).value_or(0);

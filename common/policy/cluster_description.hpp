@@ -12,6 +12,9 @@
 // comes from the policy's own sections, or is unknown.
 namespace slurmgate {
 
+/// By `AllocationUnit`.
+inline const Names allocation_unit_names{"cpu", "core", "socket", "node"};
+
 struct UserDescription {
     std::string name;
     std::optional<Names> groups;
@@ -36,6 +39,12 @@ struct PartitionDescription {
     std::optional<Count> max_nodes;
     std::optional<Size> default_mem_per_cpu;
     std::optional<Size> default_mem_per_node;
+    std::optional<Size> max_mem_per_cpu;
+    std::optional<Size> max_mem_per_node;
+    std::optional<Count> default_cpus_per_gpu;
+    std::optional<Size> default_mem_per_gpu;
+    std::optional<Count> max_cpus_per_node;
+    std::optional<AllocationUnit> unit;
     std::optional<Names> allow_accounts;
     std::optional<Names> deny_accounts;
     std::optional<Names> allow_qos;
@@ -60,6 +69,8 @@ struct FundDescription {
 
 struct ClusterDescription {
     std::vector<NodeGroup> nodes;
+    std::optional<Selection> selection;
+    std::optional<bool> requeues_by_default;
     std::vector<PartitionDescription> partitions;
     std::optional<Names> qos;
     std::vector<AccountFacts> accounts;

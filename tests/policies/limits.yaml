@@ -90,11 +90,11 @@ tests:
         c4: {cores: 32, memory: 256G, features: [new]}
         g[1-2]: {cores: 8, memory: 32G, gres: "gpu:a100:2"}
     expect: {reject: "needs 96 cores, as it takes whole nodes"}
-  - name: --mem=0 takes a whole node
+  - name: --mem=0 takes a node's memory, and not its cores
     user: ana
     submit: sbatch --mem=0 job.sh
     cluster: *nodes
-    expect: {cores: 32, mem_per_node: 64G}
+    expect: {cores: 1, mem_per_node: 64G, node_share: 1}
   - name: more memory than any node has
     user: ana
     submit: sbatch --mem=300G job.sh

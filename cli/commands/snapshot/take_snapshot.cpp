@@ -17,6 +17,7 @@
 #include "cli/slurm/live_facts.hpp"
 #include "cli/slurm/messages.hpp"
 #include "common/base/directory.hpp"
+#include "common/policy/cluster_description.hpp"
 #include "common/policy/policy.hpp"
 #include "common/policy/site_index.hpp"
 
@@ -60,6 +61,8 @@ Json describe_nodes(const slurm_conf_t& configuration) {
     for (const auto& group : layout.partitions.front().nodes) {
         auto description =
             Json::object({{"cores", group.cores}, {"memory", to_text(group.memory)}});
+        if (group.sockets > 1) description.set("sockets", group.sockets);
+        if (group.threads_per_core > 1) description.set("threads_per_core", group.threads_per_core);
         Names gres;
         for (const auto& item : group.gres) gres.push_back(to_text(item));
         set_if_any(description, "gres", gres);
@@ -67,6 +70,18 @@ Json describe_nodes(const slurm_conf_t& configuration) {
         add_nodes(group.names, description, nodes);
     }
     return nodes;
+}
+
+const std::string& name_of(AllocationUnit unit) {
+    return allocation_unit_names.at(static_cast<std::size_t>(unit));
+}
+
+Json describe_selection(const Selection& selection) {
+    auto json =
+        Json::object({{"unit", name_of(selection.unit)}, {"memory", selection.allocates_memory}});
+    if (selection.one_task_per_core) json.set("one_task_per_core", true);
+    if (selection.fills_sockets) json.set("fills_sockets", true);
+    return json;
 }
 
 Json describe_partition(const PartitionFacts& partition, const Layout& layout, Facts& facts) {
@@ -84,10 +99,17 @@ Json describe_partition(const PartitionFacts& partition, const Layout& layout, F
     json.set("priority_tier", partition.priority_tier);
     if (partition.min_nodes > 0) json.set("min_nodes", partition.min_nodes);
     if (partition.max_nodes) json.set("max_nodes", *partition.max_nodes);
-    if (partition.default_mem_per_cpu)
-        json.set("default_mem_per_cpu", to_text(*partition.default_mem_per_cpu));
-    if (partition.default_mem_per_node)
-        json.set("default_mem_per_node", to_text(*partition.default_mem_per_node));
+    for (const auto& [key, size] : {std::pair{"default_mem_per_cpu", partition.default_mem_per_cpu},
+                                    {"default_mem_per_node", partition.default_mem_per_node},
+                                    {"default_mem_per_gpu", partition.default_mem_per_gpu},
+                                    {"max_mem_per_cpu", partition.max_mem_per_cpu},
+                                    {"max_mem_per_node", partition.max_mem_per_node}}) {
+        if (size) json.set(key, to_text(*size));
+    }
+    if (partition.default_cpus_per_gpu)
+        json.set("default_cpus_per_gpu", *partition.default_cpus_per_gpu);
+    if (partition.max_cpus_per_node) json.set("max_cpus_per_node", *partition.max_cpus_per_node);
+    if (partition.unit) json.set("unit", name_of(*partition.unit));
     set_if_any(json, "allow_accounts", partition.allow_accounts);
     set_if_any(json, "deny_accounts", partition.deny_accounts);
     set_if_any(json, "allow_qos", partition.allow_qos);
@@ -252,6 +274,8 @@ ClusterFile describe(Facts& facts) {
     const auto configuration = needed_as_fact("the configuration", load_configuration());
     ClusterFile snapshot;
     Json& sections = snapshot.sections;
+    sections.set("select", describe_selection(facts.layout()->selection));
+    if (!facts.layout()->requeues_by_default) sections.set("requeue", false);
     sections.set("nodes", describe_nodes(*configuration)).set("partitions", Json::object());
     const Layout& layout = *facts.layout();
     for (const auto& partition : layout.partitions)

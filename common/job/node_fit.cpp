@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/job/footprint.hpp"
+#include "common/job/node_fit.hpp"
 
 #include <limits>
 
@@ -12,11 +12,6 @@ namespace slurmgate {
 namespace {
 
 constexpr Count unbounded = std::numeric_limits<Count>::max();
-
-bool takes_whole_nodes(const Job& job, const PartitionFacts& partition) {
-    return partition.whole_nodes || is_exclusive(job) || job.mem == Size{0} ||
-           job.mem_per_cpu == Size{0};
-}
 
 Count least_cores_per_node(const Job& job) {
     // With a task count, `--ntasks-per-node` is only a maximum.
@@ -32,15 +27,6 @@ Size least_memory_per_node(const Job& job) {
     return job.mem.value_or(Size{});
 }
 
-Count on_node(const NodeGroup& group, const Gres& wanted) {
-    Count count = 0;
-    for (const auto& gres : group.gres) {
-        if (gres.name == wanted.name && (wanted.type.empty() || gres.type == wanted.type))
-            count += gres.count;
-    }
-    return count;
-}
-
 // What every node of the job needs of generic resources.
 GresList gres_per_node(const Job& job) {
     GresList needs = job.gres;
@@ -51,6 +37,20 @@ GresList gres_per_node(const Job& job) {
         }
     }
     return needs;
+}
+
+// For a type that the partition lacks, which may be mistyped.
+std::string other_types(const Gres& wanted, const PartitionFacts& partition) {
+    Names types;
+    for (const auto& group : partition.nodes) {
+        for (const auto& gres : group.gres) {
+            if (gres.name == wanted.name && !gres.type.empty()) add_once(types, gres.type);
+        }
+    }
+    if (wanted.type.empty() || types.empty() || contains(types, wanted.type)) return {};
+    const std::string guess = closest(wanted.type, types);
+    return fmt::format(" (its types are {}{})", join(types),
+                       guess.empty() ? "" : "; did you mean " + guess + "?");
 }
 
 // Nodes that could be part of the job. Each need narrows them, until one leaves none.
@@ -69,10 +69,11 @@ class Candidates {
         }
         for (const auto& gres : gres_per_node(job)) {
             need(
-                gres.count, [&](const NodeGroup& group) { return on_node(group, gres); },
+                gres.count, [&](const NodeGroup& group) { return count_on(group, gres); },
                 [&](Count count) {
                     return to_text(Gres{gres.name, gres.type, count});
-                });
+                },
+                other_types(gres, partition));
         }
         need(
             least_cores_per_node(job), [](const NodeGroup& group) { return group.cores; },
@@ -98,14 +99,14 @@ class Candidates {
     }
 
     template <class Offer, class Say>
-    void need(Count wanted, Offer offer, Say say) {
+    void need(Count wanted, Offer offer, Say say, const std::string& others = "") {
         keep([&](const NodeGroup& group) { return offer(group) >= wanted; },
              [&] {
                  Count most = 0;
                  for (const auto* group : groups_) most = std::max<Count>(most, offer(*group));
                  if (most == 0)
-                     return fmt::format("the job needs {} on each node, and its nodes have none",
-                                        say(wanted));
+                     return fmt::format("the job needs {} on each node, and its nodes have none{}",
+                                        say(wanted), others);
                  return fmt::format("the job needs {} on each node, and its nodes have {} at most",
                                     say(wanted), say(most));
              });
@@ -121,14 +122,6 @@ Count usable_cores(const Job& job, const NodeGroup& group) {
     if (job.mem_per_cpu > Size{0})
         cores = std::min(cores, group.memory.mebibytes / job.mem_per_cpu->mebibytes);
     return std::max<Count>(cores, 1);
-}
-
-// Both are sorted. The work follows the shorter one, so a long list of the user's costs little.
-Count count_among(const Names& some, const Names& others) {
-    if (some.size() > others.size()) return count_among(others, some);
-    return static_cast<Count>(std::count_if(some.begin(), some.end(), [&](const auto& name) {
-        return std::binary_search(others.begin(), others.end(), name);
-    }));
 }
 
 // The sum of `offer` over the best `most_nodes` of the nodes.
@@ -150,7 +143,7 @@ Count best_total(std::vector<std::pair<const NodeGroup*, Count>> nodes, Count mo
 std::string required_nodes_obstacle(const Job& job, const PartitionFacts& partition) {
     const Names& required = job.nodelist.names();
     Count found = 0;
-    for (const auto& group : partition.nodes) found += count_among(required, group.names);
+    for (const auto& group : partition.nodes) found += count_common(required, group.names);
     // Newer releases pick from a list that is longer than the node count.
     if (found >= std::min<Count>(required.size(), job.max_nodes.value_or(unbounded))) return {};
     return fmt::format("it does not have all of the nodes {}", job.nodelist.text());
@@ -162,7 +155,7 @@ std::string capacity_obstacle(const Job& job, const PartitionFacts& partition,
     std::vector<std::pair<const NodeGroup*, Count>> nodes;
     Count available = 0;
     for (const auto* group : candidates.groups()) {
-        nodes.emplace_back(group, group->names.size() - count_among(excluded, group->names));
+        nodes.emplace_back(group, group->names.size() - count_common(excluded, group->names));
         available += nodes.back().second;
     }
     if (available < node_count(job)) {
@@ -188,103 +181,44 @@ std::string capacity_obstacle(const Job& job, const PartitionFacts& partition,
     return {};
 }
 
-Size asked_per_node(const Job& job, std::optional<Size> per_core) {
-    if (job.mem) return *job.mem;
-    if (job.mem_per_gpu > Size{}) return {product(job.mem_per_gpu->mebibytes, gpus_per_node(job))};
-    const Count cores = divide_rounding_up(requested_cores(job), node_count(job));
-    return {product(per_core.value_or(Size{}).mebibytes, cores)};
+// Slurm's own estimate of a node's CPUs decides, and not what it would allocate.
+std::string memory_maximum_obstacle(const Job& job, const PartitionFacts& partition,
+                                    const Demand& demand) {
+    if (!partition.max_mem_per_node) return {};
+    const NodeGroup* first = partition.nodes.empty() ? nullptr : &partition.nodes.front();
+    const Count tasks = std::max<Count>(
+        job.ntasks_per_node.value_or(1),
+        job.ntasks && job.max_nodes ? divide_rounding_up(*job.ntasks, *job.max_nodes) : 1);
+    const Count cpus =
+        demand.takes_whole_nodes && first != nullptr
+            ? first->cores
+            : std::max(product(tasks, demand.cpus_per_task), job.mincpus.value_or(1));
+    const Size memory =
+        demand.takes_all_memory && first != nullptr
+            ? first->memory
+            : std::max(demand.mem_per_node, Size{product(demand.mem_per_cpu.mebibytes, cpus)});
+    if (memory <= *partition.max_mem_per_node) return {};
+    return fmt::format("it gives {} of memory on a node at most, and the job needs {}",
+                       to_text(*partition.max_mem_per_node), to_text(memory));
 }
 
-Size memory_in(const Job& job, const PartitionFacts& partition) {
-    const bool silent = !job.mem && !job.mem_per_cpu && job.mem_per_gpu <= Size{};
-    const Size asked =
-        silent && partition.default_mem_per_node
-            ? *partition.default_mem_per_node
-            : asked_per_node(job, silent ? partition.default_mem_per_cpu : job.mem_per_cpu);
-    if (!takes_whole_nodes(job, partition)) return asked;
-    std::optional<Size> smallest;
-    const Candidates candidates(job, partition);
-    for (const auto* group : candidates.groups())
-        smallest = std::min(smallest.value_or(group->memory), group->memory);
-    return std::max(asked, smallest.value_or(asked));
+// For what only the whole model sees: threads, defaults, and tasks that do not divide a node.
+std::string placement_obstacle(const Placements& placements) {
+    const auto& largest = placements.usable().back().use;
+    if (largest.group() != nullptr) {
+        return fmt::format("a node holds {} of the job at most, so the job needs {}",
+                           counted(largest.most_tasks(), "task"),
+                           counted(placements.least_nodes(largest.group()), "node"));
+    }
+    const NodeUse first(placements.demand(), &placements.partition().nodes.front());
+    const Count cpus = first.cpus(1, first.gpus_for(1));
+    return fmt::format(
+        "with Slurm's defaults the job needs {} and {} of memory on each node, which none of its "
+        "nodes gives",
+        counted(cpus, "core"), to_text(first.memory(cpus, first.gpus_for(1))));
 }
 
 }  // namespace
-
-Count cores_in(const Job& job, const PartitionFacts& partition) {
-    const Count asked = requested_cores(job);
-    if (!takes_whole_nodes(job, partition)) return asked;
-    const Candidates candidates(job, partition);
-    const Names& required = job.nodelist.names();
-    Count fewest = candidates.groups().empty() ? asked : unbounded;
-    Count named = 0;
-    for (const auto* group : candidates.groups()) {
-        const Count nodes =
-            std::max(node_count(job), divide_rounding_up(asked, usable_cores(job, *group)));
-        fewest = std::min(fewest, product(nodes, group->cores));
-        named += count_among(required, group->names) * group->cores;
-    }
-    return required.size() <= job.max_nodes.value_or(unbounded) ? std::max(fewest, named) : fewest;
-}
-
-Count job_cores(const Job& job, Facts& facts) {
-    Count cores = requested_cores(job);
-    for (const auto* partition : partitions_of(job, facts))
-        cores = std::max(cores, cores_in(job, *partition));
-    return cores;
-}
-
-Count most_nodes(const Job& job, Facts& facts) {
-    const Count least = node_count(job);
-    if (job.max_nodes <= least) return least;
-    const auto partitions = partitions_of(job, facts);
-    Count most = partitions.empty() ? unbounded : least;
-    for (const auto* partition : partitions) {
-        most = std::max(most, std::min(partition->max_nodes.value_or(unbounded),
-                                       partition->node_count.value_or(unbounded)));
-    }
-    return std::min(most, *job.max_nodes);
-}
-
-bool is_exclusive(const Job& job) {
-    return job.sharing == Sharing::exclusive || job.core_spec || job.thread_spec;
-}
-
-AllocatedResources allocated_in(const Job& job, const PartitionFacts& partition) {
-    const AllocatedResources asked{requested_cores(job), requested_gpus(job)};
-    if (!partition.whole_nodes && !is_exclusive(job)) return asked;
-    std::optional<Count> fewest_gpus;
-    const Candidates candidates(job, partition);
-    for (const auto* group : candidates.groups())
-        fewest_gpus = std::min(fewest_gpus.value_or(unbounded), gpu_count(group->gres));
-    return {cores_in(job, partition),
-            std::max(asked.gpus, product(fewest_gpus.value_or(0), node_count(job)))};
-}
-
-Size mem_per_node(const Job& job, Facts& facts) {
-    Size memory = asked_per_node(job, job.mem_per_cpu);
-    for (const auto* partition : partitions_of(job, facts))
-        memory = std::max(memory, memory_in(job, *partition));
-    return memory;
-}
-
-JobSize size_of(const Job& job, Facts& facts) {
-    const Count nodes = node_count(job);
-    const Size memory = mem_per_node(job, facts);
-    const Count cores = job_cores(job, facts);
-    const auto gpus = [&](Count count) {
-        return count > 0 ? GresList{{"gpu", gpu_type(job), count}} : GresList();
-    };
-    return {nodes,
-            {cores, Size{product(memory.mebibytes, nodes)}, gpus(requested_gpus(job))},
-            {divide_rounding_up(cores, nodes), memory, gpus(gpus_per_node(job))}};
-}
-
-JobSize size_in(const Job& job, const PartitionFacts& partition, Facts& facts) {
-    Job there = job;
-    there.partitions = {partition.name};
-    return size_of(there, facts);
-}
 
 std::string node_obstacle(const Job& job, const PartitionFacts& partition, Facts& facts) {
     const NodeRange allowed = nodes_allowed(job, partition, facts);
@@ -298,11 +232,23 @@ std::string node_obstacle(const Job& job, const PartitionFacts& partition, Facts
     if (job.max_nodes && *job.max_nodes < allowed.least) {
         return fmt::format("it is for jobs of {} or more", counted(allowed.least, "node"));
     }
+    // Slurm would keep such a job waiting for ever.
+    if (allowed.most && job.max_nodes > allowed.most) {
+        return fmt::format("it gives {} at most, and the job's range of nodes goes up to {}",
+                           counted(*allowed.most, "node"), *job.max_nodes);
+    }
+    const Placements placements(job, partition, facts);
+    if (auto obstacle = memory_maximum_obstacle(job, partition, placements.demand());
+        !obstacle.empty())
+        return obstacle;
     if (partition.nodes.empty()) return {};
     if (auto obstacle = required_nodes_obstacle(job, partition); !obstacle.empty()) return obstacle;
+    if (placements.is_possible()) return {};
+    // The plainest reason first.
     const Candidates candidates(job, partition);
-    return candidates.groups().empty() ? candidates.obstacle()
-                                       : capacity_obstacle(job, partition, candidates);
+    if (candidates.groups().empty()) return candidates.obstacle();
+    auto obstacle = capacity_obstacle(job, partition, candidates);
+    return obstacle.empty() ? placement_obstacle(placements) : obstacle;
 }
 
 }  // namespace slurmgate

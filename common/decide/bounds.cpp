@@ -1,0 +1,329 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/decide/bounds.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "common/decide/charges.hpp"
+#include "common/decide/narrowing_options.hpp"
+#include "common/decide/placement_judge.hpp"
+#include "common/job/geometry.hpp"
+#include "common/policy/site_index.hpp"
+
+namespace slurmgate {
+namespace {
+
+// Excluding nodes changes which others the job needs, so the rest is looked at again.
+constexpr int most_rounds = 4;
+
+/// How far the job may go on one kind of node.
+struct Reach {
+    const PartitionFacts* partition = nullptr;
+    const NodeGroup* group = nullptr;
+    Count available = 0;
+    Count least = 0;
+    Count most = 0;
+    /// The fewest and the most nodes that pass; 0 if none do.
+    Count fewest_allowed = 0;
+    Count allowed = 0;
+    /// Why the next count does not. None if the job would only be routed elsewhere.
+    std::optional<Refusal> refusal;
+
+    bool is_bounded() const { return allowed < most || fewest_allowed > least; }
+};
+
+struct Bound {
+    std::optional<Count> max_nodes;
+    Count min_nodes = 0;
+    std::vector<const Reach*> kept;
+    Count nodes_kept = 0;
+};
+
+bool size_matters(const Policy& policy) {
+    return policy.site.uses_database() ||
+           (policy.rulebook->reads & fields_that_placement_decides()).any();
+}
+
+void add_each_type(Placement placement, const Placements& placements, std::vector<Placement>& all) {
+    const Names types = gpu_types_under(placement, placements);
+    for (const auto& type : types.empty() ? Names{""} : types) {
+        placement.gpu_type = type;
+        all.push_back(placement);
+    }
+}
+
+class Bounder {
+  public:
+    Bounder(Evaluation& evaluation, const JudgeOnce& judge_once, std::function<Job()> request,
+            bool gives_hints = true)
+        : evaluation_(evaluation),
+          job_(evaluation.job),
+          judge_once_(judge_once),
+          judge_(evaluation, judge_once, std::move(request)),
+          gives_hints_(gives_hints) {}
+
+    // The least placement may fail where another passes, as on nodes with another type of GPU.
+    void try_other_placements() {
+        std::vector<Placement> others;
+        for (const auto* partition : possible_partitions(job_, evaluation_.facts)) {
+            const Placements placements(job_, *partition, evaluation_.facts);
+            for (const auto& usable : placements.usable()) {
+                Placement one{partition, usable.use.group(),
+                              placements.least_nodes(usable.use.group())};
+                const Count most = placements.most_nodes();
+                if (one.nodes > most) continue;
+                add_each_type(one, placements, others);
+                if (one.nodes == most || !prefers_most_nodes(job_)) continue;
+                one.nodes = most;
+                add_each_type(one, placements, others);
+            }
+        }
+        for (std::size_t at = 0;
+             others.size() > 1 && at < others.size() && !evaluation_.is_exhausted(); ++at) {
+            Job request = judge_.request();
+            request.placement = others[at];
+            Trace trace;
+            auto other =
+                judge_.run(std::move(request), evaluation_.trace != nullptr ? &trace : nullptr);
+            other->job.placement.reset();
+            if (other->refusal ||
+                !contains(possible_partitions(other->job, evaluation_.facts), others[at].partition))
+                continue;
+            evaluation_.take_result(std::move(*other));
+            if (evaluation_.trace != nullptr) *evaluation_.trace = std::move(trace);
+            return;
+        }
+        // Slurm may also spread the job's tasks more evenly than it was judged.
+        if (others.empty() || evaluation_.refusal->cause == Cause::nodes) return;
+        if (const std::string option = option_that_helps(others.back()); !option.empty())
+            add_way_out("add " + option);
+    }
+
+    void bound() {
+        for (int round = 1; !evaluation_.refusal; ++round) {
+            const auto reaches = survey();
+            const auto first = std::ranges::find_if(reaches, &Reach::is_bounded);
+            if (first == reaches.end()) return;
+            const auto best = round < most_rounds && !evaluation_.is_exhausted()
+                                  ? best_bound(reaches)
+                                  : std::nullopt;
+            if (!best) return refuse(reaches);
+            if (!apply(*best, reaches)) return;
+        }
+    }
+
+  private:
+    std::vector<Reach> survey() {
+        std::vector<Reach> reaches;
+        for (const auto* partition : possible_partitions(job_, evaluation_.facts)) {
+            const Placements placements(job_, *partition, evaluation_.facts);
+            const Count most = placements.most_nodes();
+            for (const auto& usable : placements.usable()) {
+                Reach reach{partition, usable.use.group(), usable.count,
+                            placements.least_nodes(usable.use.group()), most};
+                if (reach.least <= most)
+                    reaches.push_back(find_reach(std::move(reach), placements));
+            }
+        }
+        return reaches;
+    }
+
+    Reach find_reach(Reach reach, const Placements& placements) {
+        const auto on = [&](Count nodes) {
+            return judge_.verdict({reach.partition, reach.group, nodes, true}, placements);
+        };
+        // Bisects from a count that passes to one that does not, and gives the last that passes.
+        const auto edge = [&](Count passing, Count refused, const PlacementVerdict& start) {
+            while (std::max(passing, refused) - std::min(passing, refused) > 1 &&
+                   !evaluation_.is_exhausted()) {
+                const Count nodes =
+                    refused > reach.most ? reach.most : std::midpoint(passing, refused);
+                PlacementVerdict verdict = on(nodes);
+                const bool passes =
+                    !verdict.refusal && verdict.keeps_route_of(start, reach.partition->name);
+                (passes ? passing : refused) = nodes;
+                if (!passes) reach.refusal = std::move(verdict.refusal);
+            }
+            return passing;
+        };
+        const PlacementVerdict least = on(reach.least);
+        reach.refusal = least.refusal;
+        if (!least.refusal) {
+            reach.fewest_allowed = reach.least;
+            reach.allowed = edge(reach.least, reach.most + 1, least);
+        } else if (reach.least < reach.most && prefers_most_nodes(job_)) {
+            // On more nodes a job has less on each.
+            const PlacementVerdict most = on(reach.most);
+            if (most.refusal) return reach;
+            reach.allowed = reach.most;
+            reach.fewest_allowed = edge(reach.most, reach.least, most);
+        }
+        return reach;
+    }
+
+    // One limit holds for all kinds of node, so a kind that allows few may be better left out.
+    std::optional<Bound> best_bound(const std::vector<Reach>& reaches) {
+        std::vector<std::optional<Count>> limits{std::nullopt};
+        for (const auto& reach : reaches) {
+            if (reach.allowed < reach.most && reach.allowed > 0) limits.emplace_back(reach.allowed);
+        }
+        std::optional<Bound> best;
+        for (const auto& limit : limits) {
+            Bound bound{limit};
+            for (const auto& reach : reaches) {
+                const Count most = std::min(reach.most, limit.value_or(reach.most));
+                const bool needs_more = reach.fewest_allowed > reach.least;
+                if (reach.allowed < most || (needs_more && reach.fewest_allowed > most)) continue;
+                if (needs_more) bound.min_nodes = std::max(bound.min_nodes, reach.fewest_allowed);
+                bound.kept.push_back(&reach);
+                if (reach.least <= limit.value_or(reach.least)) bound.nodes_kept += reach.available;
+            }
+            if (bound.nodes_kept == 0 || (best && std::pair(bound.nodes_kept, limit) <=
+                                                      std::pair(best->nodes_kept, best->max_nodes)))
+                continue;
+            if (could_start(bounded(bound, reaches))) best = std::move(bound);
+        }
+        return best;
+    }
+
+    bool could_start(const Job& job) const {
+        if (job.partitions != job_.partitions && evaluation_.is_pinned(field_named("partitions")))
+            return false;
+        if (count_common(job.nodelist.names(), job.exclude.names()) > 0) return false;
+        return std::ranges::any_of(
+            possible_partitions(job, evaluation_.facts), [&](const auto* partition) {
+                return Placements(job, *partition, evaluation_.facts).is_possible();
+            });
+    }
+
+    Job bounded(const Bound& bound, const std::vector<Reach>& reaches) const {
+        Job job = job_;
+        Names excluded = job.exclude.names();
+        for (const auto& reach : reaches) {
+            if (contains(bound.kept, &reach)) continue;
+            if (std::ranges::find(bound.kept, reach.partition, &Reach::partition) ==
+                bound.kept.end()) {
+                std::erase(job.partitions, reach.partition->name);
+            } else {
+                excluded.insert(excluded.end(), reach.group->names.begin(),
+                                reach.group->names.end());
+            }
+        }
+        if (excluded.size() > job.exclude.names().size()) {
+            drop_repeated(excluded);
+            job.exclude = fold_hosts(excluded);
+        }
+        if (bound.min_nodes > 0) job.min_nodes = bound.min_nodes;
+        if (!bound.max_nodes) return job;
+        // Slurm takes the top of a range unless it is told not to. It cannot be told in an update.
+        if (!job.max_nodes && !job.spread_job && evaluation_.update == nullptr &&
+            bound.max_nodes > node_count(job))
+            job.use_min_nodes = true;
+        job.max_nodes = bound.max_nodes;
+        return job;
+    }
+
+    // Returns whether nodes were excluded.
+    bool apply(const Bound& bound, const std::vector<Reach>& reaches) {
+        Job job = bounded(bound, reaches);
+        for (const auto& reach : reaches) {
+            const std::string why = reach.refusal ? "it would be refused: " + reach.refusal->message
+                                                  : "the policy would route it otherwise";
+            if (!contains(bound.kept, &reach)) {
+                const bool is_dropped =
+                    !job.partitions.empty() && !contains(job.partitions, reach.partition->name);
+                tell(is_dropped && job_.partitions == evaluation_.asked.partitions,
+                     fmt::format("the job stays off {}, since there {}",
+                                 is_dropped ? "partition " + reach.partition->name
+                                            : fold_hosts(reach.group->names),
+                                 why));
+            } else if (reach.fewest_allowed > reach.least &&
+                       reach.fewest_allowed == bound.min_nodes) {
+                tell(job_.min_nodes.has_value(),
+                     fmt::format("the job gets {} at least, since on {} {}",
+                                 counted(bound.min_nodes, "node"), bound.min_nodes - 1, why));
+            } else if (reach.allowed < reach.most && reach.allowed == bound.max_nodes) {
+                tell(job_.max_nodes.has_value(),
+                     fmt::format("the job gets {} at most, since on {} {}",
+                                 counted(reach.allowed, "node"), reach.allowed + 1, why));
+            }
+        }
+        const bool excludes = job.exclude != job_.exclude;
+        job_ = std::move(job);
+        return excludes;
+    }
+
+    // Users hear only of a bound on what they typed. `explain` shows all.
+    void tell(bool was_typed, const std::string& message) {
+        if (was_typed) {
+            add_once(evaluation_.warnings, message);
+        } else {
+            evaluation_.note(message);
+        }
+    }
+
+    void refuse(const std::vector<Reach>& reaches) {
+        const auto cause = std::ranges::find_if(
+            reaches, [](const Reach& reach) { return reach.is_bounded() && reach.refusal; });
+        if (cause == reaches.end()) return;
+        evaluation_.refusal = cause->refusal;
+        if (cause->refusal->cause == Cause::error) return;
+        const std::string option =
+            option_that_helps({cause->partition, cause->group, cause->least});
+        add_way_out(option.empty() ? "ask for less" : "add " + option);
+    }
+
+    void add_way_out(const std::string& way_out) {
+        evaluation_.refusal->message +=
+            "\nthat depends on where Slurm places the job, and cannot be ruled out; " + way_out;
+    }
+
+    // The first of the options that take a choice from Slurm with which the job is accepted.
+    std::string option_that_helps(const Placement& placement) {
+        if (evaluation_.update != nullptr || !gives_hints_) return {};
+        for (const auto& [option, edit] : narrowing_options(
+                 Placements(job_, *placement.partition, evaluation_.facts), placement)) {
+            Job request = judge_.request();
+            edit(request);
+            const auto other = judge_.run(request);
+            if (other->refusal) continue;
+            Bounder(
+                *other, judge_once_, [&] { return request; }, false)
+                .bound();
+            evaluation_.take_steps_left(*other);
+            if (!other->refusal) return option;
+        }
+        return {};
+    }
+
+    Evaluation& evaluation_;
+    Job& job_;
+    const JudgeOnce& judge_once_;
+    PlacementJudge judge_;
+    bool gives_hints_;
+};
+
+}  // namespace
+
+void judge_and_bound(Evaluation& evaluation, const JudgeOnce& judge_once) {
+    const bool is_open = evaluation.update == nullptr || evaluation.update->reshapes_pending_job;
+    if (!is_open || !size_matters(evaluation.policy)) return judge_once(evaluation);
+    // A submission is made anew from what was asked, since most never need the copy.
+    const auto updated = copy_if(evaluation.update != nullptr, evaluation.job);
+    const auto request = [&, account = evaluation.job.account, qos = evaluation.job.qos,
+                          list = evaluation.job.qos_list] {
+        Job job = updated ? *updated : evaluation.asked;
+        std::tie(job.account, job.qos, job.qos_list) = std::tie(account, qos, list);
+        return job;
+    };
+    judge_once(evaluation);
+    if (evaluation.refusal && evaluation.refusal->cause == Cause::error) return;
+    Bounder bounder(evaluation, judge_once, request);
+    if (evaluation.refusal) bounder.try_other_placements();
+    bounder.bound();
+    if (!evaluation.refusal && evaluation.policy.index->has_funds())
+        evaluation.charges = new_charges(
+            evaluation, charges_of(evaluation.policy, evaluation.job, evaluation.facts));
+}
+
+}  // namespace slurmgate

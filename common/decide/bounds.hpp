@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "common/decide/evaluation.hpp"
+
+// Slurm chooses a job's partition, its nodes and how many. The rules judge the least that it could
+// give, and the request is then bounded, so that no other choice breaks a rule or a limit.
+namespace slurmgate {
+
+/// Runs the rules and the limits on the job as it stands in the evaluation.
+using JudgeOnce = std::function<void(Evaluation&)>;
+
+/// Judges the job, and bounds it by its most nodes, its excluded nodes and its partitions. It is
+/// refused if no placement passes, or if one that fails cannot be ruled out.
+void judge_and_bound(Evaluation& evaluation, const JudgeOnce& judge_once);
+
+}  // namespace slurmgate

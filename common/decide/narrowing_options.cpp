@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/decide/narrowing_options.hpp"
+
+#include "common/job/canonical.hpp"
+#include "common/job/geometry.hpp"
+
+namespace slurmgate {
+namespace {
+
+// Gives the GPUs of each spelling that names no type this one.
+void name_gpu_type(Job& job, const std::string& type) {
+    for (const auto list : gres_lists) {
+        for (auto& gres : job.*list) {
+            if (gres.is_gpu() && gres.type.empty()) gres.type = type;
+        }
+    }
+}
+
+}  // namespace
+
+std::vector<NarrowingOption> narrowing_options(const Placements& placements,
+                                               const Placement& placement) {
+    const Job& job = placements.job();
+    const Demand& demand = placements.demand();
+    std::vector<NarrowingOption> options;
+    if (demand.has_gpus && gpu_type(job).empty()) {
+        for (const auto& type : gpu_types_under(placement, placements)) {
+            options.push_back({fmt::format("a type to the GPUs, such as {}", type),
+                               [type](Job& edited) { name_gpu_type(edited, type); }});
+        }
+    }
+    if (demand.spreads_over_sockets)
+        options.push_back({"--distribution=block:block",
+                           [](Job& edited) { edited.distribution = "block:block"; }});
+    const Count nodes = placement.nodes;
+    const Count tasks = divide_rounding_up(demand.tasks_on(nodes), nodes);
+    if (nodes > 1 && !job.ntasks_per_node) {
+        options.push_back(
+            {fmt::format("--nodes={} --ntasks-per-node={}", nodes, tasks), [=](Job& edited) {
+                 edited.min_nodes = edited.max_nodes = nodes;
+                 edited.ntasks_per_node = tasks;
+             }});
+    }
+    return options;
+}
+
+}  // namespace slurmgate

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <memory>
+
+#include "common/decide/bounds.hpp"
+#include "common/job/size.hpp"
+
+namespace slurmgate {
+
+/// The fields whose values depend on where Slurm places the job.
+const FieldSet& fields_that_placement_decides();
+
+/// What the policy makes of the request under one placement.
+struct PlacementVerdict {
+    std::optional<Refusal> refusal;
+    /// Where and for how long the rules would have the job run.
+    struct Route {
+        Names partitions;
+        std::string qos;
+        std::string account;
+        std::string reservation;
+        std::optional<Duration> time;
+    } route;
+
+    /// Whether a job that was routed by `least` may also run like this.
+    bool keeps_route_of(const PlacementVerdict& least, const std::string& partition) const;
+};
+
+/// Judges a request anew under other placements. It runs the policy only for a placement that the
+/// policy could tell from those before.
+class PlacementJudge {
+  public:
+    /// `request` makes the job as it was before the rules. The arguments must outlive this object.
+    PlacementJudge(Evaluation& evaluation, const JudgeOnce& judge_once,
+                   std::function<Job()> request);
+
+    /// Under each GPU type that the job could get there. The first refusal counts.
+    PlacementVerdict verdict(Placement placement, const Placements& placements);
+
+    /// A run of its own, which shares only the step limit.
+    std::unique_ptr<Evaluation> run(Job job, Trace* trace = nullptr);
+    Job request() const { return request_(); }
+
+  private:
+    /// All that the policy can see of a placement.
+    using View = std::vector<expr::Value>;
+    View view_of(const Job& job);
+    PlacementVerdict verdict_under_one_type(const Placement& placement);
+
+    Evaluation& evaluation_;
+    const JudgeOnce& judge_once_;
+    std::function<Job()> request_;
+    std::vector<std::pair<View, PlacementVerdict>> known_;
+};
+
+}  // namespace slurmgate

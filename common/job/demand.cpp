@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/job/demand.hpp"
+
+#include <algorithm>
+
+#include "common/job/geometry.hpp"
+
+namespace slurmgate {
+namespace {
+
+GresList without_zeros(GresList list) {
+    std::erase_if(list, [](const Gres& gres) { return gres.count == 0; });
+    return list;
+}
+
+// The second level of `--distribution` is for the sockets.
+bool fills_sockets(const Job& job, const Selection& selection) {
+    if (job.distribution.starts_with("plane")) return true;
+    const auto colon = job.distribution.find(':');
+    if (colon == std::string::npos) return selection.fills_sockets;
+    return std::string_view(job.distribution).substr(colon + 1).starts_with("block");
+}
+
+}  // namespace
+
+Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection& selection,
+               SlurmRelease release)
+    : unit(selection.unit == AllocationUnit::node ? selection.unit
+                                                  : partition.unit.value_or(selection.unit)),
+      takes_whole_nodes(unit == AllocationUnit::node || partition.whole_nodes || is_exclusive(job)),
+      spreads_over_sockets(unit == AllocationUnit::socket && !fills_sockets(job, selection)),
+      tasks(job.ntasks.value_or(0)),
+      tasks_per_node(job.ntasks ? job.ntasks_per_node.value_or(0)
+                                : divide_rounding_up(task_count(job), node_count(job))),
+      overcommits(job.overcommit && job.tres_per_task.empty()),
+      cpus_per_task(job.cpus_per_task.value_or(1)),
+      cpus_in_all(job.min_cores.value_or(1)),
+      threads_per_core(job.threads_per_core.value_or(0)),
+      max_cpus_per_node(partition.max_cpus_per_node),
+      gres_per_node(without_zeros(job.gres)),
+      gres_per_task(without_zeros(job.tres_per_task)),
+      gres_per_job(without_zeros(job.tres_per_job)) {
+    for (Gres gres : without_zeros(job.tres_per_socket)) {
+        gres.count = product(gres.count, job.sockets_per_node.value_or(1));
+        if (find_named(gres_per_node, gres.name) == nullptr)
+            gres_per_node.push_back(std::move(gres));
+    }
+    const Count gpus = requested_gpus(job);
+    has_gpus = gpus > 0;
+    // `--ntasks-per-gpu` alone asks for GPUs too.
+    if (has_gpus &&
+        gpu_count(gres_per_node) + gpu_count(gres_per_task) + gpu_count(gres_per_job) == 0)
+        gres_per_job.push_back({"gpu", "", gpus});
+
+    if (has_gpus) {
+        cpus_per_gpu = job.cpus_per_gpu.value_or(
+            job.cpus_per_task ? 0 : partition.default_cpus_per_gpu.value_or(0));
+        cpus_per_task = std::max(cpus_per_task, product(cpus_per_gpu, gpu_count(gres_per_task)));
+    }
+    tasks_per_core =
+        job.ntasks_per_core.value_or(selection.one_task_per_core && cpus_per_gpu == 0 ? 1 : 0);
+    // Slurm keeps room for --ntasks-per-node on every node, even if there are too few tasks.
+    const Count room = job.overcommit || tasks == 1 ? 1 : std::max<Count>(tasks_per_node, 1);
+    cpus_per_node = std::max(job.mincpus.value_or(1), product(room, cpus_per_task));
+
+    read_memory(job, partition, selection);
+    const bool was_raised = keep_memory_maximum(partition);
+    const bool is_newer = release >= SINCE_CPUS_PER_GPU_LIMIT_TASKS;
+    gpus_limit_tasks = is_newer && cpus_per_gpu > 0 && job.max_nodes != 1U && tasks_per_node == 0 &&
+                       !takes_whole_nodes;
+    may_level_up = is_newer && (cpus_per_gpu > 0 || was_raised || (overcommits && has_gpus));
+    // Such a job's cores may take one task each after all.
+    if (is_newer && selection.one_task_per_core && !job.ntasks_per_core && tasks > 1)
+        tasks_per_core = 1;
+}
+
+void Demand::read_memory(const Job& job, const PartitionFacts& partition,
+                         const Selection& selection) {
+    if (job.mem || job.mem_per_cpu) {
+        mem_per_node = job.mem.value_or(Size());
+        mem_per_cpu = job.mem_per_cpu.value_or(Size());
+        takes_all_memory = mem_per_node == Size() && mem_per_cpu == Size();
+        return;
+    }
+    if (has_gpus)
+        mem_per_gpu = job.mem_per_gpu > Size() ? *job.mem_per_gpu
+                                               : partition.default_mem_per_gpu.value_or(Size());
+    if (mem_per_gpu > Size()) return;
+    mem_per_node = partition.default_mem_per_node.value_or(Size());
+    mem_per_cpu = partition.default_mem_per_cpu.value_or(Size());
+    takes_all_memory = mem_per_node == Size() && mem_per_cpu == Size() &&
+                       (selection.allocates_memory || takes_whole_nodes);
+}
+
+// Slurm keeps to MaxMemPerCPU by adding CPUs. Returns whether it added them to each node.
+bool Demand::keep_memory_maximum(const PartitionFacts& partition) {
+    if (partition.max_mem_per_cpu <= Size()) return false;
+    const Count most = partition.max_mem_per_cpu->mebibytes;
+    if (mem_per_cpu.mebibytes > most) {
+        const Count factor = divide_rounding_up(mem_per_cpu.mebibytes, most);
+        cpus_per_task = product(cpus_per_task, factor);
+        cpus_per_node = std::max(cpus_per_node, cpus_per_task);
+        mem_per_cpu.mebibytes = divide_rounding_up(mem_per_cpu.mebibytes, factor);
+    }
+    const Size on_node = takes_all_memory && !partition.nodes.empty()
+                             ? partition.nodes.front().memory
+                             : mem_per_node;
+    const Count needed = divide_rounding_up(on_node.mebibytes, most);
+    if (needed <= cpus_per_node) return false;
+    cpus_per_node = needed;
+    return true;
+}
+
+Count Demand::tasks_on(Count nodes) const {
+    if (overcommits) return nodes;
+    return tasks > 0 ? std::max(tasks, nodes) : product(nodes, tasks_per_node);
+}
+
+}  // namespace slurmgate

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "common/job/facts.hpp"
+#include "common/job/job.hpp"
+
+namespace slurmgate {
+
+/// What a job asks of the nodes of one partition, once Slurm has applied its defaults and maxima.
+struct Demand {
+    Demand(const Job& job, const PartitionFacts& partition, const Selection& selection,
+           SlurmRelease release);
+
+    /// On so many nodes.
+    Count tasks_on(Count nodes) const;
+
+    AllocationUnit unit;
+    bool takes_whole_nodes;
+    /// Slurm may put a node's tasks on several sockets although one would do.
+    bool spreads_over_sockets;
+
+    /// In all, or 0 if they follow from the nodes.
+    Count tasks = 0;
+    /// On each node if `tasks` is 0, and otherwise at most. 0 for no such bound.
+    Count tasks_per_node = 0;
+    /// The tasks of a node share the CPUs of one.
+    bool overcommits = false;
+    Count cpus_per_task = 1;
+    /// At least.
+    Count cpus_per_node = 1;
+    Count cpus_in_all = 1;
+    Count cpus_per_gpu = 0;
+    /// 0 for as many as a core has.
+    Count tasks_per_core = 0;
+    Count threads_per_core = 0;
+    std::optional<Count> max_cpus_per_node;
+
+    /// One of these three, unless the job gets all of a node's memory or none is allocated.
+    Size mem_per_node;
+    Size mem_per_cpu;
+    Size mem_per_gpu;
+    bool takes_all_memory = false;
+
+    GresList gres_per_node;
+    GresList gres_per_task;
+    GresList gres_per_job;
+    bool has_gpus = false;
+
+    /// A node takes no more tasks than the CPUs of its GPUs allow.
+    bool gpus_limit_tasks = false;
+    /// Slurm may give every node as many CPUs as the fullest one needs.
+    bool may_level_up = false;
+
+  private:
+    void read_memory(const Job& job, const PartitionFacts& partition, const Selection& selection);
+    bool keep_memory_maximum(const PartitionFacts& partition);
+};
+
+}  // namespace slurmgate

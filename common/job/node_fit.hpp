@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "common/job/facts.hpp"
+#include "common/job/job.hpp"
+
+namespace slurmgate {
+
+/// Why the partition's nodes could never run the job, or "".
+std::string node_obstacle(const Job& job, const PartitionFacts& partition, Facts& facts);
+
+}  // namespace slurmgate

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/job/node_use.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace slurmgate {
+namespace {
+
+// More than any job has, and small enough to multiply.
+constexpr Count plenty = Count{1} << 32U;
+
+// The largest count up to `most` that passes, or 0. All below one that passes must pass too.
+template <class Test>
+Count largest_passing(Count most, Test passes) {
+    if (most == 0 || passes(most)) return most;
+    Count passing = 0;
+    while (most - passing > 1) {
+        const Count middle = std::midpoint(passing, most);
+        (passes(middle) ? passing : most) = middle;
+    }
+    return passing;
+}
+
+}  // namespace
+
+Count count_on(const NodeGroup& group, const Gres& wanted) {
+    Count count = 0;
+    for (const auto& gres : group.gres) {
+        if (gres.name == wanted.name && (wanted.type.empty() || gres.type == wanted.type))
+            count += gres.count;
+    }
+    return count;
+}
+
+NodeUse::NodeUse(const Demand& demand, const NodeGroup* group) : demand_(&demand), group_(group) {
+    Count bound = demand.tasks_per_node > 0 ? demand.tasks_per_node : plenty;
+    Count gpus_here = gpu_count(demand.gres_per_job);
+    if (group != nullptr) {
+        bound = std::min(bound, group->cores);
+        for (const auto& gres : demand.gres_per_task)
+            bound = std::min(bound, count_on(*group, gres) / gres.count);
+        for (const auto& gres : demand.gres_per_node) {
+            if (count_on(*group, gres) < gres.count) bound = 0;
+        }
+        gpus_here = 0;
+        for (const auto& gres : demand.gres_per_job) {
+            if (gres.is_gpu()) gpus_here += count_on(*group, gres);
+        }
+        if (gpus_here == 0 && gpu_count(demand.gres_per_job) > 0) bound = 0;
+    }
+    most_gpus_ = largest_passing(gpus_here, [&](Count gpus) { return fits(1, gpus); });
+    if (demand.gpus_limit_tasks && demand.gres_per_task.empty()) {
+        const Count gpus = std::max(gpu_count(demand.gres_per_node), most_gpus_);
+        bound = std::min(
+            bound, std::max<Count>(product(gpus, demand.cpus_per_gpu) / demand.cpus_per_task, 1));
+    }
+    most_tasks_ = largest_passing(bound, [&](Count tasks) { return fits(tasks, gpus_for(tasks)); });
+}
+
+Count NodeUse::threads_used_per_core() const {
+    Count threads = group_ != nullptr ? group_->threads_per_core : 1;
+    if (demand_->tasks_per_core > 0)
+        threads = std::min(threads, product(demand_->tasks_per_core, demand_->cpus_per_task));
+    return demand_->threads_per_core > 0 ? std::min(threads, demand_->threads_per_core) : threads;
+}
+
+Count NodeUse::cpus_of_tasks(Count tasks, Count gpus, bool is_wasteful) const {
+    const Demand& demand = *demand_;
+    const Count threads = std::max({product(tasks, demand.cpus_per_task), demand.cpus_per_node,
+                                    product(gpus, demand.cpus_per_gpu)});
+    if (group_ == nullptr || demand.unit == AllocationUnit::cpu) return threads;
+    const Count used = threads_used_per_core();
+    Count cores = divide_rounding_up(threads, used);
+    if (demand.tasks_per_core == 1)
+        cores = std::max(cores, product(tasks, divide_rounding_up(demand.cpus_per_task, used)));
+    if (demand.unit == AllocationUnit::socket) {
+        const Count per_socket =
+            std::max<Count>(group_->cores / group_->threads_per_core / group_->sockets, 1);
+        // The CPUs of one task stay together, unless they are there for GPUs or for the node.
+        const bool may_part =
+            demand.has_gpus || demand.cpus_per_node > product(tasks, demand.cpus_per_task);
+        const Count spread = is_wasteful && demand.spreads_over_sockets
+                                 ? std::min(group_->sockets, may_part ? cores : tasks)
+                                 : 0;
+        cores = product(std::max(divide_rounding_up(cores, per_socket), spread), per_socket);
+    }
+    return product(cores, group_->threads_per_core);
+}
+
+Count NodeUse::cpus(Count tasks, Count gpus, bool is_wasteful) const {
+    return is_whole() ? group_->cores : cpus_of_tasks(tasks, gpus, is_wasteful);
+}
+
+Size NodeUse::memory(Count cpus, Count gpus) const {
+    const Demand& demand = *demand_;
+    if (demand.takes_all_memory) return group_ != nullptr ? group_->memory : Size();
+    if (demand.mem_per_gpu > Size())
+        return {product(demand.mem_per_gpu.mebibytes, is_whole() ? gpu_count(group_->gres) : gpus)};
+    // The threads that the job leaves unused get no memory.
+    if (group_ != nullptr && demand.threads_per_core > 0 &&
+        (demand.unit != AllocationUnit::cpu || is_whole()))
+        cpus = cpus / group_->threads_per_core *
+               std::min(demand.threads_per_core, group_->threads_per_core);
+    return std::max(demand.mem_per_node, Size{product(demand.mem_per_cpu.mebibytes, cpus)});
+}
+
+Count NodeUse::gpus_for(Count tasks) const {
+    return std::max({gpu_count(demand_->gres_per_node),
+                     product(gpu_count(demand_->gres_per_task), tasks),
+                     std::min<Count>(gpu_count(demand_->gres_per_job), 1)});
+}
+
+Count NodeUse::usable_cpus() const {
+    return group_ != nullptr ? group_->cores / group_->threads_per_core * threads_used_per_core()
+                             : plenty;
+}
+
+bool NodeUse::fits(Count tasks, Count gpus) const {
+    if (group_ == nullptr) return true;
+    const Count usable = demand_->unit == AllocationUnit::cpu ? usable_cpus() : group_->cores;
+    const Count allocated = cpus(tasks, gpus);
+    return cpus_of_tasks(tasks, gpus, false) <= usable &&
+           allocated <= demand_->max_cpus_per_node.value_or(allocated) &&
+           memory(allocated, gpus) <= group_->memory;
+}
+
+Count NodeUse::tasks_in_least() const {
+    const Count least = cpus_of_tasks(1, gpus_for(1), false);
+    const Count most = std::min(least, std::max<Count>(most_tasks_, 1));
+    return std::max<Count>(largest_passing(most,
+                                           [&](Count tasks) {
+                                               return cpus_of_tasks(tasks, gpus_for(tasks),
+                                                                    false) <= least &&
+                                                      gpus_for(tasks) == gpus_for(1);
+                                           }),
+                           1);
+}
+
+Count NodeUse::tasks_per_core() const {
+    return std::max<Count>(threads_used_per_core() / demand_->cpus_per_task, 1);
+}
+
+}  // namespace slurmgate

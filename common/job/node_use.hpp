@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "common/job/demand.hpp"
+
+namespace slurmgate {
+
+/// What a job takes of one node, by the number of its tasks and GPUs there.
+class NodeUse {
+  public:
+    /// A null `group` stands for nodes of unknown size. The arguments must outlive this object.
+    NodeUse(const Demand& demand, const NodeGroup* group);
+
+    const NodeGroup* group() const { return group_; }
+    bool is_whole() const { return demand_->takes_whole_nodes && group_ != nullptr; }
+
+    /// As Slurm counts and charges them: in whole cores, sockets or nodes.
+    Count cpus(Count tasks, Count gpus, bool is_wasteful = false) const;
+    Size memory(Count cpus, Count gpus) const;
+    /// The GPUs that so many tasks need on their node.
+    Count gpus_for(Count tasks) const;
+
+    /// The CPUs that the job's tasks can run on.
+    Count usable_cpus() const;
+    /// 0 if the job cannot use such a node.
+    Count most_tasks() const { return most_tasks_; }
+    /// Of those that the job asks for in all.
+    Count most_gpus() const { return most_gpus_; }
+    /// How many tasks fit into the CPUs that the first one gets.
+    Count tasks_in_least() const;
+    /// How many tasks share a core.
+    Count tasks_per_core() const;
+
+  private:
+    Count threads_used_per_core() const;
+    Count cpus_of_tasks(Count tasks, Count gpus, bool is_wasteful) const;
+    bool fits(Count tasks, Count gpus) const;
+
+    const Demand* demand_;
+    const NodeGroup* group_;
+    Count most_tasks_ = 0;
+    Count most_gpus_ = 0;
+};
+
+/// How many of that resource the node has. A `wanted` without a type takes any.
+Count count_on(const NodeGroup& group, const Gres& wanted);
+
+}  // namespace slurmgate

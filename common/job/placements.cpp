@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/job/placements.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "common/job/constraint.hpp"
+#include "common/job/geometry.hpp"
+
+namespace slurmgate {
+namespace {
+
+constexpr Count no_node_limit = std::numeric_limits<std::uint32_t>::max();
+
+const Selection& selection_of(Facts& facts) {
+    static const Selection usual;
+    const Layout* layout = facts.layout();
+    return layout != nullptr ? layout->selection : usual;
+}
+
+auto size_order(const Placements::Usable& usable) {
+    const NodeGroup& group = *usable.use.group();
+    return std::tuple(group.cores, gpu_count(group.gres), group.memory);
+}
+
+}  // namespace
+
+Placements::Placements(const Job& job, const PartitionFacts& partition, Facts& facts)
+    : job_(job),
+      partition_(partition),
+      allowed_(nodes_allowed(job, partition, facts)),
+      demand_(job, partition, selection_of(facts), facts.release()),
+      unknown_(demand_, nullptr) {
+    find_usable();
+    lacks_nodes_ = usable_.empty() && !partition.nodes.empty();
+    if (usable_.empty())
+        usable_.push_back({unknown_, partition.node_count.value_or(no_node_limit)});
+}
+
+void Placements::find_usable() {
+    const Names& listed = job_.nodelist.names();
+    // Newer releases pick from a list that is longer than the job's most nodes.
+    const bool is_choice = listed.size() > job_.max_nodes.value_or(listed.size());
+    for (const auto& group : partition_.nodes) {
+        if (!job_.constraint.empty() && !could_satisfy(group.features, job_.constraint)) continue;
+        const NodeUse use(demand_, &group);
+        const Count named = count_common(listed, group.names);
+        const Count count =
+            is_choice ? named
+                      : group.names.size() - count_common(job_.exclude.names(), group.names);
+        if (use.most_tasks() > 0 && count > 0)
+            usable_.push_back({use, count, is_choice ? 0 : std::min(named, count)});
+    }
+    std::ranges::stable_sort(usable_, {}, size_order);
+}
+
+std::vector<Placements::Part> Placements::choose(const NodeGroup* group, Count nodes) const {
+    const auto found =
+        std::ranges::find(usable_, group, [](const Usable& one) { return one.use.group(); });
+    const auto lead =
+        found != usable_.end() ? static_cast<std::size_t>(found - usable_.begin()) : 0;
+    std::vector<Part> parts;
+    parts.reserve(usable_.size());
+    Count left = nodes;
+    for (const auto& usable : usable_) left -= std::min(left, usable.required);
+    for (std::size_t at = 0; at < usable_.size(); ++at) {
+        const Usable& usable = usable_[at <= lead ? lead - at : at];
+        const Count chosen = std::min(left, usable.count - usable.required);
+        left -= chosen;
+        if (chosen + usable.required > 0) parts.push_back({&usable.use, chosen + usable.required});
+    }
+    // A job that is too large for the partition is sized as if there were more of its nodes.
+    if (parts.empty()) parts.push_back({&usable_[lead].use, 0});
+    parts.front().count += left;
+    return parts;
+}
+
+bool Placements::holds_job(const std::vector<Part>& parts, Count nodes,
+                           bool keeps_tasks_whole) const {
+    Count for_tasks = 0;
+    Count tasks = 0;
+    Count cpus = 0;
+    Count gpus = 0;
+    for (const auto& [use, count] : parts) {
+        tasks += product(count, use->most_tasks());
+        for_tasks += product(count, use->usable_cpus());
+        gpus += product(count, use->most_gpus());
+        cpus += product(count, use->group() != nullptr ? use->group()->cores : no_node_limit);
+    }
+    const Count wanted = demand_.tasks_on(nodes);
+    const bool holds_tasks =
+        keeps_tasks_whole ? tasks >= wanted : for_tasks >= product(wanted, demand_.cpus_per_task);
+    return holds_tasks && cpus >= demand_.cpus_in_all && gpus >= gpu_count(demand_.gres_per_job);
+}
+
+Count Placements::least_nodes(const NodeGroup* group) const {
+    // Of whole nodes Slurm may count only the CPUs, although a task's must be on one node.
+    const bool counts_cpus =
+        demand_.takes_whole_nodes && demand_.tasks_per_node == 0 && demand_.gres_per_task.empty();
+    return nodes_to_hold(group, !counts_cpus);
+}
+
+Count Placements::nodes_to_hold(const NodeGroup* group, bool keeps_tasks_whole) const {
+    Count too_few = std::max(node_count(job_), allowed_.least);
+    const auto holds = [&](Count nodes) {
+        return holds_job(choose(group, nodes), nodes, keeps_tasks_whole);
+    };
+    if (holds(too_few)) return too_few;
+    Count enough = std::max(
+        {too_few + 1, demand_.tasks, demand_.cpus_in_all, gpu_count(demand_.gres_per_job)});
+    while (enough - too_few > 1) {
+        const Count middle = std::midpoint(too_few, enough);
+        (holds(middle) ? enough : too_few) = middle;
+    }
+    return enough;
+}
+
+Count Placements::node_limit() const {
+    Count available = 0;
+    for (const auto& usable : usable_) available += usable.count;
+    return std::min(
+        {available, job_.max_nodes.value_or(no_node_limit), allowed_.most.value_or(no_node_limit)});
+}
+
+bool Placements::is_possible() const {
+    return !lacks_nodes_ && std::ranges::any_of(usable_, [&](const Usable& usable) {
+        return least_nodes(usable.use.group()) <= node_limit();
+    });
+}
+
+Count Placements::most_nodes() const {
+    Count needed = 0;
+    for (const auto& usable : usable_)
+        needed = std::max(needed, nodes_to_hold(usable.use.group(), true));
+    Count most = node_limit();
+    if (!job_.max_nodes) {
+        // Slurm adds nodes until the job fits, and a busy node may have room for very little.
+        Count in_least = std::numeric_limits<Count>::max();
+        for (const auto& usable : usable_)
+            in_least = std::min(in_least, usable.use.tasks_in_least());
+        const Count for_tasks = demand_.takes_whole_nodes || demand_.overcommits
+                                    ? 0
+                                    : divide_rounding_up(demand_.tasks, in_least);
+        const Count for_cpus =
+            demand_.takes_whole_nodes
+                ? 0
+                : std::max(divide_rounding_up(demand_.cpus_in_all, demand_.cpus_per_node),
+                           gpu_count(demand_.gres_per_job));
+        most = std::min(
+            most, std::max({needed, for_tasks, for_cpus, job_.spread_job ? demand_.tasks : 0}));
+    }
+    // Each node gets one of the job's GPUs, if that is possible.
+    if (const Count gpus = gpu_count(demand_.gres_per_job); gpus > 0)
+        most = std::min(most, std::max(gpus, needed));
+    return most;
+}
+
+}  // namespace slurmgate

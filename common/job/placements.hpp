@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <vector>
+
+#include "common/job/defaults.hpp"
+#include "common/job/node_use.hpp"
+
+namespace slurmgate {
+
+/// The nodes on which Slurm could place a job in one partition.
+class Placements {
+  public:
+    /// Nodes that are alike, and that the job could use.
+    struct Usable {
+        NodeUse use;
+        Count count = 0;
+        /// How many of them `--nodelist` demands.
+        Count required = 0;
+    };
+    /// Some nodes of one kind.
+    struct Part {
+        const NodeUse* use = nullptr;
+        Count count = 0;
+    };
+
+    /// The arguments must outlive this object.
+    Placements(const Job& job, const PartitionFacts& partition, Facts& facts);
+    Placements(const Placements&) = delete;
+    Placements& operator=(const Placements&) = delete;
+
+    const Job& job() const { return job_; }
+    const PartitionFacts& partition() const { return partition_; }
+    const Demand& demand() const { return demand_; }
+    /// From the smallest nodes to the largest. If none is known or none will do, there is one kind
+    /// of unknown size.
+    const std::vector<Usable>& usable() const { return usable_; }
+
+    /// Whether the job could start if the partition were idle.
+    bool is_possible() const;
+    /// The fewest nodes that hold the job, if Slurm takes those of `group` first. That may be more
+    /// than the job may have, or than there are.
+    Count least_nodes(const NodeGroup* group) const;
+    /// The most that Slurm could give, on a busy cluster too.
+    Count most_nodes() const;
+    /// So many nodes: the required ones, those of `group`, then the next smaller, then the larger.
+    std::vector<Part> choose(const NodeGroup* group, Count nodes) const;
+
+  private:
+    void find_usable();
+    bool holds_job(const std::vector<Part>& parts, Count nodes, bool keeps_tasks_whole) const;
+    Count nodes_to_hold(const NodeGroup* group, bool keeps_tasks_whole) const;
+    Count node_limit() const;
+
+    const Job& job_;
+    const PartitionFacts& partition_;
+    NodeRange allowed_;
+    Demand demand_;
+    std::vector<Usable> usable_;
+    /// For a group that is assumed although the job cannot use it as it stands.
+    NodeUse unknown_;
+    /// The nodes are known, and none will do.
+    bool lacks_nodes_ = false;
+};
+
+}  // namespace slurmgate

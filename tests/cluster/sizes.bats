@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# What rules and budgets see of a job is what Slurm allocates to it.
+load harness
+
+setup_file() {
+    cat >"$BATS_FILE_TMPDIR/policy.yaml" <<'END'
+version: 1
+partitions:
+  main: {nodes: "n[1-4]", default: true}
+  threads: {nodes: t1}
+  capped: {nodes: "n[1-4]", slurm: {MaxMemPerCPU: 2000}}
+  defaults: {nodes: "n[1-4]", slurm: {DefCpuPerGPU: 4, DefMemPerGPU: 9000}}
+  wide: {nodes: "n[1-4]", slurm: {MinNodes: 2}}
+  narrow: {nodes: "n[1-4]", slurm: {MaxNodes: 2}}
+  types: {nodes: g1}
+accounts:
+  all: {users: [ana]}
+  poor: {users: [bo], budget: {core_hours: 10, gpu_hours: 2}}
+rules:
+  - name: two-gpus
+    when: job.job_name == "two" and job.gpus > 2
+    reject: 2 GPUs at most
+  - name: seen
+    set: {comment: "$(job.nodes),$(job.cores),$(job.gpus),$(job.mem_per_node / 1M),$(job.requeue)"}
+END
+    start_sandbox -f "$BATS_FILE_TMPDIR/policy.yaml" --conf SelectTypeParameters=CR_Core_Memory \
+        --conf DefMemPerCPU=2000 --conf PriorityDecayHalfLife=0 --conf PriorityUsageResetPeriod=NONE \
+        --node 'n[1-4] CPUs=8 RealMemory=32000 Gres=gpu:2' \
+        --node 't1 Sockets=1 CoresPerSocket=8 ThreadsPerCore=2 RealMemory=32000' \
+        --node 'g1 CPUs=8 RealMemory=32000 Gres=gpu:h200:1,gpu:mig:2'
+}
+
+# Nodes, cores, GPUs, the memory of the fullest node, and whether it may be requeued.
+allocated() {
+    as root scontrol --details show job "$1" | awk '
+        match($0, /NumNodes=[0-9]+/) { nodes = substr($0, RSTART + 9, RLENGTH - 9) }
+        match($0, /NumCPUs=[0-9]+/) { cores = substr($0, RSTART + 8, RLENGTH - 8) }
+        match($0, / Mem=[0-9]+/) { here = substr($0, RSTART + 5, RLENGTH - 5) + 0; if (here > mem) mem = here }
+        /JOB_GRES=/ { for (at = split($1, items, ","); at > 0; at--) { sub(/.*:/, "", items[at]); gpus += items[at] } }
+        / Requeue=/ { requeue = / Requeue=1/ ? "true" : "false" }
+        END { print nodes "," cores "," gpus + 0 "," mem "," requeue }'
+}
+
+# gets SIZE OPTION...: Slurm allocates that, and both the rules and `explain` say so.
+gets() {
+    local job
+    job=$(submit ana -t 5 "${@:2}" --wrap 'sleep 300')
+    wait_for_state "$job" RUNNING
+    assert_equal "$(allocated "$job")" "$1"
+    assert_field "$job" Comment "$1"
+    assert_equal "$(as ana slurmgate explain --json -- sbatch -t 5 "${@:2}" --wrap true | jq -r .job.comment)" "$1"
+    cancel_all_jobs
+}
+
+@test "tasks that need several nodes, and whole nodes" {
+    gets 4,32,8,16000,true -n 32 --gres=gpu:2
+    gets 2,10,0,16000,true -N2 -n10
+    gets 1,8,2,16000,false --exclusive --no-requeue
+    gets 1,2,0,32000,true -c 2 --mem=0
+}
+
+@test "threads, and a partition's defaults, maxima and least nodes" {
+    gets 1,2,0,4000,true -p threads -n 1
+    gets 1,16,0,16000,true -p threads -n 8 --hint=nomultithread
+    gets 1,5,0,9000,true -p capped --mem=9000
+    gets 1,8,2,18000,true -p defaults --gres=gpu:2
+    gets 2,2,2,2000,true -p wide -n 2 --gres=gpu:1
+    gets 1,1,2,2000,true -p types --gres=gpu:h200:1,gpu:mig:1
+}
+
+@test "a job is kept to the nodes on which it stays within a rule, and waits rather than spread" {
+    run -1 as ana sbatch -J two -n 32 --gres=gpu:2 --wrap true
+    assert_contains "$output" "2 GPUs at most"
+    assert_equal "$(as ana srun -J two -t 5 -n 4 --spread-job --gres=gpu:2 printenv SLURM_JOB_NUM_NODES | sort -u)" 1
+
+    wait_for_state "$(submit ana -t 5 -N4 --ntasks-per-node=7 --wrap 'sleep 300')" RUNNING
+    job=$(submit ana -J two -t 5 -n 4 --gres=gpu:1 --wrap true)
+    wait_for_field "$job" Reason Resources
+    wait_for_state "$(submit ana -J two -t 1 -n 2 --gres=gpu:1 --wrap true)" COMPLETED
+}
+
+@test "a budget is charged for what Slurm allocates" {
+    run -1 as bo sbatch -p threads -n 1 -t 9:00:00 --wrap true
+    assert_contains "$output" "needs 18 core-hours"
+    run -1 as bo sbatch -p capped --mem=16000 -t 2:00:00 --wrap true
+    assert_contains "$output" "needs 16 core-hours"
+    # On four nodes it would need 4 GPU-hours.
+    job=$(submit bo --hold -n 4 --gres=gpu:1 -t 1:00:00 --wrap true)
+    assert_field "$job" NumNodes 1-2
+    assert_equal "$(as bo slurmgate balance --json | jq '.balances[0].gpu_hours.committed')" 2
+}
+
+@test "what could never start is refused with the reason" {
+    run -1 as ana sbatch -p narrow -N1-4 --wrap true
+    assert_contains "$output" "the job's range of nodes goes up to 4"
+    run -1 as ana sbatch -n 9 -c 3 --wrap true
+    assert_contains "$output" "a node holds 2 tasks of the job at most, so the job needs 5 nodes"
+    run -1 as ana sbatch -p types --gres=gpu:h20:1 --wrap true
+    assert_contains "$output" "did you mean h200?"
+}

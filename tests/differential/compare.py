@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Runs inside a sandbox: sends each request for a judged user and for an exempt one, and compares."""
+import json
+import re
+import sys
+from random import Random
+from typing import Iterator, NamedTuple, Optional
+
+import cluster
+import generator
+from cluster import Allocation, Answer
+from shapes import SHAPES, Shape
+
+JUDGED = "ana"
+EXEMPT = "bo"
+# How many requests meet one partly full cluster.
+BATCH = 10
+UNLIMITED = 10**6
+
+
+class Rules(NamedTuple):
+    limits: dict[str, int]
+    barred_type: Optional[str]
+
+    def option(self) -> str:
+        words = [f"{name}={limit}" for name, limit in self.limits.items()]
+        return "--comment=" + " ".join(words + ([f"barred={self.barred_type}"] if self.barred_type else []))
+
+    def allow(self, allocation: Allocation) -> bool:
+        amounts = allocation.amounts()
+        return (all(amounts[name] <= limit for name, limit in self.limits.items())
+                and self.barred_type not in allocation.gpu_types())
+
+
+def rules_near(dice: Random, shape: Shape, allocation: Optional[Allocation]) -> Rules:
+    """Limits at or just beside what Slurm gave, since a wrong size shows only there."""
+    amounts = allocation.amounts() if allocation else {"cores": 8, "gpus": 2, "nodes": 2, "mem": 16000}
+    limits = {name: dice.choice([max(amount - 1, 0), amount, amount, amount, amount + 1, 2 * amount])
+              if dice.random() < 0.5 else UNLIMITED for name, amount in amounts.items()}
+    return Rules(limits, dice.choice(shape.gpu_types) if shape.gpu_types and dice.random() < 0.4 else None)
+
+
+def is_complete(options: list[str], allocation: Allocation) -> bool:
+    """Slurm sometimes starts a job with less than it asked for, which proves nothing."""
+    given = {name: int(count) for name, count in re.findall(r"--([a-z-]+)=(?:[a-z]\w*:)?(\d+)\b(?!-)",
+                                                            " ".join(options))}
+    nodes = len(allocation.nodes)
+    gpus = allocation.amounts()["gpus"]
+    tasks = nodes if "--overcommit" in options else max(
+        given.get("ntasks", nodes * given.get("ntasks-per-node", 1)), nodes)
+    cpus = max(tasks * given.get("cpus-per-task", 1), nodes * given.get("mincpus", 1),
+               gpus * given.get("cpus-per-gpu", 0))
+    memory = tasks * given.get("cpus-per-task", 1) * given.get("mem-per-cpu", 0)
+    return (allocation.cores >= cpus and gpus >= given.get("gpus", 0)
+            and sum(node.memory for node in allocation.nodes) >= memory)
+
+
+class Case(NamedTuple):
+    options: list[str]
+    rules: Rules
+    idle: Answer
+
+
+def verdict(case: Case, unjudged: Answer, judged: Answer, is_idle: bool) -> str:
+    if judged.allocation:
+        return "ran" if case.rules.allow(judged.allocation) else "RAN PAST A RULE"
+    given = unjudged.allocation
+    if given and is_complete(case.options, given) and case.rules.allow(given):
+        # A job that names no type stays off a node that has a barred one beside others.
+        if "cannot be ruled out" in judged.said or any(case.rules.barred_type in node.gpus for node in given.nodes):
+            return "cannot be bounded"
+        if is_idle:
+            return "WRONGLY REFUSED"
+        # The rules judge what an idle cluster gives, which may be more on one node.
+        if case.idle.allocation and case.rules.allow(case.idle.allocation):
+            return "KEPT WAITING"
+    if is_idle and cluster.stays_queued(JUDGED, case.options + [case.rules.option()]):
+        # Under CR_Socket a job may fit only while it cannot spread over a second socket.
+        if not cluster.try_request(EXEMPT, case.options + ["--distribution=block:block"]).allocation:
+            return "CAN NEVER START"
+    return "did not run"
+
+
+def compare(case: Case, unjudged: Answer, is_idle: bool) -> dict[str, object]:
+    judged = cluster.try_request(JUDGED, case.options + [case.rules.option()])
+    return {"verdict": verdict(case, unjudged, judged, is_idle), "cluster": "idle" if is_idle else "busy",
+            "request": " ".join(case.options), "rules": case.rules.option(), "unjudged": unjudged.allocation,
+            "judged": judged.allocation, "said": judged.said}
+
+
+def results(shape: Shape, dice: Random, count: int) -> Iterator[dict[str, object]]:
+    for first in range(0, count, BATCH):
+        cases = []
+        for _ in range(min(BATCH, count - first)):
+            options = generator.request(dice, shape) + dice.choice([[]] * 4 + [["--qos=small"], ["--qos=large"]])
+            idle = cluster.try_request(EXEMPT, options)
+            cases.append(Case(options, rules_near(dice, shape, idle.allocation), idle))
+            yield compare(cases[-1], idle, is_idle=True)
+        others = cluster.fill_partly(dice, next(iter(shape.partitions)))
+        for case in cases:
+            if case.idle.allocation:
+                yield compare(case, cluster.try_request(EXEMPT, case.options), is_idle=False)
+        if others:
+            cluster.release(*others)
+
+
+if __name__ == "__main__":
+    name, seed, requests = sys.argv[1:]
+    for result in results(SHAPES[name], Random(f"{name} {seed}"), int(requests)):
+        print(json.dumps(result), flush=True)
