@@ -97,7 +97,7 @@ tests:
     update: scontrol update JobId=1 NumTasks=8
     expect: {reject: keeps its partition}
   - submit: sbatch -p xeon24 -N1 -n4 job.sh
-    update: scontrol update JobId=1 NumNodes=2
+    update: scontrol update JobId=1 NumNodes=2-2
     expect: {reject: keeps its partition}
   - name: mended, a count of zero is no GPU
     submit: sbatch -p a100 -N 1 -n 1 --gres=gpu:0 job.sh
