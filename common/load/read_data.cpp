@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/load/read_data_file.hpp"
 #include "common/load/readers.hpp"
 
 namespace slurmgate {
@@ -9,37 +10,6 @@ using expr::Type;
 using expr::Value;
 using yaml::Node;
 using Nodes = std::vector<const Node*>;
-
-bool is_yaml_path(const std::string& path) {
-    const std::string name = lower(path);
-    return name.ends_with(".yaml") || name.ends_with(".yml") || name.ends_with(".json");
-}
-
-// An item a line. Blank lines and comments, from a '#' at the start of a word, are skipped.
-std::optional<Node> read_lines(const std::shared_ptr<const SourceFile>& file, yaml::Usage& usage,
-                               Diagnostics& diagnostics) {
-    Node list{.kind = Node::Kind::list, .place = Place{file, 0, 1}};
-    const std::string_view text = file->text;
-    for (std::size_t start = 0; start < text.size();) {
-        const auto end = std::min(text.find('\n', start), text.size());
-        const std::string line =
-            " " +
-            replace_all(replace_all(text.substr(start, end - start), "\u00A0", " "), "\t", " ");
-        if (const auto item = trim(std::string_view(line).substr(0, line.find(" #")));
-            !item.empty()) {
-            if (const auto reason = usage.add(1, item.size())) {
-                diagnostics.error({file, start, end - start}, *reason);
-                return std::nullopt;
-            }
-            list.items.push_back({.kind = Node::Kind::scalar,
-                                  .quoted = true,
-                                  .place = Place{file, start, end - start},
-                                  .text = std::string(item)});
-        }
-        start = end + 1;
-    }
-    return list;
-}
 
 // Infers the types of scalars. The items of a list, and the cells of a column, get one common type,
 // which is text if they do not agree.
@@ -140,12 +110,7 @@ std::optional<Node> read_file_entry(const Node& path, PolicyFiles& files,
                                     Diagnostics& diagnostics) {
     const auto file =
         expect_scalar(path, diagnostics) ? files.open(path.text, path.place) : nullptr;
-    if (!file) return std::nullopt;
-    const bool is_yaml = is_yaml_path(path.text) || trim(file->text).starts_with("- ");
-    auto node = is_yaml ? yaml::read(file, files.usage(), diagnostics)
-                        : read_lines(file, files.usage(), diagnostics);
-    if (node && node->is_null()) node->kind = Node::Kind::list;
-    return node;
+    return file ? read_data_file(file, files.usage(), diagnostics) : std::nullopt;
 }
 
 }  // namespace
