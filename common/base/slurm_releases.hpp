@@ -75,6 +75,8 @@
 
 // Slurm 24.05
 
+/// In an `#SBATCH` line, a backslash before a space keeps the word together.
+#define SINCE_ESCAPED_SPACES SLURMGATE_RELEASE(24, 5, 0)
 /// `--segment`.
 #define SINCE_SEGMENTS SLURMGATE_RELEASE(24, 5, 0)
 /// `--stepmgr`, and `--resv-ports` for a whole job.

@@ -129,8 +129,10 @@ Result<Duration> parse_duration(std::string_view text) {
 Result<Duration> parse_slurm_duration(std::string_view text) {
     const std::string word = lower(trim(text));
     if (means_unlimited(word) || word == "-1") return Duration::unlimited();
-    const auto seconds = seconds_in_slurm_form(word);
-    if (!seconds) return failure("'{}' is not a time such as 30, 2:00:00 or 4-0", text);
+    // Slurm takes `2-` for two days, and no fraction, not even `.0`.
+    const auto seconds = seconds_in_slurm_form(word.ends_with('-') ? word + "0" : word);
+    if (!seconds || contains(word, '.'))
+        return failure("'{}' is not a time such as 30, 2:00:00 or 4-0", text);
     return to_duration(*seconds, text);
 }
 

@@ -62,7 +62,7 @@ Result<> check_script(std::string_view script) {
 }
 
 // The words of the `#SBATCH` lines before the first command, for each component.
-Result<std::vector<Arguments>> directive_words(std::string_view script) {
+Result<std::vector<Arguments>> directive_words(std::string_view script, SlurmRelease release) {
     std::vector<Names> components(1);
     for (std::size_t number = 1; !script.empty(); ++number) {
         const auto line = script.substr(0, script.find('\n'));
@@ -70,7 +70,7 @@ Result<std::vector<Arguments>> directive_words(std::string_view script) {
         if (!trim(line).empty() && !trim(line).starts_with('#')) break;
         const std::string_view mark = line.starts_with("#SLURM") ? "#SLURM" : "#SBATCH";
         if (!line.starts_with(mark)) continue;
-        auto words = split_directive(line.substr(mark.size()));
+        auto words = split_directive(line.substr(mark.size()), release);
         if (!words) return failure("line {}: {}", number, words.error());
         if (!words->empty() && contains(Names{"hetjob", "packjob"}, lower(words->front()))) {
             if (components.size() == max_components) {
@@ -86,7 +86,8 @@ Result<std::vector<Arguments>> directive_words(std::string_view script) {
 }
 
 Result<std::vector<GivenOptions>> read_directives(std::string_view script, SlurmRelease release) {
-    const auto components = check_script(script).and_then([&] { return directive_words(script); });
+    const auto components =
+        check_script(script).and_then([&] { return directive_words(script, release); });
     if (!components) return tl::make_unexpected(components.error());
     std::vector<GivenOptions> directives;
     for (std::span<const std::string> words : *components) {

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "common/base/result.hpp"
+#include "common/base/slurm_releases.hpp"
 #include "common/base/text.hpp"
 
 namespace slurmgate {
@@ -12,7 +13,8 @@ namespace slurmgate {
 /// that starts a word starts a comment.
 Result<Arguments> split_words(std::string_view line);
 
-/// The words after `#SBATCH`. There a backslash always escapes, and any bare `#` starts a comment.
-Result<Arguments> split_directive(std::string_view line);
+/// The words after `#SBATCH`. There a backslash also escapes in quotes, and any bare `#` starts a
+/// comment.
+Result<Arguments> split_directive(std::string_view line, SlurmRelease release = newest_release);
 
 }  // namespace slurmgate

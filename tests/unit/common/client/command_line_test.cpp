@@ -50,6 +50,8 @@ TEST(Words, FollowTheShellsQuoting) {
               (Names{"a", "b \\c", "d \" \\e", "f g", "", "h#i", "$x"}));
     EXPECT_EQ(split_words("a \\\n b"), (Names{"a", "b"}));
     EXPECT_EQ(split_directive("-J a#b c"), (Names{"-J", "a"}));
+    EXPECT_EQ(split_directive(R"(-J a\ b "c\ d" \)", {24, 5}), (Names{"-J", "a b", "c d"}));
+    EXPECT_EQ(split_directive(R"(-J a\ b "c\ d" \)", {23, 11}), (Names{"-J", "a", "b", "c d"}));
     expect_error(split_words("a 'b"), "not closed");
 }
 
