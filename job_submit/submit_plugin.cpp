@@ -137,8 +137,8 @@ Answer SubmitPlugin::judge_submission(const Policy& policy, job_desc_msg_t& requ
     try {
         const Job job = read_job(request);
         controller::ControllerFacts facts(caches_, owner, owner);
-        const auto meant = copy_if(policy.settings.pbs, job);
-        if (meant) add_pbs_lines(request, *meant);
+        const auto meant = copy_if(policy.settings.pbs.has_value(), job);
+        if (meant) add_pbs_lines(request, *policy.settings.pbs, *meant);
         AuditedDecision audited(policy, meant ? *meant : job, facts);
         Answer answer;
         if (!audited.is_audit())

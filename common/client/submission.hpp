@@ -10,6 +10,7 @@
 #include "common/base/result.hpp"
 #include "common/base/slurm_releases.hpp"
 #include "common/job/job.hpp"
+#include "common/job/pbs_settings.hpp"
 #include "common/script/words.hpp"
 
 namespace slurmgate {
@@ -30,7 +31,7 @@ struct ClientCall {
     /// The benchmark plugin's arguments, which hold the site's caps.
     Arguments plugstack_arguments;
     /// The policy's `settings.pbs`: the jobs are as the plugin hands them to the rules.
-    bool pbs = false;
+    std::optional<PbsSettings> pbs;
 };
 
 struct Submission {

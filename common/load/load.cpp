@@ -2,6 +2,7 @@
 #include "common/load/load.hpp"
 
 #include "common/load/cross_check.hpp"
+#include "common/load/read_pbs.hpp"
 #include "common/load/readers.hpp"
 #include "common/load/schemas.hpp"
 #include "common/policy/site_index.hpp"
@@ -30,7 +31,7 @@ PolicySettings read_settings(const yaml::Node* node, Diagnostics& diagnostics) {
     settings.accept_on_error = section.choice("on_error", {"reject", "accept"}) == "accept";
     settings.exempt = section.names("exempt").value_or(settings.exempt);
     settings.timezone = section.get("timezone", TimeZone::named).value_or(TimeZone());
-    settings.pbs = section.flag("pbs").value_or(false);
+    settings.pbs = read_pbs_settings(section.find("pbs"), diagnostics);
     return settings;
 }
 

@@ -115,7 +115,8 @@ void set_cores(const Chunks& chunks, const Overrides& overrides, Job& job) {
     job.min_cores.reset();
 }
 
-void set_gpus(const PbsChunk& chunk, bool own_nodes, const Overrides& overrides, Job& job) {
+void set_gpus(const PbsChunk& chunk, const std::string& type, bool own_nodes,
+              const Overrides& overrides, Job& job) {
     const auto gres = overrides.find("gres");
     if (chunk.ngpus == 0 ||
         (gres != overrides.end() && gres->second.find("gpu") != std::string::npos) ||
@@ -124,10 +125,16 @@ void set_gpus(const PbsChunk& chunk, bool own_nodes, const Overrides& overrides,
         return;
     std::erase_if(job.gres, [](const Gres& one) { return one.is_gpu(); });
     if (own_nodes) {
-        job.gres.push_back({"gpu", "", chunk.ngpus});
+        job.gres.push_back({"gpu", type, chunk.ngpus});
     } else {
-        job.tres_per_task.push_back({"gpu", "", chunk.ngpus / chunk.mpiprocs});
+        job.tres_per_task.push_back({"gpu", type, chunk.ngpus / chunk.mpiprocs});
     }
+}
+
+void set_other_gres(const NodeKind& node, const Overrides& overrides, Job& job) {
+    if (overrides.contains("gres")) return;
+    std::erase_if(job.gres, [&](const Gres& one) { return node.gres.contains(one.name); });
+    for (const auto& [name, count] : node.gres) job.gres.push_back({name, "", count});
 }
 
 }  // namespace
@@ -136,6 +143,7 @@ Result<> lay_out(const Resources& resources, const Overrides& overrides, Job& jo
     const bool sets_memory = !has_any(overrides, {"mem", "mem-per-cpu", "mem-per-gpu"});
     if (resources.exclusive && !job.sharing) job.sharing = Sharing::exclusive;
     if (sets_memory && resources.mem) job.mem = resources.mem;
+    set_other_gres(resources.node, overrides, job);
     if (resources.chunks.empty()) return {};
 
     const bool packed = resources.placement == Placement::pack;
@@ -158,7 +166,7 @@ Result<> lay_out(const Resources& resources, const Overrides& overrides, Job& jo
                                      has_any(overrides, {"nodes", "ntasks-per-node"}));
     set_tasks(chunks, own_nodes, overrides, job);
     set_cores(chunks, overrides, job);
-    set_gpus(first, own_nodes, overrides, job);
+    set_gpus(first, resources.node.gpu_type, own_nodes, overrides, job);
     if (sets_memory && first.mem) {
         job.mem = own_nodes ? first.mem : std::nullopt;
         job.mem_per_cpu = own_nodes ? std::nullopt : mem_per_cpu(first);

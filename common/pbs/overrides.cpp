@@ -20,6 +20,8 @@ struct OverridingOption {
 constexpr auto overriding_options = std::to_array<OverridingOption>({
     {"account", 'A', "SBATCH_ACCOUNT"},
     {"array", 'a', "SBATCH_ARRAY_INX"},
+    {"chdir", 'D'},
+    {"constraint", 'C', "SBATCH_CONSTRAINT"},
     {"cpus-per-gpu", 0, "SBATCH_CPUS_PER_GPU"},
     {"cpus-per-task", 'c'},
     {"dependency", 'd'},
@@ -31,6 +33,7 @@ constexpr auto overriding_options = std::to_array<OverridingOption>({
     {"gres", 0, "SBATCH_GRES"},
     {"ignore-pbs", 0, "SBATCH_IGNORE_PBS"},
     {"job-name", 'J', "SBATCH_JOB_NAME"},
+    {"licenses", 'L'},
     {"mail-type"},
     {"mail-user"},
     {"mem", 0, "SBATCH_MEM_PER_NODE"},
@@ -45,7 +48,12 @@ constexpr auto overriding_options = std::to_array<OverridingOption>({
     {"ntasks-per-node"},
     {"output", 'o', "SBATCH_OUTPUT"},
     {"partition", 'p', "SBATCH_PARTITION"},
+    {"qos", 'q', "SBATCH_QOS"},
+    {"reservation", 0, "SBATCH_RESERVATION"},
     {"time", 't', "SBATCH_TIMELIMIT"},
+    {"time-min"},
+    {"tmp"},
+    {"wckey", 0, "SBATCH_WCKEY"},
 });
 
 // sbatch's short options that take no value, so that others may follow in the same word.

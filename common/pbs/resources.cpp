@@ -1,193 +1,290 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/pbs/resources.hpp"
 
-#include <chrono>
+#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <utility>
+
+#include "common/job/option_values.hpp"
+#include "common/pbs/amounts.hpp"
 
 namespace slurmgate::pbs {
 namespace {
 
 constexpr std::size_t max_kinds = 256;
-// Slurm keeps most counts in 16 bits.
-constexpr Count max_count = 65533;
-constexpr auto npos = std::string_view::npos;
-constexpr std::string_view digits = "0123456789";
 
-Result<> read_count(std::string_view key, std::string_view text, Count least, Count& count) {
-    const auto number = parse_count(text);
-    if (!number || *number < least || *number > max_count) {
-        return failure("{} must be a whole number from {} to {}, not '{}'", key, least, max_count,
-                       excerpt(text));
-    }
-    count = *number;
-    return {};
+/// One of the terms that `+` joins.
+struct Term {
+    Count count = 1;
+    Wishes wishes;
+};
+
+// The resources that are read by their names, and not as wishes.
+const Names& structural_names() {
+    static const Names names = split(fmt::format(
+        "select,nodes,procs,place,naccesspolicy,walltime,min_walltime,max_walltime,cput,pcput,{}",
+        resources_left_to_sbatch));
+    return names;
 }
 
-// PBS counts bytes unless a unit follows.
-Result<> read_size(std::string_view text, std::optional<Size>& size) {
-    constexpr Count mebibyte = Count{1} << 20U;
-    constexpr Count most_bytes = Count{1} << 60U;
-    constexpr std::size_t bits_per_step = 10;
-    const auto end = text.find_first_not_of(digits);
-    std::string unit = end == npos ? "" : lower(text.substr(end));
-    if (unit.ends_with('b')) unit.pop_back();
-    const auto step = unit.empty() ? 0 : std::string_view(" kmgtp").find(unit);
-    const Count number = parse_count(text.substr(0, end)).value_or(0);
-    const Count bytes =
-        unit.size() > 1 || step == npos ? 0 : product(number, Count{1} << (step * bits_per_step));
-    if (bytes == 0 || bytes > most_bytes)
-        return failure("mem must be a size such as 512mb or 16gb, not '{}'", excerpt(text));
-    size = Size{divide_rounding_up(bytes, mebibyte)};
-    return {};
+// As PBS does. sbatch would silently drop a misspelt walltime.
+Result<> refuse_unknown(std::string_view words, const std::string& name, const Names& known) {
+    const auto guess = closest(excerpt(name), known);
+    return failure("{} '{}'; {}", words, excerpt(name),
+                   guess.empty() ? "an administrator can map or ignore it under settings.pbs"
+                                 : "did you mean " + guess + "?");
 }
 
-Result<> read_member(std::string_view key, std::string_view value, PbsChunk& chunk) {
-    if (key == "ncpus") return read_count(key, value, 1, chunk.ncpus);
-    if (key == "mpiprocs") return read_count(key, value, 1, chunk.mpiprocs);
-    if (key == "ompthreads") return read_count(key, value, 1, chunk.ompthreads);
-    if (key == "ngpus") return read_count(key, value, 0, chunk.ngpus);
-    if (key == "mem") return read_size(value, chunk.mem);
-    return failure(
-        "Slurm cannot give a chunk '{}'; a chunk takes ncpus, mpiprocs, ompthreads, ngpus and mem, "
-        "and --constraint chooses a kind of node",
-        excerpt(key));
-}
+class ResourceReader {
+  public:
+    ResourceReader(const Script& script, const PbsSettings& site) : script_(script), site_(site) {}
 
-PbsChunk smallest_chunk() {
-    PbsChunk chunk{};
-    chunk.count = chunk.ncpus = chunk.mpiprocs = 1;
-    chunk.ompthreads = chunk.ngpus = 0;
-    return chunk;
-}
-
-// `2:ncpus=8:mem=16gb`
-Result<PbsChunk> read_chunk(std::string_view text) {
-    PbsChunk chunk = smallest_chunk();
-    bool is_first = true;
-    for (const std::string_view item : split(text, ":")) {
-        const auto equals = item.find('=');
-        const auto done = std::exchange(is_first, false) && equals == npos
-                              ? read_count("the number of chunks", item, 1, chunk.count)
-                              : read_member(lower(item.substr(0, equals)),
-                                            equals == npos ? "" : item.substr(equals + 1), chunk);
-        if (!done) return tl::make_unexpected(done.error());
-    }
-    return chunk;
-}
-
-// Torque's `2:ppn=8:gpus=1`. Like sbatch, it takes any other word for a node's name.
-Result<PbsChunk> read_nodes(std::string_view text, Names& hosts) {
-    PbsChunk chunk = smallest_chunk();
-    for (const auto& item : split(text, ":")) {
-        const auto value = item.substr(item.find('=') + 1);
-        Result<> done;
-        if (lower(item).starts_with("ppn=")) {
-            done = read_count("ppn", value, 1, chunk.ncpus);
-        } else if (lower(item).starts_with("gpus=")) {
-            done = read_count("gpus", value, 0, chunk.ngpus);
-        } else if (contains(digits, item.front())) {
-            done = read_count("the number of nodes", item, 1, chunk.count);
-        } else if (item.find_first_of("=[]/") == npos) {
-            hosts.push_back(item);
-        } else {
-            done = failure("'{}' is not a count, a node's name, ppn= or gpus=", excerpt(item));
+    Result<Resources> read() {
+        using Step = Result<> (ResourceReader::*)();
+        for (const Step step : {&ResourceReader::read_job_wide, &ResourceReader::read_terms,
+                                &ResourceReader::read_place, &ResourceReader::share_out_counts,
+                                &ResourceReader::make_chunks, &ResourceReader::choose_node_kind,
+                                &ResourceReader::place_on_hosts}) {
+            if (const auto done = (this->*step)(); !done) return tl::make_unexpected(done.error());
         }
-        if (!done) return tl::make_unexpected(done.error());
+        return std::move(resources_);
     }
-    chunk.mpiprocs = chunk.ncpus;
-    return chunk;
-}
 
-Result<> read_chunks(const Script& script, Resources& resources) {
-    const auto* select = script.find("select");
-    const auto* nodes = script.find("nodes");
-    if (select != nullptr && nodes != nullptr) return failure("use select= or nodes=, not both");
-    if (select == nullptr && nodes == nullptr) {
-        // Without either, these describe the job's one chunk.
-        for (const char* key : {"ncpus", "mpiprocs", "ompthreads", "ngpus"}) {
-            const auto* value = script.find(key);
-            if (value == nullptr) continue;
-            resources.chunks.resize(1, smallest_chunk());
-            if (auto done = read_member(key, *value, resources.chunks.front()); !done) return done;
+  private:
+    // Null also if the site gives the name a meaning of its own.
+    const std::string* find(std::string_view name) const {
+        return site_.resources.contains(name) ? nullptr : script_.find(name);
+    }
+
+    Result<> read_job_wide() {
+        for (const auto& one : script_.directives) {
+            const Directive resource = one.name == "-P" ? Directive{"project", one.value} : one;
+            if (resource.name.starts_with('-')) continue;
+            const auto known = add_wish(resource, site_, whole_, resources_.job);
+            if (!known) return tl::make_unexpected(known.error());
+            if (*known || contains(structural_names(), resource.name)) continue;
+            Names names = known_resources(site_);
+            names.insert(names.end(), structural_names().begin(), structural_names().end());
+            return refuse_unknown("Slurm has no resource", resource.name, names);
         }
         return {};
     }
-    for (const char* key : {"ncpus", "mpiprocs", "ngpus"}) {
-        if (script.find(key) != nullptr)
-            return failure("{0} belongs in a chunk, as in select=2:{0}=1", key);
-    }
-    const Names kinds = split(select != nullptr ? *select : *nodes, "+");
-    if (kinds.empty()) return failure("a request takes one or more kinds of chunk, joined by +");
-    if (kinds.size() > max_kinds)
-        return failure("this is over the chunk limit of {} kinds", max_kinds);
-    for (const auto& kind : kinds) {
-        const auto chunk = select != nullptr ? read_chunk(kind) : read_nodes(kind, resources.hosts);
-        if (!chunk) return tl::make_unexpected(chunk.error());
-        resources.chunks.push_back(*chunk);
-    }
-    if (nodes != nullptr) resources.placement = Placement::scatter;
-    return {};
-}
 
-// Refuses an unknown resource, as PBS does. sbatch would silently drop a misspelt walltime.
-Result<> check_resource_names(const Script& script) {
-    static const Names known =
-        split(fmt::format("select,nodes,ncpus,mpiprocs,ompthreads,ngpus,mem,place,walltime,{},arch,"
-                          "opsys,other,software",
-                          resources_left_to_sbatch));
-    for (const auto& [name, value] : script.directives) {
-        if (name.starts_with('-') || contains(known, name)) continue;
-        const auto guess = closest(excerpt(name), known);
-        return failure("Slurm has no resource '{}'{}", excerpt(name),
-                       guess.empty() ? "" : "; did you mean " + guess + "?");
+    Result<> read_member(const Directive& member, Term& term) {
+        return add_wish(member, site_, term.wishes, resources_.job).and_then([&](bool known) {
+            return known ? Result<>()
+                         : refuse_unknown("Slurm cannot give a chunk", member.name,
+                                          known_resources(site_));
+        });
     }
-    return {};
-}
 
-Result<> read_place(std::string_view text, Resources& resources) {
-    for (const auto& word : split(lower(text), ":")) {
-        if (word == "scatter" || word == "vscatter") {
-            resources.placement = Placement::scatter;
-        } else if (word == "pack") {
-            resources.placement = Placement::pack;
-        } else if (word == "excl" || word == "exclhost") {
-            resources.exclusive = true;
-        } else if (word != "free" && word != "shared") {
-            return failure("Slurm has no place={}; use free, scatter, pack, shared or excl",
-                           excerpt(word));
+    // `2:ncpus=8:mem=16gb`
+    Result<> read_select_item(const std::string& item, bool is_first, Term& term) {
+        if (is_first && !contains(item, '='))
+            return typed::assign(term.count, parse_amount("the number of chunks", item, 1));
+        return read_member(to_directive(item), term);
+    }
+
+    // `2:ppn=8:gpus=1:fast`. Only the first word can be a count or a node's name.
+    Result<> read_nodes_item(const std::string& item, bool is_first, Term& term) {
+        static const Names gpu_modes =
+            split("default,shared,exclusive,exclusive_thread,exclusive_process,reseterr");
+        Directive member = to_directive(item);
+        if (member.name == "ppn")
+            return typed::assign(term.wishes.mpiprocs, parse_amount("ppn", member.value, 1));
+        if (member.name == "cpp") member.name = "ncpus";
+        if (contains(item, '=')) return read_member(member, term);
+        if (!site_.resources.contains(member.name)) {
+            if (is_first && item.front() >= '0' && item.front() <= '9')
+                return typed::assign(term.count, parse_amount("the number of nodes", item, 1));
+            if (is_first) return read_member({"host", item}, term);
+            if (contains(gpu_modes, member.name)) return {};
         }
+        return add_property(item, site_, term.wishes, resources_.job);
     }
-    return {};
-}
+
+    Result<> read_terms() {
+        const auto* select = find("select");
+        const auto* nodes = find("nodes");
+        if (select != nullptr && nodes != nullptr)
+            return failure("use select= or nodes=, not both");
+        if (select == nullptr && nodes == nullptr) return read_lone_term();
+        if (find("procs") != nullptr)
+            return failure("use procs= or {}=, not both", select != nullptr ? "select" : "nodes");
+        const Names kinds = split(select != nullptr ? *select : *nodes, "+");
+        if (kinds.empty())
+            return failure("a request takes one or more kinds of chunk, joined by +");
+        if (kinds.size() > max_kinds)
+            return failure("this is over the chunk limit of {} kinds", max_kinds);
+        for (const auto& kind : kinds) {
+            Term& term = terms_.emplace_back();
+            bool is_first = true;
+            for (const auto& item : split(kind, ":")) {
+                auto done = select != nullptr ? read_select_item(item, is_first, term)
+                                              : read_nodes_item(item, is_first, term);
+                if (!done) return done;
+                is_first = false;
+            }
+            // In `nodes=`, the CPUs are those of each process.
+            if (Wishes& own = term.wishes; nodes != nullptr && (own.ncpus || own.mpiprocs))
+                own.ncpus = own.ncpus.value_or(1) * own.mpiprocs.value_or(1);
+        }
+        if (nodes != nullptr) resources_.placement = Placement::scatter;
+        return {};
+    }
+
+    Result<> read_lone_term() {
+        if (const auto* procs = find("procs"))
+            return typed::assign(terms_.emplace_back().count, parse_amount("procs", *procs, 1));
+        if (whole_.ncpus || whole_.mpiprocs || whole_.ompthreads || whole_.ngpus || whole_.pmem ||
+            whole_.pvmem)
+            terms_.emplace_back();
+        return {};
+    }
+
+    Result<> read_place() {
+        const auto* access = find("naccesspolicy");
+        resources_.exclusive =
+            script_.find("-n") != nullptr || (access != nullptr && lower(*access) == "singlejob");
+        if (access != nullptr && !contains(Names{"singlejob", "shared"}, lower(*access)))
+            return failure("Slurm has no naccesspolicy={}; use singlejob or shared",
+                           excerpt(*access));
+        const auto* place = find("place");
+        for (const auto& word : split(place != nullptr ? lower(*place) : "", ":")) {
+            if (word == "scatter" || word == "vscatter") {
+                resources_.placement = Placement::scatter;
+            } else if (word == "pack") {
+                resources_.placement = Placement::pack;
+            } else if (word == "excl" || word == "exclhost") {
+                resources_.exclusive = true;
+            } else if (word != "free" && word != "shared") {
+                return failure("Slurm has no place={}; use free, scatter, pack, shared or excl",
+                               excerpt(word));
+            }
+        }
+        return {};
+    }
+
+    Count chunk_count() const {
+        Count sum = 0;
+        for (const Term& term : terms_) sum += term.count;
+        return sum;
+    }
+
+    // A count outside the chunks is the job's total.
+    Result<> share_out_counts() {
+        for (const auto& [key, member] :
+             {std::pair{"ncpus", &Wishes::ncpus}, std::pair{"mpiprocs", &Wishes::mpiprocs},
+              std::pair{"ngpus", &Wishes::ngpus}}) {
+            const auto total = whole_.*member;
+            if (!total) continue;
+            if (find("select") != nullptr)
+                return failure("{0} belongs in a chunk, as in select=2:{0}=1", key);
+            // Sites differ on whether Torque's `gpus` is for the job or for each node.
+            if (member == &Wishes::ngpus && find("gpus") != nullptr && chunk_count() > 1)
+                return failure("say how many GPUs each node needs, as in nodes=2:gpus=1");
+            const Count each = *total / chunk_count();
+            for (Term& term : terms_) {
+                auto& own = term.wishes.*member;
+                if (*total % chunk_count() != 0 || own.value_or(each) != each) {
+                    return failure("{}={} is for the whole job, and does not match its {}", key,
+                                   *total, counted(chunk_count(), "chunk"));
+                }
+                own = each;
+            }
+        }
+        return {};
+    }
+
+    // Slurm reserves physical memory only, so virtual memory counts where the script names no
+    // other.
+    std::optional<Size> memory_of(const Wishes& own, const PbsChunk& chunk, Count all_cpus) const {
+        for (const auto& [total, per_process] :
+             {std::pair{&Wishes::mem, &Wishes::pmem}, std::pair{&Wishes::vmem, &Wishes::pvmem}}) {
+            if (own.*total) return own.*total;
+            if (const auto size = whole_.*total) {
+                // Unequal chunks must come out with the same memory per CPU.
+                return Size{terms_.size() == 1
+                                ? divide_rounding_up(size->mebibytes, chunk.count)
+                                : divide_rounding_up(size->mebibytes, all_cpus) * chunk.ncpus};
+            }
+            if (const auto size = own.*per_process ? own.*per_process : whole_.*per_process)
+                return std::min(Size{size->mebibytes * chunk.mpiprocs}, largest_size);
+        }
+        return std::nullopt;
+    }
+
+    Result<> make_chunks() {
+        if (terms_.empty()) resources_.mem = whole_.mem ? whole_.mem : whole_.vmem;
+        Count all_cpus = 0;
+        for (const auto& [count, own] : terms_) all_cpus += count * own.ncpus.value_or(1);
+        for (const auto& [count, own] : terms_) {
+            PbsChunk chunk{count, own.ncpus.value_or(1), own.mpiprocs.value_or(1),
+                           own.ompthreads.value_or(whole_.ompthreads.value_or(0)),
+                           own.ngpus.value_or(0)};
+            if (chunk.mpiprocs > chunk.ncpus) {
+                return failure("a chunk has more ranks than CPUs: mpiprocs={} but ncpus={}",
+                               chunk.mpiprocs, chunk.ncpus);
+            }
+            if (own.mem && whole_.mem) return failure("give mem in the chunks or alone, not both");
+            chunk.mem = memory_of(own, chunk, all_cpus);
+            resources_.chunks.push_back(chunk);
+        }
+        return {};
+    }
+
+    Result<> choose_node_kind() {
+        NodeKind& node = resources_.node = whole_.node;
+        if (terms_.empty()) return {};
+        const NodeKind& first = terms_.front().wishes.node;
+        if (std::ranges::any_of(terms_,
+                                [&](const Term& term) { return term.wishes.node != first; }))
+            return failure(
+                "Slurm cannot give the chunks of one job different kinds of node; give them the "
+                "same properties, or submit a heterogeneous job with #SBATCH hetjob");
+        for (const auto& feature : first.features) add_once(node.features, feature);
+        if (!first.gpu_type.empty()) node.gpu_type = first.gpu_type;
+        node.tmp = std::max(node.tmp, first.tmp);
+        for (const auto& [name, count] : first.gres) node.gres[name] = count;
+        // Slurm counts generic resources by the node.
+        if (!node.gres.empty() && resources_.placement == Placement::free)
+            resources_.placement = Placement::scatter;
+        if (resources_.placement == Placement::pack) {
+            for (const auto& [name, count] : first.gres) node.gres[name] = count * chunk_count();
+        }
+        return {};
+    }
+
+    Result<> place_on_hosts() {
+        Names& hosts = resources_.hosts;
+        if (!whole_.host.empty()) hosts.push_back(whole_.host);
+        Count placed = 0;
+        for (const auto& [count, own] : terms_) {
+            if (own.host.empty()) continue;
+            add_once(hosts, own.host);
+            placed += count;
+        }
+        if (placed == 0) return {};
+        const bool on_one_host = hosts.size() == 1 && placed == chunk_count();
+        if (!on_one_host && hosts.size() != placed)
+            return failure("name one host for all chunks, or another host for each");
+        resources_.placement = on_one_host ? Placement::pack : Placement::scatter;
+        return {};
+    }
+
+    const Script& script_;
+    const PbsSettings& site_;
+    /// What stands outside the chunks.
+    Wishes whole_;
+    std::vector<Term> terms_;
+    Resources resources_;
+};
 
 }  // namespace
 
-Result<Resources> read_resources(const Script& script) {
-    Resources resources;
-    auto done =
-        check_resource_names(script).and_then([&] { return read_chunks(script, resources); });
-    if (const auto* place = script.find("place"); done && place != nullptr)
-        done = read_place(*place, resources);
-    if (const auto* mem = script.find("mem"); done && mem != nullptr)
-        done = read_size(*mem, resources.mem);
-    if (!done) return tl::make_unexpected(done.error());
-    for (const auto& chunk : resources.chunks) {
-        if (chunk.mpiprocs > chunk.ncpus) {
-            return failure("a chunk has more ranks than CPUs: mpiprocs={} but ncpus={}",
-                           chunk.mpiprocs, chunk.ncpus);
-        }
-        if (chunk.mem && resources.mem) return failure("give mem in the chunks or alone, not both");
-    }
-    return resources;
-}
-
-Result<Duration> parse_walltime(std::string_view text) {
-    const bool is_seconds = text.find_first_not_of(digits) == npos;
-    const auto time = parse_slurm_duration((is_seconds ? "0:" : "") + std::string(text));
-    if (!time) return failure("walltime must be like 01:30:00, not '{}'", excerpt(text));
-    return time->seconds().count() == 0 ? Duration::unlimited() : time->rounded_up_to_minutes();
+Result<Resources> read_resources(const Script& script, const PbsSettings& site) {
+    return ResourceReader(script, site).read();
 }
 
 }  // namespace slurmgate::pbs

@@ -7,26 +7,26 @@
 
 #include "common/base/result.hpp"
 #include "common/job/job.hpp"
+#include "common/pbs/wishes.hpp"
 #include "common/script/pbs_directives.hpp"
 
 namespace slurmgate::pbs {
 
 enum class Placement { free, scatter, pack };
 
-/// What the `-l` lists ask for, except the walltime.
+/// What the `-l` lists and `-P` ask for, except times.
 struct Resources {
+    /// Each has its share of what the script asks for a process or for the whole job.
     std::vector<PbsChunk> chunks;
     Placement placement = Placement::free;
     bool exclusive = false;
-    /// A `mem=` outside any chunk, which sbatch takes for each node.
-    std::optional<Size> mem;
-    /// Named in `nodes=`.
     Names hosts;
+    NodeKind node;
+    JobWishes job;
+    /// Of a job without chunks.
+    std::optional<Size> mem;
 };
 
-Result<Resources> read_resources(const Script& script);
-
-/// `[[H:]M:]S`, rounded up to minutes.
-Result<Duration> parse_walltime(std::string_view text);
+Result<Resources> read_resources(const Script& script, const PbsSettings& site);
 
 }  // namespace slurmgate::pbs

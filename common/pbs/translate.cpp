@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "common/job/canonical.hpp"
+#include "common/job/constraint.hpp"
+#include "common/pbs/amounts.hpp"
 #include "common/pbs/layout.hpp"
 
 namespace slurmgate::pbs {
@@ -47,7 +49,7 @@ Result<> set_text(const std::string& value, Job& job) {
 }
 
 Result<> set_partitions(const std::string& value, Job& job) {
-    job.partitions = split(value);
+    job.partitions = split(value.substr(0, value.find('@')));
     return {};
 }
 
@@ -61,12 +63,19 @@ Result<> set_nice(const std::string& value, Job& job) {
     return {};
 }
 
+template <std::optional<Duration> Job::*member>
 Result<> set_walltime(const std::string& value, Job& job) {
-    return parse_walltime(value).map([&](Duration time) { job.time = time; });
+    return parse_walltime(value).map([&](Duration time) { job.*member = time; });
 }
 
+template <std::optional<Duration> Job::*member>
 Result<> set_time(const std::string& value, Job& job) {
-    return set_walltime(parse_count(value) ? value + ":00" : value, job);
+    return set_walltime<member>(parse_count(value) ? value + ":00" : value, job);
+}
+
+Result<> set_directory(const std::string& value, Job& job) {
+    if (value.starts_with('/')) job.chdir = value;
+    return {};
 }
 
 struct DirectiveMapping {
@@ -77,21 +86,35 @@ struct DirectiveMapping {
     Result<> (*set_from_option)(const std::string&, Job&) = nullptr;
 };
 
+// Of the rows for one option, the last that applies wins. A name such as `--qos` is what a resource
+// has come to mean.
 constexpr auto directive_mappings = std::to_array<DirectiveMapping>({
+    {"--account", "account", set_text<&Job::account>},
+    {"--partition", "partition", set_partitions},
+    {"--qos", "qos", set_text<&Job::qos>},
+    {"--reservation", "reservation", set_text<&Job::reservation>},
+    {"--wckey", "wckey", set_text<&Job::wckey>},
     {"-A", "account", set_text<&Job::account>},
+    {"-d", "chdir", set_directory},
     {"-J", "array", set_text<&Job::array>},
     {"-M", "mail-user", set_text<&Job::mail_user>},
     {"-N", "job-name", set_text<&Job::job_name>},
     {"-p", "nice", set_nice},
     {"-q", "partition", set_partitions},
     {"-W depend", "dependency", set_text<&Job::dependency>},
-    {"walltime", "time", set_walltime, set_time},
+    // Slurm limits no CPU time. A job that keeps one CPU busy uses it up in as much wall time.
+    {"cput", "time", set_walltime<&Job::time>, set_time<&Job::time>},
+    {"pcput", "time", set_walltime<&Job::time>, set_time<&Job::time>},
+    {"max_walltime", "time", set_walltime<&Job::time>, set_time<&Job::time>},
+    {"walltime", "time", set_walltime<&Job::time>, set_time<&Job::time>},
+    {"min_walltime", "time-min", set_walltime<&Job::time_min>, set_time<&Job::time_min>},
 });
 
 class Translation {
   public:
-    Translation(const Script& script, Overrides typed, Overrides in_script, Job& job)
-        : script_(script), typed_(std::move(typed)), all_(typed_), job_(job) {
+    Translation(const Script& script, const PbsSettings& site, Overrides typed, Overrides in_script,
+                Job& job)
+        : script_(script), site_(site), typed_(std::move(typed)), all_(typed_), job_(job) {
         all_.merge(in_script);
     }
 
@@ -102,15 +125,14 @@ class Translation {
                 "sbatch gives #PBS lines to every component of a heterogeneous job; write them as "
                 "#SBATCH lines, or add --ignore-pbs");
         }
-        const auto resources = read_resources(script_).and_then([&](const Resources& read) {
-            return apply_mappings().and_then([&] { return lay_out(read, all_, job_); }).map([&] {
-                return read;
-            });
+        forget_misreadings();
+        const auto resources = read_resources(script_, site_).and_then([&](const Resources& read) {
+            return apply_mappings(read.job)
+                .and_then([&] { return lay_out(read, all_, job_); })
+                .map([&] { return read; });
         });
         if (!resources) return failure("#PBS: {}", resources.error());
-        if (!resources->hosts.empty() && !typed_.contains("nodelist"))
-            job_.nodelist =
-                all_.contains("nodelist") ? all_["nodelist"] : join(resources->hosts, ",");
+        set_needs(*resources);
         job_.hold = job_.hold || script_.find("-h") != nullptr;
         restore_memory();
         set_mail();
@@ -125,9 +147,41 @@ class Translation {
         return found == all_.end() || typed_.contains(option) ? nullptr : &found->second;
     }
 
-    Result<> apply_mappings() {
+    // sbatch takes a node's property for its name, and any `..mem=` for the memory of each node.
+    void forget_misreadings() {
+        if (script_.find("nodes") != nullptr && !typed_.contains("nodelist"))
+            job_.nodelist = all_.contains("nodelist") ? all_["nodelist"] : "";
+        if (script_.find("file") != nullptr && !all_.contains("tmp")) job_.tmp.reset();
+        for (const auto& [name, value] : script_.directives) {
+            if (name.starts_with('-') || all_.contains("mem")) continue;
+            if (name.ends_with("mem") || value.find("mem=") != std::string::npos) job_.mem.reset();
+        }
+    }
+
+    void set_needs(const Resources& resources) {
+        if (!resources.hosts.empty() && !all_.contains("nodelist"))
+            job_.nodelist = join(resources.hosts, ",");
+        if (resources.node.tmp && !all_.contains("tmp")) job_.tmp = resources.node.tmp;
+        if (!all_.contains("constraint")) {
+            for (const auto& feature : resources.node.features)
+                job_.constraint = with_constraint(job_.constraint, feature);
+        }
+        if (resources.job.licenses.empty() || all_.contains("licenses")) return;
+        job_.licenses = {};
+        for (const auto& [name, count] : resources.job.licenses)
+            job_.licenses.items.push_back(fmt::format("{}:{}", name, count));
+    }
+
+    const std::string* value_of(std::string_view directive, const JobWishes& wishes) const {
+        if (!directive.starts_with("--"))
+            return site_.resources.contains(directive) ? nullptr : script_.find(directive);
+        const auto found = wishes.options.find(std::string(directive.substr(2)));
+        return found != wishes.options.end() ? &found->second : nullptr;
+    }
+
+    Result<> apply_mappings(const JobWishes& wishes) {
         for (const auto& one : directive_mappings) {
-            const auto* value = script_.find(one.directive);
+            const auto* value = value_of(one.directive, wishes);
             if (value == nullptr || typed_.contains(one.option)) continue;
             const auto* own = in_sbatch_line(one.option);
             const auto set =
@@ -179,6 +233,7 @@ class Translation {
     }
 
     const Script& script_;
+    const PbsSettings& site_;
     /// Options from the command line or a variable, to which sbatch already gave precedence.
     Overrides typed_;
     /// `typed_` and the `#SBATCH` lines.
@@ -188,7 +243,7 @@ class Translation {
 
 }  // namespace
 
-void translate(const SbatchCall& call, Job& job) {
+void translate(const SbatchCall& call, const PbsSettings& settings, Job& job) {
     Script script = read_script(call.script);
     const bool has_lines = !script.directives.empty() || !script.error.empty();
     if (!has_lines && call.command_line.find("%A") == std::string_view::npos) return;
@@ -208,7 +263,8 @@ void translate(const SbatchCall& call, Job& job) {
     if (typed.contains("ignore-pbs") || in_script.contains("ignore-pbs")) return;
 
     Job translated = job;
-    auto chunks = Translation(script, std::move(typed), std::move(in_script), translated).run();
+    auto chunks =
+        Translation(script, settings, std::move(typed), std::move(in_script), translated).run();
     if (!chunks) {
         job.pbs.emplace().refusal = chunks.error();
         return;

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "common/job/job.hpp"
+#include "common/job/pbs_settings.hpp"
 #include "common/pbs/overrides.hpp"
 
 namespace slurmgate::pbs {
@@ -18,6 +19,6 @@ struct SbatchCall {
 
 /// Gives `job` what the script's `#PBS` lines mean, and sets `job.pbs`, unless it is no PBS job.
 /// The result is the same whether or not sbatch has translated the lines before.
-void translate(const SbatchCall& call, Job& job);
+void translate(const SbatchCall& call, const PbsSettings& settings, Job& job);
 
 }  // namespace slurmgate::pbs

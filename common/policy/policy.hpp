@@ -7,6 +7,7 @@
 
 #include "common/base/calendar.hpp"
 #include "common/base/diagnostic.hpp"
+#include "common/job/pbs_settings.hpp"
 #include "common/policy/site.hpp"
 
 namespace slurmgate {
@@ -23,8 +24,8 @@ struct PolicySettings {
     Mode updates = Mode::enforce;
     /// The decision log's path, or "".
     std::string log;
-    /// Batch scripts' `#PBS` lines are read.
-    bool pbs = false;
+    /// Set if batch scripts' `#PBS` lines are read.
+    std::optional<PbsSettings> pbs;
     /// Callers whom the policy does not judge.
     Names exempt{"root"};
 

@@ -13,8 +13,10 @@ constexpr std::size_t max_directive_bytes = 65536;
 // sbatch looks for #PBS lines until it has passed this many lines that are not comments.
 constexpr std::size_t max_other_lines = 100;
 constexpr std::string_view mark = "#pbs";
-constexpr std::string_view letters_with_value = "aAcCdejJklmMNopqrStuvwW";
-constexpr std::string_view letters_alone = "hIVz";
+constexpr std::string_view letters_with_value = "aAcCdejJklmMNopPqrRStuvwW";
+constexpr std::string_view letters_alone = "fhInVXz";
+// No release of sbatch takes them all.
+constexpr std::string_view letters_new_to_sbatch = "dfnPRwX";
 
 // sbatch takes `key`'s value up to `end`, and so runs on into the next chunk or resource.
 bool misreads(std::string_view list, std::string_view key, char end, std::string_view allowed) {
@@ -33,14 +35,43 @@ bool stops_sbatch(const std::string& list) {
            misreads(list, "mem=", ',', "0123456789kmgtb");
 }
 
+// sbatch finds its keys also at the end of other names, and takes a node's property for its name.
+bool misleads_sbatch(const Directive& resource) {
+    for (const std::string_view key : {"walltime", "nodes", "file", "nice", "proc"}) {
+        if (resource.name.ends_with(key) && resource.name != key) return true;
+    }
+    if (resource.name != "nodes") return false;
+    for (const auto& kind : split(resource.value, "+")) {
+        const Strings items = split(kind, ":");
+        for (std::size_t at = 0; at < items.size(); ++at) {
+            const bool is_count =
+                at == 0 && items[at].find_first_not_of("0123456789") == std::string::npos;
+            if (!is_count && !items[at].starts_with("ppn=") && !items[at].starts_with("gpus="))
+                return true;
+        }
+    }
+    return false;
+}
+
 void add_resources(std::string_view list, Script& script) {
     script.stops_sbatch = script.stops_sbatch || stops_sbatch(lower(list));
     for (const auto& item : split(list)) {
-        const auto equals = item.find('=');
-        script.directives.push_back({lower(item.substr(0, equals)), equals == std::string_view::npos
-                                                                        ? ""
-                                                                        : item.substr(equals + 1)});
+        // PBS Pro also takes `ncpus=4:mem=8gb` without a select.
+        const std::string first = lower(item.substr(0, item.find('=')));
+        const bool is_chunk = first == "ncpus" || first == "mem" || first == "ngpus";
+        for (const auto& one : is_chunk ? split(item, ":") : Strings{item}) {
+            script.directives.push_back(to_directive(one));
+            script.stops_sbatch = script.stops_sbatch || misleads_sbatch(script.directives.back());
+        }
     }
+}
+
+void add_option(char letter, std::string value, Script& script) {
+    script.stops_sbatch = script.stops_sbatch || contains(letters_new_to_sbatch, letter);
+    // Torque's -t is PBS Pro's -J, and its -w is as good as its -d.
+    if (letter == 't') letter = 'J';
+    if (letter == 'w') letter = 'd';
+    script.directives.push_back({{'-', letter}, std::move(value)});
 }
 
 Result<> add_directives(const Arguments& words, Script& script) {
@@ -51,7 +82,7 @@ Result<> add_directives(const Arguments& words, Script& script) {
         }
         for (rest.remove_prefix(1); !rest.empty() && contains(letters_alone, rest.front());
              rest.remove_prefix(1)) {
-            script.directives.push_back({{'-', rest.front()}, ""});
+            add_option(rest.front(), "", script);
         }
         if (rest.empty()) continue;
         const char letter = rest.front();
@@ -66,8 +97,7 @@ Result<> add_directives(const Arguments& words, Script& script) {
             script.directives.push_back(
                 {"-W " + lower(value.substr(0, equals)), value.substr(equals + 1)});
         } else {
-            // Torque's -t is PBS Pro's -J.
-            script.directives.push_back({{'-', letter == 't' ? 'J' : letter}, value});
+            add_option(letter, value, script);
         }
     }
     return {};
@@ -81,6 +111,12 @@ bool is_loose_directive(std::string_view line) {
 
 }  // namespace
 
+Directive to_directive(std::string_view resource) {
+    const auto equals = std::min(resource.find('='), resource.size());
+    return {lower(resource.substr(0, equals)),
+            std::string(resource.substr(std::min(equals + 1, resource.size())))};
+}
+
 const std::string* Script::find(std::string_view name) const {
     const auto found = std::find_if(directives.rbegin(), directives.rend(),
                                     [&](const auto& one) { return one.name == name; });
@@ -88,8 +124,11 @@ const std::string* Script::find(std::string_view name) const {
 }
 
 Names Script::left_to_sbatch() const {
-    Names names = split(fmt::format("-a,-d,-v,-w,-W umask,{}", resources_left_to_sbatch));
+    Names names = split(fmt::format("-a,-v,-W umask,{}", resources_left_to_sbatch));
     std::erase_if(names, [&](const auto& name) { return find(name) == nullptr; });
+    // By the time the controller has the job, sbatch may have joined it to its own directory.
+    if (const auto* directory = find("-d"); directory != nullptr && !directory->starts_with('/'))
+        names.emplace_back("-d");
     return names;
 }
 

@@ -22,13 +22,16 @@ struct Directive {
     std::string value;
 };
 
+/// From `NAME=VALUE` or `NAME`.
+Directive to_directive(std::string_view resource);
+
 struct Script {
     std::vector<Directive> directives;
     /// The words of the `#SBATCH` lines.
     Arguments sbatch_words;
     /// Why the `#PBS` lines cannot be read, or "".
     std::string error;
-    /// sbatch would exit with an error on one of the `-l` lists.
+    /// sbatch would exit with an error on one of the lines, or make nonsense of it.
     bool stops_sbatch = false;
 
     /// The value of the last directive of that name, or null.
@@ -44,6 +47,6 @@ std::string excerpt(std::string_view text);
 
 /// The `-l` resources that sbatch translates and the policy does not.
 inline constexpr std::string_view resources_left_to_sbatch =
-    "accelerator,cput,file,naccelerators,nice,pcput,proc,mppdepth,mppnodes,mppnppn,mppwidth";
+    "accelerator,naccelerators,nice,proc,mppdepth,mppnodes,mppnppn,mppwidth";
 
 }  // namespace slurmgate::pbs

@@ -11,7 +11,7 @@
 
 namespace slurmgate {
 
-void add_pbs_lines(const job_desc_msg_t& request, Job& job) {
+void add_pbs_lines(const job_desc_msg_t& request, const PbsSettings& settings, Job& job) {
     const auto variable = [&](std::string_view name) -> const char* {
         if (request.environment == nullptr) return nullptr;
         for (const char* entry : std::span(request.environment, request.env_size)) {
@@ -22,7 +22,8 @@ void add_pbs_lines(const job_desc_msg_t& request, Job& job) {
         return nullptr;
     };
     pbs::translate(
-        {bridge::view_of(request.script), bridge::view_of(request.submit_line), variable}, job);
+        {bridge::view_of(request.script), bridge::view_of(request.submit_line), variable}, settings,
+        job);
 }
 
 void finish_pbs_job(const Job& job, job_desc_msg_t& request) {
@@ -34,7 +35,8 @@ void finish_pbs_job(const Job& job, job_desc_msg_t& request) {
     if (job.cpus_per_task)
         set_job_variable(request, "SLURM_CPUS_PER_TASK", std::to_string(*job.cpus_per_task));
     const PbsChunk& first = job.pbs->chunks.front();
-    set_job_variable(request, "NCPUS", std::to_string(first.ncpus));
+    set_job_variable(request, "NCPUS",
+                     std::to_string(first.ompthreads > 0 ? first.ompthreads : first.ncpus));
     if (first.ompthreads > 0)
         set_job_variable(request, "OMP_NUM_THREADS", std::to_string(first.ompthreads));
 }

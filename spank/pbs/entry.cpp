@@ -16,6 +16,7 @@
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <vector>
 
 #include "bridge/api/hostlist.hpp"
 #include "common/base/files.hpp"
@@ -32,9 +33,10 @@ constexpr std::size_t max_script_size = std::size_t{4} << 20U;
 constexpr std::size_t max_variable_size = std::size_t{128} << 10U;
 constexpr Count max_tasks_per_node = 65533;
 
-bool& hid_lines() {
-    static bool hidden = false;
-    return hidden;
+// The variables that this plugin set for sbatch alone.
+std::vector<const char*>& own_variables() {
+    static std::vector<const char*> names;
+    return names;
 }
 
 // sbatch's options are not parsed yet, so take the first argument that names a file starting with
@@ -62,9 +64,15 @@ bool conflicts_with_chunks(const Names& options) {
     });
 }
 
-// sbatch fails on `ncpus=4+2:...` or `mem=8gb:ngpus=1` before the controller sees the script. The
-// controller translates the #PBS lines itself, so sbatch is told to ignore them in such a script.
 // NOLINTBEGIN(concurrency-mt-unsafe): sbatch has one thread here.
+void tell_sbatch(const char* variable, const std::string& value) {
+    if (std::getenv(variable) == nullptr && setenv(variable, value.c_str(), 1) == 0)
+        own_variables().push_back(variable);
+}
+
+// sbatch fails on `-P`, `ncpus=4+2:...` or `mem=8gb:ngpus=1` before the controller sees the script.
+// The controller translates the #PBS lines itself, so sbatch is told to ignore them in such a
+// script.
 void hide_lines_that_stop_sbatch() {
     if (std::getenv(ignore_variable) != nullptr) return;
     Names options;
@@ -72,17 +80,29 @@ void hide_lines_that_stop_sbatch() {
     const bool has_conflict =
         conflicts_with_chunks(options) || conflicts_with_chunks(script.sbatch_words);
     if (!script.stops_sbatch && (!has_conflict || script.find("select") == nullptr)) return;
-    if (const Names left = script.left_to_sbatch(); !left.empty()) {
-        slurm_info("pbs: if sbatch cannot read this script's -l list, move %s to an #SBATCH line",
-                   join(left).c_str());
+    Names left = script.left_to_sbatch();
+    std::erase(left, "-v");
+    std::erase(left, "-W umask");
+    if (!left.empty()) {
+        slurm_info(
+            "pbs: if sbatch cannot read this script's #PBS lines, move %s to an #SBATCH line",
+            join(left).c_str());
         return;
     }
-    hid_lines() = setenv(ignore_variable, "1", 1) == 0;
+    // The controller cannot make up for these two.
+    Strings exported{"ALL"};
+    for (const auto& [name, value] : script.directives) {
+        if (name == "-v") exported.push_back(value);
+    }
+    if (exported.size() > 1) tell_sbatch("SBATCH_EXPORT", join(exported, ","));
+    // sbatch reads this one late, and sets it for every job anyway.
+    if (const auto* mask = script.find("-W umask")) setenv("SLURM_UMASK", mask->c_str(), 0);
+    tell_sbatch(ignore_variable, "1");
 }
 
-// Otherwise the controller would think that the user set SBATCH_IGNORE_PBS.
+// Otherwise the controller, and any sbatch in the job, would think that the user set them.
 void stop_hiding() {
-    if (hid_lines()) unsetenv(ignore_variable);
+    for (const char* variable : own_variables()) unsetenv(variable);
 }
 // NOLINTEND(concurrency-mt-unsafe)
 

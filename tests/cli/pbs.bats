@@ -38,3 +38,33 @@ setup() {
         refute_contains "$output" spank_pbs
     done
 }
+
+@test "too many features are refused" {
+    echo "#PBS -l nodes=1:$(seq -s: -f f%g 65)" >>job.pbs
+    run -1 slurmgate explain -f "$policy" --offline --user ana -- sbatch job.pbs
+    assert_contains "$output" "feature limit of 64 features"
+}
+
+@test "a site can say what -P means" {
+    echo '#PBS -P lab' >>job.pbs
+    echo '{version: 1, settings: {pbs: {resources: {project: wckey}}}}' >policy.yaml
+    run -0 slurmgate explain -f policy.yaml --offline --user ana --json -- sbatch job.pbs
+    assert_equal "$(jq -r '.job | "\(.wckey) \(.account // "")"' <<<"$output")" "lab "
+}
+
+@test "a slip in the site's resources is an error with its place" {
+    local resources said
+    while IFS='|' read -r resources said; do
+        printf 'version: 1\nsettings:\n  pbs:\n    resources: %s\n' "$resources" >policy.yaml
+        run ! slurmgate check -f policy.yaml
+        assert_contains "$output" "policy.yaml:4:"
+        assert_contains "$output" "$said"
+    done <<'END'
+{model: feature}|cannot stand for 'feature'; choose one of ignore, constraint
+{mem: ignore}|keeps the meaning that it has in PBS
+{system=polaris: ignore}|not the name of one resource
+{model: {name: x}}|'as'
+{model: {as: qos, name: x}}|'name' goes only with
+{model: ignore, Model: ignore}|duplicate key
+END
+}

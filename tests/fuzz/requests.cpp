@@ -72,10 +72,15 @@ void check_pbs(std::string_view text) {
                                                                        : found->second.c_str();
                                }};
     Job job{.chdir = "/home/ana"};
-    pbs::translate(call, job);
+    const PbsSettings site{{{"model", {"constraint"}},
+                            {"gpu_type", {"gpu_type"}},
+                            {"nic", {"gres"}},
+                            {"jobfs", {"tmp"}},
+                            {"matlab", {"licenses"}}}};
+    pbs::translate(call, site, job);
     if (!job.pbs || !job.pbs->refusal.empty()) return;
     Job twice = job;
-    pbs::translate(call, twice);
+    pbs::translate(call, site, twice);
     require_equal(job_to_json(twice).compact(), job_to_json(job).compact(),
                   "translating again changes nothing");
 }

@@ -70,7 +70,7 @@ inline Result<Submission> submission_of(std::string_view line,
              .read_script = [&](const std::string&) { return Result<std::string>(script); },
              .now = fixed_now,
              .release = line.size() % 2 == 0 ? oldest_release : newest_release,
-             .pbs = true});
+             .pbs = PbsSettings()});
     });
 }
 
