@@ -4,6 +4,7 @@
 #include "bridge/facts/accounting.hpp"
 #include "bridge/facts/cluster.hpp"
 #include "bridge/facts/queue.hpp"
+#include "bridge/facts/running_gpus.hpp"
 #include "cli/slurm/libslurm.hpp"
 #include "cli/slurm/messages.hpp"
 #include "common/base/directory.hpp"
@@ -39,15 +40,11 @@ class LiveFacts final : public Facts {
     }
 
     std::optional<Count> running_cores() override {
-        if (!user_) return 0;
-        if (!running_cores_) {
-            const auto load = [uid = user_->uid](auto** answer) {
-                return slurm_load_job_user(answer, uid, bridge::show_everything);
-            };
-            running_cores_ = bridge::read_running_cores(
-                *needed_as_fact("the user's jobs", load_message(bridge::free_jobs, load)));
-        }
-        return running_cores_;
+        return user_ ? bridge::read_running_cores(own_jobs()) : 0;
+    }
+
+    std::optional<Count> running_gpus() override {
+        return user_ ? bridge::read_running_gpus(own_jobs())[user_->uid] : 0;
     }
 
     std::optional<AccountFacts> account(const std::string& name) override {
@@ -107,6 +104,15 @@ class LiveFacts final : public Facts {
     }
 
   private:
+    const job_info_msg_t& own_jobs() {
+        const auto load = [&](auto** answer) {
+            return slurm_load_job_user(answer, user_->uid, bridge::show_everything);
+        };
+        if (!own_jobs_)
+            own_jobs_ = needed_as_fact("the user's jobs", load_message(bridge::free_jobs, load));
+        return *own_jobs_;
+    }
+
     struct Machines {
         Layout layout;
         bridge::IdleCores idle_cores;
@@ -171,7 +177,7 @@ class LiveFacts final : public Facts {
     std::optional<Names> groups_;
     Owned<slurm_conf_t> configuration_;
     Instant now_ = current_instant();
-    std::optional<Count> running_cores_;
+    bridge::Owned<job_info_msg_t> own_jobs_{nullptr, bridge::free_jobs};
     std::optional<Charges> queued_;
     std::optional<bridge::WaitingJobs> waiting_jobs_;
     std::optional<Machines> machines_;

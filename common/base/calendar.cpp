@@ -122,8 +122,12 @@ Result<Instant> TimeZone::parse(std::string_view text) const {
                    g_time_zone_get_identifier(rules().zone.get()));
 }
 
+std::chrono::local_seconds TimeZone::wall_clock(Instant instant) const {
+    return std::chrono::local_seconds(instant.time_since_epoch() + rules().offset_at(instant));
+}
+
 std::string TimeZone::to_text(Instant instant) const {
-    const Instant local = instant + rules().offset_at(instant);
+    const auto local = wall_clock(instant);
     const auto day = std::chrono::floor<std::chrono::days>(local);
     const std::chrono::year_month_day date(day);
     const std::chrono::hh_mm_ss time(local - day);

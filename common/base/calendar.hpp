@@ -26,6 +26,8 @@ class TimeZone {
     Result<Instant> parse(std::string_view text) const;
     /// `2025-08-18 21:00 CEST`.
     std::string to_text(Instant instant) const;
+    /// What the zone's clocks show.
+    std::chrono::local_seconds wall_clock(Instant instant) const;
 
   private:
     struct Rules;

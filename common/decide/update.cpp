@@ -144,7 +144,8 @@ class UpdateJudge {
     Audited audited_;
     const Update& update_;
     FieldSet changed_;
-    FieldSet pinned_;
+    /// Slurm would fail a user's update that has an admin comment, even one from a plugin.
+    FieldSet pinned_ = field_named("admin_comment").reads;
     /// What the old job is refused for, and its state at that point, under each of its QOS.
     std::multimap<const void*, Job> known_;
 };

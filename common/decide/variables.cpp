@@ -133,9 +133,15 @@ Record user_record() {
                      evaluation.facts));
              },
              field_set({"account"})),
-         member("running_cores", Kind::number, [](Evaluation& evaluation) {
-             const auto cores = evaluation.facts.running_cores();
-             return cores ? Value(*cores) : unknown(evaluation, Kind::number, "user.running_cores");
+         member("running_cores", Kind::number,
+                [](Evaluation& evaluation) {
+                    const auto cores = evaluation.facts.running_cores();
+                    return cores ? Value(*cores)
+                                 : unknown(evaluation, Kind::number, "user.running_cores");
+                }),
+         member("running_gpus", Kind::number, [](Evaluation& evaluation) {
+             const auto gpus = evaluation.facts.running_gpus();
+             return gpus ? Value(*gpus) : unknown(evaluation, Kind::number, "user.running_gpus");
          })}};
 }
 
@@ -229,6 +235,11 @@ Count cores_of(const NodeGroup& group) { return group.cores; }
 Count memory_of(const NodeGroup& group) { return group.memory.mebibytes; }
 Count gpus_of(const NodeGroup& group) { return gpu_count(group.gres); }
 
+template <std::optional<Size> PartitionFacts::*setting>
+Value size_setting(Evaluation& /*evaluation*/, const PartitionFacts& partition) {
+    return partition.*setting ? Value(*(partition.*setting)) : Value::absent(Kind::size);
+}
+
 Value node_features(Evaluation& /*evaluation*/, const PartitionFacts& partition) {
     Names features;
     for (const auto& group : partition.nodes) {
@@ -267,6 +278,10 @@ Record partition_record() {
                                return p.default_time ? Value(*p.default_time)
                                                      : Value(p.max_time).as_default();
                            }),
+             member<Facts>("default_mem_per_cpu", Kind::size,
+                           size_setting<&Facts::default_mem_per_cpu>),
+             member<Facts>("default_mem_per_node", Kind::size,
+                           size_setting<&Facts::default_mem_per_node>),
              member("priority_tier", &Facts::priority_tier),
              member("hidden", &Facts::hidden),
              member("allow_accounts", &Facts::allow_accounts),

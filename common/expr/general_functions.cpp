@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <array>
+#include <chrono>
 #include <cmath>
 
 #include "common/expr/checker.hpp"
@@ -72,6 +74,29 @@ Expression rounded(const Call& call) {
             }};
 }
 
+Expression weekday_of(const Call& call) {
+    return {Kind::text, {call.first}, [instant = call.first](Frame& frame) {
+                static constexpr std::array names{"sunday",   "monday", "tuesday", "wednesday",
+                                                  "thursday", "friday", "saturday"};
+                const Value value = instant(frame);
+                if (!value.is_present()) return Value::absent(Kind::text);
+                const std::chrono::weekday day(std::chrono::floor<std::chrono::days>(
+                    frame.zone().wall_clock(value.instant())));
+                return Value(std::string(names.at(day.c_encoding())));
+            }};
+}
+
+Expression hour_of(const Call& call) {
+    return {
+        Kind::number, {call.first}, [instant = call.first](Frame& frame) {
+            const Value value = instant(frame);
+            if (!value.is_present()) return Value::absent(Kind::number);
+            const auto clock = frame.zone().wall_clock(value.instant());
+            const std::chrono::hh_mm_ss time(clock - std::chrono::floor<std::chrono::days>(clock));
+            return Value(static_cast<double>(time.hours().count()));
+        }};
+}
+
 Expression table_keys(const Call& call) {
     return {Type::list_of(Kind::text), {call.first}, [table = call.first](Frame& frame) {
                 Value keys(table(frame).table().keys);
@@ -97,6 +122,9 @@ const std::vector<Function>& general_functions() {
         {"max", Kind::nothing, 2, any_number, "max(a, b, ...) or list.max()", extreme},
         {"ceil", Kind::number, 1, 1, "ceil(number), as in ceil(job.time / 1h)", rounded},
         {"floor", Kind::number, 1, 1, "floor(number), as in floor(job.mem / 1G)", rounded},
+        {"weekday", Kind::instant, 1, 1, "instant.weekday(), as in cluster.now.weekday()",
+         weekday_of},
+        {"hour", Kind::instant, 1, 1, "instant.hour(), as in cluster.now.hour()", hour_of},
         {"keys", Kind::table, 1, 1, "table.keys()", table_keys},
         {"size", Kind::table, 1, 1, "table.size()", table_size},
     };

@@ -180,6 +180,7 @@ class Facts {
     virtual std::string default_qos() { return {}; }
     /// Cores in all the owner's running jobs.
     virtual std::optional<Count> running_cores() = 0;
+    virtual std::optional<Count> running_gpus() = 0;
 
     /// Nullopt also if there is no such account.
     virtual std::optional<AccountFacts> account(const std::string& name) = 0;

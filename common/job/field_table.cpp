@@ -337,6 +337,10 @@ std::vector<Field> description_fields() {
     return {
         Row("job_name", &Job::job_name, "the job's name").updated_by("JobName", Step::job_name),
         Row("comment", &Job::comment, "the user's comment").updated_by("Comment", Step::labels),
+        Row("admin_comment", &Job::admin_comment,
+            "AdminComment, which users cannot write; an update leaves it as it is")
+            .key("admin_comment")
+            .parsed_by(nullptr),
         Row("mail_user", &Job::mail_user, "where mail goes").updated_by("MailUser", Step::mail),
         Row("mail_type", &Job::mail_type, "events to mail, in upper case")
             .read_only()

@@ -109,6 +109,8 @@ struct Job {
 
     std::string job_name;
     std::string comment;
+    /// Without the ticket of a budget.
+    std::string admin_comment;
     std::string mail_user;
     /// Upper case, in the order of sbatch's manual, with `ALL` spelled out.
     Names mail_type;

@@ -142,6 +142,7 @@ OfflineFacts::OfflineFacts(const OfflineCluster& cluster, UserDescription user, 
         fill(user_.default_account, known->default_account);
         fill(user_.default_qos, known->default_qos);
         fill(user_.running_cores, known->running_cores);
+        fill(user_.running_gpus, known->running_gpus);
     }
     groups_ = user_.groups.value_or(Names());
     membership_ = work_out_membership();

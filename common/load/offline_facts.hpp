@@ -47,6 +47,7 @@ class OfflineFacts : public Facts {
     const Membership* membership() override { return membership_ ? &*membership_ : nullptr; }
     std::string default_qos() override;
     std::optional<Count> running_cores() override { return user_.running_cores; }
+    std::optional<Count> running_gpus() override { return user_.running_gpus; }
     std::optional<AccountFacts> account(const std::string& name) override;
     const Names* qos_names() override;
     std::optional<Balance> balance(const Fund& fund) override;

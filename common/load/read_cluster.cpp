@@ -102,9 +102,9 @@ ReservationFacts read_reservation(const Entry& entry, const TimeZone& zone,
 
 UserDescription read_user(const yaml::Node& node, const std::string& name,
                           Diagnostics& diagnostics) {
-    static const Schema schema{
-        "a user",
-        {"name", "groups", "accounts", "default_account", "default_qos", "running_cores"}};
+    static const Schema schema{"a user",
+                               {"name", "groups", "accounts", "default_account", "default_qos",
+                                "running_cores", "running_gpus"}};
     if (node.is_scalar()) return {.name = node.text};
     const Section section(node, schema, diagnostics);
     return {.name = section.text("name").value_or(name),
@@ -112,7 +112,8 @@ UserDescription read_user(const yaml::Node& node, const std::string& name,
             .accounts = section.names("accounts"),
             .default_account = section.text("default_account"),
             .default_qos = section.text("default_qos"),
-            .running_cores = section.count("running_cores")};
+            .running_cores = section.count("running_cores"),
+            .running_gpus = section.count("running_gpus")};
 }
 
 ClusterDescription read_cluster(const yaml::Node& node, const TimeZone& zone,

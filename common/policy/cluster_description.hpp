@@ -19,6 +19,7 @@ struct UserDescription {
     std::optional<std::string> default_account;
     std::optional<std::string> default_qos;
     std::optional<Count> running_cores;
+    std::optional<Count> running_gpus;
 };
 
 struct PartitionDescription {

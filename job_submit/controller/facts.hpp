@@ -52,6 +52,7 @@ class ControllerFacts final : public Facts {
     const Names& groups() override;
     const Membership* membership() override;
     std::optional<Count> running_cores() override;
+    std::optional<Count> running_gpus() override;
     std::optional<AccountFacts> account(const std::string& name) override;
     const Names* qos_names() override;
     std::optional<Balance> balance(const Fund& fund) override;
@@ -80,6 +81,7 @@ class ControllerFacts final : public Facts {
     std::shared_ptr<const Names> groups_;
     std::optional<Membership> membership_;
     std::optional<Count> running_cores_;
+    std::optional<Count> running_gpus_;
     std::map<std::string, std::optional<AccountFacts>> accounts_;
     std::shared_ptr<const Names> qos_names_;
     std::map<Fund, std::optional<Balance>> balances_;

@@ -21,6 +21,15 @@ struct Nodes {
     static std::string encode(const NodeList& value, std::string_view) { return value.text(); }
 };
 
+// The ticket of a budget is added after the rules, as the last word.
+struct AdminComment : Text {
+    static void decode(std::string_view raw, std::string& value) {
+        const auto last_word = raw.rfind(' ') + 1;
+        value =
+            raw.substr(last_word).starts_with("slurmgate:") ? trim(raw.substr(0, last_word)) : raw;
+    }
+};
+
 struct LicenseList {
     static void decode(std::string_view raw, Licenses& value) { value = Licenses::from_text(raw); }
     static std::string encode(const Licenses& value, std::string_view) { return value.to_text(); }
@@ -229,6 +238,8 @@ constexpr std::array table{
     bind<&Job::exclude, &Desc::exc_nodes, Nodes>("exclude"),
     bind<&Job::job_name, &Desc::name, Text>("job_name"),
     bind<&Job::comment, &Desc::comment, Text>("comment"),
+    bind<&Job::admin_comment, &Desc::admin_comment, AdminComment, &Record::admin_comment>(
+        "admin_comment"),
     bind<&Job::mail_user, &Desc::mail_user, Text>("mail_user"),
     bind<&Job::mail_type, &Desc::mail_type, Mail>("mail_type"),
     bind<&Job::chdir, &Desc::work_dir, Text>("chdir"),
