@@ -111,6 +111,8 @@
 #define SINCE_MCS_LABEL_UPDATES SLURMGATE_RELEASE(25, 5, 0)
 /// After the hook, a new QOS, account or partition may also give a job another time limit.
 #define SINCE_REROUTING_RESETS_TIME SLURMGATE_RELEASE(25, 5, 0)
+/// srun and salloc take their CPUs per task from the allocation, and no longer from their options.
+#define SINCE_CLIENTS_FOLLOW_CPUS_PER_TASK SLURMGATE_RELEASE(25, 5, 0)
 /// `sbatch --external`.
 #define SINCE_EXTERNAL_JOBS SLURMGATE_RELEASE(25, 5, 0)
 /// A partition has the key Topology.

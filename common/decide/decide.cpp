@@ -10,6 +10,7 @@
 #include "common/job/geometry.hpp"
 #include "common/policy/site_index.hpp"
 
+#include "common/decide/interactive.hpp"
 #include "common/decide/judge.hpp"
 #include "common/decide/slurm_refusals.hpp"
 
@@ -280,6 +281,7 @@ Decision decide(const Policy& policy, const Job& request, Facts& facts, Trace* t
         evaluation.audited = audited;
         Messages faults;
         judge(evaluation, true, faults);
+        if (!evaluation.refusal) evaluation.refusal = check_client_follows(evaluation);
         // What `#PBS` lines give a job is an edit too, although it came before the rules.
         static const Job blank;
         if (!evaluation.refusal && (asked.pbs || !evaluation.effects.empty()))

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "common/decide/fit.hpp"
+#include "common/decide/interactive.hpp"
 #include "common/decide/judge.hpp"
 #include "common/decide/slurm_refusals.hpp"
 #include "common/decide/update_steps.hpp"
@@ -250,6 +251,8 @@ std::optional<Refusal> check_outcome(const Update& update, const Job& granted,
                              check_qos_list_may_stay, check_partial_updates}) {
         if (auto refusal = check(update, granted, judges)) return refusal;
     }
+    if (auto refusal = check_waiting_client_follows(update.updated, granted, judges.facts))
+        return refusal;
     return check_update_as_granted(update, granted, judges.facts.release());
 }
 
