@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "cli/commands/commands.hpp"
+#include "cli/commands/pbs_schema.hpp"
 #include "common/benchmark/plugin_config.hpp"
 #include "common/job/fields.hpp"
 #include "common/load/schemas.hpp"
@@ -171,7 +172,7 @@ Json settings() {
          {"exempt", "Callers whom the policy does not judge", names()},
          {"timezone", "Such as Europe/Zurich"},
          {"log", "The decision log's path"},
-         {"pbs", "Whether #PBS lines are read"}});
+         {"pbs", "Whether #PBS lines are read, and how", pbs_schema()}});
 }
 
 Json benchmark_settings() {

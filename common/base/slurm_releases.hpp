@@ -78,6 +78,8 @@
 
 // Slurm 24.05
 
+/// In an `#SBATCH` line, a backslash before a space keeps the word together.
+#define SINCE_ESCAPED_SPACES SLURMGATE_RELEASE(24, 5, 0)
 /// `--segment`.
 #define SINCE_SEGMENTS SLURMGATE_RELEASE(24, 5, 0)
 /// `--stepmgr`, and `--resv-ports` for a whole job.
@@ -112,6 +114,8 @@
 #define SINCE_MCS_LABEL_UPDATES SLURMGATE_RELEASE(25, 5, 0)
 /// After the hook, a new QOS, account or partition may also give a job another time limit.
 #define SINCE_REROUTING_RESETS_TIME SLURMGATE_RELEASE(25, 5, 0)
+/// srun and salloc take their CPUs per task from the allocation, and no longer from their options.
+#define SINCE_CLIENTS_FOLLOW_CPUS_PER_TASK SLURMGATE_RELEASE(25, 5, 0)
 /// `sbatch --external`.
 #define SINCE_EXTERNAL_JOBS SLURMGATE_RELEASE(25, 5, 0)
 /// A partition has the key Topology.

@@ -48,7 +48,7 @@ explained() {
     assert_contains "$output" 'g1: {cores: 8, memory: 8G, gres: ["gpu:a100:2"], features: [fast]}'
     assert_contains "$output" 'spare: {cores: 2'
     assert_contains "$output" 'waiting_jobs: 1'
-    assert_contains "$output" 'accounts: [lab], default_account: lab, default_qos: short, running_cores: 3}'
+    assert_contains "$output" 'accounts: [lab], default_account: lab, default_qos: short, running_gpus: 0, running_cores: 3}'
     assert_contains "$output" 'long: {core_hours: {deposited: 500, used: 0, running: 0, queued: 40}}'
     assert_contains "$output" 'lab: {core_hours: {deposited: 100, used: 0, running: 3, queued: 40.1167}}'
 

@@ -13,6 +13,7 @@
 #include "bridge/facts/accounting.hpp"
 #include "bridge/facts/cluster.hpp"
 #include "bridge/facts/queue.hpp"
+#include "bridge/facts/running_gpus.hpp"
 #include "cli/slurm/libslurm.hpp"
 #include "cli/slurm/live_facts.hpp"
 #include "cli/slurm/messages.hpp"
@@ -219,7 +220,7 @@ AccountingTables read_accounting_tables() {
 }
 
 Json describe_user(const std::string& name, const Membership& membership,
-                   const std::map<uid_t, Count>& running) {
+                   const std::map<uid_t, Count>& running, const std::map<uid_t, Count>& gpus) {
     auto json = Json::object();
     const auto user = find_user(name);
     const auto groups =
@@ -235,6 +236,7 @@ Json describe_user(const std::string& name, const Membership& membership,
             return other.default_qos == accounts.front().default_qos;
         }))
         json.set("default_qos", accounts.front().default_qos);
+    json.set("running_gpus", *user && gpus.contains((*user)->uid) ? gpus.at((*user)->uid) : 0);
     const auto cores = *user ? running.find((*user)->uid) : running.end();
     return json.set("running_cores", cores != running.end() ? cores->second : 0);
 }
@@ -262,8 +264,9 @@ void describe_accounting(AccountingTables tables, Facts& facts, Json& sections) 
                                                    ? Json::object()
                                                    : Json::object({{"parent", account.parent}}));
     }
+    const auto gpus = bridge::read_running_gpus(*jobs);
     for (const auto& [name, membership] : tables.members)
-        sections["users"].set(name, describe_user(name, membership, running));
+        sections["users"].set(name, describe_user(name, membership, running, gpus));
     for (const auto& [fund, balance] : tables.funds) {
         sections[fund.kind == Fund::Kind::bank ? "banks" : "budgets"].set(
             fund.name, describe_fund(balance, queued[fund]));
