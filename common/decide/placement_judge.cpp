@@ -136,7 +136,12 @@ PlacementVerdict PlacementJudge::verdict_under_one_type(const Placement& placeme
     }
     Job job = request_();
     job.placement = placement;
-    return known_.emplace_back(std::move(view), verdict_of(*run(std::move(job)))).second;
+    Trace* whole = evaluation_.trace;
+    Trace trace;
+    known_.emplace_back(std::move(view),
+                        verdict_of(*run(std::move(job), whole != nullptr ? &trace : nullptr)));
+    for (const auto& step : trace.steps) whole->other_rules.push_back(step.rule);
+    return known_.back().second;
 }
 
 PlacementVerdict PlacementJudge::verdict(Placement placement, const Placements& placements) {

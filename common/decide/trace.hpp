@@ -21,6 +21,9 @@ class Trace {
 
     /// The rules whose conditions held, in order.
     std::vector<Step> steps;
+    /// Those whose conditions held under another placement of the job.
+    std::vector<const Rule*> other_rules;
+
     struct Candidate {
         std::string name;
         /// The values that it is ranked by.

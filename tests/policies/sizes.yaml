@@ -183,5 +183,5 @@ tests:
     cluster: *plain
     expect: {requeue: true}
   - submit: sbatch job.sh
-    cluster: {requeue: false}
+    cluster: {requeue: false, partitions: {main: {default: true}}}
     expect: {requeue: false}

@@ -64,6 +64,7 @@ class TestRun {
         Trace trace;
         Decision decision = decide(policy_, request, facts_, &trace);
         for (const auto& step : trace.steps) reached_.insert(step.rule);
+        reached_.insert(trace.other_rules.begin(), trace.other_rules.end());
         return decision;
     }
 
