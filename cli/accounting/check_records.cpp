@@ -19,11 +19,12 @@ std::string first_few(Names names) {
 void check_ranges(const Records& wanted, Diagnostics& diagnostics) {
     constexpr Count largest = std::numeric_limits<std::int32_t>::max();
     for (const auto& [id, values] : wanted) {
-        for (const char* key : {setting::priority, setting::shares, setting::jobs_per_user,
-                                setting::jobs_per_account}) {
-            if (parse_count(value_of(values, key)).value_or(0) <= largest) continue;
+        for (const auto& [key, value] : values) {
+            const bool has_32_bits =
+                key == setting::priority || key == setting::shares || key.find("Jobs") != key.npos;
+            if (!has_32_bits || parse_count(value).value_or(0) <= largest) continue;
             diagnostics.error({}, fmt::format("{}: {} is {}, and Slurm holds at most {}",
-                                              id.to_text(), key, value_of(values, key), largest));
+                                              id.to_text(), key, value, largest));
         }
     }
 }
@@ -126,8 +127,10 @@ void check_records(const Site& site, const Records& wanted, const Records& actua
         }
         require_qos(account.qos, account.place);
         require_qos(split(account.default_qos), account.place);
-        if (account.allocation && value_in(wanted, RecordId::of_qos(account.allocation->bank_qos),
-                                           setting::cores) == "0") {
+        if (account.allocation &&
+            value_in(wanted, RecordId::of_qos(account.allocation->bank_qos),
+                     account.allocation->caps_each_account ? setting::cores_per_account
+                                                           : setting::cores) == "0") {
             diagnostics.warning(
                 account.place, fmt::format("max_cores of account {}'s allocation comes to 0, so no "
                                            "job will start there",

@@ -5,15 +5,13 @@
 #include <map>
 #include <set>
 
+#include "common/policy/cap_settings.hpp"
+
 namespace slurmgate {
 namespace {
 
 std::string count_value(std::optional<Count> count, std::optional<Count> slurms_default = {}) {
     return count && count != slurms_default ? std::to_string(*count) : "";
-}
-
-std::string time_value(std::optional<Duration> time) {
-    return time && !time->is_unlimited() ? to_slurm_text(time->rounded_up_to_minutes()) : "";
 }
 
 void add_funds(const std::optional<Funds>& funds, Values& values) {
@@ -36,20 +34,11 @@ void add_settings(const SlurmSettings& settings, const std::string& name, Values
 
 Values qos_values(const Qos& qos) {
     Values values{{setting::priority, count_value(qos.priority, 0)},
-                  {setting::max_wall, time_value(qos.max_time)},
                   {setting::usage_factor, factor_value(qos.usage_factor.value_or(1))},
                   {setting::preempt, list_value(qos.preempt)},
-                  {setting::cores_per_job, count_value(qos.per_job.cores)},
-                  {setting::gpus_per_job, count_value(qos.per_job.gpus)},
-                  {setting::cores_per_user, count_value(qos.per_user.cores)},
-                  {setting::gpus_per_user, count_value(qos.per_user.gpus)},
-                  {setting::jobs_per_user, count_value(qos.per_user.jobs)},
-                  {setting::cores_per_account, count_value(qos.per_account.cores)},
-                  {setting::gpus_per_account, count_value(qos.per_account.gpus)},
-                  {setting::jobs_per_account, count_value(qos.per_account.jobs)},
                   {setting::no_decay, qos.bank ? "yes" : ""}};
     add_funds(qos.bank, values);
-    add_settings(qos.slurm, qos.name, values);
+    add_settings(settings_of(qos), qos.name, values);
     return values;
 }
 
@@ -62,11 +51,26 @@ std::optional<Count> cores_of(const Allocation& allocation, Count cluster_cpus) 
 }
 
 Values bank_values(const Allocation& allocation, Count cluster_cpus) {
-    Values values{{setting::no_decay, "yes"},
-                  {setting::cores, count_value(cores_of(allocation, cluster_cpus))},
-                  {setting::cores_per_user, count_value(allocation.partition.max_cores_per_user)}};
+    Values values{{setting::no_decay, "yes"}};
     add_funds(allocation.bank, values);
-    add_settings(allocation.slurm, allocation.bank_qos, values);
+    add_settings(settings_of(allocation), allocation.bank_qos, values);
+    values[allocation.caps_each_account ? setting::cores_per_account : setting::cores] =
+        count_value(cores_of(allocation, cluster_cpus));
+    return values;
+}
+
+/// This QOS exists only for the partition's caps, so it keeps no others.
+Values cap_qos_values(const Partition& partition, const Records& actual) {
+    Values values;
+    if (const auto known = actual.find(RecordId::of_qos(partition.cap_qos()));
+        known != actual.end()) {
+        for (const auto& [name, value] : known->second) {
+            for (const auto& key : cap_keys(SettingHolder::partition)) {
+                if (is_setting_of(key, name)) values[name] = "";
+            }
+        }
+    }
+    add_settings(partition.caps, partition.cap_qos(), values);
     return values;
 }
 
@@ -92,10 +96,8 @@ void add_account(const Account& account, const Names& members, std::set<std::str
         const auto associate = [&](const Member& entry, const std::string& partition) {
             auto& user = wanted[{RecordId::Kind::user, account.name, name, partition}];
             user[setting::shares] = count_value(entry.shares, 1);
-            user[setting::cores] =
-                count_value(entry.max_cores ? entry.max_cores : account.max_cores_per_user);
             if (is_default) user[setting::is_default] = "yes";
-            add_settings(entry.slurm, name, user);
+            add_settings(settings_of(account, entry), name, user);
         };
         if (!member.partitions_only) associate(member, "");
         for (const auto& partition : member.partitions) associate(partition, partition.name);
@@ -155,9 +157,8 @@ void leave_inherited(const Site& site, const Records& actual, Records& wanted) {
 
 bool declares_records(const Site& site) {
     return site.uses_database() ||
-           std::any_of(site.partitions.begin(), site.partitions.end(), [](const auto& partition) {
-               return partition.max_cores_per_user.has_value();
-           });
+           std::any_of(site.partitions.begin(), site.partitions.end(),
+                       [](const auto& partition) { return !partition.caps.empty(); });
 }
 
 Records wanted_records(const Site& site, const MembersByAccount& membership, Count cluster_cpus,
@@ -165,9 +166,8 @@ Records wanted_records(const Site& site, const MembersByAccount& membership, Cou
     Records wanted;
     for (const auto& qos : site.qos) wanted[RecordId::of_qos(qos.name)] = qos_values(qos);
     for (const auto& partition : site.partitions) {
-        if (!partition.max_cores_per_user) continue;
-        wanted[RecordId::of_qos(partition.cap_qos())] = {
-            {setting::cores_per_user, count_value(partition.max_cores_per_user)}};
+        if (!partition.caps.empty())
+            wanted[RecordId::of_qos(partition.cap_qos())] = cap_qos_values(partition, actual);
     }
     std::set<std::string> seen;
     for (const auto& account : site.accounts) {

@@ -11,7 +11,8 @@ namespace slurmgate {
 bool declares_records(const Site& site);
 
 /// The records that the policy declares, each with every setting that the policy governs on it.
-/// `actual` matters only for the QOS lists that the policy adds to without owning them.
+/// `actual` matters only for the QOS lists that the policy adds to without owning them, and for
+/// the caps that a partition no longer has.
 Records wanted_records(const Site& site, const MembersByAccount& membership, Count cluster_cpus,
                        const Records& actual);
 

@@ -5,6 +5,7 @@
 #include "cli/commands/commands.hpp"
 #include "common/benchmark/plugin_config.hpp"
 #include "common/job/fields.hpp"
+#include "common/job/resources.hpp"
 #include "common/load/schemas.hpp"
 #include "common/policy/schedule.hpp"
 
@@ -88,10 +89,18 @@ Keys site_keys() {
         {"deposits", "Dated amounts that add up", list_of(defined("deposit"))},
         {"date", "It counts from then on"},
         {"note", "For the reader"}};
-    for (const char* what : {"cores", "gpus", "jobs"}) {
-        for (const char* per : {"job", "user", "account"})
-            keys.push_back({fmt::format("max_{}_per_{}", what, per),
-                            fmt::format("The most {} of one {} at once", what, per)});
+    for (const auto& size : size_keys) keys.push_back({size.key, size.hint});
+    for (const auto holder : {SettingHolder::qos, SettingHolder::user}) {
+        for (const auto& cap : cap_keys(holder)) {
+            const Strings words = split(cap.key, "_");
+            const bool by_type = cap.resource->form == CappedResource::Form::count_by_type;
+            keys.push_back(
+                {cap.key,
+                 fmt::format("The {} {} of one {}{}", words[0] == "min" ? "least" : "most",
+                             cap.resource->plural(), words.size() > 2 ? words.back() : "user",
+                             by_type ? "; may be a map of types and any" : ""),
+                 by_type ? any_of({scalar(), map_of(scalar())}) : scalar()});
+        }
     }
     return keys;
 }

@@ -21,7 +21,7 @@ struct Features {
     bool priorities = false;
     bool shares = false;
     bool preemption = false;
-    /// The TRES that `slurm:` limits or bills, and Slurm does not track by itself.
+    /// The TRES that the policy limits or bills, and Slurm does not track by itself.
     Names tres;
 };
 
@@ -34,6 +34,8 @@ Features features_of(const Site& site) {
             const auto tres = key.substr(key.find('/') + 1);
             if (tres.starts_with("gres/") || tres.starts_with("license/"))
                 add_once(uses.tres, tres);
+            // Slurm counts a type only as part of its resource.
+            if (tres.starts_with("gres/")) add_once(uses.tres, tres.substr(0, tres.find(':')));
         }
     };
     const auto note_funds = [&](const std::optional<Funds>& funds) {
@@ -42,30 +44,23 @@ Features features_of(const Site& site) {
         uses.gpu_limits |= funds->limits_gpus();
     };
     for (const auto& qos : site.qos) {
-        for (const auto& caps : {qos.per_job, qos.per_user, qos.per_account}) {
-            uses.limits |= caps.cores || caps.gpus || caps.jobs || qos.max_time;
-            uses.gpu_limits |= caps.gpus.has_value();
-        }
+        uses.limits |= qos.max_time.has_value();
         note_funds(qos.bank);
         note_settings(qos.slurm);
         uses.priorities |= qos.priority.has_value();
         uses.preemption |= !qos.preempt.empty();
     }
     for (const auto* partition : site.all_partitions()) {
-        uses.limits |= partition->max_cores_per_user.has_value();
+        note_settings(partition->caps);
         for (const auto& tres : billed_tres(*partition)) add_once(uses.tres, tres);
     }
     for (const auto& account : site.accounts) {
         uses.shares |= account.shares.has_value();
-        uses.limits |= account.max_cores_per_user.has_value();
+        note_settings(account.member_caps);
         for (const auto& user : account.users) {
             uses.shares |= user.shares.has_value();
-            uses.limits |= user.max_cores.has_value();
             note_settings(user.slurm);
-            for (const auto& partition : user.partitions) {
-                uses.limits |= partition.max_cores.has_value();
-                note_settings(partition.slurm);
-            }
+            for (const auto& partition : user.partitions) note_settings(partition.slurm);
         }
         note_funds(account.budget);
         note_settings(account.slurm);
@@ -281,8 +276,8 @@ GeneratedConf generate_conf(const Site& site, const SlurmConf& conf, const NodeI
                     generated, diagnostics);
     }
     for (const auto& partition : site.partitions) {
-        add_partition(partition, partition.max_cores_per_user ? partition.cap_qos() : "", false,
-                      conf, generated, diagnostics);
+        add_partition(partition, partition.caps.empty() ? "" : partition.cap_qos(), false, conf,
+                      generated, diagnostics);
     }
     for (const auto& account : site.accounts) {
         if (!account.allocation) continue;

@@ -240,6 +240,10 @@ void judge(Evaluation& evaluation, bool with_limits, Messages& faults) {
 }
 
 Decision conclude(Evaluation& evaluation, Messages faults) {
+    if (evaluation.refusal && evaluation.way_out != nullptr) {
+        const std::string hint = evaluation.way_out(evaluation);
+        evaluation.refusal->message += hint;
+    }
     // Also an `add` ends a choice of licences.
     if (evaluation.asked.licenses.is_choice)
         evaluation.overridden.set(field_named("licenses").index);

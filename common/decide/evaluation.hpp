@@ -67,6 +67,9 @@ struct Evaluation : expr::Frame {
     Audited audited = Audited::run;
 
     std::optional<Refusal> refusal;
+    /// Finds the end of the refusal's message by judging other requests, so only `conclude` calls
+    /// it.
+    std::string (*way_out)(Evaluation&) = nullptr;
     Messages warnings;
     /// Why each partition was taken off the job's list.
     Messages dropped_partitions;

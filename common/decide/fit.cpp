@@ -4,7 +4,6 @@
 #include "common/decide/charges.hpp"
 #include "common/job/defaults.hpp"
 #include "common/job/footprint.hpp"
-#include "common/job/geometry.hpp"
 #include "common/policy/site_index.hpp"
 
 namespace slurmgate {
@@ -13,11 +12,6 @@ namespace {
 template <class... Args>
 Refusal obstacle(Cause cause, fmt::format_string<Args...> format, Args&&... args) {
     return {cause, "partition", fmt::format(format, std::forward<Args>(args)...)};
-}
-
-std::string cores_asked(const Job& job, Count cores) {
-    return counted(cores, "core") +
-           (cores > requested_cores(job) ? ", as it takes whole nodes" : "");
 }
 
 bool covers_account(const Names& list, std::string account, Facts& facts) {
@@ -89,93 +83,38 @@ std::optional<Refusal> bank_obstacle(const Policy& policy, const Job& job,
     return std::nullopt;
 }
 
-std::optional<Count> allocation_cap(const Allocation& allocation, Facts& facts) {
-    if (!allocation.max_cores) return std::nullopt;
-    if (const auto* cores = std::get_if<Count>(&*allocation.max_cores)) return *cores;
-    const auto total = facts.layout()->total_cores;
-    if (!total) return std::nullopt;
-    return std::get<Percentage>(*allocation.max_cores).of(*total);
-}
-
-// The cluster's GPUs are not counted here, so a share of them is left to Slurm.
-Caps in_counts(const Caps& caps, const Qos& qos, Facts& facts) {
-    if (!qos.is_relative()) return caps;
-    const Layout* layout = facts.layout();
-    if (!caps.cores || layout == nullptr || !layout->total_cores) return {};
-    return {.cores = Percentage{static_cast<double>(*caps.cores)}.of(*layout->total_cores)};
-}
-
-std::optional<Refusal> cap_obstacle(const Policy& policy, const Job& job,
-                                    const PartitionFacts& partition, Facts& facts) {
-    const Count cores = cores_in(job, partition);
-    const Partition* declared = policy.index->partition(partition.name);
-    if (declared != nullptr && declared->max_cores_per_user &&
-        cores > *declared->max_cores_per_user) {
-        return obstacle(Cause::size, "it allows {} per user, and this job alone needs {}",
-                        counted(*declared->max_cores_per_user, "core"), cores_asked(job, cores));
+std::optional<Refusal> time_obstacle(const Policy& policy, const Job& job,
+                                     const PartitionFacts& partition, Facts& facts) {
+    const bool is_unbounded = partition.max_time.is_unlimited();
+    // The backfill scheduler shortens a job as far as its `--time-min`.
+    auto time = job.time_min ? job.time_min : job.time;
+    if (!time && !is_unbounded) time = default_time(job, &partition, facts, &policy.site.caps);
+    const bool is_above_default =
+        !job.time && partition.default_time && time > partition.default_time;
+    if ((time <= partition.max_time && !is_above_default) ||
+        has_qos_flag(job, QosFlag::partition_time_limit, facts, &policy.site.caps))
+        return std::nullopt;
+    if (time <= partition.max_time) {
+        return obstacle(Cause::time,
+                        "without --time it gives a job {}, which is below your --time-min",
+                        to_text(*partition.default_time));
     }
-    if (const Account* owner = policy.index->owner(partition.name)) {
-        if (const auto cap = allocation_cap(*owner->allocation, facts); cap && cores > *cap) {
-            return obstacle(Cause::size, "it gives {} {} at once, and this job alone needs {}",
-                            owner->name, counted(*cap, "core"), cores_asked(job, cores));
-        }
-    }
-    // The other caps are the same everywhere, unless the nodes' size comes into it.
-    return cores > requested_cores(job) ? find_exceeded_cap(policy, job, cores, facts)
-                                        : std::nullopt;
+    return obstacle(Cause::time, "it allows {} at most, and {}", to_text(partition.max_time),
+                    time_asked(job, *time));
 }
 
 }  // namespace
 
-std::optional<Duration> needed_time(const Job& job) { return job.time ? job.time : job.time_min; }
-
 std::optional<Refusal> find_obstacle(const Policy& policy, const Job& job,
-                                     const PartitionFacts& partition, Facts& facts) {
+                                     const PartitionFacts& partition, Facts& facts,
+                                     WhichCaps caps) {
     if (auto barred = access_obstacle(job, partition, facts)) return barred;
-    if (const auto time = needed_time(job); time > partition.max_time) {
-        return obstacle(Cause::time, "it allows {} at most, and you asked for {}",
-                        to_text(partition.max_time), to_text(*time));
-    }
-    if (auto capped = cap_obstacle(policy, job, partition, facts)) return capped;
+    if (auto too_long = time_obstacle(policy, job, partition, facts)) return too_long;
+    if (auto capped = find_exceeded_cap(policy, job, &partition, facts, caps))
+        return std::move(capped->refusal);
     if (auto reason = node_obstacle(job, partition, facts); !reason.empty())
         return obstacle(Cause::nodes, "{}", reason);
     return bank_obstacle(policy, job, partition, facts);
-}
-
-std::optional<Refusal> find_exceeded_cap(const Policy& policy, const Job& job, Count cores,
-                                         Facts& facts) {
-    const auto refusal = [](std::string_view kind, const std::string& name, const std::string& cap,
-                            std::string_view per, const std::string& needed) {
-        return Refusal{Cause::size, "cap",
-                       fmt::format("{} {} allows {}{}, and this job alone needs {}", kind, name,
-                                   cap, per, needed)};
-    };
-    if (!policy.site.uses_database()) return std::nullopt;
-    if (const Qos* qos = policy.index->qos(effective_qos(job, facts))) {
-        for (const auto& [declared, per] : {std::pair{&qos->per_job, " per job"},
-                                            {&qos->per_user, " per user"},
-                                            {&qos->per_account, " per account"}}) {
-            const Caps caps = in_counts(*declared, *qos, facts);
-            if (caps.cores && cores > *caps.cores)
-                return refusal("QOS", qos->name, counted(*caps.cores, "core"), per,
-                               cores_asked(job, cores));
-            if (caps.gpus && requested_gpus(job) > *caps.gpus) {
-                return refusal("QOS", qos->name, counted(*caps.gpus, "GPU"), per,
-                               counted(requested_gpus(job), "GPU"));
-            }
-        }
-    }
-    const Account* account = policy.index->account(effective_account(job, facts));
-    if (account == nullptr) return std::nullopt;
-    auto cap = account->max_cores_per_user;
-    if (const auto* own_caps = policy.index->user_caps(account->name)) {
-        if (const auto own = own_caps->find(facts.user_name()); own != own_caps->end())
-            cap = own->second;
-    }
-    if (cap && cores > *cap)
-        return refusal("account", account->name, "you " + counted(*cap, "core"), "",
-                       cores_asked(job, cores));
-    return std::nullopt;
 }
 
 std::size_t steps_to_fit(const Job& job) {

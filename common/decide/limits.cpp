@@ -3,8 +3,8 @@
 
 #include "common/decide/evaluation.hpp"
 #include "common/decide/fit.hpp"
+#include "common/decide/hints.hpp"
 #include "common/job/defaults.hpp"
-#include "common/job/geometry.hpp"
 #include "common/policy/site_index.hpp"
 
 // Each refusal gives the figure, the limit and the way out.
@@ -76,25 +76,42 @@ Verdict check_qos(Evaluation& evaluation) {
                                    "run 'slurmgate apply'",
                                    qos)};
     }
-    return Refusal{
-        Cause::qos, "qos",
-        fmt::format("{}; you may use {}",
-                    exists && association != nullptr
-                        ? fmt::format("account {} may not use QOS {}", association->name, qos)
-                        : "there is no QOS " + qos,
-                    join(*usable))};
+    evaluation.way_out = usable_qos_hint;
+    return Refusal{Cause::qos, "qos",
+                   exists && association != nullptr
+                       ? fmt::format("account {} may not use QOS {}", association->name, qos)
+                       : "there is no QOS " + qos};
 }
 
-// The QOS that the user could ask for instead, for a job of this length.
-Names longer_qos(Evaluation& evaluation, Duration time) {
-    const Association* association = association_of(evaluation.job, evaluation.facts);
-    Names names;
-    for (const auto& qos : evaluation.policy.site.qos) {
-        const bool usable = association == nullptr || contains(association->qos, qos.name);
-        if (usable && qos.max_time.value_or(Duration::unlimited()) >= time)
-            names.push_back(qos.name);
+Verdict check_qos_flags(Evaluation& evaluation) {
+    const Job& job = evaluation.job;
+    if (!evaluation.policy.site.uses_database() || !job.reservation.empty() ||
+        !has_qos_flag(job, QosFlag::requires_reservation, evaluation.facts,
+                      &evaluation.policy.site.caps))
+        return std::nullopt;
+    evaluation.way_out = other_qos_hint;
+    return Refusal{Cause::qos, "qos",
+                   fmt::format("QOS {} is only for jobs in a reservation; add --reservation",
+                               effective_qos(job, evaluation.facts))};
+}
+
+// A partition's QOS may replace a cap of the job's QOS or association, so the cap refuses the job
+// only if it is exceeded in each of its partitions.
+Verdict exceeded_everywhere(Evaluation& evaluation, WhichCaps which) {
+    const Site& site = evaluation.policy.site;
+    if (!site.uses_database() && site.partitions.empty()) return std::nullopt;
+    auto partitions = partitions_of(evaluation.job, evaluation.facts);
+    if (partitions.empty()) partitions.push_back(nullptr);
+    std::optional<ExceededCap> first;
+    for (const auto* partition : partitions) {
+        auto exceeded = find_exceeded_cap(evaluation.policy, evaluation.job, partition,
+                                          evaluation.facts, which);
+        if (!exceeded) return std::nullopt;
+        if (!first) first = std::move(exceeded);
     }
-    return names;
+    first->refusal.message += first->advice;
+    evaluation.way_out = first->advice.empty() ? only_other_qos_hint : other_qos_hint;
+    return std::move(first->refusal);
 }
 
 Verdict check_time(Evaluation& evaluation) {
@@ -106,51 +123,20 @@ Verdict check_time(Evaluation& evaluation) {
                 "--time-min={} is above the job's time limit of {}; lower it, or raise --time",
                 to_text(*job.time_min), to_text(*job.time))};
     }
-    const auto time = needed_time(job);
-    if (!time || evaluation.policy.site.qos.empty()) return std::nullopt;
-    const Qos* qos = evaluation.policy.index->qos(effective_qos(job, evaluation.facts));
-    if (qos == nullptr || !qos->max_time || time <= qos->max_time) return std::nullopt;
-    // Where a rule chose the QOS, asking for another one would not help.
-    const Names others = evaluation.overridden.test(field_named("qos").index)
-                             ? Names()
-                             : longer_qos(evaluation, *time);
-    return Refusal{Cause::time, "time",
-                   fmt::format("QOS {} allows {} at most, and you asked for {}; lower --time{}",
-                               qos->name, to_text(*qos->max_time), to_text(*time),
-                               others.empty() ? "" : ", or use QOS " + join(others, " or "))};
+    return exceeded_everywhere(evaluation, WhichCaps::time);
 }
 
-constexpr std::string_view ask_for_less = "; ask for less, or split the work into smaller jobs";
-
-Verdict check_caps(Evaluation& evaluation) {
-    auto refusal = find_exceeded_cap(evaluation.policy, evaluation.job,
-                                     requested_cores(evaluation.job), evaluation.facts);
-    if (refusal) refusal->message += ask_for_less;
-    return refusal;
+Verdict check_size(Evaluation& evaluation) {
+    return exceeded_everywhere(evaluation, WhichCaps::size);
 }
 
-std::string way_out(Evaluation& evaluation, const Layout& layout, Cause cause) {
-    Names others;
-    // Where a rule chose the partitions, asking for another one would not help.
-    if (!evaluation.overridden.test(field_named("partitions").index)) {
-        for (const auto& partition : layout.partitions) {
-            if (!partition.hidden &&
-                !find_obstacle(evaluation.policy, evaluation.job, partition, evaluation.facts))
-                others.push_back(partition.name);
-        }
-    }
-    if (!others.empty()) return "; it would fit in " + join(others, " or ");
-    if (cause == Cause::time) return "; lower --time";
-    if (cause == Cause::size || cause == Cause::nodes) return std::string(ask_for_less);
-    return "; 'slurmgate explain' shows what each partition takes";
-}
-
-Verdict obstacle_in(Evaluation& evaluation, const Layout& layout, const std::string& name) {
+Verdict obstacle_in(Evaluation& evaluation, const Layout& layout, const std::string& name,
+                    WhichCaps caps) {
     if (const PartitionFacts* partition = find_named(layout.partitions, name)) {
         if (partition->nodes.empty())
             evaluation.note(
                 "the nodes' sizes are unknown here, so the job's size is not checked against them");
-        return find_obstacle(evaluation.policy, evaluation.job, *partition, evaluation.facts);
+        return find_obstacle(evaluation.policy, evaluation.job, *partition, evaluation.facts, caps);
     }
     if (evaluation.policy.index->partition(name) != nullptr) {
         return Refusal{Cause::partition, "partition",
@@ -168,13 +154,15 @@ Verdict check_partitions(Evaluation& evaluation) {
         evaluation.note("the job's partition is unknown here, so it is not checked");
         return std::nullopt;
     }
+    // With one partition, the other caps have been judged there already.
+    const auto caps = wanted.size() == 1 ? WhichCaps::partition : WhichCaps::all;
     Names fitting;
     Messages reasons;
     Cause cause = Cause::partition;
     for (const auto& name : wanted) {
         // Offline, a policy that declares no partitions knows only its allocations'.
         const bool judged = declared || find_named(layout->partitions, name) != nullptr;
-        const auto obstacle = judged ? obstacle_in(evaluation, *layout, name) : std::nullopt;
+        const auto obstacle = judged ? obstacle_in(evaluation, *layout, name, caps) : std::nullopt;
         if (!obstacle) {
             fitting.push_back(name);
             continue;
@@ -183,9 +171,10 @@ Verdict check_partitions(Evaluation& evaluation) {
         reasons.push_back(
             fmt::format("partition {} cannot run this job: {}", name, obstacle->message));
     }
-    if (fitting.empty())
-        return Refusal{cause, "partition",
-                       join(reasons, "\n") + way_out(evaluation, *layout, cause)};
+    if (fitting.empty()) {
+        evaluation.way_out = partition_hint;
+        return Refusal{cause, "partition", join(reasons, "\n")};
+    }
     if (reasons.empty() || evaluation.is_pinned(field_named("partitions"))) return std::nullopt;
     for (const auto& reason : reasons) evaluation.note(reason);
     if (evaluation.job.partitions == evaluation.asked.partitions)
@@ -210,17 +199,19 @@ Names declared_accounts(const Policy& policy, const Membership& membership) {
 }
 
 void apply_limits(Evaluation& evaluation) {
-    static const std::array<Limit, 7> limits{
+    static const std::array<Limit, 8> limits{
         {{check_membership, field_set({"account"})},
          {check_qos, field_set({"account", "qos"})},
+         {check_qos_flags, field_set({"qos", "reservation"})},
          {check_reservation, field_set({"account", "reservation", "time", "time_min", "begin"})},
          {check_time, field_set({"qos", "time", "time_min"})},
-         {check_caps, field_set({"account", "qos", "cores", "gpus"})},
+         {check_size, field_set({"account", "qos", "cores", "gpus", "nodes", "mem_per_node"})},
          {check_partitions, fields_that_decide_fit()},
          {check_funds, fields_that_decide_fit()}}};
     for (const auto& limit : limits) {
         auto refusal = limit.check(evaluation);
         if (refusal && evaluation.refuse({*std::move(refusal), &limit, limit.reads})) return;
+        evaluation.way_out = nullptr;
     }
 }
 

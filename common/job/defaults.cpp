@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/job/defaults.hpp"
 
+#include "common/job/cap_order.hpp"
+
 namespace slurmgate {
 
 std::string effective_account(const Job& job, Facts& facts) {
@@ -51,17 +53,33 @@ std::vector<const PartitionFacts*> partitions_of(const Job& job, Facts& facts) {
     return partitions;
 }
 
-NodeRange nodes_allowed(const Job& /*job*/, const PartitionFacts& partition, Facts& /*facts*/) {
-    return {partition.min_nodes, partition.max_nodes};
+NodeRange nodes_allowed(const Job& job, const PartitionFacts& partition, Facts& facts) {
+    NodeRange range{partition.min_nodes, partition.max_nodes};
+    // A QOS lifts these only for a job that says how many nodes it wants.
+    if (!job.max_nodes) return range;
+    const auto lifts = [&](QosFlag flag) {
+        return has_qos_flag(job, flag, facts, facts.declared_caps());
+    };
+    if (*job.max_nodes < range.least && lifts(QosFlag::partition_min_nodes)) range.least = 0;
+    if (range.most && job.max_nodes > range.most && lifts(QosFlag::partition_max_nodes))
+        range.most.reset();
+    return range;
+}
+
+Duration default_time(const Job& job, const PartitionFacts* partition, Facts& facts,
+                      const CapTables* declared) {
+    if (partition != nullptr && partition->default_time) return *partition->default_time;
+    return time_from_caps(caps_in_force(job, partition, facts, declared), job, partition, facts)
+        .value_or(partition != nullptr ? partition->max_time : Duration::unlimited());
 }
 
 Duration effective_time(const Job& job, Facts& facts) {
     if (job.time) return *job.time;
     const auto partitions = partitions_of(job, facts);
-    Duration longest = partitions.empty() ? Duration::unlimited() : Duration();
-    for (const auto* partition : partitions) {
-        longest = std::max(longest, partition->default_time.value_or(partition->max_time));
-    }
+    if (partitions.empty()) return default_time(job, nullptr, facts, facts.declared_caps());
+    Duration longest;
+    for (const auto* partition : partitions)
+        longest = std::max(longest, default_time(job, partition, facts, facts.declared_caps()));
     return longest;
 }
 

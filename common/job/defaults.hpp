@@ -24,6 +24,10 @@ struct NodeRange {
 /// The partition's MinNodes and MaxNodes, as they apply to this job.
 NodeRange nodes_allowed(const Job& job, const PartitionFacts& partition, Facts& facts);
 
+/// What Slurm gives a job that has no time limit: the partition's DefaultTime, else what its QOS
+/// and association allow, even above the partition's MaxTime, else that MaxTime.
+Duration default_time(const Job& job, const PartitionFacts* partition, Facts& facts,
+                      const CapTables* declared);
 /// The longest that any of its partitions would give the job; Slurm's own default is unlimited.
 Duration effective_time(const Job& job, Facts& facts);
 

@@ -11,10 +11,12 @@
 #include "common/base/slurm_releases.hpp"
 #include "common/base/text.hpp"
 #include "common/base/units.hpp"
+#include "common/job/caps.hpp"
 #include "common/job/gres.hpp"
 
 namespace slurmgate {
 
+struct Job;
 struct Policy;
 
 /// Nodes of one partition that are alike.
@@ -49,6 +51,8 @@ struct PartitionFacts {
     Names allow_qos;
     Names deny_qos;
     Names allow_groups;
+    /// Its partition QOS, or "".
+    std::string qos;
     /// Unknown where only the policy describes the cluster.
     std::optional<Count> node_count;
     /// Empty where the nodes' sizes are unknown.
@@ -76,6 +80,8 @@ struct Association {
     Names qos;
     /// What Slurm gives a job that names no QOS.
     std::string default_qos;
+    /// Empty if there are none, or if Slurm does not enforce them.
+    std::vector<AssociationCaps> caps;
 };
 
 /// A user in the accounting database; empty for one who is not in it.
@@ -184,6 +190,10 @@ class Facts {
     /// Nullopt also if there is no such account.
     virtual std::optional<AccountFacts> account(const std::string& name) = 0;
     virtual const Names* qos_names() = 0;
+    /// The limits that Slurm has.
+    virtual const CapTables* caps() { return nullptr; }
+    /// Those that it would have, where these facts describe a cluster with a policy applied.
+    virtual const CapTables* declared_caps() { return nullptr; }
     /// Nullopt also if there is no such QOS or account.
     virtual std::optional<Balance> balance(const Fund& fund) = 0;
     /// What the jobs that have yet to start will draw on the policy's funds.
@@ -197,6 +207,9 @@ class Facts {
         return std::nullopt;
     }
     virtual const std::vector<ReservationFacts>* reservations() = 0;
+
+    /// While a component of a heterogeneous job is judged: those before it, as they were accepted.
+    const std::vector<Job>* earlier_components = nullptr;
 };
 
 }  // namespace slurmgate

@@ -170,7 +170,9 @@ std::vector<Field> placement_fields() {
 std::vector<Field> timing_fields() {
     return {
         Row("time", &Job::time, "the time limit, in whole minutes; `-t 0` is `unlimited`")
-            .when_absent("the partition's DefaultTime, else its MaxTime", from(effective_time))
+            .when_absent("the partition's DefaultTime, else the MaxWall of its QOS or association, "
+                         "else the partition's MaxTime",
+                         from(effective_time))
             .needs_cluster()
             .updated_by("TimeLimit", Step::time),
         Row("time_min", &Job::time_min, "the least time that the job would accept")

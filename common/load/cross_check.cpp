@@ -5,6 +5,7 @@
 #include <set>
 #include <variant>
 
+#include "common/load/read_caps.hpp"
 #include "common/load/readers.hpp"
 #include "common/policy/site_index.hpp"
 
@@ -54,17 +55,6 @@ void check_partition(const Partition& partition, const Site& site, const SiteInd
                             fmt::format("the policy declares no account '{}'", account),
                             did_you_mean(account, names_of(site.accounts)));
     }
-    if (!partition.max_cores_per_user) return;
-    for (const auto& qos : site.qos) {
-        if (!allows(partition, qos.name) || !qos.per_user.cores || qos.is_relative() ||
-            qos.per_user.cores >= partition.max_cores_per_user)
-            continue;
-        diagnostics.error(
-            partition.place,
-            fmt::format("this partition's cap of {} cores per user would loosen the {} of QOS '{}'",
-                        *partition.max_cores_per_user, *qos.per_user.cores, qos.name),
-            "in Slurm a partition's cap replaces the QOS's; lower it, or keep that QOS out");
-    }
 }
 
 void check_generated_names(const Site& site, Diagnostics& diagnostics) {
@@ -77,7 +67,7 @@ void check_generated_names(const Site& site, Diagnostics& diagnostics) {
         }
     };
     for (const auto& partition : site.partitions) {
-        if (partition.max_cores_per_user)
+        if (!partition.caps.empty())
             check(site.qos, partition.cap_qos(), "the cap of partition " + partition.name);
     }
     for (const auto& account : site.accounts) {
@@ -207,6 +197,7 @@ void cross_check(const Site& site, Diagnostics& diagnostics) {
         check_account(account, diagnostics);
         check_twinless(account, index, diagnostics);
     }
+    check_caps(site, diagnostics);
     check_qos_in_use(site, diagnostics);
     check_tiers(site, diagnostics);
     check_allocations(site, std::nullopt, diagnostics);

@@ -28,7 +28,7 @@ Account make_twin(const Account& account, const std::string& tree, const Names& 
                  .users = account.users,
                  .qos = account.qos,
                  .default_qos = account.default_qos,
-                 .max_cores_per_user = account.max_cores_per_user,
+                 .member_caps = account.member_caps,
                  .slurm = account.slurm,
                  .tree = tree,
                  .twin_of = account.name};

@@ -2,6 +2,7 @@
 #include "common/load/load.hpp"
 
 #include "common/load/cross_check.hpp"
+#include "common/load/read_caps.hpp"
 #include "common/load/readers.hpp"
 #include "common/load/schemas.hpp"
 #include "common/policy/site_index.hpp"
@@ -70,6 +71,7 @@ std::shared_ptr<const Policy> load_policy(const std::string& path, Sources& sour
     if (diagnostics.error_count() == errors_before_site) cross_check(policy->site, diagnostics);
     read_schedule(section.find("reservations"), zone, policy->site, diagnostics);
     if (!diagnostics.has_errors()) add_fairshare_trees(policy->site, diagnostics);
+    if (!diagnostics.has_errors()) settle_caps(policy->site, diagnostics);
     policy->index = std::make_shared<const SiteIndex>(policy->site);
     const auto data = read_data(section.find("data"), files, zone, diagnostics);
     policy->rulebook =

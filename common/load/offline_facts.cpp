@@ -107,6 +107,7 @@ void OfflineCluster::add_partition(const PartitionDescription& description) {
     overlay(partition.allow_qos, description.allow_qos);
     overlay(partition.deny_qos, description.deny_qos);
     overlay(partition.allow_groups, description.allow_groups);
+    overlay(partition.qos, description.qos);
     if (description.is_default.value_or(false)) layout_.default_partition = description.name;
     if (description.idle_cores) idle_cores_[description.name] = *description.idle_cores;
     if (description.waiting_jobs) waiting_jobs_[description.name] = *description.waiting_jobs;
@@ -189,6 +190,12 @@ std::optional<AccountFacts> OfflineFacts::account(const std::string& name) {
 }
 
 const Names* OfflineFacts::qos_names() { return cluster_.qos_.empty() ? nullptr : &cluster_.qos_; }
+
+const CapTables* OfflineFacts::caps() {
+    const auto& assumed = cluster_.layers_.back()->caps;
+    const auto& described = assumed ? assumed : cluster_.layers_.front()->caps;
+    return described ? &*described : nullptr;
+}
 
 std::optional<Balance> OfflineFacts::balance(const Fund& fund) {
     const Funds* declared = declared_funds(cluster_.site_, fund);

@@ -49,6 +49,8 @@ class OfflineFacts : public Facts {
     std::optional<Count> running_cores() override { return user_.running_cores; }
     std::optional<AccountFacts> account(const std::string& name) override;
     const Names* qos_names() override;
+    const CapTables* caps() override;
+    const CapTables* declared_caps() override { return &cluster_.site_.caps; }
     std::optional<Balance> balance(const Fund& fund) override;
     const Charges& queued(const Policy& /*policy*/, Precision /*precision*/) override {
         return cluster_.queued_;

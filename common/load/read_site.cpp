@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "common/load/names.hpp"
+#include "common/load/read_caps.hpp"
 #include "common/load/readers.hpp"
 #include "common/load/schemas.hpp"
 #include "common/policy/slurm_settings.hpp"
@@ -50,9 +51,11 @@ std::string own_key(const SlurmSetting& setting, Holder holder, const Section& s
     for (const auto& [name, key] : when_given) {
         if (setting.name == name && section.find(key) != nullptr) return key;
     }
-    if (holder == Holder::partition && setting.name == "QOS" &&
-        section.find("max_cores_per_user") != nullptr)
-        return "max_cores_per_user";
+    if (holder == Holder::partition && setting.name == "QOS") {
+        for (const auto& cap : cap_keys(holder)) {
+            if (section.find(cap.key) != nullptr) return cap.key;
+        }
+    }
     // An allocation's QOS has none of the keys of a declared one.
     const bool is_generated = holder == Holder::qos && section.find("nodes") != nullptr;
     if (is_generated && setting.name != "Preempt" && setting.name != "UsageFactor") return {};
@@ -192,10 +195,16 @@ class SiteReader {
         }
     }
 
+    // With those that the section has keys for.
     SlurmSettings read_slurm_settings(const Section& section, Holder holder) {
         SlurmSettings settings;
         for (const auto& entry : entries_of(section.find("slurm"), diagnostics_))
             read_slurm_setting(entry, holder, section, settings);
+        if (holder == Holder::partition) {
+            read_size_keys(section, settings, diagnostics_);
+        } else {
+            read_caps(section, holder, false, settings, diagnostics_);
+        }
         return settings;
     }
 
@@ -209,6 +218,11 @@ class SiteReader {
                 read_slurm_setting(entry, Holder::partition, section, allocation.partition.slurm);
             }
         }
+        read_size_keys(section, allocation.partition.slurm, diagnostics_);
+        for (const auto& cap : allocation.partition.caps) {
+            if (const auto* twice = find_named(allocation.slurm, cap.name))
+                diagnostics_.error(twice->place, fmt::format("{} is set twice", cap.name));
+        }
         for (const auto* settings : {&allocation.slurm, &allocation.partition.slurm}) {
             for (const auto& [name, value, place] : *settings) {
                 if (name == "QOS" || name == "Hidden" || name == "GrpTRES/cpu")
@@ -221,17 +235,10 @@ class SiteReader {
 
     Qos read_qos(const Entry& entry) {
         const Section section(entry.value, schemas::qos, diagnostics_);
-        const auto caps = [&](const std::string& per) {
-            return Caps{section.count("max_cores_per_" + per), section.count("max_gpus_per_" + per),
-                        section.count("max_jobs_per_" + per)};
-        };
         return {.name = lower(entry.name),
                 .place = entry.place,
                 .priority = section.count("priority"),
                 .max_time = section.get("max_time", parse_time_limit),
-                .per_job = caps("job"),
-                .per_user = caps("user"),
-                .per_account = caps("account"),
                 .preempt = qos_references(section.find("preempt")),
                 .usage_factor = section.get("usage_factor", yaml::parse_amount),
                 .bank = read_funds(section.find("bank"), zone_, diagnostics_),
@@ -253,6 +260,7 @@ class SiteReader {
             check_name(account.text, account.place, diagnostics_);
             add_once(partition.accounts, lower(account.text));
         }
+        read_caps(section, Holder::partition, false, partition.caps, diagnostics_);
         return partition;
     }
 
@@ -261,7 +269,6 @@ class SiteReader {
         Partition partition = read_nodes_and_access(entry.name, entry.place, section);
         partition.slurm = read_slurm_settings(section, Holder::partition);
         partition.is_default = section.flag("default").value_or(false);
-        partition.max_cores_per_user = section.count("max_cores_per_user");
         return partition;
     }
 
@@ -297,7 +304,6 @@ class SiteReader {
     Member read_association(const std::string& name, const Section& section) {
         return {.name = name,
                 .shares = section.count("shares"),
-                .max_cores = section.count("max_cores"),
                 .slurm = read_slurm_settings(section, Holder::user)};
     }
 
@@ -347,9 +353,9 @@ class SiteReader {
                         .shares = section.count("shares"),
                         .groups = section.names("groups").value_or(Names()),
                         .qos = qos_references(section.find("qos")),
-                        .max_cores_per_user = section.count("max_cores_per_user"),
                         .budget = read_funds(section.find("budget"), zone_, diagnostics_),
                         .slurm = read_slurm_settings(section, Holder::account)};
+        read_caps(section, Holder::account, true, account.member_caps, diagnostics_);
         std::unordered_set<std::string> seen;
         read_members(section.find("users"), account.users, seen);
         if (account.qos.empty()) account.qos = qos_names_;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include "common/policy/cap_settings.hpp"
 #include "common/yaml/section.hpp"
 
 // The keys of each kind of map in a policy.
@@ -14,28 +15,37 @@ inline const yaml::Schema policy{
 inline const yaml::Schema settings{
     "'settings'", {"mode", "updates", "on_error", "exempt", "timezone", "log", "pbs"}};
 
-inline const yaml::Schema qos{
+/// Adds the keys of the holder's caps.
+template <SettingHolder Holder>
+yaml::Schema with_caps(std::string_view noun, Names keys) {
+    for (const auto& cap : cap_keys(Holder)) keys.push_back(cap.key);
+    if (Holder == SettingHolder::partition) {
+        for (const auto& size : size_keys) keys.emplace_back(size.key);
+    }
+    return {noun, std::move(keys), [](const std::string& key) { return why_no_cap(Holder, key); }};
+}
+
+inline const yaml::Schema qos = with_caps<SettingHolder::qos>(
     "a QOS",
-    {"priority", "max_time", "preempt", "usage_factor", "max_cores_per_job", "max_gpus_per_job",
-     "max_cores_per_user", "max_gpus_per_user", "max_jobs_per_user", "max_cores_per_account",
-     "max_gpus_per_account", "max_jobs_per_account", "bank", "separate_fairshare", "slurm"}};
+    {"priority", "max_time", "preempt", "usage_factor", "bank", "separate_fairshare", "slurm"});
 
-inline const yaml::Schema partition{"a partition",
-                                    {"nodes", "default", "qos", "accounts", "priority_tier",
-                                     "default_time", "max_time", "max_cores_per_user", "slurm"}};
+inline const yaml::Schema partition = with_caps<SettingHolder::partition>(
+    "a partition",
+    {"nodes", "default", "qos", "accounts", "priority_tier", "default_time", "max_time", "slurm"});
 
-inline const yaml::Schema account{"an account",
-                                  {"parent", "shares", "groups", "users", "qos", "default_qos",
-                                   "max_cores_per_user", "allocation", "budget", "slurm"}};
+inline const yaml::Schema account = with_caps<SettingHolder::account>(
+    "an account",
+    {"parent", "shares", "groups", "users", "qos", "default_qos", "allocation", "budget", "slurm"});
 
-inline const yaml::Schema member{
-    "a user", {"shares", "max_cores", "default", "partitions", "partitions_only", "slurm"}};
+inline const yaml::Schema member = with_caps<SettingHolder::user>(
+    "a user", {"shares", "default", "partitions", "partitions_only", "slurm"});
 
-inline const yaml::Schema member_partition{"a user's partition", {"shares", "max_cores", "slurm"}};
+inline const yaml::Schema member_partition =
+    with_caps<SettingHolder::user>("a user's partition", {"shares", "slurm"});
 
-inline const yaml::Schema allocation{"an allocation",
-                                     {"nodes", "qos", "accounts", "priority_tier", "default_time",
-                                      "max_time", "max_cores", "bank", "slurm"}};
+inline const yaml::Schema allocation = with_caps<SettingHolder::partition>(
+    "an allocation", {"nodes", "qos", "accounts", "priority_tier", "default_time", "max_time",
+                      "max_cores", "bank", "slurm"});
 
 inline const yaml::Schema funds{"a bank or budget", {"core_hours", "gpu_hours", "deposits"}};
 

@@ -41,6 +41,7 @@ struct PartitionDescription {
     std::optional<Names> allow_qos;
     std::optional<Names> deny_qos;
     std::optional<Names> allow_groups;
+    std::optional<std::string> qos;
     std::optional<Count> idle_cores;
     std::optional<Count> waiting_jobs;
 };
@@ -66,6 +67,7 @@ struct ClusterDescription {
     std::vector<UserDescription> users;
     std::map<Fund, FundDescription> funds;
     std::optional<std::vector<ReservationFacts>> reservations;
+    std::optional<CapTables> caps;
 };
 
 }  // namespace slurmgate

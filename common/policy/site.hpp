@@ -9,6 +9,7 @@
 #include "common/base/diagnostic.hpp"
 #include "common/base/text.hpp"
 #include "common/base/units.hpp"
+#include "common/job/caps.hpp"
 #include "common/policy/funds.hpp"
 #include "common/policy/schedule.hpp"
 
@@ -16,13 +17,7 @@
 // case, as in Slurm's database.
 namespace slurmgate {
 
-struct Caps {
-    std::optional<Count> cores;
-    std::optional<Count> gpus;
-    std::optional<Count> jobs;
-};
-
-/// An entry of `slurm:`, as `parse_slurm_setting` spells it.
+/// An entry of `slurm:` or a cap, as `parse_slurm_setting` spells it.
 struct SlurmSetting {
     std::string name;
     std::string value;
@@ -36,18 +31,12 @@ struct Qos {
     Place place;
     std::optional<Count> priority;
     std::optional<Duration> max_time;
-    Caps per_job;
-    Caps per_user;
-    Caps per_account;
     Names preempt;
     std::optional<double> usage_factor;
     std::optional<Funds> bank;
     /// The fairshare tree in which its jobs are ranked, or "" for the main one.
     std::string separate_fairshare;
     SlurmSettings slurm;
-
-    /// Slurm takes its caps on cores and GPUs for percentages of the cluster.
-    bool is_relative() const { return find_named(slurm, "Flags/Relative") != nullptr; }
 };
 
 struct Partition {
@@ -62,11 +51,11 @@ struct Partition {
     std::optional<Count> priority_tier;
     std::optional<Duration> default_time;
     std::optional<Duration> max_time;
-    std::optional<Count> max_cores_per_user;
-
+    /// The settings of its partition QOS.
+    SlurmSettings caps;
     SlurmSettings slurm;
 
-    /// The partition QOS that holds `max_cores_per_user`.
+    /// The partition QOS that holds `caps`.
     std::string cap_qos() const { return "cap_" + lower(name); }
 };
 
@@ -87,6 +76,9 @@ struct Allocation {
     /// `bank_ACCOUNT`.
     std::string bank_qos;
     std::optional<std::variant<Count, Percentage>> max_cores;
+    /// `max_cores` is the QOS's MaxTRESPerAccount, since as its GrpTRES it would replace the caps
+    /// of the associations.
+    bool caps_each_account = false;
     std::optional<Funds> bank;
     /// Those for `bank_qos`.
     SlurmSettings slurm;
@@ -95,7 +87,6 @@ struct Allocation {
 struct Member {
     std::string name;
     std::optional<Count> shares;
-    std::optional<Count> max_cores;
     /// Whether this is the user's default account. If no entry says, the first account is.
     std::optional<bool> is_default;
     SlurmSettings slurm;
@@ -125,7 +116,8 @@ struct Account {
     std::string default_qos;
     /// The association gets no default QOS of its own.
     bool inherits_default_qos = false;
-    std::optional<Count> max_cores_per_user;
+    /// For each member's associations, unless they have their own.
+    SlurmSettings member_caps;
     std::optional<Allocation> allocation;
     std::optional<Funds> budget;
     SlurmSettings slurm;
@@ -154,6 +146,8 @@ struct Site {
     Schedule schedule;
     /// Root's associations are not given the policy's QOS.
     bool keeps_root_qos = false;
+    /// The limits of all the above, in the form by which jobs are judged.
+    CapTables caps;
 
     /// `partitions`, then those of the allocations.
     std::vector<const Partition*> all_partitions() const {

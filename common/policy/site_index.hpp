@@ -12,8 +12,6 @@ namespace slurmgate {
 /// outlive the index, unchanged. Each returns null for what the policy does not declare.
 class SiteIndex {
   public:
-    using UserCaps = std::unordered_map<std::string_view, Count>;
-
     explicit SiteIndex(const Site& site) {
         for (const auto& qos : site.qos) {
             qos_[qos.name] = &qos;
@@ -28,9 +26,6 @@ class SiteIndex {
             has_budgets_ |= account.budget.has_value();
             has_banks_ |= account.allocation && account.allocation->bank;
             if (account.allocation) owners_[account.allocation->partition.name] = &account;
-            for (const auto& user : account.users) {
-                if (user.max_cores) user_caps_[account.name][user.name] = *user.max_cores;
-            }
         }
     }
 
@@ -56,11 +51,6 @@ class SiteIndex {
     const Account* account(std::string_view name) const { return find(accounts_, name); }
     /// The account whose allocation a partition is.
     const Account* owner(std::string_view partition) const { return find(owners_, partition); }
-    /// The members of an account that have a cap of their own.
-    const UserCaps* user_caps(std::string_view account) const {
-        const auto found = user_caps_.find(account);
-        return found != user_caps_.end() ? &found->second : nullptr;
-    }
 
   private:
     template <class T>
@@ -79,7 +69,6 @@ class SiteIndex {
     ByName<Partition> partitions_;
     ByName<Account> accounts_;
     ByName<Account> owners_;
-    std::unordered_map<std::string_view, UserCaps> user_caps_;
 };
 
 }  // namespace slurmgate

@@ -20,7 +20,7 @@ Names slurm_setting_names(SettingHolder holder);
 Result<SlurmSettings> parse_slurm_setting(SettingHolder holder, std::string_view key,
                                           const std::string& value);
 
-/// The policy's own key for a setting, or "". Those of funds are left to the caller.
+/// The policy's own key for a setting, or "". Those of funds and caps are left to the caller.
 std::string governing_key(SettingHolder holder, const SlurmSetting& setting);
 
 }  // namespace slurmgate

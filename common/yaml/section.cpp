@@ -96,8 +96,10 @@ Section::Section(const Node& node, const Schema& schema, Diagnostics& diagnostic
             // For a key with "cpu", suggest the one with "core", although "gpu" is closer in
             // spelling.
             const auto in_our_words = replace_all(key, "cpu", "core");
-            const auto guess =
-                did_you_mean(contains(schema.keys, in_our_words) ? in_our_words : key, schema.keys);
+            auto guess = schema.why_not != nullptr ? schema.why_not(key) : "";
+            if (guess.empty())
+                guess = did_you_mean(contains(schema.keys, in_our_words) ? in_our_words : key,
+                                     schema.keys);
             diagnostics.error(entry.place,
                               fmt::format("{} has no key '{}'", schema.noun, entry.name),
                               guess.empty() ? "its keys are " + join(schema.keys) : guess);

@@ -18,6 +18,8 @@ struct Schema {
     /// "a QOS", for messages.
     std::string_view noun;
     Names keys;
+    /// For a key that it lacks for a reason, that reason; else "".
+    std::string (*why_not)(const std::string& key) = nullptr;
 };
 
 Result<bool> parse_flag(std::string_view text);

@@ -37,11 +37,13 @@ host list, or as ALL.
 	*keep* leaves the QOS of the root account's associations as they are.
 
 *accounts*
-	Each account with its parent, shares, members, QOS, budget and allocation.
+	Each account with its parent, shares, members, QOS, caps, budget and
+	allocation.
 
 *partitions*
-	Each partition with its nodes, times, and who may use it. Without this
-	section, the cluster keeps the partitions of _slurm.conf_.
+	Each partition with its nodes, times, caps, default and maximum memory, and
+	who may use it. Without this section,
+	the cluster keeps the partitions of _slurm.conf_.
 
 *reservations*
 	A schedule of slots, each with its name, start, length and nodes.

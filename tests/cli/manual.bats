@@ -172,6 +172,7 @@ quotes() {
     example CONTRIBUTING.md 'std::string comment' quotes common/job/job.hpp
     example CONTRIBUTING.md 'Row("comment"' quotes common/job/field_table.cpp
     example CONTRIBUTING.md 'bind<&Job::comment' quotes job_submit/request/bindings.cpp
+    example CONTRIBUTING.md 'CappedResource{' quotes common/job/resources.hpp
     example CONTRIBUTING.md 'Option{"benchmark-pre"' quotes common/benchmark/options.cpp
     example docs/dev/architecture.md 'slurmgate_folder(decide' quotes common/CMakeLists.txt
     example docs/dev/porting.md '#define SINCE_QOS_LISTS' quotes common/base/slurm_releases.hpp

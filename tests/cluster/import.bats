@@ -47,7 +47,7 @@ END
     assert_contains "$(<"$imported")" "# Not expressed: user carol in root"
     run -0 as root slurmgate plan --prune -f "$imported"
 
-    sed -i 's/max_time: 1h30m, slurm: {DefMem/max_time: 2h, slurm: {DefMem/' "$imported"
+    sed -i 's/max_time: 1h30m, default_mem_per_core: 10M/max_time: 2h, default_mem_per_core: 10M/' "$imported"
     run -1 as root slurmgate plan -f "$imported"
     assert_contains "$output" "differs in maxtime"
 }

@@ -8,7 +8,7 @@ qos:
 
 partitions:
   cpu: {nodes: "c[1-4]", default: true, default_time: 1h}
-  gpu: {nodes: "g[1-2]", qos: [normal], max_time: 2h, max_cores_per_user: 8}
+  gpu: {nodes: "g[1-2]", qos: [normal], default_time: 1h, max_time: 2h, max_cores_per_user: 8}
   lab: {nodes: c1, accounts: [lab]}
 
 accounts:

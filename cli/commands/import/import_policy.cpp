@@ -6,6 +6,8 @@
 #include <set>
 
 #include "cli/commands/import/yaml_map.hpp"
+#include "common/job/resources.hpp"
+#include "common/policy/cap_settings.hpp"
 #include "common/policy/slurm_settings.hpp"
 
 namespace slurmgate::importing {
@@ -26,6 +28,45 @@ Fields take_funds(Values& values) {
             funds.add(key, fmt::format("{}", static_cast<double>(*minutes) / minutes_per_hour));
     }
     return funds;
+}
+
+/// Moves the settings that the holder has keys for to those keys.
+void take_caps(Values& values, SettingHolder holder, Fields& fields) {
+    for (const auto& key : cap_keys(holder)) {
+        if (key.is_for_members) continue;
+        std::string amount = take(values, key.setting);
+        if (const auto count = parse_count(amount);
+            count && key.resource->form == CappedResource::Form::size)
+            amount = to_text(Size{*count});
+        Fields by_type;
+        std::erase_if(values, [&](const auto& setting) {
+            if (!is_setting_of(key, setting.first)) return false;
+            const std::string type = setting.first.substr(key.setting.size() + 1);
+            if (!is_plain(type) || type == "any") return false;
+            by_type.add(type, setting.second);
+            return true;
+        });
+        if (by_type.empty()) {
+            fields.add(key.key, amount);
+        } else {
+            by_type.add("any", amount);
+            fields.add_map(key.key, by_type);
+        }
+    }
+}
+
+/// The same for a partition's own settings, whose names are in lower case.
+void take_sizes(Values& values, Fields& fields) {
+    // The keys cannot set the same memory for both a core and a node.
+    for (const std::string stem : {"defmemper", "maxmemper"}) {
+        if (values.contains(stem + "cpu") && values.contains(stem + "node")) return;
+    }
+    for (const auto& row : size_keys) {
+        const auto amount = parse_count(value_of(values, lower(row.setting)));
+        if (!amount) continue;
+        fields.add(row.key, row.is_memory ? to_text(Size{*amount}) : std::to_string(*amount));
+        values.erase(lower(row.setting));
+    }
 }
 
 class Importer {
@@ -165,15 +206,8 @@ class Importer {
                                        : priority);
             fields.add("max_time", time_text(take(values, setting::max_wall)));
             fields.add_list("preempt", split(take(values, setting::preempt)));
-            fields.move_from(values, {{"usage_factor", setting::usage_factor},
-                                      {"max_cores_per_job", setting::cores_per_job},
-                                      {"max_gpus_per_job", setting::gpus_per_job},
-                                      {"max_cores_per_user", setting::cores_per_user},
-                                      {"max_gpus_per_user", setting::gpus_per_user},
-                                      {"max_jobs_per_user", setting::jobs_per_user},
-                                      {"max_cores_per_account", setting::cores_per_account},
-                                      {"max_gpus_per_account", setting::gpus_per_account},
-                                      {"max_jobs_per_account", setting::jobs_per_account}});
+            fields.add("usage_factor", take(values, setting::usage_factor));
+            take_caps(values, SettingHolder::qos, fields);
             if (has_funds() && values.contains(setting::no_decay)) {
                 const Fields bank = take_funds(values);
                 fields.add_map("bank", bank);
@@ -217,6 +251,7 @@ class Importer {
         fields.add("priority_tier", take(values, "prioritytier"));
         fields.add("default_time", time_text(take(values, "defaulttime")));
         fields.add("max_time", time_text(take(values, "maxtime")));
+        take_sizes(values, fields);
         return fields;
     }
 
@@ -233,11 +268,15 @@ class Importer {
             fields.add("default", is_default(values) ? "true" : "");
             values.erase("default");
             const auto cap = RecordId::of_qos(Partition{.name = name}.cap_qos());
-            const auto cores = value_in(records_, cap, setting::cores_per_user);
-            if (!generated_.empty() && value_of(values, "qos") == cap.name && !cores.empty() &&
-                records_.at(cap).size() == 1) {
-                fields.add("max_cores_per_user", cores);
-                generated_qos_.insert(take(values, "qos"));
+            if (!generated_.empty() && value_of(values, "qos") == cap.name &&
+                records_.contains(cap)) {
+                Values rest = records_.at(cap);
+                Fields with_caps = fields;
+                take_caps(rest, SettingHolder::partition, with_caps);
+                if (rest.empty() && !records_.at(cap).empty()) {
+                    fields = with_caps;
+                    generated_qos_.insert(take(values, "qos"));
+                }
             }
             add_rest(values, SettingHolder::partition, what, fields);
             all.add_map(name, fields);
@@ -277,7 +316,7 @@ class Importer {
         Fields fields;
         if (value_of(values, setting::shares) != "parent")
             fields.add("shares", take(values, setting::shares));
-        fields.add("max_cores", take(values, setting::cores));
+        take_caps(values, SettingHolder::user, fields);
         add_rest(values, SettingHolder::user, id.to_text(), fields);
         return fields;
     }
@@ -337,6 +376,7 @@ class Importer {
             values.erase(setting::default_qos);
             fields.add_map("allocation", allocation_of(id.name));
             if (has_funds()) fields.add_map("budget", take_funds(values));
+            take_caps(values, SettingHolder::account, fields);
             add_rest(values, SettingHolder::account, id.to_text(), fields);
             add_members(id.name, fields);
             all.add_block(id.name, fields);

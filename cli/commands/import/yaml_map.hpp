@@ -3,7 +3,6 @@
 
 #include <fmt/format.h>
 
-#include <initializer_list>
 #include <string>
 #include <utility>
 
@@ -45,11 +44,6 @@ class Fields {
     void add_block(const std::string& key, const Fields& map) {
         if (map.empty()) return;
         entries_.push_back(scalar(key) + ":\n  " + replace_all(map.block(), "\n", "\n  "));
-    }
-    /// Moves settings to the policy's own keys.
-    void move_from(Values& values,
-                   std::initializer_list<std::pair<const char*, const char*>> keys) {
-        for (const auto& [key, name] : keys) add(key, take(values, name));
     }
 
     bool empty() const { return entries_.empty(); }

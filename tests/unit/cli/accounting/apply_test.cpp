@@ -69,8 +69,10 @@ TEST_F(SiteConf, RulesAloneNeedOnlyThePlugin) {
 }
 
 TEST_F(SiteConf, KeepsWhatTheSiteHas) {
-    const Site site{
-        .qos = {{.name = "a", .priority = 1, .per_user = {.gpus = 1}, .preempt = {"b"}}}};
+    const Site site{.qos = {{.name = "a",
+                             .priority = 1,
+                             .preempt = {"b"},
+                             .slurm = {{"MaxTRESPerUser/gres/gpu", "1"}}}}};
     EXPECT_EQ(
         lines(site,
               "PluginDir=/x\nJobSubmitPlugins=lua\nAccountingStorageEnforce=safe,wckeys\n"
@@ -111,8 +113,10 @@ Names shown(const Changes& changes) {
 }
 
 TEST(WantedRecords, DifferOnlyInWhatThePolicyGoverns) {
-    const Site site{.accounts = {{.name = "b", .shares = 1, .users = {{"ana", {}, 2}}},
-                                 {.name = "a", .max_cores_per_user = 8}}};
+    const Site site{
+        .accounts = {
+            {.name = "b", .shares = 1, .users = {{.name = "ana", .slurm = {{"GrpTRES/cpu", "2"}}}}},
+            {.name = "a", .member_caps = {{"GrpTRES/cpu", "8"}}}}};
     const Records actual{
         {RecordId::of_account("b"), {{setting::shares, "4"}, {setting::qos, "theirs"}}},
         {RecordId::of_account("other"), {{setting::shares, "9"}}}};

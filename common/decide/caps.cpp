@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/decide/caps.hpp"
+
+#include <limits>
+
+#include "common/job/defaults.hpp"
+#include "common/job/geometry.hpp"
+#include "common/job/resources.hpp"
+#include "common/policy/site_index.hpp"
+
+namespace slurmgate {
+namespace {
+
+constexpr Count endless = std::numeric_limits<Count>::max();
+
+bool counts_minutes(const CapInForce& cap) { return cap.kind >= CapKind::minutes_per_job; }
+
+/// What one job needs in one partition, of which only that is worked out which a cap counts.
+class Needs {
+  public:
+    Needs(const Policy& policy, const Job& job, const PartitionFacts* partition, Facts& facts)
+        : policy_(policy),
+          job_(job),
+          partition_(partition),
+          facts_(facts),
+          in_force_(caps_in_force(job, partition, facts, &policy.site.caps)) {}
+
+    const std::vector<CapInForce>& caps() const { return in_force_.caps; }
+
+    Duration time() {
+        if (job_.time) return *job_.time;
+        if (partition_ != nullptr && partition_->default_time) return *partition_->default_time;
+        const Duration given =
+            time_from_caps(in_force_, job_, partition_, facts_)
+                .value_or(partition_ != nullptr ? partition_->max_time : Duration());
+        return std::max(given, job_.time_min.value_or(given));
+    }
+
+    /// Nullopt where only Slurm can tell.
+    std::optional<Count> of(const CapInForce& cap) {
+        if (cap.resource == counts::jobs) return 1;
+        if (cap.resource == counts::submitted) return array_size(job_);
+        // Slurm scales the time by the usage factor then.
+        if ((cap.resource == counts::wall || counts_minutes(cap)) &&
+            has_qos_flag(job_, QosFlag::usage_factor_safe, facts_, &policy_.site.caps) &&
+            is_discounted())
+            return std::nullopt;
+        if (cap.resource == counts::wall)
+            return cap.kind == CapKind::per_job ? std::optional(minutes()) : std::nullopt;
+        const auto amount = amount_of(cap.resource, size());
+        if (!amount) return std::nullopt;
+        if (cap.kind == CapKind::per_node) return *amount / std::max<Count>(size().nodes, 1);
+        if (cap.kind == CapKind::least_per_job && may_get_more(cap, *amount)) return std::nullopt;
+        return counts_minutes(cap) ? product(*amount, minutes()) : *amount;
+    }
+
+    bool takes_whole_nodes() {
+        return (job_.sharing == Sharing::exclusive ||
+                (partition_ != nullptr && partition_->whole_nodes)) &&
+               size().total.cores > requested_cores(job_);
+    }
+
+  private:
+    const JobSize& size() {
+        if (!size_)
+            size_ =
+                partition_ != nullptr ? size_in(job_, *partition_, facts_) : size_of(job_, facts_);
+        return *size_;
+    }
+
+    Count minutes() {
+        const Duration limit = time();
+        return limit.is_unlimited() ? endless : static_cast<Count>(limit.whole_minutes().count());
+    }
+
+    bool is_discounted() {
+        const Qos* qos = policy_.index->qos(effective_qos(job_, facts_));
+        return qos == nullptr || qos->usage_factor.value_or(1) < 1;
+    }
+
+    // The size is the least that the job may get, and its memory is 0 where that is unknown.
+    bool may_get_more(const CapInForce& cap, Count amount) {
+        return amount == 0 ? cap.resource == "mem" : job_.max_nodes > size().nodes;
+    }
+
+    const Policy& policy_;
+    const Job& job_;
+    const PartitionFacts* partition_;
+    Facts& facts_;
+    CapsInForce in_force_;
+    std::optional<JobSize> size_;
+};
+
+bool is_cumulative(const CapInForce& cap) {
+    return cap.kind != CapKind::per_job && cap.kind != CapKind::per_node &&
+           cap.kind != CapKind::least_per_job && cap.kind != CapKind::minutes_per_job;
+}
+
+// A QOS has one counter, whether a job has it as its own or through its partition.
+bool is_same_counter(const CapInForce& one, const CapInForce& other) {
+    const auto role = [](CapHolder holder) {
+        return holder == CapHolder::partition ? CapHolder::qos : holder;
+    };
+    return role(one.holder) == role(other.holder) && one.name == other.name &&
+           one.kind == other.kind && one.resource == other.resource;
+}
+
+/// The components of a heterogeneous job start together. This is the least that those before
+/// `job` take of a cap. Out of line, since few requests need its stack.
+[[gnu::noinline]] Count taken_by_earlier(const CapInForce& cap, const Policy& policy,
+                                         const Job& job, Facts& facts) {
+    const bool is_per_account =
+        cap.kind == CapKind::per_account || cap.kind == CapKind::minutes_per_account;
+    Count sum = 0;
+    for (Job earlier : *facts.earlier_components) {
+        earlier.account = policy.index->declared_name(earlier.account);
+        if (is_per_account && effective_account(earlier, facts) != effective_account(job, facts))
+            continue;
+        auto partitions = partitions_of(earlier, facts);
+        if (partitions.empty()) partitions.push_back(nullptr);
+        Count least = endless;
+        for (const auto* partition : partitions) {
+            Needs needs(policy, earlier, partition, facts);
+            const bool draws_on_it = std::ranges::any_of(
+                needs.caps(), [&](const CapInForce& own) { return is_same_counter(own, cap); });
+            least = std::min(least, draws_on_it ? needs.of(cap).value_or(0) : 0);
+        }
+        sum += std::min(least, endless - sum);
+    }
+    return sum;
+}
+
+bool is_among(const CapInForce& cap, WhichCaps which) {
+    if (which == WhichCaps::all) return true;
+    if (cap.holder == CapHolder::partition) return which == WhichCaps::partition;
+    return which == (cap.resource == counts::wall ? WhichCaps::time : WhichCaps::size);
+}
+
+std::string holder_text(const CapInForce& cap) {
+    if (cap.holder == CapHolder::partition) return "it";
+    return fmt::format("{} {}", cap.holder == CapHolder::qos ? "QOS" : "account", cap.name);
+}
+
+std::string quantity_text(const CapInForce& cap, Count amount) {
+    if (!counts_minutes(cap)) return amount_text(cap.resource, amount);
+    if (amount == endless) return "them without end";
+    return fmt::format("{} {} minutes", amount, cap.resource);
+}
+
+/// "QOS short allows 8 cores per user".
+std::string allowance_text(const CapInForce& cap, const Account* owner) {
+    const std::string amount = quantity_text(cap, cap.amount);
+    const bool is_shared = cap.kind == CapKind::shared || cap.kind == CapKind::shared_minutes;
+    if (cap.holder == CapHolder::partition && owner != nullptr &&
+        (is_shared || (cap.kind == CapKind::per_account && owner->allocation->caps_each_account)))
+        return fmt::format("it gives {} {} at once", owner->name, amount);
+    if (cap.holder == CapHolder::member && is_cumulative(cap))
+        return fmt::format("{} allows you {}", holder_text(cap), amount);
+    const char* per = "per job";
+    if (is_shared) per = "at once";
+    if (cap.kind == CapKind::per_node) per = "per node";
+    if (cap.kind == CapKind::per_user || cap.kind == CapKind::minutes_per_user) per = "per user";
+    if (cap.kind == CapKind::per_account || cap.kind == CapKind::minutes_per_account)
+        per = "per account";
+    return fmt::format("{} allows {} {}", holder_text(cap), amount, per);
+}
+
+}  // namespace
+
+std::string time_asked(const Job& job, Duration time) {
+    return fmt::format("{} {}",
+                       job.time || job.time_min == time ? "you asked for"
+                                                        : "without --time Slurm would give the job",
+                       to_text(time));
+}
+
+std::string_view time_advice(const Job& job) {
+    return job.time ? "; lower --time" : job.time_min ? "; lower --time-min" : "; add --time";
+}
+
+std::optional<ExceededCap> find_exceeded_cap(const Policy& policy, const Job& job,
+                                             const PartitionFacts* partition, Facts& facts,
+                                             WhichCaps which) {
+    Needs needs(policy, job, partition, facts);
+    for (const auto& cap : needs.caps()) {
+        const auto own = is_among(cap, which) ? needs.of(cap) : std::nullopt;
+        if (!own) continue;
+        if (cap.kind == CapKind::least_per_job) {
+            if (*own >= cap.amount) continue;
+            return ExceededCap{
+                {Cause::size, "cap",
+                 fmt::format("{} is for jobs of at least {}, and this job has {}", holder_text(cap),
+                             quantity_text(cap, cap.amount), quantity_text(cap, *own))},
+                "; ask for more"};
+        }
+        const bool is_summed = facts.earlier_components != nullptr && job.het_index &&
+                               is_cumulative(cap) && *own > 0 && *own <= cap.amount;
+        const Count others = is_summed ? taken_by_earlier(cap, policy, job, facts) : 0;
+        const Count needed = *own + std::min(others, endless - *own);
+        if (needed <= cap.amount) continue;
+        if (cap.resource == counts::wall) {
+            return ExceededCap{{Cause::time, "time",
+                                fmt::format("{} allows {} at most, and {}", holder_text(cap),
+                                            to_text(Duration(std::chrono::minutes(cap.amount))),
+                                            time_asked(job, needs.time()))},
+                               time_advice(job)};
+        }
+        const Account* owner =
+            partition != nullptr ? policy.index->owner(partition->name) : nullptr;
+        return ExceededCap{
+            {Cause::size, "cap",
+             fmt::format(
+                 "{}, and {} {}{}", allowance_text(cap, owner),
+                 others > 0 ? "this job's components together need" : "this job alone needs",
+                 quantity_text(cap, needed),
+                 cap.resource == "cpu" && needs.takes_whole_nodes() ? ", as it takes whole nodes"
+                                                                    : "")},
+            cap.amount > 0 ? ask_for_less : ""};
+    }
+    return std::nullopt;
+}
+
+}  // namespace slurmgate
