@@ -6,7 +6,7 @@ rules:
   - name: default-time
     when: not has(job.time)
     set:
-      time: $(min(job.time, 2h))
+      time: $(max(min(job.time, 2h), job.time_min))
     warn: no --time was given, so this job may run for $(job.time)
 
   - name: no-unlimited-time
@@ -23,6 +23,9 @@ tests:
       partitions:
         debug: {max_time: 30m}
     expect: {time: 30m}
+  - name: or more, where the job needs that much
+    submit: sbatch --time-min=4:00:00 job.sh
+    expect: {time: 4h}
   - name: an unlimited job is refused
     submit: sbatch -t 0 job.sh
     expect: {reject: time limit}

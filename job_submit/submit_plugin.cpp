@@ -139,11 +139,17 @@ Answer SubmitPlugin::judge_submission(const Policy& policy, job_desc_msg_t& requ
         controller::ControllerFacts facts(caches_, owner, owner);
         const auto meant = copy_if(policy.settings.pbs, job);
         if (meant) add_pbs_lines(request, *meant);
+        auto earlier = job.het_index ? components_.take_before(*job.het_index) : std::vector<Job>();
+        facts.earlier_components = &earlier;
         AuditedDecision audited(policy, meant ? *meant : job, facts);
         Answer answer;
         if (!audited.is_audit())
             answer = carry_out(audited.decision(), job, request, RequestKind::submit, facts);
         audited.record(log_, {owner, owner});
+        if (job.het_index) {
+            earlier.push_back(audited.decision().job);
+            components_.keep(std::move(earlier));
+        }
         return answer;
     } catch (const std::invalid_argument& error) {
         return is_exempt(policy, owner) ? Answer() : Answer{EINVAL, {error.what()}};

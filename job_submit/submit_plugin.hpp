@@ -8,6 +8,7 @@
 #include "job_submit/audited_decision.hpp"
 #include "job_submit/controller/facts.hpp"
 #include "job_submit/daemon/background.hpp"
+#include "job_submit/het_components.hpp"
 #include "job_submit/reload/watcher.hpp"
 
 namespace slurmgate {
@@ -35,6 +36,7 @@ class SubmitPlugin {
 
     std::shared_ptr<Watcher> watcher_;
     controller::Caches caches_;
+    HetComponents components_;
     DecisionLog log_;
     std::optional<PeriodicThread> reloading_;
     std::optional<PeriodicThread> upkeep_;

@@ -68,6 +68,7 @@ PartitionFacts read_partition(const partition_info_t& partition, const node_info
         .allow_qos = allow_list(lower(view_of(partition.allow_qos))),
         .deny_qos = split(lower(view_of(partition.deny_qos))),
         .allow_groups = allow_list(view_of(partition.allow_groups)),
+        .qos = lower(view_of(partition.qos_char)),
         .node_count = partition.total_nodes,
         .nodes = group_nodes(nodes_of(partition, nodes)),
     };

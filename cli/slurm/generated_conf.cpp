@@ -21,6 +21,8 @@ struct Features {
     bool priorities = false;
     bool shares = false;
     bool preemption = false;
+    /// Where the policy first caps memory.
+    std::optional<Place> memory_cap;
     /// The TRES that the policy limits or bills, and Slurm does not track by itself.
     Names tres;
 };
@@ -32,6 +34,7 @@ Features features_of(const Site& site) {
             uses.limits |=
                 key.starts_with("Grp") || key.starts_with("Max") || key.starts_with("MinTRES");
             const auto tres = key.substr(key.find('/') + 1);
+            if (tres == "mem" && !value.empty() && !uses.memory_cap) uses.memory_cap = place;
             if (tres.starts_with("gres/") || tres.starts_with("license/"))
                 add_once(uses.tres, tres);
             // Slurm counts a type only as part of its resource.
@@ -206,6 +209,18 @@ void check_budgets(const Site& site, const SlurmConf& conf, Diagnostics& diagnos
         "bank, which never decays");
 }
 
+void check_memory_caps(const Site& site, const SlurmConf& conf, Diagnostics& diagnostics) {
+    const auto parameters = conf.value("SelectTypeParameters");
+    if (parameters.empty() || lower(parameters).find("memory") != std::string::npos) return;
+    if (const auto place = features_of(site).memory_cap) {
+        diagnostics.warning(*place,
+                            fmt::format("with SelectTypeParameters={}, Slurm does not count "
+                                        "memory, so running jobs may exceed this cap",
+                                        parameters),
+                            "use a value with Memory in slurm.conf, such as CR_Core_Memory");
+    }
+}
+
 void add_partition(const Partition& partition, const std::string& own_qos, bool hidden,
                    const SlurmConf& conf, GeneratedConf& generated, Diagnostics& diagnostics) {
     const auto time = [](const std::optional<Duration>& duration) {
@@ -287,6 +302,7 @@ GeneratedConf generate_conf(const Site& site, const SlurmConf& conf, const NodeI
     for (const auto* partition : site.all_partitions())
         check_partition(*partition, nodes, diagnostics);
     check_budgets(site, conf, diagnostics);
+    check_memory_caps(site, conf, diagnostics);
     if (conf.generated_includes.size() > 1) {
         diagnostics.error(conf.generated_includes.back(),
                           fmt::format("{} is included twice", generated_conf_name),

@@ -2,6 +2,7 @@
 #include "cli/slurm/live_facts.hpp"
 
 #include "bridge/facts/accounting.hpp"
+#include "bridge/facts/caps.hpp"
 #include "bridge/facts/cluster.hpp"
 #include "bridge/facts/queue.hpp"
 #include "cli/slurm/libslurm.hpp"
@@ -64,6 +65,11 @@ class LiveFacts final : public Facts {
         return known != nullptr ? &known->qos_names : nullptr;
     }
 
+    const CapTables* caps() override {
+        const auto* known = accounting();
+        return known != nullptr ? &known->caps : nullptr;
+    }
+
     std::optional<Balance> balance(const Fund& fund) override {
         const auto* known = accounting();
         if (known == nullptr) return std::nullopt;
@@ -117,6 +123,7 @@ class LiveFacts final : public Facts {
         Names qos_names;
         std::vector<AccountFacts> accounts;
         Membership membership;
+        CapTables caps;
     };
 
     static Owned<job_info_msg_t> queue() { return needed_as_fact("the queue", load_jobs()); }
@@ -145,11 +152,13 @@ class LiveFacts final : public Facts {
         const auto is_ours = [&](const auto& record) { return !user_ || record.uid == user_->uid; };
 
         bridge::Associations own;
+        std::map<std::uint32_t, const slurmdb_assoc_rec_t*> by_id;
         const slurmdb_assoc_rec_t* root = nullptr;
         bridge::for_each_record<slurmdb_assoc_rec_t>(
             known.message->assoc_list, [&](const auto& association) {
                 if (association.user == nullptr) {
                     known.accounts.push_back(bridge::read_account(association));
+                    by_id[association.id] = &association;
                     if (association.parent_id == 0) root = &association;
                 } else if (is_ours(association)) {
                     own.push_back(&association);
@@ -158,6 +167,14 @@ class LiveFacts final : public Facts {
         const auto qos = bridge::read_qos(known.message->qos_list);
         known.qos_names = bridge::sorted_names(qos);
         known.membership.accounts = bridge::read_associations(own, root, qos);
+        const bridge::CountedResources resources(
+            {known.message->tres_names, known.message->tres_cnt}, *configuration_);
+        known.caps = bridge::read_qos_caps(known.message->qos_list, resources,
+                                           bridge::enforces_limits(*configuration_));
+        if (known.caps.enforced)
+            bridge::add_caps(
+                own, [&](const auto& child) { return by_id[child.parent_id]; }, resources,
+                known.membership.accounts);
         const auto* user =
             bridge::find_record<slurmdb_user_rec_t>(known.message->user_list, is_ours);
         if (user != nullptr && !own.empty()) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include "common/job/facts.hpp"
 #include "common/policy/cap_settings.hpp"
 #include "common/yaml/section.hpp"
 
@@ -14,6 +15,10 @@ void read_caps(const yaml::Section& section, SettingHolder holder, bool for_memb
 /// Adds the section's `size_keys` to a partition's `settings`.
 void read_size_keys(const yaml::Section& section, SlurmSettings& settings,
                     Diagnostics& diagnostics);
+
+/// A cluster file's `limits`.
+CapTables read_cluster_caps(const yaml::Node& node, const std::vector<AccountFacts>& accounts,
+                            Diagnostics& diagnostics);
 
 /// Reports the caps that contradict each other, or that Slurm's order of limits would undo.
 void check_caps(const Site& site, Diagnostics& diagnostics);

@@ -2,6 +2,7 @@
 #include "common/load/read_cluster.hpp"
 
 #include "common/base/hostlist.hpp"
+#include "common/load/read_caps.hpp"
 #include "common/yaml/section.hpp"
 
 namespace slurmgate {
@@ -28,12 +29,27 @@ NodeGroup read_nodes(const Entry& entry, Diagnostics& diagnostics) {
 }
 
 PartitionDescription read_partition(const Entry& entry, Diagnostics& diagnostics) {
-    static const Schema schema{
-        "a cluster's partition",
-        {"nodes", "default", "hidden", "open", "whole_nodes", "max_time", "default_time",
-         "priority_tier", "min_nodes", "max_nodes", "default_mem_per_cpu", "default_mem_per_node",
-         "allow_accounts", "deny_accounts", "allow_qos", "deny_qos", "allow_groups", "idle_cores",
-         "waiting_jobs"}};
+    static const Schema schema{"a cluster's partition",
+                               {"nodes",
+                                "default",
+                                "hidden",
+                                "open",
+                                "whole_nodes",
+                                "max_time",
+                                "default_time",
+                                "priority_tier",
+                                "min_nodes",
+                                "max_nodes",
+                                "default_mem_per_cpu",
+                                "default_mem_per_node",
+                                "allow_accounts",
+                                "deny_accounts",
+                                "allow_qos",
+                                "deny_qos",
+                                "allow_groups",
+                                "idle_cores",
+                                "waiting_jobs",
+                                "qos"}};
     const Section section(entry.value, schema, diagnostics);
     return {
         .name = entry.name,
@@ -57,6 +73,8 @@ PartitionDescription read_partition(const Entry& entry, Diagnostics& diagnostics
         .allow_qos = section.names("allow_qos"),
         .deny_qos = section.names("deny_qos"),
         .allow_groups = section.names("allow_groups"),
+        .qos = section.get(
+            "qos", [](const std::string& name) { return Result<std::string>(lower(name)); }),
         .idle_cores = section.count("idle_cores"),
         .waiting_jobs = section.count("waiting_jobs")};
 }
@@ -125,7 +143,7 @@ ClusterDescription read_cluster(const yaml::Node& node, const TimeZone& zone,
                                 std::size_t& nodes_so_far, Diagnostics& diagnostics) {
     static const Schema schema{"a cluster",
                                {"format", "nodes", "partitions", "qos", "accounts", "users",
-                                "banks", "budgets", "reservations"}};
+                                "banks", "budgets", "reservations", "limits"}};
     static const Schema account_schema{"a cluster's account", {"parent"}};
     const Section section(node, schema, diagnostics);
     const auto entries = [&](std::string_view key) -> const auto& {
@@ -160,6 +178,8 @@ ClusterDescription read_cluster(const yaml::Node& node, const TimeZone& zone,
         cluster.accounts.push_back(
             {lower(entry.name), lower(account.text("parent").value_or("root"))});
     }
+    if (const auto* limits = section.find("limits"))
+        cluster.caps = read_cluster_caps(*limits, cluster.accounts, diagnostics);
     if (section.find("reservations") != nullptr) cluster.reservations.emplace();
     for (const auto& entry : entries("reservations"))
         cluster.reservations->push_back(read_reservation(entry, zone, diagnostics));

@@ -4,6 +4,8 @@
 #include <unordered_map>
 
 #include "bridge/facts/accounting.hpp"
+#include "bridge/facts/caps.hpp"
+#include "job_submit/controller/configuration.hpp"
 #include "job_submit/controller/symbols.hpp"
 
 namespace slurmgate::controller {
@@ -34,8 +36,13 @@ std::pair<int, int> list_lengths() {
     return {length_of(*symbols().associations), length_of(*symbols().qos)};
 }
 
+bridge::ResourceNames resource_names() {
+    const auto& slurm = symbols();
+    return {*slurm.resource_names, *slurm.resource_names != nullptr ? *slurm.resource_count : 0};
+}
+
 /// Changes with anything that the index holds.
-std::uint64_t fingerprint() {
+std::uint64_t fingerprint(const CapTables& caps) {
     std::uint64_t hash = 0;
     const auto add = [&](std::uint64_t value) {
         hash = (hash ^ value) * 0x9e3779b97f4a7c15;
@@ -49,6 +56,17 @@ std::uint64_t fingerprint() {
         add(record.id);
         add(std::hash<std::string_view>()(bridge::view_of(record.name)));
     });
+    add(caps.enforced ? 1 : 0);
+    for (const auto& [name, set] : caps.qos) {
+        add(std::hash<std::string>()(name));
+        add(set.flags);
+        add(std::hash<std::optional<double>>()(set.factor));
+        for (const auto& cap : set.caps) {
+            add(static_cast<std::uint64_t>(cap.kind));
+            add(std::hash<std::string>()(cap.resource));
+            add(cap.amount.value_or(0));
+        }
+    }
     return hash;
 }
 
@@ -83,8 +101,10 @@ struct Accounts::Index {
     std::unordered_map<std::string, std::uint32_t> by_account;
     bridge::QosById qos = bridge::read_qos(*symbols().qos);
     Names qos_names = bridge::sorted_names(qos);
+    CapTables caps;
 
-    explicit Index(std::uint64_t current_checksum) : checksum(current_checksum) {
+    Index(std::uint64_t current_checksum, CapTables current_caps)
+        : checksum(current_checksum), caps(std::move(current_caps)) {
         by_user.reserve(static_cast<std::size_t>(lengths.first));
         bridge::for_each_record<slurmdb_assoc_rec_t>(
             *symbols().associations, [&](const auto& record) {
@@ -118,8 +138,11 @@ std::shared_ptr<const Accounts::Index> Accounts::index_no_older_than(Clock::dura
     if (index && now - compared_ < age && index->lengths == list_lengths()) return index;
     // Other threads use the old index meanwhile. Slurm's read lock keeps the lists from changing.
     lock.unlock();
-    const auto checksum = fingerprint();
-    if (!index || index->checksum != checksum) index = std::make_shared<const Index>(checksum);
+    auto caps = bridge::read_qos_caps(*symbols().qos, {resource_names(), slurm_conf},
+                                      bridge::enforces_limits(slurm_conf));
+    const auto checksum = fingerprint(caps);
+    if (!index || index->checksum != checksum)
+        index = std::make_shared<const Index>(checksum, std::move(caps));
     lock.lock();
     index_ = index;
     compared_ = now;
@@ -145,8 +168,23 @@ Membership Accounts::membership(uid_t uid) {
     const ReadLock lock;
     const auto current = index();
     const auto own = current->associations_of(uid);
-    return {default_account(uid, own),
-            bridge::read_associations(own, *symbols().root_association, current->qos)};
+    Membership membership{
+        default_account(uid, own),
+        bridge::read_associations(own, *symbols().root_association, current->qos)};
+    const auto parent_of = [](const slurmdb_assoc_rec_t& child) -> const slurmdb_assoc_rec_t* {
+        return child.usage != nullptr ? child.usage->parent_assoc_ptr : nullptr;
+    };
+    if (current->caps.enforced)
+        bridge::add_caps(own, parent_of, {resource_names(), slurm_conf}, membership.accounts);
+    return membership;
+}
+
+std::shared_ptr<const CapTables> Accounts::caps() {
+    last_used_ = Clock::now();
+    const ReadLock lock;
+    const auto current = index_no_older_than(max_age);
+    if (current->lengths.first == 0) return nullptr;
+    return {current, &current->caps};
 }
 
 Count Accounts::running_cores(uid_t uid) {
@@ -175,10 +213,9 @@ std::shared_ptr<const Names> Accounts::qos_names() {
 
 std::optional<Balance> Accounts::balance(const Fund& fund) {
     const ReadLock lock;
-    const auto& slurm = symbols();
-    const std::size_t count = *slurm.resource_names != nullptr ? *slurm.resource_count : 0;
-    const bridge::ResourceNames resources(*slurm.resource_names, count);
-    if (fund.kind == Fund::Kind::bank) return bridge::read_bank(*slurm.qos, fund.name, resources);
+    const auto resources = resource_names();
+    if (fund.kind == Fund::Kind::bank)
+        return bridge::read_bank(*symbols().qos, fund.name, resources);
     const auto* record = index()->account(fund.name);
     if (record == nullptr) return std::nullopt;
     return bridge::read_budget(*record, resources);

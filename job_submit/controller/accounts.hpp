@@ -27,6 +27,8 @@ class Accounts {
     Count running_cores(uid_t uid);
     std::optional<AccountFacts> account(const std::string& name);
     std::shared_ptr<const Names> qos_names();
+    /// Those of the QOS, at most a second old. Gives null where the others throw.
+    std::shared_ptr<const CapTables> caps();
     std::optional<Balance> balance(const Fund& fund);
 
     /// Refreshes the index from a background thread, for as long as jobs keep coming.

@@ -2,6 +2,7 @@
 #include "job_submit/controller/facts.hpp"
 
 #include "bridge/facts/accounting.hpp"
+#include "bridge/facts/caps.hpp"
 #include "bridge/facts/queue.hpp"
 #include "job_submit/controller/configuration.hpp"
 #include "job_submit/controller/memory.hpp"
@@ -11,9 +12,6 @@ namespace slurmgate::controller {
 namespace {
 
 using namespace std::chrono_literals;
-
-/// ACCOUNTING_ENFORCE_LIMITS.
-constexpr unsigned enforces_limits = 0x2;
 
 bool knows_accounts() { return check_release() && bridge::has_database(slurm_conf); }
 
@@ -63,8 +61,7 @@ const Membership* ControllerFacts::membership() {
 
 std::optional<Count> ControllerFacts::running_cores() {
     if (running_cores_ || !check_release()) return running_cores_;
-    const bool slurm_counts =
-        knows_accounts() && (slurm_conf.accounting_storage_enforce & enforces_limits) != 0;
+    const bool slurm_counts = knows_accounts() && bridge::enforces_limits(slurm_conf);
     running_cores_ = slurm_counts ? caches_.accounts->running_cores(owner_)
                                   : bridge::read_running_cores(*jobs_of(owner_));
     return running_cores_;
@@ -79,6 +76,11 @@ std::optional<AccountFacts> ControllerFacts::account(const std::string& name) {
 const Names* ControllerFacts::qos_names() {
     if (!qos_names_ && knows_accounts()) qos_names_ = caches_.accounts->qos_names();
     return qos_names_.get();
+}
+
+const CapTables* ControllerFacts::caps() {
+    if (!caps_ && knows_accounts()) caps_ = caches_.accounts->caps();
+    return caps_.get();
 }
 
 std::optional<Balance> ControllerFacts::balance(const Fund& fund) {

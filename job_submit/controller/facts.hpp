@@ -54,6 +54,7 @@ class ControllerFacts final : public Facts {
     std::optional<Count> running_cores() override;
     std::optional<AccountFacts> account(const std::string& name) override;
     const Names* qos_names() override;
+    const CapTables* caps() override;
     std::optional<Balance> balance(const Fund& fund) override;
     /// The first call takes a lock, so other decisions that call this wait until this object is
     /// gone.
@@ -82,6 +83,7 @@ class ControllerFacts final : public Facts {
     std::optional<Count> running_cores_;
     std::map<std::string, std::optional<AccountFacts>> accounts_;
     std::shared_ptr<const Names> qos_names_;
+    std::shared_ptr<const CapTables> caps_;
     std::map<Fund, std::optional<Balance>> balances_;
     std::unique_lock<std::mutex> charges_lock_;
     bool has_counted_queue_ = false;

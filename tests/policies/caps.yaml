@@ -51,4 +51,15 @@ tests:
     user: ana
     submit: sbatch -q short -N3 -t 5:00:00 job.sh
     expect: {reject: "lower --time, or use QOS long"}
+  - name: the components of a heterogeneous job add up
+    user: ana
+    submit: "sbatch -q short -n 6 : -q short -n 3 job.sh"
+    expect: {reject: "8 cores per user, and this job's components together need 9 cores"}
+  - {user: ana, submit: "sbatch -q short -n 6 : -q short -n 2 job.sh", expect: accept}
+  - {user: ana, submit: "sbatch -q short -n 6 : -q long -n 6 job.sh", expect: accept}
+  - name: a limit that the cluster has and the policy does not
+    user: ana
+    submit: sbatch -q long -N2 job.sh
+    cluster: {limits: {users: {lab/ana: {GrpTRES: node=1}}}}
+    expect: {reject: account lab allows you 1 node}
   - {user: ana, submit: sbatch -q banned job.sh, expect: {reject: not today}}

@@ -40,6 +40,8 @@ Result<Exit> explain_with(Facts& facts, const Policy& policy, Invocation& invoca
     const bool heterogeneous = submission->components.size() > 1;
     std::vector<Json> components;
     std::optional<std::size_t> first_refused;
+    std::vector<Job> earlier;
+    facts.earlier_components = &earlier;
     for (const auto& job : submission->components) {
         const Explanation explanation(policy, job, facts);
         if (heterogeneous)
@@ -48,7 +50,9 @@ Result<Exit> explain_with(Facts& facts, const Policy& policy, Invocation& invoca
         invocation.print("{}", explanation.to_text());
         if (explanation.is_refused() && !first_refused) first_refused = components.size();
         components.push_back(explanation.to_json());
+        earlier.push_back(explanation.job());
     }
+    facts.earlier_components = nullptr;
     for (const auto& [key, value] : components[first_refused.value_or(0)].members())
         invocation.document.set(key, value);
     if (heterogeneous) invocation.document.set("components", components);

@@ -13,6 +13,7 @@ class Explanation {
     Explanation(const Policy& policy, const Job& request, Facts& facts);
 
     bool is_refused() const { return decision_.refusal.has_value(); }
+    const Job& job() const { return decision_.job; }
     std::string to_text() const;
     Json to_json() const;
 

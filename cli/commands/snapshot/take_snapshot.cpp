@@ -13,6 +13,7 @@
 #include "bridge/facts/accounting.hpp"
 #include "bridge/facts/cluster.hpp"
 #include "bridge/facts/queue.hpp"
+#include "cli/commands/snapshot/describe_limits.hpp"
 #include "cli/slurm/libslurm.hpp"
 #include "cli/slurm/live_facts.hpp"
 #include "cli/slurm/messages.hpp"
@@ -93,6 +94,7 @@ Json describe_partition(const PartitionFacts& partition, const Layout& layout, F
     set_if_any(json, "allow_qos", partition.allow_qos);
     set_if_any(json, "deny_qos", partition.deny_qos);
     set_if_any(json, "allow_groups", partition.allow_groups);
+    if (!partition.qos.empty()) json.set("qos", partition.qos);
     if (const Count waiting = facts.waiting_jobs(partition.name).value_or(0); waiting > 0)
         json.set("waiting_jobs", waiting);
     return json.set("idle_cores", facts.idle_cores(partition.name).value_or(0));
@@ -259,6 +261,9 @@ ClusterFile describe(Facts& facts) {
     describe_accounting(
         bridge::has_database(*configuration) ? read_accounting_tables() : AccountingTables(), facts,
         sections);
+    if (bridge::has_database(*configuration))
+        describe_limits(*needed_as_fact("the accounts", load_accounting()), *configuration,
+                        sections);
     sections.set("reservations", Json::object());
     for (const auto& reservation : *facts.reservations())
         sections["reservations"].set(reservation.name, describe_reservation(reservation));

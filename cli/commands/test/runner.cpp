@@ -83,7 +83,11 @@ class TestRun {
              .pbs = policy_.settings.pbs});
         if (!submission) return failure("submit: {}", submission.error());
         Decisions decisions;
-        for (const Job& component : submission->components) decisions.push_back(judge(component));
+        std::vector<Job> earlier;
+        facts_.earlier_components = &earlier;
+        for (const Job& component : submission->components)
+            earlier.push_back(decisions.emplace_back(judge(component)).job);
+        facts_.earlier_components = nullptr;
         return decisions;
     }
 
