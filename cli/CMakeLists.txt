@@ -19,6 +19,7 @@ slurmgate_folder(plan USES cli/accounting cli/invocation)
 slurmgate_folder(commands/doctor USES cli/plan)
 slurmgate_folder(commands/explain USES cli/invocation common/client common/record)
 slurmgate_folder(commands/import USES cli/plan)
+slurmgate_folder(commands/limits USES cli/invocation)
 slurmgate_folder(commands/replay USES cli/invocation common/record)
 slurmgate_folder(commands/report USES cli/invocation LINKS PkgConfig::RE2)
 slurmgate_folder(commands/run USES cli/invocation LINKS PkgConfig::RE2)
@@ -27,7 +28,8 @@ slurmgate_folder(commands/test USES cli/invocation common/client)
 slurmgate_folder(commands/install USES cli/commands/test)
 slurmgate_folder(commands USES common/images cli/plan
     cli/commands/doctor cli/commands/explain cli/commands/import cli/commands/install
-    cli/commands/replay cli/commands/report cli/commands/run cli/commands/snapshot)
+    cli/commands/limits cli/commands/replay cli/commands/report cli/commands/run
+    cli/commands/snapshot)
 slurmgate_folder(. USES cli/commands EXCEPT main.cpp)
 
 add_executable(slurmgate main.cpp)

@@ -7,6 +7,7 @@
 #include "cli/commands/explain/explain.hpp"
 #include "cli/commands/import/import.hpp"
 #include "cli/commands/install/install.hpp"
+#include "cli/commands/limits/limits.hpp"
 #include "cli/commands/replay/replay.hpp"
 #include "cli/commands/report/report.hpp"
 #include "cli/commands/run/run.hpp"
@@ -28,11 +29,11 @@ Command prepare_command();
 
 /// In the order of the help.
 inline std::vector<Command> all_commands() {
-    return {check_command(),   test_command(),     explain_command(), install_command(),
-            import_command(),  plan_command(),     apply_command(),   conf_command(),
-            balance_command(), snapshot_command(), replay_command(),  doctor_command(),
-            prepare_command(), run_command(),      report_command(),  schema_command(),
-            complete_command()};
+    return {check_command(),   test_command(),   explain_command(), install_command(),
+            import_command(),  plan_command(),   apply_command(),   conf_command(),
+            balance_command(), limits_command(), why_command(),     snapshot_command(),
+            replay_command(),  doctor_command(), prepare_command(), run_command(),
+            report_command(),  schema_command(), complete_command()};
 }
 
 }  // namespace slurmgate

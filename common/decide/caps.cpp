@@ -147,9 +147,15 @@ std::string quantity_text(const CapInForce& cap, Count amount) {
     return fmt::format("{} {} minutes", amount, cap.resource);
 }
 
-/// "QOS short allows 8 cores per user".
+}  // namespace
+
 std::string allowance_text(const CapInForce& cap, const Account* owner) {
+    if (cap.resource == counts::wall)
+        return fmt::format("{} allows {} at most", holder_text(cap),
+                           to_text(Duration(std::chrono::minutes(cap.amount))));
     const std::string amount = quantity_text(cap, cap.amount);
+    if (cap.kind == CapKind::least_per_job)
+        return fmt::format("{} is for jobs of at least {}", holder_text(cap), amount);
     const bool is_shared = cap.kind == CapKind::shared || cap.kind == CapKind::shared_minutes;
     if (cap.holder == CapHolder::partition && owner != nullptr &&
         (is_shared || (cap.kind == CapKind::per_account && owner->allocation->caps_each_account)))
@@ -164,8 +170,6 @@ std::string allowance_text(const CapInForce& cap, const Account* owner) {
         per = "per account";
     return fmt::format("{} allows {} {}", holder_text(cap), amount, per);
 }
-
-}  // namespace
 
 std::string time_asked(const Job& job, Duration time) {
     return fmt::format("{} {}",
@@ -187,11 +191,10 @@ std::optional<ExceededCap> find_exceeded_cap(const Policy& policy, const Job& jo
         if (!own) continue;
         if (cap.kind == CapKind::least_per_job) {
             if (*own >= cap.amount) continue;
-            return ExceededCap{
-                {Cause::size, "cap",
-                 fmt::format("{} is for jobs of at least {}, and this job has {}", holder_text(cap),
-                             quantity_text(cap, cap.amount), quantity_text(cap, *own))},
-                "; ask for more"};
+            return ExceededCap{{Cause::size, "cap",
+                                fmt::format("{}, and this job has {}", allowance_text(cap),
+                                            quantity_text(cap, *own))},
+                               "; ask for more"};
         }
         const bool is_summed = facts.earlier_components != nullptr && job.het_index &&
                                is_cumulative(cap) && *own > 0 && *own <= cap.amount;
@@ -199,11 +202,10 @@ std::optional<ExceededCap> find_exceeded_cap(const Policy& policy, const Job& jo
         const Count needed = *own + std::min(others, endless - *own);
         if (needed <= cap.amount) continue;
         if (cap.resource == counts::wall) {
-            return ExceededCap{{Cause::time, "time",
-                                fmt::format("{} allows {} at most, and {}", holder_text(cap),
-                                            to_text(Duration(std::chrono::minutes(cap.amount))),
-                                            time_asked(job, needs.time()))},
-                               time_advice(job)};
+            return ExceededCap{
+                {Cause::time, "time",
+                 fmt::format("{}, and {}", allowance_text(cap), time_asked(job, needs.time()))},
+                time_advice(job)};
         }
         const Account* owner =
             partition != nullptr ? policy.index->owner(partition->name) : nullptr;

@@ -32,6 +32,10 @@ std::optional<ExceededCap> find_exceeded_cap(const Policy& policy, const Job& jo
                                              const PartitionFacts* partition, Facts& facts,
                                              WhichCaps which);
 
+/// "QOS short allows 8 cores per user". A partition is "it". `owner` is the account whose
+/// allocation the partition is.
+std::string allowance_text(const CapInForce& cap, const Account* owner = nullptr);
+
 /// For a time that is too long: "you asked for 3h", or what a job without `--time` gets.
 std::string time_asked(const Job& job, Duration time);
 std::string_view time_advice(const Job& job);

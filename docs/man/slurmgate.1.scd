@@ -91,6 +91,14 @@ Several subcommands take these options:
 	Show what the banks and budgets of your accounts hold. Name other accounts
 	to see theirs, or give *--all* to see every bank and budget.
 
+*limits* [*--user* _USER_]
+	Show the partitions, accounts and QOS that you may use, and how much of each
+	cap is in use. It needs no policy file.
+
+*why* _JOBID_
+	Say why a job waits. For a cap, it gives the figures and the jobs that hold
+	it. It needs no policy file.
+
 # BENCHMARKS
 
 *prepare* [*--check*] [*--stripe* _COUNT_[:_SIZE_]] _IMAGE_...
