@@ -21,7 +21,9 @@ struct Features {
     bool priorities = false;
     bool shares = false;
     bool preemption = false;
-    /// The TRES that `slurm:` limits or bills, and Slurm does not track by itself.
+    /// Where the policy first caps memory.
+    std::optional<Place> memory_cap;
+    /// The TRES that the policy limits or bills, and Slurm does not track by itself.
     Names tres;
 };
 
@@ -32,8 +34,11 @@ Features features_of(const Site& site) {
             uses.limits |=
                 key.starts_with("Grp") || key.starts_with("Max") || key.starts_with("MinTRES");
             const auto tres = key.substr(key.find('/') + 1);
+            if (tres == "mem" && !value.empty() && !uses.memory_cap) uses.memory_cap = place;
             if (tres.starts_with("gres/") || tres.starts_with("license/"))
                 add_once(uses.tres, tres);
+            // Slurm counts a type only as part of its resource.
+            if (tres.starts_with("gres/")) add_once(uses.tres, tres.substr(0, tres.find(':')));
         }
     };
     const auto note_funds = [&](const std::optional<Funds>& funds) {
@@ -42,30 +47,23 @@ Features features_of(const Site& site) {
         uses.gpu_limits |= funds->limits_gpus();
     };
     for (const auto& qos : site.qos) {
-        for (const auto& caps : {qos.per_job, qos.per_user, qos.per_account}) {
-            uses.limits |= caps.cores || caps.gpus || caps.jobs || qos.max_time;
-            uses.gpu_limits |= caps.gpus.has_value();
-        }
+        uses.limits |= qos.max_time.has_value();
         note_funds(qos.bank);
         note_settings(qos.slurm);
         uses.priorities |= qos.priority.has_value();
         uses.preemption |= !qos.preempt.empty();
     }
     for (const auto* partition : site.all_partitions()) {
-        uses.limits |= partition->max_cores_per_user.has_value();
+        note_settings(partition->caps);
         for (const auto& tres : billed_tres(*partition)) add_once(uses.tres, tres);
     }
     for (const auto& account : site.accounts) {
         uses.shares |= account.shares.has_value();
-        uses.limits |= account.max_cores_per_user.has_value();
+        note_settings(account.member_caps);
         for (const auto& user : account.users) {
             uses.shares |= user.shares.has_value();
-            uses.limits |= user.max_cores.has_value();
             note_settings(user.slurm);
-            for (const auto& partition : user.partitions) {
-                uses.limits |= partition.max_cores.has_value();
-                note_settings(partition.slurm);
-            }
+            for (const auto& partition : user.partitions) note_settings(partition.slurm);
         }
         note_funds(account.budget);
         note_settings(account.slurm);
@@ -211,6 +209,18 @@ void check_budgets(const Site& site, const SlurmConf& conf, Diagnostics& diagnos
         "bank, which never decays");
 }
 
+void check_memory_caps(const Site& site, const SlurmConf& conf, Diagnostics& diagnostics) {
+    const auto parameters = conf.value("SelectTypeParameters");
+    if (parameters.empty() || lower(parameters).find("memory") != std::string::npos) return;
+    if (const auto place = features_of(site).memory_cap) {
+        diagnostics.warning(*place,
+                            fmt::format("with SelectTypeParameters={}, Slurm does not count "
+                                        "memory, so running jobs may exceed this cap",
+                                        parameters),
+                            "use a value with Memory in slurm.conf, such as CR_Core_Memory");
+    }
+}
+
 void add_partition(const Partition& partition, const std::string& own_qos, bool hidden,
                    const SlurmConf& conf, GeneratedConf& generated, Diagnostics& diagnostics) {
     const auto time = [](const std::optional<Duration>& duration) {
@@ -281,8 +291,8 @@ GeneratedConf generate_conf(const Site& site, const SlurmConf& conf, const NodeI
                     generated, diagnostics);
     }
     for (const auto& partition : site.partitions) {
-        add_partition(partition, partition.max_cores_per_user ? partition.cap_qos() : "", false,
-                      conf, generated, diagnostics);
+        add_partition(partition, partition.caps.empty() ? "" : partition.cap_qos(), false, conf,
+                      generated, diagnostics);
     }
     for (const auto& account : site.accounts) {
         if (!account.allocation) continue;
@@ -292,6 +302,7 @@ GeneratedConf generate_conf(const Site& site, const SlurmConf& conf, const NodeI
     for (const auto* partition : site.all_partitions())
         check_partition(*partition, nodes, diagnostics);
     check_budgets(site, conf, diagnostics);
+    check_memory_caps(site, conf, diagnostics);
     if (conf.generated_includes.size() > 1) {
         diagnostics.error(conf.generated_includes.back(),
                           fmt::format("{} is included twice", generated_conf_name),

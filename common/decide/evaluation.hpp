@@ -54,6 +54,7 @@ struct Evaluation : expr::Frame {
     void take_result(Evaluation&& other) {
         job = std::move(other.job);
         refusal = std::move(other.refusal);
+        way_out = other.way_out;
         warnings = std::move(other.warnings);
         dropped_partitions = std::move(other.dropped_partitions);
         charges = std::move(other.charges);
@@ -78,6 +79,9 @@ struct Evaluation : expr::Frame {
     Audited audited = Audited::run;
 
     std::optional<Refusal> refusal;
+    /// Finds the end of the refusal's message by judging other requests, so only `conclude` calls
+    /// it.
+    std::string (*way_out)(Evaluation&) = nullptr;
     Messages warnings;
     /// Why each partition was taken off the job's list.
     Messages dropped_partitions;
