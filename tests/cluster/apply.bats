@@ -88,7 +88,8 @@ other_conf() {
     assert_equal "$(qos idle usagefactor,maxtrespu)" "0.000000|cpu=512"
     assert_equal "$(qos cap_batch maxtrespu)" "cpu=6"
     # 40% of 12 CPUs, rounded down.
-    assert_equal "$(qos bank_grp1 flags,grptres,grptresmins)" "NoDecay|cpu=4|cpu=60000"
+    # As GrpTRES, the allocation's cores would replace the account's cap on each user.
+    assert_equal "$(qos bank_grp1 flags,grptres,maxtrespa,grptresmins)" "NoDecay||cpu=4|cpu=60000"
     assert_equal "$(association grp1 '' share,qos,defaultqos)" "20|idle,long,short|short"
     assert_equal "$(association grp1 ana grptres)" "cpu=10"
     assert_equal "$(association guests carol share,grptres)" "3|cpu=2"
@@ -181,7 +182,7 @@ bank_usage() {
     assert_equal "$(qos short priority,maxwall,preempt,maxjobspu)" "0|||"
     assert_equal "$(qos long maxtres,maxtrespu,maxwall,gracetime)" "node=2||3-00:00:00|00:00:30"
     assert_equal "$(qos idle usagefactor)" 1.000000
-    assert_equal "$(qos bank_grp1 grptres,grptresmins)" "cpu=4|"
+    assert_equal "$(qos bank_grp1 grptres,maxtrespa,grptresmins)" "cpu=4||"
     assert_equal "$(association grp1 '' share)|$(association grp1 ana grptres)" "1|"
     assert_equal "$(association guests carol share,grptres)" "1|"
     assert_equal "$(association legacy '' share,qos)" "9|normal"
