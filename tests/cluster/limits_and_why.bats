@@ -104,3 +104,12 @@ ask() {
     assert_equal "$(ask ana limits --json --user bob | jq -c "$used")" '[["normal",null],["science",null]]'
     assert_equal "$(ask root limits --json --user ana | jq -c "$used")" '[["normal",1],["science",5]]'
 }
+
+@test "PrivateData=usage keeps the caps of whole accounts out" {
+    sed -i 's/^PrivateData=.*/PrivateData=usage/' "$SLURM_CONF"
+    sandbox restart slurmctld
+    run -0 ask ana limits
+    assert_contains "$output" "QOS normal allows 4 cores per user"
+    assert_contains "$output" "PrivateData hides the caps of whole accounts"
+    refute_contains "$output" science
+}

@@ -7,9 +7,10 @@ qos:
   named: {slurm: {MaxTRESPerJob: node=2, MaxTRESPerUser: mem=8G, MaxSubmitJobsPerUser: 10}}
   closed: {max_jobs_per_user: 0}
   short: {max_time: 1h, max_cores_per_user: 8}
-  long: {max_time: 24h}
   staging: {max_time: 24h}
   banned: {max_time: 24h}
+  # After the two above, so that a hint that named them would not read "use QOS long".
+  long: {max_time: 24h}
 
 partitions:
   main: {nodes: "n[1-4]", default: true, qos: [keys, named, closed, short, long, banned]}
