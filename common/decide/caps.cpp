@@ -55,7 +55,7 @@ class Needs {
     }
 
     bool takes_whole_nodes() {
-        return (job_.sharing == Sharing::exclusive || job_.mem == Size{0} ||
+        return (job_.sharing == Sharing::exclusive ||
                 (partition_ != nullptr && partition_->whole_nodes)) &&
                size().total.cores > requested_cores(job_);
     }
