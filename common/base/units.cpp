@@ -82,17 +82,6 @@ bool means_unlimited(std::string_view word) { return word == "unlimited" || word
 
 }  // namespace
 
-Count product(Count left, Count right) {
-    Count result = 0;
-    return __builtin_mul_overflow(left, right, &result) ? std::numeric_limits<Count>::max()
-                                                        : result;
-}
-
-Count divide_rounding_up(Count dividend, Count divisor) {
-    if (divisor == 0) return dividend;
-    return dividend / divisor + (dividend % divisor == 0 ? 0 : 1);
-}
-
 Result<Count> parse_count(std::string_view text) {
     Count count = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);

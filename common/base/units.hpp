@@ -4,6 +4,7 @@
 #include <chrono>
 #include <compare>
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <string_view>
 
@@ -15,8 +16,15 @@ namespace slurmgate {
 using Count = std::uint64_t;
 
 /// Saturates, since the factors are whatever a user typed.
-Count product(Count left, Count right);
-Count divide_rounding_up(Count dividend, Count divisor);
+constexpr Count product(Count left, Count right) {
+    Count result = 0;
+    return __builtin_mul_overflow(left, right, &result) ? std::numeric_limits<Count>::max()
+                                                        : result;
+}
+constexpr Count divide_rounding_up(Count dividend, Count divisor) {
+    if (divisor == 0) return dividend;
+    return dividend / divisor + (dividend % divisor == 0 ? 0 : 1);
+}
 Result<Count> parse_count(std::string_view text);
 
 /// A length of time, or "unlimited", which is above all others.

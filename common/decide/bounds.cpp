@@ -40,7 +40,7 @@ struct Bound {
 };
 
 bool size_matters(const Policy& policy) {
-    return policy.site.uses_database() ||
+    return policy.site.has_limits() ||
            (policy.rulebook->reads & fields_that_placement_decides()).any();
 }
 
@@ -63,13 +63,13 @@ class Bounder {
           gives_hints_(gives_hints) {}
 
     // The least placement may fail where another passes, as on nodes with another type of GPU.
-    void try_other_placements() {
+    [[gnu::noinline]] void try_other_placements() {
         std::vector<Placement> others;
         for (const auto* partition : possible_partitions(job_, evaluation_.facts)) {
-            const Placements placements(job_, *partition, evaluation_.facts);
+            const auto known = placements_in(job_, *partition, evaluation_.facts);
+            const Placements& placements = *known;
             for (const auto& usable : placements.usable()) {
-                Placement one{partition, usable.use.group(),
-                              placements.least_nodes(usable.use.group())};
+                Placement one{partition, usable.use.group(), usable.least_nodes};
                 const Count most = placements.most_nodes();
                 if (one.nodes > most) continue;
                 add_each_type(one, placements, others);
@@ -104,23 +104,27 @@ class Bounder {
             const auto reaches = survey();
             const auto first = std::ranges::find_if(reaches, &Reach::is_bounded);
             if (first == reaches.end()) return;
-            const auto best = round < most_rounds && !evaluation_.is_exhausted()
-                                  ? best_bound(reaches)
-                                  : std::nullopt;
-            if (!best) return refuse(reaches);
-            if (!apply(*best, reaches)) return;
+            if (!narrow(reaches, round < most_rounds && !evaluation_.is_exhausted())) return;
         }
     }
 
   private:
+    // Returns whether nodes were excluded. Out of line, since few requests need its stack.
+    [[gnu::noinline]] bool narrow(const std::vector<Reach>& reaches, bool may_bound) {
+        if (const auto best = may_bound ? best_bound(reaches) : std::nullopt)
+            return apply(*best, reaches);
+        refuse(reaches);
+        return false;
+    }
+
     std::vector<Reach> survey() {
         std::vector<Reach> reaches;
         for (const auto* partition : possible_partitions(job_, evaluation_.facts)) {
-            const Placements placements(job_, *partition, evaluation_.facts);
+            const auto known = placements_in(job_, *partition, evaluation_.facts);
+            const Placements& placements = *known;
             const Count most = placements.most_nodes();
             for (const auto& usable : placements.usable()) {
-                Reach reach{partition, usable.use.group(), usable.count,
-                            placements.least_nodes(usable.use.group()), most};
+                Reach reach{partition, usable.use.group(), usable.count, usable.least_nodes, most};
                 if (reach.least <= most)
                     reaches.push_back(find_reach(std::move(reach), placements));
             }
@@ -129,7 +133,7 @@ class Bounder {
     }
 
     Reach find_reach(Reach reach, const Placements& placements) {
-        const auto on = [&](Count nodes) {
+        const auto on = [&](Count nodes) -> const PlacementVerdict& {
             return judge_.verdict({reach.partition, reach.group, nodes, true}, placements);
         };
         // Bisects from a count that passes to one that does not, and gives the last that passes.
@@ -138,22 +142,22 @@ class Bounder {
                    !evaluation_.is_exhausted()) {
                 const Count nodes =
                     refused > reach.most ? reach.most : std::midpoint(passing, refused);
-                PlacementVerdict verdict = on(nodes);
+                const PlacementVerdict& verdict = on(nodes);
                 const bool passes =
                     !verdict.refusal && verdict.keeps_route_of(start, reach.partition->name);
                 (passes ? passing : refused) = nodes;
-                if (!passes) reach.refusal = std::move(verdict.refusal);
+                if (!passes) reach.refusal = verdict.refusal;
             }
             return passing;
         };
-        const PlacementVerdict least = on(reach.least);
+        const PlacementVerdict& least = on(reach.least);
         reach.refusal = least.refusal;
         if (!least.refusal) {
             reach.fewest_allowed = reach.least;
             reach.allowed = edge(reach.least, reach.most + 1, least);
         } else if (reach.least < reach.most && prefers_most_nodes(job_)) {
             // On more nodes a job has less on each.
-            const PlacementVerdict most = on(reach.most);
+            const PlacementVerdict& most = on(reach.most);
             if (most.refusal) return reach;
             reach.allowed = reach.most;
             reach.fewest_allowed = edge(reach.most, reach.least, most);
@@ -192,7 +196,7 @@ class Bounder {
         if (count_common(job.nodelist.names(), job.exclude.names()) > 0) return false;
         return std::ranges::any_of(
             possible_partitions(job, evaluation_.facts), [&](const auto* partition) {
-                return Placements(job, *partition, evaluation_.facts).is_possible();
+                return placements_in(job, *partition, evaluation_.facts)->is_possible();
             });
     }
 
@@ -223,7 +227,6 @@ class Bounder {
         return job;
     }
 
-    // Returns whether nodes were excluded.
     bool apply(const Bound& bound, const std::vector<Reach>& reaches) {
         Job job = bounded(bound, reaches);
         for (const auto& reach : reaches) {
@@ -282,7 +285,7 @@ class Bounder {
     std::string option_that_helps(const Placement& placement) {
         if (evaluation_.update != nullptr || !gives_hints_) return {};
         for (const auto& [option, edit] : narrowing_options(
-                 Placements(job_, *placement.partition, evaluation_.facts), placement)) {
+                 job_, *placements_in(job_, *placement.partition, evaluation_.facts), placement)) {
             Job request = judge_.request();
             edit(request);
             const auto other = judge_.run(request);

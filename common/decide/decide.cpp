@@ -207,9 +207,10 @@ Decision conclude(Evaluation& evaluation, Messages faults) {
     // Also an `add` ends a choice of licences.
     if (evaluation.asked.licenses.is_choice)
         evaluation.overridden.set(field_named("licenses").index);
-    for (std::size_t index = 0; index < job_fields().size() && !evaluation.refusal; ++index) {
-        if (!evaluation.overridden.test(index)) continue;
-        if (auto notice = override_notice(job_fields()[index], evaluation))
+    const auto& fields = job_fields();
+    for (std::size_t index = 0; index < fields.size() && !evaluation.refusal; ++index) {
+        if (!evaluation.overridden[index]) continue;
+        if (auto notice = override_notice(fields[index], evaluation))
             evaluation.warnings.push_back(*std::move(notice));
     }
     if (evaluation.job.external && !evaluation.refusal && !evaluation.job.benchmark_options.empty())

@@ -32,6 +32,12 @@ struct UpdateTerms {
     bool reshapes_pending_job = false;
 };
 
+/// What a rule saw of a field that depends on the job's placement.
+struct Reading {
+    const Field* field = nullptr;
+    expr::Value value;
+};
+
 /// One run of the rules and limits on one job: all that expressions can see, and all they did.
 struct Evaluation : expr::Frame {
     Evaluation(const Policy& rules, Facts& known, const Job& request, const Job& subject,
@@ -87,6 +93,8 @@ struct Evaluation : expr::Frame {
     Messages dropped_partitions;
     Charges charges;
     std::vector<RuleEffect> effects;
+    /// Each that differs, once.
+    std::vector<Reading> readings;
     bool skipped_audited = false;
     /// Fields that were overwritten or cleared, of which the user may have typed some.
     FieldSet overridden;

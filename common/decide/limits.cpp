@@ -98,8 +98,7 @@ Verdict check_qos_flags(Evaluation& evaluation) {
 // A partition's QOS may replace a cap of the job's QOS or association, so the cap refuses the job
 // only if it is exceeded in each of its partitions.
 Verdict exceeded_everywhere(Evaluation& evaluation, WhichCaps which) {
-    const Site& site = evaluation.policy.site;
-    if (!site.uses_database() && site.partitions.empty()) return std::nullopt;
+    if (!evaluation.policy.site.has_limits()) return std::nullopt;
     auto partitions = partitions_of(evaluation.job, evaluation.facts);
     if (partitions.empty()) partitions.push_back(nullptr);
     std::optional<ExceededCap> first;
@@ -146,8 +145,8 @@ Verdict obstacle_in(Evaluation& evaluation, const Layout& layout, const std::str
 }
 
 Verdict check_partitions(Evaluation& evaluation) {
+    if (!evaluation.policy.site.has_limits()) return std::nullopt;
     const bool declared = !evaluation.policy.site.partitions.empty();
-    if (!declared && !evaluation.policy.site.uses_database()) return std::nullopt;
     const Layout* layout = evaluation.facts.layout();
     const Names wanted = effective_partitions(evaluation.job, evaluation.facts);
     if (layout == nullptr || wanted.empty()) {

@@ -18,9 +18,8 @@ void name_gpu_type(Job& job, const std::string& type) {
 
 }  // namespace
 
-std::vector<NarrowingOption> narrowing_options(const Placements& placements,
+std::vector<NarrowingOption> narrowing_options(const Job& job, const Placements& placements,
                                                const Placement& placement) {
-    const Job& job = placements.job();
     const Demand& demand = placements.demand();
     std::vector<NarrowingOption> options;
     if (demand.has_gpus && gpu_type(job).empty()) {

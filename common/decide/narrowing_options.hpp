@@ -15,7 +15,7 @@ struct NarrowingOption {
 };
 
 /// Those that could make `placement` the only one, with the least intrusive first.
-std::vector<NarrowingOption> narrowing_options(const Placements& placements,
+std::vector<NarrowingOption> narrowing_options(const Job& job, const Placements& placements,
                                                const Placement& placement);
 
 }  // namespace slurmgate

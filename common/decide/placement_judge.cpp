@@ -6,61 +6,24 @@
 namespace slurmgate {
 namespace {
 
+/// Gives a job a placement for a while. Reading a fact may throw meanwhile.
+class PlacedJob {
+  public:
+    PlacedJob(Job& job, const Placement& placement) : job_(job) { job_.placement = placement; }
+    PlacedJob(const PlacedJob&) = delete;
+    PlacedJob& operator=(const PlacedJob&) = delete;
+    ~PlacedJob() { job_.placement.reset(); }
+
+  private:
+    Job& job_;
+};
+
 PlacementVerdict verdict_of(const Evaluation& evaluation) {
     // Where the nodes do not suffice, Slurm itself picks others.
     const bool stands = evaluation.refusal && evaluation.refusal->cause != Cause::nodes;
     const Job& job = evaluation.job;
     return {stands ? evaluation.refusal : std::nullopt,
             {job.partitions, job.qos, job.account, job.reservation, job.time}};
-}
-
-const FieldSet& fields_that_decide_size() {
-    static const FieldSet fields = field_set({"partitions",
-                                              "reservation",
-                                              "constraint",
-                                              "nodelist",
-                                              "exclude",
-                                              "nodes",
-                                              "min_nodes",
-                                              "max_nodes",
-                                              "ntasks",
-                                              "ntasks_per_node",
-                                              "ntasks_per_socket",
-                                              "ntasks_per_core",
-                                              "ntasks_per_gpu",
-                                              "cpus_per_task",
-                                              "cpus_per_gpu",
-                                              "mincpus",
-                                              "sockets_per_node",
-                                              "threads_per_core",
-                                              "exclusive",
-                                              "oversubscribe",
-                                              "overcommit",
-                                              "mem",
-                                              "mem_per_cpu",
-                                              "mem_per_gpu",
-                                              "gres",
-                                              "tres_per_job",
-                                              "tres_per_task",
-                                              "gpus_per_job",
-                                              "gpus_per_node",
-                                              "gpus_per_socket",
-                                              "gpus_per_task",
-                                              "core_spec",
-                                              "thread_spec",
-                                              "spread_job",
-                                              "distribution"});
-    return fields;
-}
-
-// Whether every rule saw the size that the job has now.
-bool saw_final_size(const Evaluation& evaluation,
-                    const std::function<bool()>& request_looks_alike) {
-    const auto edits = std::ranges::count_if(evaluation.effects, [](const RuleEffect& effect) {
-        return effect.field != nullptr && fields_that_decide_size().test(effect.field->index);
-    });
-    if (edits == 0 && evaluation.job.partitions == evaluation.asked.partitions) return true;
-    return edits <= 1 && request_looks_alike();
 }
 
 }  // namespace
@@ -77,6 +40,15 @@ const FieldSet& fields_that_placement_decides() {
     return fields;
 }
 
+void note_reading(Evaluation& evaluation, const Field& field, const expr::Value& value) {
+    auto& readings = evaluation.readings;
+    evaluation.spend(readings.size() / 16);
+    if (std::ranges::none_of(readings, [&](const Reading& one) {
+            return one.field == &field && one.value == value;
+        }))
+        readings.push_back({&field, value});
+}
+
 bool PlacementVerdict::keeps_route_of(const PlacementVerdict& least,
                                       const std::string& partition) const {
     const auto has_partition = [&](const Route& one) {
@@ -91,28 +63,16 @@ PlacementJudge::PlacementJudge(Evaluation& evaluation, const JudgeOnce& judge_on
                                std::function<Job()> request)
     : evaluation_(evaluation), judge_once_(judge_once), request_(std::move(request)) {
     if (evaluation.refusal) return;
-    View view = view_of(evaluation.job);
-    const bool rules_read_size =
-        (evaluation.policy.rulebook->reads & fields_that_placement_decides()).any();
-    if (!rules_read_size || saw_final_size(evaluation, [&] { return view_of(request_()) == view; }))
-        known_.emplace_back(std::move(view), verdict_of(evaluation));
+    Known& first = known_.emplace_back(seen_by_limits());
+    first.readings = std::move(evaluation.readings);
+    first.verdict = verdict_of(evaluation);
 }
 
-PlacementJudge::View PlacementJudge::view_of(const Job& job) {
-    const Policy& policy = evaluation_.policy;
-    View view;
-    const FieldSet read = policy.rulebook->reads & fields_that_placement_decides();
-    for (const auto& field : job_fields()) {
-        if (read.test(field.index)) view.push_back(field.read(job, evaluation_.facts));
-    }
-    if (!policy.site.uses_database()) return view;
+PlacementJudge::Known PlacementJudge::seen_by_limits() {
+    if (!evaluation_.policy.site.has_limits()) return {};
     // Slurm keeps its own caps, but would wait for ever for the largest placement that it prefers.
-    const JobSize size = size_of(job, evaluation_.facts);
-    view.emplace_back(size.total.cores);
-    view.emplace_back(size.total.memory);
-    view.emplace_back(job.max_nodes ? size.nodes : 0);
-    for (const auto& gres : size.total.gres) view.emplace_back(to_text(gres));
-    return view;
+    JobSize size = size_of(evaluation_.job, evaluation_.facts);
+    return {.total = std::move(size.total), .nodes = evaluation_.job.max_nodes ? size.nodes : 0};
 }
 
 std::unique_ptr<Evaluation> PlacementJudge::run(Job job, Trace* trace) {
@@ -127,30 +87,43 @@ std::unique_ptr<Evaluation> PlacementJudge::run(Job job, Trace* trace) {
     return own;
 }
 
-PlacementVerdict PlacementJudge::verdict_under_one_type(const Placement& placement) {
-    evaluation_.job.placement = placement;
-    View view = view_of(evaluation_.job);
-    evaluation_.job.placement.reset();
-    for (const auto& [known, verdict] : known_) {
-        if (known == view) return verdict;
+const PlacementVerdict& PlacementJudge::verdict_under_one_type(const Placement& placement) {
+    const PlacedJob placed(evaluation_.job, placement);
+    Known here = seen_by_limits();
+    const auto is_so_here = [&](const Reading& reading) {
+        return reading.field->read(evaluation_.job, evaluation_.facts) == reading.value;
+    };
+    for (const auto& known : known_) {
+        if (known.total == here.total && known.nodes == here.nodes &&
+            std::ranges::all_of(known.readings, is_so_here))
+            return known.verdict;
     }
+    return judge_anew(placement, std::move(here));
+}
+
+// Out of line, since few requests need its stack.
+[[gnu::noinline]] const PlacementVerdict& PlacementJudge::judge_anew(const Placement& placement,
+                                                                     Known known) {
     Job job = request_();
     job.placement = placement;
     Trace* whole = evaluation_.trace;
     Trace trace;
-    known_.emplace_back(std::move(view),
-                        verdict_of(*run(std::move(job), whole != nullptr ? &trace : nullptr)));
+    const auto own = run(std::move(job), whole != nullptr ? &trace : nullptr);
     for (const auto& step : trace.steps) whole->other_rules.push_back(step.rule);
-    return known_.back().second;
+    // A rule may have read the size before another one changed it.
+    for (const auto& [field, value] : own->readings)
+        known.readings.push_back({field, field->read(evaluation_.job, evaluation_.facts)});
+    known.verdict = verdict_of(*own);
+    return known_.emplace_back(std::move(known)).verdict;
 }
 
-PlacementVerdict PlacementJudge::verdict(Placement placement, const Placements& placements) {
+const PlacementVerdict& PlacementJudge::verdict(Placement placement, const Placements& placements) {
     const Names types = gpu_types_under(placement, placements);
     if (!types.empty()) placement.gpu_type = types.front();
-    PlacementVerdict first = verdict_under_one_type(placement);
+    const PlacementVerdict& first = verdict_under_one_type(placement);
     for (std::size_t at = 1; at < types.size() && !first.refusal; ++at) {
         placement.gpu_type = types[at];
-        first.refusal = verdict_under_one_type(placement).refusal;
+        if (const auto& other = verdict_under_one_type(placement); other.refusal) return other;
     }
     return first;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <list>
 #include <memory>
 
 #include "common/decide/bounds.hpp"
@@ -10,6 +11,8 @@ namespace slurmgate {
 
 /// The fields whose values depend on where Slurm places the job.
 const FieldSet& fields_that_placement_decides();
+
+void note_reading(Evaluation& evaluation, const Field& field, const expr::Value& value);
 
 /// What the policy makes of the request under one placement.
 struct PlacementVerdict {
@@ -36,22 +39,28 @@ class PlacementJudge {
                    std::function<Job()> request);
 
     /// Under each GPU type that the job could get there. The first refusal counts.
-    PlacementVerdict verdict(Placement placement, const Placements& placements);
+    const PlacementVerdict& verdict(Placement placement, const Placements& placements);
 
     /// A run of its own, which shares only the step limit.
     std::unique_ptr<Evaluation> run(Job job, Trace* trace = nullptr);
     Job request() const { return request_(); }
 
   private:
-    /// All that the policy can see of a placement.
-    using View = std::vector<expr::Value>;
-    View view_of(const Job& job);
-    PlacementVerdict verdict_under_one_type(const Placement& placement);
+    /// A verdict, with all that it rests on of the job's placement.
+    struct Known {
+        std::vector<Reading> readings;
+        Amounts total;
+        Count nodes = 0;
+        PlacementVerdict verdict;
+    };
+    Known seen_by_limits();
+    const PlacementVerdict& verdict_under_one_type(const Placement& placement);
+    const PlacementVerdict& judge_anew(const Placement& placement, Known known);
 
     Evaluation& evaluation_;
     const JudgeOnce& judge_once_;
     std::function<Job()> request_;
-    std::vector<std::pair<View, PlacementVerdict>> known_;
+    std::list<Known> known_;
 };
 
 }  // namespace slurmgate

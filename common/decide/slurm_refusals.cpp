@@ -104,14 +104,14 @@ std::string_view key_that_may_fail_unseen(const Update& update, const Job& grant
 
 std::optional<Refusal> check_edits_fit(const Job& request, const Job& granted,
                                        SlurmRelease release) {
-    for (const auto& field : job_fields()) {
-        const bool is_newer = release < field.since;
-        if ((!is_newer && !field.fits) || !field.differs(request, granted)) continue;
-        if (is_newer && field.stored(granted)) {
+    static const FieldSubset may_not_fit(
+        [](const Field& field) { return field.fits || field.since != SlurmRelease(); });
+    for (const Field* field : may_not_fit.differing(request, granted)) {
+        if (release < field->since && field->stored(granted)) {
             return impossible("the policy gives this job --{}, which needs Slurm {} or later",
-                              field.option, field.since.to_text());
+                              field->option, field->since.to_text());
         }
-        if (field.fits && !field.fits(granted, release)) return too_large(field.option);
+        if (field->fits && !field->fits(granted, release)) return too_large(field->option);
     }
     const Count cores = cores_for_tasks(granted);
     if (cores > typed::largest_32_bits && cores != cores_for_tasks(request))

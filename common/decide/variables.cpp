@@ -5,6 +5,7 @@
 
 #include "common/decide/evaluation.hpp"
 #include "common/decide/fit.hpp"
+#include "common/decide/placement_judge.hpp"
 #include "common/job/defaults.hpp"
 #include "common/policy/site_index.hpp"
 
@@ -97,8 +98,13 @@ Record job_record() {
          {"work_dir", "did you mean 'chdir'?"},
          {"user", "write user.name"}}};
     for (const auto& field : job_fields()) {
-        const auto read = [&field](Frame& frame, const Value& job) {
-            return field.read(*job.object<Job>(), evaluation_of(frame).facts);
+        const bool depends_on_placement = fields_that_placement_decides().test(field.index);
+        const auto read = [&field, depends_on_placement](Frame& frame, const Value& job) {
+            Evaluation& evaluation = evaluation_of(frame);
+            Value value = field.read(*job.object<Job>(), evaluation.facts);
+            if (depends_on_placement && job.object<Job>() == &evaluation.job)
+                note_reading(evaluation, field, value);
+            return value;
         };
         record.members.push_back({field.name, field.type, read, field.reads});
     }

@@ -3,23 +3,25 @@
 
 namespace slurmgate::expr {
 
-Expression::Expression(Type type, const std::vector<Expression>& parts, Run run, Inputs inputs)
-    : type_(std::move(type)), run_(std::make_shared<const Run>(std::move(run))), inputs_(inputs) {
+std::unique_ptr<Expression::Description> Expression::describe(Type type,
+                                                              const std::vector<Expression>& parts,
+                                                              Inputs inputs) {
+    auto description = std::make_unique<Description>(Description{std::move(type), inputs});
     for (const auto& part : parts) {
-        inputs_ |= part.inputs_;
-        depth_ = std::max(depth_, part.depth_ + 1);
+        description->inputs |= part.inputs();
+        description->depth = std::max(description->depth, part.depth() + 1);
     }
+    return description;
 }
 
 Expression Expression::constant(Type type, Value value) {
-    auto known = std::make_shared<const Value>(std::move(value));
-    Expression expression(std::move(type), {}, [known](Frame&) { return *known; });
-    expression.known_ = std::move(known);
+    Expression expression(std::move(type), {}, [value](Frame&) { return value; });
+    expression.node_->description->known = std::move(value);
     return expression;
 }
 
 Value Expression::operator()(Frame& frame) const {
-    Value value = (*run_)(frame);
+    Value value = node_->evaluate(frame);
     // Text is copied, while lists are shared and charged where they are walked.
     frame.spend(value.kind() == Kind::text ? weight(value) : 1);
     return value;

@@ -46,26 +46,52 @@ class Frame {
 /// A checked expression. It is immutable, and cheap to copy.
 class Expression {
   public:
-    using Run = std::function<Value(Frame&)>;
-
-    /// `parts` are the expressions that `run` evaluates.
-    Expression(Type type, const std::vector<Expression>& parts, Run run, Inputs inputs = {});
+    /// `run` makes a value from a frame. `parts` are the expressions that it evaluates.
+    template <class Run>
+    Expression(Type type, const std::vector<Expression>& parts, Run run, Inputs inputs = {})
+        : node_(std::make_shared<const NodeThatRuns<Run>>(describe(std::move(type), parts, inputs),
+                                                          std::move(run))) {}
     static Expression constant(Type type, Value value);
 
     Value operator()(Frame& frame) const;
 
-    const Type& type() const { return type_; }
-    const Inputs& inputs() const { return inputs_; }
-    std::size_t depth() const { return depth_; }
+    const Type& type() const { return node_->description->type; }
+    const Inputs& inputs() const { return node_->description->inputs; }
+    std::size_t depth() const { return node_->description->depth; }
     /// The value, if it is known at load.
-    const Value* known() const { return known_.get(); }
+    const Value* known() const {
+        const auto& value = node_->description->known;
+        return value ? &*value : nullptr;
+    }
 
   private:
-    Type type_;
-    std::shared_ptr<const Run> run_;
-    std::shared_ptr<const Value> known_;
-    Inputs inputs_;
-    std::size_t depth_ = 1;
+    /// Only the checker reads this. It is kept apart, so that a run touches less memory.
+    struct Description {
+        Type type;
+        Inputs inputs;
+        std::size_t depth = 1;
+        std::optional<Value> known;
+    };
+    struct Node {
+        explicit Node(std::unique_ptr<Description> own) : description(std::move(own)) {}
+        virtual ~Node() = default;
+        virtual Value evaluate(Frame& frame) const = 0;
+
+        std::unique_ptr<Description> description;
+    };
+    template <class Run>
+    struct NodeThatRuns final : Node {
+        NodeThatRuns(std::unique_ptr<Description> own, Run body)
+            : Node(std::move(own)), run(std::move(body)) {}
+        Value evaluate(Frame& frame) const override { return run(frame); }
+
+        Run run;
+    };
+
+    static std::unique_ptr<Description> describe(Type type, const std::vector<Expression>& parts,
+                                                 Inputs inputs);
+
+    std::shared_ptr<const Node> node_;
 };
 
 /// The names that an expression may use.

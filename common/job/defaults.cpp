@@ -46,7 +46,8 @@ std::vector<const PartitionFacts*> partitions_of(const Job& job, Facts& facts) {
     std::vector<const PartitionFacts*> partitions;
     const Layout* layout = facts.layout();
     if (layout == nullptr) return partitions;
-    for (const auto& name : effective_partitions(job, facts)) {
+    const Names implied = job.partitions.empty() ? effective_partitions(job, facts) : Names();
+    for (const auto& name : job.partitions.empty() ? implied : job.partitions) {
         if (const auto* partition = find_named(layout->partitions, name))
             partitions.push_back(partition);
     }

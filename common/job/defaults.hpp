@@ -19,6 +19,8 @@ std::vector<const PartitionFacts*> partitions_of(const Job& job, Facts& facts);
 struct NodeRange {
     Count least = 0;
     std::optional<Count> most;
+
+    bool operator==(const NodeRange&) const = default;
 };
 
 /// The partition's MinNodes and MaxNodes, as they apply to this job.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "common/job/canonical.hpp"
 #include "common/job/geometry.hpp"
 
 namespace slurmgate {
@@ -29,33 +30,25 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
                                                   : partition.unit.value_or(selection.unit)),
       takes_whole_nodes(unit == AllocationUnit::node || partition.whole_nodes || is_exclusive(job)),
       spreads_over_sockets(unit == AllocationUnit::socket && !fills_sockets(job, selection)),
+      min_nodes(node_count(job)),
+      max_nodes(job.max_nodes),
+      spreads_over_nodes(job.spread_job),
+      takes_most_nodes(prefers_most_nodes(job)),
       tasks(job.ntasks.value_or(0)),
       tasks_per_node(job.ntasks ? job.ntasks_per_node.value_or(0)
-                                : divide_rounding_up(task_count(job), node_count(job))),
+                                : divide_rounding_up(task_count(job), min_nodes)),
       overcommits(job.overcommit && job.tres_per_task.empty()),
       cpus_per_task(job.cpus_per_task.value_or(1)),
       cpus_in_all(job.min_cores.value_or(1)),
       threads_per_core(job.threads_per_core.value_or(0)),
-      max_cpus_per_node(partition.max_cpus_per_node),
-      gres_per_node(without_zeros(job.gres)),
-      gres_per_task(without_zeros(job.tres_per_task)),
-      gres_per_job(without_zeros(job.tres_per_job)) {
-    for (Gres gres : without_zeros(job.tres_per_socket)) {
-        gres.count = product(gres.count, job.sockets_per_node.value_or(1));
-        if (find_named(gres_per_node, gres.name) == nullptr)
-            gres_per_node.push_back(std::move(gres));
-    }
-    const Count gpus = requested_gpus(job);
-    has_gpus = gpus > 0;
-    // `--ntasks-per-gpu` alone asks for GPUs too.
-    if (has_gpus &&
-        gpu_count(gres_per_node) + gpu_count(gres_per_task) + gpu_count(gres_per_job) == 0)
-        gres_per_job.push_back({"gpu", "", gpus});
-
+      max_cpus_per_node(partition.max_cpus_per_node) {
+    if (job.ntasks_per_gpu ||
+        std::ranges::any_of(gres_lists, [&](auto list) { return !(job.*list).empty(); }))
+        read_gres(job);
     if (has_gpus) {
         cpus_per_gpu = job.cpus_per_gpu.value_or(
             job.cpus_per_task ? 0 : partition.default_cpus_per_gpu.value_or(0));
-        cpus_per_task = std::max(cpus_per_task, product(cpus_per_gpu, gpu_count(gres_per_task)));
+        cpus_per_task = std::max(cpus_per_task, product(cpus_per_gpu, gpus_per_task));
     }
     tasks_per_core =
         job.ntasks_per_core.value_or(selection.one_task_per_core && cpus_per_gpu == 0 ? 1 : 0);
@@ -72,6 +65,27 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
     // Such a job's cores may take one task each after all.
     if (is_newer && selection.one_task_per_core && !job.ntasks_per_core && tasks > 1)
         tasks_per_core = 1;
+}
+
+void Demand::read_gres(const Job& job) {
+    gres_per_node = without_zeros(job.gres);
+    gres_per_task = without_zeros(job.tres_per_task);
+    gres_per_job = without_zeros(job.tres_per_job);
+    for (Gres gres : without_zeros(job.tres_per_socket)) {
+        gres.count = product(gres.count, job.sockets_per_node.value_or(1));
+        if (find_named(gres_per_node, gres.name) == nullptr)
+            gres_per_node.push_back(std::move(gres));
+    }
+    gpus_per_node = gpu_count(gres_per_node);
+    gpus_per_task = gpu_count(gres_per_task);
+    gpus_per_job = gpu_count(gres_per_job);
+    const Count gpus = requested_gpus(job);
+    has_gpus = gpus > 0;
+    // `--ntasks-per-gpu` alone asks for GPUs too.
+    if (has_gpus && gpus_per_node + gpus_per_task + gpus_per_job == 0) {
+        gres_per_job.push_back({"gpu", "", gpus});
+        gpus_per_job = gpus;
+    }
 }
 
 void Demand::read_memory(const Job& job, const PartitionFacts& partition,

@@ -19,6 +19,12 @@ struct Demand {
     /// Slurm may put a node's tasks on several sockets although one would do.
     bool spreads_over_sockets;
 
+    Count min_nodes;
+    std::optional<Count> max_nodes;
+    bool spreads_over_nodes;
+    /// Slurm gives it as many nodes as it may have, and not as few as it needs.
+    bool takes_most_nodes;
+
     /// In all, or 0 if they follow from the nodes.
     Count tasks = 0;
     /// On each node if `tasks` is 0, and otherwise at most. 0 for no such bound.
@@ -44,6 +50,10 @@ struct Demand {
     GresList gres_per_node;
     GresList gres_per_task;
     GresList gres_per_job;
+    /// The GPUs in those three.
+    Count gpus_per_node = 0;
+    Count gpus_per_task = 0;
+    Count gpus_per_job = 0;
     bool has_gpus = false;
 
     /// A node takes no more tasks than the CPUs of its GPUs allow.
@@ -52,6 +62,7 @@ struct Demand {
     bool may_level_up = false;
 
   private:
+    void read_gres(const Job& job);
     void read_memory(const Job& job, const PartitionFacts& partition, const Selection& selection);
     bool keep_memory_maximum(const PartitionFacts& partition);
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -17,6 +18,7 @@
 namespace slurmgate {
 
 struct Job;
+struct KnownSizes;
 struct Policy;
 
 /// Nodes of one partition that are alike.
@@ -237,6 +239,8 @@ class Facts {
 
     /// While a component of a heterogeneous job is judged: those before it, as they were accepted.
     const std::vector<Job>* earlier_components = nullptr;
+    /// What `size.hpp` has worked out from these facts.
+    std::shared_ptr<KnownSizes> known_sizes;
 };
 
 }  // namespace slurmgate

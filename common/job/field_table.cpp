@@ -80,7 +80,7 @@ template <auto member>
 auto by_default(const Job& job, Facts& facts) {
     const PartitionFacts& partition =
         job.placement ? *job.placement->partition : *possible_partitions(job, facts).front();
-    return Placements(job, partition, facts).demand().*member;
+    return placements_in(job, partition, facts)->demand().*member;
 }
 
 bool requeues_by_default(const Job& job, Facts& facts) {

@@ -41,6 +41,20 @@ const std::vector<Field>& job_fields() {
     return fields;
 }
 
+FieldSubset::FieldSubset(bool (*belongs)(const Field&)) {
+    for (const auto& field : job_fields()) {
+        if (belongs(field)) fields_.emplace_back(field.differs, &field);
+    }
+}
+
+std::vector<const Field*> FieldSubset::differing(const Job& one, const Job& other) const {
+    std::vector<const Field*> found;
+    for (const auto& [differs, field] : fields_) {
+        if (differs(one, other)) found.push_back(field);
+    }
+    return found;
+}
+
 const Field& field_named(std::string_view name) {
     const Field* field = find_named(job_fields(), name);
     if (field == nullptr) throw std::logic_error("no job field is named " + std::string(name));

@@ -135,6 +135,18 @@ struct Field {
 std::vector<Field> describe_fields();
 
 const std::vector<Field>& job_fields();
+/// Some of the fields. They are compared from one short list, since a walk through the whole table
+/// would cost each submission a cache miss for each row.
+class FieldSubset {
+  public:
+    explicit FieldSubset(bool (*belongs)(const Field&));
+    /// Those whose own members differ.
+    std::vector<const Field*> differing(const Job& one, const Job& other) const;
+
+  private:
+    std::vector<std::pair<decltype(Field::differs), const Field*>> fields_;
+};
+
 const Field& field_named(std::string_view name);
 /// By the key of `set`, in any letter case and with `-` or `_`; null if there is none.
 const Field* find_settable(std::string_view key);

@@ -208,7 +208,7 @@ std::string placement_obstacle(const Placements& placements) {
     if (largest.group() != nullptr) {
         return fmt::format("a node holds {} of the job at most, so the job needs {}",
                            counted(largest.most_tasks(), "task"),
-                           counted(placements.least_nodes(largest.group()), "node"));
+                           counted(placements.usable().back().least_nodes, "node"));
     }
     const NodeUse first(placements.demand(), &placements.partition().nodes.front());
     const Count cpus = first.cpus(1, first.gpus_for(1));
@@ -237,7 +237,8 @@ std::string node_obstacle(const Job& job, const PartitionFacts& partition, Facts
         return fmt::format("it gives {} at most, and the job's range of nodes goes up to {}",
                            counted(*allowed.most, "node"), *job.max_nodes);
     }
-    const Placements placements(job, partition, facts);
+    const auto known = placements_in(job, partition, facts);
+    const Placements& placements = *known;
     if (auto obstacle = memory_maximum_obstacle(job, partition, placements.demand());
         !obstacle.empty())
         return obstacle;

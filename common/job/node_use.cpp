@@ -35,7 +35,7 @@ Count count_on(const NodeGroup& group, const Gres& wanted) {
 
 NodeUse::NodeUse(const Demand& demand, const NodeGroup* group) : demand_(&demand), group_(group) {
     Count bound = demand.tasks_per_node > 0 ? demand.tasks_per_node : plenty;
-    Count gpus_here = gpu_count(demand.gres_per_job);
+    Count gpus_here = demand.gpus_per_job;
     if (group != nullptr) {
         bound = std::min(bound, group->cores);
         for (const auto& gres : demand.gres_per_task)
@@ -47,15 +47,16 @@ NodeUse::NodeUse(const Demand& demand, const NodeGroup* group) : demand_(&demand
         for (const auto& gres : demand.gres_per_job) {
             if (gres.is_gpu()) gpus_here += count_on(*group, gres);
         }
-        if (gpus_here == 0 && gpu_count(demand.gres_per_job) > 0) bound = 0;
+        if (gpus_here == 0 && demand.gpus_per_job > 0) bound = 0;
     }
     most_gpus_ = largest_passing(gpus_here, [&](Count gpus) { return fits(1, gpus); });
     if (demand.gpus_limit_tasks && demand.gres_per_task.empty()) {
-        const Count gpus = std::max(gpu_count(demand.gres_per_node), most_gpus_);
+        const Count gpus = std::max(demand.gpus_per_node, most_gpus_);
         bound = std::min(
             bound, std::max<Count>(product(gpus, demand.cpus_per_gpu) / demand.cpus_per_task, 1));
     }
     most_tasks_ = largest_passing(bound, [&](Count tasks) { return fits(tasks, gpus_for(tasks)); });
+    if (most_tasks_ > 1) tasks_in_least_ = find_tasks_in_least();
 }
 
 Count NodeUse::threads_used_per_core() const {
@@ -106,9 +107,8 @@ Size NodeUse::memory(Count cpus, Count gpus) const {
 }
 
 Count NodeUse::gpus_for(Count tasks) const {
-    return std::max({gpu_count(demand_->gres_per_node),
-                     product(gpu_count(demand_->gres_per_task), tasks),
-                     std::min<Count>(gpu_count(demand_->gres_per_job), 1)});
+    return std::max({demand_->gpus_per_node, product(demand_->gpus_per_task, tasks),
+                     std::min<Count>(demand_->gpus_per_job, 1)});
 }
 
 Count NodeUse::usable_cpus() const {
@@ -125,9 +125,9 @@ bool NodeUse::fits(Count tasks, Count gpus) const {
            memory(allocated, gpus) <= group_->memory;
 }
 
-Count NodeUse::tasks_in_least() const {
+Count NodeUse::find_tasks_in_least() const {
     const Count least = cpus_of_tasks(1, gpus_for(1), false);
-    const Count most = std::min(least, std::max<Count>(most_tasks_, 1));
+    const Count most = std::min(least, most_tasks_);
     return std::max<Count>(largest_passing(most,
                                            [&](Count tasks) {
                                                return cpus_of_tasks(tasks, gpus_for(tasks),

@@ -27,11 +27,12 @@ class NodeUse {
     /// Of those that the job asks for in all.
     Count most_gpus() const { return most_gpus_; }
     /// How many tasks fit into the CPUs that the first one gets.
-    Count tasks_in_least() const;
+    Count tasks_in_least() const { return tasks_in_least_; }
     /// How many tasks share a core.
     Count tasks_per_core() const;
 
   private:
+    Count find_tasks_in_least() const;
     Count threads_used_per_core() const;
     Count cpus_of_tasks(Count tasks, Count gpus, bool is_wasteful) const;
     bool fits(Count tasks, Count gpus) const;
@@ -40,6 +41,7 @@ class NodeUse {
     const NodeGroup* group_;
     Count most_tasks_ = 0;
     Count most_gpus_ = 0;
+    Count tasks_in_least_ = 1;
 };
 
 /// How many of that resource the node has. A `wanted` without a type takes any.

@@ -19,6 +19,11 @@ const Selection& selection_of(Facts& facts) {
     return layout != nullptr ? layout->selection : usual;
 }
 
+// Of whole nodes Slurm may count only the CPUs, although a task's must be on one node.
+bool counts_only_cpus(const Demand& demand) {
+    return demand.takes_whole_nodes && demand.tasks_per_node == 0 && demand.gres_per_task.empty();
+}
+
 auto size_order(const Placements::Usable& usable) {
     const NodeGroup& group = *usable.use.group();
     return std::tuple(group.cores, gpu_count(group.gres), group.memory);
@@ -27,39 +32,42 @@ auto size_order(const Placements::Usable& usable) {
 }  // namespace
 
 Placements::Placements(const Job& job, const PartitionFacts& partition, Facts& facts)
-    : job_(job),
-      partition_(partition),
+    : partition_(partition),
       allowed_(nodes_allowed(job, partition, facts)),
-      demand_(job, partition, selection_of(facts), facts.release()),
-      unknown_(demand_, nullptr) {
-    find_usable();
+      demand_(job, partition, selection_of(facts), facts.release()) {
+    find_usable(job);
     lacks_nodes_ = usable_.empty() && !partition.nodes.empty();
     if (usable_.empty())
-        usable_.push_back({unknown_, partition.node_count.value_or(no_node_limit)});
+        usable_.push_back(
+            {NodeUse(demand_, nullptr), partition.node_count.value_or(no_node_limit)});
+    for (auto& usable : usable_)
+        usable.least_nodes = nodes_to_hold(usable.use.group(), !counts_only_cpus(demand_));
 }
 
-void Placements::find_usable() {
-    const Names& listed = job_.nodelist.names();
+const Placements::Usable& Placements::usable(const NodeGroup* group) const {
+    const auto found =
+        std::ranges::find(usable_, group, [](const Usable& one) { return one.use.group(); });
+    return found != usable_.end() ? *found : usable_.front();
+}
+
+void Placements::find_usable(const Job& job) {
+    const Names& listed = job.nodelist.names();
     // Newer releases pick from a list that is longer than the job's most nodes.
-    const bool is_choice = listed.size() > job_.max_nodes.value_or(listed.size());
+    const bool is_choice = listed.size() > demand_.max_nodes.value_or(listed.size());
     for (const auto& group : partition_.nodes) {
-        if (!job_.constraint.empty() && !could_satisfy(group.features, job_.constraint)) continue;
+        if (!job.constraint.empty() && !could_satisfy(group.features, job.constraint)) continue;
         const NodeUse use(demand_, &group);
         const Count named = count_common(listed, group.names);
         const Count count =
-            is_choice ? named
-                      : group.names.size() - count_common(job_.exclude.names(), group.names);
+            is_choice ? named : group.names.size() - count_common(job.exclude.names(), group.names);
         if (use.most_tasks() > 0 && count > 0)
             usable_.push_back({use, count, is_choice ? 0 : std::min(named, count)});
     }
-    std::ranges::stable_sort(usable_, {}, size_order);
+    if (usable_.size() > 1) std::ranges::stable_sort(usable_, {}, size_order);
 }
 
 std::vector<Placements::Part> Placements::choose(const NodeGroup* group, Count nodes) const {
-    const auto found =
-        std::ranges::find(usable_, group, [](const Usable& one) { return one.use.group(); });
-    const auto lead =
-        found != usable_.end() ? static_cast<std::size_t>(found - usable_.begin()) : 0;
+    const auto lead = static_cast<std::size_t>(&usable(group) - usable_.data());
     std::vector<Part> parts;
     parts.reserve(usable_.size());
     Count left = nodes;
@@ -91,24 +99,17 @@ bool Placements::holds_job(const std::vector<Part>& parts, Count nodes,
     const Count wanted = demand_.tasks_on(nodes);
     const bool holds_tasks =
         keeps_tasks_whole ? tasks >= wanted : for_tasks >= product(wanted, demand_.cpus_per_task);
-    return holds_tasks && cpus >= demand_.cpus_in_all && gpus >= gpu_count(demand_.gres_per_job);
-}
-
-Count Placements::least_nodes(const NodeGroup* group) const {
-    // Of whole nodes Slurm may count only the CPUs, although a task's must be on one node.
-    const bool counts_cpus =
-        demand_.takes_whole_nodes && demand_.tasks_per_node == 0 && demand_.gres_per_task.empty();
-    return nodes_to_hold(group, !counts_cpus);
+    return holds_tasks && cpus >= demand_.cpus_in_all && gpus >= demand_.gpus_per_job;
 }
 
 Count Placements::nodes_to_hold(const NodeGroup* group, bool keeps_tasks_whole) const {
-    Count too_few = std::max(node_count(job_), allowed_.least);
+    Count too_few = std::max(demand_.min_nodes, allowed_.least);
     const auto holds = [&](Count nodes) {
         return holds_job(choose(group, nodes), nodes, keeps_tasks_whole);
     };
     if (holds(too_few)) return too_few;
-    Count enough = std::max(
-        {too_few + 1, demand_.tasks, demand_.cpus_in_all, gpu_count(demand_.gres_per_job)});
+    Count enough =
+        std::max({too_few + 1, demand_.tasks, demand_.cpus_in_all, demand_.gpus_per_job});
     while (enough - too_few > 1) {
         const Count middle = std::midpoint(too_few, enough);
         (holds(middle) ? enough : too_few) = middle;
@@ -119,22 +120,24 @@ Count Placements::nodes_to_hold(const NodeGroup* group, bool keeps_tasks_whole) 
 Count Placements::node_limit() const {
     Count available = 0;
     for (const auto& usable : usable_) available += usable.count;
-    return std::min(
-        {available, job_.max_nodes.value_or(no_node_limit), allowed_.most.value_or(no_node_limit)});
+    return std::min({available, demand_.max_nodes.value_or(no_node_limit),
+                     allowed_.most.value_or(no_node_limit)});
 }
 
 bool Placements::is_possible() const {
     return !lacks_nodes_ && std::ranges::any_of(usable_, [&](const Usable& usable) {
-        return least_nodes(usable.use.group()) <= node_limit();
+        return usable.least_nodes <= node_limit();
     });
 }
 
 Count Placements::most_nodes() const {
     Count needed = 0;
     for (const auto& usable : usable_)
-        needed = std::max(needed, nodes_to_hold(usable.use.group(), true));
+        needed =
+            std::max(needed, counts_only_cpus(demand_) ? nodes_to_hold(usable.use.group(), true)
+                                                       : usable.least_nodes);
     Count most = node_limit();
-    if (!job_.max_nodes) {
+    if (!demand_.max_nodes) {
         // Slurm adds nodes until the job fits, and a busy node may have room for very little.
         Count in_least = std::numeric_limits<Count>::max();
         for (const auto& usable : usable_)
@@ -146,12 +149,12 @@ Count Placements::most_nodes() const {
             demand_.takes_whole_nodes
                 ? 0
                 : std::max(divide_rounding_up(demand_.cpus_in_all, demand_.cpus_per_node),
-                           gpu_count(demand_.gres_per_job));
-        most = std::min(
-            most, std::max({needed, for_tasks, for_cpus, job_.spread_job ? demand_.tasks : 0}));
+                           demand_.gpus_per_job);
+        most = std::min(most, std::max({needed, for_tasks, for_cpus,
+                                        demand_.spreads_over_nodes ? demand_.tasks : 0}));
     }
     // Each node gets one of the job's GPUs, if that is possible.
-    if (const Count gpus = gpu_count(demand_.gres_per_job); gpus > 0)
+    if (const Count gpus = demand_.gpus_per_job; gpus > 0)
         most = std::min(most, std::max(gpus, needed));
     return most;
 }

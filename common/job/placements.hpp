@@ -17,6 +17,9 @@ class Placements {
         Count count = 0;
         /// How many of them `--nodelist` demands.
         Count required = 0;
+        /// The fewest nodes that hold the job, if Slurm takes these first. That may be more than
+        /// the job may have, or than there are.
+        Count least_nodes = 1;
     };
     /// Some nodes of one kind.
     struct Part {
@@ -24,13 +27,13 @@ class Placements {
         Count count = 0;
     };
 
-    /// The arguments must outlive this object.
+    /// The partition must outlive this object.
     Placements(const Job& job, const PartitionFacts& partition, Facts& facts);
     Placements(const Placements&) = delete;
     Placements& operator=(const Placements&) = delete;
 
-    const Job& job() const { return job_; }
     const PartitionFacts& partition() const { return partition_; }
+    const NodeRange& allowed() const { return allowed_; }
     const Demand& demand() const { return demand_; }
     /// From the smallest nodes to the largest. If none is known or none will do, there is one kind
     /// of unknown size.
@@ -38,27 +41,23 @@ class Placements {
 
     /// Whether the job could start if the partition were idle.
     bool is_possible() const;
-    /// The fewest nodes that hold the job, if Slurm takes those of `group` first. That may be more
-    /// than the job may have, or than there are.
-    Count least_nodes(const NodeGroup* group) const;
+    /// Of that kind, or else of the first.
+    const Usable& usable(const NodeGroup* group) const;
     /// The most that Slurm could give, on a busy cluster too.
     Count most_nodes() const;
     /// So many nodes: the required ones, those of `group`, then the next smaller, then the larger.
     std::vector<Part> choose(const NodeGroup* group, Count nodes) const;
 
   private:
-    void find_usable();
+    void find_usable(const Job& job);
     bool holds_job(const std::vector<Part>& parts, Count nodes, bool keeps_tasks_whole) const;
     Count nodes_to_hold(const NodeGroup* group, bool keeps_tasks_whole) const;
     Count node_limit() const;
 
-    const Job& job_;
     const PartitionFacts& partition_;
     NodeRange allowed_;
     Demand demand_;
     std::vector<Usable> usable_;
-    /// For a group that is assumed although the job cannot use it as it stands.
-    NodeUse unknown_;
     /// The nodes are known, and none will do.
     bool lacks_nodes_ = false;
 };

@@ -2,274 +2,95 @@
 #include "common/job/size.hpp"
 
 #include <algorithm>
-#include <array>
-
-#include "common/job/geometry.hpp"
+#include <tuple>
 
 namespace slurmgate {
 namespace {
 
-/// So many nodes, each with so many tasks or GPUs.
-struct Load {
-    Count nodes = 0;
-    Count each = 0;
-};
-/// The fullest nodes come first.
-using Split = std::array<Load, 3>;
-
-/// Tasks or GPUs, to be put on nodes.
-struct Items {
-    Count count = 0;
-    /// Each node gets so many first, as they cost it no more than one does.
-    Count first = 1;
-    /// Then they come in such steps, as when two tasks share a core.
-    Count step = 1;
-    Count most_on_node = 1;
-};
-
-// Fills one node after the other if `is_packed`, and otherwise deals the items out.
-Split split_over(Count nodes, Items items, bool is_packed) {
-    items.most_on_node = std::max(items.most_on_node, divide_rounding_up(items.count, nodes));
-    Count base = std::min(items.first, items.most_on_node);
-    if (items.count <= product(nodes, base)) {
-        const Count each = std::max<Count>(items.count / nodes, 1);
-        const Count fuller = items.count - std::min(items.count, each * nodes);
-        return {{{fuller, each + 1}, {nodes - fuller, each}}};
-    }
-    Count rest = items.count - nodes * base;
-    Count step = items.most_on_node - base;
-    if (!is_packed) {
-        base += rest / items.step / nodes * items.step;
-        rest = items.count - nodes * base;
-        step = std::max<Count>(std::min(items.step, items.most_on_node - base), 1);
-    }
-    const Count full = rest / step;
-    const Count partial = rest % step > 0 ? 1 : 0;
-    return {{{full, base + step}, {partial, base + rest % step}, {nodes - full - partial, base}}};
+// All that `Placements` reads of a job.
+auto size_request(const Job& job) {
+    return std::tie(
+        job.min_nodes, job.max_nodes, job.ntasks, job.ntasks_per_node, job.ntasks_per_socket,
+        job.ntasks_per_core, job.ntasks_per_gpu, job.cpus_per_task, job.cpus_per_gpu, job.mincpus,
+        job.min_cores, job.sockets_per_node, job.threads_per_core, job.sharing, job.overcommit,
+        job.mem, job.mem_per_cpu, job.mem_per_gpu, job.gres, job.tres_per_job, job.tres_per_socket,
+        job.tres_per_task, job.constraint, job.nodelist, job.exclude, job.core_spec,
+        job.thread_spec, job.spread_job, job.use_min_nodes, job.distribution);
 }
 
-void add_gres(GresList& list, const Gres& more) {
-    if (more.count == 0) return;
-    for (auto& gres : list) {
-        if (gres.name != more.name || gres.type != more.type) continue;
-        gres.count += more.count;
-        return;
-    }
-    list.push_back(more);
+template <class... Members>
+std::tuple<Members...> copy_of(const std::tuple<const Members&...>& members) {
+    return members;
 }
 
-// The type that a node of `group` gives for `wanted`.
-std::string type_for(const Gres& wanted, const NodeGroup* group, const std::string& preferred) {
-    if (!wanted.type.empty() || group == nullptr) return wanted.type;
-    if (!preferred.empty() && count_on(*group, {wanted.name, preferred}) > 0) return preferred;
-    const Gres* first = find_named(group->gres, wanted.name);
-    return first != nullptr ? first->type : "";
-}
-
-class Sizer {
-  public:
-    Sizer(const Placement& placement, const Placements& placements)
-        : placement_(placement),
-          job_(placements.job()),
-          demand_(placements.demand()),
-          nodes_(std::max(placement.nodes, placements.least_nodes(placement.group))),
-          parts_(placements.choose(placement.group, nodes_)),
-          use_(*parts_.front().use) {}
-
-    JobSize size() const {
-        JobSize size = use_.is_whole() ? of_whole_nodes() : of_shared_nodes();
-        size.nodes = nodes_;
-        if (demand_.takes_whole_nodes || demand_.takes_all_memory) {
-            size.node_share = 1;
-        } else if (const NodeGroup* group = use_.group()) {
-            const auto share = [](Count part, Count whole) {
-                return part >= whole ? 1 : static_cast<double>(part) / static_cast<double>(whole);
-            };
-            size.node_share =
-                std::max(share(size.per_node.cores, group->cores),
-                         size.per_node.memory == Size()
-                             ? 0
-                             : share(size.per_node.memory.mebibytes, group->memory.mebibytes));
-        }
-        return size;
-    }
-
-  private:
-    JobSize of_whole_nodes() const {
-        JobSize size;
-        for (const auto& [use, count] : parts_) {
-            const NodeGroup& group = *use->group();
-            const Size memory = use->memory(group.cores, 0);
-            size.total.cores += product(count, group.cores);
-            size.total.memory.mebibytes += product(count, memory.mebibytes);
-            for (const auto& gres : group.gres)
-                add_gres(size.total.gres, {gres.name, gres.type, product(count, gres.count)});
-            size.per_node.cores = std::max(size.per_node.cores, group.cores);
-            size.per_node.memory = std::max(size.per_node.memory, memory);
-            if (size.per_node.gres.empty() || gpu_count(group.gres) > gpu_count(size.per_node.gres))
-                size.per_node.gres = group.gres;
-        }
-        return size;
-    }
-
-    Items tasks() const {
-        Count count = demand_.tasks_on(nodes_);
-        // Slurm fills the least nodes of a range as if there were no others.
-        const bool is_stretched = prefers_most_nodes(job_);
-        if (placement_.is_wasteful && is_stretched && use_.tasks_per_core() > 1 &&
-            demand_.unit != AllocationUnit::cpu && demand_.tasks > 0) {
-            const Count most = product(nodes_, use_.most_tasks());
-            count = std::max(count,
-                             std::min(count + nodes_ - std::min(nodes_, node_count(job_)), most));
-        }
-        return {count, use_.tasks_in_least(), use_.tasks_per_core(), use_.most_tasks()};
-    }
-
-    Items gpus() const {
-        const Count asked = gpu_count(demand_.gres_per_job);
-        // With more nodes than GPUs, Slurm may hand out all that the nodes have.
-        const bool gets_all =
-            placement_.is_wasteful && asked > 0 && nodes_ > asked && use_.group() != nullptr;
-        return {gets_all ? product(nodes_, use_.most_gpus()) : asked, 1, 1, use_.most_gpus()};
-    }
-
-    Amounts on_node(Count tasks, Count gpus) const {
-        gpus = std::max(gpus, use_.gpus_for(tasks));
-        const Count cpus = use_.cpus(tasks, gpus, placement_.is_wasteful);
-        return {cpus, use_.memory(cpus, gpus)};
-    }
-
-    template <class OnNode>
-    static Amounts sum(const Split& split, OnNode on_node) {
-        Amounts total;
-        for (const auto& [nodes, each] : split) {
-            if (nodes == 0) continue;
-            const Amounts one = on_node(each);
-            total.cores += product(nodes, one.cores);
-            total.memory.mebibytes += product(nodes, one.memory.mebibytes);
-        }
-        return total;
-    }
-
-    Amounts total_when(bool is_packed) const {
-        const Amounts by_tasks = sum(split_over(nodes_, tasks(), is_packed),
-                                     [&](Count each) { return on_node(each, 0); });
-        if (gpus().count == 0) return by_tasks;
-        const Amounts by_gpus = sum(split_over(nodes_, gpus(), is_packed),
-                                    [&](Count each) { return on_node(1, each); });
-        return {std::max(by_tasks.cores, by_gpus.cores), std::max(by_tasks.memory, by_gpus.memory)};
-    }
-
-    // On an idle cluster Slurm fills one node after the other.
-    Count on_fullest(Items items) const {
-        if (items.count == 0) return 0;
-        const Count even = divide_rounding_up(items.count, nodes_);
-        if (use_.group() == nullptr) return even;
-        const Count left =
-            items.count -
-            std::min(items.count, product(nodes_ - 1, std::max(items.first, items.step)));
-        return std::min(std::max(even, left), std::max<Count>(items.most_on_node, 1));
-    }
-
-    JobSize of_shared_nodes() const {
-        Count most_tasks = on_fullest(tasks());
-        const Count most_gpus = on_fullest(gpus());
-        const bool levels_up = placement_.is_wasteful && demand_.may_level_up;
-        if (levels_up && demand_.overcommits)
-            most_tasks = std::min(std::max<Count>(demand_.tasks, 1), use_.most_tasks());
-        JobSize size{.total = total_when(false), .per_node = on_node(most_tasks, most_gpus)};
-        if (nodes_ > 1) {
-            const Amounts packed = total_when(true);
-            if ((packed.cores > size.total.cores) == placement_.is_wasteful) size.total = packed;
-        }
-        if (levels_up)
-            size.total = {product(nodes_, size.per_node.cores),
-                          Size{product(nodes_, size.per_node.memory.mebibytes)}};
-        if (demand_.cpus_in_all > size.total.cores) {
-            size.total.cores = demand_.cpus_in_all;
-            size.per_node.cores =
-                std::max(size.per_node.cores, divide_rounding_up(demand_.cpus_in_all, nodes_));
-            size.total.memory = std::max(
-                size.total.memory, Size{product(demand_.mem_per_cpu.mebibytes, size.total.cores)});
-            size.per_node.memory =
-                std::max(size.per_node.memory, use_.memory(size.per_node.cores, most_gpus));
-        }
-        if (demand_.takes_all_memory) add_all_memory(size);
-        add_asked_gres(size, most_tasks, most_gpus);
-        return size;
-    }
-
-    void add_all_memory(JobSize& size) const {
-        size.total.memory = {};
-        for (const auto& [use, count] : parts_) {
-            size.total.memory.mebibytes += product(count, use->memory(0, 0).mebibytes);
-            size.per_node.memory = std::max(size.per_node.memory, use->memory(0, 0));
-        }
-    }
-
-    void add_asked_gres(JobSize& size, Count most_tasks, Count most_gpus) const {
-        const auto add = [&](GresList& list, const Gres& wanted, const NodeUse& use, Count count) {
-            add_gres(list,
-                     {wanted.name, type_for(wanted, use.group(), placement_.gpu_type), count});
-        };
-        for (const auto& gres : demand_.gres_per_node) {
-            add(size.per_node.gres, gres, use_, gres.count);
-            for (const auto& [use, count] : parts_)
-                add(size.total.gres, gres, *use, product(count, gres.count));
-        }
-        // The other spellings of one resource describe the same devices.
-        for (const auto& gres : demand_.gres_per_task) {
-            if (find_named(demand_.gres_per_node, gres.name) != nullptr) continue;
-            const Count all_tasks =
-                std::max(demand_.tasks_on(nodes_),
-                         placement_.is_wasteful ? product(nodes_, demand_.tasks_per_node) : 0);
-            add(size.per_node.gres, gres, use_, product(most_tasks, gres.count));
-            add(size.total.gres, gres, use_, product(all_tasks, gres.count));
-        }
-        const Count asked = gpu_count(demand_.gres_per_job);
-        for (const auto& gres : demand_.gres_per_job) {
-            if (find_named(demand_.gres_per_node, gres.name) != nullptr ||
-                find_named(demand_.gres_per_task, gres.name) != nullptr)
-                continue;
-            const bool is_all_gpus = gres.is_gpu() && gres.count == asked;
-            add(size.per_node.gres, gres, use_, is_all_gpus ? most_gpus : gres.count);
-            add(size.total.gres, gres, use_, is_all_gpus ? gpus().count : gres.count);
-        }
-    }
-
-    const Placement& placement_;
-    const Job& job_;
-    const Demand& demand_;
-    Count nodes_;
-    std::vector<Placements::Part> parts_;
-    /// Of the nodes that the job takes first.
-    const NodeUse& use_;
-};
-
-auto least_first(const JobSize& size) {
-    return std::tuple(size.total.cores, gpu_count(size.total.gres), size.nodes,
-                      size.per_node.memory);
-}
-
-// A placement that could start goes before one that could not.
+/// The least of some placements. One that could start goes before one that could not.
 struct Least {
-    std::optional<JobSize> size;
+    JobSize size;
     bool could_start = false;
 
-    void consider(const Placements& placements) {
+    auto order() const {
+        return std::tuple(!could_start, size.total.cores, gpu_count(size.total.gres), size.nodes,
+                          size.per_node.memory);
+    }
+};
+
+/// One request in one partition.
+class PartitionSizes {
+  public:
+    PartitionSizes(const Job& job, const PartitionFacts& partition, Facts& facts)
+        : placements(job, partition, facts) {}
+
+    const Least& least() {
+        if (least_) return *least_;
         const auto& usable = placements.usable();
         const Count most = usable.size() > 1 ? placements.most_nodes() : 0;
         for (const auto& one : usable) {
-            JobSize other = size_under({&placements.partition(), one.use.group()}, placements);
-            const bool other_could = most == 0 || other.nodes <= most;
-            if (size && std::pair(!other_could, least_first(other)) >=
-                            std::pair(!could_start, least_first(*size)))
-                continue;
-            size = std::move(other);
-            could_start = other_could;
+            Least other{size_under({&placements.partition(), one.use.group()}, placements)};
+            other.could_start = most == 0 || other.size.nodes <= most;
+            if (!least_ || other.order() < least_->order()) least_ = std::move(other);
         }
+        return least_.value();
     }
+
+    const JobSize& under(const Placement& placement) {
+        if (placement != placement_) {
+            placed_ = size_under(placement, placements);
+            placement_ = placement;
+        }
+        return placed_;
+    }
+
+    const Placements placements;
+
+  private:
+    std::optional<Least> least_;
+    Placement placement_;
+    JobSize placed_;
 };
+
+}  // namespace
+
+struct KnownSizes {
+    explicit KnownSizes(const Job& job) : request(size_request(job)) {}
+
+    decltype(copy_of(size_request(std::declval<const Job&>()))) request;
+    std::vector<std::shared_ptr<PartitionSizes>> partitions;
+};
+
+namespace {
+
+// Valid until the next call.
+const std::shared_ptr<PartitionSizes>& sizes_in(const Job& job, const PartitionFacts& partition,
+                                                Facts& facts) {
+    const NodeRange allowed = nodes_allowed(job, partition, facts);
+    auto& known = facts.known_sizes;
+    if (!known || known->request != size_request(job)) known = std::make_shared<KnownSizes>(job);
+    for (const auto& one : known->partitions) {
+        if (&one->placements.partition() == &partition && one->placements.allowed() == allowed)
+            return one;
+    }
+    return known->partitions.emplace_back(std::make_shared<PartitionSizes>(job, partition, facts));
+}
 
 const PartitionFacts& unknown_partition() {
     static const PartitionFacts partition;
@@ -278,25 +99,28 @@ const PartitionFacts& unknown_partition() {
 
 }  // namespace
 
-JobSize size_under(const Placement& placement, const Placements& placements) {
-    return Sizer(placement, placements).size();
+std::shared_ptr<const Placements> placements_in(const Job& job, const PartitionFacts& partition,
+                                                Facts& facts) {
+    const auto& sizes = sizes_in(job, partition, facts);
+    return {sizes, &sizes->placements};
 }
 
 JobSize size_in(const Job& job, const PartitionFacts& partition, Facts& facts) {
-    const Placements placements(job, partition, facts);
-    if (job.placement && job.placement->partition == &partition)
-        return size_under(*job.placement, placements);
-    Least least;
-    least.consider(placements);
-    return *std::move(least.size);
+    PartitionSizes& sizes = *sizes_in(job, partition, facts);
+    return job.placement && job.placement->partition == &partition ? sizes.under(*job.placement)
+                                                                   : sizes.least().size;
 }
 
 JobSize size_of(const Job& job, Facts& facts) {
     if (job.placement) return size_in(job, *job.placement->partition, facts);
     const auto partitions = possible_partitions(job, facts);
-    Least least;
-    for (const auto* partition : partitions) least.consider(Placements(job, *partition, facts));
-    return *std::move(least.size);
+    // The request stays the same here, and so what is known of it stays.
+    const Least* least = &sizes_in(job, *partitions.front(), facts)->least();
+    for (std::size_t at = 1; at < partitions.size(); ++at) {
+        const Least& other = sizes_in(job, *partitions[at], facts)->least();
+        if (other.order() < least->order()) least = &other;
+    }
+    return least->size;
 }
 
 std::vector<const PartitionFacts*> possible_partitions(const Job& job, Facts& facts) {
@@ -305,7 +129,7 @@ std::vector<const PartitionFacts*> possible_partitions(const Job& job, Facts& fa
     if (partitions.size() == 1) return partitions;
     auto possible = partitions;
     std::erase_if(possible, [&](const auto* partition) {
-        return !Placements(job, *partition, facts).is_possible();
+        return !sizes_in(job, *partition, facts)->placements.is_possible();
     });
     return possible.empty() ? partitions : possible;
 }
@@ -313,39 +137,19 @@ std::vector<const PartitionFacts*> possible_partitions(const Job& job, Facts& fa
 Amounts largest_total(const Job& job, Facts& facts) {
     Amounts largest;
     for (const auto* partition : possible_partitions(job, facts)) {
-        const Placements placements(job, *partition, facts);
+        PartitionSizes& sizes = *sizes_in(job, *partition, facts);
+        const Placements& placements = sizes.placements;
         const Count most = placements.most_nodes();
         for (const auto& usable : placements.usable()) {
             const NodeGroup* group = usable.use.group();
-            if (placements.least_nodes(group) > most && placements.is_possible()) continue;
-            Amounts total = size_under({partition, group, most, true}, placements).total;
+            if (usable.least_nodes > most && placements.is_possible()) continue;
+            const Amounts& total = sizes.under({partition, group, most, true}).total;
             largest.cores = std::max(largest.cores, total.cores);
             largest.memory = std::max(largest.memory, total.memory);
-            if (gpu_count(total.gres) >= gpu_count(largest.gres))
-                largest.gres = std::move(total.gres);
+            if (gpu_count(total.gres) >= gpu_count(largest.gres)) largest.gres = total.gres;
         }
     }
     return largest;
-}
-
-Names gpu_types_under(const Placement& placement, const Placements& placements) {
-    const Demand& demand = placements.demand();
-    Names types;
-    bool takes_any = demand.takes_whole_nodes;
-    for (const auto* list : {&demand.gres_per_node, &demand.gres_per_job, &demand.gres_per_task}) {
-        for (const auto& gres : *list) {
-            if (gres.is_gpu() && !gres.type.empty()) add_once(types, gres.type);
-            takes_any |= gres.is_gpu() && gres.type.empty();
-        }
-    }
-    if (!takes_any) return types;
-    for (const auto& part : placements.choose(placement.group, placement.nodes)) {
-        for (const auto& gres :
-             part.use->group() != nullptr ? part.use->group()->gres : GresList()) {
-            if (gres.is_gpu() && !gres.type.empty()) add_once(types, gres.type);
-        }
-    }
-    return types;
 }
 
 }  // namespace slurmgate

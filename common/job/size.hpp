@@ -1,32 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include "common/job/placements.hpp"
+#include <memory>
 
-// What Slurm will allocate to a job.
+#include "common/job/placed_size.hpp"
+
+// What Slurm will allocate to a job. A decision asks for this many times, so the answers are kept
+// with its facts for as long as the job's request stays the same.
 namespace slurmgate {
 
-/// Of a whole job, or of one of its nodes.
-struct Amounts {
-    /// What Slurm calls CPUs.
-    Count cores = 0;
-    Size memory;
-    /// One entry for each name and type. The type is "" where it is unknown or the nodes have none.
-    GresList gres;
-
-    bool operator==(const Amounts&) const = default;
-};
-
-struct JobSize {
-    Count nodes = 1;
-    Amounts total;
-    /// On the node that gets the most.
-    Amounts per_node;
-    /// The most of a node's cores or memory that the job keeps from others, from 0 to 1.
-    double node_share = 0;
-
-    bool operator==(const JobSize&) const = default;
-};
+std::shared_ptr<const Placements> placements_in(const Job& job, const PartitionFacts& partition,
+                                                Facts& facts);
 
 /// What the job gets in this partition. Where Slurm has a choice, this is the least, unless the job
 /// is being judged under one of the other outcomes.
@@ -42,11 +26,5 @@ std::vector<const PartitionFacts*> possible_partitions(const Job& job, Facts& fa
 
 /// The most cores and the most GPUs that the job could get in any of its partitions.
 Amounts largest_total(const Job& job, Facts& facts);
-
-JobSize size_under(const Placement& placement, const Placements& placements);
-
-/// The types of the GPUs that the job gets under that placement, or that it may get if it names
-/// none.
-Names gpu_types_under(const Placement& placement, const Placements& placements);
 
 }  // namespace slurmgate

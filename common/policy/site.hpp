@@ -149,6 +149,9 @@ struct Site {
     /// The limits of all the above, in the form by which jobs are judged.
     CapTables caps;
 
+    /// Whether jobs are judged by caps and by what their partitions take.
+    bool has_limits() const { return uses_database() || !partitions.empty(); }
+
     /// `partitions`, then those of the allocations.
     std::vector<const Partition*> all_partitions() const {
         std::vector<const Partition*> all;

@@ -225,11 +225,11 @@ void replace_text(char*& text, const char* value) {
 std::vector<std::pair<std::string, std::string>> outdated_variables(const Job& before,
                                                                     const Job& after) {
     std::vector<std::pair<std::string, std::string>> variables;
-    for (const auto& field : job_fields()) {
-        if (field.variables.empty() || !field.differs(before, after)) continue;
+    static const FieldSubset exported([](const Field& field) { return !field.variables.empty(); });
+    for (const Field* field : exported.differing(before, after)) {
         const auto count =
-            field.type.is(expr::Kind::number) ? field.as_typed(after, {}) : std::nullopt;
-        for (const auto& name : field.variables)
+            field->type.is(expr::Kind::number) ? field->as_typed(after, {}) : std::nullopt;
+        for (const auto& name : field->variables)
             variables.emplace_back(name + "=", count.value_or(""));
     }
     // Newer releases repeat `-c` there.
