@@ -83,8 +83,7 @@ class Bounder {
             Job request = judge_.request();
             request.placement = others[at];
             Trace trace;
-            auto other =
-                judge_.run(std::move(request), evaluation_.trace != nullptr ? &trace : nullptr);
+            auto other = judge_.run(request, evaluation_.trace != nullptr ? &trace : nullptr);
             other->job.placement.reset();
             if (other->refusal ||
                 !contains(possible_partitions(other->job, evaluation_.facts), others[at].partition))

@@ -185,6 +185,7 @@ std::string_view time_advice(const Job& job) {
 std::optional<ExceededCap> find_exceeded_cap(const Policy& policy, const Job& job,
                                              const PartitionFacts* partition, Facts& facts,
                                              WhichCaps which) {
+    if (which == WhichCaps::none) return std::nullopt;
     Needs needs(policy, job, partition, facts);
     for (const auto& cap : needs.caps()) {
         const auto own = is_among(cap, which) ? needs.of(cap) : std::nullopt;

@@ -15,6 +15,7 @@ enum class WhichCaps {
     /// Those of the partition's QOS.
     partition,
     all,
+    none,
 };
 
 struct ExceededCap {

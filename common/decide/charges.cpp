@@ -65,6 +65,10 @@ Charge charge_per_task(const Policy& policy, const Job& job, const Amounts& allo
     return {charge(allocated.cores), charge(gpu_count(allocated.gres))};
 }
 
+bool draws_on_funds(const Policy& policy, const Job& job, Facts& facts) {
+    return policy.index->has_funds() && !funds_of(policy, job, facts).empty();
+}
+
 Charges charges_of(const Policy& policy, const Job& job, Facts& facts) {
     Charges charges;
     if (!policy.index->has_funds()) return charges;
@@ -75,7 +79,7 @@ Charges charges_of(const Policy& policy, const Job& job, Facts& facts) {
         }
         return charges;
     }
-    if (funds_of(policy, job, facts).empty()) return charges;
+    if (!draws_on_funds(policy, job, facts)) return charges;
     return charges_of(policy, job, largest_total(job, facts), facts);
 }
 

@@ -20,6 +20,8 @@ Duration granted_time(const Policy& policy, const Job& job, Facts& facts);
 Charge charge_per_task(const Policy& policy, const Job& job, const Amounts& allocated,
                        Facts& facts);
 
+bool draws_on_funds(const Policy& policy, const Job& job, Facts& facts);
+
 /// What the whole job may draw on each fund that it has no way round: its QOS's bank, the budgets
 /// of its account and those above, and an allocation's bank if it has no other partition.
 Charges charges_of(const Policy& policy, const Job& job, Facts& facts);

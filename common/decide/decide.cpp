@@ -44,7 +44,7 @@ std::optional<Refusal> check_request(const Evaluation& evaluation) {
     }
     // Slurm reads some lists that we do not, whose nodes no rule would see.
     for (const NodeList* list : {&evaluation.asked.nodelist, &evaluation.asked.exclude}) {
-        if (!list->names().empty()) continue;
+        if (list->text().empty() || !list->names().empty()) continue;
         if (const auto count = count_hosts(list->text()); !count)
             return Refusal{Cause::policy, "nodes",
                            "the job's list of nodes cannot be read: " + count.error()};
@@ -199,7 +199,7 @@ void judge(Evaluation& evaluation, bool with_limits, Messages& faults) {
                          [&](Evaluation& one) { judge_under_one_qos(one, with_limits, faults); });
 }
 
-Decision conclude(Evaluation& evaluation, Messages faults) {
+void conclude(Evaluation& evaluation, Decision& decision) {
     if (evaluation.refusal && evaluation.way_out != nullptr) {
         const std::string hint = evaluation.way_out(evaluation);
         evaluation.refusal->message += hint;
@@ -216,10 +216,11 @@ Decision conclude(Evaluation& evaluation, Messages faults) {
     if (evaluation.job.external && !evaluation.refusal && !evaluation.job.benchmark_options.empty())
         evaluation.warnings.emplace_back(
             "an --external job runs nothing, so its --benchmark options do nothing");
-    return {std::move(evaluation.refusal),  std::move(evaluation.job),
-            std::move(evaluation.warnings), std::move(faults),
-            std::move(evaluation.charges),  std::move(evaluation.effects),
-            evaluation.skipped_audited};
+    decision.refusal = std::move(evaluation.refusal);
+    decision.warnings = std::move(evaluation.warnings);
+    decision.charges = std::move(evaluation.charges);
+    decision.effects = std::move(evaluation.effects);
+    decision.skipped_audited = evaluation.skipped_audited;
 }
 
 Decision unless_exempt(const Policy& policy, const Job& untouched, Facts& facts, Trace* trace,
@@ -241,17 +242,18 @@ Decision decide(const Policy& policy, const Job& request, Facts& facts, Trace* t
         const auto respelled = copy_if(!is_normal(request), request);
         if (respelled) normalise(*respelled);
         const Job& asked = respelled ? *respelled : request;
-        Evaluation evaluation(policy, facts, asked, asked, trace);
+        Decision decision{.job = asked};
+        Evaluation evaluation(policy, facts, asked, decision, trace);
         evaluation.audited = audited;
-        Messages faults;
-        judge(evaluation, true, faults);
+        judge(evaluation, true, decision.faults);
         if (!evaluation.refusal) evaluation.refusal = check_client_follows(evaluation);
         // What `#PBS` lines give a job is an edit too, although it came before the rules.
         static const Job blank;
         if (!evaluation.refusal && (asked.pbs || !evaluation.effects.empty()))
             evaluation.refusal =
                 check_edits_fit(asked.pbs ? blank : asked, evaluation.job, facts.release());
-        return conclude(evaluation, std::move(faults));
+        conclude(evaluation, decision);
+        return decision;
     });
 }
 

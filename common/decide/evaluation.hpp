@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
 #include "common/decide/decide.hpp"
 #include "common/decide/trace.hpp"
@@ -40,13 +41,25 @@ struct Reading {
 
 /// One run of the rules and limits on one job: all that expressions can see, and all they did.
 struct Evaluation : expr::Frame {
+    /// Works on a copy of `subject`.
     Evaluation(const Policy& rules, Facts& known, const Job& request, const Job& subject,
                Trace* record)
         : Frame(rules.rulebook->slot_count, rules.settings.timezone),
           policy(rules),
           facts(known),
           asked(request),
-          job(subject),
+          own_job(std::make_unique<Job>(subject)),
+          job(*own_job),
+          trace(record) {}
+    /// Works on the job of `outcome`, since even moving a job is a large part of a submission's
+    /// time.
+    Evaluation(const Policy& rules, Facts& known, const Job& request, Decision& outcome,
+               Trace* record)
+        : Frame(rules.rulebook->slot_count, rules.settings.timezone),
+          policy(rules),
+          facts(known),
+          asked(request),
+          job(outcome.job),
           trace(record) {}
 
     /// Refuses the job, unless an update is not to blame. Returns whether it did.
@@ -79,7 +92,8 @@ struct Evaluation : expr::Frame {
     const Policy& policy;
     Facts& facts;
     const Job& asked;
-    Job job;
+    const std::unique_ptr<Job> own_job;
+    Job& job;
     Trace* trace;
     const UpdateTerms* update = nullptr;
     Audited audited = Audited::run;
@@ -93,6 +107,8 @@ struct Evaluation : expr::Frame {
     Messages dropped_partitions;
     Charges charges;
     std::vector<RuleEffect> effects;
+    /// Whether the job is within every cap in each of its partitions, once the limits have asked.
+    std::optional<bool> is_within_caps;
     /// Each that differs, once.
     std::vector<Reading> readings;
     bool skipped_audited = false;

@@ -60,7 +60,7 @@ Charges new_charges(Evaluation& evaluation, const Charges& charges) {
 }
 
 std::optional<Refusal> check_funds(Evaluation& evaluation) {
-    if (!evaluation.policy.index->has_funds()) return std::nullopt;
+    if (!draws_on_funds(evaluation.policy, evaluation.job, evaluation.facts)) return std::nullopt;
     // The job is bounded afterwards, to what the funds cover.
     const Job& job = evaluation.job;
     evaluation.charges = new_charges(

@@ -15,8 +15,9 @@ Job normalised(Job job);
 /// then goes as `on_error` says.
 void judge(Evaluation& evaluation, bool with_limits, Messages& faults);
 
-/// The evaluation's outcome, with a word on each value that was typed and then overridden.
-Decision conclude(Evaluation& evaluation, Messages faults);
+/// Completes the decision on whose job the evaluation worked, with a word on each value that was
+/// typed and then overridden.
+void conclude(Evaluation& evaluation, Decision& decision);
 
 /// Unless the caller is exempt, the decision of `body`; a fact that is on its way makes it a
 /// refusal that asks to try again.

@@ -95,14 +95,32 @@ Verdict check_qos_flags(Evaluation& evaluation) {
                                effective_qos(job, evaluation.facts))};
 }
 
+// Null stands for a partition that is unknown.
+std::vector<const PartitionFacts*> judged_partitions(Evaluation& evaluation) {
+    auto partitions = partitions_of(evaluation.job, evaluation.facts);
+    if (partitions.empty()) partitions.push_back(nullptr);
+    return partitions;
+}
+
+// Most jobs are, and then no limit needs to look at its own kind of cap.
+bool is_within_caps(Evaluation& evaluation) {
+    if (!evaluation.is_within_caps) {
+        evaluation.is_within_caps =
+            std::ranges::none_of(judged_partitions(evaluation), [&](const auto* partition) {
+                return find_exceeded_cap(evaluation.policy, evaluation.job, partition,
+                                         evaluation.facts, WhichCaps::all)
+                    .has_value();
+            });
+    }
+    return *evaluation.is_within_caps;
+}
+
 // A partition's QOS may replace a cap of the job's QOS or association, so the cap refuses the job
 // only if it is exceeded in each of its partitions.
 Verdict exceeded_everywhere(Evaluation& evaluation, WhichCaps which) {
-    if (!evaluation.policy.site.has_limits()) return std::nullopt;
-    auto partitions = partitions_of(evaluation.job, evaluation.facts);
-    if (partitions.empty()) partitions.push_back(nullptr);
+    if (!evaluation.policy.site.has_limits() || is_within_caps(evaluation)) return std::nullopt;
     std::optional<ExceededCap> first;
-    for (const auto* partition : partitions) {
+    for (const auto* partition : judged_partitions(evaluation)) {
         auto exceeded = find_exceeded_cap(evaluation.policy, evaluation.job, partition,
                                           evaluation.facts, which);
         if (!exceeded) return std::nullopt;
@@ -154,7 +172,8 @@ Verdict check_partitions(Evaluation& evaluation) {
         return std::nullopt;
     }
     // With one partition, the other caps have been judged there already.
-    const auto caps = wanted.size() == 1 ? WhichCaps::partition : WhichCaps::all;
+    auto caps = wanted.size() == 1 ? WhichCaps::partition : WhichCaps::all;
+    if (is_within_caps(evaluation)) caps = WhichCaps::none;
     Names fitting;
     Messages reasons;
     Cause cause = Cause::partition;
@@ -207,6 +226,7 @@ void apply_limits(Evaluation& evaluation) {
          {check_size, field_set({"account", "qos", "cores", "gpus", "nodes", "mem_per_node"})},
          {check_partitions, fields_that_decide_fit()},
          {check_funds, fields_that_decide_fit()}}};
+    evaluation.is_within_caps.reset();
     for (const auto& limit : limits) {
         auto refusal = limit.check(evaluation);
         if (refusal && evaluation.refuse({*std::move(refusal), &limit, limit.reads})) return;

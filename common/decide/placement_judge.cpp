@@ -75,7 +75,7 @@ PlacementJudge::Known PlacementJudge::seen_by_limits() {
     return {.total = std::move(size.total), .nodes = evaluation_.job.max_nodes ? size.nodes : 0};
 }
 
-std::unique_ptr<Evaluation> PlacementJudge::run(Job job, Trace* trace) {
+std::unique_ptr<Evaluation> PlacementJudge::run(const Job& job, Trace* trace) {
     auto own = std::make_unique<Evaluation>(evaluation_.policy, evaluation_.facts,
                                             evaluation_.asked, job, trace);
     own->update = evaluation_.update;
@@ -108,7 +108,7 @@ const PlacementVerdict& PlacementJudge::verdict_under_one_type(const Placement& 
     job.placement = placement;
     Trace* whole = evaluation_.trace;
     Trace trace;
-    const auto own = run(std::move(job), whole != nullptr ? &trace : nullptr);
+    const auto own = run(job, whole != nullptr ? &trace : nullptr);
     for (const auto& step : trace.steps) whole->other_rules.push_back(step.rule);
     // A rule may have read the size before another one changed it.
     for (const auto& [field, value] : own->readings)

@@ -42,7 +42,7 @@ class PlacementJudge {
     const PlacementVerdict& verdict(Placement placement, const Placements& placements);
 
     /// A run of its own, which shares only the step limit.
-    std::unique_ptr<Evaluation> run(Job job, Trace* trace = nullptr);
+    std::unique_ptr<Evaluation> run(const Job& job, Trace* trace = nullptr);
     Job request() const { return request_(); }
 
   private:

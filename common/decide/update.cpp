@@ -130,13 +130,14 @@ class UpdateJudge {
                                 },
                                 !update_.started && (changed_ & fields_that_decide_fit()).any()};
         if (trace_ != nullptr) *trace_ = {};
-        Evaluation evaluation(policy_, facts_, update_.asked, update_.updated, trace_);
+        Decision decision{.job = update_.updated};
+        Evaluation evaluation(policy_, facts_, update_.asked, decision, trace_);
         evaluation.update = &terms;
         evaluation.audited = audited_;
-        Messages faults;
-        judge(evaluation, with_limits, faults);
+        judge(evaluation, with_limits, decision.faults);
         if (only_gives_back()) evaluation.job = update_.updated;
-        return conclude(evaluation, std::move(faults));
+        conclude(evaluation, decision);
+        return decision;
     }
 
     const Policy& policy_;

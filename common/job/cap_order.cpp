@@ -164,6 +164,7 @@ class Collector {
     }
 
     void add(const Cap& cap, const CapSet& set, CapHolder holder) {
+        if (!cap.amount && !cap.percent) return;
         const auto amount = amount_in_force(cap, set, holder);
         if (amount && std::ranges::none_of(result.caps, [&](const CapInForce& earlier) {
                 return replaces(earlier, cap, holder);
