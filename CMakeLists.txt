@@ -15,6 +15,12 @@ option(BUILD_TESTING "Build the tests" ON)
 option(CMAKE_UNITY_BUILD "Compile each folder as one file, which is much faster" ON)
 option(SLURMGATE_WERROR "Treat compiler warnings as errors" OFF)
 
+# Optimising at link time takes a tenth off a submission. A build with tests links too often for it.
+if(NOT BUILD_TESTING AND NOT DEFINED CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+    include(CheckIPOSupported)
+    check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+endif()
+
 # Designated initialisers leave members at their defaults on purpose. -Wundef catches a misspelt
 # SINCE_ row in an #if.
 add_compile_options(-Wall -Wextra -Wundef -Wno-missing-field-initializers

@@ -66,7 +66,10 @@ Value Value::indexed_list(std::vector<Value> items) {
 Value Value::absent(Kind kind) {
     switch (kind) {
         case Kind::text: return Value(std::string()).as_default();
-        case Kind::list: return Value(std::vector<Value>()).as_default();
+        case Kind::list: {
+            static const Value empty = Value(std::vector<Value>()).as_default();
+            return empty;
+        }
         case Kind::table: return Value(Table()).as_default();
         case Kind::record: return record(nullptr);
         case Kind::nothing: return missing("an empty list has no items");

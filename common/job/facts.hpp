@@ -239,7 +239,8 @@ class Facts {
 
     /// While a component of a heterogeneous job is judged: those before it, as they were accepted.
     const std::vector<Job>* earlier_components = nullptr;
-    /// What `size.hpp` has worked out from these facts.
+    /// What `size.hpp` has worked out. It holds for any facts with this very layout, so it may be
+    /// handed on to the next decision.
     std::shared_ptr<KnownSizes> known_sizes;
 };
 

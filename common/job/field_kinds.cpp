@@ -102,6 +102,11 @@ Names gres_names(const GresList& list) {
     return names;
 }
 
+// A text, or each text of a list, may hold several items.
+Names listed_items(const Value& value) {
+    return split(value.kind() == Kind::text ? value.text() : join(value.names(), ","));
+}
+
 std::string_view before_count(const std::string& item) {
     return std::string_view(item).substr(0, item.find_first_of(":*"));
 }
@@ -166,12 +171,12 @@ Row::Row(std::string name, Names Job::*member, std::string_view meaning)
         return (job.*member).empty() ? MaybeValue() : Value(job.*member);
     };
     field_.append = [member](Job& job, const Value& value) {
-        for (const auto& item : split(join(value.names(), ","))) {
+        for (auto& item : listed_items(value)) {
             Names& list = job.*member;
             const auto same = [&](const std::string& other) {
                 return before_count(other) == before_count(item);
             };
-            if (std::none_of(list.begin(), list.end(), same)) list.push_back(item);
+            if (std::none_of(list.begin(), list.end(), same)) list.push_back(std::move(item));
         }
     };
     field_.assign = [member, append = field_.append](Job& job, const MaybeValue& value) {

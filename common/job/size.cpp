@@ -2,6 +2,7 @@
 #include "common/job/size.hpp"
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 
 namespace slurmgate {
@@ -52,29 +53,49 @@ class PartitionSizes {
         return least_.value();
     }
 
+    /// Valid until the next call.
     const JobSize& under(const Placement& placement) {
-        if (placement != placement_) {
-            placed_ = size_under(placement, placements);
-            placement_ = placement;
+        for (const auto& [known, size] : placed_) {
+            if (known == placement) return size;
         }
-        return placed_;
+        constexpr std::size_t most_kept = 8;
+        if (placed_.size() == most_kept) placed_.clear();
+        return placed_.emplace_back(placement, size_under(placement, placements)).second;
     }
 
     const Placements placements;
 
   private:
     std::optional<Least> least_;
-    Placement placement_;
-    JobSize placed_;
+    std::vector<std::pair<Placement, JobSize>> placed_;
 };
 
-}  // namespace
-
-struct KnownSizes {
-    explicit KnownSizes(const Job& job) : request(size_request(job)) {}
+struct RequestSizes {
+    explicit RequestSizes(const Job& job) : request(size_request(job)) {}
 
     decltype(copy_of(size_request(std::declval<const Job&>()))) request;
     std::vector<std::shared_ptr<PartitionSizes>> partitions;
+};
+
+constexpr std::size_t slot_count = 64;
+
+// Lists of nodes and features may be huge, so all requests that have one share the first slot.
+std::size_t slot_of(const Job& job) {
+    if (!job.nodelist.text().empty() || !job.exclude.text().empty() || !job.constraint.empty())
+        return 0;
+    Count hash = 0;
+    for (const Count part : {job.min_nodes.value_or(0), job.ntasks.value_or(0),
+                             job.cpus_per_task.value_or(0), job.mem.value_or(Size()).mebibytes,
+                             job.mem_per_cpu.value_or(Size()).mebibytes, gpu_count(job.gres)})
+        hash = hash * 131 + part;
+    return 1 + hash % (slot_count - 1);
+}
+
+}  // namespace
+
+/// A request takes the slot from the one before.
+struct KnownSizes {
+    std::array<std::unique_ptr<RequestSizes>, slot_count> slots;
 };
 
 namespace {
@@ -83,8 +104,9 @@ namespace {
 const std::shared_ptr<PartitionSizes>& sizes_in(const Job& job, const PartitionFacts& partition,
                                                 Facts& facts) {
     const NodeRange allowed = nodes_allowed(job, partition, facts);
-    auto& known = facts.known_sizes;
-    if (!known || known->request != size_request(job)) known = std::make_shared<KnownSizes>(job);
+    if (!facts.known_sizes) facts.known_sizes = std::make_shared<KnownSizes>();
+    auto& known = facts.known_sizes->slots.at(slot_of(job));
+    if (!known || known->request != size_request(job)) known = std::make_unique<RequestSizes>(job);
     for (const auto& one : known->partitions) {
         if (&one->placements.partition() == &partition && one->placements.allowed() == allowed)
             return one;

@@ -6,7 +6,7 @@
 #include "common/job/placed_size.hpp"
 
 // What Slurm will allocate to a job. A decision asks for this many times, so the answers are kept
-// with its facts for as long as the job's request stays the same.
+// in `Facts::known_sizes`.
 namespace slurmgate {
 
 std::shared_ptr<const Placements> placements_in(const Job& job, const PartitionFacts& partition,

@@ -164,7 +164,7 @@ void Accounts::keep_up() {
     index_no_older_than(upkeep_age);
 }
 
-Membership Accounts::membership(uid_t uid) {
+std::pair<Membership, std::shared_ptr<const CapTables>> Accounts::membership(uid_t uid) {
     const ReadLock lock;
     const auto current = index();
     const auto own = current->associations_of(uid);
@@ -176,7 +176,7 @@ Membership Accounts::membership(uid_t uid) {
     };
     if (current->caps.enforced)
         bridge::add_caps(own, parent_of, {resource_names(), slurm_conf}, membership.accounts);
-    return membership;
+    return {std::move(membership), std::shared_ptr<const CapTables>(current, &current->caps)};
 }
 
 std::shared_ptr<const CapTables> Accounts::caps() {

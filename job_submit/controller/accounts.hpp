@@ -22,7 +22,8 @@ class Accounts {
   public:
     static constexpr std::chrono::milliseconds upkeep_period{250};
 
-    Membership membership(uid_t uid);
+    /// With `caps`, which the same decision needs, to spare it a second lock.
+    std::pair<Membership, std::shared_ptr<const CapTables>> membership(uid_t uid);
     /// Slurm keeps this count only while it enforces limits.
     Count running_cores(uid_t uid);
     std::optional<AccountFacts> account(const std::string& name);

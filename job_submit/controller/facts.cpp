@@ -56,7 +56,10 @@ const Names& ControllerFacts::groups() {
 
 const Membership* ControllerFacts::membership() {
     if (membership_) return &*membership_;
-    return knows_accounts() ? &membership_.emplace(caches_.accounts->membership(owner_)) : nullptr;
+    if (!knows_accounts()) return nullptr;
+    auto [membership, caps] = caches_.accounts->membership(owner_);
+    if (!caps_) caps_ = std::move(caps);
+    return &membership_.emplace(std::move(membership));
 }
 
 std::optional<Count> ControllerFacts::running_cores() {
@@ -122,8 +125,9 @@ const Layout* ControllerFacts::layout() {
             caches_.node_count = all->record_count;
             return bridge::read_layout(*partitions(), *all, slurm_conf);
         });
+        known_sizes = layout_->take_sizes();
     }
-    return layout_.get();
+    return layout_ ? &layout_->layout : nullptr;
 }
 
 std::optional<Count> ControllerFacts::idle_cores(const std::string& partition) {

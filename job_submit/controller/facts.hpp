@@ -10,6 +10,7 @@
 #include "job_submit/controller/accounts.hpp"
 #include "job_submit/controller/queued_charges.hpp"
 #include "job_submit/controller/shared_fact.hpp"
+#include "job_submit/controller/shared_layout.hpp"
 #include "job_submit/directory/name_cache.hpp"
 
 namespace slurmgate::controller {
@@ -19,7 +20,7 @@ struct Caches {
     NameCache names{"name", look_up_name};
     NameCache groups{"groups", look_up_groups};
     std::shared_ptr<Accounts> accounts = std::make_shared<Accounts>();
-    SharedFact<Layout> layout;
+    SharedFact<SharedLayout> layout;
     SharedFact<bridge::IdleCores> idle_cores;
     SharedFact<bridge::WaitingJobs> waiting_jobs;
     SharedFact<std::vector<ReservationFacts>> reservations;
@@ -40,6 +41,11 @@ class ControllerFacts final : public Facts {
   public:
     ControllerFacts(Caches& caches, uid_t owner, uid_t caller)
         : caches_(caches), owner_(owner), caller_(caller) {}
+    ControllerFacts(const ControllerFacts&) = delete;
+    ControllerFacts& operator=(const ControllerFacts&) = delete;
+    ~ControllerFacts() override {
+        if (layout_) layout_->return_sizes(std::move(known_sizes));
+    }
 
     Instant now() override { return now_; }
     SlurmRelease release() override { return SLURM_VERSION_NUMBER; }
@@ -89,7 +95,7 @@ class ControllerFacts final : public Facts {
     std::map<Fund, std::optional<Balance>> balances_;
     std::unique_lock<std::mutex> charges_lock_;
     bool has_counted_queue_ = false;
-    std::shared_ptr<const Layout> layout_;
+    std::shared_ptr<const SharedLayout> layout_;
     std::shared_ptr<const bridge::IdleCores> idle_cores_;
     std::shared_ptr<const bridge::WaitingJobs> waiting_jobs_;
     std::shared_ptr<const std::vector<ReservationFacts>> reservations_;
