@@ -1,39 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "bridge/facts/accounting.hpp"
 
+#include "bridge/api/bit_string.hpp"
+
 #include <cmath>
 
 namespace slurmgate::bridge {
 namespace {
 
-std::string name_of(std::uint32_t id, const QosById& qos) {
-    const auto found = qos.find(id);
-    return found != qos.end() ? found->second : std::string();
+const std::string* name_of(std::uint32_t id, const QosList& qos) {
+    const auto found = std::ranges::find(qos, id, &NumberedQos::id);
+    return found != qos.end() ? &found->name : nullptr;
 }
 
-Names allowed_qos(const slurmdb_assoc_rec_t& association, const QosById& qos) {
+Names allowed_qos(const slurmdb_assoc_rec_t& association, const QosList& qos) {
+    const BitString allowed(association.usage != nullptr ? association.usage->valid_qos : nullptr);
     Names names;
     names.reserve(qos.size());
-    // Each entry is an id, perhaps after `+` or `-`.
-    for_each_record<char>(association.qos_list, [&](const char& first) {
-        const auto id = parse_count(first == '+' || first == '-' ? &first + 1 : &first);
-        const auto found = qos.find(static_cast<std::uint32_t>(id.value_or(0)));
-        if (found == qos.end()) return;
-        const auto place = std::lower_bound(names.begin(), names.end(), found->second);
-        const bool is_there = place != names.end() && *place == found->second;
-        if (first == '-' && is_there) names.erase(place);
-        if (first != '-' && !is_there) names.insert(place, found->second);
-    });
+    for (const auto& [id, name] : qos) {
+        if (allowed.test(id)) names.push_back(name);
+    }
     return names;
 }
 
 /// In the order in which slurmctld chooses.
 std::string default_qos(const slurmdb_assoc_rec_t& association, const Names& allowed,
-                        const slurmdb_assoc_rec_t* root, const QosById& qos) {
-    if (qos.contains(association.def_qos_id)) return name_of(association.def_qos_id, qos);
+                        const slurmdb_assoc_rec_t* root, const QosList& qos) {
+    if (const auto* own = name_of(association.def_qos_id, qos)) return *own;
     if (allowed.size() == 1) return allowed.front();
-    if (root != nullptr && qos.contains(root->def_qos_id)) return name_of(root->def_qos_id, qos);
-    return "normal";
+    const auto* of_root = root != nullptr ? name_of(root->def_qos_id, qos) : nullptr;
+    return of_root != nullptr ? *of_root : "normal";
 }
 
 /// Reads a QOS or an association. In whole minutes, which is how Slurm decides whether a job may
@@ -67,22 +63,17 @@ bool has_database(const slurm_conf_t& configuration) {
     return view_of(configuration.accounting_storage_type).ends_with("slurmdbd");
 }
 
-QosById read_qos(SlurmList qos_list) {
-    QosById names;
-    for_each_record<slurmdb_qos_rec_t>(
-        qos_list, [&](const auto& qos) { names.emplace(qos.id, lower(view_of(qos.name))); });
-    return names;
-}
-
-Names sorted_names(const QosById& qos) {
-    Names names;
-    for (const auto& [id, name] : qos) names.push_back(name);
-    std::sort(names.begin(), names.end());
-    return names;
+QosList read_qos(SlurmList qos_list) {
+    QosList all;
+    for_each_record<slurmdb_qos_rec_t>(qos_list, [&](const auto& qos) {
+        all.push_back({qos.id, lower(view_of(qos.name))});
+    });
+    std::ranges::sort(all, {}, &NumberedQos::name);
+    return all;
 }
 
 std::vector<Association> read_associations(const Associations& of_user,
-                                           const slurmdb_assoc_rec_t* root, const QosById& qos) {
+                                           const slurmdb_assoc_rec_t* root, const QosList& qos) {
     std::vector<Association> accounts;
     accounts.reserve(of_user.size());
     for (const auto* record : of_user) {

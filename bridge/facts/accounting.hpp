@@ -15,7 +15,12 @@
 // The controller's copy of the accounting database as facts.
 namespace slurmgate::bridge {
 
-using QosById = std::map<std::uint32_t, std::string>;
+struct NumberedQos {
+    std::uint32_t id = 0;
+    std::string name;
+};
+/// Sorted by name.
+using QosList = std::vector<NumberedQos>;
 using Associations = std::vector<const slurmdb_assoc_rec_t*>;
 
 /// The position of CPUs in every array of trackable resources.
@@ -23,12 +28,11 @@ constexpr std::size_t cpu_position = 0;
 
 bool has_database(const slurm_conf_t& configuration);
 
-QosById read_qos(SlurmList qos_list);
-Names sorted_names(const QosById& qos);
+QosList read_qos(SlurmList qos_list);
 
 /// One user's accounts, sorted. `root` is the association at the top of the tree, or null.
 std::vector<Association> read_associations(const Associations& of_user,
-                                           const slurmdb_assoc_rec_t* root, const QosById& qos);
+                                           const slurmdb_assoc_rec_t* root, const QosList& qos);
 
 /// From an association that has no user.
 AccountFacts read_account(const slurmdb_assoc_rec_t& association);

@@ -171,7 +171,7 @@ class LiveFacts final : public Facts {
                 }
             });
         const auto qos = bridge::read_qos(known.message->qos_list);
-        known.qos_names = bridge::sorted_names(qos);
+        known.qos_names = names_of(qos);
         known.membership.accounts = bridge::read_associations(own, root, qos);
         const bridge::CountedResources resources(
             {known.message->tres_names, known.message->tres_cnt}, *configuration_);

@@ -56,6 +56,19 @@ void walk_up(const CapTables* tables, const Job& job, const std::string& partiti
     }
 }
 
+// The user's association for the partition stands in for the general one.
+const AssociationCaps* caps_of_association(const Job& job, const std::string& partition,
+                                           Facts& facts) {
+    const Association* association = association_of(job, facts);
+    if (association == nullptr) return nullptr;
+    const AssociationCaps* chosen = nullptr;
+    for (const auto& one : association->caps) {
+        if (one.partition == partition || (one.partition.empty() && chosen == nullptr))
+            chosen = &one;
+    }
+    return chosen;
+}
+
 std::vector<Holding> association_holdings(const Job& job, const std::string& partition,
                                           Facts& facts, const CapTables* declared,
                                           const CapTables* actual) {
@@ -72,19 +85,18 @@ std::vector<Holding> association_holdings(const Job& job, const std::string& par
     const auto add_actual = [&](const CapSet& set) {
         if (!set.empty()) holding_of(set).actual = &set;
     };
-    walk_up(declared, job, partition, facts, [&](const CapSet& set) {
-        if (!set.empty()) holding_of(set).declared = &set;
-    });
-    if (actual == nullptr || !actual->enforced) return all;
-    walk_up(actual, job, partition, facts, add_actual);
-    const Association* association = association_of(job, facts);
-    if (association == nullptr) return all;
-    const AssociationCaps* chosen = nullptr;
-    for (const auto& one : association->caps) {
-        if (one.partition == partition || (one.partition.empty() && chosen == nullptr))
-            chosen = &one;
+    if (actual != nullptr && !actual->enforced) actual = nullptr;
+    const AssociationCaps* own =
+        actual != nullptr ? caps_of_association(job, partition, facts) : nullptr;
+    // A policy that only lifts caps matters only where there are some to lift.
+    if (own != nullptr || (actual != nullptr && !actual->accounts.empty()) ||
+        (declared != nullptr && declared->caps_accounts)) {
+        walk_up(declared, job, partition, facts, [&](const CapSet& set) {
+            if (!set.empty()) holding_of(set).declared = &set;
+        });
     }
-    if (chosen != nullptr) std::ranges::for_each(chosen->upwards, add_actual);
+    walk_up(actual, job, partition, facts, add_actual);
+    if (own != nullptr) std::ranges::for_each(own->upwards, add_actual);
     return all;
 }
 

@@ -100,6 +100,8 @@ struct CapTables {
     std::map<std::string, CapSet, std::less<>> qos;
     /// Filled only by a file. A cluster gives these with the user's `Association`.
     std::map<std::string, AccountCaps, std::less<>> accounts;
+    /// False if `accounts` only lifts caps.
+    bool caps_accounts = true;
     /// Each partition that a policy declares, with its partition QOS or "".
     std::map<std::string, std::string, std::less<>> partition_qos;
 };

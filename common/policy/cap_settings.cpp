@@ -117,6 +117,16 @@ CapSet allocation_caps(const Allocation& allocation) {
     return set;
 }
 
+bool sets_a_cap(const AccountCaps& account) {
+    const auto has_amount = [](const CapSet& set) {
+        return std::ranges::any_of(set.caps,
+                                   [](const Cap& cap) { return cap.amount || cap.percent; });
+    };
+    return has_amount(account.own) || has_amount(account.each_member) ||
+           std::ranges::any_of(account.members,
+                               [&](const auto& entry) { return has_amount(entry.second); });
+}
+
 AccountCaps account_caps(const Account& account) {
     const auto of_member = [&](const Member& member) {
         CapSet set = to_cap_set(account.name, settings_of(account, member));
@@ -237,6 +247,8 @@ CapTables declared_caps(const Site& site) {
         tables.partition_qos[allocation.partition.name] = allocation.bank_qos;
         tables.qos[allocation.bank_qos] = allocation_caps(allocation);
     }
+    tables.caps_accounts = std::ranges::any_of(
+        tables.accounts, [](const auto& entry) { return sets_a_cap(entry.second); });
     return tables;
 }
 

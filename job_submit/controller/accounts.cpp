@@ -99,8 +99,8 @@ struct Accounts::Index {
     std::uint64_t checksum = 0;
     std::unordered_multimap<uid_t, std::uint32_t> by_user;
     std::unordered_map<std::string, std::uint32_t> by_account;
-    bridge::QosById qos = bridge::read_qos(*symbols().qos);
-    Names qos_names = bridge::sorted_names(qos);
+    bridge::QosList qos = bridge::read_qos(*symbols().qos);
+    Names qos_names = names_of(qos);
     CapTables caps;
 
     Index(std::uint64_t current_checksum, CapTables current_caps)
