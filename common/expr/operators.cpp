@@ -35,11 +35,21 @@ Expression check_comparison(const Call& call) {
     const bool if_less = symbol[0] == '<' || symbol == "!=";
     const bool if_more = symbol[0] == '>' || symbol == "!=";
     const bool if_same = symbol.ends_with('=') && symbol != "!=";
-    return {Kind::boolean, sides, [=](Frame& frame) {
-                const Value left = sides[0](frame);
-                if (left.kind() == Kind::list) frame.spend(weight(left));
-                const int order = compare(left, sides[1](frame));
-                return Value(order == 0 ? if_same : (order < 0 ? if_less : if_more));
+    const auto compare_with = [=, first = sides[0]](Frame& frame, const auto& second) {
+        const Value left = first(frame);
+        if (left.kind() == Kind::list) frame.spend(weight(left));
+        const int order = compare(left, second());
+        return Value(order == 0 ? if_same : (order < 0 ? if_less : if_more));
+    };
+    // Most comparisons are with a literal, which needs no copy.
+    if (const Value* literal = sides[1].known();
+        literal != nullptr && literal->kind() != Kind::text) {
+        return {Kind::boolean, sides, [compare_with, right = *literal](Frame& frame) {
+                    return compare_with(frame, [&]() -> const Value& { return right; });
+                }};
+    }
+    return {Kind::boolean, sides, [compare_with, second = sides[1]](Frame& frame) {
+                return compare_with(frame, [&] { return second(frame); });
             }};
 }
 
