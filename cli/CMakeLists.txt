@@ -6,7 +6,7 @@ set(SLURMGATE_SLURM_CONF /etc/slurm/slurm.conf CACHE FILEPATH
 
 # What the subcommands share.
 slurmgate_folder(output USES common/base)
-slurmgate_folder(slurm USES bridge/facts common/load LINKS slurm::library)
+slurmgate_folder(slurm USES bridge/facts common/explain common/load LINKS slurm::library)
 target_compile_definitions(slurmgate_cli_slurm PRIVATE
     SLURM_PLUGIN_DIR="${SLURM_PLUGIN_DIR}"
     SLURMGATE_SLURM_CONF="${SLURMGATE_SLURM_CONF}"
@@ -17,7 +17,6 @@ slurmgate_folder(plan USES cli/accounting cli/invocation)
 
 # The subcommands that have several files, and then the others.
 slurmgate_folder(commands/doctor USES cli/plan)
-slurmgate_folder(commands/explain USES cli/invocation common/client common/record)
 slurmgate_folder(commands/import USES cli/plan)
 slurmgate_folder(commands/limits USES cli/invocation)
 slurmgate_folder(commands/replay USES cli/invocation common/record)
@@ -26,8 +25,8 @@ slurmgate_folder(commands/run USES cli/invocation LINKS PkgConfig::RE2)
 slurmgate_folder(commands/snapshot USES cli/invocation)
 slurmgate_folder(commands/test USES cli/invocation common/client)
 slurmgate_folder(commands/install USES cli/commands/test)
-slurmgate_folder(commands USES common/images cli/plan
-    cli/commands/doctor cli/commands/explain cli/commands/import cli/commands/install
+slurmgate_folder(commands USES common/explain common/images cli/plan
+    cli/commands/doctor cli/commands/import cli/commands/install
     cli/commands/limits cli/commands/replay cli/commands/report cli/commands/run
     cli/commands/snapshot)
 slurmgate_folder(. USES cli/commands EXCEPT main.cpp)

@@ -7,7 +7,7 @@ slurmgate_folder(reload USES job_submit/daemon common/load)
 slurmgate_folder(controller USES job_submit/directory bridge/facts LINKS ${CMAKE_DL_LIBS})
 slurmgate_folder(request USES bridge/facts common/pbs)
 slurmgate_folder(. EXCEPT plugin.cpp
-    USES job_submit/controller job_submit/log job_submit/reload job_submit/request)
+    USES common/explain job_submit/controller job_submit/log job_submit/reload job_submit/request)
 
 add_library(job_submit_slurmgate MODULE plugin.cpp)
 target_link_libraries(job_submit_slurmgate PRIVATE slurmgate_job_submit)

@@ -21,6 +21,11 @@ SubmitPlugin* plugin = nullptr;
 constexpr std::size_t max_message_lines = 100;
 constexpr std::size_t max_line_length = 4096;
 
+void replace_message(const std::string& text, char** target) {
+    slurm_xfree(reinterpret_cast<void**>(target));
+    *target = slurm_xstrdup(text.c_str());
+}
+
 /// Adds to what other plugins have said. An array's records share one message, so a line that is
 /// there already is not repeated.
 void tell(const Messages& messages, char** target) {
@@ -31,9 +36,7 @@ void tell(const Messages& messages, char** target) {
     for (const auto& line : std::span(own).last(std::min(own.size(), max_message_lines))) {
         add_once(lines, printable(std::string_view(line).substr(0, max_line_length)));
     }
-    const std::string text = join(lines, "\n");
-    slurm_xfree(reinterpret_cast<void**>(target));
-    *target = slurm_xstrdup(text.c_str());
+    replace_message(join(lines, "\n"), target);
 }
 
 template <class Judge>
@@ -47,6 +50,7 @@ int run_hook(const char* name, uid_t caller, char** message, const Judge& judge)
             answer = {ESLURM_INTERNAL, {"slurmgate could not start; see the controller's log"}};
         }
         tell(answer.messages, message);
+        if (!answer.reply.empty() && message != nullptr) replace_message(answer.reply, message);
         code = answer.code;
     });
     return code;

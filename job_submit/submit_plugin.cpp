@@ -4,9 +4,11 @@
 #include <slurm/slurm_errno.h>
 
 #include <cerrno>
+#include <cstring>
 #include <stdexcept>
 
 #include "common/decide/decide.hpp"
+#include "common/explain/query.hpp"
 #include "job_submit/controller/configuration.hpp"
 #include "job_submit/controller/memory.hpp"
 #include "job_submit/controller/release.hpp"
@@ -124,7 +126,25 @@ bool SubmitPlugin::is_exempt(const Policy& policy, uid_t caller) {
     }
 }
 
+// Always a refusal, so that no job comes of it. Out of line, since few requests need its stack.
+[[gnu::noinline]] Answer SubmitPlugin::reply_to(std::string_view query, uid_t owner, uid_t caller) {
+    const auto policy = watcher_->policy();
+    const auto hides = [&](unsigned kinds) {
+        return caller != root && (slurm_conf.private_data & kinds) != 0;
+    };
+    const Secrets secrets{hides(PRIVATE_DATA_PARTITIONS),
+                          hides(PRIVATE_DATA_JOBS | PRIVATE_DATA_NODES)};
+    controller::ControllerFacts facts(caches_, owner, owner);
+    const Json reply =
+        policy ? query::reply_to(query, **policy, facts, secrets)
+               : query::error_reply("the controller has no valid policy: " + policy.error());
+    return {.code = ESLURM_NOT_SUPPORTED, .reply = std::string(query::mark) + reply.compact()};
+}
+
 Answer SubmitPlugin::submit(job_desc_msg_t& request, uid_t caller) {
+    if (request.script != nullptr &&
+        std::strncmp(request.script, query::mark.data(), query::mark.size()) == 0)
+        return reply_to(request.script + query::mark.size(), request.user_id, caller);
     const auto policy = watcher_->policy();
     if (!policy) return caller == root ? Answer() : without_policy("submit", policy.error());
     const auto judge = [&] { return judge_submission(**policy, request); };
@@ -139,16 +159,15 @@ Answer SubmitPlugin::judge_submission(const Policy& policy, job_desc_msg_t& requ
         controller::ControllerFacts facts(caches_, owner, owner);
         const auto meant = copy_if(policy.settings.pbs.has_value(), job);
         if (meant) add_pbs_lines(request, *policy.settings.pbs, *meant);
-        auto earlier = job.het_index ? components_.take_before(*job.het_index) : std::vector<Job>();
-        facts.earlier_components = &earlier;
+        if (job.het_index) facts.earlier_components = components_.take_before(*job.het_index);
         AuditedDecision audited(policy, meant ? *meant : job, facts);
         Answer answer;
         if (!audited.is_audit())
             answer = carry_out(audited.decision(), job, request, RequestKind::submit, facts);
         audited.record(log_, {owner, owner});
         if (job.het_index) {
-            earlier.push_back(audited.decision().job);
-            components_.keep(std::move(earlier));
+            facts.earlier_components.push_back(audited.decision().job);
+            components_.keep(std::move(facts.earlier_components));
         }
         return answer;
     } catch (const std::invalid_argument& error) {

@@ -18,6 +18,8 @@ struct Answer {
     int code = SLURM_SUCCESS;
     /// For the user.
     Messages messages;
+    /// In their place, for a query of `slurmgate`.
+    std::string reply;
 };
 
 /// The plugin from init() to fini(). Any number of hooks may run at once.
@@ -29,6 +31,7 @@ class SubmitPlugin {
     Answer update(job_desc_msg_t& request, void* record, uid_t caller);
 
   private:
+    Answer reply_to(std::string_view query, uid_t owner, uid_t caller);
     Answer judge_submission(const Policy& policy, job_desc_msg_t& request);
     Answer judge_update(const Policy& policy, job_desc_msg_t& request, void* record, uid_t caller,
                         std::string& subject);

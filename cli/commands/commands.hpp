@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/commands/doctor/doctor.hpp"
-#include "cli/commands/explain/explain.hpp"
+#include "cli/commands/explain.hpp"
 #include "cli/commands/import/import.hpp"
 #include "cli/commands/install/install.hpp"
 #include "cli/commands/limits/limits.hpp"

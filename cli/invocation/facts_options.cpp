@@ -28,6 +28,15 @@ std::optional<Names> given_groups(const Invocation& invocation) {
 
 }  // namespace
 
+Result<UnixUser> chosen_unix_user(const Invocation& invocation) {
+    const auto name = invocation.value("--user");
+    const auto user = name ? find_user(*name) : find_user(getuid());
+    if (!user) return tl::make_unexpected(user.error());
+    if (*user) return **user;
+    if (name) return failure("there is no user '{}'", printable(*name));
+    return failure("your uid has no name; give one with --user");
+}
+
 std::vector<Parameter> facts_parameters() {
     using Kind = Parameter::Kind;
     return {

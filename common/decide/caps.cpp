@@ -112,7 +112,7 @@ bool is_same_counter(const CapInForce& one, const CapInForce& other) {
     const bool is_per_account =
         cap.kind == CapKind::per_account || cap.kind == CapKind::minutes_per_account;
     Count sum = 0;
-    for (Job earlier : *facts.earlier_components) {
+    for (Job earlier : facts.earlier_components) {
         earlier.account = policy.index->declared_name(earlier.account);
         if (is_per_account && effective_account(earlier, facts) != effective_account(job, facts))
             continue;
@@ -197,7 +197,7 @@ std::optional<ExceededCap> find_exceeded_cap(const Policy& policy, const Job& jo
                                             quantity_text(cap, *own))},
                                "; ask for more"};
         }
-        const bool is_summed = facts.earlier_components != nullptr && job.het_index &&
+        const bool is_summed = !facts.earlier_components.empty() && job.het_index &&
                                is_cumulative(cap) && *own > 0 && *own <= cap.amount;
         const Count others = is_summed ? taken_by_earlier(cap, policy, job, facts) : 0;
         const Count needed = *own + std::min(others, endless - *own);

@@ -38,7 +38,7 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
       tasks_per_node(job.ntasks ? job.ntasks_per_node.value_or(0)
                                 : divide_rounding_up(task_count(job), min_nodes)),
       overcommits(job.overcommit && job.tres_per_task.empty()),
-      cpus_per_task(job.cpus_per_task.value_or(1)),
+      cpus_per_task(std::max<Count>(job.cpus_per_task.value_or(1), 1)),
       cpus_in_all(job.min_cores.value_or(1)),
       threads_per_core(job.threads_per_core.value_or(0)),
       max_cpus_per_node(partition.max_cpus_per_node) {

@@ -14,10 +14,10 @@
 #include "common/base/units.hpp"
 #include "common/job/caps.hpp"
 #include "common/job/gres.hpp"
+#include "common/job/job.hpp"
 
 namespace slurmgate {
 
-struct Job;
 struct KnownSizes;
 struct Policy;
 
@@ -238,7 +238,7 @@ class Facts {
     virtual const std::vector<ReservationFacts>* reservations() = 0;
 
     /// While a component of a heterogeneous job is judged: those before it, as they were accepted.
-    const std::vector<Job>* earlier_components = nullptr;
+    std::vector<Job> earlier_components;
     /// What `size.hpp` has worked out. It holds for any facts with this very layout, so it may be
     /// handed on to the next decision.
     std::shared_ptr<KnownSizes> known_sizes;

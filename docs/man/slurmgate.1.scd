@@ -50,6 +50,7 @@ Several subcommands take these options:
 
 *explain* [*--user* _USER_] [*--group* _GROUP_] [*--offline*] [*--cluster* _FILE_] *--* sbatch|salloc|srun _ARGUMENT_...
 	Show what the policy would do with a job, and why. Nothing is submitted.
+	On a host without a policy file, the controller's plugin answers.
 
 *replay* [*--sacct*] [*--since* _TIME_] [*--until* _TIME_] [*--cluster* _FILE_] [_LOG_...]
 	Show which past jobs the policy would change. Each _LOG_ is a decision

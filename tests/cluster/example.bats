@@ -147,7 +147,7 @@ assert_route() {
     job=$(submit ana -N3 --mem=0 --wrap 'sleep 600')
     wait_for_state "$job" RUNNING
     assert_field "$job" NumCPUs 3
-    scancel "$job"
+    as ana scancel "$job"
     run -1 as ana sbatch -N3-4 --ntasks-per-node 100 --wrap true
     assert_contains "$output" "needs 300 cores"
     job=$(submit ana -N2-4 --exclusive --wrap 'sleep 600')

@@ -119,10 +119,10 @@ plan() { as root slurmgate plan "$@"; }
     for partition in closed open; do
         expected=1
         [[ $partition != "$admitting" ]] || expected=0
-        run "-$expected" as root sbatch --hold -p $partition -A physics --wrap true
-        run "-$expected" as ana slurmgate explain -- sbatch -p $partition --wrap true
-        run "-$expected" as ana slurmgate explain --offline -- sbatch -p $partition --wrap true
-        run "-$expected" as ana sbatch --hold -p $partition --wrap true
+        run "-$expected" as root sbatch --hold -p $partition -A physics --mem=1G --wrap true
+        run "-$expected" as ana slurmgate explain -- sbatch -p $partition --mem=1G --wrap true
+        run "-$expected" as ana slurmgate explain --offline -- sbatch -p $partition --mem=1G --wrap true
+        run "-$expected" as ana sbatch --hold -p $partition --mem=1G --wrap true
         ((expected == 0)) || assert_contains "$output" "it is not open to account physics"
     done
 }

@@ -45,7 +45,7 @@ explained() {
 
     run -0 cat "$SANDBOX_HOME_DIR/ana/cluster.yaml"
     assert_contains "$output" '"n[1-2]": {cores: 4, memory: 8G, sockets: 4}'
-    assert_contains "$output" 'g1: {cores: 8, memory: 8G, gres: ["gpu:a100:2"], features: [fast], sockets: 8}'
+    assert_contains "$output" 'g1: {cores: 8, memory: 8G, sockets: 8, gres: ["gpu:a100:2"], features: [fast]}'
     assert_contains "$output" 'spare: {cores: 2'
     assert_contains "$output" 'waiting_jobs: 1'
     assert_contains "$output" 'accounts: [lab], default_account: lab, default_qos: short, running_gpus: 0, running_cores: 3}'

@@ -92,7 +92,9 @@ def results(shape: Shape, dice: Random, count: int) -> Iterator[dict[str, object
     for first in range(0, count, BATCH):
         cases = []
         for _ in range(min(BATCH, count - first)):
-            options = generator.request(dice, shape) + dice.choice([[]] * 4 + [["--qos=small"], ["--qos=large"]])
+            options = generator.request(dice, shape)
+            if dice.random() < 0.4:
+                options.append("--qos=" + dice.choice(["small", "large", "narrow", "wide"]))
             idle = cluster.try_request(EXEMPT, options)
             cases.append(Case(options, rules_near(dice, shape, idle.allocation), idle))
             yield compare(cases[-1], idle, is_idle=True)

@@ -7,6 +7,8 @@ qos:
   free: {}
   small: {max_cores_per_job: 6, max_gpus_per_job: 2}
   large: {max_cores_per_user: 16, max_gpus_per_user: 4}
+  narrow: {max_nodes_per_job: 2, max_mem_per_job: 24000M}
+  wide: {min_cores_per_job: 4, max_nodes_per_user: 3}
 accounts:
   all: {users: [ana, bo]}
 let:

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "cli/commands/limits/cap_usage.hpp"
+#include "cli/invocation/facts_options.hpp"
 #include "cli/output/table.hpp"
 #include "cli/slurm/live_facts.hpp"
 #include "common/base/directory.hpp"
@@ -117,14 +118,11 @@ class LimitsReport {
 };
 
 Result<Exit> limits(Invocation& invocation) {
-    const auto name = invocation.value("--user");
-    const auto user = name ? find_user(*name) : find_user(getuid());
+    const auto user = chosen_unix_user(invocation);
     if (!user) return tl::make_unexpected(user.error());
-    if (!*user && name) return failure("there is no user '{}'", printable(*name));
-    if (!*user) return failure("your uid has no name; give one with --user");
-    const auto facts = live_facts((*user)->name, std::nullopt);
+    const auto facts = live_facts(user->name, std::nullopt);
     if (!facts) return tl::make_unexpected(facts.error());
-    LimitsReport(**facts, (*user)->uid).print(invocation);
+    LimitsReport(**facts, user->uid).print(invocation);
     return Exit::fine;
 }
 

@@ -84,11 +84,9 @@ class TestRun {
              .pbs = policy_.settings.pbs});
         if (!submission) return failure("submit: {}", submission.error());
         Decisions decisions;
-        std::vector<Job> earlier;
-        facts_.earlier_components = &earlier;
         for (const Job& component : submission->components)
-            earlier.push_back(decisions.emplace_back(judge(component)).job);
-        facts_.earlier_components = nullptr;
+            facts_.earlier_components.push_back(decisions.emplace_back(judge(component)).job);
+        facts_.earlier_components.clear();
         return decisions;
     }
 

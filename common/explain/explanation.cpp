@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/commands/explain/explanation.hpp"
+#include "common/explain/explanation.hpp"
 
 #include "common/decide/fit.hpp"
 #include "common/decide/judge.hpp"
+#include "common/decide/trace.hpp"
 #include "common/job/defaults.hpp"
 #include "common/record/job_json.hpp"
 #include "common/record/log_entry.hpp"
@@ -16,9 +17,36 @@ std::string block(std::string_view title, const Strings& lines) {
     return text;
 }
 
-}  // namespace
+/// One job's decision with its reasons, for people and as JSON.
+class JobExplanation {
+  public:
+    JobExplanation(const Policy& policy, const Job& request, Facts& facts, Secrets secrets);
 
-Explanation::Explanation(const Policy& policy, const Job& request, Facts& facts)
+    bool is_refused() const { return decision_.refusal.has_value(); }
+    const Job& job() const { return decision_.job; }
+    std::string to_text() const;
+    Json to_json() const;
+
+  private:
+    using Fit = Trace::Candidate;
+
+    void list_partitions(const Layout& layout);
+    Messages messages() const;
+    Messages trace_lines() const;
+    std::string summary() const;
+
+    const Policy& policy_;
+    Facts& facts_;
+    Job asked_;
+    Trace trace_;
+    Decision decision_;
+    /// The outcome with the audited rules, or null if they make no difference.
+    Json audit_;
+    std::vector<Fit> partitions_;
+};
+
+JobExplanation::JobExplanation(const Policy& policy, const Job& request, Facts& facts,
+                               Secrets secrets)
     : policy_(policy),
       facts_(facts),
       asked_(normalised(request)),
@@ -35,13 +63,25 @@ Explanation::Explanation(const Policy& policy, const Job& request, Facts& facts)
     }
     const Layout* layout = facts.layout();
     partitions_ = trace_.candidates;
-    if (layout == nullptr || !partitions_.empty()) return;
-    for (const auto& partition : layout->partitions) {
+    if (layout == nullptr) return;
+    if (partitions_.empty()) list_partitions(*layout);
+    std::erase_if(partitions_, [&](const Fit& fit) {
+        const PartitionFacts* partition = find_named(layout->partitions, fit.name);
+        return secrets.partitions && partition != nullptr &&
+               (partition->hidden || access_obstacle(decision_.job, *partition, facts));
+    });
+    for (auto& fit : partitions_) {
+        if (secrets.load) fit.rank.clear();
+    }
+}
+
+void JobExplanation::list_partitions(const Layout& layout) {
+    for (const auto& partition : layout.partitions) {
         partitions_.push_back(
             {partition.name, "",
-             find_obstacle(policy, decision_.job, partition, facts).value_or(Refusal()).message});
+             find_obstacle(policy_, decision_.job, partition, facts_).value_or(Refusal()).message});
     }
-    const Names chosen = effective_partitions(decision_.job, facts);
+    const Names chosen = effective_partitions(decision_.job, facts_);
     const auto order = [&](const Fit& fit) {
         return std::pair(!fit.obstacle.empty(), std::find(chosen.begin(), chosen.end(), fit.name));
     };
@@ -49,7 +89,7 @@ Explanation::Explanation(const Policy& policy, const Job& request, Facts& facts)
                      [&](const Fit& left, const Fit& right) { return order(left) < order(right); });
 }
 
-Messages Explanation::messages() const {
+Messages JobExplanation::messages() const {
     Strings lines = decision_.warnings;
     if (decision_.refusal) {
         for (auto& line : split(decision_.refusal->message, "\n")) lines.push_back(std::move(line));
@@ -57,7 +97,7 @@ Messages Explanation::messages() const {
     return lines;
 }
 
-Messages Explanation::trace_lines() const {
+Messages JobExplanation::trace_lines() const {
     Strings lines;
     for (const auto& [rule, effects] : trace_.steps) {
         lines.push_back(fmt::format("{} ({}){}{}", rule->label, rule->place.to_text(),
@@ -66,7 +106,7 @@ Messages Explanation::trace_lines() const {
     return lines;
 }
 
-std::string Explanation::summary() const {
+std::string JobExplanation::summary() const {
     Strings parts;
     for (const std::string_view name :
          {"account", "partitions", "qos", "time", "nodes", "cores", "gpus", "mem_per_node"}) {
@@ -78,7 +118,7 @@ std::string Explanation::summary() const {
     return join(parts);
 }
 
-std::string Explanation::to_text() const {
+std::string JobExplanation::to_text() const {
     std::string text = is_refused()
                            ? fmt::format("Refused ({}).\n", printable(decision_.refusal->rule))
                            : fmt::format("Accepted: {}\n", printable(summary()));
@@ -112,7 +152,7 @@ std::string Explanation::to_text() const {
            block("Faults of the policy", decision_.faults) + block("Notes", trace_.notes);
 }
 
-Json Explanation::to_json() const {
+Json JobExplanation::to_json() const {
     Json job = Json::object();
     for (const auto& field : job_fields())
         job.set(field.name,
@@ -134,6 +174,31 @@ Json Explanation::to_json() const {
          {"partitions", partitions},
          {"notes", trace_.notes},
          {"trace", trace_lines()}});
+}
+
+}  // namespace
+
+Explanation explain(const Policy& policy, const std::vector<Job>& components, Facts& facts,
+                    Secrets secrets) {
+    const bool is_heterogeneous = components.size() > 1;
+    Explanation whole;
+    std::vector<Json> all;
+    std::size_t decisive = 0;
+    facts.earlier_components.clear();
+    for (const auto& job : components) {
+        const JobExplanation one(policy, job, facts, secrets);
+        if (is_heterogeneous)
+            whole.text +=
+                fmt::format("{}== Component {} ==\n", all.empty() ? "" : "\n", all.size());
+        whole.text += one.to_text();
+        if (one.is_refused() && !std::exchange(whole.is_refused, true)) decisive = all.size();
+        all.push_back(one.to_json());
+        facts.earlier_components.push_back(one.job());
+    }
+    whole.members = Json::object();
+    for (const auto& [key, value] : all.at(decisive).members()) whole.members.set(key, value);
+    if (is_heterogeneous) whole.members.set("components", all);
+    return whole;
 }
 
 }  // namespace slurmgate

@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "common/base/directory.hpp"
+#include "common/base/json.hpp"
+
+namespace slurmgate {
+
+/// Sends one of the queries in `common/explain/query.hpp` to the controller's plugin, and gives its
+/// reply. Slurm lets only root ask in another user's name.
+Result<Json> ask_plugin(const Json& question, const UnixUser& user);
+
+}  // namespace slurmgate
