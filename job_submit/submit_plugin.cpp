@@ -9,6 +9,7 @@
 
 #include "common/decide/decide.hpp"
 #include "common/explain/query.hpp"
+#include "common/job/geometry.hpp"
 #include "job_submit/controller/configuration.hpp"
 #include "job_submit/controller/memory.hpp"
 #include "job_submit/controller/release.hpp"
@@ -165,7 +166,7 @@ Answer SubmitPlugin::judge_submission(const Policy& policy, job_desc_msg_t& requ
         if (!audited.is_audit())
             answer = carry_out(audited.decision(), job, request, RequestKind::submit, facts);
         audited.record(log_, {owner, owner});
-        if (job.het_index) {
+        if (job.het_index && !too_many_listed_nodes(job, facts.earlier_components)) {
             facts.earlier_components.push_back(audited.decision().job);
             components_.keep(std::move(facts.earlier_components));
         }

@@ -8,9 +8,11 @@
 #include "bridge/api/slurm.hpp"
 #include "cli/invocation/facts_options.hpp"
 #include "cli/slurm/ask_plugin.hpp"
+#include "cli/slurm/messages.hpp"
 #include "cli/slurm/paths.hpp"
 #include "common/client/submission.hpp"
 #include "common/explain/query.hpp"
+#include "common/load/load.hpp"
 #include "common/load/sources.hpp"
 
 namespace slurmgate {
@@ -65,7 +67,8 @@ Result<Exit> explain_by_plugin(Invocation& invocation, const std::string& why_no
     const auto user = chosen_unix_user(invocation);
     if (!user) return tl::make_unexpected(user.error());
     if (user->uid != getuid() && getuid() != 0)
-        return failure("{}; without a policy file, only root may use --user", why_not_file);
+        return failure("{}, so the controller must explain the job; then only root may use --user",
+                       why_not_file);
     const auto settings = ask_plugin(query::for_settings(), *user).and_then(query::settings_in);
     if (!settings)
         return failure("{}; the controller cannot explain the job either: {}", why_not_file,
@@ -81,13 +84,38 @@ Result<Exit> explain_by_plugin(Invocation& invocation, const std::string& why_no
         });
 }
 
+/// Notes the first file that it could not read.
+class WatchedSources : public DiskSources {
+  public:
+    Result<std::string> read(const std::string& path) override {
+        auto text = DiskSources::read(path);
+        if (!text && failure.empty()) failure = text.error();
+        return text;
+    }
+
+    std::string failure;
+};
+
+// Why this process cannot work out what the controller would do, or "".
+std::string what_is_hidden(const std::string& policy_path) {
+    WatchedSources sources;
+    Diagnostics unreported;
+    if (!load_policy(policy_path, sources, unreported)) return sources.failure;
+    const auto configuration = start_libslurm().and_then(load_configuration);
+    return configuration &&
+                   is_private(**configuration, PRIVATE_DATA_PARTITIONS | PRIVATE_DATA_NODES |
+                                                   PRIVATE_DATA_RESERVATIONS)
+               ? "PrivateData hides facts that the policy may need"
+               : "";
+}
+
 Result<Exit> run_explain(Invocation& invocation) {
     const bool is_about_controller = invocation.policy_path == installed_policy_path() &&
                                      !invocation.has("--offline") && !invocation.has("--cluster") &&
                                      !invocation.has("--group");
     if (!is_about_controller) return explain_by_file(invocation);
-    const auto text = DiskSources().read(invocation.policy_path);
-    return text ? explain_by_file(invocation) : explain_by_plugin(invocation, text.error());
+    const std::string hidden = what_is_hidden(invocation.policy_path);
+    return hidden.empty() ? explain_by_file(invocation) : explain_by_plugin(invocation, hidden);
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <unistd.h>
+
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -36,6 +38,12 @@ bridge::Owned<Message> needed_as_fact(std::string_view what, Loaded<Message> loa
 inline Loaded<slurm_conf_t> load_configuration() {
     return load_message(slurm_free_ctl_conf,
                         [](auto** answer) { return slurm_load_ctl_conf(0, answer); });
+}
+
+/// Whether PrivateData has one of these flags, and so hides that from this process.
+inline bool is_private(const slurm_conf_t& configuration, unsigned flags) {
+    return getuid() != 0 && getuid() != configuration.slurm_user_id &&
+           (configuration.private_data & flags) != 0;
 }
 
 inline Loaded<job_info_msg_t> load_jobs(std::uint16_t flags = bridge::show_everything) {

@@ -80,6 +80,8 @@
 
 /// In an `#SBATCH` line, a backslash before a space keeps the word together.
 #define SINCE_ESCAPED_SPACES SLURMGATE_RELEASE(24, 5, 0)
+/// A job may get more nodes than it has tasks, which `--ntasks-per-node` then adds.
+#define SINCE_NODES_ADD_TASKS SLURMGATE_RELEASE(24, 5, 0)
 /// `--segment`.
 #define SINCE_SEGMENTS SLURMGATE_RELEASE(24, 5, 0)
 /// `--stepmgr`, and `--resv-ports` for a whole job.
@@ -103,6 +105,8 @@
 
 /// `--qos=a,b`.
 #define SINCE_QOS_LISTS SLURMGATE_RELEASE(24, 11, 0)
+/// To keep to MaxMemPerCPU with `--mem`, Slurm also raises the CPUs of each task.
+#define SINCE_MEMORY_RAISES_CPUS_PER_TASK SLURMGATE_RELEASE(24, 11, 0)
 /// `--oom-kill-step`.
 #define SINCE_OOM_KILL_STEP SLURMGATE_RELEASE(24, 11, 0)
 /// A query for associations has flags, where it had a member for each choice.
@@ -116,6 +120,8 @@
 #define SINCE_REROUTING_RESETS_TIME SLURMGATE_RELEASE(25, 5, 0)
 /// srun and salloc take their CPUs per task from the allocation, and no longer from their options.
 #define SINCE_CLIENTS_FOLLOW_CPUS_PER_TASK SLURMGATE_RELEASE(25, 5, 0)
+/// Before a heterogeneous job starts, its memory is estimated with DefMemPerGPU in mind.
+#define SINCE_HET_CHECK_KNOWS_GPU_MEMORY SLURMGATE_RELEASE(25, 5, 0)
 /// `sbatch --external`.
 #define SINCE_EXTERNAL_JOBS SLURMGATE_RELEASE(25, 5, 0)
 /// A partition has the key Topology.

@@ -13,8 +13,11 @@
 namespace slurmgate {
 namespace {
 
-// Excluding nodes changes which others the job needs, so the rest is looked at again.
+// A bound may change which kinds of node the job needs, so the rest is looked at again.
 constexpr int most_rounds = 4;
+
+// Of a range of node counts, so many are judged.
+constexpr Count most_counts_judged = 32;
 
 /// How far the job may go on one kind of node.
 struct Reach {
@@ -28,6 +31,8 @@ struct Reach {
     Count allowed = 0;
     /// Why the next count does not. None if the job would only be routed elsewhere.
     std::optional<Refusal> refusal;
+    /// Why the count before the fewest does not.
+    std::optional<Refusal> refusal_below;
 
     bool is_bounded() const { return allowed < most || fewest_allowed > least; }
 };
@@ -42,6 +47,20 @@ struct Bound {
 bool size_matters(const Policy& policy) {
     return policy.site.has_limits() ||
            (policy.rulebook->reads & fields_that_placement_decides()).any();
+}
+
+// The next count to judge on the way to `most`, which comes last.
+Count count_after(Count nodes, Count least, Count most, const Evaluation& evaluation) {
+    if (evaluation.steps_left() < expr::max_steps / 2) return most;
+    return std::min(most, nodes + divide_rounding_up(most - least, most_counts_judged));
+}
+
+// A refusal by a limit ends in advice, which is no use for a job that is accepted.
+std::string why_not(const std::optional<Refusal>& refusal) {
+    if (!refusal) return "the policy would route it otherwise";
+    const std::string& message = refusal->message;
+    return "it would be refused: " +
+           (refusal->cause == Cause::policy ? message : message.substr(0, message.rfind("; ")));
 }
 
 void add_each_type(Placement placement, const Placements& placements, std::vector<Placement>& all) {
@@ -73,9 +92,10 @@ class Bounder {
                 const Count most = placements.most_nodes();
                 if (one.nodes > most) continue;
                 add_each_type(one, placements, others);
-                if (one.nodes == most || !prefers_most_nodes(job_)) continue;
-                one.nodes = most;
-                add_each_type(one, placements, others);
+                while (one.nodes < most && prefers_most_nodes(job_)) {
+                    one.nodes = count_after(one.nodes, usable.least_nodes, most, evaluation_);
+                    add_each_type(one, placements, others);
+                }
             }
         }
         for (std::size_t at = 0;
@@ -108,7 +128,8 @@ class Bounder {
     }
 
   private:
-    // Returns whether nodes were excluded. Out of line, since few requests need its stack.
+    // Returns whether the job may now get another mix of nodes. Out of line, since few requests
+    // need its stack.
     [[gnu::noinline]] bool narrow(const std::vector<Reach>& reaches, bool may_bound) {
         if (const auto best = may_bound ? best_bound(reaches) : std::nullopt)
             return apply(*best, reaches);
@@ -135,31 +156,47 @@ class Bounder {
         const auto on = [&](Count nodes) -> const PlacementVerdict& {
             return judge_.verdict({reach.partition, reach.group, nodes, true}, placements);
         };
-        // Bisects from a count that passes to one that does not, and gives the last that passes.
-        const auto edge = [&](Count passing, Count refused, const PlacementVerdict& start) {
-            while (std::max(passing, refused) - std::min(passing, refused) > 1 &&
-                   !evaluation_.is_exhausted()) {
-                const Count nodes =
-                    refused > reach.most ? reach.most : std::midpoint(passing, refused);
-                const PlacementVerdict& verdict = on(nodes);
-                const bool passes =
-                    !verdict.refusal && verdict.keeps_route_of(start, reach.partition->name);
-                (passes ? passing : refused) = nodes;
-                if (!passes) reach.refusal = verdict.refusal;
-            }
-            return passing;
+        const auto next = [&](Count nodes) {
+            return count_after(nodes, reach.least, reach.most, evaluation_);
         };
-        const PlacementVerdict& least = on(reach.least);
-        reach.refusal = least.refusal;
-        if (!least.refusal) {
-            reach.fewest_allowed = reach.least;
-            reach.allowed = edge(reach.least, reach.most + 1, least);
-        } else if (reach.least < reach.most && prefers_most_nodes(job_)) {
-            // On more nodes a job has less on each.
-            const PlacementVerdict& most = on(reach.most);
-            if (most.refusal) return reach;
-            reach.allowed = reach.most;
-            reach.fewest_allowed = edge(reach.most, reach.least, most);
+        // On more nodes a job has less on each, and may reach a least size.
+        Count refused = 0;
+        Count passing = reach.least;
+        const PlacementVerdict* start = &on(passing);
+        reach.refusal = reach.refusal_below = start->refusal;
+        while (start->refusal) {
+            if (passing == reach.most || !prefers_most_nodes(job_)) return reach;
+            refused = std::exchange(passing, next(passing));
+            reach.refusal_below = start->refusal;
+            start = &on(passing);
+        }
+        const auto passes = [&](Count nodes, std::optional<Refusal>& why) {
+            const PlacementVerdict& verdict = on(nodes);
+            if (!verdict.refusal && verdict.keeps_route_of(*start, reach.partition->name))
+                return true;
+            why = verdict.refusal;
+            return false;
+        };
+        // Bisects from a count that passes to one that does not, and gives the last that passes.
+        const auto edge = [&](Count inside, Count outside, std::optional<Refusal>& why) {
+            while (std::max(inside, outside) - std::min(inside, outside) > 1 &&
+                   !evaluation_.is_exhausted()) {
+                const Count nodes = std::midpoint(inside, outside);
+                (passes(nodes, why) ? inside : outside) = nodes;
+            }
+            return inside;
+        };
+        reach.fewest_allowed = refused > 0 ? edge(passing, refused, reach.refusal_below) : passing;
+        // A limit that holds at both ends holds in between, but a rule may single out any count.
+        const bool ends_suffice =
+            passing == reach.most || &on(reach.most) == start || !judge_.has_read_size();
+        for (reach.allowed = passing; reach.allowed < reach.most;) {
+            const Count nodes = ends_suffice ? reach.most : next(reach.allowed);
+            if (!passes(nodes, reach.refusal)) {
+                reach.allowed = edge(reach.allowed, nodes, reach.refusal);
+                break;
+            }
+            reach.allowed = nodes;
         }
         return reach;
     }
@@ -174,12 +211,17 @@ class Bounder {
         for (const auto& limit : limits) {
             Bound bound{limit};
             for (const auto& reach : reaches) {
+                // Such nodes can then only be used beside others, which the next round looks at.
+                if (limit && reach.least > limit) {
+                    bound.kept.push_back(&reach);
+                    continue;
+                }
                 const Count most = std::min(reach.most, limit.value_or(reach.most));
                 const bool needs_more = reach.fewest_allowed > reach.least;
                 if (reach.allowed < most || (needs_more && reach.fewest_allowed > most)) continue;
                 if (needs_more) bound.min_nodes = std::max(bound.min_nodes, reach.fewest_allowed);
                 bound.kept.push_back(&reach);
-                if (reach.least <= limit.value_or(reach.least)) bound.nodes_kept += reach.available;
+                bound.nodes_kept += reach.available;
             }
             if (bound.nodes_kept == 0 || (best && std::pair(bound.nodes_kept, limit) <=
                                                       std::pair(best->nodes_kept, best->max_nodes)))
@@ -229,8 +271,7 @@ class Bounder {
     bool apply(const Bound& bound, const std::vector<Reach>& reaches) {
         Job job = bounded(bound, reaches);
         for (const auto& reach : reaches) {
-            const std::string why = reach.refusal ? "it would be refused: " + reach.refusal->message
-                                                  : "the policy would route it otherwise";
+            const std::string why = why_not(reach.refusal);
             if (!contains(bound.kept, &reach)) {
                 const bool is_dropped =
                     !job.partitions.empty() && !contains(job.partitions, reach.partition->name);
@@ -243,16 +284,20 @@ class Bounder {
                        reach.fewest_allowed == bound.min_nodes) {
                 tell(job_.min_nodes.has_value(),
                      fmt::format("the job gets {} at least, since on {} {}",
-                                 counted(bound.min_nodes, "node"), bound.min_nodes - 1, why));
+                                 counted(bound.min_nodes, "node"), bound.min_nodes - 1,
+                                 why_not(reach.refusal_below)));
             } else if (reach.allowed < reach.most && reach.allowed == bound.max_nodes) {
                 tell(job_.max_nodes.has_value(),
                      fmt::format("the job gets {} at most, since on {} {}",
                                  counted(reach.allowed, "node"), reach.allowed + 1, why));
             }
         }
-        const bool excludes = job.exclude != job_.exclude;
+        const bool changes_mix =
+            job.exclude != job_.exclude || std::ranges::any_of(bound.kept, [&](const Reach* reach) {
+                return bound.max_nodes && reach->least > bound.max_nodes;
+            });
         job_ = std::move(job);
-        return excludes;
+        return changes_mix;
     }
 
     // Users hear only of a bound on what they typed. `explain` shows all.

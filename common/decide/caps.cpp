@@ -6,6 +6,7 @@
 #include "common/job/defaults.hpp"
 #include "common/job/geometry.hpp"
 #include "common/job/resources.hpp"
+#include "common/job/size.hpp"
 #include "common/policy/site_index.hpp"
 
 namespace slurmgate {
@@ -47,10 +48,11 @@ class Needs {
             return std::nullopt;
         if (cap.resource == counts::wall)
             return cap.kind == CapKind::per_job ? std::optional(minutes()) : std::nullopt;
-        const auto amount = amount_of(cap.resource, size());
+        if (cap.kind == CapKind::least_per_job) return least_of(cap.resource);
+        auto amount = amount_of(cap.resource, size());
         if (!amount) return std::nullopt;
+        if (cap.resource == "mem") amount = std::max(*amount, memory_in_het_check().mebibytes);
         if (cap.kind == CapKind::per_node) return *amount / std::max<Count>(size().nodes, 1);
-        if (cap.kind == CapKind::least_per_job && may_get_more(cap, *amount)) return std::nullopt;
         return counts_minutes(cap) ? product(*amount, minutes()) : *amount;
     }
 
@@ -59,6 +61,8 @@ class Needs {
                 (partition_ != nullptr && partition_->whole_nodes)) &&
                size().total.cores > requested_cores(job_);
     }
+
+    bool lacks_memory_option() { return memory_in_het_check() > size().total.memory; }
 
   private:
     const JobSize& size() {
@@ -78,9 +82,31 @@ class Needs {
         return qos == nullptr || qos->usage_factor.value_or(1) < 1;
     }
 
-    // The size is the least that the job may get, and its memory is 0 where that is unknown.
-    bool may_get_more(const CapInForce& cap, Count amount) {
-        return amount == 0 ? cap.resource == "mem" : job_.max_nodes > size().nodes;
+    std::optional<Count> least_of(std::string_view resource) {
+        std::optional<JobSize> thrifty;
+        if (auto placement = job_.placement;
+            placement && placement->partition == partition_ && partition_ != nullptr) {
+            placement->is_wasteful = false;
+            thrifty = size_under(*placement, *placements_in(job_, *partition_, facts_));
+        }
+        const auto amount = amount_of(resource, thrifty ? *thrifty : size());
+        // Memory is 0 where it is unknown.
+        return resource == "mem" && amount == 0U ? std::nullopt : amount;
+    }
+
+    // Slurm starts a heterogeneous job only if its own estimate is within the caps too. Older
+    // releases count the default for a job without GPUs, which may be all of a node's memory.
+    Size memory_in_het_check() {
+        if (!job_.het_index || partition_ == nullptr || partition_->nodes.empty() ||
+            facts_.release() >= SINCE_HET_CHECK_KNOWS_GPU_MEMORY || job_.mem_per_gpu ||
+            placements_in(job_, *partition_, facts_)->demand().mem_per_gpu == Size())
+            return {};
+        if (partition_->default_mem_per_cpu > Size())
+            return {product(partition_->default_mem_per_cpu->mebibytes, size().total.cores)};
+        const Size on_node = partition_->default_mem_per_node > Size()
+                                 ? *partition_->default_mem_per_node
+                                 : partition_->nodes.front().memory;
+        return {product(on_node.mebibytes, size().nodes)};
     }
 
     const Policy& policy_;
@@ -106,7 +132,8 @@ bool is_same_counter(const CapInForce& one, const CapInForce& other) {
 }
 
 /// The components of a heterogeneous job start together. This is the least that those before
-/// `job` take of a cap. Out of line, since few requests need its stack.
+/// `job` take of a cap. Each insists on the top of its range of nodes. Out of line, since few
+/// requests need its stack.
 [[gnu::noinline]] Count taken_by_earlier(const CapInForce& cap, const Policy& policy,
                                          const Job& job, Facts& facts) {
     const bool is_per_account =
@@ -120,6 +147,9 @@ bool is_same_counter(const CapInForce& one, const CapInForce& other) {
         if (partitions.empty()) partitions.push_back(nullptr);
         Count least = endless;
         for (const auto* partition : partitions) {
+            if (partition != nullptr && prefers_most_nodes(earlier))
+                earlier.placement = {partition, nullptr,
+                                     placements_in(earlier, *partition, facts)->most_nodes()};
             Needs needs(policy, earlier, partition, facts);
             const bool draws_on_it = std::ranges::any_of(
                 needs.caps(), [&](const CapInForce& own) { return is_same_counter(own, cap); });
@@ -218,7 +248,9 @@ std::optional<ExceededCap> find_exceeded_cap(const Policy& policy, const Job& jo
                  quantity_text(cap, needed),
                  cap.resource == "cpu" && needs.takes_whole_nodes() ? ", as it takes whole nodes"
                                                                     : "")},
-            cap.amount > 0 ? ask_for_less : ""};
+            cap.resource == "mem" && needs.lacks_memory_option() ? "; add --mem"
+            : cap.amount > 0                                     ? ask_for_less
+                                                                 : ""};
     }
     return std::nullopt;
 }

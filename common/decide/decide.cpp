@@ -42,6 +42,11 @@ std::optional<Refusal> check_request(const Evaluation& evaluation) {
                        fmt::format("the job is over the partition list limit of {} names",
                                    max_partitions_per_job)};
     }
+    if (evaluation.asked.het_index) {
+        if (auto excess =
+                too_many_listed_nodes(evaluation.asked, evaluation.facts.earlier_components))
+            return Refusal{Cause::policy, "nodes", *std::move(excess)};
+    }
     // Slurm reads some lists that we do not, whose nodes no rule would see.
     for (const NodeList* list : {&evaluation.asked.nodelist, &evaluation.asked.exclude}) {
         if (list->text().empty() || !list->names().empty()) continue;

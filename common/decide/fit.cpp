@@ -120,7 +120,8 @@ std::optional<Refusal> find_obstacle(const Policy& policy, const Job& job,
 
 std::size_t steps_to_fit(const Job& job) {
     constexpr std::size_t least = 50;
-    return least + job.nodelist.names().size() + job.exclude.names().size() + job.constraint.size();
+    return least + job.nodelist.names().size() + job.exclude.names().size() +
+           job.constraint.size() + job.prefer.size();
 }
 
 const FieldSet& fields_that_decide_fit() {
@@ -128,7 +129,7 @@ const FieldSet& fields_that_decide_fit() {
         {"account",    "qos",         "partitions",      "time",          "time_min", "nodes",
          "max_nodes",  "ntasks",      "ntasks_per_node", "cpus_per_task", "mincpus",  "cores",
          "mem",        "mem_per_cpu", "mem_per_gpu",     "gres",          "gpus",     "gpu_type",
-         "constraint", "nodelist",    "exclude"});
+         "constraint", "prefer",      "nodelist",        "exclude"});
     return fields;
 }
 

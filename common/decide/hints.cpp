@@ -44,6 +44,15 @@ Names own_qos(Evaluation& evaluation) {
     return usable != nullptr ? *usable : Names();
 }
 
+// Options after a colon are for that component alone.
+std::string qos_choice(const Names& accepted, const Job& job) {
+    return fmt::format(
+        "use QOS {}{}", join(accepted, " or "),
+        job.het_index
+            ? fmt::format(" for component {}, with a --qos among its own options", *job.het_index)
+            : "");
+}
+
 Names accepted_qos(Evaluation& evaluation) {
     Names others = own_qos(evaluation);
     std::erase(others, effective_qos(evaluation.job, evaluation.facts));
@@ -98,12 +107,12 @@ std::string usable_qos_hint(Evaluation& evaluation) {
 
 std::string other_qos_hint(Evaluation& evaluation) {
     const Names accepted = accepted_qos(evaluation);
-    return accepted.empty() ? "" : ", or use QOS " + join(accepted, " or ");
+    return accepted.empty() ? "" : ", or " + qos_choice(accepted, evaluation.job);
 }
 
 std::string only_other_qos_hint(Evaluation& evaluation) {
     const Names accepted = accepted_qos(evaluation);
-    return accepted.empty() ? "" : "; use QOS " + join(accepted, " or ");
+    return accepted.empty() ? "" : "; " + qos_choice(accepted, evaluation.job);
 }
 
 std::string partition_hint(Evaluation& evaluation) {

@@ -5,25 +5,12 @@
 
 #include "common/decide/judge.hpp"
 #include "common/job/canonical.hpp"
+#include "common/job/constraint.hpp"
 #include "common/job/defaults.hpp"
 #include "common/job/geometry.hpp"
 
 namespace slurmgate {
 namespace {
-
-// The nodes that `a*2` or `[a*2&b*1]` calls for.
-Count nodes_in_constraint(std::string_view constraint) {
-    Count sum = 0;
-    Count largest = 0;
-    for (const auto& term : split(constraint, "&,|[]")) {
-        const auto star = term.find('*');
-        const Count count =
-            star == std::string::npos ? 0 : parse_count(term.substr(star + 1)).value_or(0);
-        sum += std::min(count, typed::large);
-        largest = std::max(largest, std::min(count, typed::large));
-    }
-    return contains(constraint, '[') ? sum : largest;
-}
 
 // However few tasks the job has.
 Count least_nodes(const Job& job) {

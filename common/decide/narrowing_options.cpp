@@ -40,6 +40,19 @@ std::vector<NarrowingOption> narrowing_options(const Job& job, const Placements&
                  edited.ntasks_per_node = tasks;
              }});
     }
+    // One count for all nodes also keeps Slurm from handing out more than the job asked for.
+    if (nodes > 1 && job.gres.empty() && job.tres_per_job.size() == 1 &&
+        job.tres_per_job.front().is_gpu()) {
+        Gres each = job.tres_per_job.front();
+        each.count = divide_rounding_up(each.count, nodes);
+        options.push_back(
+            {fmt::format("--nodes={} --gres={} in place of --gpus", nodes, to_text(each)),
+             [=](Job& edited) {
+                 edited.min_nodes = edited.max_nodes = nodes;
+                 edited.tres_per_job.clear();
+                 edited.gres = {each};
+             }});
+    }
     return options;
 }
 

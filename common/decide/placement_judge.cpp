@@ -75,6 +75,10 @@ PlacementJudge::Known PlacementJudge::seen_by_limits() {
     return {.total = std::move(size.total), .nodes = evaluation_.job.max_nodes ? size.nodes : 0};
 }
 
+bool PlacementJudge::has_read_size() const {
+    return std::ranges::any_of(known_, [](const Known& one) { return !one.readings.empty(); });
+}
+
 std::unique_ptr<Evaluation> PlacementJudge::run(const Job& job, Trace* trace) {
     auto own = std::make_unique<Evaluation>(evaluation_.policy, evaluation_.facts,
                                             evaluation_.asked, job, trace);

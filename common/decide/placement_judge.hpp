@@ -41,6 +41,9 @@ class PlacementJudge {
     /// Under each GPU type that the job could get there. The first refusal counts.
     const PlacementVerdict& verdict(Placement placement, const Placements& placements);
 
+    /// Whether a rule has looked at anything that the placement decides.
+    bool has_read_size() const;
+
     /// A run of its own, which shares only the step limit.
     std::unique_ptr<Evaluation> run(const Job& job, Trace* trace = nullptr);
     Job request() const { return request_(); }

@@ -5,6 +5,8 @@
 #include "common/decide/judge.hpp"
 #include "common/decide/trace.hpp"
 #include "common/job/defaults.hpp"
+#include "common/job/geometry.hpp"
+#include "common/job/size.hpp"
 #include "common/record/job_json.hpp"
 #include "common/record/log_entry.hpp"
 
@@ -62,6 +64,10 @@ JobExplanation::JobExplanation(const Policy& policy, const Job& request, Facts& 
             audit_ = tried;
     }
     const Layout* layout = facts.layout();
+    // What stands in the way there may be the figures of somebody else's account.
+    if (!decision_.job.account.empty() && facts.membership() != nullptr &&
+        association_of(decision_.job, facts) == nullptr)
+        return;
     partitions_ = trace_.candidates;
     if (layout == nullptr) return;
     if (partitions_.empty()) list_partitions(*layout);
@@ -115,7 +121,12 @@ std::string JobExplanation::summary() const {
         if (value.is_present() || !(value == expr::Value::absent(value.kind())))
             parts.push_back(fmt::format("{} {}", name, text));
     }
-    return join(parts);
+    // These are the least figures.
+    const Job& job = decision_.job;
+    const bool has_range = prefers_most_nodes(job) && job.max_nodes > size_of(job, facts_).nodes;
+    return join(parts) +
+           (has_range ? fmt::format("; it takes up to {} nodes if they are free", *job.max_nodes)
+                      : "");
 }
 
 std::string JobExplanation::to_text() const {

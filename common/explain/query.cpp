@@ -2,6 +2,7 @@
 #include "common/explain/query.hpp"
 
 #include "common/job/field_kinds.hpp"
+#include "common/job/geometry.hpp"
 #include "common/record/job_json.hpp"
 
 namespace slurmgate::query {
@@ -89,6 +90,7 @@ Json explanation_reply(const std::vector<Json>& asked, const Policy& policy, Fac
     for (const auto& one : asked) {
         auto job = component_in(one);
         if (!job) return error_reply(job.error());
+        if (auto excess = too_many_listed_nodes(*job, components)) return error_reply(*excess);
         components.push_back(*std::move(job));
     }
     const auto [is_refused, text, members] = explain(policy, components, facts, secrets);

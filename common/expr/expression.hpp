@@ -30,6 +30,7 @@ class Frame {
         }
         steps_left_ -= steps;
     }
+    std::size_t steps_left() const { return steps_left_; }
     bool is_exhausted() const { return steps_left_ == 0; }
     /// Lets several frames share the step limit of one decision.
     void take_steps_left(const Frame& other) { steps_left_ = other.steps_left_; }

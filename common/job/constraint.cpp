@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/job/constraint.hpp"
 
+#include "common/base/hostlist.hpp"
+
 namespace slurmgate {
 namespace {
 
@@ -60,6 +62,21 @@ bool could_satisfy(const Names& features, std::string_view constraint) {
         constraint.remove_prefix(std::max<std::size_t>(length, 1));
     }
     return open.front().value;
+}
+
+Count nodes_in_constraint(std::string_view constraint) {
+    if (!contains(constraint, '*')) return 0;
+    Count sum = 0;
+    Count largest = 0;
+    for (const auto& term : split(constraint, "&,|[]")) {
+        const auto star = term.find('*');
+        if (star == std::string::npos) continue;
+        const Count count =
+            std::min<Count>(parse_count(term.substr(star + 1)).value_or(0), max_cluster_nodes);
+        sum += count;
+        largest = std::max(largest, count);
+    }
+    return contains(constraint, '[') ? sum : largest;
 }
 
 std::string with_constraint(const std::string& constraint, const std::string& more) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "common/job/canonical.hpp"
+#include "common/job/constraint.hpp"
 #include "common/job/geometry.hpp"
 
 namespace slurmgate {
@@ -30,7 +31,8 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
                                                   : partition.unit.value_or(selection.unit)),
       takes_whole_nodes(unit == AllocationUnit::node || partition.whole_nodes || is_exclusive(job)),
       spreads_over_sockets(unit == AllocationUnit::socket && !fills_sockets(job, selection)),
-      min_nodes(node_count(job)),
+      min_nodes(std::max(node_count(job), nodes_in_constraint(job.constraint))),
+      wished_nodes(nodes_in_constraint(job.prefer)),
       max_nodes(job.max_nodes),
       spreads_over_nodes(job.spread_job),
       takes_most_nodes(prefers_most_nodes(job)),
@@ -42,6 +44,12 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
       cpus_in_all(job.min_cores.value_or(1)),
       threads_per_core(job.threads_per_core.value_or(0)),
       max_cpus_per_node(partition.max_cpus_per_node) {
+    // On more nodes of its range, such a job has more tasks.
+    if (max_nodes > min_nodes && tasks > 0 && tasks == product(min_nodes, tasks_per_node)) {
+        if (release < SINCE_NODES_ADD_TASKS && unit != AllocationUnit::node)
+            max_nodes = std::min(*max_nodes, tasks);
+        tasks = 0;
+    }
     if (job.ntasks_per_gpu ||
         std::ranges::any_of(gres_lists, [&](auto list) { return !(job.*list).empty(); }))
         read_gres(job);
@@ -58,10 +66,14 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
 
     read_memory(job, partition, selection);
     const bool was_raised = keep_memory_maximum(partition);
+    if (was_raised && overcommits && release >= SINCE_MEMORY_RAISES_CPUS_PER_TASK)
+        cpus_per_task = divide_rounding_up(
+            cpus_per_node, tasks > 0 ? divide_rounding_up(tasks, min_nodes) : tasks_per_node);
     const bool is_newer = release >= SINCE_CPUS_PER_GPU_LIMIT_TASKS;
     gpus_limit_tasks = is_newer && cpus_per_gpu > 0 && job.max_nodes != 1U && tasks_per_node == 0 &&
                        !takes_whole_nodes;
     may_level_up = is_newer && (cpus_per_gpu > 0 || was_raised || (overcommits && has_gpus));
+    gets_cpus_per_node = !overcommits && (is_newer || gpus_per_task == 0);
     // Such a job's cores may take one task each after all.
     if (is_newer && selection.one_task_per_core && !job.ntasks_per_core && tasks > 1)
         tasks_per_core = 1;

@@ -20,6 +20,8 @@ struct Demand {
     bool spreads_over_sockets;
 
     Count min_nodes;
+    /// What the counts in `--prefer` call for.
+    Count wished_nodes;
     std::optional<Count> max_nodes;
     bool spreads_over_nodes;
     /// Slurm gives it as many nodes as it may have, and not as few as it needs.
@@ -34,6 +36,8 @@ struct Demand {
     Count cpus_per_task = 1;
     /// At least.
     Count cpus_per_node = 1;
+    /// Otherwise they must only be free, and Slurm allocates what the tasks need.
+    bool gets_cpus_per_node = true;
     Count cpus_in_all = 1;
     Count cpus_per_gpu = 0;
     /// 0 for as many as a core has.

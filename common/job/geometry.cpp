@@ -100,6 +100,18 @@ bool mentions_gpus(const Job& job) {
     return job.ntasks_per_gpu.has_value();
 }
 
+std::optional<std::string> too_many_listed_nodes(const Job& job, const std::vector<Job>& earlier) {
+    constexpr std::size_t most = 2 * max_hostlist_size;
+    const auto listed = [](const Job& one) {
+        return one.nodelist.names().size() + one.exclude.names().size();
+    };
+    std::size_t count = listed(job);
+    for (const auto& one : earlier) count += listed(one);
+    if (count <= most) return std::nullopt;
+    return fmt::format("the job is over the listed node limit of {} names in all its components",
+                       most);
+}
+
 Count array_size(const Job& job) {
     Count size = 0;
     for (const auto& item : split(job.array.substr(0, job.array.find('%')), ",[]")) {

@@ -36,6 +36,9 @@ void keeping_tasks_per_node(Job& job, Edit edit) {
     if (follows && implied() > 0) job.ntasks = implied();
 }
 
+/// Why the lists of nodes in a job's components would together take too much memory.
+std::optional<std::string> too_many_listed_nodes(const Job& job, const std::vector<Job>& earlier);
+
 /// 1 for a job that is no array.
 Count array_size(const Job& job);
 

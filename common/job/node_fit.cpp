@@ -222,7 +222,10 @@ std::string placement_obstacle(const Placements& placements) {
 
 std::string node_obstacle(const Job& job, const PartitionFacts& partition, Facts& facts) {
     const NodeRange allowed = nodes_allowed(job, partition, facts);
-    const Count nodes = node_count(job);
+    const Count nodes = std::max(node_count(job), nodes_in_constraint(job.constraint));
+    if (job.max_nodes && nodes > node_count(job) && nodes > job.max_nodes)
+        return fmt::format("the job's constraint needs {}, which is above its --nodes",
+                           counted(nodes, "node"));
     if (const Count most =
             std::min(allowed.most.value_or(unbounded), partition.node_count.value_or(unbounded));
         nodes > most) {

@@ -45,9 +45,11 @@ NodeUse::NodeUse(const Demand& demand, const NodeGroup* group) : demand_(&demand
         }
         gpus_here = 0;
         for (const auto& gres : demand.gres_per_job) {
-            if (gres.is_gpu()) gpus_here += count_on(*group, gres);
+            const Count here = count_on(*group, gres);
+            // Slurm uses only nodes that have some of each.
+            if (here == 0) bound = 0;
+            if (gres.is_gpu()) gpus_here += here;
         }
-        if (gpus_here == 0 && demand.gpus_per_job > 0) bound = 0;
     }
     most_gpus_ = largest_passing(gpus_here, [&](Count gpus) { return fits(1, gpus); });
     if (demand.gpus_limit_tasks && demand.gres_per_task.empty()) {
@@ -68,7 +70,8 @@ Count NodeUse::threads_used_per_core() const {
 
 Count NodeUse::cpus_of_tasks(Count tasks, Count gpus, bool is_wasteful) const {
     const Demand& demand = *demand_;
-    const Count threads = std::max({product(tasks, demand.cpus_per_task), demand.cpus_per_node,
+    const Count threads = std::max({product(tasks, demand.cpus_per_task),
+                                    demand.gets_cpus_per_node ? demand.cpus_per_node : 1,
                                     product(gpus, demand.cpus_per_gpu)});
     if (group_ == nullptr || demand.unit == AllocationUnit::cpu) return threads;
     const Count used = threads_used_per_core();
@@ -120,7 +123,7 @@ bool NodeUse::fits(Count tasks, Count gpus) const {
     if (group_ == nullptr) return true;
     const Count usable = demand_->unit == AllocationUnit::cpu ? usable_cpus() : group_->cores;
     const Count allocated = cpus(tasks, gpus);
-    return cpus_of_tasks(tasks, gpus, false) <= usable &&
+    return cpus_of_tasks(tasks, gpus, false) <= usable && demand_->cpus_per_node <= usable &&
            allocated <= demand_->max_cpus_per_node.value_or(allocated) &&
            memory(allocated, gpus) <= group_->memory;
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 namespace slurmgate {
 namespace {
@@ -64,10 +65,21 @@ std::string type_for(const Gres& wanted, const NodeGroup* group, const std::stri
     return first != nullptr ? first->type : "";
 }
 
+double share_of(const NodeGroup* group, const Amounts& amounts) {
+    if (group == nullptr) return 0;
+    const auto share = [](Count part, Count whole) {
+        return part >= whole ? 1 : static_cast<double>(part) / static_cast<double>(whole);
+    };
+    return std::max(
+        share(amounts.cores, group->cores),
+        amounts.memory == Size() ? 0 : share(amounts.memory.mebibytes, group->memory.mebibytes));
+}
+
 class Sizer {
   public:
     Sizer(const Placement& placement, const Placements& placements)
         : placement_(placement),
+          placements_(placements),
           demand_(placements.demand()),
           nodes_(std::max(placement.nodes, placements.usable(placement.group).least_nodes)),
           parts_(placements.choose(placement.group, nodes_)),
@@ -76,25 +88,30 @@ class Sizer {
     JobSize size() const {
         JobSize size = use_.is_whole() ? of_whole_nodes() : of_shared_nodes();
         size.nodes = nodes_;
-        if (demand_.takes_whole_nodes || demand_.takes_all_memory) {
-            size.node_share = 1;
-        } else if (const NodeGroup* group = use_.group()) {
-            const auto share = [](Count part, Count whole) {
-                return part >= whole ? 1 : static_cast<double>(part) / static_cast<double>(whole);
-            };
-            size.node_share =
-                std::max(share(size.per_node.cores, group->cores),
-                         size.per_node.memory == Size()
-                             ? 0
-                             : share(size.per_node.memory.mebibytes, group->memory.mebibytes));
-        }
+        if (demand_.takes_whole_nodes || demand_.takes_all_memory) size.node_share = 1;
         return size;
     }
 
   private:
+    using Parts = std::vector<Placements::Part>;
+
     JobSize of_whole_nodes() const {
+        JobSize size = of_whole_nodes(parts_);
+        if (!placement_.is_wasteful || parts_.size() == 1) return size;
+        // The nodes that come next in cores need not be those that come next in GPUs or memory.
+        const auto by = [&](Placements::Measure measure) {
+            return of_whole_nodes(placements_.choose(placement_.group, nodes_, measure)).total;
+        };
+        if (auto gres = by(Placements::Measure::gpus).gres;
+            gpu_count(gres) > gpu_count(size.total.gres))
+            size.total.gres = std::move(gres);
+        size.total.memory = std::max(size.total.memory, by(Placements::Measure::memory).memory);
+        return size;
+    }
+
+    static JobSize of_whole_nodes(const Parts& parts) {
         JobSize size;
-        for (const auto& [use, count] : parts_) {
+        for (const auto& [use, count] : parts) {
             const NodeGroup& group = *use->group();
             const Size memory = use->memory(group.cores, 0);
             size.total.cores += product(count, group.cores);
@@ -126,13 +143,15 @@ class Sizer {
         // With more nodes than GPUs, Slurm may hand out all that the nodes have.
         const bool gets_all =
             placement_.is_wasteful && asked > 0 && nodes_ > asked && use_.group() != nullptr;
-        return {gets_all ? product(nodes_, use_.most_gpus()) : asked, 1, 1, use_.most_gpus()};
+        Count all = 0;
+        for (const auto& [use, count] : parts_) all += product(count, use->most_gpus());
+        return {gets_all ? all : asked, 1, 1, use_.most_gpus()};
     }
 
-    Amounts on_node(Count tasks, Count gpus) const {
-        gpus = std::max(gpus, use_.gpus_for(tasks));
-        const Count cpus = use_.cpus(tasks, gpus, placement_.is_wasteful);
-        return {cpus, use_.memory(cpus, gpus)};
+    Amounts on_node(const NodeUse& use, Count tasks, Count gpus) const {
+        gpus = std::max(gpus, use.gpus_for(tasks));
+        const Count cpus = use.cpus(tasks, gpus, placement_.is_wasteful);
+        return {cpus, use.memory(cpus, gpus)};
     }
 
     template <class OnNode>
@@ -149,31 +168,47 @@ class Sizer {
 
     Amounts total_when(bool is_packed) const {
         const Amounts by_tasks = sum(split_over(nodes_, tasks(), is_packed),
-                                     [&](Count each) { return on_node(each, 0); });
+                                     [&](Count each) { return on_node(use_, each, 0); });
         if (gpus().count == 0) return by_tasks;
         const Amounts by_gpus = sum(split_over(nodes_, gpus(), is_packed),
-                                    [&](Count each) { return on_node(1, each); });
+                                    [&](Count each) { return on_node(use_, 1, each); });
         return {std::max(by_tasks.cores, by_gpus.cores), std::max(by_tasks.memory, by_gpus.memory)};
     }
 
-    // On an idle cluster Slurm fills one node after the other.
-    Count on_fullest(Items items) const {
+    // On an idle cluster Slurm fills one node after the other. At best the smaller ones come first.
+    Count on_fullest(const Items& items, const NodeUse& use, Count (NodeUse::*most)() const) const {
         if (items.count == 0) return 0;
         const Count even = divide_rounding_up(items.count, nodes_);
-        if (use_.group() == nullptr) return even;
-        const Count left =
-            items.count -
-            std::min(items.count, product(nodes_ - 1, std::max(items.first, items.step)));
-        return std::min(std::max(even, left), std::max<Count>(items.most_on_node, 1));
+        if (use.group() == nullptr) return even;
+        const Count least = std::max(items.first, items.step);
+        Count on_others = product(nodes_ - 1, least);
+        for (const auto& [other, count] : parts_) {
+            if (const Count there = (other->*most)();
+                !placement_.is_wasteful && there < (use.*most)())
+                on_others += product(count, there - std::min(there, least));
+        }
+        const Count left = items.count - std::min(items.count, on_others);
+        return std::min(std::max(even, left), std::max<Count>((use.*most)(), 1));
     }
 
     JobSize of_shared_nodes() const {
-        Count most_tasks = on_fullest(tasks());
-        const Count most_gpus = on_fullest(gpus());
         const bool levels_up = placement_.is_wasteful && demand_.may_level_up;
-        if (levels_up && demand_.overcommits)
-            most_tasks = std::min(std::max<Count>(demand_.tasks, 1), use_.most_tasks());
-        JobSize size{.per_node = on_node(most_tasks, most_gpus)};
+        JobSize size;
+        Count most_tasks = 0;
+        Count most_gpus = 0;
+        for (const auto& [use, count] : parts_) {
+            const Count tasks_here =
+                levels_up && demand_.overcommits
+                    ? std::min(std::max<Count>(demand_.tasks, 1), use->most_tasks())
+                    : on_fullest(tasks(), *use, &NodeUse::most_tasks);
+            const Count gpus_here = on_fullest(gpus(), *use, &NodeUse::most_gpus);
+            const Amounts here = on_node(*use, tasks_here, gpus_here);
+            most_tasks = std::max(most_tasks, tasks_here);
+            most_gpus = std::max(most_gpus, gpus_here);
+            size.per_node.cores = std::max(size.per_node.cores, here.cores);
+            size.per_node.memory = std::max(size.per_node.memory, here.memory);
+            size.node_share = std::max(size.node_share, share_of(use->group(), here));
+        }
         size.total = total_when(false);
         if (nodes_ > 1) {
             const Amounts packed = total_when(true);
@@ -190,6 +225,7 @@ class Sizer {
                 size.total.memory, Size{product(demand_.mem_per_cpu.mebibytes, size.total.cores)});
             size.per_node.memory =
                 std::max(size.per_node.memory, use_.memory(size.per_node.cores, most_gpus));
+            size.node_share = std::max(size.node_share, share_of(use_.group(), size.per_node));
         }
         if (demand_.takes_all_memory) add_all_memory(size);
         add_asked_gres(size, most_tasks, most_gpus);
@@ -204,15 +240,37 @@ class Sizer {
         }
     }
 
+    // Devices of no named type are of one type as far as these nodes have it, and then of others.
+    void add_devices(GresList& list, const Gres& wanted, Count count,
+                     std::span<const Placements::Part> parts) const {
+        const std::string type = type_for(wanted, parts.front().use->group(), placement_.gpu_type);
+        const auto take = [&](bool is_of_type) {
+            for (const auto& [use, nodes] : parts) {
+                for (const auto& gres : use->group()->gres) {
+                    if (gres.name != wanted.name || (gres.type == type) != is_of_type) continue;
+                    const Count taken = std::min(count, product(nodes, gres.count));
+                    add_gres(list, {gres.name, gres.type, taken});
+                    count -= taken;
+                }
+            }
+        };
+        if (type != wanted.type) {
+            take(true);
+            take(false);
+        }
+        add_gres(list, {wanted.name, type, count});
+    }
+
     void add_asked_gres(JobSize& size, Count most_tasks, Count most_gpus) const {
-        const auto add = [&](GresList& list, const Gres& wanted, const NodeUse& use, Count count) {
-            add_gres(list,
-                     {wanted.name, type_for(wanted, use.group(), placement_.gpu_type), count});
+        const Placements::Part first{&use_, 1};
+        const auto add = [&](const Gres& wanted, Count on_node, Count in_all) {
+            add_devices(size.per_node.gres, wanted, on_node, {&first, 1});
+            add_devices(size.total.gres, wanted, in_all, parts_);
         };
         for (const auto& gres : demand_.gres_per_node) {
-            add(size.per_node.gres, gres, use_, gres.count);
-            for (const auto& [use, count] : parts_)
-                add(size.total.gres, gres, *use, product(count, gres.count));
+            add(gres, gres.count, 0);
+            for (const auto& part : parts_)
+                add_devices(size.total.gres, gres, product(part.count, gres.count), {&part, 1});
         }
         // The other spellings of one resource describe the same devices.
         for (const auto& gres : demand_.gres_per_task) {
@@ -220,8 +278,7 @@ class Sizer {
             const Count all_tasks =
                 std::max(demand_.tasks_on(nodes_),
                          placement_.is_wasteful ? product(nodes_, demand_.tasks_per_node) : 0);
-            add(size.per_node.gres, gres, use_, product(most_tasks, gres.count));
-            add(size.total.gres, gres, use_, product(all_tasks, gres.count));
+            add(gres, product(most_tasks, gres.count), product(all_tasks, gres.count));
         }
         const Count asked = demand_.gpus_per_job;
         for (const auto& gres : demand_.gres_per_job) {
@@ -229,15 +286,16 @@ class Sizer {
                 find_named(demand_.gres_per_task, gres.name) != nullptr)
                 continue;
             const bool is_all_gpus = gres.is_gpu() && gres.count == asked;
-            add(size.per_node.gres, gres, use_, is_all_gpus ? most_gpus : gres.count);
-            add(size.total.gres, gres, use_, is_all_gpus ? gpus().count : gres.count);
+            add(gres, is_all_gpus ? most_gpus : gres.count,
+                is_all_gpus ? gpus().count : gres.count);
         }
     }
 
     const Placement& placement_;
+    const Placements& placements_;
     const Demand& demand_;
     Count nodes_;
-    std::vector<Placements::Part> parts_;
+    Parts parts_;
     /// Of the nodes that the job takes first.
     const NodeUse& use_;
 };

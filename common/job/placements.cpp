@@ -24,9 +24,18 @@ bool counts_only_cpus(const Demand& demand) {
     return demand.takes_whole_nodes && demand.tasks_per_node == 0 && demand.gres_per_task.empty();
 }
 
-auto size_order(const Placements::Usable& usable) {
+auto size_by(Placements::Measure measure, const Placements::Usable& usable) {
+    using enum Placements::Measure;
     const NodeGroup& group = *usable.use.group();
-    return std::tuple(group.cores, gpu_count(group.gres), group.memory);
+    const Count all_gpus = gpu_count(group.gres);
+    const Count first = measure == gpus ? all_gpus : measure == memory ? group.memory.mebibytes : 0;
+    return std::tuple(first, group.cores, all_gpus, group.memory);
+}
+
+// Slurm tries `--prefer` in place of `--constraint`, and then falls back.
+bool has_features(const NodeGroup& group, const Job& job) {
+    return job.constraint.empty() || could_satisfy(group.features, job.constraint) ||
+           (!job.prefer.empty() && could_satisfy(group.features, job.prefer));
 }
 
 }  // namespace
@@ -40,8 +49,15 @@ Placements::Placements(const Job& job, const PartitionFacts& partition, Facts& f
     if (usable_.empty())
         usable_.push_back(
             {NodeUse(demand_, nullptr), partition.node_count.value_or(no_node_limit)});
-    for (auto& usable : usable_)
-        usable.least_nodes = nodes_to_hold(usable.use.group(), !counts_only_cpus(demand_));
+    const bool keeps_tasks_whole = !counts_only_cpus(demand_);
+    const Count limit = node_limit();
+    for (auto& usable : usable_) {
+        const NodeGroup* group = usable.use.group();
+        usable.least_nodes = nodes_to_hold(group, keeps_tasks_whole);
+        if (usable.least_nodes > limit && limit >= std::max(demand_.min_nodes, allowed_.least) &&
+            holds_job(choose(group, limit), limit, keeps_tasks_whole))
+            usable.least_nodes = limit;
+    }
 }
 
 const Placements::Usable& Placements::usable(const NodeGroup* group) const {
@@ -55,7 +71,7 @@ void Placements::find_usable(const Job& job) {
     // Newer releases pick from a list that is longer than the job's most nodes.
     const bool is_choice = listed.size() > demand_.max_nodes.value_or(listed.size());
     for (const auto& group : partition_.nodes) {
-        if (!job.constraint.empty() && !could_satisfy(group.features, job.constraint)) continue;
+        if (!has_features(group, job)) continue;
         const NodeUse use(demand_, &group);
         const Count named = count_common(listed, group.names);
         const Count count =
@@ -63,24 +79,52 @@ void Placements::find_usable(const Job& job) {
         if (use.most_tasks() > 0 && count > 0)
             usable_.push_back({use, count, is_choice ? 0 : std::min(named, count)});
     }
-    if (usable_.size() > 1) std::ranges::stable_sort(usable_, {}, size_order);
+    if (usable_.size() > 1)
+        std::ranges::stable_sort(usable_, {},
+                                 [](const Usable& one) { return size_by(Measure::cores, one); });
 }
 
-std::vector<Placements::Part> Placements::choose(const NodeGroup* group, Count nodes) const {
-    const auto lead = static_cast<std::size_t>(&usable(group) - usable_.data());
-    std::vector<Part> parts;
-    parts.reserve(usable_.size());
+std::vector<Placements::Part> Placements::take(const Usable& first, const Usable& next, Count nodes,
+                                               Measure measure) const {
+    if (usable_.size() == 1) return {{&first.use, std::max(nodes, first.required)}};
+    std::vector<const Usable*> order;
+    order.reserve(usable_.size());
     Count left = nodes;
-    for (const auto& usable : usable_) left -= std::min(left, usable.required);
-    for (std::size_t at = 0; at < usable_.size(); ++at) {
-        const Usable& usable = usable_[at <= lead ? lead - at : at];
-        const Count chosen = std::min(left, usable.count - usable.required);
+    for (const auto& usable : usable_) {
+        order.push_back(&usable);
+        left -= std::min(left, usable.required);
+    }
+    if (measure != Measure::cores)
+        std::ranges::stable_sort(order, {},
+                                 [&](const Usable* one) { return size_by(measure, *one); });
+    std::reverse(order.begin(), std::ranges::find(order, &next) + 1);
+    const Count of_first = left > 0 && first.required == 0 ? 1 : 0;
+    left -= of_first;
+    std::vector<Part> parts;
+    for (const Usable* usable : order) {
+        const Count certain = usable->required + (usable == &first ? of_first : 0);
+        const Count chosen = std::min(left, usable->count - certain);
         left -= chosen;
-        if (chosen + usable.required > 0) parts.push_back({&usable.use, chosen + usable.required});
+        if (certain + chosen > 0)
+            parts.insert(usable == &first ? parts.begin() : parts.end(),
+                         {&usable->use, certain + chosen});
     }
     // A job that is too large for the partition is sized as if there were more of its nodes.
-    if (parts.empty()) parts.push_back({&usable_[lead].use, 0});
+    if (parts.empty()) parts.push_back({&first.use, 0});
     parts.front().count += left;
+    return parts;
+}
+
+std::vector<Placements::Part> Placements::choose(const NodeGroup* group, Count nodes,
+                                                 Measure measure) const {
+    const Usable& first = usable(group);
+    auto parts = take(first, first, nodes, measure);
+    const bool keeps_tasks_whole = !counts_only_cpus(demand_);
+    if (usable_.size() == 1 || holds_job(parts, nodes, keeps_tasks_whole)) return parts;
+    for (const auto& other : usable_) {
+        if (auto mixed = take(first, other, nodes); holds_job(mixed, nodes, keeps_tasks_whole))
+            return mixed;
+    }
     return parts;
 }
 
@@ -96,6 +140,13 @@ bool Placements::holds_job(const std::vector<Part>& parts, Count nodes,
         gpus += product(count, use->most_gpus());
         cpus += product(count, use->group() != nullptr ? use->group()->cores : no_node_limit);
     }
+    for (const auto& gres : demand_.gres_per_job) {
+        Count there = 0;
+        for (const auto& [use, count] : parts)
+            there += use->group() != nullptr ? product(count, count_on(*use->group(), gres))
+                                             : gres.count;
+        if (there < gres.count) return false;
+    }
     const Count wanted = demand_.tasks_on(nodes);
     const bool holds_tasks =
         keeps_tasks_whole ? tasks >= wanted : for_tasks >= product(wanted, demand_.cpus_per_task);
@@ -104,12 +155,13 @@ bool Placements::holds_job(const std::vector<Part>& parts, Count nodes,
 
 Count Placements::nodes_to_hold(const NodeGroup* group, bool keeps_tasks_whole) const {
     Count too_few = std::max(demand_.min_nodes, allowed_.least);
+    const Usable& first = usable(group);
     const auto holds = [&](Count nodes) {
-        return holds_job(choose(group, nodes), nodes, keeps_tasks_whole);
+        return holds_job(take(first, first, nodes), nodes, keeps_tasks_whole);
     };
     if (holds(too_few)) return too_few;
-    Count enough =
-        std::max({too_few + 1, demand_.tasks, demand_.cpus_in_all, demand_.gpus_per_job});
+    Count enough = std::max({too_few + 1, demand_.tasks, demand_.cpus_in_all});
+    for (const auto& gres : demand_.gres_per_job) enough = std::max(enough, gres.count);
     while (enough - too_few > 1) {
         const Count middle = std::midpoint(too_few, enough);
         (holds(middle) ? enough : too_few) = middle;
@@ -150,12 +202,12 @@ Count Placements::most_nodes() const {
                 ? 0
                 : std::max(divide_rounding_up(demand_.cpus_in_all, demand_.cpus_per_node),
                            demand_.gpus_per_job);
-        most = std::min(most, std::max({needed, for_tasks, for_cpus,
+        most = std::min(most, std::max({needed, for_tasks, for_cpus, demand_.wished_nodes,
                                         demand_.spreads_over_nodes ? demand_.tasks : 0}));
     }
     // Each node gets one of the job's GPUs, if that is possible.
     if (const Count gpus = demand_.gpus_per_job; gpus > 0)
-        most = std::min(most, std::max(gpus, needed));
+        most = std::min(most, std::max({gpus, needed, demand_.wished_nodes}));
     return most;
 }
 

@@ -17,8 +17,8 @@ class Placements {
         Count count = 0;
         /// How many of them `--nodelist` demands.
         Count required = 0;
-        /// The fewest nodes that hold the job, if Slurm takes these first. That may be more than
-        /// the job may have, or than there are.
+        /// The fewest nodes that hold the job, if Slurm takes these first, or as many of them as
+        /// it can. That may be more than the job may have, or than there are.
         Count least_nodes = 1;
     };
     /// Some nodes of one kind.
@@ -26,6 +26,9 @@ class Placements {
         const NodeUse* use = nullptr;
         Count count = 0;
     };
+
+    /// By what nodes are called smaller or larger.
+    enum class Measure { cores, gpus, memory };
 
     /// The partition must outlive this object.
     Placements(const Job& job, const PartitionFacts& partition, Facts& facts);
@@ -46,10 +49,14 @@ class Placements {
     /// The most that Slurm could give, on a busy cluster too.
     Count most_nodes() const;
     /// So many nodes: the required ones, those of `group`, then the next smaller, then the larger.
-    std::vector<Part> choose(const NodeGroup* group, Count nodes) const;
+    /// If these do not hold the job, it is one of `group` with the smallest others that do.
+    std::vector<Part> choose(const NodeGroup* group, Count nodes,
+                             Measure measure = Measure::cores) const;
 
   private:
     void find_usable(const Job& job);
+    std::vector<Part> take(const Usable& first, const Usable& next, Count nodes,
+                           Measure measure = Measure::cores) const;
     bool holds_job(const std::vector<Part>& parts, Count nodes, bool keeps_tasks_whole) const;
     Count nodes_to_hold(const NodeGroup* group, bool keeps_tasks_whole) const;
     Count node_limit() const;

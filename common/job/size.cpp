@@ -15,7 +15,7 @@ auto size_request(const Job& job) {
         job.ntasks_per_core, job.ntasks_per_gpu, job.cpus_per_task, job.cpus_per_gpu, job.mincpus,
         job.min_cores, job.sockets_per_node, job.threads_per_core, job.sharing, job.overcommit,
         job.mem, job.mem_per_cpu, job.mem_per_gpu, job.gres, job.tres_per_job, job.tres_per_socket,
-        job.tres_per_task, job.constraint, job.nodelist, job.exclude, job.core_spec,
+        job.tres_per_task, job.constraint, job.prefer, job.nodelist, job.exclude, job.core_spec,
         job.thread_spec, job.spread_job, job.use_min_nodes, job.distribution);
 }
 
@@ -81,7 +81,8 @@ constexpr std::size_t slot_count = 64;
 
 // Lists of nodes and features may be huge, so all requests that have one share the first slot.
 std::size_t slot_of(const Job& job) {
-    if (!job.nodelist.text().empty() || !job.exclude.text().empty() || !job.constraint.empty())
+    if (!job.nodelist.text().empty() || !job.exclude.text().empty() || !job.constraint.empty() ||
+        !job.prefer.empty())
         return 0;
     Count hash = 0;
     for (const Count part : {job.min_nodes.value_or(0), job.ntasks.value_or(0),

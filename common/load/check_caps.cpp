@@ -31,15 +31,45 @@ void check_minimums(const CapSet& set, const Place& place, Diagnostics& diagnost
     }
 }
 
+/// The cap of `replaced` that `cap` would loosen if it took its place, or null.
+const Cap* loosened_by(const Cap& cap, const CapSet& replaced) {
+    const Cap* other = find_cap(replaced, cap.kind, cap.resource);
+    if (other == nullptr || !cap.amount) return nullptr;
+    const bool is_looser = cap.kind == CapKind::least_per_job ? cap.amount < other->amount
+                                                              : cap.amount > other->amount;
+    return is_looser ? other : nullptr;
+}
+
+// That is how a site grants an exception, so it is no error.
+void check_account_caps(const Account& account, const std::vector<CapSet>& of_qos,
+                        Diagnostics& diagnostics) {
+    const CapSet own = to_cap_set(account.name, account.slurm);
+    for (const CapSet& qos : of_qos) {
+        if (own.caps.empty() || qos.has(QosFlag::relative) || !contains(account.qos, qos.name))
+            continue;
+        for (const Cap& cap : qos.caps) {
+            const Cap* other = is_tres(cap.resource) && cap.kind == CapKind::per_job
+                                   ? loosened_by(cap, own)
+                                   : nullptr;
+            if (other == nullptr) continue;
+            diagnostics.warning(
+                account.place,
+                fmt::format("under QOS '{}', a job of this account may have {}, and not only {}",
+                            qos.name, amount_text(cap.resource, cap.amount.value_or(0)),
+                            amount_text(cap.resource, other->amount.value_or(0))),
+                "in Slurm a QOS's cap replaces the account's; lower it, or keep the account out of "
+                "that QOS");
+        }
+    }
+}
+
 void check_loosening(const Partition& partition, const CapSet& own, const CapSet& qos,
                      Diagnostics& diagnostics) {
     if (qos.has(QosFlag::relative) || qos.has(QosFlag::over_partition_qos)) return;
     for (const Cap& cap : own.caps) {
-        const Cap* other = find_cap(qos, cap.kind, cap.resource);
+        const Cap* other = loosened_by(cap, qos);
+        if (other == nullptr) continue;
         const bool is_least = cap.kind == CapKind::least_per_job;
-        if (other == nullptr || !cap.amount ||
-            (is_least ? cap.amount >= other->amount : cap.amount <= other->amount))
-            continue;
         const char* per = cap.kind == CapKind::per_user      ? "user"
                           : cap.kind == CapKind::per_account ? "account"
                                                              : "job";
@@ -96,6 +126,9 @@ void check_caps(const Site& site, Diagnostics& diagnostics) {
     for (const auto& qos : site.qos)
         check_minimums(of_qos.emplace_back(to_cap_set(qos.name, qos.slurm)), qos.place,
                        diagnostics);
+    for (const auto& account : site.accounts) {
+        if (account.tree.empty()) check_account_caps(account, of_qos, diagnostics);
+    }
     for (const auto* partition : site.all_partitions()) {
         if (partition->caps.empty()) continue;
         const CapSet own = to_cap_set(partition->name, partition->caps);

@@ -16,6 +16,20 @@ setup() {
     run -0 slurmgate check --strict -f "$BATS_TEST_DIRNAME/../../etc/examples/kaust.yaml"
 }
 
+@test "a QOS that lifts an account's cap on a job gets a warning" {
+    cat >p.yaml <<'END'
+version: 1
+default_qos: small
+qos: {small: {max_cores_per_job: 2}, large: {max_cores_per_job: 64}}
+accounts:
+  a: {max_cores_per_job: 4}
+  b: {max_cores_per_job: 4, qos: [small]}
+END
+    run -1 slurmgate check --strict -f p.yaml
+    assert_contains "$output" "under QOS 'large', a job of this account may have 64 cores, and not only 4 cores"
+    assert_contains "$output" "p.yaml has 1 warning"
+}
+
 @test "allocations are checked against the cores of --cluster" {
     cat >p.yaml <<'END'
 version: 1

@@ -193,6 +193,10 @@ rules: [{name: a, when: 'data.n.all(x, not (-x in data.n))', warn: a}]"
         policy </dev/null
         refused_job "host list" --wrap true --nodelist "$list"
     done
+    for count in 2 127; do
+        read -ra components <<<"$(repeat "$count" ': -x n[1-60000] ')"
+        refused_job "listed node" --wrap true -x 'n[1-60000]' "${components[@]}"
+    done
     for count in 256 100000; do refused_job "host name" --wrap true -w "$(bytes "$count")"; done
     for count in 13 30000; do refused_job "host pattern" --wrap true -w "$(repeat "$count" '[1]')"; done
 }

@@ -72,6 +72,26 @@ on_login_node() {
     as ana scancel "$after"
 }
 
+@test "it lists no partitions for somebody else's account" {
+    run -1 on_login_node ana -- sbatch -A staff job.sh
+    assert_contains "$output" "you are not a member of account staff"
+    refute_contains "$output" Partitions
+}
+
+@test "it asks the plugin if a part of the policy is unreadable" {
+    cat >"$BATS_TEST_TMPDIR/policy.yaml" <<'END'
+version: 1
+data: {barred: {file: barred.txt}}
+END
+    as ana mkdir partial
+    as ana ln -s "$SLURM_CONF" "$SANDBOX_CONF_DIR/slurmgate.conf" partial/
+    local partial=$SANDBOX_HOME_DIR/ana/partial
+    install -m 644 "$BATS_TEST_TMPDIR/policy.yaml" "$partial/slurmgate.yaml"
+    install -m 600 /dev/null "$partial/barred.txt"
+    run -0 as ana env SLURM_CONF="$partial/slurm.conf" slurmgate explain -- sbatch -t 3:00:00 job.sh
+    assert_contains "$output" "partition: (none) -> long"
+}
+
 @test "only root may take another user's view" {
     run -2 on_login_node ana --user carol -- sbatch -p staff --wrap true
     assert_contains "$output" "only root may use --user"
@@ -87,6 +107,9 @@ on_login_node() {
     run -0 on_login_node ana -- sbatch job.sh
     assert_contains "$output" "long "
     refute_contains "$output" staff
+    local without_file=$output
+    run -0 as ana slurmgate explain -- sbatch job.sh
+    assert_equal "$output" "$without_file"
 }
 
 @test "a controller without the plugin is named as the cause" {

@@ -113,3 +113,20 @@ ask() {
     assert_contains "$output" "PrivateData hides the caps of whole accounts"
     refute_contains "$output" science
 }
+
+@test "both work where PrivateData hides the partitions or the nodes" {
+    local hidden job
+    running ana -n 3
+    job=$(waiting QOSMaxCpuPerUserLimit ana -n 2 --array=5-6)
+    for hidden in nodes partitions; do
+        sed -i "s/^PrivateData=.*/PrivateData=$hidden/" "$SLURM_CONF"
+        sandbox restart slurmctld
+        wait_for_field "$job" Reason QOSMaxCpuPerUserLimit
+        run -0 ask ana why "${job}_[5-6]"
+        assert_contains "$output" "QOS normal allows 4 cores per user"
+        run -0 ask ana limits
+        assert_contains "$output" "QOS normal allows 4 cores per user"
+    done
+    assert_contains "$output" "PrivateData hides the partitions"
+    refute_contains "$output" batch
+}

@@ -58,6 +58,11 @@ def is_linear() -> bool:
     return "select/linear" in run("scontrol", "show", "config").stdout
 
 
+@cache
+def threads_per_core() -> int:
+    return int(run("sinfo", "--noheader", "--format=%Z").stdout.split()[0])
+
+
 def gpus_in(gres: str) -> dict[str, int]:
     gpus: Counter[str] = Counter()
     for kind, count in re.findall(r"gpu:(?:([a-z]\w*):)?(\d+)", gres):

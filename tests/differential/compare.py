@@ -48,11 +48,27 @@ def is_complete(options: list[str], allocation: Allocation) -> bool:
     gpus = allocation.amounts()["gpus"]
     tasks = nodes if "--overcommit" in options else max(
         given.get("ntasks", nodes * given.get("ntasks-per-node", 1)), nodes)
-    cpus = max(tasks * given.get("cpus-per-task", 1), nodes * given.get("mincpus", 1),
-               gpus * given.get("cpus-per-gpu", 0))
-    memory = tasks * given.get("cpus-per-task", 1) * given.get("mem-per-cpu", 0)
+    per_task = given.get("cpus-per-task", 1)
+    cpus = max(tasks * per_task, nodes * given.get("mincpus", 1), gpus * given.get("cpus-per-gpu", 0))
+    memory = tasks * per_task * given.get("mem-per-cpu", 0)
+    idles_threads = "--hint=nomultithread" in options or "--threads-per-core=1" in options
+    threads = cluster.threads_per_core() if idles_threads else 1
+    whole_tasks = sum(node.cpus // threads // per_task for node in allocation.nodes)
     return (allocation.cores >= cpus and gpus >= given.get("gpus", 0)
+            and (whole_tasks >= tasks or cluster.is_linear())
             and sum(node.memory for node in allocation.nodes) >= memory)
+
+
+def with_named_option(options: list[str], said: str) -> Optional[list[str]]:
+    """The request as a refusal tells the user to change it."""
+    advice = re.search(r"cannot be ruled out; add (.*)", said)
+    if not advice:
+        return None
+    if kind := re.search(r"such as (\w+)", advice[1]):
+        return [re.sub(r"^(--gres=gpu:|--gpus[a-z-]*=)(?=\d)", rf"\g<1>{kind[1]}:", one) for one in options]
+    added, _, dropped = advice[1].partition(" in place of ")
+    names = {word.split("=")[0] for word in added.split() + dropped.split()}
+    return [one for one in options if one.split("=")[0] not in names] + added.split()
 
 
 class Case(NamedTuple):
@@ -61,13 +77,23 @@ class Case(NamedTuple):
     idle: Answer
 
 
+def verdict_on_advice(case: Case, said: str) -> str:
+    options = with_named_option(case.options, said)
+    if not options:
+        return "NAMES NO OPTION"
+    again = cluster.try_request(JUDGED, options + [case.rules.option()]).allocation
+    return "cannot be bounded" if again and case.rules.allow(again) else "WRONG ADVICE"
+
+
 def verdict(case: Case, unjudged: Answer, judged: Answer, is_idle: bool) -> str:
     if judged.allocation:
         return "ran" if case.rules.allow(judged.allocation) else "RAN PAST A RULE"
     given = unjudged.allocation
     if given and is_complete(case.options, given) and case.rules.allow(given):
+        if "cannot be ruled out" in judged.said:
+            return verdict_on_advice(case, judged.said) if is_idle else "did not run"
         # A job that names no type stays off a node that has a barred one beside others.
-        if "cannot be ruled out" in judged.said or any(case.rules.barred_type in node.gpus for node in given.nodes):
+        if any(case.rules.barred_type in node.gpus for node in given.nodes):
             return "cannot be bounded"
         if is_idle:
             return "WRONGLY REFUSED"

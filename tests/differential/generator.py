@@ -44,6 +44,9 @@ def memory(dice: Random, has_gpus: bool) -> list[str]:
 
 
 def request(dice: Random, shape: Shape) -> list[str]:
+    def feature() -> str:
+        return dice.choice(shape.features or ("",))
+
     options = layout(dice)
     has_cpus = any(option.startswith("--cpus-per-task") for option in options)
     wanted = gpus(dice, shape, any(option.startswith("--ntasks=") for option in options))
@@ -57,7 +60,8 @@ def request(dice: Random, shape: Shape) -> list[str]:
         (0.04, f"--mincpus={dice.choice([2, 3, 6])}"),
         (0.08, dice.choice(["--exclude=n1", "--exclude=n[3-4]", "--nodelist=n3", "--nodelist=n[2-3]"])),
         (0.15 if wanted and not has_cpus else 0, f"--cpus-per-gpu={dice.choice([1, 2, 3, 4])}"),
-        (0.2 if shape.features else 0, f"--constraint={dice.choice(shape.features or ('',))}"),
+        (0.2 if shape.features else 0, f"--constraint={feature()}{dice.choice(['', '', '*2'])}"),
+        (0.1 if shape.features else 0, f"--prefer={feature()}"),
     ]
     options += [option for chance, option in rare if dice.random() < chance]
     if len(shape.partitions) > 1:

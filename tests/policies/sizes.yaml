@@ -20,6 +20,12 @@ rules:
   - name: little-memory
     when: '"memory" in job.comment.split(",") and job.mem_per_node > 6G'
     reject: 6G on a node at most
+  - name: not-three
+    when: '"not-three" in job.comment.split(",") and job.nodes == 3'
+    reject: not on three nodes
+  - name: only-three
+    when: '"only-three" in job.comment.split(",") and job.nodes != 3'
+    reject: only on three nodes
   - name: wide-jobs
     when: '"route" in job.comment.split(",") and job.nodes > 2'
     set: {partition: wide}
@@ -177,6 +183,30 @@ tests:
     submit: sbatch --exclusive --comment barred,later job.sh
     cluster: *mixed
     expect: {reject: no GPUs for you}
+  - name: --prefer replaces --constraint, so its nodes are judged too
+    submit: sbatch -C old --prefer=new --gres=gpu:1 --comment no-h200 job.sh
+    cluster: &featured
+      nodes:
+        a[1-2]: {cores: 8, memory: 32G, gres: "gpu:a100:2", features: [old]}
+        h[1-2]: {cores: 4, memory: 32G, gres: "gpu:h200:2", features: [new]}
+      partitions:
+        main: {nodes: "a[1-2],h[1-2]", default: true}
+    expect: {exclude: "h[1-2]"}
+  - name: nodes that hold the job only beside larger ones are judged too
+    submit: sbatch -N2 -n12 --gres=gpu:1 --comment no-h200 job.sh
+    cluster: *featured
+    expect: {exclude: "h[1-2]"}
+  - name: a count in a constraint is a number of nodes
+    submit: sbatch -C 'old*2' --gres=gpu:2 --comment gpus job.sh
+    cluster: *featured
+    expect: {reject: the job gets 4}
+  - name: a rule may single out a count inside a range
+    submit: sbatch -N1-4 --comment not-three job.sh
+    cluster: *plain
+    expect: {max_nodes: 2}
+  - submit: sbatch -N1-4 --comment only-three job.sh
+    cluster: *plain
+    expect: {min_nodes: 3, max_nodes: 3}
 
   - name: a batch job may be requeued unless it or the cluster says otherwise
     submit: sbatch --comment x job.sh

@@ -18,8 +18,8 @@ using bridge::view_of;
 /// Tells which jobs Slurm counts towards a cap.
 class Counted {
   public:
-    Counted(const UserCap& cap, std::optional<uid_t> uid, Facts& facts)
-        : cap_(cap), uid_(uid), facts_(facts) {}
+    Counted(const UserCap& cap, std::optional<uid_t> uid, const QueueView& queue, Facts& facts)
+        : cap_(cap), uid_(uid), queue_(queue), facts_(facts) {}
 
     bool is_personal() const {
         return cap_.cap.holder == CapHolder::member || cap_.cap.kind == CapKind::per_user;
@@ -37,7 +37,7 @@ class Counted {
         if (cap_.cap.kind == CapKind::per_account && account != cap_.account) return false;
         return lower(view_of(job.qos)) == cap_.cap.name ||
                std::ranges::any_of(partitions, [&](const std::string& name) {
-                   const auto* partition = find_named(facts_.layout()->partitions, name);
+                   const auto* partition = find_named(queue_.partitions(), name);
                    return partition != nullptr && partition->qos == cap_.cap.name;
                });
     }
@@ -64,6 +64,7 @@ class Counted {
 
     const UserCap& cap_;
     std::optional<uid_t> uid_;
+    const QueueView& queue_;
     Facts& facts_;
     std::map<std::string, bool> below_;
 };
@@ -101,16 +102,21 @@ std::string UserCap::to_text() const {
 
 QueueView::QueueView() : jobs_(needed_as_fact("the queue", load_jobs())) {
     const auto configuration = needed_as_fact("the configuration", load_configuration());
-    const bool sees_all = getuid() == 0 || getuid() == configuration->slurm_user_id;
-    hides_jobs_ = !sees_all && (configuration->private_data & PRIVATE_DATA_JOBS) != 0;
-    hides_accounts_ = !sees_all && (configuration->private_data & PRIVATE_DATA_USAGE) != 0;
+    hides_jobs_ = is_private(*configuration, PRIVATE_DATA_JOBS);
+    hides_accounts_ = is_private(*configuration, PRIVATE_DATA_USAGE);
+    hides_partitions_ = is_private(*configuration, PRIVATE_DATA_PARTITIONS);
+    if (hides_partitions_) return;
+    // No cap depends on the nodes, which may be private too.
+    partitions_ = bridge::read_layout(*needed_as_fact("the partitions", load_partitions()), {},
+                                      *configuration)
+                      .partitions;
 }
 
 std::optional<CapUse> QueueView::use_of(const UserCap& cap, std::optional<uid_t> uid,
                                         Facts& facts) const {
     if (!cap.is_cumulative()) return std::nullopt;
     const std::string_view resource = cap.cap.resource;
-    Counted counted(cap, uid, facts);
+    Counted counted(cap, uid, *this, facts);
     CapUse use{.is_complete = !hides_jobs_ || (counted.is_personal() && uid == getuid())};
     // Slurm counts a node once, however many of the jobs share it.
     std::set<std::int32_t> nodes;

@@ -41,6 +41,9 @@ class QueueView {
     std::span<const slurm_job_info_t> jobs() const {
         return {jobs_->job_array, jobs_->record_count};
     }
+    /// Without their nodes. Empty if they are hidden.
+    const std::vector<PartitionFacts>& partitions() const { return partitions_; }
+    bool hides_partitions() const { return hides_partitions_; }
     bool hides_jobs() const { return hides_jobs_; }
     bool hides_accounts() const { return hides_accounts_; }
 
@@ -50,6 +53,8 @@ class QueueView {
 
   private:
     bridge::Owned<job_info_msg_t> jobs_;
+    std::vector<PartitionFacts> partitions_;
+    bool hides_partitions_ = false;
     bool hides_jobs_ = false;
     bool hides_accounts_ = false;
 };

@@ -21,7 +21,8 @@ class LimitsReport {
   public:
     LimitsReport(Facts& facts, uid_t uid) : facts_(facts), uid_(uid) {
         const Membership* membership = facts.membership();
-        for (const auto& partition : facts.layout()->partitions) {
+        const std::vector<PartitionFacts> unnamed(1);
+        for (const auto& partition : queue_.hides_partitions() ? unnamed : queue_.partitions()) {
             if (membership == nullptr || membership->accounts.empty()) {
                 add_choice(partition, "", "");
                 continue;
@@ -35,6 +36,9 @@ class LimitsReport {
         if (has_hidden_use_)
             notes_.emplace_back(
                 "PrivateData hides other users' jobs, so some figures are unknown.");
+        if (queue_.hides_partitions())
+            notes_.emplace_back(
+                "PrivateData hides the partitions, which may have limits of their own.");
         if (queue_.hides_accounts())
             notes_.emplace_back("PrivateData hides the caps of whole accounts.");
         notes_.emplace_back("The site's rules may refuse a job that is within these limits.");
@@ -63,13 +67,14 @@ class LimitsReport {
         const auto lifts = [&](QosFlag flag) { return has_qos_flag(job, flag, facts_, nullptr); };
         Duration time =
             lifts(QosFlag::partition_time_limit) ? Duration::unlimited() : partition.max_time;
-        Count nodes = partition.node_count.value_or(0);
-        if (!lifts(QosFlag::partition_max_nodes))
-            nodes = std::min(nodes, partition.max_nodes.value_or(nodes));
+        std::optional<Count> nodes = partition.node_count;
+        const auto lower_nodes = [&](Count most) { nodes = std::min(nodes.value_or(most), most); };
+        if (partition.max_nodes && !lifts(QosFlag::partition_max_nodes))
+            lower_nodes(*partition.max_nodes);
         for (const auto& cap : caps_in_force(job, &partition, facts_, nullptr).caps) {
             const UserCap own{cap, account, partition.name};
             if (cap.resource == "node" && (own.is_cumulative() || cap.kind == CapKind::per_job))
-                nodes = std::min(nodes, cap.amount);
+                lower_nodes(cap.amount);
             if (cap.resource != counts::wall) {
                 add_cap(own);
             } else if (cap.kind == CapKind::per_job) {
@@ -77,8 +82,8 @@ class LimitsReport {
             }
         }
         const auto shown = [](const std::string& name) { return name.empty() ? "-" : name; };
-        choice_table_.add(
-            {partition.name, shown(account), shown(qos), to_text(time), std::to_string(nodes)});
+        choice_table_.add({shown(partition.name), shown(account), shown(qos), to_text(time),
+                           nodes ? std::to_string(*nodes) : "-"});
         choices_.push_back(Json::object(
             {{"partition", partition.name},
              {"account", account},
@@ -86,7 +91,7 @@ class LimitsReport {
              {"max_minutes", time.is_unlimited()
                                  ? Json()
                                  : Json(static_cast<Count>(time.whole_minutes().count()))},
-             {"max_nodes", nodes}}));
+             {"max_nodes", nodes ? Json(*nodes) : Json()}}));
     }
 
     void add_cap(const UserCap& cap) {

@@ -122,7 +122,7 @@ Result<Answer> find_cap(const slurm_job_info_t& job, const std::string& reason,
     if (!facts) return tl::make_unexpected(facts.error());
     const std::string account = lower(bridge::view_of(job.account));
     for (const auto& name : split(bridge::view_of(job.partition))) {
-        const PartitionFacts* partition = find_named((*facts)->layout()->partitions, name);
+        const PartitionFacts* partition = find_named(queue.partitions(), name);
         const Job subject{.account = account, .qos = lower(bridge::view_of(job.qos))};
         for (const auto& cap : caps_in_force(subject, partition, **facts, nullptr).caps) {
             if (auto answer = held_by({cap, account, name}, job, queue, **facts))
@@ -132,9 +132,11 @@ Result<Answer> find_cap(const slurm_job_info_t& job, const std::string& reason,
     if (reason.find("Minutes") != reason.npos && reason.find("Grp") != reason.npos &&
         reason.find("Run") == reason.npos)
         return Answer{"a bank or budget has too few hours left; see 'slurmgate balance'"};
-    return Answer{fmt::format(
-        "of Slurm's limit {}{}", reason,
-        queue.hides_jobs() || queue.hides_accounts() ? "; PrivateData hides the figures" : "")};
+    return Answer{
+        fmt::format("of Slurm's limit {}{}", reason,
+                    queue.hides_jobs() || queue.hides_accounts() || queue.hides_partitions()
+                        ? "; PrivateData hides the figures"
+                        : "")};
 }
 
 Result<Answer> why_pending(const slurm_job_info_t& job, const std::string& reason,
@@ -150,8 +152,17 @@ Result<Answer> why_pending(const slurm_job_info_t& job, const std::string& reaso
     return Answer{"of what Slurm calls " + reason};
 }
 
+// squeue shows the waiting tasks of an array as `57_[5-6%2]`. The first stands for them all.
+std::string first_of_tasks(const std::string& typed) {
+    const auto open = typed.find("_[");
+    if (open == typed.npos) return typed;
+    const auto first = open + 2;
+    return typed.substr(0, open + 1) +
+           typed.substr(first, typed.find_first_not_of("0123456789", first) - first);
+}
+
 Result<Exit> why(Invocation& invocation) {
-    const std::string wanted = invocation.value("JOBID").value_or("");
+    const std::string wanted = first_of_tasks(invocation.value("JOBID").value_or(""));
     if (!is_job_id(wanted))
         return failure("'{}' is not a job's id, such as 17, 17_3 or 17+1", printable(wanted));
     if (const auto started = start_libslurm(); !started)
