@@ -105,12 +105,17 @@
 
 /// `--qos=a,b`.
 #define SINCE_QOS_LISTS SLURMGATE_RELEASE(24, 11, 0)
-/// To keep to MaxMemPerCPU with `--mem`, Slurm also raises the CPUs of each task.
-#define SINCE_MEMORY_RAISES_CPUS_PER_TASK SLURMGATE_RELEASE(24, 11, 0)
+/// A job does not start if the CPUs that Slurm picked for it are too few for its tasks.
+#define SINCE_TASKS_MUST_FIT_CPUS SLURMGATE_RELEASE(24, 11, 0)
 /// `--oom-kill-step`.
 #define SINCE_OOM_KILL_STEP SLURMGATE_RELEASE(24, 11, 0)
 /// A query for associations has flags, where it had a member for each choice.
 #define SINCE_ASSOCIATION_QUERY_FLAGS SLURMGATE_RELEASE(24, 11, 0)
+
+// Slurm 24.11.4
+
+/// To keep to MaxMemPerCPU with `--mem`, Slurm also raises the CPUs of each task.
+#define SINCE_MEMORY_RAISES_CPUS_PER_TASK SLURMGATE_RELEASE(24, 11, 4)
 
 // Slurm 25.05
 

@@ -5,6 +5,7 @@
 #include "common/client/benchmark_options.hpp"
 #include "common/client/component.hpp"
 #include "common/client/options.hpp"
+#include "common/job/geometry.hpp"
 #include "common/pbs/translate.hpp"
 #include "common/script/pbs_directives.hpp"
 
@@ -222,6 +223,9 @@ Result<Submission> parse_submission(const ClientCall& call) {
             return build_component(*client, options, call, submission.notes);
         });
         if (!job) return tl::make_unexpected(job.error());
+        if (const auto excess =
+                count > 1 ? too_many_listed_nodes(*job, submission.components) : std::nullopt)
+            return failure("{}", *excess);
         if (count > 1 && !job->array.empty())
             return failure("a heterogeneous job cannot be an --array");
         if (count > 1) job->het_index = index;

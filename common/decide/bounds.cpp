@@ -74,12 +74,12 @@ void add_each_type(Placement placement, const Placements& placements, std::vecto
 class Bounder {
   public:
     Bounder(Evaluation& evaluation, const JudgeOnce& judge_once, std::function<Job()> request,
-            bool gives_hints = true)
+            bool tries_edits = true)
         : evaluation_(evaluation),
           job_(evaluation.job),
           judge_once_(judge_once),
           judge_(evaluation, judge_once, std::move(request)),
-          gives_hints_(gives_hints) {}
+          tries_edits_(tries_edits) {}
 
     // The least placement may fail where another passes, as on nodes with another type of GPU.
     [[gnu::noinline]] void try_other_placements() {
@@ -131,8 +131,9 @@ class Bounder {
     // Returns whether the job may now get another mix of nodes. Out of line, since few requests
     // need its stack.
     [[gnu::noinline]] bool narrow(const std::vector<Reach>& reaches, bool may_bound) {
-        if (const auto best = may_bound ? best_bound(reaches) : std::nullopt)
-            return apply(*best, reaches);
+        auto best = may_bound ? best_bound(reaches) : std::nullopt;
+        if (may_bound && !best) best = bound_without_one_kind(reaches);
+        if (best) return apply(*best, reaches);
         refuse(reaches);
         return false;
     }
@@ -231,6 +232,23 @@ class Bounder {
         return best;
     }
 
+    // A kind of node may fail only beside another kind, which is then the one to leave out.
+    std::optional<Bound> bound_without_one_kind(const std::vector<Reach>& reaches) {
+        if (!tries_edits_ || evaluation_.update != nullptr) return std::nullopt;
+        for (const auto& left_out : reaches) {
+            if (left_out.allowed > 0) continue;
+            Bound bound;
+            for (const auto& reach : reaches) {
+                if (&reach != &left_out) bound.kept.push_back(&reach);
+            }
+            const Job job = bounded(bound, reaches);
+            if (job.exclude != job_.exclude && could_start(job) &&
+                passes_with([&](Job& request) { request.exclude = job.exclude; }))
+                return bound;
+        }
+        return std::nullopt;
+    }
+
     bool could_start(const Job& job) const {
         if (job.partitions != job_.partitions && evaluation_.is_pinned(field_named("partitions")))
             return false;
@@ -327,27 +345,32 @@ class Bounder {
 
     // The first of the options that take a choice from Slurm with which the job is accepted.
     std::string option_that_helps(const Placement& placement) {
-        if (evaluation_.update != nullptr || !gives_hints_) return {};
+        if (evaluation_.update != nullptr || !tries_edits_) return {};
         for (const auto& [option, edit] : narrowing_options(
                  job_, *placements_in(job_, *placement.partition, evaluation_.facts), placement)) {
-            Job request = judge_.request();
-            edit(request);
-            const auto other = judge_.run(request);
-            if (other->refusal) continue;
-            Bounder(
-                *other, judge_once_, [&] { return request; }, false)
-                .bound();
-            evaluation_.take_steps_left(*other);
-            if (!other->refusal) return option;
+            if (passes_with(edit)) return option;
         }
         return {};
+    }
+
+    bool passes_with(const std::function<void(Job&)>& edit) {
+        if (evaluation_.is_exhausted()) return false;
+        Job request = judge_.request();
+        edit(request);
+        const auto other = judge_.run(request);
+        if (other->refusal) return false;
+        Bounder(
+            *other, judge_once_, [&] { return request; }, false)
+            .bound();
+        evaluation_.take_steps_left(*other);
+        return !other->refusal;
     }
 
     Evaluation& evaluation_;
     Job& job_;
     const JudgeOnce& judge_once_;
     PlacementJudge judge_;
-    bool gives_hints_;
+    bool tries_edits_;
 };
 
 }  // namespace

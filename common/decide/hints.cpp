@@ -4,6 +4,7 @@
 #include "common/decide/fit.hpp"
 #include "common/decide/judge.hpp"
 #include "common/job/defaults.hpp"
+#include "common/job/size.hpp"
 
 namespace slurmgate {
 namespace {
@@ -140,6 +141,10 @@ std::string partition_hint(Evaluation& evaluation) {
     if (cause == Cause::nodes && last != nullptr && job.max_nodes &&
         *job.max_nodes < nodes_allowed(job, *last, evaluation.facts).least)
         return "; raise --nodes";
+    if (cause == Cause::nodes && last != nullptr) {
+        if (const auto cure = placements_in(job, *last, evaluation.facts)->cure(); !cure.empty())
+            return fmt::format("; {}", cure);
+    }
     if (cause == Cause::size || cause == Cause::nodes) return std::string(ask_for_less);
     return "; 'slurmgate explain' shows what each partition takes";
 }

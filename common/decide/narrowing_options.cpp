@@ -16,6 +16,21 @@ void name_gpu_type(Job& job, const std::string& type) {
     }
 }
 
+// The placement's own count of nodes, and a few others that take the tasks evenly.
+std::vector<Count> node_counts_to_offer(const Placements& placements, const Placement& placement) {
+    constexpr std::size_t most_offered = 4;
+    constexpr Count most_tried = 64;
+    std::vector<Count> counts;
+    if (placement.nodes > 1) counts.push_back(placement.nodes);
+    const Count tasks = placements.demand().tasks;
+    const Count least = std::max<Count>(placements.usable(placement.group).least_nodes, 2);
+    const Count most = std::min({placements.most_nodes(), tasks, least + most_tried});
+    for (Count nodes = least; nodes <= most && counts.size() < most_offered; ++nodes) {
+        if (tasks % nodes == 0 && nodes != placement.nodes) counts.push_back(nodes);
+    }
+    return counts;
+}
+
 }  // namespace
 
 std::vector<NarrowingOption> narrowing_options(const Job& job, const Placements& placements,
@@ -31,9 +46,9 @@ std::vector<NarrowingOption> narrowing_options(const Job& job, const Placements&
     if (demand.spreads_over_sockets)
         options.push_back({"--distribution=block:block",
                            [](Job& edited) { edited.distribution = "block:block"; }});
-    const Count nodes = placement.nodes;
-    const Count tasks = divide_rounding_up(demand.tasks_on(nodes), nodes);
-    if (nodes > 1 && !job.ntasks_per_node) {
+    for (const Count nodes :
+         job.ntasks_per_node ? std::vector<Count>() : node_counts_to_offer(placements, placement)) {
+        const Count tasks = divide_rounding_up(demand.tasks_on(nodes), nodes);
         options.push_back(
             {fmt::format("--nodes={} --ntasks-per-node={}", nodes, tasks), [=](Job& edited) {
                  edited.min_nodes = edited.max_nodes = nodes;
@@ -41,6 +56,7 @@ std::vector<NarrowingOption> narrowing_options(const Job& job, const Placements&
              }});
     }
     // One count for all nodes also keeps Slurm from handing out more than the job asked for.
+    const Count nodes = placement.nodes;
     if (nodes > 1 && job.gres.empty() && job.tres_per_job.size() == 1 &&
         job.tres_per_job.front().is_gpu()) {
         Gres each = job.tres_per_job.front();

@@ -65,14 +65,17 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
     cpus_per_node = std::max(job.mincpus.value_or(1), product(room, cpus_per_task));
 
     read_memory(job, partition, selection);
-    const bool was_raised = keep_memory_maximum(partition);
-    if (was_raised && overcommits && release >= SINCE_MEMORY_RAISES_CPUS_PER_TASK)
-        cpus_per_task = divide_rounding_up(
-            cpus_per_node, tasks > 0 ? divide_rounding_up(tasks, min_nodes) : tasks_per_node);
+    keep_memory_maximum(partition);
+    if (has_cpus_added_to_nodes && release >= SINCE_MEMORY_RAISES_CPUS_PER_TASK)
+        give_added_cpus_to_tasks(job);
     const bool is_newer = release >= SINCE_CPUS_PER_GPU_LIMIT_TASKS;
     gpus_limit_tasks = is_newer && cpus_per_gpu > 0 && job.max_nodes != 1U && tasks_per_node == 0 &&
-                       !takes_whole_nodes;
-    may_level_up = is_newer && (cpus_per_gpu > 0 || was_raised || (overcommits && has_gpus));
+                       !takes_whole_nodes && unit != AllocationUnit::socket;
+    may_level_up = is_newer && (cpus_per_gpu > 0 || has_cpus_added_to_nodes ||
+                                (overcommits && has_gpus && job.cpus_per_task));
+    // On whole nodes, `--ntasks-per-node` gives way to the tasks and the nodes.
+    if (is_newer && takes_whole_nodes && tasks_per_node > 0 && max_nodes > 0U)
+        tasks_per_node = std::max(tasks_per_node, divide_rounding_up(tasks, *max_nodes));
     gets_cpus_per_node = !overcommits && (is_newer || gpus_per_task == 0);
     // Such a job's cores may take one task each after all.
     if (is_newer && selection.one_task_per_core && !job.ntasks_per_core && tasks > 1)
@@ -118,23 +121,32 @@ void Demand::read_memory(const Job& job, const PartitionFacts& partition,
                        (selection.allocates_memory || takes_whole_nodes);
 }
 
-// Slurm keeps to MaxMemPerCPU by adding CPUs. Returns whether it added them to each node.
-bool Demand::keep_memory_maximum(const PartitionFacts& partition) {
-    if (partition.max_mem_per_cpu <= Size()) return false;
+// Slurm keeps to MaxMemPerCPU by adding CPUs.
+void Demand::keep_memory_maximum(const PartitionFacts& partition) {
+    if (partition.max_mem_per_cpu <= Size()) return;
     const Count most = partition.max_mem_per_cpu->mebibytes;
     if (mem_per_cpu.mebibytes > most) {
         const Count factor = divide_rounding_up(mem_per_cpu.mebibytes, most);
         cpus_per_task = product(cpus_per_task, factor);
         cpus_per_node = std::max(cpus_per_node, cpus_per_task);
         mem_per_cpu.mebibytes = divide_rounding_up(mem_per_cpu.mebibytes, factor);
+        has_cpus_added_to_tasks = true;
     }
     const Size on_node = takes_all_memory && !partition.nodes.empty()
                              ? partition.nodes.front().memory
                              : mem_per_node;
     const Count needed = divide_rounding_up(on_node.mebibytes, most);
-    if (needed <= cpus_per_node) return false;
-    cpus_per_node = needed;
-    return true;
+    has_cpus_added_to_nodes = needed > cpus_per_node;
+    cpus_per_node = std::max(cpus_per_node, needed);
+}
+
+// Each task gets an equal part of them, rounded up.
+void Demand::give_added_cpus_to_tasks(const Job& job) {
+    const Count all_tasks = job.ntasks && !job.ntasks_per_node
+                                ? std::max<Count>(*job.ntasks, 1)
+                                : product(min_nodes, std::max<Count>(tasks_per_node, 1));
+    cpus_per_task = divide_rounding_up(product(cpus_per_node, min_nodes), all_tasks);
+    cpus_per_node = std::max(product(cpus_per_task, all_tasks) / min_nodes, cpus_per_task);
 }
 
 Count Demand::tasks_on(Count nodes) const {

@@ -50,6 +50,9 @@ struct Demand {
     Size mem_per_cpu;
     Size mem_per_gpu;
     bool takes_all_memory = false;
+    /// To keep to MaxMemPerCPU, with memory for each CPU and for each node.
+    bool has_cpus_added_to_tasks = false;
+    bool has_cpus_added_to_nodes = false;
 
     GresList gres_per_node;
     GresList gres_per_task;
@@ -68,7 +71,8 @@ struct Demand {
   private:
     void read_gres(const Job& job);
     void read_memory(const Job& job, const PartitionFacts& partition, const Selection& selection);
-    bool keep_memory_maximum(const PartitionFacts& partition);
+    void keep_memory_maximum(const PartitionFacts& partition);
+    void give_added_cpus_to_tasks(const Job& job);
 };
 
 }  // namespace slurmgate

@@ -193,13 +193,20 @@ std::string memory_maximum_obstacle(const Job& job, const PartitionFacts& partit
         demand.takes_whole_nodes && first != nullptr
             ? first->cores
             : std::max(product(tasks, demand.cpus_per_task), job.mincpus.value_or(1));
+    // Memory for each GPU does not count here, so such a job looks like one that asks for all.
+    const bool looks_like_all =
+        demand.takes_all_memory ||
+        (demand.mem_per_gpu > Size() && partition.default_mem_per_node <= Size() &&
+         partition.default_mem_per_cpu <= Size());
     const Size memory =
-        demand.takes_all_memory && first != nullptr
+        looks_like_all && first != nullptr
             ? first->memory
             : std::max(demand.mem_per_node, Size{product(demand.mem_per_cpu.mebibytes, cpus)});
     if (memory <= *partition.max_mem_per_node) return {};
-    return fmt::format("it gives {} of memory on a node at most, and the job needs {}",
-                       to_text(*partition.max_mem_per_node), to_text(memory));
+    return fmt::format("it gives {} of memory on a node at most, and {} {}",
+                       to_text(*partition.max_mem_per_node),
+                       looks_like_all && !job.mem ? "without --mem Slurm counts" : "the job needs",
+                       to_text(memory));
 }
 
 // For what only the whole model sees: threads, defaults, and tasks that do not divide a node.
@@ -252,7 +259,10 @@ std::string node_obstacle(const Job& job, const PartitionFacts& partition, Facts
     const Candidates candidates(job, partition);
     if (candidates.groups().empty()) return candidates.obstacle();
     auto obstacle = capacity_obstacle(job, partition, candidates);
-    return obstacle.empty() ? placement_obstacle(placements) : obstacle;
+    if (!obstacle.empty()) return obstacle;
+    return placements.cure().empty() ? placement_obstacle(placements)
+                                     : "this release of Slurm would pick too few CPUs for the "
+                                       "job's tasks, and never start it";
 }
 
 }  // namespace slurmgate

@@ -54,8 +54,8 @@ NodeUse::NodeUse(const Demand& demand, const NodeGroup* group) : demand_(&demand
     most_gpus_ = largest_passing(gpus_here, [&](Count gpus) { return fits(1, gpus); });
     if (demand.gpus_limit_tasks && demand.gres_per_task.empty()) {
         const Count gpus = std::max(demand.gpus_per_node, most_gpus_);
-        bound = std::min(
-            bound, std::max<Count>(product(gpus, demand.cpus_per_gpu) / demand.cpus_per_task, 1));
+        const Count cpus = in_whole_cores(product(gpus, demand.cpus_per_gpu));
+        bound = std::min(bound, std::max<Count>(cpus / demand.cpus_per_task, 1));
     }
     most_tasks_ = largest_passing(bound, [&](Count tasks) { return fits(tasks, gpus_for(tasks)); });
     if (most_tasks_ > 1) tasks_in_least_ = find_tasks_in_least();
@@ -66,6 +66,11 @@ Count NodeUse::threads_used_per_core() const {
     if (demand_->tasks_per_core > 0)
         threads = std::min(threads, product(demand_->tasks_per_core, demand_->cpus_per_task));
     return demand_->threads_per_core > 0 ? std::min(threads, demand_->threads_per_core) : threads;
+}
+
+Count NodeUse::in_whole_cores(Count threads) const {
+    const Count used = threads_used_per_core();
+    return product(divide_rounding_up(threads, used), used);
 }
 
 Count NodeUse::cpus_of_tasks(Count tasks, Count gpus, bool is_wasteful) const {

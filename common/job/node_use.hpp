@@ -20,6 +20,8 @@ class NodeUse {
     /// The GPUs that so many tasks need on their node.
     Count gpus_for(Count tasks) const;
 
+    /// The threads that the job can use in the cores that hold so many.
+    Count in_whole_cores(Count threads) const;
     /// The CPUs that the job's tasks can run on.
     Count usable_cpus() const;
     /// 0 if the job cannot use such a node.

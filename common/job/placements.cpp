@@ -7,6 +7,7 @@
 
 #include "common/job/constraint.hpp"
 #include "common/job/geometry.hpp"
+#include "common/job/stalls.hpp"
 
 namespace slurmgate {
 namespace {
@@ -58,6 +59,10 @@ Placements::Placements(const Job& job, const PartitionFacts& partition, Facts& f
             holds_job(choose(group, limit), limit, keeps_tasks_whole))
             usable.least_nodes = limit;
     }
+    if (facts.release() < SINCE_TASKS_MUST_FIT_CPUS) return;
+    const Count least = std::max(demand_.min_nodes, allowed_.least);
+    cure_ = cure_for_stall(job, demand_, usable_.back().use,
+                           demand_.takes_most_nodes ? std::max(least, limit) : least);
 }
 
 const Placements::Usable& Placements::usable(const NodeGroup* group) const {
@@ -177,9 +182,9 @@ Count Placements::node_limit() const {
 }
 
 bool Placements::is_possible() const {
-    return !lacks_nodes_ && std::ranges::any_of(usable_, [&](const Usable& usable) {
-        return usable.least_nodes <= node_limit();
-    });
+    return !lacks_nodes_ && cure_.empty() &&
+           std::ranges::any_of(
+               usable_, [&](const Usable& usable) { return usable.least_nodes <= node_limit(); });
 }
 
 Count Placements::most_nodes() const {

@@ -44,6 +44,8 @@ class Placements {
 
     /// Whether the job could start if the partition were idle.
     bool is_possible() const;
+    /// See `cure_for_stall`.
+    std::string_view cure() const { return cure_; }
     /// Of that kind, or else of the first.
     const Usable& usable(const NodeGroup* group) const;
     /// The most that Slurm could give, on a busy cluster too.
@@ -67,6 +69,7 @@ class Placements {
     std::vector<Usable> usable_;
     /// The nodes are known, and none will do.
     bool lacks_nodes_ = false;
+    std::string_view cure_;
 };
 
 }  // namespace slurmgate

@@ -25,7 +25,7 @@ rules:
 END
     start_sandbox -f "$BATS_FILE_TMPDIR/policy.yaml" --conf SelectTypeParameters=CR_Core_Memory \
         --conf DefMemPerCPU=2000 --conf PriorityDecayHalfLife=0 --conf PriorityUsageResetPeriod=NONE \
-        --node 'n[1-4] CPUs=8 RealMemory=32000 Gres=gpu:2' \
+        --node 'n[1-4] CPUs=8 RealMemory=32000 Gres=gpu:2 Features=fast' \
         --node 't1 Sockets=1 CoresPerSocket=8 ThreadsPerCore=2 RealMemory=32000' \
         --node 'g1 CPUs=8 RealMemory=32000 Gres=gpu:h200:1,gpu:mig:2'
 }
@@ -97,4 +97,44 @@ gets() {
     assert_contains "$output" "a node holds 2 tasks of the job at most, so the job needs 5 nodes"
     run -1 as ana sbatch -p types --gres=gpu:h20:1 --wrap true
     assert_contains "$output" "did you mean h200?"
+}
+
+@test "the CPUs that MaxMemPerCPU adds are counted as this release shares them among the tasks" {
+    for options in "-n3 --mem=9000" "-N2 --ntasks-per-node=2 --mem=5000" "-N2 -n4 -c2 --mem=9000"; do
+        read -ra words <<<"$options"
+        job=$(submit ana -t 5 -p capped "${words[@]}" --wrap 'sleep 300')
+        wait_for_state "$job" RUNNING
+        assert_field "$job" Comment "$(allocated "$job")"
+        cancel_all_jobs
+    done
+}
+
+# starts USER OPTIONS: on an idle cluster.
+starts() {
+    local words status=0
+    read -ra words <<<"$2"
+    as "$1" salloc --immediate -t 5 "${words[@]}" true || status=$?
+    cancel_all_jobs >/dev/null
+    return "$status"
+}
+
+# stalls OPTIONS CURE CURED: if Slurm never starts that, it is refused with a cure that works.
+stalls() {
+    if starts root "$1"; then
+        starts ana "$1"
+        return
+    fi
+    run -1 starts ana "$1"
+    assert_contains "$output" "never start it; $2"
+    starts ana "$3"
+}
+
+@test "a request for which Slurm picks too few CPUs is refused, on the releases that then never start it" {
+    stalls "-n4 -c2 --overcommit" "leave out --overcommit or --cpus-per-task" "-n4 --overcommit"
+    stalls "-n1 --ntasks-per-node=2" "leave out --ntasks-per-node" -n1
+    stalls "-N2 -c2 --mincpus=3" "add --ntasks" "-N2 -c2 --mincpus=3 -n2"
+    stalls "-p capped -N2 -n3 --mem=6000" "make --ntasks a multiple of --nodes" "-p capped -N2 -n4 --mem=6000"
+    stalls "-p capped -N1-4 --ntasks-per-node=4 --mem-per-cpu=3000" "give --nodes one number" \
+        "-p capped -N4 --ntasks-per-node=4 --mem-per-cpu=3000"
+    stalls "-n4 -C fast*2" "give --nodes and --ntasks-per-node" "-N2 --ntasks-per-node=2 -C fast*2"
 }

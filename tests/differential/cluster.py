@@ -54,6 +54,11 @@ def gres_of(node: str) -> str:
 
 
 @cache
+def cpus_of(node: str) -> int:
+    return int(run("sinfo", "--noheader", "--Node", "--nodes", node, "--format=%c").stdout.split()[0])
+
+
+@cache
 def is_linear() -> bool:
     return "select/linear" in run("scontrol", "show", "config").stdout
 

@@ -71,6 +71,17 @@ def with_named_option(options: list[str], said: str) -> Optional[list[str]]:
     return [one for one in options if one.split("=")[0] not in names] + added.split()
 
 
+def could_be_too_full(options: list[str], given: Allocation, rules: Rules) -> bool:
+    """Whether one of these nodes would break the rule on memory if the others were busier."""
+    if any(option.startswith(("--ntasks-per-node", "--mem=", "--mem-per-gpu")) for option in options):
+        return False
+    per_task = next((int(one.split("=")[1]) for one in options if one.startswith("--cpus-per-task")), 1)
+    most = given.cores - (len(given.nodes) - 1) * per_task
+    return len({cluster.cpus_of(node.name) for node in given.nodes}) > 1 and any(
+        min(most, cluster.cpus_of(node.name)) * node.memory // node.cpus > rules.limits["mem"]
+        for node in given.nodes)
+
+
 class Case(NamedTuple):
     options: list[str]
     rules: Rules
@@ -97,6 +108,8 @@ def verdict(case: Case, unjudged: Answer, judged: Answer, is_idle: bool) -> str:
             return "cannot be bounded"
         if is_idle:
             return "WRONGLY REFUSED"
+        if could_be_too_full(case.options, given, case.rules):
+            return "cannot be bounded"
         # The rules judge what an idle cluster gives, which may be more on one node.
         if case.idle.allocation and case.rules.allow(case.idle.allocation):
             return "KEPT WAITING"

@@ -200,6 +200,12 @@ tests:
     submit: sbatch -C 'old*2' --gres=gpu:2 --comment gpus job.sh
     cluster: *featured
     expect: {reject: the job gets 4}
+  - name: a kind of node that fails only beside another is kept, and the other is left out
+    submit: sbatch -N2 -n7 --exclusive --comment cores job.sh
+    cluster:
+      nodes: {s1: {cores: 2, memory: 32G}, m1: {cores: 4, memory: 32G}, l1: {cores: 6, memory: 32G}}
+      partitions: {main: {nodes: "s1,m1,l1", default: true}}
+    expect: {cores: 8, exclude: m1}
   - name: a rule may single out a count inside a range
     submit: sbatch -N1-4 --comment not-three job.sh
     cluster: *plain

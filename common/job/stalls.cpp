@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/job/stalls.hpp"
+
+#include <algorithm>
+
+#include "common/job/constraint.hpp"
+
+namespace slurmgate {
+namespace {
+
+// Where Slurm gives each node only the job's least CPUs for a node.
+Count tasks_in_least_cpus(const Demand& demand) {
+    return demand.cpus_per_node / demand.cpus_per_task;
+}
+
+// Without a number of tasks, Slurm counts as many as all the job's CPUs would hold.
+bool counts_too_many_tasks(const Demand& demand, const NodeUse& use, Count nodes) {
+    Count cpus = demand.cpus_per_node;
+    if (const Count of_gpus = product(demand.gpus_per_node, demand.cpus_per_gpu); of_gpus > 0) {
+        if (of_gpus >= cpus || demand.unit == AllocationUnit::socket) return false;
+        cpus = std::min(cpus, std::max(use.in_whole_cores(of_gpus), demand.cpus_per_task));
+    }
+    return product(nodes, demand.cpus_per_node) / demand.cpus_per_task >
+           product(nodes, cpus / demand.cpus_per_task);
+}
+
+std::string_view cure_on_shared_nodes(const Job& job, const Demand& demand, const NodeUse& use,
+                                      Count nodes) {
+    if (job.ntasks_per_node) {
+        if (job.ntasks == 1U && job.ntasks_per_node > tasks_in_least_cpus(demand))
+            return "leave out --ntasks-per-node";
+        const bool lacks_added_cpus = demand.has_cpus_added_to_tasks && demand.tasks == 0 &&
+                                      job.ntasks_per_node > 1U && nodes > demand.min_nodes;
+        return lacks_added_cpus ? "give --nodes one number" : "";
+    }
+    if (job.ntasks) {
+        const bool is_uneven = demand.has_cpus_added_to_nodes &&
+                               job.ntasks > product(nodes, tasks_in_least_cpus(demand));
+        return is_uneven ? "make --ntasks a multiple of --nodes" : "";
+    }
+    return counts_too_many_tasks(demand, use, nodes) ? "add --ntasks" : "";
+}
+
+}  // namespace
+
+std::string_view cure_for_stall(const Job& job, const Demand& demand, const NodeUse& largest,
+                                Count nodes) {
+    if (demand.unit == AllocationUnit::node || largest.group() == nullptr) return {};
+    const bool is_whole = demand.takes_whole_nodes;
+    if (job.overcommit) {
+        // With CPUs for each task, Slurm no longer lets the tasks share them.
+        const Count each =
+            is_whole || demand.has_gpus ? largest.most_tasks() : tasks_in_least_cpus(demand);
+        const Count tasks =
+            job.ntasks_per_node ? product(nodes, *job.ntasks_per_node) : job.ntasks.value_or(nodes);
+        const bool lacks_cpus = job.cpus_per_task && tasks > product(nodes, each);
+        return lacks_cpus ? "leave out --overcommit or --cpus-per-task" : "";
+    }
+    // Slurm first tries all tasks on the nodes that the constraint counts.
+    if (const Count counted = nodes_in_constraint(job.constraint);
+        counted > 0 && !job.ntasks_per_node &&
+        job.ntasks >
+            product(counted, is_whole ? largest.most_tasks() : tasks_in_least_cpus(demand)))
+        return "give --nodes and --ntasks-per-node in place of --ntasks";
+    return is_whole ? "" : cure_on_shared_nodes(job, demand, largest, nodes);
+}
+
+}  // namespace slurmgate
