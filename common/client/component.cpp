@@ -47,7 +47,17 @@ void resolve_hint(GivenOptions& options) {
     }
 }
 
+// A host list is costly to expand, and only the last of each option counts.
+void drop_overridden_host_lists(GivenOptions& options) {
+    for (const auto* name : {"exclude", "nodelist"}) {
+        auto earlier = std::ranges::count(options, name, &GivenOption::name) - 1;
+        std::erase_if(options,
+                      [&](const auto& given) { return given.name == name && earlier-- > 0; });
+    }
+}
+
 Result<> resolve_conflicts(GivenOptions& options) {
+    drop_overridden_host_lists(options);
     resolve_hint(options);
     for (const auto* name : {"gpus-per-task", "gpus-per-socket", "ntasks-per-node"}) {
         if (last_use(options, name) != nullptr && last_use(options, "ntasks-per-gpu") != nullptr) {

@@ -4,6 +4,7 @@
 #include "common/decide/fit.hpp"
 #include "common/decide/judge.hpp"
 #include "common/job/defaults.hpp"
+#include "common/job/node_fit.hpp"
 #include "common/job/size.hpp"
 
 namespace slurmgate {
@@ -138,12 +139,9 @@ std::string partition_hint(Evaluation& evaluation) {
                 find_exceeded_cap(evaluation.policy, job, last, evaluation.facts, WhichCaps::all))
             return std::string(cap->advice);
     }
-    if (cause == Cause::nodes && last != nullptr && job.max_nodes &&
-        *job.max_nodes < nodes_allowed(job, *last, evaluation.facts).least)
-        return "; raise --nodes";
     if (cause == Cause::nodes && last != nullptr) {
-        if (const auto cure = placements_in(job, *last, evaluation.facts)->cure(); !cure.empty())
-            return fmt::format("; {}", cure);
+        if (const auto advice = node_advice(job, *last, evaluation.facts); !advice.empty())
+            return fmt::format("; {}", advice);
     }
     if (cause == Cause::size || cause == Cause::nodes) return std::string(ask_for_less);
     return "; 'slurmgate explain' shows what each partition takes";

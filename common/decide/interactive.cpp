@@ -142,7 +142,11 @@ std::string options_apart_from(const Job& job, const Job& other) {
 
 std::string what_to_type(const Job& asked, const Job& typed) {
     const std::string wanted = options_apart_from(typed, asked);
-    std::string dropped = options_apart_from(asked, typed);
+    Job certainly_typed = asked;
+    // The clients send this product as if it had been typed.
+    if (asked.ntasks == product(node_count(asked), asked.ntasks_per_node.value_or(0)))
+        certainly_typed.ntasks.reset();
+    std::string dropped = options_apart_from(certainly_typed, typed);
     if (asked.gres != typed.gres && gpu_count(asked.gres) > 0) dropped += " or --gpus-per-node";
     if (dropped.empty()) return "add " + wanted;
     return wanted.empty() ? "leave out " + dropped

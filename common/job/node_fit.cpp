@@ -95,7 +95,8 @@ class Candidates {
                          [&](const auto* group) { return suits(*group); })) {
             obstacle_ = explain();
         }
-        std::erase_if(groups_, [&](const auto* group) { return !suits(*group); });
+        if (std::erase_if(groups_, [&](const auto* group) { return !suits(*group); }) > 0)
+            subject_ = "the nodes that would otherwise do";
     }
 
     template <class Offer, class Say>
@@ -105,14 +106,15 @@ class Candidates {
                  Count most = 0;
                  for (const auto* group : groups_) most = std::max<Count>(most, offer(*group));
                  if (most == 0)
-                     return fmt::format("the job needs {} on each node, and its nodes have none{}",
-                                        say(wanted), others);
-                 return fmt::format("the job needs {} on each node, and its nodes have {} at most",
-                                    say(wanted), say(most));
+                     return fmt::format("the job needs {} on each node, and {} have none{}",
+                                        say(wanted), subject_, others);
+                 return fmt::format("the job needs {} on each node, and {} have {} at most",
+                                    say(wanted), subject_, say(most));
              });
     }
 
     std::vector<const NodeGroup*> groups_;
+    std::string_view subject_ = "its nodes";
     std::string obstacle_;
 };
 
@@ -181,6 +183,13 @@ std::string capacity_obstacle(const Job& job, const PartitionFacts& partition,
     return {};
 }
 
+// Memory for each GPU does not count for MaxMemPerNode, so such a job seems to ask for all.
+bool seems_to_take_all_memory(const PartitionFacts& partition, const Demand& demand) {
+    return demand.takes_all_memory ||
+           (demand.mem_per_gpu > Size() && partition.default_mem_per_node <= Size() &&
+            partition.default_mem_per_cpu <= Size());
+}
+
 // Slurm's own estimate of a node's CPUs decides, and not what it would allocate.
 std::string memory_maximum_obstacle(const Job& job, const PartitionFacts& partition,
                                     const Demand& demand) {
@@ -193,11 +202,7 @@ std::string memory_maximum_obstacle(const Job& job, const PartitionFacts& partit
         demand.takes_whole_nodes && first != nullptr
             ? first->cores
             : std::max(product(tasks, demand.cpus_per_task), job.mincpus.value_or(1));
-    // Memory for each GPU does not count here, so such a job looks like one that asks for all.
-    const bool looks_like_all =
-        demand.takes_all_memory ||
-        (demand.mem_per_gpu > Size() && partition.default_mem_per_node <= Size() &&
-         partition.default_mem_per_cpu <= Size());
+    const bool looks_like_all = seems_to_take_all_memory(partition, demand);
     const Size memory =
         looks_like_all && first != nullptr
             ? first->memory
@@ -263,6 +268,16 @@ std::string node_obstacle(const Job& job, const PartitionFacts& partition, Facts
     return placements.cure().empty() ? placement_obstacle(placements)
                                      : "this release of Slurm would pick too few CPUs for the "
                                        "job's tasks, and never start it";
+}
+
+std::string_view node_advice(const Job& job, const PartitionFacts& partition, Facts& facts) {
+    if (job.max_nodes && *job.max_nodes < nodes_allowed(job, partition, facts).least)
+        return "raise --nodes";
+    const auto placements = placements_in(job, partition, facts);
+    if (!job.mem && seems_to_take_all_memory(partition, placements->demand()) &&
+        !memory_maximum_obstacle(job, partition, placements->demand()).empty())
+        return job.mem_per_gpu ? "use --mem in place of --mem-per-gpu" : "add --mem";
+    return placements->cure();
 }
 
 }  // namespace slurmgate

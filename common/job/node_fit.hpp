@@ -9,4 +9,7 @@ namespace slurmgate {
 /// Why the partition's nodes could never run the job, or "".
 std::string node_obstacle(const Job& job, const PartitionFacts& partition, Facts& facts);
 
+/// What the user can change about that obstacle, or "" if only a smaller job would do.
+std::string_view node_advice(const Job& job, const PartitionFacts& partition, Facts& facts);
+
 }  // namespace slurmgate

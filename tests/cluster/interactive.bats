@@ -112,6 +112,11 @@ assert_told() {
     ((row > 0))
 }
 
+@test "a refusal does not ask to replace the tasks that the client worked out" {
+    assert_told "add --ntasks=2" "--comment=n1 -N2 --ntasks-per-node=2"
+    assert_starts 2 "--comment=n1 -N2 --ntasks-per-node=2 --ntasks=2"
+}
+
 @test "newer clients follow a task's CPUs" {
     if slurm_since 25.05; then
         assert_starts 2 "--comment=cpus -n2 -c4"

@@ -80,6 +80,16 @@ ask() {
     assert_contains "$(ask root why "$job")" "it asks for 5 cores, so it will never start"
 }
 
+@test "the components of a heterogeneous job need their room together" {
+    local holder job
+    holder=$(running ana -n 1)
+    job=$(submit ana -n 2 : -n 2 --wrap true)
+    wait_for_field "$job+1" Reason QOSMaxCpuPerUserLimit
+    for name in "$job" "$job+0" "$job+1"; do
+        assert_contains "$(ask ana why "$name")" "4 cores per user: job $holder holds 1 core, and it needs 4 more"
+    done
+}
+
 @test "bad input" {
     run -1 ask ana why 99999
     assert_contains "$output" "no job 99999"

@@ -13,6 +13,7 @@ partitions:
   wide: {nodes: "n[1-4]", slurm: {MinNodes: 2}}
   narrow: {nodes: "n[1-4]", slurm: {MaxNodes: 2}}
   types: {nodes: g1}
+  both: {nodes: "n1,g1"}
 accounts:
   all: {users: [ana]}
   poor: {users: [bo], budget: {core_hours: 10, gpu_hours: 2}}
@@ -97,6 +98,8 @@ gets() {
     assert_contains "$output" "a node holds 2 tasks of the job at most, so the job needs 5 nodes"
     run -1 as ana sbatch -p types --gres=gpu:h20:1 --wrap true
     assert_contains "$output" "did you mean h200?"
+    run -1 as ana sbatch -p both --gres=gpu:mig:1 -C fast --wrap true
+    assert_contains "$output" "the job needs gpu:mig:1 on each node, and the nodes that would otherwise do have none"
 }
 
 @test "the CPUs that MaxMemPerCPU adds are counted as this release shares them among the tasks" {

@@ -58,6 +58,14 @@ tests:
     expect: {reject: "8 cores per user, and this job's components together need 9 cores"}
   - {user: ana, submit: "sbatch -q short -n 6 : -q short -n 2 job.sh", expect: accept}
   - {user: ana, submit: "sbatch -q short -n 6 : -q long -n 6 job.sh", expect: accept}
+  - name: a component's range is cut to what the earlier ones leave
+    user: ana
+    submit: "sbatch -q short -n 4 : -q short -N1-4 -c2 job.sh"
+    expect: {warn: the job gets 2 nodes at most}
+  - name: a range that reaches a minimum is raised to it
+    user: ana
+    submit: sbatch -q long -p wide -N1-3 job.sh
+    expect: {min_nodes: 2, max_nodes: 3}
   - name: a limit that the cluster has and the policy does not
     user: ana
     submit: sbatch -q long -N2 job.sh

@@ -164,6 +164,9 @@ tests:
   - submit: sbatch --gres=gpu:h200:1,gpu:mig:1 --comment no-mig job.sh
     cluster: *mixed
     expect: {reject: no mig for you}
+  - submit: sbatch --gpus=h200:1,mig:1 --comment no-mig job.sh
+    cluster: *mixed
+    expect: {reject: no mig for you}
   - name: a job that names no type stays off the barred one
     submit: sbatch --gres=gpu:1 --comment no-h200 job.sh
     cluster: *mixed

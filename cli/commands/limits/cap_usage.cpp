@@ -69,6 +69,18 @@ class Counted {
     std::map<std::string, bool> below_;
 };
 
+// From a list such as `cpu=4,mem=2G`. Memory is in MiB.
+Count amount_in_tres(const char* list, std::string_view tres) {
+    for (const auto& item : split(view_of(list))) {
+        const auto equals = item.find('=');
+        if (equals == item.npos || lower(item.substr(0, equals)) != tres) continue;
+        const std::string amount = item.substr(equals + 1);
+        if (const auto count = parse_count(amount)) return *count;
+        return parse_size(amount).value_or(Size()).mebibytes;
+    }
+    return 0;
+}
+
 const char* kind_name(CapKind kind) {
     switch (kind) {
         case CapKind::per_job: return "per_job";
@@ -142,15 +154,18 @@ std::optional<CapUse> QueueView::use_of(const UserCap& cap, std::optional<uid_t>
     return use;
 }
 
-Count amount_in_tres(const char* list, std::string_view tres) {
-    for (const auto& item : split(view_of(list))) {
-        const auto equals = item.find('=');
-        if (equals == item.npos || lower(item.substr(0, equals)) != tres) continue;
-        const std::string amount = item.substr(equals + 1);
-        if (const auto count = parse_count(amount)) return *count;
-        return parse_size(amount).value_or(Size()).mebibytes;
+Count QueueView::need_of(const UserCap& cap, const slurm_job_info_t& job, Facts& facts) const {
+    const auto need = [&](const slurm_job_info_t& one) {
+        return is_tres(cap.cap.resource) ? amount_in_tres(one.tres_req_str, cap.cap.resource) : 1;
+    };
+    if (cap.cap.kind == CapKind::per_node) return need(job) / std::max<Count>(job.num_nodes, 1);
+    if (job.het_job_id == 0 || !cap.is_cumulative()) return need(job);
+    Counted counted(cap, job.user_id, *this, facts);
+    Count sum = 0;
+    for (const auto& other : jobs()) {
+        if (other.het_job_id == job.het_job_id && counted.includes(other)) sum += need(other);
     }
-    return 0;
+    return sum;
 }
 
 std::string job_label(const slurm_job_info_t& job) {

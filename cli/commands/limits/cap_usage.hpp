@@ -50,6 +50,8 @@ class QueueView {
     /// `facts` are those of the user with this uid. Nullopt unless the cap is cumulative, and
     /// counts what jobs hold now.
     std::optional<CapUse> use_of(const UserCap& cap, std::optional<uid_t> uid, Facts& facts) const;
+    /// What the job would add to the cap. The components of a heterogeneous job start together.
+    Count need_of(const UserCap& cap, const slurm_job_info_t& job, Facts& facts) const;
 
   private:
     bridge::Owned<job_info_msg_t> jobs_;
@@ -58,9 +60,6 @@ class QueueView {
     bool hides_jobs_ = false;
     bool hides_accounts_ = false;
 };
-
-/// From a list such as `cpu=4,mem=2G`. Memory is in MiB.
-Count amount_in_tres(const char* list, std::string_view tres);
 
 /// `17`, `17_3` or `17+1`.
 std::string job_label(const slurm_job_info_t& job);

@@ -65,6 +65,23 @@ const slurm_job_info_t* find_job(const QueueView& queue, const std::string& want
     return found;
 }
 
+std::string reason_of(const slurm_job_info_t& job) {
+    return slurm_job_state_reason_string(static_cast<job_state_reason>(job.state_reason));
+}
+
+bool is_limit(const std::string& reason) {
+    return reason.starts_with("QOS") || reason.starts_with("Assoc") || reason.starts_with("Max");
+}
+
+// Slurm names a limit only on the component of a heterogeneous job that met it.
+const slurm_job_info_t& component_at_limit(const QueueView& queue, const slurm_job_info_t& job) {
+    if (job.het_job_id == 0) return job;
+    const auto found = std::ranges::find_if(queue.jobs(), [&](const auto& other) {
+        return other.het_job_id == job.het_job_id && is_limit(reason_of(other));
+    });
+    return found != queue.jobs().end() ? *found : job;
+}
+
 bool is_job_id(const std::string& text) {
     const auto mark = text.find_first_of("_+");
     return parse_count(text.substr(0, mark)).value_or(0) > 0 &&
@@ -96,8 +113,7 @@ std::optional<Answer> held_by(const UserCap& own, const slurm_job_info_t& job,
         return Answer{own.to_text() + ", and its time limit is longer, so it will never start",
                       cap_to_json(own, std::nullopt)};
     }
-    Count needed = is_tres(cap.resource) ? amount_in_tres(job.tres_req_str, cap.resource) : 1;
-    if (cap.kind == CapKind::per_node) needed /= std::max<Count>(job.num_nodes, 1);
+    const Count needed = queue.need_of(own, job, facts);
     const auto use = queue.use_of(own, job.user_id, facts);
     const auto answer = [&](const std::string& rest) {
         return Answer{own.to_text() + rest, cap_to_json(own, use).set("needed", needed)};
@@ -147,8 +163,7 @@ Result<Answer> why_pending(const slurm_job_info_t& job, const std::string& reaso
             name.starts_with("Dependency") ? bridge::view_of(job.dependency) : "";
         return Answer{fmt::format("{}{}{}", text, dependency.empty() ? "" : ": ", dependency)};
     }
-    if (reason.starts_with("QOS") || reason.starts_with("Assoc") || reason.starts_with("Max"))
-        return find_cap(job, reason, queue);
+    if (is_limit(reason)) return find_cap(job, reason, queue);
     return Answer{"of what Slurm calls " + reason};
 }
 
@@ -176,10 +191,9 @@ Result<Exit> why(Invocation& invocation) {
     }
     const auto state = job->job_state & JOB_STATE_BASE;
     const bool waits = state == JOB_PENDING;
-    const std::string reason =
-        waits ? slurm_job_state_reason_string(static_cast<job_state_reason>(job->state_reason))
-              : "";
-    const auto answer = waits ? why_pending(*job, reason, queue) : Answer();
+    const slurm_job_info_t& held = component_at_limit(queue, *job);
+    const std::string reason = waits ? reason_of(held) : "";
+    const auto answer = waits ? why_pending(held, reason, queue) : Answer();
     if (!answer) return tl::make_unexpected(answer.error());
     const std::string sentence =
         waits ? fmt::format("Job {} waits because {}.", wanted, answer->because)
