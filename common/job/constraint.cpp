@@ -79,6 +79,12 @@ Count nodes_in_constraint(std::string_view constraint) {
     return contains(constraint, '[') ? sum : largest;
 }
 
+bool is_counted_in(const Names& features, std::string_view constraint) {
+    return std::ranges::any_of(split(constraint, "&,|[]"), [&](const std::string& term) {
+        return contains(term, '*') && contains(features, term.substr(0, term.find('*')));
+    });
+}
+
 std::string with_constraint(const std::string& constraint, const std::string& more) {
     if (constraint.empty()) return more;
     if (more.empty() || constraint == more || demands(constraint, grouped(more))) return constraint;

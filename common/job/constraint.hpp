@@ -17,6 +17,9 @@ bool could_satisfy(const Names& features, std::string_view constraint);
 /// The nodes that `a*2` or `[a*2&b*1]` calls for, or 0.
 Count nodes_in_constraint(std::string_view constraint);
 
+/// Whether a node with these features is one of those.
+bool is_counted_in(const Names& features, std::string_view constraint);
+
 /// `constraint` and also `more`, with parentheses where `|` needs them.
 std::string with_constraint(const std::string& constraint, const std::string& more);
 

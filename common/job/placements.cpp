@@ -61,7 +61,7 @@ Placements::Placements(const Job& job, const PartitionFacts& partition, Facts& f
     }
     if (facts.release() < SINCE_TASKS_MUST_FIT_CPUS) return;
     const Count least = std::max(demand_.min_nodes, allowed_.least);
-    cure_ = cure_for_stall(job, demand_, usable_.back().use,
+    cure_ = cure_for_stall(job, demand_, usable_,
                            demand_.takes_most_nodes ? std::max(least, limit) : least);
 }
 

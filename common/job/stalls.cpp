@@ -41,28 +41,47 @@ std::string_view cure_on_shared_nodes(const Job& job, const Demand& demand, cons
     return counts_too_many_tasks(demand, use, nodes) ? "add --ntasks" : "";
 }
 
+std::string_view cure_for_overcommit(const Job& job, const Demand& demand, const NodeUse& use,
+                                     Count nodes) {
+    const Count tasks =
+        job.ntasks_per_node ? product(nodes, *job.ntasks_per_node) : job.ntasks.value_or(nodes);
+    // With GPUs for each task, Slurm adds nodes, but takes a socket for one task only.
+    if (!demand.overcommits) {
+        const bool shares_a_node = tasks > nodes && use.most_tasks() > 1;
+        const bool lacks_cpus = demand.unit == AllocationUnit::socket &&
+                                !demand.takes_whole_nodes && !job.cpus_per_task && shares_a_node;
+        return lacks_cpus ? "leave out --overcommit" : "";
+    }
+    // With CPUs for each task, Slurm no longer lets the tasks share them.
+    const Count each = demand.takes_whole_nodes || demand.has_gpus ? use.most_tasks()
+                                                                   : tasks_in_least_cpus(demand);
+    const bool lacks_cpus = job.cpus_per_task && tasks > product(nodes, each);
+    return lacks_cpus ? "leave out --overcommit or --cpus-per-task" : "";
+}
+
+// Slurm first tries all tasks on the smallest of the nodes that the constraint counts.
+bool overfills_counted_nodes(const Job& job, const Demand& demand,
+                             std::span<const Placements::Usable> usable) {
+    const Count counted = nodes_in_constraint(job.constraint);
+    if (counted == 0 || job.ntasks_per_node) return false;
+    const auto smallest = std::ranges::find_if(usable, [&](const auto& one) {
+        return is_counted_in(one.use.group()->features, job.constraint);
+    });
+    const NodeUse& use = (smallest != usable.end() ? *smallest : usable.back()).use;
+    return job.ntasks > product(counted, demand.takes_whole_nodes ? use.most_tasks()
+                                                                  : tasks_in_least_cpus(demand));
+}
+
 }  // namespace
 
-std::string_view cure_for_stall(const Job& job, const Demand& demand, const NodeUse& largest,
-                                Count nodes) {
+std::string_view cure_for_stall(const Job& job, const Demand& demand,
+                                std::span<const Placements::Usable> usable, Count nodes) {
+    const NodeUse& largest = usable.back().use;
     if (demand.unit == AllocationUnit::node || largest.group() == nullptr) return {};
-    const bool is_whole = demand.takes_whole_nodes;
-    if (job.overcommit) {
-        // With CPUs for each task, Slurm no longer lets the tasks share them.
-        const Count each =
-            is_whole || demand.has_gpus ? largest.most_tasks() : tasks_in_least_cpus(demand);
-        const Count tasks =
-            job.ntasks_per_node ? product(nodes, *job.ntasks_per_node) : job.ntasks.value_or(nodes);
-        const bool lacks_cpus = job.cpus_per_task && tasks > product(nodes, each);
-        return lacks_cpus ? "leave out --overcommit or --cpus-per-task" : "";
-    }
-    // Slurm first tries all tasks on the nodes that the constraint counts.
-    if (const Count counted = nodes_in_constraint(job.constraint);
-        counted > 0 && !job.ntasks_per_node &&
-        job.ntasks >
-            product(counted, is_whole ? largest.most_tasks() : tasks_in_least_cpus(demand)))
+    if (job.overcommit) return cure_for_overcommit(job, demand, largest, nodes);
+    if (overfills_counted_nodes(job, demand, usable))
         return "give --nodes and --ntasks-per-node in place of --ntasks";
-    return is_whole ? "" : cure_on_shared_nodes(job, demand, largest, nodes);
+    return demand.takes_whole_nodes ? "" : cure_on_shared_nodes(job, demand, largest, nodes);
 }
 
 }  // namespace slurmgate

@@ -134,6 +134,7 @@ stalls() {
 
 @test "a request for which Slurm picks too few CPUs is refused, on the releases that then never start it" {
     stalls "-n4 -c2 --overcommit" "leave out --overcommit or --cpus-per-task" "-n4 --overcommit"
+    starts ana "-n8 -c2 --gpus-per-task=1 --overcommit"
     stalls "-n1 --ntasks-per-node=2" "leave out --ntasks-per-node" -n1
     stalls "-N2 -c2 --mincpus=3" "add --ntasks" "-N2 -c2 --mincpus=3 -n2"
     stalls "-p capped -N2 -n3 --mem=6000" "make --ntasks a multiple of --nodes" "-p capped -N2 -n4 --mem=6000"
