@@ -276,7 +276,12 @@ class Bounder {
             drop_repeated(excluded);
             job.exclude = fold_hosts(excluded);
         }
-        if (bound.min_nodes > 0) job.min_nodes = bound.min_nodes;
+        if (bound.min_nodes > 0) {
+            // The clients work out the tasks from the least nodes.
+            if (job.ntasks_per_node && job.ntasks == product(node_count(job), *job.ntasks_per_node))
+                job.ntasks = product(bound.min_nodes, *job.ntasks_per_node);
+            job.min_nodes = bound.min_nodes;
+        }
         if (!bound.max_nodes) return job;
         // Slurm takes the top of a range unless it is told not to. It cannot be told in an update.
         if (!job.max_nodes && !job.spread_job && evaluation_.update == nullptr &&
@@ -310,11 +315,12 @@ class Bounder {
                                  counted(reach.allowed, "node"), reach.allowed + 1, why));
             }
         }
-        const bool changes_mix =
-            job.exclude != job_.exclude || std::ranges::any_of(bound.kept, [&](const Reach* reach) {
-                return bound.max_nodes && reach->least > bound.max_nodes;
-            });
+        const bool changes_mix = job.exclude != job_.exclude || job.ntasks != job_.ntasks ||
+                                 std::ranges::any_of(bound.kept, [&](const Reach* reach) {
+                                     return bound.max_nodes && reach->least > bound.max_nodes;
+                                 });
         job_ = std::move(job);
+        judge_.follow_bounds();
         return changes_mix;
     }
 

@@ -84,10 +84,10 @@ class Needs {
 
     std::optional<Count> least_of(std::string_view resource) {
         std::optional<JobSize> thrifty;
-        if (auto placement = job_.placement;
-            placement && placement->partition == partition_ && partition_ != nullptr) {
-            placement->is_wasteful = false;
-            thrifty = size_under(*placement, *placements_in(job_, *partition_, facts_));
+        if (job_.placement && job_.placement->partition == partition_ && partition_ != nullptr) {
+            const auto job = std::make_unique<Job>(job_);
+            job->placement->is_wasteful = false;
+            thrifty = size_in(*job, *partition_, facts_);
         }
         const auto amount = amount_of(resource, thrifty ? *thrifty : size());
         // Memory is 0 where it is unknown.

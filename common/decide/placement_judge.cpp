@@ -110,6 +110,7 @@ const PlacementVerdict& PlacementJudge::verdict_under_one_type(const Placement& 
                                                                      Known known) {
     Job job = request_();
     job.placement = placement;
+    if (is_bounded_) job.placement->bounded = &evaluation_.job;
     Trace* whole = evaluation_.trace;
     Trace trace;
     const auto own = run(job, whole != nullptr ? &trace : nullptr);

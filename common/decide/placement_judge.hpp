@@ -41,6 +41,9 @@ class PlacementJudge {
     /// Under each GPU type that the job could get there. The first refusal counts.
     const PlacementVerdict& verdict(Placement placement, const Placements& placements);
 
+    /// From now on, placements lie within the bounds that the evaluation's job has.
+    void follow_bounds() { is_bounded_ = true; }
+
     /// Whether a rule has looked at anything that the placement decides.
     bool has_read_size() const;
 
@@ -64,6 +67,7 @@ class PlacementJudge {
     const JudgeOnce& judge_once_;
     std::function<Job()> request_;
     std::list<Known> known_;
+    bool is_bounded_ = false;
 };
 
 }  // namespace slurmgate

@@ -76,7 +76,11 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
     // On whole nodes, `--ntasks-per-node` gives way to the tasks and the nodes.
     if (is_newer && takes_whole_nodes && tasks_per_node > 0 && max_nodes > 0U)
         tasks_per_node = std::max(tasks_per_node, divide_rounding_up(tasks, *max_nodes));
-    gets_cpus_per_node = !overcommits && (is_newer || gpus_per_task == 0);
+    cpus_given_per_node = !overcommits && (is_newer || gpus_per_task == 0) ? cpus_per_node : 1;
+    // Older releases give a job on one node only whole tasks' CPUs.
+    const Count most_nodes = max_nodes.value_or(
+        std::max({tasks, min_nodes, wished_nodes, gpus_per_job, cpus_in_all, partition.min_nodes}));
+    if (!is_newer && most_nodes == 1) cpus_given_per_node -= cpus_given_per_node % cpus_per_task;
     // Such a job's cores may take one task each after all.
     if (is_newer && selection.one_task_per_core && !job.ntasks_per_core && tasks > 1)
         tasks_per_core = 1;

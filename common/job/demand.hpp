@@ -36,8 +36,8 @@ struct Demand {
     Count cpus_per_task = 1;
     /// At least.
     Count cpus_per_node = 1;
-    /// Otherwise they must only be free, and Slurm allocates what the tasks need.
-    bool gets_cpus_per_node = true;
+    /// How many of those it gets if its tasks need fewer. The others must only be free.
+    Count cpus_given_per_node = 1;
     Count cpus_in_all = 1;
     Count cpus_per_gpu = 0;
     /// 0 for as many as a core has.

@@ -75,9 +75,9 @@ Count NodeUse::in_whole_cores(Count threads) const {
 
 Count NodeUse::cpus_of_tasks(Count tasks, Count gpus, bool is_wasteful) const {
     const Demand& demand = *demand_;
-    const Count threads = std::max({product(tasks, demand.cpus_per_task),
-                                    demand.gets_cpus_per_node ? demand.cpus_per_node : 1,
-                                    product(gpus, demand.cpus_per_gpu)});
+    const Count threads =
+        std::max({product(tasks, demand.cpus_per_task), demand.cpus_given_per_node,
+                  product(gpus, demand.cpus_per_gpu)});
     if (group_ == nullptr || demand.unit == AllocationUnit::cpu) return threads;
     const Count used = threads_used_per_core();
     Count cores = divide_rounding_up(threads, used);
@@ -130,7 +130,18 @@ bool NodeUse::fits(Count tasks, Count gpus) const {
     const Count allocated = cpus(tasks, gpus);
     return cpus_of_tasks(tasks, gpus, false) <= usable && demand_->cpus_per_node <= usable &&
            allocated <= demand_->max_cpus_per_node.value_or(allocated) &&
-           memory(allocated, gpus) <= group_->memory;
+           memory_to_fit(allocated, gpus) <= group_->memory;
+}
+
+// A whole node gives memory for all its GPUs, but Slurm checks only that of the types asked for.
+Size NodeUse::memory_to_fit(Count cpus, Count gpus) const {
+    if (!is_whole() || demand_->mem_per_gpu == Size()) return memory(cpus, gpus);
+    Count asked = 0;
+    for (const auto* list :
+         {&demand_->gres_per_node, &demand_->gres_per_task, &demand_->gres_per_job}) {
+        for (const auto& gres : *list) asked += gres.is_gpu() ? count_on(*group_, gres) : 0;
+    }
+    return {product(demand_->mem_per_gpu.mebibytes, std::min(asked, gpu_count(group_->gres)))};
 }
 
 Count NodeUse::find_tasks_in_least() const {

@@ -38,6 +38,7 @@ class NodeUse {
     Count threads_used_per_core() const;
     Count cpus_of_tasks(Count tasks, Count gpus, bool is_wasteful) const;
     bool fits(Count tasks, Count gpus) const;
+    Size memory_to_fit(Count cpus, Count gpus) const;
 
     const Demand* demand_;
     const NodeGroup* group_;

@@ -140,9 +140,9 @@ class Sizer {
 
     Items gpus() const {
         const Count asked = demand_.gpus_per_job;
-        // With more nodes than GPUs, Slurm may hand out all that the nodes have.
+        // With two more nodes than GPUs, Slurm's count overflows and it hands out all they have.
         const bool gets_all =
-            placement_.is_wasteful && asked > 0 && nodes_ > asked && use_.group() != nullptr;
+            placement_.is_wasteful && asked > 0 && nodes_ > asked + 1 && use_.group() != nullptr;
         Count all = 0;
         for (const auto& [use, count] : parts_) all += product(count, use->most_gpus());
         return {gets_all ? all : asked, 1, 1, use_.most_gpus()};

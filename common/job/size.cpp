@@ -129,6 +129,14 @@ std::shared_ptr<const Placements> placements_in(const Job& job, const PartitionF
 }
 
 JobSize size_in(const Job& job, const PartitionFacts& partition, Facts& facts) {
+    if (job.placement && job.placement->bounded != nullptr) {
+        const auto within = std::make_unique<Job>(job);
+        within->max_nodes = job.placement->bounded->max_nodes;
+        within->use_min_nodes = job.placement->bounded->use_min_nodes;
+        within->exclude = job.placement->bounded->exclude;
+        within->placement->bounded = nullptr;
+        return size_in(*within, partition, facts);
+    }
     PartitionSizes& sizes = *sizes_in(job, partition, facts);
     return job.placement && job.placement->partition == &partition ? sizes.under(*job.placement)
                                                                    : sizes.least().size;

@@ -63,7 +63,7 @@ std::string_view cure_for_overcommit(const Job& job, const Demand& demand, const
 bool overfills_counted_nodes(const Job& job, const Demand& demand,
                              std::span<const Placements::Usable> usable) {
     const Count counted = nodes_in_constraint(job.constraint);
-    if (counted == 0 || job.ntasks_per_node) return false;
+    if (counted == 0 || job.ntasks_per_node || !job.prefer.empty()) return false;
     const auto smallest = std::ranges::find_if(usable, [&](const auto& one) {
         return is_counted_in(one.use.group()->features, job.constraint);
     });

@@ -21,6 +21,9 @@ rules:
   - name: two-gpus
     when: job.job_name == "two" and job.gpus > 2
     reject: 2 GPUs at most
+  - name: four-cores
+    when: job.job_name == "four" and job.cores < 4
+    reject: 4 cores at least
   - name: seen
     set: {comment: "$(job.nodes),$(job.cores),$(job.gpus),$(job.mem_per_node / 1M),$(job.requeue)"}
 END
@@ -80,6 +83,14 @@ gets() {
     wait_for_state "$(submit ana -J two -t 1 -n 2 --gres=gpu:1 --wrap true)" COMPLETED
 }
 
+@test "a range whose tasks follow its nodes is raised to a least size, and then starts" {
+    job=$(submit ana -J four -t 5 -N1-4 --ntasks-per-node=2 --wrap true)
+    wait_for_state "$job" COMPLETED
+    job=$(submit ana -J four -t 5 -N1-4 -c3 --wrap true)
+    wait_for_state "$job" COMPLETED
+    ! slurm_since 24.11 || as ana srun -J four -t 5 -N1-4 --ntasks-per-node=1 -c3 true
+}
+
 @test "a budget is charged for what Slurm allocates" {
     run -1 as bo sbatch -p threads -n 1 -t 9:00:00 --wrap true
     assert_contains "$output" "needs 18 core-hours"
@@ -103,7 +114,7 @@ gets() {
 }
 
 @test "the CPUs that MaxMemPerCPU adds are counted as this release shares them among the tasks" {
-    for options in "-n3 --mem=9000" "-N2 --ntasks-per-node=2 --mem=5000" "-N2 -n4 -c2 --mem=9000"; do
+    for options in "-n3 --mem=9000" "-N2 --ntasks-per-node=2 --mem=5000" "-N2 -n4 -c2 --mem=9000" "-c2 --mem=6000"; do
         read -ra words <<<"$options"
         job=$(submit ana -t 5 -p capped "${words[@]}" --wrap 'sleep 300')
         wait_for_state "$job" RUNNING

@@ -96,6 +96,14 @@ def verdict_on_advice(case: Case, said: str) -> str:
     return "cannot be bounded" if again and case.rules.allow(again) else "WRONG ADVICE"
 
 
+def waits_for_sockets(case: Case, judged: Answer) -> bool:
+    """Whether the job was widened only because its tasks could have taken second sockets."""
+    if not re.search(r"gets \d+ nodes at least", judged.said):
+        return False
+    options = case.options + ["--distribution=block:block", case.rules.option()]
+    return cluster.try_request(JUDGED, options).allocation is not None
+
+
 def verdict(case: Case, unjudged: Answer, judged: Answer, is_idle: bool) -> str:
     if judged.allocation:
         return "ran" if case.rules.allow(judged.allocation) else "RAN PAST A RULE"
@@ -108,7 +116,7 @@ def verdict(case: Case, unjudged: Answer, judged: Answer, is_idle: bool) -> str:
             return "cannot be bounded"
         if is_idle:
             return "WRONGLY REFUSED"
-        if could_be_too_full(case.options, given, case.rules):
+        if could_be_too_full(case.options, given, case.rules) or waits_for_sockets(case, judged):
             return "cannot be bounded"
         # The rules judge what an idle cluster gives, which may be more on one node.
         if case.idle.allocation and case.rules.allow(case.idle.allocation):

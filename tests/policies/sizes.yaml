@@ -23,6 +23,9 @@ rules:
   - name: not-three
     when: '"not-three" in job.comment.split(",") and job.nodes == 3'
     reject: not on three nodes
+  - name: few-nodes
+    when: '"few" in job.comment.split(",") and job.mem_per_node > 0M and job.nodes > 3'
+    reject: three nodes at most
   - name: only-three
     when: '"only-three" in job.comment.split(",") and job.nodes != 3'
     reject: only on three nodes
@@ -209,6 +212,21 @@ tests:
       nodes: {s1: {cores: 2, memory: 32G}, m1: {cores: 4, memory: 32G}, l1: {cores: 6, memory: 32G}}
       partitions: {main: {nodes: "s1,m1,l1", default: true}}
     expect: {cores: 8, exclude: m1}
+  - name: once a job is bounded, a kind of node is judged beside those that it then needs
+    submit: sbatch -n32 --comment few job.sh
+    cluster: *mixed
+    expect: {nodes: 3, max_nodes: 3}
+  - name: a whole node must have the memory for the GPUs of the job's type, and gives it for all
+    submit: sbatch --exclusive --gres=gpu:h200:2 --mem-per-gpu=12G job.sh
+    cluster: *mixed
+    expect: {gpus: 6, mem_per_node: 72G}
+  - name: one node more than GPUs does not add GPUs, and two do
+    submit: sbatch -n20 --gpus=2 --comment gpus job.sh
+    cluster: *plain
+    expect: {gpus: 2}
+  - submit: sbatch -n20 --gpus=1 --comment gpus job.sh
+    cluster: *plain
+    expect: {reject: the job gets 6}
   - name: a rule may single out a count inside a range
     submit: sbatch -N1-4 --comment not-three job.sh
     cluster: *plain
