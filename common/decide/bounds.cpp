@@ -283,11 +283,14 @@ class Bounder {
             job.min_nodes = bound.min_nodes;
         }
         if (!bound.max_nodes) return job;
+        // Slurm would cut the range to the job's GPUs anyway.
+        const Count gpus = gpu_count(job.tres_per_job);
+        const Count most = gpus > 0 ? std::min(*bound.max_nodes, gpus) : *bound.max_nodes;
         // Slurm takes the top of a range unless it is told not to. It cannot be told in an update.
         if (!job.max_nodes && !job.spread_job && evaluation_.update == nullptr &&
-            bound.max_nodes > node_count(job))
+            most > node_count(job))
             job.use_min_nodes = true;
-        job.max_nodes = bound.max_nodes;
+        job.max_nodes = most;
         return job;
     }
 

@@ -54,6 +54,11 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
         std::ranges::any_of(gres_lists, [&](auto list) { return !(job.*list).empty(); }))
         read_gres(job);
     if (has_gpus) {
+        // Slurm cuts a range to one node for each GPU. A job without a range has no such bound.
+        if (max_nodes && gpus_per_job > 0)
+            max_nodes = std::min(*max_nodes, std::max(gpus_per_job, min_nodes));
+        if (release < SINCE_GPU_JOBS_FILL_SOCKETS)
+            spreads_over_sockets = unit == AllocationUnit::socket;
         cpus_per_gpu = job.cpus_per_gpu.value_or(
             job.cpus_per_task ? 0 : partition.default_cpus_per_gpu.value_or(0));
         cpus_per_task = std::max(cpus_per_task, product(cpus_per_gpu, gpus_per_task));

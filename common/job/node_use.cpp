@@ -53,7 +53,8 @@ NodeUse::NodeUse(const Demand& demand, const NodeGroup* group) : demand_(&demand
     }
     most_gpus_ = largest_passing(gpus_here, [&](Count gpus) { return fits(1, gpus); });
     if (demand.gpus_limit_tasks && demand.gres_per_task.empty()) {
-        const Count gpus = std::max(demand.gpus_per_node, most_gpus_);
+        const Count gpus =
+            std::max(demand.gpus_per_node, std::min(most_gpus_, demand.gpus_per_job));
         const Count cpus = in_whole_cores(product(gpus, demand.cpus_per_gpu));
         bound = std::min(bound, std::max<Count>(cpus / demand.cpus_per_task, 1));
     }

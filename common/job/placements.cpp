@@ -210,9 +210,6 @@ Count Placements::most_nodes() const {
         most = std::min(most, std::max({needed, for_tasks, for_cpus, demand_.wished_nodes,
                                         demand_.spreads_over_nodes ? demand_.tasks : 0}));
     }
-    // Each node gets one of the job's GPUs, if that is possible.
-    if (const Count gpus = demand_.gpus_per_job; gpus > 0)
-        most = std::min(most, std::max({gpus, needed, demand_.wished_nodes}));
     return most;
 }
 

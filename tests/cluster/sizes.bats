@@ -83,6 +83,18 @@ gets() {
     wait_for_state "$(submit ana -J two -t 1 -n 2 --gres=gpu:1 --wrap true)" COMPLETED
 }
 
+@test "a job with --gpus is not spread so far that Slurm hands it all GPUs of its nodes" {
+    for node in n1 n2 n3 n4; do
+        wait_for_state "$(submit root -t 5 -w "$node" -n 5 --wrap 'sleep 300')" RUNNING
+    done
+    run -0 as root salloc --immediate -t 5 -n 8 --gpus=1 printenv SLURM_JOB_NUM_NODES
+    assert_equal "$(grep -x '[0-9]*' <<<"$output")" 3
+    run -1 as ana salloc --immediate -J two -t 5 -n 8 --gpus=1 true
+    assert_contains "$output" "nodes are busy"
+    cancel_all_jobs
+    as ana salloc --immediate -J two -t 5 -n 8 --gpus=1 true
+}
+
 @test "a range whose tasks follow its nodes is raised to a least size, and then starts" {
     job=$(submit ana -J four -t 5 -N1-4 --ntasks-per-node=2 --wrap true)
     wait_for_state "$job" COMPLETED

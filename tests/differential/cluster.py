@@ -124,11 +124,23 @@ def try_request(user: str, options: list[str]) -> Answer:
     return Answer(allocation if allocation.nodes else None, said)
 
 
+def starts_beside_others(user: str, options: list[str]) -> bool:
+    """Whether the job starts while a small one runs on each node."""
+    nodes = set(run("sinfo", "--noheader", "--Node", "--format=%N").stdout.split())
+    other, _ = allocate("root", [f"--nodes={len(nodes)}", "--mem=1"])
+    has_started = try_request(user, options).allocation is not None
+    if other:
+        release(other)
+    return has_started
+
+
 def fill_partly(dice: Random, partition: str) -> list[str]:
     """Starts small jobs of root's on some nodes, and gives their ids."""
     jobs = []
+    # With no node idle, Slurm spreads a job furthest.
+    share = dice.choice([0.7, 1])
     for node in run("sinfo", "--noheader", "--Node", "--partition", partition, "--format=%N").stdout.split():
-        if dice.random() < 0.7:
+        if dice.random() < share:
             gpu = ["--gres=gpu:1"] if dice.random() < 0.25 else []
             jobs.append(allocate("root", [
                 f"--partition={partition}", f"--nodelist={node}", f"--ntasks={dice.choice([1, 2, 3, 5, 6])}",

@@ -116,6 +116,9 @@ def verdict(case: Case, unjudged: Answer, judged: Answer, is_idle: bool) -> str:
             return "cannot be bounded"
         if is_idle:
             return "WRONGLY REFUSED"
+        # Slurm cuts any bound on the nodes to the number of --gpus.
+        if any(one.startswith("--gpus=") for one in case.options) and len(given.nodes) > given.amounts()["gpus"]:
+            return "cannot be bounded"
         if could_be_too_full(case.options, given, case.rules) or waits_for_sockets(case, judged):
             return "cannot be bounded"
         # The rules judge what an idle cluster gives, which may be more on one node.
@@ -123,7 +126,7 @@ def verdict(case: Case, unjudged: Answer, judged: Answer, is_idle: bool) -> str:
             return "KEPT WAITING"
     if is_idle and cluster.stays_queued(JUDGED, case.options + [case.rules.option()]):
         # Under CR_Socket a job may fit only while it cannot spread over a second socket.
-        if not cluster.try_request(EXEMPT, case.options + ["--distribution=block:block"]).allocation:
+        if not cluster.starts_beside_others(EXEMPT, case.options):
             return "CAN NEVER START"
     return "did not run"
 

@@ -62,7 +62,7 @@ tests:
     cluster: *plain
     expect: {max_nodes: 1, gpus: 2}
   - name: a job that no placement could take past a rule is left alone
-    submit: sbatch -n 4 --gpus=2 --comment gpus job.sh
+    submit: sbatch -n 3 --gpus=2 --comment gpus job.sh
     cluster: *plain
     expect: {max_nodes: , exclude: , use_min_nodes: }
   - name: a range is cut, and the user is told
@@ -220,13 +220,14 @@ tests:
     submit: sbatch --exclusive --gres=gpu:h200:2 --mem-per-gpu=12G job.sh
     cluster: *mixed
     expect: {gpus: 6, mem_per_node: 72G}
-  - name: one node more than GPUs does not add GPUs, and two do
-    submit: sbatch -n20 --gpus=2 --comment gpus job.sh
-    cluster: *plain
-    expect: {gpus: 2}
-  - submit: sbatch -n20 --gpus=1 --comment gpus job.sh
+  - name: on two more nodes than it has GPUs, a job gets all of their GPUs
+    submit: sbatch -n20 --gpus=1 --comment gpus job.sh
     cluster: *plain
     expect: {reject: the job gets 6}
+  - name: a busy cluster may spread a job that far, so it is kept to a node for each GPU
+    submit: sbatch -n8 --gpus=2 --comment gpus job.sh
+    cluster: *plain
+    expect: {gpus: 2, max_nodes: 2}
   - name: a rule may single out a count inside a range
     submit: sbatch -N1-4 --comment not-three job.sh
     cluster: *plain
