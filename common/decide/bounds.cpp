@@ -294,8 +294,22 @@ class Bounder {
         return job;
     }
 
+    // Slurm refuses a job whose `--prefer` no nodes could meet.
+    void drop_unmet_preference(Job& job) {
+        if (job.prefer.empty()) return;
+        const auto preferred = std::make_unique<Job>(job);
+        preferred->constraint = std::exchange(preferred->prefer, "");
+        if (could_start(*preferred)) return;
+        tell(true,
+             fmt::format(
+                 "the job runs without --prefer={}, since on those nodes it could break a rule",
+                 job.prefer));
+        job.prefer.clear();
+    }
+
     bool apply(const Bound& bound, const std::vector<Reach>& reaches) {
         Job job = bounded(bound, reaches);
+        drop_unmet_preference(job);
         for (const auto& reach : reaches) {
             const std::string why = why_not(reach.refusal);
             if (!contains(bound.kept, &reach)) {

@@ -31,6 +31,22 @@ std::vector<Count> node_counts_to_offer(const Placements& placements, const Plac
     return counts;
 }
 
+// The nodes of a placement that mixes several kinds, or "".
+std::string mixed_nodes(const Job& job, const Placements& placements, const NodeGroup* group,
+                        Count nodes) {
+    const auto parts = placements.choose(group, nodes);
+    if (parts.size() == 1) return {};
+    Names names;
+    for (const auto& [use, count] : parts) {
+        Names there;
+        std::ranges::set_difference(use->group()->names, job.exclude.names(),
+                                    std::back_inserter(there));
+        there.resize(std::min<Count>(there.size(), count));
+        names.insert(names.end(), there.begin(), there.end());
+    }
+    return fold_hosts(names);
+}
+
 }  // namespace
 
 std::vector<NarrowingOption> narrowing_options(const Job& job, const Placements& placements,
@@ -69,6 +85,10 @@ std::vector<NarrowingOption> narrowing_options(const Job& job, const Placements&
                  edited.gres = {each};
              }});
     }
+    const auto& smallest = placements.usable().front();
+    if (const auto list = mixed_nodes(job, placements, smallest.use.group(), smallest.least_nodes);
+        !list.empty() && job.nodelist.text().empty())
+        options.push_back({"--nodelist=" + list, [list](Job& edited) { edited.nodelist = list; }});
     return options;
 }
 

@@ -57,14 +57,12 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
         // Slurm cuts a range to one node for each GPU. A job without a range has no such bound.
         if (max_nodes && gpus_per_job > 0)
             max_nodes = std::min(*max_nodes, std::max(gpus_per_job, min_nodes));
-        if (release < SINCE_GPU_JOBS_FILL_SOCKETS)
+        if (release < SINCE_GPU_JOBS_FILL_SOCKETS && (job.ntasks || job.ntasks_per_node))
             spreads_over_sockets = unit == AllocationUnit::socket;
         cpus_per_gpu = job.cpus_per_gpu.value_or(
             job.cpus_per_task ? 0 : partition.default_cpus_per_gpu.value_or(0));
         cpus_per_task = std::max(cpus_per_task, product(cpus_per_gpu, gpus_per_task));
     }
-    tasks_per_core =
-        job.ntasks_per_core.value_or(selection.one_task_per_core && cpus_per_gpu == 0 ? 1 : 0);
     // Slurm keeps room for --ntasks-per-node on every node, even if there are too few tasks.
     const Count room = job.overcommit || tasks == 1 ? 1 : std::max<Count>(tasks_per_node, 1);
     cpus_per_node = std::max(job.mincpus.value_or(1), product(room, cpus_per_task));
@@ -74,6 +72,8 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
     if (has_cpus_added_to_nodes && release >= SINCE_MEMORY_RAISES_CPUS_PER_TASK)
         give_added_cpus_to_tasks(job);
     const bool is_newer = release >= SINCE_CPUS_PER_GPU_LIMIT_TASKS;
+    read_tasks_per_core(job, selection, is_newer);
+    if (!is_newer && overcommits) cpus_per_gpu = 0;
     gpus_limit_tasks = is_newer && cpus_per_gpu > 0 && job.max_nodes != 1U && tasks_per_node == 0 &&
                        !takes_whole_nodes && unit != AllocationUnit::socket;
     may_level_up = is_newer && (cpus_per_gpu > 0 || has_cpus_added_to_nodes ||
@@ -86,9 +86,19 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
     const Count most_nodes = max_nodes.value_or(
         std::max({tasks, min_nodes, wished_nodes, gpus_per_job, cpus_in_all, partition.min_nodes}));
     if (!is_newer && most_nodes == 1) cpus_given_per_node -= cpus_given_per_node % cpus_per_task;
-    // Such a job's cores may take one task each after all.
-    if (is_newer && selection.one_task_per_core && !job.ntasks_per_core && tasks > 1)
-        tasks_per_core = 1;
+}
+
+// CPUs for each GPU undo part of the rule of one task for each core.
+void Demand::read_tasks_per_core(const Job& job, const Selection& selection, bool is_newer) {
+    tasks_per_core = job.ntasks_per_core.value_or(selection.one_task_per_core ? 1 : 0);
+    if (cpus_per_gpu == 0 || tasks_per_core != 1) return;
+    if (is_newer) {
+        gpus_take_threads = tasks > 1;
+        if (tasks <= 1 && !job.ntasks_per_core) tasks_per_core = 0;
+    } else if (selection.one_task_per_core && gpus_per_task == 0) {
+        tasks_per_core = 0;
+        splits_cores = true;
+    }
 }
 
 void Demand::read_gres(const Job& job) {

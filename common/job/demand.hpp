@@ -65,11 +65,16 @@ struct Demand {
 
     /// A node takes no more tasks than the CPUs of its GPUs allow.
     bool gpus_limit_tasks = false;
+    /// The CPUs for its GPUs are threads, although each task takes a core.
+    bool gpus_take_threads = false;
+    /// Slurm deals out its tasks by threads, and so may leave one unused on every node.
+    bool splits_cores = false;
     /// Slurm may give every node as many CPUs as the fullest one needs.
     bool may_level_up = false;
 
   private:
     void read_gres(const Job& job);
+    void read_tasks_per_core(const Job& job, const Selection& selection, bool is_newer);
     void read_memory(const Job& job, const PartitionFacts& partition, const Selection& selection);
     void keep_memory_maximum(const PartitionFacts& partition);
     void give_added_cpus_to_tasks(const Job& job);

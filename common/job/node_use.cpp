@@ -62,11 +62,15 @@ NodeUse::NodeUse(const Demand& demand, const NodeGroup* group) : demand_(&demand
     if (most_tasks_ > 1) tasks_in_least_ = find_tasks_in_least();
 }
 
-Count NodeUse::threads_used_per_core() const {
-    Count threads = group_ != nullptr ? group_->threads_per_core : 1;
-    if (demand_->tasks_per_core > 0)
-        threads = std::min(threads, product(demand_->tasks_per_core, demand_->cpus_per_task));
+Count NodeUse::threads_allowed_per_core() const {
+    const Count threads = group_ != nullptr ? group_->threads_per_core : 1;
     return demand_->threads_per_core > 0 ? std::min(threads, demand_->threads_per_core) : threads;
+}
+
+Count NodeUse::threads_used_per_core() const {
+    const Count threads = threads_allowed_per_core();
+    if (demand_->tasks_per_core == 0) return threads;
+    return std::min(threads, product(demand_->tasks_per_core, demand_->cpus_per_task));
 }
 
 Count NodeUse::in_whole_cores(Count threads) const {
@@ -76,12 +80,14 @@ Count NodeUse::in_whole_cores(Count threads) const {
 
 Count NodeUse::cpus_of_tasks(Count tasks, Count gpus, bool is_wasteful) const {
     const Demand& demand = *demand_;
-    const Count threads =
-        std::max({product(tasks, demand.cpus_per_task), demand.cpus_given_per_node,
-                  product(gpus, demand.cpus_per_gpu)});
-    if (group_ == nullptr || demand.unit == AllocationUnit::cpu) return threads;
+    const Count of_tasks =
+        std::max(product(tasks, demand.cpus_per_task), demand.cpus_given_per_node);
+    const Count of_gpus = product(gpus, demand.cpus_per_gpu);
+    if (group_ == nullptr || demand.unit == AllocationUnit::cpu) return std::max(of_tasks, of_gpus);
     const Count used = threads_used_per_core();
-    Count cores = divide_rounding_up(threads, used);
+    const Count used_for_gpus = demand.gpus_take_threads ? threads_allowed_per_core() : used;
+    Count cores =
+        std::max(divide_rounding_up(of_tasks, used), divide_rounding_up(of_gpus, used_for_gpus));
     if (demand.tasks_per_core == 1)
         cores = std::max(cores, product(tasks, divide_rounding_up(demand.cpus_per_task, used)));
     if (demand.unit == AllocationUnit::socket) {

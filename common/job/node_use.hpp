@@ -35,6 +35,7 @@ class NodeUse {
 
   private:
     Count find_tasks_in_least() const;
+    Count threads_allowed_per_core() const;
     Count threads_used_per_core() const;
     Count cpus_of_tasks(Count tasks, Count gpus, bool is_wasteful) const;
     bool fits(Count tasks, Count gpus) const;

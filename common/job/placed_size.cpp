@@ -129,11 +129,13 @@ class Sizer {
     Items tasks() const {
         Count count = demand_.tasks_on(nodes_);
         // Slurm fills the least nodes of a range as if there were no others.
-        if (placement_.is_wasteful && demand_.takes_most_nodes && use_.tasks_per_core() > 1 &&
+        const Count filled = demand_.splits_cores       ? 1
+                             : demand_.takes_most_nodes ? std::min(nodes_, demand_.min_nodes)
+                                                        : nodes_;
+        if (placement_.is_wasteful && use_.tasks_per_core() > 1 &&
             demand_.unit != AllocationUnit::cpu && demand_.tasks > 0) {
             const Count most = product(nodes_, use_.most_tasks());
-            count = std::max(count,
-                             std::min(count + nodes_ - std::min(nodes_, demand_.min_nodes), most));
+            count = std::max(count, std::min(count + nodes_ - filled, most));
         }
         return {count, use_.tasks_in_least(), use_.tasks_per_core(), use_.most_tasks()};
     }
@@ -198,7 +200,7 @@ class Sizer {
         Count most_gpus = 0;
         for (const auto& [use, count] : parts_) {
             const Count tasks_here =
-                levels_up && demand_.overcommits
+                levels_up && (demand_.overcommits || demand_.gpus_take_threads)
                     ? std::min(std::max<Count>(demand_.tasks, 1), use->most_tasks())
                     : on_fullest(tasks(), *use, &NodeUse::most_tasks);
             const Count gpus_here = on_fullest(gpus(), *use, &NodeUse::most_gpus);

@@ -51,7 +51,8 @@ def is_complete(options: list[str], allocation: Allocation) -> bool:
     per_task = given.get("cpus-per-task", 1)
     cpus = max(tasks * per_task, nodes * given.get("mincpus", 1), gpus * given.get("cpus-per-gpu", 0))
     memory = tasks * per_task * given.get("mem-per-cpu", 0)
-    idles_threads = "--hint=nomultithread" in options or "--threads-per-core=1" in options
+    idles_threads = ("--hint=nomultithread" in options or "--threads-per-core=1" in options
+                     or ("--ntasks-per-core=1" in options and per_task == 1))
     threads = cluster.threads_per_core() if idles_threads else 1
     whole_tasks = sum(node.cpus // threads // per_task for node in allocation.nodes)
     return (allocation.cores >= cpus and gpus >= given.get("gpus", 0)
@@ -88,20 +89,25 @@ class Case(NamedTuple):
     idle: Answer
 
 
-def verdict_on_advice(case: Case, said: str) -> str:
-    options = with_named_option(case.options, said)
-    if not options:
-        return "NAMES NO OPTION"
-    again = cluster.try_request(JUDGED, options + [case.rules.option()]).allocation
-    return "cannot be bounded" if again and case.rules.allow(again) else "WRONG ADVICE"
+def runs_within_rules(options: list[str], rules: Rules) -> bool:
+    allocation = cluster.try_request(JUDGED, options + [rules.option()]).allocation
+    return allocation is not None and rules.allow(allocation)
+
+
+def verdict_on_advice(case: Case, given: Allocation, said: str) -> str:
+    if options := with_named_option(case.options, said):
+        return "cannot be bounded" if runs_within_rules(options, case.rules) else "WRONG ADVICE"
+    others = ("--distribution=block:block", f"--nodes={len(given.nodes)}",
+              "--nodelist=" + ",".join(node.name for node in given.nodes))
+    one_helps = any(runs_within_rules(case.options + [other], case.rules) for other in others)
+    return "NAMES NO OPTION" if one_helps else "no option helps"
 
 
 def waits_for_sockets(case: Case, judged: Answer) -> bool:
     """Whether the job was widened only because its tasks could have taken second sockets."""
     if not re.search(r"gets \d+ nodes at least", judged.said):
         return False
-    options = case.options + ["--distribution=block:block", case.rules.option()]
-    return cluster.try_request(JUDGED, options).allocation is not None
+    return runs_within_rules(case.options + ["--distribution=block:block"], case.rules)
 
 
 def verdict(case: Case, unjudged: Answer, judged: Answer, is_idle: bool) -> str:
@@ -110,7 +116,7 @@ def verdict(case: Case, unjudged: Answer, judged: Answer, is_idle: bool) -> str:
     given = unjudged.allocation
     if given and is_complete(case.options, given) and case.rules.allow(given):
         if "cannot be ruled out" in judged.said:
-            return verdict_on_advice(case, judged.said) if is_idle else "did not run"
+            return verdict_on_advice(case, given, judged.said) if is_idle else "did not run"
         # A job that names no type stays off a node that has a barred one beside others.
         if any(case.rules.barred_type in node.gpus for node in given.nodes):
             return "cannot be bounded"

@@ -197,7 +197,7 @@ tests:
         h[1-2]: {cores: 4, memory: 32G, gres: "gpu:h200:2", features: [new]}
       partitions:
         main: {nodes: "a[1-2],h[1-2]", default: true}
-    expect: {exclude: "h[1-2]"}
+    expect: {exclude: "h[1-2]", prefer: , warn: the job runs without --prefer=new}
   - name: nodes that hold the job only beside larger ones are judged too
     submit: sbatch -N2 -n12 --gres=gpu:1 --comment no-h200 job.sh
     cluster: *featured
@@ -228,6 +228,12 @@ tests:
     submit: sbatch -n8 --gpus=2 --comment gpus job.sh
     cluster: *plain
     expect: {gpus: 2, max_nodes: 2}
+  - name: a job that passes on only one mix of nodes is told which
+    submit: sbatch -N3 --exclusive --comment cores job.sh
+    cluster:
+      nodes: {"s[1-2]": {cores: 2, memory: 32G}, "m[1-2]": {cores: 4, memory: 32G}}
+      partitions: {main: {nodes: "s[1-2],m[1-2]", default: true}}
+    expect: {reject: "add --nodelist=m1,s[1-2]"}
   - name: a rule may single out a count inside a range
     submit: sbatch -N1-4 --comment not-three job.sh
     cluster: *plain
