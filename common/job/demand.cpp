@@ -82,6 +82,8 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
     if (is_newer && takes_whole_nodes && tasks_per_node > 0 && max_nodes > 0U)
         tasks_per_node = std::max(tasks_per_node, divide_rounding_up(tasks, *max_nodes));
     cpus_given_per_node = !overcommits && (is_newer || gpus_per_task == 0) ? cpus_per_node : 1;
+    if (has_gpus && job.ntasks_per_node)
+        cpus_given_per_node = std::min(cpus_given_per_node, product(room, cpus_per_task));
     // Older releases give a job on one node only whole tasks' CPUs.
     const Count most_nodes = max_nodes.value_or(
         std::max({tasks, min_nodes, wished_nodes, gpus_per_job, cpus_in_all, partition.min_nodes}));

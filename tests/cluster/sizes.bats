@@ -61,6 +61,7 @@ gets() {
     gets 2,10,0,16000,true -N2 -n10
     gets 1,8,2,16000,false --exclusive --no-requeue
     gets 1,2,0,32000,true -c 2 --mem=0
+    gets 1,3,1,6000,true -N1 --ntasks-per-node=3 --gres=gpu:1 --mincpus=6
 }
 
 @test "threads, and a partition's defaults, maxima and least nodes" {
