@@ -38,6 +38,11 @@ bool still_holds(const GresList& granted, const GresList& typed) {
     });
 }
 
+// The clients send this product as if it had been typed.
+bool has_tasks_of_its_nodes(const Job& job) {
+    return job.ntasks == product(node_count(job), job.ntasks_per_node.value_or(0));
+}
+
 // The request that the user would have to type for the client to start the job as it was granted.
 // An option that was left out needs no typing, since the step then takes what the job has.
 class Retyping {
@@ -75,6 +80,10 @@ class Retyping {
         if (asked_.ntasks_per_node) take(&Job::ntasks_per_node);
         if (asked_.min_nodes != granted_.min_nodes) take(&Job::min_nodes, &Job::max_nodes);
         if (lacks_tasks) typed_.ntasks = std::max(task_count(granted_), nodes);
+        // A step under salloc would still start that many on each node.
+        if (has_tasks_of_its_nodes(asked_) && !has_tasks_of_its_nodes(typed_) &&
+            !changes(&Job::ntasks_per_node))
+            typed_.ntasks_per_node.reset();
     }
 
     void follow_cpus(SlurmRelease release) {
@@ -143,9 +152,7 @@ std::string options_apart_from(const Job& job, const Job& other) {
 std::string what_to_type(const Job& asked, const Job& typed) {
     const std::string wanted = options_apart_from(typed, asked);
     Job certainly_typed = asked;
-    // The clients send this product as if it had been typed.
-    if (asked.ntasks == product(node_count(asked), asked.ntasks_per_node.value_or(0)))
-        certainly_typed.ntasks.reset();
+    if (has_tasks_of_its_nodes(asked)) certainly_typed.ntasks.reset();
     std::string dropped = options_apart_from(certainly_typed, typed);
     if (asked.gres != typed.gres && gpu_count(asked.gres) > 0) dropped += " or --gpus-per-node";
     if (dropped.empty()) return "add " + wanted;

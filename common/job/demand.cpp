@@ -81,13 +81,19 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
     // On whole nodes, `--ntasks-per-node` gives way to the tasks and the nodes.
     if (is_newer && takes_whole_nodes && tasks_per_node > 0 && max_nodes > 0U)
         tasks_per_node = std::max(tasks_per_node, divide_rounding_up(tasks, *max_nodes));
-    cpus_given_per_node = !overcommits && (is_newer || gpus_per_task == 0) ? cpus_per_node : 1;
+    cpus_given_per_node = cpus_given(job, partition, room, is_newer);
+}
+
+// `room` is the tasks for which each node keeps CPUs.
+Count Demand::cpus_given(const Job& job, const PartitionFacts& partition, Count room,
+                         bool is_newer) const {
+    if (overcommits || (!is_newer && gpus_per_task > 0)) return 1;
     if (has_gpus && job.ntasks_per_node)
-        cpus_given_per_node = std::min(cpus_given_per_node, product(room, cpus_per_task));
+        return std::min(cpus_per_node, product(room, cpus_per_task));
     // Older releases give a job on one node only whole tasks' CPUs.
     const Count most_nodes = max_nodes.value_or(
         std::max({tasks, min_nodes, wished_nodes, gpus_per_job, cpus_in_all, partition.min_nodes}));
-    if (!is_newer && most_nodes == 1) cpus_given_per_node -= cpus_given_per_node % cpus_per_task;
+    return cpus_per_node - (!is_newer && most_nodes == 1 ? cpus_per_node % cpus_per_task : 0);
 }
 
 // CPUs for each GPU undo part of the rule of one task for each core.

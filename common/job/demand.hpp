@@ -75,6 +75,8 @@ struct Demand {
   private:
     void read_gres(const Job& job);
     void read_tasks_per_core(const Job& job, const Selection& selection, bool is_newer);
+    Count cpus_given(const Job& job, const PartitionFacts& partition, Count room,
+                     bool is_newer) const;
     void read_memory(const Job& job, const PartitionFacts& partition, const Selection& selection);
     void keep_memory_maximum(const PartitionFacts& partition);
     void give_added_cpus_to_tasks(const Job& job);

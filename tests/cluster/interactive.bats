@@ -112,9 +112,9 @@ assert_told() {
     ((row > 0))
 }
 
-@test "a refusal does not ask to replace the tasks that the client worked out" {
-    assert_told "add --ntasks=2" "--comment=n1 -N2 --ntasks-per-node=2"
-    assert_starts 2 "--comment=n1 -N2 --ntasks-per-node=2 --ntasks=2"
+@test "a refusal names the option from which the client worked out the tasks" {
+    assert_told "type --ntasks=2 in place of --ntasks-per-node=2" "--comment=n1 -N2 --ntasks-per-node=2"
+    assert_starts 2 "--comment=n1 -N2 --ntasks=2"
 }
 
 @test "newer clients follow a task's CPUs" {

@@ -216,6 +216,9 @@ tests:
     submit: sbatch -n32 --comment few job.sh
     cluster: *mixed
     expect: {nodes: 3, max_nodes: 3}
+  - submit: sbatch -N4 --comment few job.sh
+    cluster: *mixed
+    expect: {reject: three nodes at most}
   - name: a whole node must have the memory for the GPUs of the job's type, and gives it for all
     submit: sbatch --exclusive --gres=gpu:h200:2 --mem-per-gpu=12G job.sh
     cluster: *mixed
