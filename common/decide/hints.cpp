@@ -121,11 +121,18 @@ std::string partition_hint(Evaluation& evaluation) {
     const Job& job = evaluation.job;
     const Layout& layout = *evaluation.facts.layout();
     if (auto hint = unknown_gpu_type_hint(job, layout); !hint.empty()) return hint;
-    if (const Names others = accepted_partitions(evaluation, layout); !others.empty())
-        return "; it would fit in " + join(others, " or ");
     const Cause cause = evaluation.refusal->cause;
     const auto partitions = partitions_of(job, evaluation.facts);
     const PartitionFacts* last = partitions.empty() ? nullptr : partitions.back();
+    std::string hints;
+    if (cause == Cause::nodes && last != nullptr) {
+        if (const auto advice = node_advice(job, *last, evaluation.facts); !advice.empty())
+            hints = fmt::format("; {}", advice);
+    }
+    if (const Names others = accepted_partitions(evaluation, layout); !others.empty())
+        hints += (hints.empty() ? "; it would fit in " : ", or else it would fit in ") +
+                 join(others, " or ");
+    if (!hints.empty()) return hints;
     if (cause == Cause::time) {
         const bool is_above_default =
             last != nullptr && !job.time && job.time_min <= last->max_time;
@@ -138,10 +145,6 @@ std::string partition_hint(Evaluation& evaluation) {
         if (const auto cap =
                 find_exceeded_cap(evaluation.policy, job, last, evaluation.facts, WhichCaps::all))
             return std::string(cap->advice);
-    }
-    if (cause == Cause::nodes && last != nullptr) {
-        if (const auto advice = node_advice(job, *last, evaluation.facts); !advice.empty())
-            return fmt::format("; {}", advice);
     }
     if (cause == Cause::size || cause == Cause::nodes) return std::string(ask_for_less);
     return "; 'slurmgate explain' shows what each partition takes";

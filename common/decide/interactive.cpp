@@ -8,6 +8,7 @@
 #include "common/job/constraint.hpp"
 #include "common/job/defaults.hpp"
 #include "common/job/geometry.hpp"
+#include "common/job/size.hpp"
 
 namespace slurmgate {
 namespace {
@@ -68,6 +69,11 @@ class Retyping {
     void follow_tasks(Facts& facts) {
         if (changes(&Job::ntasks_per_gpu)) take(&Job::ntasks_per_gpu);
         if (!asked_.ntasks) return;
+        // Within a range, the step takes its tasks from the nodes that it gets.
+        if (has_tasks_of_its_nodes(asked_) && has_tasks_of_its_nodes(granted_) &&
+            !changes(&Job::ntasks_per_node) && granted_.min_nodes > asked_.min_nodes &&
+            granted_.min_nodes <= asked_.max_nodes)
+            return;
         const Count nodes =
             std::max(least_nodes(granted_), nodes_forced_by_route(asked_, granted_, facts));
         if (granted_.overcommit && *asked_.ntasks > nodes) take(&Job::overcommit);
@@ -173,6 +179,12 @@ void keep_nodes_within_tasks(const Job& asked, Job& granted) {
         granted.max_nodes = asked.ntasks;
 }
 
+bool would_stall(const Job& job, Facts& facts) {
+    return std::ranges::none_of(possible_partitions(job, facts), [&](const auto* partition) {
+        return placements_in(job, *partition, facts)->cure().empty();
+    });
+}
+
 // Out of line, since few requests need its stack.
 [[gnu::noinline]] std::optional<Refusal> check_against_retyping(Evaluation& evaluation) {
     Facts& facts = evaluation.facts;
@@ -184,7 +196,8 @@ void keep_nodes_within_tasks(const Job& asked, Job& granted) {
     probe.take_steps_left(evaluation);
     Messages faults;
     judge(probe, true, faults);
-    const bool would_pass = !probe.refusal && Retyping(typed, probe.job, facts).typed() == typed;
+    const bool would_pass = !probe.refusal && !would_stall(probe.job, facts) &&
+                            Retyping(typed, probe.job, facts).typed() == typed;
     return cannot_follow(would_pass ? what_to_type(evaluation.asked, typed)
                                     : "submit it with sbatch");
 }

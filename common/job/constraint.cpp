@@ -64,25 +64,27 @@ bool could_satisfy(const Names& features, std::string_view constraint) {
     return open.front().value;
 }
 
-Count nodes_in_constraint(std::string_view constraint) {
-    if (!contains(constraint, '*')) return 0;
-    Count sum = 0;
-    Count largest = 0;
+std::vector<FeatureCount> feature_counts(std::string_view constraint) {
+    std::vector<FeatureCount> counts;
+    if (!contains(constraint, '*')) return counts;
     for (const auto& term : split(constraint, "&,|[]")) {
         const auto star = term.find('*');
         if (star == std::string::npos) continue;
-        const Count count =
-            std::min<Count>(parse_count(term.substr(star + 1)).value_or(0), max_cluster_nodes);
-        sum += count;
-        largest = std::max(largest, count);
+        const Count nodes = parse_count(term.substr(star + 1)).value_or(0);
+        counts.push_back({term.substr(0, star), std::min<Count>(nodes, max_cluster_nodes)});
     }
-    return contains(constraint, '[') ? sum : largest;
+    return counts;
 }
 
-bool is_counted_in(const Names& features, std::string_view constraint) {
-    return std::ranges::any_of(split(constraint, "&,|[]"), [&](const std::string& term) {
-        return contains(term, '*') && contains(features, term.substr(0, term.find('*')));
-    });
+Count nodes_in_constraint(std::string_view constraint) {
+    if (constraint.empty()) return 0;
+    Count sum = 0;
+    Count largest = 0;
+    for (const auto& [feature, nodes] : feature_counts(constraint)) {
+        sum += nodes;
+        largest = std::max(largest, nodes);
+    }
+    return contains(constraint, '[') ? sum : largest;
 }
 
 std::string with_constraint(const std::string& constraint, const std::string& more) {

@@ -59,17 +59,19 @@ std::string_view cure_for_overcommit(const Job& job, const Demand& demand, const
     return lacks_cpus ? "leave out --overcommit or --cpus-per-task" : "";
 }
 
-// Slurm first tries all tasks on the smallest of the nodes that the constraint counts.
+// For each count in the constraint, Slurm tries all tasks on the smallest nodes with that feature.
 bool overfills_counted_nodes(const Job& job, const Demand& demand,
                              std::span<const Placements::Usable> usable) {
-    const Count counted = nodes_in_constraint(job.constraint);
-    if (counted == 0 || job.ntasks_per_node || !job.prefer.empty()) return false;
-    const auto smallest = std::ranges::find_if(usable, [&](const auto& one) {
-        return is_counted_in(one.use.group()->features, job.constraint);
+    if (job.ntasks_per_node || !job.prefer.empty()) return false;
+    return std::ranges::any_of(feature_counts(job.constraint), [&](const FeatureCount& counted) {
+        const auto smallest = std::ranges::find_if(usable, [&](const auto& one) {
+            return contains(one.use.group()->features, counted.feature);
+        });
+        const NodeUse& use = (smallest != usable.end() ? *smallest : usable.back()).use;
+        const Count each =
+            demand.takes_whole_nodes ? use.most_tasks() : tasks_in_least_cpus(demand);
+        return counted.nodes > 0 && job.ntasks > product(counted.nodes, each);
     });
-    const NodeUse& use = (smallest != usable.end() ? *smallest : usable.back()).use;
-    return job.ntasks > product(counted, demand.takes_whole_nodes ? use.most_tasks()
-                                                                  : tasks_in_least_cpus(demand));
 }
 
 }  // namespace

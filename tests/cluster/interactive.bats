@@ -34,7 +34,6 @@ set: {ntasks: 2}|-n4|--ntasks=2|2
 set: {ntasks: 12}|-n1|--ntasks=12|12
 set: {nodes: 2}|-n1|--nodes=2 --ntasks=2|2
 set: {nodelist: "n[1-2]"}|-n1|--ntasks=2|2
-set: {constraint: "[x*1&y*1]"}|-n1|--ntasks=2|2
 set: {partition: wide}|-n1|--ntasks=2|2
 default: {gpus: 4, gpus-per-node: 2}|-n1|--ntasks=2|2
 set: {nodes: 1}|-N2 --ntasks-per-node=2|--nodes=1 --ntasks=2|2
@@ -52,6 +51,8 @@ set: {overcommit: true}||--overcommit|4|-n4
 unset: gres|--gres=gpu:1||1
 unset: cpus-per-task|-c2||1|-n1
 END
+    # Later releases never start these tasks on those nodes.
+    slurm_since 24.11 || echo 'set: {constraint: "[x*1&y*1]"}|-n1|--ntasks=2|2'
 }
 
 setup_file() {
@@ -61,6 +62,7 @@ setup_file() {
         followed | awk -F'|' '{print "  - {name: f" NR ", when: job.comment == \"f" NR "\", " $1 "}"}'
         not_followed | awk -F'|' '{print "  - {name: n" NR ", when: job.comment == \"n" NR "\", " $1 "}"}'
         echo '  - {name: cpus, when: job.comment == "cpus", set: {cpus-per-task: 2}}'
+        echo '  - {name: counts, when: job.comment == "counts", set: {constraint: "[x*1&y*1]"}}'
         echo '  - {name: halve, when: job.comment == "halve", set: {ntasks: $(job.ntasks / 2)}}'
     } >"$BATS_FILE_TMPDIR/policy.yaml"
     start_sandbox -f "$BATS_FILE_TMPDIR/policy.yaml" --no-accounting --user ana \
@@ -127,6 +129,7 @@ assert_told() {
 }
 
 @test "where no options would pass, the refusal names sbatch, which runs the job" {
+    ! slurm_since 24.11 || assert_told "submit it with sbatch" "--comment=counts -n1"
     assert_told "submit it with sbatch" "--comment=halve -n8"
     job=$(submit ana --comment=halve -n8 --wrap 'srun echo task')
     wait_for_state "$job" COMPLETED

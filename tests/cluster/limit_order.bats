@@ -61,7 +61,12 @@ has_settled() {
 # fate_in_slurm OPTION...: prints "runs" with the time limit, or "never".
 fate_in_slurm() {
     local job
-    job=$(submit eve "$@" --wrap 'sleep 300' 2>/dev/null) || { echo never && return; }
+    if ! job=$(submit eve "$@" --wrap 'sleep 300' 2>/dev/null); then
+        # Slurm 26.05 can start one component of a heterogeneous job that it has refused.
+        [[ $* != *' : '* ]] || cancel_all_jobs
+        echo never
+        return
+    fi
     # Only the backfill scheduler starts these, whatever reason they show meanwhile.
     if [[ $* == *--time-min* || $* == *' : '* ]]; then
         WAIT_TIMEOUT=6 wait_until assert_field "$job" JobState RUNNING >/dev/null 2>&1 || true

@@ -84,7 +84,6 @@ ask() {
     local holder job
     holder=$(running ana -n 1)
     job=$(submit ana -n 2 : -n 2 --wrap true)
-    wait_for_field "$job+1" Reason QOSMaxCpuPerUserLimit
     for name in "$job" "$job+0" "$job+1"; do
         assert_contains "$(ask ana why "$name")" "4 cores per user: job $holder holds 1 core, and it needs 4 more"
     done

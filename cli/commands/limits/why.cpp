@@ -65,23 +65,6 @@ const slurm_job_info_t* find_job(const QueueView& queue, const std::string& want
     return found;
 }
 
-std::string reason_of(const slurm_job_info_t& job) {
-    return slurm_job_state_reason_string(static_cast<job_state_reason>(job.state_reason));
-}
-
-bool is_limit(const std::string& reason) {
-    return reason.starts_with("QOS") || reason.starts_with("Assoc") || reason.starts_with("Max");
-}
-
-// Slurm names a limit only on the component of a heterogeneous job that met it.
-const slurm_job_info_t& component_at_limit(const QueueView& queue, const slurm_job_info_t& job) {
-    if (job.het_job_id == 0) return job;
-    const auto found = std::ranges::find_if(queue.jobs(), [&](const auto& other) {
-        return other.het_job_id == job.het_job_id && is_limit(reason_of(other));
-    });
-    return found != queue.jobs().end() ? *found : job;
-}
-
 bool is_job_id(const std::string& text) {
     const auto mark = text.find_first_of("_+");
     return parse_count(text.substr(0, mark)).value_or(0) > 0 &&
@@ -130,21 +113,27 @@ std::optional<Answer> held_by(const UserCap& own, const slurm_job_info_t& job,
                     cap.resource == "mem" ? to_text(Size{needed}) : std::to_string(needed)));
 }
 
-Result<Answer> find_cap(const slurm_job_info_t& job, const std::string& reason,
-                        const QueueView& queue) {
+/// The first cap that leaves no room for the job, or for any component of a heterogeneous one.
+Result<std::optional<Answer>> find_cap(const slurm_job_info_t& job, const QueueView& queue) {
     const auto owner = find_user(job.user_id);
     if (!owner) return tl::make_unexpected(owner.error());
     const auto facts = live_facts(*owner ? (*owner)->name : std::to_string(job.user_id), Names());
     if (!facts) return tl::make_unexpected(facts.error());
-    const std::string account = lower(bridge::view_of(job.account));
-    for (const auto& name : split(bridge::view_of(job.partition))) {
-        const PartitionFacts* partition = find_named(queue.partitions(), name);
-        const Job subject{.account = account, .qos = lower(bridge::view_of(job.qos))};
-        for (const auto& cap : caps_in_force(subject, partition, **facts, nullptr).caps) {
-            if (auto answer = held_by({cap, account, name}, job, queue, **facts))
-                return *std::move(answer);
+    for (const auto& one : queue.jobs()) {
+        if (&one != &job && (job.het_job_id == 0 || one.het_job_id != job.het_job_id)) continue;
+        const std::string account = lower(bridge::view_of(one.account));
+        const Job subject{.account = account, .qos = lower(bridge::view_of(one.qos))};
+        for (const auto& name : split(bridge::view_of(one.partition))) {
+            const PartitionFacts* partition = find_named(queue.partitions(), name);
+            for (const auto& cap : caps_in_force(subject, partition, **facts, nullptr).caps) {
+                if (auto answer = held_by({cap, account, name}, one, queue, **facts)) return answer;
+            }
         }
     }
+    return std::nullopt;
+}
+
+Answer limit_without_figures(const std::string& reason, const QueueView& queue) {
     if (reason.find("Minutes") != reason.npos && reason.find("Grp") != reason.npos &&
         reason.find("Run") == reason.npos)
         return Answer{"a bank or budget has too few hours left; see 'slurmgate balance'"};
@@ -157,13 +146,22 @@ Result<Answer> find_cap(const slurm_job_info_t& job, const std::string& reason,
 
 Result<Answer> why_pending(const slurm_job_info_t& job, const std::string& reason,
                            const QueueView& queue) {
+    const bool is_limit =
+        reason.starts_with("QOS") || reason.starts_with("Assoc") || reason.starts_with("Max");
+    // Slurm names the limit of a heterogeneous job on one component at most.
+    if (is_limit ||
+        (job.het_job_id != 0 && contains(Names{"None", "Priority", "Resources"}, reason))) {
+        const auto cap = find_cap(job, queue);
+        if (!cap) return tl::make_unexpected(cap.error());
+        if (const auto& answer = *cap) return *answer;
+    }
+    if (is_limit) return limit_without_figures(reason, queue);
     for (const auto& [name, text] : plain_reasons) {
         if (!reason.starts_with(name) || (reason != name && reason[name.size()] != ',')) continue;
         const auto dependency =
             name.starts_with("Dependency") ? bridge::view_of(job.dependency) : "";
         return Answer{fmt::format("{}{}{}", text, dependency.empty() ? "" : ": ", dependency)};
     }
-    if (is_limit(reason)) return find_cap(job, reason, queue);
     return Answer{"of what Slurm calls " + reason};
 }
 
@@ -191,9 +189,10 @@ Result<Exit> why(Invocation& invocation) {
     }
     const auto state = job->job_state & JOB_STATE_BASE;
     const bool waits = state == JOB_PENDING;
-    const slurm_job_info_t& held = component_at_limit(queue, *job);
-    const std::string reason = waits ? reason_of(held) : "";
-    const auto answer = waits ? why_pending(held, reason, queue) : Answer();
+    const std::string reason =
+        waits ? slurm_job_state_reason_string(static_cast<job_state_reason>(job->state_reason))
+              : "";
+    const auto answer = waits ? why_pending(*job, reason, queue) : Answer();
     if (!answer) return tl::make_unexpected(answer.error());
     const std::string sentence =
         waits ? fmt::format("Job {} waits because {}.", wanted, answer->because)
