@@ -213,10 +213,10 @@ tests:
       partitions: {main: {nodes: "s1,m1,l1", default: true}}
     expect: {cores: 8, exclude: m1}
   - name: once a job is bounded, a kind of node is judged beside those that it then needs
-    submit: sbatch -n32 --comment few job.sh
+    submit: sbatch -n32 --mem-per-cpu=1G --comment few job.sh
     cluster: *mixed
     expect: {nodes: 3, max_nodes: 3}
-  - submit: sbatch -N4 --comment few job.sh
+  - submit: sbatch -N4 --mem=1G --comment few job.sh
     cluster: *mixed
     expect: {reject: three nodes at most}
   - name: a whole node must have the memory for the GPUs of the job's type, and gives it for all

@@ -65,6 +65,18 @@ const slurm_job_info_t* find_job(const QueueView& queue, const std::string& want
     return found;
 }
 
+std::string reason_of(const slurm_job_info_t& job) {
+    return slurm_job_state_reason_string(static_cast<job_state_reason>(job.state_reason));
+}
+
+bool is_limit(const std::string& reason) {
+    return reason.starts_with("QOS") || reason.starts_with("Assoc") || reason.starts_with("Max");
+}
+
+bool is_part_of(const slurm_job_info_t& one, const slurm_job_info_t& job) {
+    return &one == &job || (job.het_job_id != 0 && one.het_job_id == job.het_job_id);
+}
+
 bool is_job_id(const std::string& text) {
     const auto mark = text.find_first_of("_+");
     return parse_count(text.substr(0, mark)).value_or(0) > 0 &&
@@ -113,21 +125,18 @@ std::optional<Answer> held_by(const UserCap& own, const slurm_job_info_t& job,
                     cap.resource == "mem" ? to_text(Size{needed}) : std::to_string(needed)));
 }
 
-/// The first cap that leaves no room for the job, or for any component of a heterogeneous one.
+/// The first cap that leaves no room for the job.
 Result<std::optional<Answer>> find_cap(const slurm_job_info_t& job, const QueueView& queue) {
     const auto owner = find_user(job.user_id);
     if (!owner) return tl::make_unexpected(owner.error());
     const auto facts = live_facts(*owner ? (*owner)->name : std::to_string(job.user_id), Names());
     if (!facts) return tl::make_unexpected(facts.error());
-    for (const auto& one : queue.jobs()) {
-        if (&one != &job && (job.het_job_id == 0 || one.het_job_id != job.het_job_id)) continue;
-        const std::string account = lower(bridge::view_of(one.account));
-        const Job subject{.account = account, .qos = lower(bridge::view_of(one.qos))};
-        for (const auto& name : split(bridge::view_of(one.partition))) {
-            const PartitionFacts* partition = find_named(queue.partitions(), name);
-            for (const auto& cap : caps_in_force(subject, partition, **facts, nullptr).caps) {
-                if (auto answer = held_by({cap, account, name}, one, queue, **facts)) return answer;
-            }
+    const std::string account = lower(bridge::view_of(job.account));
+    const Job subject{.account = account, .qos = lower(bridge::view_of(job.qos))};
+    for (const auto& name : split(bridge::view_of(job.partition))) {
+        const PartitionFacts* partition = find_named(queue.partitions(), name);
+        for (const auto& cap : caps_in_force(subject, partition, **facts, nullptr).caps) {
+            if (auto answer = held_by({cap, account, name}, job, queue, **facts)) return answer;
         }
     }
     return std::nullopt;
@@ -146,16 +155,15 @@ Answer limit_without_figures(const std::string& reason, const QueueView& queue) 
 
 Result<Answer> why_pending(const slurm_job_info_t& job, const std::string& reason,
                            const QueueView& queue) {
-    const bool is_limit =
-        reason.starts_with("QOS") || reason.starts_with("Assoc") || reason.starts_with("Max");
-    // Slurm names the limit of a heterogeneous job on one component at most.
-    if (is_limit ||
-        (job.het_job_id != 0 && contains(Names{"None", "Priority", "Resources"}, reason))) {
-        const auto cap = find_cap(job, queue);
+    // Slurm names the limit of a heterogeneous job only on the component that met it.
+    const auto limited = std::ranges::find_if(queue.jobs(), [&](const auto& one) {
+        return is_part_of(one, job) && is_limit(reason_of(one));
+    });
+    if (limited != queue.jobs().end()) {
+        const auto cap = find_cap(*limited, queue);
         if (!cap) return tl::make_unexpected(cap.error());
-        if (const auto& answer = *cap) return *answer;
+        return cap->value_or(limit_without_figures(reason_of(*limited), queue));
     }
-    if (is_limit) return limit_without_figures(reason, queue);
     for (const auto& [name, text] : plain_reasons) {
         if (!reason.starts_with(name) || (reason != name && reason[name.size()] != ',')) continue;
         const auto dependency =
@@ -189,9 +197,7 @@ Result<Exit> why(Invocation& invocation) {
     }
     const auto state = job->job_state & JOB_STATE_BASE;
     const bool waits = state == JOB_PENDING;
-    const std::string reason =
-        waits ? slurm_job_state_reason_string(static_cast<job_state_reason>(job->state_reason))
-              : "";
+    const std::string reason = waits ? reason_of(*job) : "";
     const auto answer = waits ? why_pending(*job, reason, queue) : Answer();
     if (!answer) return tl::make_unexpected(answer.error());
     const std::string sentence =
