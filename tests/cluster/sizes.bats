@@ -151,8 +151,7 @@ stalls() {
         starts ana "$1"
         return
     fi
-    run -1 starts ana "$1"
-    assert_contains "$output" "never start it; $2"
+    assert_contains "$(starts ana "$1" 2>&1)" "never start it; $2"
     starts ana "$3"
 }
 

@@ -123,7 +123,8 @@ def verdict(case: Case, unjudged: Answer, judged: Answer, is_idle: bool) -> str:
         if is_idle:
             return "WRONGLY REFUSED"
         # Slurm cuts any bound on the nodes to the number of --gpus.
-        if any(one.startswith("--gpus=") for one in case.options) and len(given.nodes) > given.amounts()["gpus"]:
+        counts_all_gpus = any(one.startswith("--gpus=") for one in case.options)
+        if counts_all_gpus and len(given.nodes) > given.amounts()["gpus"]:
             return "cannot be bounded"
         if could_be_too_full(case.options, given, case.rules) or waits_for_sockets(case, judged):
             return "cannot be bounded"
