@@ -11,6 +11,7 @@
 #include "common/base/files.hpp"
 #include "common/client/benchmark_options.hpp"
 #include "common/job/canonical.hpp"
+#include "common/job/option_values.hpp"
 #include "common/job/spellings.hpp"
 
 namespace slurmgate {

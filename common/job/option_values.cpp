@@ -97,7 +97,7 @@ Result<Range> read_range(std::string_view text) {
 Result<Range> read_node_counts(std::string_view text) {
     std::vector<Count> sizes;
     for (const auto& item : split(text)) {
-        const auto range = read_range(item.substr(0, item.find(':')));
+        auto range = read_range(item.substr(0, item.find(':')));
         if (!range) return range;
         sizes.insert(sizes.end(), {range->least, range->most.value_or(range->least)});
     }
