@@ -170,7 +170,7 @@ class Sizer {
 
     Amounts total_when(bool is_packed) const {
         Amounts by_tasks = sum(split_over(nodes_, tasks(), is_packed),
-                                     [&](Count each) { return on_node(use_, each, 0); });
+                               [&](Count each) { return on_node(use_, each, 0); });
         if (gpus().count == 0) return by_tasks;
         const Amounts by_gpus = sum(split_over(nodes_, gpus(), is_packed),
                                     [&](Count each) { return on_node(use_, 1, each); });

@@ -86,4 +86,14 @@ std::string_view cure_for_stall(const Job& job, const Demand& demand,
     return demand.takes_whole_nodes ? "" : cure_on_shared_nodes(job, demand, largest, nodes);
 }
 
+std::string_view cure_for_older_stall(const Job& job, const Demand& demand,
+                                      const NodeUse& largest) {
+    if (!demand.has_gpus || !job.ntasks_per_node || job.mincpus <= job.ntasks_per_node) return {};
+    const bool idles_threads = demand.unit == AllocationUnit::core && largest.group() != nullptr &&
+                               largest.usable_cpus() < largest.group()->cores;
+    const bool lacks_cpus =
+        idles_threads && demand.cpus_per_task == 1 && !demand.takes_whole_nodes && !job.overcommit;
+    return lacks_cpus ? "leave out --mincpus" : "";
+}
+
 }  // namespace slurmgate

@@ -16,4 +16,7 @@ namespace slurmgate {
 std::string_view cure_for_stall(const Job& job, const Demand& demand,
                                 std::span<const Placements::Usable> usable, Count nodes);
 
+/// The same for the releases that start those jobs. They stall on another kind.
+std::string_view cure_for_older_stall(const Job& job, const Demand& demand, const NodeUse& largest);
+
 }  // namespace slurmgate

@@ -30,7 +30,7 @@ END
     start_sandbox -f "$BATS_FILE_TMPDIR/policy.yaml" --conf SelectTypeParameters=CR_Core_Memory \
         --conf DefMemPerCPU=2000 --conf PriorityDecayHalfLife=0 --conf PriorityUsageResetPeriod=NONE \
         --node 'n[1-4] CPUs=8 RealMemory=32000 Gres=gpu:2 Features=fast' \
-        --node 't1 Sockets=1 CoresPerSocket=8 ThreadsPerCore=2 RealMemory=32000' \
+        --node 't1 Sockets=1 CoresPerSocket=8 ThreadsPerCore=2 RealMemory=32000 Gres=gpu:1' \
         --node 'g1 CPUs=8 RealMemory=32000 Gres=gpu:h200:1,gpu:mig:2'
 }
 
@@ -158,6 +158,8 @@ stalls() {
 @test "a request for which Slurm picks too few CPUs is refused, on the releases that then never start it" {
     stalls "-n4 -c2 --overcommit" "leave out --overcommit or --cpus-per-task" "-n4 --overcommit"
     starts ana "-n8 -c2 --gpus-per-task=1 --overcommit"
+    stalls "-p threads --ntasks-per-node=3 --gres=gpu:1 --threads-per-core=1 --mincpus=6" "leave out --mincpus" \
+        "-p threads --ntasks-per-node=3 --gres=gpu:1 --threads-per-core=1"
     stalls "-n1 --ntasks-per-node=2" "leave out --ntasks-per-node" -n1
     stalls "-N2 -c2 --mincpus=3" "add --ntasks" "-N2 -c2 --mincpus=3 -n2"
     stalls "-p capped -N2 -n3 --mem=6000" "make --ntasks a multiple of --nodes" "-p capped -N2 -n4 --mem=6000"
