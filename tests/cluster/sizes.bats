@@ -147,11 +147,14 @@ starts() {
 
 # stalls OPTIONS CURE CURED: if Slurm never starts that, it is refused with a cure that works.
 stalls() {
+    local said status=0
     if starts root "$1"; then
         starts ana "$1"
         return
     fi
-    assert_contains "$(starts ana "$1" 2>&1)" "never start it; $2"
+    said=$(starts ana "$1" 2>&1) || status=$?
+    assert_equal "$status" 1
+    assert_contains "$said" "never start it; $2"
     starts ana "$3"
 }
 
