@@ -107,9 +107,13 @@
 #define SINCE_QOS_LISTS SLURMGATE_RELEASE(24, 11, 0)
 /// A job does not start if the CPUs that Slurm picked for it are too few for its tasks.
 #define SINCE_TASKS_MUST_FIT_CPUS SLURMGATE_RELEASE(24, 11, 0)
+/// A job that gives its tasks gets only their CPUs, whatever `--mincpus` says.
+#define SINCE_TASKS_DECIDE_CPUS SLURMGATE_RELEASE(24, 11, 0)
 /// Under CR_Socket a job with GPUs follows `--distribution=*:block`. 22.05 does not; those between
 /// were not tried.
 #define SINCE_GPU_JOBS_FILL_SOCKETS SLURMGATE_RELEASE(24, 11, 0)
+/// `--spread-job` deals out the tasks evenly. 22.05 does not; those between were not tried.
+#define SINCE_EVEN_SPREAD SLURMGATE_RELEASE(24, 11, 0)
 /// `--oom-kill-step`.
 #define SINCE_OOM_KILL_STEP SLURMGATE_RELEASE(24, 11, 0)
 /// A query for associations has flags, where it had a member for each choice.

@@ -2,11 +2,10 @@
 #include "common/decide/bounds.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "common/decide/charges.hpp"
 #include "common/decide/narrowing_options.hpp"
-#include "common/decide/placement_judge.hpp"
+#include "common/decide/reach.hpp"
 #include "common/job/geometry.hpp"
 #include "common/policy/site_index.hpp"
 
@@ -15,27 +14,6 @@ namespace {
 
 // A bound may change which kinds of node the job needs, so the rest is looked at again.
 constexpr int most_rounds = 4;
-
-// Of a range of node counts, so many are judged.
-constexpr Count most_counts_judged = 32;
-
-/// How far the job may go on one kind of node.
-struct Reach {
-    const PartitionFacts* partition = nullptr;
-    const NodeGroup* group = nullptr;
-    Count available = 0;
-    Count least = 0;
-    Count most = 0;
-    /// The fewest and the most nodes that pass; 0 if none do.
-    Count fewest_allowed = 0;
-    Count allowed = 0;
-    /// Why the next count does not. None if the job would only be routed elsewhere.
-    std::optional<Refusal> refusal;
-    /// Why the count before the fewest does not.
-    std::optional<Refusal> refusal_below;
-
-    bool is_bounded() const { return allowed < most || fewest_allowed > least; }
-};
 
 struct Bound {
     std::optional<Count> max_nodes;
@@ -49,26 +27,12 @@ bool size_matters(const Policy& policy) {
            (policy.rulebook->reads & fields_that_placement_decides()).any();
 }
 
-// The next count to judge on the way to `most`, which comes last.
-Count count_after(Count nodes, Count least, Count most, const Evaluation& evaluation) {
-    if (evaluation.steps_left() < expr::max_steps / 2) return most;
-    return std::min(most, nodes + divide_rounding_up(most - least, most_counts_judged));
-}
-
 // A refusal by a limit ends in advice, which is no use for a job that is accepted.
 std::string why_not(const std::optional<Refusal>& refusal) {
     if (!refusal) return "the policy would route it otherwise";
     const std::string& message = refusal->message;
     return "it would be refused: " +
            (refusal->cause == Cause::policy ? message : message.substr(0, message.rfind("; ")));
-}
-
-void add_each_type(Placement placement, const Placements& placements, std::vector<Placement>& all) {
-    const Names types = gpu_types_under(placement, placements);
-    for (const auto& type : types.empty() ? Names{""} : types) {
-        placement.gpu_type = type;
-        all.push_back(placement);
-    }
 }
 
 class Bounder {
@@ -83,21 +47,7 @@ class Bounder {
 
     // The least placement may fail where another passes, as on nodes with another type of GPU.
     [[gnu::noinline]] void try_other_placements() {
-        std::vector<Placement> others;
-        for (const auto* partition : possible_partitions(job_, evaluation_.facts)) {
-            const auto known = placements_in(job_, *partition, evaluation_.facts);
-            const Placements& placements = *known;
-            for (const auto& usable : placements.usable()) {
-                Placement one{partition, usable.use.group(), usable.least_nodes};
-                const Count most = placements.most_nodes();
-                if (one.nodes > most) continue;
-                add_each_type(one, placements, others);
-                while (one.nodes < most && prefers_most_nodes(job_)) {
-                    one.nodes = count_after(one.nodes, usable.least_nodes, most, evaluation_);
-                    add_each_type(one, placements, others);
-                }
-            }
-        }
+        const auto others = first_choices(evaluation_);
         for (std::size_t at = 0;
              others.size() > 1 && at < others.size() && !evaluation_.is_exhausted(); ++at) {
             Job request = judge_.request();
@@ -120,86 +70,60 @@ class Bounder {
 
     void bound() {
         for (int round = 1; !evaluation_.refusal; ++round) {
-            const auto reaches = survey();
-            const auto first = std::ranges::find_if(reaches, &Reach::is_bounded);
-            if (first == reaches.end()) return;
+            auto reaches = survey(evaluation_, judge_);
+            if (std::ranges::any_of(reaches, &Reach::is_bounded)) keep_off_second_sockets(reaches);
+            if (std::ranges::none_of(reaches, &Reach::is_bounded)) return;
             if (!narrow(reaches, round < most_rounds && !evaluation_.is_exhausted())) return;
         }
     }
 
   private:
+    // This bound comes first, since it rules out no node.
+    [[gnu::noinline]] void keep_off_second_sockets(std::vector<Reach>& reaches) {
+        if (!job_.distribution.empty() || evaluation_.update != nullptr) return;
+        const auto spreads = [&](const Reach& reach) {
+            return placements_in(job_, *reach.partition, evaluation_.facts)
+                ->demand()
+                .spreads_over_sockets;
+        };
+        if (std::ranges::none_of(reaches, spreads)) return;
+        job_.distribution = "block:block";
+        judge_.follow_bounds();
+        auto wider = survey(evaluation_, judge_);
+        const auto allowed = [](const Reach& reach) {
+            return std::pair(reach.fewest_allowed, reach.allowed);
+        };
+        if (std::ranges::equal(wider, reaches, {}, allowed, allowed))
+            return job_.distribution.clear();
+        evaluation_.note(
+            "the job gets --distribution=block:block, since with a second socket it could break a "
+            "rule");
+        reaches = std::move(wider);
+    }
+
     // Returns whether the job may now get another mix of nodes. Out of line, since few requests
     // need its stack.
     [[gnu::noinline]] bool narrow(const std::vector<Reach>& reaches, bool may_bound) {
         auto best = may_bound ? best_bound(reaches) : std::nullopt;
         if (may_bound && !best) best = bound_without_one_kind(reaches);
-        if (best) return apply(*best, reaches);
-        refuse(reaches);
+        if (!best) refuse(reaches);
+        return best && !refuses_for_lost_nodes(*best, reaches) && apply(*best, reaches);
+    }
+
+    // The job would wait although nodes are free on which it could run. An option keeps them.
+    bool refuses_for_lost_nodes(const Bound& bound, const std::vector<Reach>& reaches) {
+        for (const auto& reach : reaches) {
+            if (contains(bound.kept, &reach) || reach.allowed > 0 ||
+                !could_pass(reach, evaluation_, judge_))
+                continue;
+            const std::string option =
+                option_that_helps({reach.partition, reach.group, reach.least});
+            if (option.empty() && tries_edits_) continue;
+            evaluation_.refusal = reach.refusal;
+            add_way_out("add " + option);
+            return true;
+        }
         return false;
-    }
-
-    std::vector<Reach> survey() {
-        std::vector<Reach> reaches;
-        for (const auto* partition : possible_partitions(job_, evaluation_.facts)) {
-            const auto known = placements_in(job_, *partition, evaluation_.facts);
-            const Placements& placements = *known;
-            const Count most = placements.most_nodes();
-            for (const auto& usable : placements.usable()) {
-                Reach reach{partition, usable.use.group(), usable.count, usable.least_nodes, most};
-                if (reach.least <= most)
-                    reaches.push_back(find_reach(std::move(reach), placements));
-            }
-        }
-        return reaches;
-    }
-
-    Reach find_reach(Reach reach, const Placements& placements) {
-        const auto on = [&](Count nodes) -> const PlacementVerdict& {
-            return judge_.verdict({reach.partition, reach.group, nodes, true}, placements);
-        };
-        const auto next = [&](Count nodes) {
-            return count_after(nodes, reach.least, reach.most, evaluation_);
-        };
-        // On more nodes a job has less on each, and may reach a least size.
-        Count refused = 0;
-        Count passing = reach.least;
-        const PlacementVerdict* start = &on(passing);
-        reach.refusal = reach.refusal_below = start->refusal;
-        while (start->refusal) {
-            if (passing == reach.most || !prefers_most_nodes(job_)) return reach;
-            refused = std::exchange(passing, next(passing));
-            reach.refusal_below = start->refusal;
-            start = &on(passing);
-        }
-        const auto passes = [&](Count nodes, std::optional<Refusal>& why) {
-            const PlacementVerdict& verdict = on(nodes);
-            if (!verdict.refusal && verdict.keeps_route_of(*start, reach.partition->name))
-                return true;
-            why = verdict.refusal;
-            return false;
-        };
-        // Bisects from a count that passes to one that does not, and gives the last that passes.
-        const auto edge = [&](Count inside, Count outside, std::optional<Refusal>& why) {
-            while (std::max(inside, outside) - std::min(inside, outside) > 1 &&
-                   !evaluation_.is_exhausted()) {
-                const Count nodes = std::midpoint(inside, outside);
-                (passes(nodes, why) ? inside : outside) = nodes;
-            }
-            return inside;
-        };
-        reach.fewest_allowed = refused > 0 ? edge(passing, refused, reach.refusal_below) : passing;
-        // A limit that holds at both ends holds in between, but a rule may single out any count.
-        const bool ends_suffice =
-            passing == reach.most || &on(reach.most) == start || !judge_.has_read_size();
-        for (reach.allowed = passing; reach.allowed < reach.most;) {
-            const Count nodes = ends_suffice ? reach.most : next(reach.allowed);
-            if (!passes(nodes, reach.refusal)) {
-                reach.allowed = edge(reach.allowed, nodes, reach.refusal);
-                break;
-            }
-            reach.allowed = nodes;
-        }
-        return reach;
     }
 
     // One limit holds for all kinds of node, so a kind that allows few may be better left out.
@@ -277,9 +201,8 @@ class Bounder {
             job.exclude = fold_hosts(excluded);
         }
         if (bound.min_nodes > 0) {
-            // The clients work out the tasks from the least nodes.
-            if (job.ntasks_per_node && job.ntasks == product(node_count(job), *job.ntasks_per_node))
-                job.ntasks = product(bound.min_nodes, *job.ntasks_per_node);
+            if (has_tasks_of_its_nodes(job))
+                job.ntasks = product(bound.min_nodes, job.ntasks_per_node.value_or(1));
             job.min_nodes = bound.min_nodes;
         }
         if (!bound.max_nodes) return job;

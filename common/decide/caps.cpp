@@ -16,6 +16,10 @@ constexpr Count endless = std::numeric_limits<Count>::max();
 
 bool counts_minutes(const CapInForce& cap) { return cap.kind >= CapKind::minutes_per_job; }
 
+Placement on_most_nodes(const Job& job, const PartitionFacts& partition, Facts& facts) {
+    return {&partition, nullptr, placements_in(job, partition, facts)->most_nodes()};
+}
+
 /// What one job needs in one partition, of which only that is worked out which a cap counts.
 class Needs {
   public:
@@ -84,9 +88,13 @@ class Needs {
 
     std::optional<Count> least_of(std::string_view resource) {
         std::optional<JobSize> thrifty;
-        if (job_.placement && job_.placement->partition == partition_ && partition_ != nullptr) {
+        const bool is_placed = job_.placement && job_.placement->partition == partition_;
+        const bool may_wait = job_.partitions.size() > 1 && prefers_most_nodes(job_);
+        if (partition_ != nullptr && (is_placed || may_wait)) {
             const auto job = std::make_unique<Job>(job_);
-            job->placement->is_wasteful = false;
+            // A partition stays on the list if the top of the range reaches the minimum there.
+            job->placement = is_placed ? job_.placement : on_most_nodes(job_, *partition_, facts_);
+            job->placement.value().is_wasteful = false;
             thrifty = size_in(*job, *partition_, facts_);
         }
         const auto amount = amount_of(resource, thrifty ? *thrifty : size());
@@ -148,8 +156,7 @@ bool is_same_counter(const CapInForce& one, const CapInForce& other) {
         Count least = endless;
         for (const auto* partition : partitions) {
             if (partition != nullptr && prefers_most_nodes(earlier))
-                earlier.placement = {partition, nullptr,
-                                     placements_in(earlier, *partition, facts)->most_nodes()};
+                earlier.placement = on_most_nodes(earlier, *partition, facts);
             Needs needs(policy, earlier, partition, facts);
             const bool draws_on_it = std::ranges::any_of(
                 needs.caps(), [&](const CapInForce& own) { return is_same_counter(own, cap); });

@@ -39,11 +39,6 @@ bool still_holds(const GresList& granted, const GresList& typed) {
     });
 }
 
-// The clients send this product as if it had been typed.
-bool has_tasks_of_its_nodes(const Job& job) {
-    return job.ntasks == product(node_count(job), job.ntasks_per_node.value_or(0));
-}
-
 // The request that the user would have to type for the client to start the job as it was granted.
 // An option that was left out needs no typing, since the step then takes what the job has.
 class Retyping {

@@ -7,6 +7,9 @@
 namespace slurmgate {
 namespace {
 
+// Of the counts of nodes.
+constexpr std::size_t most_offered = 4;
+
 // Gives the GPUs of each spelling that names no type this one.
 void name_gpu_type(Job& job, const std::string& type) {
     for (const auto list : gres_lists) {
@@ -18,7 +21,6 @@ void name_gpu_type(Job& job, const std::string& type) {
 
 // The placement's own count of nodes, and a few others that take the tasks evenly.
 std::vector<Count> node_counts_to_offer(const Placements& placements, const Placement& placement) {
-    constexpr std::size_t most_offered = 4;
     constexpr Count most_tried = 64;
     std::vector<Count> counts;
     if (placement.nodes > 1) counts.push_back(placement.nodes);
@@ -70,6 +72,13 @@ std::vector<NarrowingOption> narrowing_options(const Job& job, const Placements&
                  edited.min_nodes = edited.max_nodes = nodes;
                  edited.ntasks_per_node = tasks;
              }});
+    }
+    const Count fewest = placements.usable(placement.group).least_nodes;
+    const Count most = job.max_nodes > job.min_nodes ? placements.most_nodes() : 0;
+    // Slurm deals out the tasks more evenly if it has no range to choose from.
+    for (Count nodes = fewest; nodes <= most && nodes < fewest + most_offered; ++nodes) {
+        options.push_back({fmt::format("--nodes={}", nodes),
+                           [=](Job& edited) { edited.min_nodes = edited.max_nodes = nodes; }});
     }
     // One count for all nodes also keeps Slurm from handing out more than the job asked for.
     const Count nodes = placement.nodes;

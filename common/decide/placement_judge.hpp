@@ -40,6 +40,7 @@ class PlacementJudge {
 
     /// Under each GPU type that the job could get there. The first refusal counts.
     const PlacementVerdict& verdict(Placement placement, const Placements& placements);
+    const PlacementVerdict& verdict_under_one_type(const Placement& placement);
 
     /// From now on, placements lie within the bounds that the evaluation's job has.
     void follow_bounds() { is_bounded_ = true; }
@@ -60,7 +61,6 @@ class PlacementJudge {
         PlacementVerdict verdict;
     };
     Known seen_by_limits();
-    const PlacementVerdict& verdict_under_one_type(const Placement& placement);
     const PlacementVerdict& judge_anew(const Placement& placement, Known known);
 
     Evaluation& evaluation_;

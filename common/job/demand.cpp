@@ -35,6 +35,7 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
       wished_nodes(nodes_in_constraint(job.prefer)),
       max_nodes(job.max_nodes),
       spreads_over_nodes(job.spread_job),
+      spreads_evenly(job.spread_job && release >= SINCE_EVEN_SPREAD),
       takes_most_nodes(prefers_most_nodes(job)),
       tasks(job.ntasks.value_or(0)),
       tasks_per_node(job.ntasks ? job.ntasks_per_node.value_or(0)
@@ -59,6 +60,8 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
             max_nodes = std::min(*max_nodes, std::max(gpus_per_job, min_nodes));
         if (release < SINCE_GPU_JOBS_FILL_SOCKETS && (job.ntasks || job.ntasks_per_node))
             spreads_over_sockets = unit == AllocationUnit::socket;
+        // Newer clients send `-c` as a resource of each task, and such tasks share no CPUs.
+        if (release >= SINCE_CPUS_PER_GPU_LIMIT_TASKS && job.cpus_per_task) overcommits = false;
         cpus_per_gpu = job.cpus_per_gpu.value_or(
             job.cpus_per_task ? 0 : partition.default_cpus_per_gpu.value_or(0));
         cpus_per_task = std::max(cpus_per_task, product(cpus_per_gpu, gpus_per_task));
@@ -76,20 +79,22 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
     if (!is_newer && overcommits) cpus_per_gpu = 0;
     gpus_limit_tasks = is_newer && cpus_per_gpu > 0 && job.max_nodes != 1U && tasks_per_node == 0 &&
                        !takes_whole_nodes && unit != AllocationUnit::socket;
-    may_level_up = is_newer && (cpus_per_gpu > 0 || has_cpus_added_to_nodes ||
-                                (overcommits && has_gpus && job.cpus_per_task));
+    may_level_up = is_newer && (cpus_per_gpu > 0 || has_cpus_added_to_nodes);
     // On whole nodes, `--ntasks-per-node` gives way to the tasks and the nodes.
     if (is_newer && takes_whole_nodes && tasks_per_node > 0 && max_nodes > 0U)
         tasks_per_node = std::max(tasks_per_node, divide_rounding_up(tasks, *max_nodes));
-    cpus_given_per_node = cpus_given(job, partition, room, is_newer);
+    cpus_given_per_node = cpus_given(job, partition, room, release);
 }
 
 // `room` is the tasks for which each node keeps CPUs.
 Count Demand::cpus_given(const Job& job, const PartitionFacts& partition, Count room,
-                         bool is_newer) const {
+                         SlurmRelease release) const {
+    const bool is_newer = release >= SINCE_CPUS_PER_GPU_LIMIT_TASKS;
+    const bool tasks_decide = release >= SINCE_TASKS_DECIDE_CPUS;
     if (overcommits || (!is_newer && gpus_per_task > 0)) return 1;
-    if (has_gpus && job.ntasks_per_node)
+    if ((has_gpus || tasks_decide) && job.ntasks_per_node)
         return std::min(cpus_per_node, product(room, cpus_per_task));
+    if (tasks_decide && job.ntasks) return 1;
     // Older releases give a job on one node only whole tasks' CPUs.
     const Count most_nodes = max_nodes.value_or(
         std::max({tasks, min_nodes, wished_nodes, gpus_per_job, cpus_in_all, partition.min_nodes}));

@@ -24,6 +24,8 @@ struct Demand {
     Count wished_nodes;
     std::optional<Count> max_nodes;
     bool spreads_over_nodes;
+    /// On an idle cluster, each of its nodes gets as many tasks as the others.
+    bool spreads_evenly;
     /// Slurm gives it as many nodes as it may have, and not as few as it needs.
     bool takes_most_nodes;
 
@@ -76,7 +78,7 @@ struct Demand {
     void read_gres(const Job& job);
     void read_tasks_per_core(const Job& job, const Selection& selection, bool is_newer);
     Count cpus_given(const Job& job, const PartitionFacts& partition, Count room,
-                     bool is_newer) const;
+                     SlurmRelease release) const;
     void read_memory(const Job& job, const PartitionFacts& partition, const Selection& selection);
     void keep_memory_maximum(const PartitionFacts& partition);
     void give_added_cpus_to_tasks(const Job& job);

@@ -54,6 +54,10 @@ Count task_count(const Job& job) {
                     product(gpus_apart_from_tasks(job), job.ntasks_per_gpu.value_or(0)));
 }
 
+bool has_tasks_of_its_nodes(const Job& job) {
+    return job.ntasks_per_node && job.ntasks == product(node_count(job), *job.ntasks_per_node);
+}
+
 Count requested_cores(const Job& job) {
     const Count nodes = node_count(job);
     const Count tasks = job.overcommit ? nodes : std::max(task_count(job), nodes);

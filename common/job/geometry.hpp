@@ -11,6 +11,9 @@ namespace slurmgate {
 
 Count node_count(const Job& job);
 Count task_count(const Job& job);
+/// Whether its tasks are `--ntasks-per-node` times its least nodes. The clients send that product
+/// as if it had been typed.
+bool has_tasks_of_its_nodes(const Job& job);
 /// Without regard to whole nodes.
 Count requested_cores(const Job& job);
 Count requested_gpus(const Job& job);

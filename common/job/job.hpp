@@ -53,8 +53,8 @@ struct Placement {
     bool is_wasteful = false;
     /// Which of its GPU types a rule sees, and which it gets if it names none. "" for the first.
     std::string gpu_type;
-    /// The job with the most nodes and the exclusions that the plugin has added, if it has. They
-    /// decide which nodes come together, but rules do not see them as typed.
+    /// The job with the bounds that the plugin has added, if it has. They decide what the job
+    /// gets, but rules do not see them as typed.
     const Job* bounded = nullptr;
 
     bool operator==(const Placement&) const = default;

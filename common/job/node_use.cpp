@@ -137,7 +137,7 @@ bool NodeUse::fits(Count tasks, Count gpus) const {
     const Count allocated = cpus(tasks, gpus);
     return cpus_of_tasks(tasks, gpus, false) <= usable && demand_->cpus_per_node <= usable &&
            allocated <= demand_->max_cpus_per_node.value_or(allocated) &&
-           memory_to_fit(allocated, gpus) <= group_->memory;
+           memory_to_fit(std::max(allocated, demand_->cpus_per_node), gpus) <= group_->memory;
 }
 
 // A whole node gives memory for all its GPUs, but Slurm checks only that of the types asked for.

@@ -137,7 +137,10 @@ class Sizer {
             const Count most = product(nodes_, use_.most_tasks());
             count = std::max(count, std::min(count + nodes_ - filled, most));
         }
-        return {count, use_.tasks_in_least(), use_.tasks_per_core(), use_.most_tasks()};
+        const bool leaves_sockets_bare =
+            placement_.is_wasteful && demand_.unit == AllocationUnit::socket && filled < nodes_;
+        return {count, leaves_sockets_bare ? 1 : use_.tasks_in_least(), use_.tasks_per_core(),
+                use_.most_tasks()};
     }
 
     Items gpus() const {
@@ -181,7 +184,8 @@ class Sizer {
     Count on_fullest(const Items& items, const NodeUse& use, Count (NodeUse::*most)() const) const {
         if (items.count == 0) return 0;
         const Count even = divide_rounding_up(items.count, nodes_);
-        if (use.group() == nullptr) return even;
+        if (use.group() == nullptr || (demand_.spreads_evenly && !placement_.is_wasteful))
+            return even;
         const Count least = std::max(items.first, items.step);
         Count on_others = product(nodes_ - 1, least);
         for (const auto& [other, count] : parts_) {
@@ -200,7 +204,7 @@ class Sizer {
         Count most_gpus = 0;
         for (const auto& [use, count] : parts_) {
             const Count tasks_here =
-                levels_up && (demand_.overcommits || demand_.gpus_take_threads)
+                levels_up && demand_.gpus_take_threads
                     ? std::min(std::max<Count>(demand_.tasks, 1), use->most_tasks())
                     : on_fullest(tasks(), *use, &NodeUse::most_tasks);
             const Count gpus_here = on_fullest(gpus(), *use, &NodeUse::most_gpus);

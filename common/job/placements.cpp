@@ -59,13 +59,10 @@ Placements::Placements(const Job& job, const PartitionFacts& partition, Facts& f
             holds_job(choose(group, limit), limit, keeps_tasks_whole))
             usable.least_nodes = limit;
     }
-    if (facts.release() < SINCE_TASKS_MUST_FIT_CPUS) {
-        cure_ = cure_for_older_stall(job, demand_, usable_.back().use);
-        return;
-    }
     const Count least = std::max(demand_.min_nodes, allowed_.least);
-    cure_ = cure_for_stall(job, demand_, usable_,
-                           demand_.takes_most_nodes ? std::max(least, limit) : least);
+    cure_ =
+        cure_for_stall(job, demand_, usable_,
+                       demand_.takes_most_nodes ? std::max(least, limit) : least, facts.release());
 }
 
 const Placements::Usable& Placements::usable(const NodeGroup* group) const {

@@ -134,6 +134,7 @@ JobSize size_in(const Job& job, const PartitionFacts& partition, Facts& facts) {
         within->max_nodes = job.placement->bounded->max_nodes;
         within->use_min_nodes = job.placement->bounded->use_min_nodes;
         within->exclude = job.placement->bounded->exclude;
+        within->distribution = job.placement->bounded->distribution;
         within->placement->bounded = nullptr;
         return size_in(*within, partition, facts);
     }

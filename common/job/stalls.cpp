@@ -46,7 +46,7 @@ std::string_view cure_for_overcommit(const Job& job, const Demand& demand, const
     const Count tasks =
         job.ntasks_per_node ? product(nodes, *job.ntasks_per_node) : job.ntasks.value_or(nodes);
     // With GPUs for each task, Slurm adds nodes, but takes a socket for one task only.
-    if (!demand.overcommits) {
+    if (!job.tres_per_task.empty()) {
         const bool shares_a_node = tasks > nodes && use.most_tasks() > 1;
         const bool lacks_cpus = demand.unit == AllocationUnit::socket &&
                                 !demand.takes_whole_nodes && !job.cpus_per_task && shares_a_node;
@@ -74,18 +74,7 @@ bool overfills_counted_nodes(const Job& job, const Demand& demand,
     });
 }
 
-}  // namespace
-
-std::string_view cure_for_stall(const Job& job, const Demand& demand,
-                                std::span<const Placements::Usable> usable, Count nodes) {
-    const NodeUse& largest = usable.back().use;
-    if (demand.unit == AllocationUnit::node || largest.group() == nullptr) return {};
-    if (job.overcommit) return cure_for_overcommit(job, demand, largest, nodes);
-    if (overfills_counted_nodes(job, demand, usable))
-        return "give --nodes and --ntasks-per-node in place of --ntasks";
-    return demand.takes_whole_nodes ? "" : cure_on_shared_nodes(job, demand, largest, nodes);
-}
-
+// Older releases start all of those jobs, but stall on another kind.
 std::string_view cure_for_older_stall(const Job& job, const Demand& demand,
                                       const NodeUse& largest) {
     if (!demand.has_gpus || !job.ntasks_per_node || job.mincpus <= job.ntasks_per_node) return {};
@@ -94,6 +83,20 @@ std::string_view cure_for_older_stall(const Job& job, const Demand& demand,
     const bool lacks_cpus =
         idles_threads && demand.cpus_per_task == 1 && !demand.takes_whole_nodes && !job.overcommit;
     return lacks_cpus ? "leave out --mincpus" : "";
+}
+
+}  // namespace
+
+std::string_view cure_for_stall(const Job& job, const Demand& demand,
+                                std::span<const Placements::Usable> usable, Count nodes,
+                                SlurmRelease release) {
+    const NodeUse& largest = usable.back().use;
+    if (release < SINCE_TASKS_MUST_FIT_CPUS) return cure_for_older_stall(job, demand, largest);
+    if (demand.unit == AllocationUnit::node || largest.group() == nullptr) return {};
+    if (job.overcommit) return cure_for_overcommit(job, demand, largest, nodes);
+    if (overfills_counted_nodes(job, demand, usable))
+        return "give --nodes and --ntasks-per-node in place of --ntasks";
+    return demand.takes_whole_nodes ? "" : cure_on_shared_nodes(job, demand, largest, nodes);
 }
 
 }  // namespace slurmgate

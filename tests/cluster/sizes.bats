@@ -64,6 +64,17 @@ gets() {
     gets 1,3,1,6000,true -N1 --ntasks-per-node=3 --gres=gpu:1 --mincpus=6
 }
 
+@test "--mincpus and --overcommit give what the release gives" {
+    if slurm_since 24.11; then
+        gets 1,3,0,6000,true -N1 -n3 --mincpus=6
+        gets 1,6,1,12000,true -n3 -c2 --gpus=1 --overcommit
+    else
+        gets 1,6,0,12000,true -N1 -n3 --mincpus=6
+    fi
+    run ! submit ana -n2 --gres=gpu:1 --mem-per-cpu=6000 --mincpus=6 --wrap true
+    assert_contains "$output" "partition main cannot run this job"
+}
+
 @test "threads, and a partition's defaults, maxima and least nodes" {
     gets 1,2,0,4000,true -p threads -n 1
     gets 1,16,0,16000,true -p threads -n 8 --hint=nomultithread

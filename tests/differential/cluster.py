@@ -54,8 +54,9 @@ def gres_of(node: str) -> str:
 
 
 @cache
-def cpus_of(node: str) -> int:
-    return int(run("sinfo", "--noheader", "--Node", "--nodes", node, "--format=%c").stdout.split()[0])
+def default_cpus_per_gpu() -> int:
+    found = re.search(r"DefCpuPerGPU=(\d+)", run("scontrol", "show", "partition").stdout)
+    return int(found[1]) if found else 0
 
 
 @cache

@@ -49,7 +49,8 @@ def is_complete(options: list[str], allocation: Allocation) -> bool:
     tasks = nodes if "--overcommit" in options else max(
         given.get("ntasks", nodes * given.get("ntasks-per-node", 1)), nodes)
     per_task = given.get("cpus-per-task", 1)
-    cpus = max(tasks * per_task, nodes * given.get("mincpus", 1), gpus * given.get("cpus-per-gpu", 0))
+    per_gpu = given.get("cpus-per-gpu", 0 if "cpus-per-task" in given else cluster.default_cpus_per_gpu())
+    cpus = max(tasks * per_task, gpus * per_gpu)
     memory = tasks * per_task * given.get("mem-per-cpu", 0)
     idles_threads = ("--hint=nomultithread" in options or "--threads-per-core=1" in options
                      or ("--ntasks-per-core=1" in options and per_task == 1))
@@ -72,17 +73,6 @@ def with_named_option(options: list[str], said: str) -> Optional[list[str]]:
     return [one for one in options if one.split("=")[0] not in names] + added.split()
 
 
-def could_be_too_full(options: list[str], given: Allocation, rules: Rules) -> bool:
-    """Whether one of these nodes would break the rule on memory if the others were busier."""
-    if any(option.startswith(("--ntasks-per-node", "--mem=", "--mem-per-gpu")) for option in options):
-        return False
-    per_task = next((int(one.split("=")[1]) for one in options if one.startswith("--cpus-per-task")), 1)
-    most = given.cores - (len(given.nodes) - 1) * per_task
-    return len({cluster.cpus_of(node.name) for node in given.nodes}) > 1 and any(
-        min(most, cluster.cpus_of(node.name)) * node.memory // node.cpus > rules.limits["mem"]
-        for node in given.nodes)
-
-
 class Case(NamedTuple):
     options: list[str]
     rules: Rules
@@ -103,13 +93,6 @@ def verdict_on_advice(case: Case, given: Allocation, said: str) -> str:
     return "NAMES NO OPTION" if one_helps else "no option helps"
 
 
-def waits_for_sockets(case: Case, judged: Answer) -> bool:
-    """Whether the job was widened only because its tasks could have taken second sockets."""
-    if not re.search(r"gets \d+ nodes at least", judged.said):
-        return False
-    return runs_within_rules(case.options + ["--distribution=block:block"], case.rules)
-
-
 def verdict(case: Case, unjudged: Answer, judged: Answer, is_idle: bool) -> str:
     if judged.allocation:
         return "ran" if case.rules.allow(judged.allocation) else "RAN PAST A RULE"
@@ -117,17 +100,12 @@ def verdict(case: Case, unjudged: Answer, judged: Answer, is_idle: bool) -> str:
     if given and is_complete(case.options, given) and case.rules.allow(given):
         if "cannot be ruled out" in judged.said:
             return verdict_on_advice(case, given, judged.said) if is_idle else "did not run"
-        # A job that names no type stays off a node that has a barred one beside others.
-        if any(case.rules.barred_type in node.gpus for node in given.nodes):
-            return "cannot be bounded"
         if is_idle:
             return "WRONGLY REFUSED"
-        # Slurm cuts any bound on the nodes to the number of --gpus.
+        # sbatch's manual promises a job with --gpus one on each node, and Slurm cuts any range to that.
         counts_all_gpus = any(one.startswith("--gpus=") for one in case.options)
         if counts_all_gpus and len(given.nodes) > given.amounts()["gpus"]:
-            return "cannot be bounded"
-        if could_be_too_full(case.options, given, case.rules) or waits_for_sockets(case, judged):
-            return "cannot be bounded"
+            return "did not run"
         # The rules judge what an idle cluster gives, which may be more on one node.
         if case.idle.allocation and case.rules.allow(case.idle.allocation):
             return "KEPT WAITING"

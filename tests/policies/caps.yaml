@@ -66,6 +66,10 @@ tests:
     user: ana
     submit: sbatch -q long -p wide -N1-3 job.sh
     expect: {min_nodes: 2, max_nodes: 3}
+  - name: a partition stays on the list if the top of the range reaches its minimum
+    user: ana
+    submit: sbatch -q long -p wide,main -N1-3 job.sh
+    expect: {partition: [wide, main]}
   - name: a limit that the cluster has and the policy does not
     user: ana
     submit: sbatch -q long -N2 job.sh

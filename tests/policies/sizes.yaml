@@ -120,12 +120,23 @@ tests:
   - submit: sbatch --nodes=2 --ntasks-per-node=3 -n6 --comment memory job.sh
     cluster: *plain
     expect: accept
-  - submit: sbatch -p sockets -N2 --ntasks-per-node=2 --comment cores job.sh
+  - name: a job is kept off second sockets that would break a rule
+    submit: sbatch -p sockets -N2 --ntasks-per-node=2 --comment cores job.sh
+    cluster: *plain
+    expect: {cores: 8, distribution: "block:block", warn: false}
+  - submit: sbatch -p sockets -N2 --ntasks-per-node=2 job.sh
+    cluster: *plain
+    expect: {distribution: }
+  - submit: sbatch -p sockets -N2 --ntasks-per-node=2 --distribution=cyclic --comment cores job.sh
     cluster: *plain
     expect: {reject: add --distribution=block:block}
   - submit: sbatch -p sockets -N2 --ntasks-per-node=2 --distribution=block:block --comment cores job.sh
     cluster: *plain
     expect: {cores: 8}
+  - name: within a range, Slurm may leave one task alone on a socket
+    submit: sbatch -p sockets -N1-2 -n8 --comment cores job.sh
+    cluster: *plain
+    expect: {max_nodes: 1}
   - name: a partition that would break a rule is dropped from the list
     submit: sbatch -p main,wide --gres=gpu:2 --comment gpus job.sh
     cluster: *plain
@@ -172,8 +183,17 @@ tests:
     expect: {reject: no mig for you}
   - name: a job that names no type stays off the barred one
     submit: sbatch --gres=gpu:1 --comment no-h200 job.sh
-    cluster: *mixed
+    cluster:
+      nodes: {a1: {cores: 8, memory: 32G, gres: "gpu:a100:2"}, h1: {cores: 8, memory: 32G, gres: "gpu:h200:2"}}
+      partitions: {main: {nodes: "a1,h1", default: true}}
     expect: {exclude: h1, gpu_types: [a100]}
+  - name: it must name one if that would keep it from an allowed type on the same node
+    submit: sbatch --gres=gpu:1 --comment no-h200 job.sh
+    cluster: *mixed
+    expect: {reject: "add a type to the GPUs, such as mig"}
+  - submit: sbatch --exclusive --gres=gpu:1 --comment no-h200 job.sh
+    cluster: *mixed
+    expect: {exclude: h1}
   - submit: sbatch -c 12 --gres=gpu:1 --comment no-h200 job.sh
     cluster: *mixed
     expect: {reject: "add a type to the GPUs, such as mig"}
