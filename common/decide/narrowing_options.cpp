@@ -64,8 +64,12 @@ std::vector<NarrowingOption> narrowing_options(const Job& job, const Placements&
     if (demand.spreads_over_sockets)
         options.push_back({"--distribution=block:block",
                            [](Job& edited) { edited.distribution = "block:block"; }});
+    // Slurm refuses a job that names more nodes than it has `--gpus`.
+    const Count most_named =
+        demand.gpus_per_job > 0 ? demand.gpus_per_job : placements.most_nodes();
     for (const Count nodes :
          job.ntasks_per_node ? std::vector<Count>() : node_counts_to_offer(placements, placement)) {
+        if (nodes > most_named) continue;
         const Count tasks = divide_rounding_up(demand.tasks_on(nodes), nodes);
         options.push_back(
             {fmt::format("--nodes={} --ntasks-per-node={}", nodes, tasks), [=](Job& edited) {
@@ -74,7 +78,8 @@ std::vector<NarrowingOption> narrowing_options(const Job& job, const Placements&
              }});
     }
     const Count fewest = placements.usable(placement.group).least_nodes;
-    const Count most = job.max_nodes > job.min_nodes ? placements.most_nodes() : 0;
+    const Count most =
+        job.max_nodes > job.min_nodes ? std::min(placements.most_nodes(), most_named) : 0;
     // Slurm deals out the tasks more evenly if it has no range to choose from.
     for (Count nodes = fewest; nodes <= most && nodes < fewest + most_offered; ++nodes) {
         options.push_back({fmt::format("--nodes={}", nodes),

@@ -101,7 +101,8 @@ bool could_pass(const Reach& reach, Evaluation& evaluation, PlacementJudge& judg
                !judge.verdict_under_one_type(one).refusal;
     };
     return std::ranges::any_of(std::array{reach.least, reach.most}, [&](Count nodes) {
-        const Placement thrifty{reach.partition, reach.group, nodes};
+        const Placement thrifty{
+            .partition = reach.partition, .group = reach.group, .nodes = nodes, .is_even = true};
         if (!has_choice_of_type) return !judge.verdict(thrifty, *placements).refusal;
         std::vector<Placement> by_type;
         add_each_type(thrifty, *placements, by_type);

@@ -56,6 +56,8 @@ struct Placement {
     /// The job with the bounds that the plugin has added, if it has. They decide what the job
     /// gets, but rules do not see them as typed.
     const Job* bounded = nullptr;
+    /// Each node gets as many tasks as the others, which Slurm does only by chance.
+    bool is_even = false;
 
     bool operator==(const Placement&) const = default;
 };

@@ -184,8 +184,9 @@ class Sizer {
     Count on_fullest(const Items& items, const NodeUse& use, Count (NodeUse::*most)() const) const {
         if (items.count == 0) return 0;
         const Count even = divide_rounding_up(items.count, nodes_);
-        if (use.group() == nullptr || (demand_.spreads_evenly && !placement_.is_wasteful))
-            return even;
+        if (use.group() == nullptr) return even;
+        if (placement_.is_even || (demand_.spreads_evenly && !placement_.is_wasteful))
+            return std::min(even, std::max<Count>((use.*most)(), 1));
         const Count least = std::max(items.first, items.step);
         Count on_others = product(nodes_ - 1, least);
         for (const auto& [other, count] : parts_) {

@@ -46,15 +46,14 @@ std::string_view cure_for_overcommit(const Job& job, const Demand& demand, const
     const Count tasks =
         job.ntasks_per_node ? product(nodes, *job.ntasks_per_node) : job.ntasks.value_or(nodes);
     // With GPUs for each task, Slurm adds nodes, but takes a socket for one task only.
-    if (!job.tres_per_task.empty()) {
+    if (!demand.overcommits) {
         const bool shares_a_node = tasks > nodes && use.most_tasks() > 1;
         const bool lacks_cpus = demand.unit == AllocationUnit::socket &&
                                 !demand.takes_whole_nodes && !job.cpus_per_task && shares_a_node;
         return lacks_cpus ? "leave out --overcommit" : "";
     }
     // With CPUs for each task, Slurm no longer lets the tasks share them.
-    const Count each = demand.takes_whole_nodes || demand.has_gpus ? use.most_tasks()
-                                                                   : tasks_in_least_cpus(demand);
+    const Count each = demand.takes_whole_nodes ? use.most_tasks() : tasks_in_least_cpus(demand);
     const bool lacks_cpus = job.cpus_per_task && tasks > product(nodes, each);
     return lacks_cpus ? "leave out --overcommit or --cpus-per-task" : "";
 }

@@ -243,6 +243,10 @@ tests:
     submit: sbatch --exclusive --gres=gpu:h200:2 --mem-per-gpu=12G job.sh
     cluster: *mixed
     expect: {gpus: 6, mem_per_node: 72G}
+  - name: a job that fits the large nodes only if its tasks are dealt out evenly is told so
+    submit: sbatch -N2 -n8 --mem-per-cpu=1500M --comment memory job.sh
+    cluster: *mixed
+    expect: {reject: add --nodes=2 --ntasks-per-node=4}
   - name: on two more nodes than it has GPUs, a job gets all of their GPUs
     submit: sbatch -n20 --gpus=1 --comment gpus job.sh
     cluster: *plain
