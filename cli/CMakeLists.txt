@@ -14,21 +14,23 @@ target_compile_definitions(slurmgate_cli_slurm PRIVATE
 slurmgate_folder(accounting USES cli/slurm)
 slurmgate_folder(invocation USES cli/slurm cli/output)
 slurmgate_folder(plan USES cli/accounting cli/invocation)
+slurmgate_folder(apply USES cli/plan)
 
 # The subcommands that have several files, and then the others.
 slurmgate_folder(commands/doctor USES cli/plan)
 slurmgate_folder(commands/import USES cli/plan)
 slurmgate_folder(commands/limits USES cli/invocation)
+slurmgate_folder(commands/metrics USES cli/plan)
 slurmgate_folder(commands/replay USES cli/invocation common/record)
 slurmgate_folder(commands/report USES cli/invocation LINKS PkgConfig::RE2)
 slurmgate_folder(commands/run USES cli/invocation LINKS PkgConfig::RE2)
 slurmgate_folder(commands/snapshot USES cli/invocation)
 slurmgate_folder(commands/test USES cli/invocation common/client)
 slurmgate_folder(commands/install USES cli/commands/test)
-slurmgate_folder(commands USES common/explain common/images cli/plan
+slurmgate_folder(commands USES common/explain common/images cli/apply
     cli/commands/doctor cli/commands/import cli/commands/install
-    cli/commands/limits cli/commands/replay cli/commands/report cli/commands/run
-    cli/commands/snapshot)
+    cli/commands/limits cli/commands/metrics cli/commands/replay cli/commands/report
+    cli/commands/run cli/commands/snapshot)
 slurmgate_folder(. USES cli/commands EXCEPT main.cpp)
 
 add_executable(slurmgate main.cpp)

@@ -98,6 +98,19 @@ bool may_update(const slurm_job_info_t& job, const job_desc_msg_t& request, uid_
             (request.account == nullptr || controller::is_coordinator(caller, request.account)));
 }
 
+/// Counts the time until its end as that of one hook.
+class HookTimer {
+  public:
+    explicit HookTimer(Counters& counters) : counters_(counters) {}
+    HookTimer(const HookTimer&) = delete;
+    HookTimer& operator=(const HookTimer&) = delete;
+    ~HookTimer() { counters_.count_hook(std::chrono::steady_clock::now() - start_); }
+
+  private:
+    Counters& counters_;
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
 }  // namespace
 
 SubmitPlugin::SubmitPlugin()
@@ -127,6 +140,13 @@ bool SubmitPlugin::is_exempt(const Policy& policy, uid_t caller) {
     }
 }
 
+Json SubmitPlugin::status_reply(uid_t caller) const {
+    if (caller != root && caller != slurm_conf.slurm_user_id)
+        return query::error_reply("it tells its status only to root and SlurmUser");
+    return Json::object(
+        {{"status", watcher_->status().to_json()}, {"counts", counters_.counts().to_json()}});
+}
+
 // Always a refusal, so that no job comes of it. Out of line, since few requests need its stack.
 [[gnu::noinline]] Answer SubmitPlugin::reply_to(std::string_view query, uid_t owner, uid_t caller) {
     const auto policy = watcher_->policy();
@@ -136,9 +156,14 @@ bool SubmitPlugin::is_exempt(const Policy& policy, uid_t caller) {
     const Secrets secrets{hides(PRIVATE_DATA_PARTITIONS),
                           hides(PRIVATE_DATA_JOBS | PRIVATE_DATA_NODES)};
     controller::ControllerFacts facts(caches_, owner, owner);
-    const Json reply =
-        policy ? query::reply_to(query, **policy, facts, secrets)
-               : query::error_reply("the controller has no valid policy: " + policy.error());
+    Json reply;
+    if (query == query::for_status().compact()) {
+        reply = status_reply(caller);
+    } else if (policy) {
+        reply = query::reply_to(query, **policy, facts, secrets);
+    } else {
+        reply = query::error_reply("the controller has no valid policy: " + policy.error());
+    }
     return {.code = ESLURM_NOT_SUPPORTED, .reply = std::string(query::mark) + reply.compact()};
 }
 
@@ -146,6 +171,7 @@ Answer SubmitPlugin::submit(job_desc_msg_t& request, uid_t caller) {
     if (request.script != nullptr &&
         std::strncmp(request.script, query::mark.data(), query::mark.size()) == 0)
         return reply_to(request.script + query::mark.size(), request.user_id, caller);
+    const HookTimer timer(counters_);
     const auto policy = watcher_->policy();
     if (!policy) return caller == root ? Answer() : without_policy("submit", policy.error());
     const auto judge = [&] { return judge_submission(**policy, request); };
@@ -166,6 +192,7 @@ Answer SubmitPlugin::judge_submission(const Policy& policy, job_desc_msg_t& requ
         if (!audited.is_audit())
             answer = carry_out(audited.decision(), job, request, RequestKind::submit, facts);
         audited.record(log_, {owner, owner});
+        counters_.count(Counters::Event::submit, audited.is_audit(), audited.decision());
         if (job.het_index && !too_many_listed_nodes(job, facts.earlier_components)) {
             facts.earlier_components.push_back(audited.decision().job);
             components_.keep(std::move(facts.earlier_components));
@@ -179,6 +206,7 @@ Answer SubmitPlugin::judge_submission(const Policy& policy, job_desc_msg_t& requ
 Answer SubmitPlugin::update(job_desc_msg_t& request, void* record, uid_t caller) {
     forget_restated_time_limit(request);
     if (caller == root || !names_visible_field(request)) return {};
+    const HookTimer timer(counters_);
     const auto policy = watcher_->policy();
     std::string subject = "a job";
     const auto judge = [&]() -> Answer {
@@ -237,6 +265,7 @@ Answer SubmitPlugin::judge_update(const Policy& policy, job_desc_msg_t& request,
     if (!audited.is_audit() && !decision.refusal && could_lose_time_limit(request, update))
         restate_time_limit(request, info.time_limit);
     audited.record(log_, {info.user_id, caller, info.job_id});
+    counters_.count(Counters::Event::update, audited.is_audit(), decision);
     return answer;
 }
 

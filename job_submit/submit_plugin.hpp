@@ -7,6 +7,7 @@
 
 #include "job_submit/audited_decision.hpp"
 #include "job_submit/controller/facts.hpp"
+#include "job_submit/counters.hpp"
 #include "job_submit/daemon/background.hpp"
 #include "job_submit/het_components.hpp"
 #include "job_submit/reload/watcher.hpp"
@@ -32,6 +33,7 @@ class SubmitPlugin {
 
   private:
     Answer reply_to(std::string_view query, uid_t owner, uid_t caller);
+    Json status_reply(uid_t caller) const;
     Answer judge_submission(const Policy& policy, job_desc_msg_t& request);
     Answer judge_update(const Policy& policy, job_desc_msg_t& request, void* record, uid_t caller,
                         std::string& subject);
@@ -41,6 +43,7 @@ class SubmitPlugin {
     controller::Caches caches_;
     HetComponents components_;
     DecisionLog log_;
+    Counters counters_;
     std::optional<PeriodicThread> reloading_;
     std::optional<PeriodicThread> upkeep_;
 };

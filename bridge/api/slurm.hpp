@@ -45,6 +45,14 @@ inline std::uint32_t id_of(const submit_response_msg_t& response) {
 #endif
 }
 
+inline void name_job(job_desc_msg_t& update, std::uint32_t job) {
+#if SLURM_VERSION_NUMBER >= SINCE_STEP_IDS
+    update.step_id = whole_job(job);
+#else
+    update.job_id = job;
+#endif
+}
+
 inline std::uint16_t allocated_cores(const node_info_t& node) {
 #if SLURM_VERSION_NUMBER >= SINCE_NODE_ALLOC_CPUS
     return node.alloc_cpus;
@@ -106,6 +114,9 @@ inline int slurm_complete_job(std::uint32_t job, std::uint32_t status) {
 #if SLURM_VERSION_NUMBER >= SINCE_LOAD_JOB_BY_STEP_ID
 inline int slurm_load_job(job_info_msg_t** answer, std::uint32_t job, std::uint16_t flags) {
     return slurm_load_job(answer, slurmgate::bridge::whole_job(job), flags);
+}
+inline int slurm_kill_job(std::uint32_t job, std::uint16_t signal, std::uint16_t flags) {
+    return slurm_kill_job(slurmgate::bridge::whole_job(job), signal, flags);
 }
 #endif
 

@@ -77,7 +77,9 @@ std::vector<Association> read_associations(const Associations& of_user,
     std::vector<Association> accounts;
     accounts.reserve(of_user.size());
     for (const auto* record : of_user) {
-        Association read{.name = lower(view_of(record->acct)), .qos = allowed_qos(*record, qos)};
+        Association read{.name = lower(view_of(record->acct)),
+                         .qos = allowed_qos(*record, qos),
+                         .is_closed = record->grp_submit_jobs == 0};
         read.default_qos = default_qos(*record, read.qos, root, qos);
         auto* known = find_named(accounts, read.name);
         if (known == nullptr) {
@@ -104,6 +106,10 @@ std::optional<Balance> read_bank(SlurmList qos_list, const std::string& qos,
         qos_list, [&](const auto& candidate) { return view_of(candidate.name) == qos; });
     if (record == nullptr) return std::nullopt;
     return read_balance(*record, resources);
+}
+
+Balance read_bank(const slurmdb_qos_rec_t& qos, ResourceNames resources) {
+    return read_balance(qos, resources);
 }
 
 Balance read_budget(const slurmdb_assoc_rec_t& association, ResourceNames resources) {

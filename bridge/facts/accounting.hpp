@@ -44,6 +44,8 @@ using ResourceNames = std::span<char* const>;
 std::optional<Balance> read_bank(SlurmList qos_list, const std::string& qos,
                                  ResourceNames resources);
 
+Balance read_bank(const slurmdb_qos_rec_t& qos, ResourceNames resources);
+
 /// From an association that has no user.
 Balance read_budget(const slurmdb_assoc_rec_t& association, ResourceNames resources);
 

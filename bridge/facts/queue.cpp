@@ -16,7 +16,23 @@ namespace {
 
 GresList gres_in(const char* text) { return parse_gres(view_of(text)).value_or(GresList()); }
 
-// As much of the request as its cost depends on.
+// A job that costs more than a fund has left must not block all others. It may come from an exempt
+// user, or from before a withdrawal.
+bool could_never_start(const Job& job, const Charges& charges, Facts& facts) {
+    const auto tasks = static_cast<double>(array_size(job));
+    for (const auto& [fund, charge] : charges) {
+        const Balance balance = facts.balance(fund).value_or(Balance());
+        for (const auto& resource : fund_resources) {
+            const auto& counter = balance.*resource.counter;
+            const double each = charge.*resource.minutes / tasks;
+            if (counter && each > 0 && each > counter->limit - counter->used) return true;
+        }
+    }
+    return false;
+}
+
+}  // namespace
+
 Job costed_job(const slurm_job_info_t& info) {
     const auto count = []<class Raw>(Raw raw) {
         return raw > 0 && raw < std::numeric_limits<Raw>::max() - 1 ? std::optional<Count>(raw)
@@ -58,23 +74,6 @@ Job costed_job(const slurm_job_info_t& info) {
     if (info.cpus_per_tres != nullptr) job.cpus_per_gpu = gpu_count(gres_in(info.cpus_per_tres));
     return job;
 }
-
-// A job that costs more than a fund has left must not block all others. It may come from an exempt
-// user, or from before a withdrawal.
-bool could_never_start(const Job& job, const Charges& charges, Facts& facts) {
-    const auto tasks = static_cast<double>(array_size(job));
-    for (const auto& [fund, charge] : charges) {
-        const Balance balance = facts.balance(fund).value_or(Balance());
-        for (const auto& resource : fund_resources) {
-            const auto& counter = balance.*resource.counter;
-            const double each = charge.*resource.minutes / tasks;
-            if (counter && each > 0 && each > counter->limit - counter->used) return true;
-        }
-    }
-    return false;
-}
-
-}  // namespace
 
 std::string array_indexes(const slurm_job_info_t& job) {
     const std::string_view text = view_of(job.array_task_str);

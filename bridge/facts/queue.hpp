@@ -14,6 +14,9 @@ namespace slurmgate::bridge {
 /// The tasks that a record stands for, or "". Slurm cuts its own text off at 64 characters.
 std::string array_indexes(const slurm_job_info_t& job);
 
+/// As much of the request as its size and its cost depend on.
+Job costed_job(const slurm_job_info_t& info);
+
 /// The charges of the pending jobs, held ones included. Slurm's counters cover the running ones.
 Charges read_queue_charges(const job_info_msg_t& jobs, const Policy& policy, Facts& facts);
 

@@ -58,6 +58,19 @@ Batch prerequisites(const Changes& changes, const DatabaseContents& contents) {
     return batch;
 }
 
+/// slurmdbd looks for a new coordinator and the account among what is committed.
+Batch coordinator_batch(Changes changes, const DatabaseContents& contents) {
+    Batch batch;
+    for (const auto& change : changes) {
+        for (const auto& user : split(change.edits.front().after)) {
+            if (!contents.users.contains(user)) add_once(batch.users, user);
+        }
+    }
+    batch.is_last = batch.users.empty();
+    if (batch.is_last) batch.coordinators = std::move(changes);
+    return batch;
+}
+
 }  // namespace
 
 std::vector<Changes> accounts_by_depth(const Changes& changes, const DatabaseContents& contents) {
@@ -83,8 +96,14 @@ Batch next_batch(const Changes& changes, const DatabaseContents& contents) {
     if (batch.adds_cluster || !batch.tres.empty() || !batch.changes.empty()) return batch;
 
     const auto is_move = [](const Edit& edit) { return edit.key == setting::parent; };
+    Changes coordinators;
     for (auto change : changes) {
         if (!change.is_new) std::erase_if(change.edits, is_move);
+        if (const auto edit = std::ranges::find(change.edits, setting::coordinators, &Edit::key);
+            edit != change.edits.end()) {
+            coordinators.push_back({change.record, false, {*edit}});
+            change.edits.erase(edit);
+        }
         if (change.is_removal) {
             batch.removals.push_back(change);
         } else if (change.is_new || !change.edits.empty()) {
@@ -109,6 +128,10 @@ Batch next_batch(const Changes& changes, const DatabaseContents& contents) {
         batch.removals.clear();
         batch.is_last = false;
     }
+    if (coordinators.empty()) return batch;
+    if (batch.changes.empty() && batch.moves.empty() && batch.removals.empty())
+        return coordinator_batch(std::move(coordinators), contents);
+    batch.is_last = false;
     return batch;
 }
 

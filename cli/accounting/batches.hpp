@@ -16,6 +16,10 @@ struct Batch {
     /// Accounts that get the same new parent.
     Changes moves;
     Changes removals;
+    /// Coordinators whom the database does not know yet.
+    Names users;
+    /// Each has just that one edit.
+    Changes coordinators;
     /// Nothing is left for a later batch.
     bool is_last = false;
 };

@@ -4,17 +4,10 @@
 #include <limits>
 
 #include "cli/accounting/wanted.hpp"
+#include "common/policy/site_index.hpp"
 
 namespace slurmgate {
 namespace {
-
-std::string first_few(Names names) {
-    constexpr std::size_t most_shown = 5;
-    if (names.size() <= most_shown) return join(names);
-    const auto others = names.size() - most_shown;
-    names.resize(most_shown);
-    return fmt::format("{} and {} more", join(names), others);
-}
 
 void check_ranges(const Records& wanted, Diagnostics& diagnostics) {
     constexpr Count largest = std::numeric_limits<std::int32_t>::max();
@@ -40,19 +33,39 @@ void check_preemption(const Records& wanted, const Records& actual, Diagnostics&
     }
 }
 
+void check_unused_qos(const Site& site, const Records& wanted, const Records& actual,
+                      Diagnostics& diagnostics) {
+    std::set<std::string> given;
+    for (const auto* records : {&wanted, &actual}) {
+        for (const auto& [id, values] : *records) {
+            for (const auto& name : split(value_of(values, setting::qos), ",+")) given.insert(name);
+        }
+    }
+    for (const auto& exception : site.exceptions)
+        given.insert(exception.qos.begin(), exception.qos.end());
+    for (const auto& qos : site.qos) {
+        if (given.contains(qos.name)) continue;
+        diagnostics.warning(
+            qos.place,
+            fmt::format("nobody may use QOS {}, and apply opens only a new QOS to all", qos.name),
+            "to open it: sacctmgr modify account root set qos+=" + qos.name);
+    }
+}
+
 void check_access(const Site& site, const Records& wanted, const Records& actual,
                   Diagnostics& diagnostics) {
-    Names outsiders;
+    const SiteIndex index(site);
+    std::set<std::string> outsiders;
     Names overriding;
     bool has_users = false;
     for (const auto& [id, values] : actual) {
         if (id.kind == RecordId::Kind::qos || id.user == root_name) continue;
         has_users |= id.kind == RecordId::Kind::user;
-        const auto* account = find_named(site.accounts, id.name);
+        const auto* account = index.account(id.name);
         if (account == nullptr) {
             if (id.name != root_name && id.kind == RecordId::Kind::user && !wanted.contains(id))
-                add_once(outsiders, id.name);
-        } else if (id.kind == RecordId::Kind::user) {
+                outsiders.insert(id.name);
+        } else if (id.kind == RecordId::Kind::user && !account->has_external_members) {
             const auto by_hand = [&, &id = id](const char* key) {
                 return wanted.contains(id) && wanted.at(id).contains(key)
                            ? ""
@@ -72,8 +85,10 @@ void check_access(const Site& site, const Records& wanted, const Records& actual
     if (!site.accounts.empty() && !outsiders.empty()) {
         diagnostics.warning({},
                             "accounts that the policy does not declare are not given its QOS: " +
-                                first_few(outsiders));
+                                first_few({outsiders.begin(), outsiders.end()}));
     }
+    if (site.accounts.empty() && !site.keeps_root_qos)
+        check_unused_qos(site, wanted, actual, diagnostics);
     if (!overriding.empty()) {
         diagnostics.warning(
             {}, "QOS that were set by hand override the account's: " + first_few(overriding),

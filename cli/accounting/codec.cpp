@@ -47,6 +47,12 @@ struct Reader {
         return list_value(names);
     }
     std::string operator()(TresLimits<Record> form) const {
+        if (numbering.is_controllers) {
+            const std::uint64_t* amounts = record.*form.in_controller;
+            const auto position = parse_count(value_of(numbering.tres, tres_of(key)));
+            if (amounts == nullptr || !position || amounts[*position] >= NO_VAL64) return {};
+            return std::to_string(amounts[*position]);
+        }
         const auto prefix = value_of(numbering.tres, tres_of(key)) + "=";
         for (const auto& limit : split(bridge::view_of(record.*form.member))) {
             if (limit.starts_with(prefix)) return limit.substr(prefix.size());

@@ -51,6 +51,8 @@ class Arena {
 struct Numbering {
     std::map<std::string, std::string> qos;
     std::map<std::string, std::string> tres;
+    /// The records are slurmctld's, and `tres` has positions in their arrays.
+    bool is_controllers = false;
 };
 
 Values decode(const slurmdb_qos_rec_t& record, const Numbering& numbering);

@@ -107,7 +107,46 @@ Result<> Database::read_associations(DatabaseContents& contents) {
     return done;
 }
 
-Result<DatabaseContents> Database::read() {
+Result<> Database::read_users(bool with_coordinators, DatabaseContents& contents,
+                              Records& of_accounts) {
+    slurmdb_user_cond_t all{};
+    all.without_defaults = 1;
+    all.with_coords = with_coordinators ? 1 : 0;
+    return for_each<slurmdb_user_rec_t>(
+        slurmdb_users_get(connection_.get(), &all), "users", [&](const auto& user) {
+            const auto name = text_of(user.name);
+            contents.users.insert(name);
+            if (user.admin_level > SLURMDB_ADMIN_NONE) contents.administrators.insert(name);
+            for (const auto* role : items_of<slurmdb_coord_rec_t>(user.coord_accts)) {
+                if (role->direct == 0) continue;
+                contents.coordinators.insert(name);
+                auto& list =
+                    of_accounts[RecordId::of_account(text_of(role->name))][setting::coordinators];
+                list = list_value(split(list + "," + name));
+            }
+        });
+}
+
+Result<std::map<RecordId, Names>> Database::records_used_by(const Names& clusters,
+                                                            const Numbering& numbering) {
+    Arena arena;
+    slurmdb_assoc_cond_t condition{};
+    condition.cluster_list = arena.list(clusters);
+    ask_for_own_settings(condition);
+    std::map<RecordId, Names> users;
+    const auto done = for_each<slurmdb_assoc_rec_t>(
+        slurmdb_associations_get(connection_.get(), &condition), "other clusters' associations",
+        [&](const auto& association) {
+            const auto cluster = text_of(association.cluster);
+            add_once(users[RecordId::of_account(text_of(association.acct))], cluster);
+            for (const auto& qos : qos_named_in(decode(association, numbering)))
+                add_once(users[RecordId::of_qos(qos)], cluster);
+        });
+    slurmdb_connection_commit(connection_.get(), false);
+    return done.map([&] { return users; });
+}
+
+Result<DatabaseContents> Database::read(bool with_coordinators) {
     DatabaseContents contents;
     void* const connection = connection_.get();
     slurmdb_tres_cond_t all_tres;
@@ -115,10 +154,8 @@ Result<DatabaseContents> Database::read() {
     slurmdb_cluster_cond_t all_clusters;
     slurmdb_init_cluster_cond(&all_clusters, false);
     slurmdb_account_cond_t all_accounts{};
-    slurmdb_user_cond_t all_users{};
-    all_users.without_defaults = 1;
 
-    Records labels;
+    Records of_accounts;
     const auto note_tres = [&](const slurmdb_tres_rec_t& tres) {
         const auto name = text_of(tres.name);
         contents.numbering.tres[text_of(tres.type) + (name.empty() ? "" : "/" + name)] =
@@ -128,11 +165,15 @@ Result<DatabaseContents> Database::read() {
         for_each<slurmdb_tres_rec_t>(slurmdb_tres_get(connection, &all_tres), "TRES", note_tres);
     if (done) done = read_qos(contents);
     if (done) {
-        done = for_each<slurmdb_cluster_rec_t>(
-            slurmdb_clusters_get(connection, &all_clusters), "clusters", [&](const auto& cluster) {
-                (text_of(cluster.name) == cluster_ ? contents.has_cluster
-                                                   : contents.has_other_clusters) = true;
-            });
+        done = for_each<slurmdb_cluster_rec_t>(slurmdb_clusters_get(connection, &all_clusters),
+                                               "clusters", [&](const auto& cluster) {
+                                                   const auto name = text_of(cluster.name);
+                                                   contents.has_cluster |= name == cluster_;
+                                                   if (name == cluster_) return;
+                                                   contents.other_clusters.push_back(name);
+                                                   if (cluster.control_port != 0)
+                                                       contents.running_clusters.push_back(name);
+                                               });
     }
     if (done) {
         done = for_each<slurmdb_account_rec_t>(
@@ -143,20 +184,13 @@ Result<DatabaseContents> Database::read() {
                      {std::pair(setting::description, text_of(account.description)),
                       std::pair(setting::organization, text_of(account.organization))}) {
                     if (!text.empty() && text != name)
-                        labels[RecordId::of_account(name)][key] = text;
+                        of_accounts[RecordId::of_account(name)][key] = text;
                 }
             });
     }
-    if (done) {
-        done = for_each<slurmdb_user_rec_t>(
-            slurmdb_users_get(connection, &all_users), "users", [&](const auto& user) {
-                contents.users.insert(text_of(user.name));
-                if (user.admin_level > SLURMDB_ADMIN_NONE)
-                    contents.administrators.insert(text_of(user.name));
-            });
-    }
+    if (done) done = read_users(with_coordinators, contents, of_accounts);
     if (done) done = read_associations(contents);
-    for (auto& [id, values] : labels) {
+    for (auto& [id, values] : of_accounts) {
         if (contents.records.contains(id)) contents.records[id].merge(values);
     }
     spread_default_marks(contents.records);

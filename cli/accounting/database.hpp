@@ -25,9 +25,12 @@ struct DatabaseContents {
     /// These are shared between clusters, so they may exist without an association in ours.
     std::set<std::string> accounts;
     std::set<std::string> users;
-    /// The users who have an AdminLevel.
+    /// The users who have an AdminLevel, and those who coordinate an account.
     std::set<std::string> administrators;
-    bool has_other_clusters = false;
+    std::set<std::string> coordinators;
+    Names other_clusters;
+    /// Those of them whose controller is registered.
+    Names running_clusters;
 };
 
 /// A connection to slurmdbd. No transaction stays open between calls.
@@ -39,7 +42,11 @@ class Database {
     /// PreserveCaseUser in slurmdbd.conf.
     bool keeps_user_case() const { return keeps_user_case_; }
 
-    Result<DatabaseContents> read();
+    /// Coordinators take slurmdbd a query for each user.
+    Result<DatabaseContents> read(bool with_coordinators = false);
+    /// The QOS and accounts that the associations of these clusters name, each with those clusters.
+    Result<std::map<RecordId, Names>> records_used_by(const Names& clusters,
+                                                      const Numbering& numbering);
     /// QOS alone: any user may read them, and it is quick.
     Result<Names> qos_names();
 
@@ -55,6 +62,7 @@ class Database {
 
     Result<> read_qos(DatabaseContents& contents);
     Result<> read_associations(DatabaseContents& contents);
+    Result<> read_users(bool with_coordinators, DatabaseContents& contents, Records& of_accounts);
     /// Commits if `steps` succeeded, else rolls back.
     Result<> conclude(const Result<>& steps);
 

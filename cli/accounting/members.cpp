@@ -1,129 +1,150 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/accounting/members.hpp"
 
-#include <grp.h>
-#include <pwd.h>
-
-#include <cerrno>
-#include <set>
-
-#include "common/base/directory.hpp"
-#include "common/base/files.hpp"
-
 namespace slurmgate {
 namespace {
 
-class Resolver {
-  public:
-    Resolver(bool slurm_keeps_case, Diagnostics& diagnostics)
-        : slurm_keeps_case_(slurm_keeps_case), diagnostics_(diagnostics) {}
+using Users = std::set<std::string>;
 
-    /// A group's entry does not list those who have it as their primary group.
-    Result<> find_primary_members(const std::set<std::string>& enrolled) {
-        const auto note = [&](const std::string& name, gid_t group) {
-            if (existing_.insert(name).second) primary_members_[group].push_back(name);
-        };
-        setpwent();
-        while (const passwd* user = getpwent()) note(user->pw_name, user->pw_gid);
-        endpwent();
-        for (const auto& name : enrolled) {
-            if (existing_.contains(name)) continue;
-            const auto user = find_user(name);
-            if (!user) return tl::make_unexpected(user.error());
-            if (*user) note(name, (*user)->primary_group);
+class MemberResolver {
+  public:
+    MemberResolver(const Directory& directory, const Records& actual, const History& history,
+                   bool removes_many, Diagnostics& diagnostics)
+        : directory_(directory),
+          history_(history),
+          removes_many_(removes_many),
+          diagnostics_(diagnostics) {
+        for (const auto& [id, values] : actual) {
+            if (id.kind == RecordId::Kind::user) enrolled_[id.name].insert(id.user);
         }
-        return {};
+        for (const auto& [where, values] : history.overrides) {
+            if (where.second == setting::submitted)
+                closed_[where.first.name].insert(where.first.user);
+        }
     }
 
-    Result<Names> members_of(const Account& account) {
-        std::set<std::string> candidates;
-        for (const auto& user : account.users) candidates.insert(user.name);
-        for (const auto& group : account.groups) {
-            auto users = users_in(group, account);
-            if (!users) return users;
-            candidates.insert(users->begin(), users->end());
+    AccountMembers members_of(const Account& account) {
+        const auto known = history_.accounts.find(account.name);
+        const MemberHistory past =
+            known != history_.accounts.end() ? known->second : MemberHistory();
+        AccountMembers members{.keeps_all = account.has_external_members,
+                               .history = present(account, past)};
+        Users named = members.history.listed;
+        named.insert(members.history.from_groups.begin(), members.history.from_groups.end());
+        for (const auto& user : past.from_groups) {
+            if (!named.contains(user) && enrolled_[account.name].contains(user))
+                members.leavers.insert(user);
         }
-        Names members;
-        for (const auto& name : candidates) {
-            const auto exists =
-                existing_.contains(name)
-                    ? Result<bool>(true)
-                    : find_user(name).map([](const auto& user) { return user.has_value(); });
-            if (!exists) return tl::make_unexpected(exists.error());
-            if (can_enrol(name, *exists, account)) members.push_back(name);
+        if (!removes_many_) members.held_back = why_held_back(account, past, members, named);
+        if (!members.held_back.empty()) {
+            named = members.history.listed;
+            members.keeps_all = true;
+            members.leavers.clear();
+            members.history = {past.from_groups, named, past.group_sizes};
         }
+        for (const auto& user : closed_[account.name]) {
+            if (!named.contains(user)) members.leavers.insert(user);
+        }
+        for (const auto& user : named) enrol(user, account, past, members);
+        return members;
+    }
+
+    /// A twin has the members of its account.
+    AccountMembers twin_members(const Account& twin, AccountMembers members) {
+        if (twin.users.empty() && twin.groups.empty() && !twin.has_external_members) return {};
+        for (const auto& user : twin.has_external_members ? enrolled_[twin.twin_of] : Users()) {
+            if (!members.leavers.contains(user) && !enrolled_[twin.name].contains(user))
+                add_once(members.governed, user);
+        }
+        members.held_back.clear();
         return members;
     }
 
   private:
-    Result<Names> users_in(const std::string& name, const Account& account) {
-        errno = 0;
-        const group* entry = getgrnam(name.c_str());
-        if (entry == nullptr && errno != 0 && errno != ENOENT && errno != ESRCH) {
-            return failure("cannot look up group {}: {}", name, error_text(errno));
+    MemberHistory present(const Account& account, const MemberHistory& past) const {
+        MemberHistory now;
+        for (const auto& user : account.users) {
+            now.listed.insert(user.name);
+            // Such a user still counts as a leaver once the policy no longer lists them.
+            if (past.from_groups.contains(user.name)) now.from_groups.insert(user.name);
         }
-        if (entry == nullptr) {
-            diagnostics_.error(
-                account.place,
-                fmt::format(
-                    "account {} names the Unix group '{}', which this machine does not know",
-                    account.name, name),
-                fmt::format("check the spelling with 'getent group {}'", name));
-            return Names();
+        for (const auto& name : account.groups) {
+            const Users& users = directory_.groups.at(name).members;
+            now.from_groups.insert(users.begin(), users.end());
+            now.group_sizes[name] = users.size();
         }
-        Names users;
-        for (char** member = entry->gr_mem; *member != nullptr; ++member)
-            users.emplace_back(*member);
-        const gid_t gid = entry->gr_gid;
-        for (const auto& user : primary_members_[gid]) users.push_back(user);
-        return users;
+        return now;
     }
 
-    bool can_enrol(const std::string& name, bool exists, const Account& account) {
-        const auto leave_out = [&](std::string_view reason, std::string help) {
+    std::string why_held_back(const Account& account, const MemberHistory& past,
+                              const AccountMembers& members, const Users& named) {
+        const bool has_others = !std::ranges::includes(named, enrolled_[account.name]);
+        for (const auto& name : account.groups) {
+            const UnixGroup& group = directory_.groups.at(name);
+            if (!group.trouble.empty())
+                return fmt::format("the Unix group {} {}", name, group.trouble);
+            const Count size = group.members.size();
+            const auto before = past.group_sizes.find(name);
+            const bool is_known = before != past.group_sizes.end();
+            if (size == 0 && (is_known ? before->second > 0 : has_others))
+                return fmt::format("the Unix group {} is empty", name);
+            if (is_known && size < before->second &&
+                is_mass_loss(before->second - size, before->second))
+                return fmt::format("the Unix group {} has shrunk from {} members to {}", name,
+                                   before->second, size);
+        }
+        if (!is_mass_loss(members.leavers.size(), past.from_groups.size())) return {};
+        return fmt::format("{} of the {} members from its groups would lose access",
+                           members.leavers.size(), past.from_groups.size());
+    }
+
+    void enrol(const std::string& user, const Account& account, const MemberHistory& past,
+               AccountMembers& members) {
+        const bool is_enrolled = enrolled_[account.name].contains(user);
+        if (const auto unusable = directory_.unusable_users.find(user);
+            unusable != directory_.unusable_users.end()) {
             diagnostics_.warning(account.place,
-                                 fmt::format("user '{}' is not enrolled in account {}: {}", name,
-                                             account.name, reason),
-                                 std::move(help));
-            return false;
-        };
-        if (!exists) {
-            return leave_out("this machine has no such user",
-                             "correct the name, or run apply again once the user exists");
+                                 fmt::format("user '{}' is not enrolled in account {}: {}", user,
+                                             account.name, unusable->second.message),
+                                 unusable->second.help);
+            members.kept.insert(user);
+            // They are to be enrolled once that is possible.
+            if (!is_enrolled && !past.listed.contains(user)) members.history.listed.erase(user);
+            if (!is_enrolled && !past.from_groups.contains(user))
+                members.history.from_groups.erase(user);
+            return;
         }
-        // slurmdbd puts names into its SQL as they are.
-        if (name.find_first_of("'\"\\,") != std::string::npos) {
-            return leave_out("Slurm cannot store a name with a quote, backslash or comma", "");
-        }
-        if (!slurm_keeps_case_ && name != lower(name)) {
-            return leave_out(
-                "the name has capitals, and Slurm keeps user names in lower case",
-                "set Parameters=PreserveCaseUser in slurmdbd.conf and restart slurmdbd");
-        }
-        return true;
+        const bool had_turn =
+            is_enrolled || past.listed.contains(user) || past.from_groups.contains(user);
+        if (!account.has_external_members || !had_turn) members.governed.push_back(user);
     }
 
-    bool slurm_keeps_case_;
+    const Directory& directory_;
+    const History& history_;
+    bool removes_many_;
     Diagnostics& diagnostics_;
-    std::set<std::string> existing_;
-    std::map<gid_t, Names> primary_members_;
+    /// Both by account.
+    std::map<std::string, Users> enrolled_;
+    std::map<std::string, Users> closed_;
 };
 
 }  // namespace
 
-Result<MembersByAccount> resolve_members(const Site& site, const std::set<std::string>& enrolled,
-                                         bool slurm_keeps_case, Diagnostics& diagnostics) {
-    Resolver resolver(slurm_keeps_case, diagnostics);
-    const auto has_groups = [](const Account& account) { return !account.groups.empty(); };
-    if (std::any_of(site.accounts.begin(), site.accounts.end(), has_groups)) {
-        if (auto found = resolver.find_primary_members(enrolled); !found)
-            return tl::make_unexpected(found.error());
-    }
+bool is_mass_loss(std::size_t lost, std::size_t total) {
+    constexpr std::size_t fewest = 3;
+    return lost >= fewest && 2 * lost > total;
+}
+
+MembersByAccount resolve_members(const Site& site, const Directory& directory,
+                                 const Records& actual, const History& history, bool removes_many,
+                                 Diagnostics& diagnostics) {
+    MemberResolver resolver(directory, actual, history, removes_many, diagnostics);
     MembersByAccount membership;
     for (const auto& account : site.accounts) {
-        auto members = resolver.members_of(account);
-        if (!members) return tl::make_unexpected(members.error());
-        membership[account.name] = std::move(*members);
+        membership[account.name] =
+            account.twin_of.empty()
+                ? resolver.members_of(account)
+                : resolver.twin_members(account, membership.at(account.twin_of));
     }
     return membership;
 }

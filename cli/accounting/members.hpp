@@ -1,22 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include <map>
-#include <set>
-#include <string>
-
-#include "common/policy/site.hpp"
+#include "cli/accounting/history.hpp"
+#include "cli/accounting/unix_groups.hpp"
 
 namespace slurmgate {
 
-/// The users of each account, by its name.
-using MembersByAccount = std::map<std::string, Names>;
+/// Who is to be in one account.
+struct AccountMembers {
+    /// They get their associations as the policy describes them.
+    Names governed;
+    /// They have left the account's groups, and their associations are to be closed.
+    std::set<std::string> leavers;
+    /// The policy names them, but their associations stay as they are.
+    std::set<std::string> kept;
+    /// So do all others, since the account is held back or managed by somebody else.
+    bool keeps_all = false;
+    /// Why the account's members are held back, or "".
+    std::string held_back;
+    /// For the next run.
+    MemberHistory history;
 
-/// Asks the system's directory. A user whom Slurm could not serve is left out with a warning. An
-/// unknown group is an error, since going on could change its members' default accounts. `enrolled`
-/// are the database's users. They are looked up by name, since some directories cannot be
-/// enumerated.
-Result<MembersByAccount> resolve_members(const Site& site, const std::set<std::string>& enrolled,
-                                         bool slurm_keeps_case, Diagnostics& diagnostics);
+    bool keeps(const std::string& user) const { return keeps_all || kept.contains(user); }
+};
+
+/// By the account's name.
+using MembersByAccount = std::map<std::string, AccountMembers>;
+
+/// Whether so many going at once looks like an accident.
+bool is_mass_loss(std::size_t lost, std::size_t total);
+
+/// With `removes_many`, no account is held back.
+MembersByAccount resolve_members(const Site& site, const Directory& directory,
+                                 const Records& actual, const History& history, bool removes_many,
+                                 Diagnostics& diagnostics);
 
 }  // namespace slurmgate

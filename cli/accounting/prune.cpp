@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/accounting/prune.hpp"
 
-#include "cli/slurm/messages.hpp"
-#include "common/base/directory.hpp"
-
 #include <utility>
+
+#include "common/policy/site_index.hpp"
 
 namespace slurmgate {
 namespace {
@@ -13,9 +12,11 @@ using Kind = RecordId::Kind;
 
 class Pruner {
   public:
-    Pruner(const Site& site, const DatabaseContents& contents, const InUse& in_use, Records& wanted,
-           Diagnostics& diagnostics)
+    Pruner(const Site& site, const MembersByAccount& membership, const DatabaseContents& contents,
+           const InUse& in_use, Records& wanted, Diagnostics& diagnostics)
         : site_(site),
+          index_(site),
+          membership_(membership),
           contents_(contents),
           actual_(contents.records),
           in_use_(in_use),
@@ -40,15 +41,28 @@ class Pruner {
             diagnostics_.warning({}, fmt::format("{} is kept: {}", id.to_text(), reason));
     }
 
+    /// Whether it is a member who is held back, or anything that somebody else has made below an
+    /// account of theirs.
+    bool is_left_alone(const RecordId& id) const {
+        if (id.kind == Kind::qos) return false;
+        if (const auto members = membership_.find(id.name); members != membership_.end())
+            return id.kind == Kind::user && members->second.keeps(id.user);
+        for (const auto& above : lineage(actual_, id)) {
+            if (const Account* declared = index_.account(above.name))
+                return declared->has_external_members;
+        }
+        return false;
+    }
+
     void clear_settings() {
         for (auto& [id, values] : wanted_) {
             const bool is_declared =
                 id.kind == Kind::qos || (id.name != "root" && !site_.accounts.empty());
-            if (!is_declared || !actual_.contains(id)) continue;
+            if (!is_declared || !actual_.contains(id) || is_left_alone(id)) continue;
             for (const auto& [key, value] : actual_.at(id)) {
                 const bool is_sites =
                     key == setting::is_default || key == setting::description ||
-                    key == setting::organization ||
+                    key == setting::organization || key == setting::coordinators ||
                     (site_.qos.empty() && (key == setting::qos || key == setting::default_qos));
                 if (!is_sites) values.try_emplace(key);
             }
@@ -65,11 +79,7 @@ class Pruner {
         std::set<std::string> staying = enrolled;
         for (const auto& [id, values] : actual_) {
             if (id.kind != Kind::user || wanted_.contains(id)) continue;
-            if (id.name != "root") to_remove_.insert(id);
-            const Account* account = find_named(site_.accounts, id.name);
-            if (account != nullptr && !enrolled.contains(id.user) &&
-                find_named(account->users, id.user) != nullptr)
-                keep(id, "the policy lists the user");
+            if (id.name != "root" && !is_left_alone(id)) to_remove_.insert(id);
             if (in_use_.by_jobs.contains(RecordId::of_user(id.name, id.user)))
                 keep(id, "it has queued or running jobs");
             if (!to_remove_.contains(id)) staying.insert(id.user);
@@ -89,7 +99,8 @@ class Pruner {
     // Slurm removes an account with all that is below it.
     void choose_accounts() {
         for (const auto& [id, values] : actual_) {
-            if (id.kind == Kind::account && id.name != "root" && !wanted_.contains(id))
+            if (id.kind == Kind::account && id.name != "root" && !wanted_.contains(id) &&
+                !is_left_alone(id))
                 to_remove_.insert(id);
         }
         for (const Records* records : {&std::as_const(wanted_), &actual_}) {
@@ -110,7 +121,8 @@ class Pruner {
             if (site_.qos.empty() && !id.name.starts_with("bank_") && !id.name.starts_with("cap_"))
                 continue;
             to_remove_.insert(id);
-            if (contents_.has_other_clusters) keep(id, "other clusters share the database's QOS");
+            if (!contents_.other_clusters.empty())
+                keep(id, "other clusters share the database's QOS");
             if (in_use_.by_jobs.contains(id)) keep(id, "it has queued or running jobs");
             if (contains(in_use_.by_partitions, id.name)) keep(id, "a partition names it");
         }
@@ -156,6 +168,8 @@ class Pruner {
     }
 
     const Site& site_;
+    const SiteIndex index_;
+    const MembersByAccount& membership_;
     const DatabaseContents& contents_;
     const Records& actual_;
     const InUse& in_use_;
@@ -166,29 +180,25 @@ class Pruner {
 
 }  // namespace
 
-Result<std::set<RecordId>> records_with_jobs() {
-    std::set<RecordId> records;
-    std::set<std::pair<uid_t, std::string>> owners;
-    const auto read = for_each_unfinished_job([&](const slurm_job_info_t& job) {
-        if (job.account != nullptr) owners.emplace(job.user_id, lower(job.account));
-        for (const auto& qos : split(bridge::view_of(job.qos)))
-            records.insert(RecordId::of_qos(lower(qos)));
-    });
-    if (!read) return tl::make_unexpected(read.error());
-    for (const auto& [uid, account] : owners) {
-        const auto user = find_user(uid);
-        if (!user) return tl::make_unexpected(user.error());
-        if (!*user)
-            return failure("user {} has jobs, but this machine has no name for that number", uid);
-        records.insert({RecordId::of_user(account, (*user)->name),
-                        RecordId::of_user(account, lower((*user)->name))});
-    }
-    return records;
+Changes prune(const Site& site, const MembersByAccount& membership,
+              const DatabaseContents& contents, const InUse& in_use, Records& wanted,
+              Diagnostics& diagnostics) {
+    return Pruner(site, membership, contents, in_use, wanted, diagnostics).run();
 }
 
-Changes prune(const Site& site, const DatabaseContents& contents, const InUse& in_use,
-              Records& wanted, Diagnostics& diagnostics) {
-    return Pruner(site, contents, in_use, wanted, diagnostics).run();
+std::string why_too_many(const Changes& removals, const Records& actual) {
+    for (const auto& [kind, noun] :
+         {std::pair(Kind::account, "accounts"), std::pair(Kind::user, "users' associations"),
+          std::pair(Kind::qos, "QOS")}) {
+        std::size_t lost = 0;
+        std::size_t total = 0;
+        for (const auto& removal : removals) lost += removal.record.kind == kind ? 1 : 0;
+        for (const auto& [id, values] : actual)
+            total += id.kind == kind && id.name != root_name ? 1 : 0;
+        if (is_mass_loss(lost, total))
+            return fmt::format("it would remove {} of the {} {}", lost, total, noun);
+    }
+    return {};
 }
 
 }  // namespace slurmgate

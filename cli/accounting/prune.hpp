@@ -5,7 +5,7 @@
 #include <string>
 
 #include "cli/accounting/database.hpp"
-#include "common/policy/site.hpp"
+#include "cli/accounting/members.hpp"
 
 namespace slurmgate {
 
@@ -13,16 +13,19 @@ namespace slurmgate {
 struct InUse {
     /// The QOS and the user association of each queued or running job.
     std::set<RecordId> by_jobs;
+    /// Each such association with each QOS of its jobs.
+    std::set<std::pair<RecordId, std::string>> qos_of_jobs;
     /// The QOS that partitions name.
     Names by_partitions;
 };
 
-/// The QOS and the user association of each unfinished job.
-Result<std::set<RecordId>> records_with_jobs();
-
 /// The removals of what the policy does not declare, in the sections that it has. Adds to `wanted`
 /// the clearing of undeclared settings, and warns of each record that has to stay.
-Changes prune(const Site& site, const DatabaseContents& contents, const InUse& in_use,
-              Records& wanted, Diagnostics& diagnostics);
+Changes prune(const Site& site, const MembersByAccount& membership,
+              const DatabaseContents& contents, const InUse& in_use, Records& wanted,
+              Diagnostics& diagnostics);
+
+/// Why these removals look like an accident, or "".
+std::string why_too_many(const Changes& removals, const Records& actual);
 
 }  // namespace slurmgate

@@ -6,81 +6,186 @@
 
 namespace slurmgate {
 
-Reconciler::Reconciler(const Site& site, Count cluster_cpus, Database database,
-                       MembersByAccount membership)
-    : site_(&site),
-      cluster_cpus_(cluster_cpus),
-      database_(std::move(database)),
-      membership_(std::move(membership)) {}
+Reconciler::Reconciler(const Policy& policy, ReconcileTerms terms, Database database)
+    : policy_(&policy), terms_(std::move(terms)), database_(std::move(database)) {}
 
-Result<Reconciler> Reconciler::compare(const Site& site, const SlurmConf& conf, Count cluster_cpus,
-                                       Diagnostics& diagnostics, std::optional<InUse> in_use) {
+Result<Reconciler> Reconciler::compare(const Policy& policy, const SlurmConf& conf,
+                                       ReconcileTerms terms, Diagnostics& diagnostics) {
     auto database = Database::connect(conf);
     if (!database) return tl::make_unexpected(database.error());
-    auto contents = database->read();
-    if (!contents) return tl::make_unexpected(contents.error());
-    auto membership =
-        resolve_members(site, contents->users, database->keeps_user_case(), diagnostics);
-    if (!membership) return tl::make_unexpected(membership.error());
-    Reconciler reconciler(site, cluster_cpus, std::move(*database), std::move(*membership));
-    reconciler.in_use_ = std::move(in_use);
-    reconciler.adopt(std::move(*contents), diagnostics);
-    check_records(site, reconciler.wanted_, reconciler.contents_.records, diagnostics);
-    return reconciler;
+    Reconciler own(policy, std::move(terms), std::move(*database));
+    if (auto done = own.read(); !done) return tl::make_unexpected(done.error());
+    const Site& site = policy.site;
+    const History& history = own.terms_.history;
+    own.directory_ =
+        read_directory(site, own.contents_.users, own.database_.keeps_user_case(), diagnostics);
+    own.membership_ = resolve_members(site, own.directory_, own.records(), history,
+                                      own.terms_.removes_many, diagnostics);
+    own.qos_to_grant_ = new_open_qos(site, own.records());
+    for (const auto& name : history.qos_to_grant) {
+        if (find_named(site.qos, name) != nullptr) add_once(own.qos_to_grant_, name);
+    }
+    own.work_out_changes(diagnostics);
+    auto shared = find_shared_changes(site, own.changes_, own.contents_, own.database_);
+    if (!shared) return tl::make_unexpected(shared.error());
+    own.shared_ = std::move(*shared);
+    Diagnostics said_before;
+    if (!own.shared_.empty()) own.work_out_changes(said_before);
+    check_records(site, own.wanted_, own.records(), diagnostics);
+    return own;
 }
 
-void Reconciler::adopt(DatabaseContents contents, Diagnostics& diagnostics) {
-    contents_ = std::move(contents);
-    wanted_ = wanted_records(*site_, membership_, cluster_cpus_, contents_.records);
-    const auto removals =
-        in_use_ ? prune(*site_, contents_, *in_use_, wanted_, diagnostics) : Changes();
+Result<> Reconciler::read() {
+    const bool needs_coordinators =
+        terms_.prunes ||
+        std::ranges::any_of(policy_->site.accounts,
+                            [](const auto& one) { return !one.coordinators.empty(); }) ||
+        std::ranges::any_of(terms_.history.overrides, [](const auto& one) {
+            return one.first.second == setting::coordinators;
+        });
+    return database_.read(needs_coordinators).map([&](DatabaseContents&& contents) {
+        contents_ = std::move(contents);
+    });
+}
+
+Changes Reconciler::choose_removals(const DatabaseContents& plain, Diagnostics& diagnostics) {
+    if (!terms_.prunes || !held_removals_.empty()) return {};
+    Records pruned = wanted_;
+    Changes removals = prune(policy_->site, membership_, plain, terms_.in_use.value_or(InUse()),
+                             pruned, diagnostics);
+    if (!terms_.removes_many && !removals.empty()) {
+        held_removals_ = policy_->empty_includes.empty()
+                             ? why_too_many(removals, plain.records)
+                             : fmt::format("the policy includes {}, which gives nothing",
+                                           first_few(policy_->empty_includes));
+    }
+    if (!held_removals_.empty()) return {};
+    wanted_ = std::move(pruned);
+    return removals;
+}
+
+void Reconciler::work_out_changes(Diagnostics& diagnostics) {
+    const Site& site = policy_->site;
+    // After a commit, the records have the new overrides already.
+    const Overrides earlier = either_of(terms_.history.overrides, overrides_);
+    DatabaseContents plain = contents_;
+    plain.records = without_overrides(std::move(plain.records), earlier);
+    wanted_ = wanted_records(site, membership_, terms_.cluster_cpus, plain.records, qos_to_grant_);
+    const Changes removals = choose_removals(plain, diagnostics);
+    const Records coming =
+        changed_by(removals, changed_by(difference(wanted_, plain.records), plain.records));
+    overrides_ = add_overrides(
+        {site, membership_, directory_, earlier, terms_.in_use ? &*terms_.in_use : nullptr, now_},
+        coming, wanted_, diagnostics);
+    for (const auto& [change, clusters, is_owned] : shared_) {
+        for (const auto& edit : is_owned ? std::vector<Edit>() : change.edits) {
+            wanted_[change.record].erase(edit.key);
+            overrides_.erase({change.record, edit.key});
+            if (const auto old = terms_.history.overrides.find({change.record, edit.key});
+                old != terms_.history.overrides.end())
+                overrides_.insert(*old);
+        }
+    }
     changes_ = difference(wanted_, contents_.records);
     changes_.insert(changes_.end(), removals.begin(), removals.end());
 }
 
-Result<> Reconciler::refresh() {
-    Diagnostics said_before;
-    return database_.read().map(
-        [&](DatabaseContents&& contents) { adopt(std::move(contents), said_before); });
+std::vector<HeldBack> Reconciler::held_back() const {
+    std::vector<HeldBack> all;
+    for (const auto& account : policy_->site.accounts) {
+        const std::string& reason = membership_.at(account.name).held_back;
+        if (reason.empty()) continue;
+        all.push_back({account.place,
+                       fmt::format("the members of account {} stay as they are, since {}",
+                                   account.name, reason),
+                       "check with 'getent group'; if that is as it should be, apply once with "
+                       "--remove-many"});
+    }
+    if (!held_removals_.empty())
+        all.push_back({{},
+                       "--prune removes nothing, since " + held_removals_,
+                       "if that is intended, add --remove-many"});
+    for (const auto& [change, clusters, is_owned] : shared_) {
+        if (is_owned) continue;
+        Names edits;
+        for (const auto& edit : change.edits) edits.push_back(edit.to_text(false));
+        all.push_back(
+            {{},
+             printable(fmt::format("{} is not changed, since cluster {} uses it too: {}",
+                                   change.record.to_text(), join(clusters), join(edits, "; "))),
+             fmt::format("give it the values that it has; or, to change it for all clusters, add "
+                         "'owns: {{{}: [{}]}}'",
+                         change.record.kind == RecordId::Kind::qos ? "qos" : "accounts",
+                         change.record.name)});
+    }
+    return all;
 }
 
-Result<> Reconciler::confirm_unchanged(std::optional<InUse> in_use) {
-    const auto shown = changes_;
-    in_use_ = std::move(in_use);
-    if (auto read = refresh(); !read || changes_ == shown) return read;
-    return failure(
-        "the database or the queue has changed since the changes were shown; run apply again");
+void Reconciler::add_to_history(History& meanwhile, History& after) const {
+    meanwhile.overrides = either_of(terms_.history.overrides, overrides_);
+    if (policy_->site.accounts.empty()) meanwhile.qos_to_grant = qos_to_grant_;
+    after.overrides = overrides_;
+    after.qos_to_grant.clear();
+    // That of an account which is missing from the policy for a while is needed when it returns.
+    std::erase_if(after.accounts, [&](const auto& one) {
+        return !records().contains(RecordId::of_account(one.first));
+    });
+    for (const auto& account : policy_->site.accounts) {
+        if (account.tree.empty())
+            after.accounts[account.name] = membership_.at(account.name).history;
+    }
 }
 
-Result<> Reconciler::carry_out(const std::function<void(std::string)>& announce) {
+Result<> Reconciler::carry_out(const Announce& announce) { return commit_all(false, announce); }
+
+Result<> Reconciler::remove_qos(const Announce& announce) { return commit_all(true, announce); }
+
+Result<> Reconciler::commit_all(bool removes_qos, const Announce& announce) {
     std::set<RecordId> agreed_removals;
     for (const auto& change : changes_) {
         if (change.is_removal) agreed_removals.insert(change.record);
     }
-    // The prerequisites, the changes themselves, their moves and the removals.
-    const auto max_batches = changes_.size() + 3;
-    for (std::size_t batch = 0; batch < max_batches; ++batch) {
-        const bool is_last = next_batch(changes_, contents_).is_last;
-        auto done = database_.commit(changes_, contents_, announce);
+    const auto due = [&] {
+        Changes changes = changes_;
+        std::erase_if(changes, [&](const Change& change) {
+            return removes_qos != (change.is_removal && change.record.kind == RecordId::Kind::qos);
+        });
+        return changes;
+    };
+    // The prerequisites, the changes themselves, their moves, the removals and the coordinators.
+    const auto max_batches = changes_.size() + 5;
+    for (std::size_t batch = 0; batch < max_batches && (!due().empty() || !new_cluster().empty());
+         ++batch) {
+        const bool is_last = next_batch(due(), contents_).is_last;
+        auto done = database_.commit(due(), contents_, announce);
         if (!done && batch > 0) {
             return failure(
                 "{}; {} had to go before it and stay committed, and the next apply goes on from "
                 "there",
                 done.error(), counted(batch, "earlier transaction"));
         }
-        if (!done) return done;
         announce("verifying");
-        done = refresh();
+        if (done) done = read();
+        if (!done) return done;
+        Diagnostics said_before;
+        // What is left of the removals is no longer to be weighed against the whole.
+        terms_.removes_many = true;
+        work_out_changes(said_before);
         // A record that somebody added meanwhile is not removed, since the admin has not seen that
         // change.
         std::erase_if(changes_, [&](const Change& change) {
             return change.is_removal && !agreed_removals.contains(change.record);
         });
-        if (!done || changes_.empty()) return done;
         if (is_last) break;
     }
+    const Changes left = due();
+    if (left.empty()) return {};
     return failure("slurmdbd committed, but reading back shows {} not made, first: {}",
-                   counted(changes_.size(), "change"), changes_.front().to_text());
+                   counted(left.size(), "change"), left.front().to_text());
+}
+
+Result<> Reconciler::send_again(const Changes& changes) {
+    return database_.commit(changes, contents_, [](const std::string&) {});
 }
 
 }  // namespace slurmgate

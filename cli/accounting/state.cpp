@@ -26,9 +26,6 @@ std::string value_in(const Records& records, const RecordId& id, const std::stri
     return found == records.end() ? std::string() : value_of(found->second, key);
 }
 
-namespace {
-
-/// The association, then each above it.
 std::vector<RecordId> lineage(const Records& records, const RecordId& id) {
     std::vector<RecordId> line{id};
     if (id.kind == RecordId::Kind::user) line.push_back(RecordId::of_account(id.name));
@@ -38,8 +35,6 @@ std::vector<RecordId> lineage(const Records& records, const RecordId& id) {
     }
     return line;
 }
-
-}  // namespace
 
 Names usable_qos(const Records& records, const RecordId& id) {
     Names names;
@@ -122,6 +117,28 @@ Changes difference(const Records& wanted, const Records& actual) {
         if (change.is_new || !change.edits.empty()) changes.push_back(std::move(change));
     }
     return changes;
+}
+
+Records changed_by(const Changes& changes, Records records) {
+    std::map<std::string, std::string> new_defaults;
+    for (const auto& change : changes) {
+        for (const auto& [key, before, after] : change.edits) {
+            if (key == setting::is_default) new_defaults[change.record.user] = change.record.name;
+        }
+    }
+    for (auto& [id, values] : records) {
+        if (new_defaults.contains(id.user) && new_defaults.at(id.user) != id.name)
+            values.erase(setting::is_default);
+    }
+    for (const auto& change : changes) {
+        Values& values = records[change.record];
+        for (const auto& [key, before, after] : change.edits) {
+            values[key] = after;
+            if (after.empty()) values.erase(key);
+        }
+        if (change.is_removal) records.erase(change.record);
+    }
+    return records;
 }
 
 int depth_of(std::string account, const std::vector<const Records*>& states) {

@@ -33,6 +33,9 @@ constexpr const char* parent = "Parent";
 constexpr const char* shares = "Fairshare";
 constexpr const char* qos = "QOS";
 constexpr const char* default_qos = "DefaultQOS";
+/// At 0, it closes the association of someone who has left the account's groups.
+constexpr const char* submitted = "GrpSubmitJobs";
+constexpr const char* coordinators = "Coordinators";
 constexpr const char* is_default = "IsDefault";
 /// For both, "" is the record's own name.
 constexpr const char* description = "Description";
@@ -73,6 +76,8 @@ std::string value_in(const Records& records, const RecordId& id, const std::stri
 inline bool is_own_list(const std::string& list) {
     return !list.empty() && list.find_first_of("+-") != 0;
 }
+/// The association, then each above it.
+std::vector<RecordId> lineage(const Records& records, const RecordId& id);
 /// The QOS that an association has, with what it inherits.
 Names usable_qos(const Records& records, const RecordId& id);
 /// The QOS that its jobs get if they name none, or "".
@@ -113,6 +118,9 @@ using Changes = std::vector<Change>;
 
 /// What turns `actual` into `wanted`. Records and keys that `wanted` lacks are left alone.
 Changes difference(const Records& wanted, const Records& actual);
+
+/// The records once the changes are made.
+Records changed_by(const Changes& changes, Records records);
 
 /// How far below root an account is, where the later of the `states` overrule the earlier.
 int depth_of(std::string account, const std::vector<const Records*>& states);

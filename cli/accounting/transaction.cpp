@@ -40,7 +40,8 @@ Result<> removed(SlurmList answer, std::string_view what) {
 /// Drops the edits that belong to the account's record and not to its association.
 std::vector<Edit> association_edits(std::vector<Edit> edits) {
     std::erase_if(edits, [](const Edit& edit) {
-        return edit.key == setting::description || edit.key == setting::organization;
+        return edit.key == setting::description || edit.key == setting::organization ||
+               edit.key == setting::coordinators;
     });
     return edits;
 }
@@ -176,7 +177,7 @@ class Transaction {
         return added(slurmdb_accounts_add(connection_, arena_.list_of(records)), "the accounts");
     }
 
-    Result<> add_users(const Changes& changes) {
+    Result<> add_users(const Changes& changes, const Names& without_account) {
         std::deque<slurmdb_user_rec_t> records;
         std::map<std::string, std::string> default_accounts;
         for (const auto& [id, is_new, edits, is_removal] : changes) {
@@ -185,10 +186,11 @@ class Transaction {
                 contains(edits, Edit{setting::is_default, "", "yes"}))
                 default_accounts[id.user] = id.name;
         }
+        for (const auto& user : without_account) default_accounts.try_emplace(user);
         for (const auto& [user, account] : default_accounts) {
             auto& record = records.emplace_back();
             record.name = arena_.text(user);
-            record.default_acct = arena_.text(account);
+            if (!account.empty()) record.default_acct = arena_.text(account);
             record.admin_level = SLURMDB_ADMIN_NONE;
         }
         if (records.empty()) return {};
@@ -213,6 +215,37 @@ class Transaction {
         if (records.empty()) return {};
         return added(slurmdb_associations_add(connection_, arena_.list_of(records)),
                      kind == Kind::user ? "the users' associations" : "the accounts' associations");
+    }
+
+    Result<> change_coordinators(const Changes& changes) {
+        for (const auto& change : changes) {
+            const Names before = split(change.edits.front().before);
+            const Names after = split(change.edits.front().after);
+            Names coming;
+            Names going;
+            std::ranges::set_difference(after, before, std::back_inserter(coming));
+            std::ranges::set_difference(before, after, std::back_inserter(going));
+            const auto what = "the coordinators of " + change.record.to_text();
+            slurmdb_assoc_cond_t names{};
+            slurmdb_user_cond_t users{};
+            users.assoc_cond = &names;
+            Result<> done;
+            if (!coming.empty()) {
+                names.user_list = arena_.list(coming);
+                done =
+                    added(slurmdb_coord_add(connection_, arena_.list({change.record.name}), &users),
+                          what);
+            }
+            if (done && !going.empty()) {
+                names.user_list = arena_.list(going);
+                errno = 0;
+                done = removed(
+                    slurmdb_coord_remove(connection_, arena_.list({change.record.name}), &users),
+                    what);
+            }
+            if (!done) return done;
+        }
+        return {};
     }
 
     /// Clears the old QOS list first, since slurmdbd would add an entry such as `+a` to it.
@@ -275,14 +308,15 @@ class Transaction {
 
     /// The users and accounts that have lost their last association.
     Result<> remove_leftovers(const Changes& removals) {
-        if (contents_.has_other_clusters) return {};
+        if (!contents_.other_clusters.empty()) return {};
         Names accounts;
         for (const auto& removal : removals) {
             if (removal.record.kind == Kind::account) accounts.push_back(removal.record.name);
         }
         auto users = leaving_users(removals);
-        std::erase_if(users,
-                      [&](const auto& user) { return contents_.administrators.contains(user); });
+        std::erase_if(users, [&](const auto& user) {
+            return contents_.administrators.contains(user) || contents_.coordinators.contains(user);
+        });
         if (!users.empty()) {
             slurmdb_assoc_cond_t names{};
             names.user_list = arena_.list({users.begin(), users.end()});
@@ -360,11 +394,12 @@ Result<> Database::commit(const Changes& all, const DatabaseContents& contents,
         if (done) done = transaction.add_associations(level, Kind::account);
     }
     announce("writing the users");
-    if (done) done = transaction.add_users(changes);
+    if (done) done = transaction.add_users(changes, batch.users);
     if (done) done = transaction.add_associations(changes, Kind::user);
     if (done) done = transaction.clear_adjusted_lists(changes);
     if (done) done = transaction.modify_associations(changes, Kind::user);
     if (done) done = transaction.modify_associations(batch.moves, Kind::account);
+    if (done) done = transaction.change_coordinators(batch.coordinators);
     if (!batch.removals.empty()) announce("removing " + counted(batch.removals.size(), "record"));
     if (done) done = transaction.remove_associations(batch.removals);
     if (done) done = transaction.remove_leftovers(batch.removals);

@@ -104,28 +104,61 @@ void add_account(const Account& account, const Names& members, std::set<std::str
     }
 }
 
-/// Adds the policy's QOS to associations that it does not declare: to root's own, and with no
-/// `accounts` section to everybody's.
-void grant_policy_qos(const Site& site, const Records& actual, Records& wanted) {
-    const auto top = RecordId::of_account(root_name);
-    const auto extend = [&](const RecordId& id, const std::string& list) {
-        auto names = split(list);
-        for (const auto& qos : site.qos) names.push_back(qos.name);
-        wanted[id][setting::qos] = list_value(names);
-    };
-    if (site.accounts.empty()) {
-        extend(top, value_in(actual, top, setting::qos));
-        wanted[top][setting::default_qos] = site.default_qos;
-        for (const auto& [id, values] : actual) {
-            const auto list = value_of(values, setting::qos);
-            if (is_own_list(list)) extend(id, list);
+/// Gives the members whom somebody else manages those of the account's caps that they lack.
+void fill_member_caps(const Account& account, const Records& actual, Records& wanted) {
+    for (auto record = actual.lower_bound(RecordId::of_user(account.name, ""));
+         record != actual.end() && record->first.name == account.name; ++record) {
+        for (const auto& [key, value, place] : account.member_caps) {
+            if (!value.empty() && !record->second.contains(key))
+                wanted[record->first].try_emplace(key, value);
         }
-    } else if (const auto id = RecordId::of_user(root_name, root_name);
-               !wanted.contains(top) && actual.contains(id)) {
-        const auto list = value_in(actual, id, setting::qos);
-        extend(id, is_own_list(list) ? list : value_in(actual, top, setting::qos));
-        wanted[id][setting::default_qos] = site.default_qos;
     }
+}
+
+/// A QOS that the database had already stays with those who have it, since it may be restricted.
+void grant_to_everybody(const Site& site, const Names& granted, const Records& actual,
+                        Records& wanted) {
+    const auto top = RecordId::of_account(root_name);
+    wanted[top][setting::default_qos] = site.default_qos;
+    for (const auto& [id, values] : actual) {
+        const auto list = value_of(values, setting::qos);
+        if (id != top && !is_own_list(list)) continue;
+        Names names = split(list);
+        names.insert(names.end(), granted.begin(), granted.end());
+        if (std::ranges::none_of(lineage(actual, id), [&](const RecordId& above) {
+                return above != top && !value_in(actual, above, setting::default_qos).empty();
+            }))
+            names.push_back(site.default_qos);
+        wanted[id][setting::qos] = list_value(names);
+    }
+}
+
+void grant_to_root(const Site& site, const Records& actual, Records& wanted) {
+    const auto id = RecordId::of_user(root_name, root_name);
+    if (!actual.contains(id)) return;
+    Names names = usable_qos(actual, id);
+    for (const auto& qos : site.qos) names.push_back(qos.name);
+    wanted[id][setting::qos] = list_value(names);
+    wanted[id][setting::default_qos] = site.default_qos;
+}
+
+/// The users whose default account is not for the order of the accounts to decide.
+std::set<std::string> users_with_default(const Site& site, const MembersByAccount& membership,
+                                         const Records& actual) {
+    std::set<std::string> users;
+    for (const auto& account : site.accounts) {
+        for (const auto& user : account.users) {
+            if (user.is_default == true) users.insert(user.name);
+        }
+    }
+    for (const auto& [id, values] : actual) {
+        const auto members = membership.find(id.name);
+        if (values.contains(setting::is_default) && members != membership.end() &&
+            members->second.keeps(id.user) && !members->second.leavers.contains(id.user) &&
+            !contains(members->second.governed, id.user))
+            users.insert(id.user);
+    }
+    return users;
 }
 
 /// An account that already inherits just the QOS that the policy gives it goes on doing so.
@@ -161,27 +194,39 @@ bool declares_records(const Site& site) {
                        [](const auto& partition) { return !partition.caps.empty(); });
 }
 
+Names new_open_qos(const Site& site, const Records& actual) {
+    Names names = names_of(site.qos);
+    std::erase_if(names, [&](const auto& name) {
+        return actual.contains(RecordId::of_qos(name)) ||
+               std::ranges::any_of(site.exceptions,
+                                   [&](const auto& one) { return contains(one.qos, name); });
+    });
+    return names;
+}
+
 Records wanted_records(const Site& site, const MembersByAccount& membership, Count cluster_cpus,
-                       const Records& actual) {
+                       const Records& actual, const Names& qos_to_grant) {
     Records wanted;
     for (const auto& qos : site.qos) wanted[RecordId::of_qos(qos.name)] = qos_values(qos);
     for (const auto& partition : site.partitions) {
         if (!partition.caps.empty())
             wanted[RecordId::of_qos(partition.cap_qos())] = cap_qos_values(partition, actual);
     }
-    std::set<std::string> seen;
+    auto seen = users_with_default(site, membership, actual);
     for (const auto& account : site.accounts) {
-        for (const auto& user : account.users) {
-            if (user.is_default == true) seen.insert(user.name);
-        }
-    }
-    for (const auto& account : site.accounts) {
-        add_account(account, membership.at(account.name), seen, wanted);
+        add_account(account, membership.at(account.name).governed, seen, wanted);
+        if (account.has_external_members) fill_member_caps(account, actual, wanted);
         if (!account.allocation) continue;
         wanted[RecordId::of_qos(account.allocation->bank_qos)] =
             bank_values(*account.allocation, cluster_cpus);
     }
-    if (!site.qos.empty() && !site.keeps_root_qos) grant_policy_qos(site, actual, wanted);
+    if (!site.qos.empty() && !site.keeps_root_qos) {
+        if (site.accounts.empty()) {
+            grant_to_everybody(site, qos_to_grant, actual, wanted);
+        } else {
+            grant_to_root(site, actual, wanted);
+        }
+    }
     leave_inherited(site, actual, wanted);
     return wanted;
 }

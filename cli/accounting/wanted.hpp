@@ -11,10 +11,13 @@ namespace slurmgate {
 bool declares_records(const Site& site);
 
 /// The records that the policy declares, each with every setting that the policy governs on it.
-/// `actual` matters only for the QOS lists that the policy adds to without owning them, and for
-/// the caps that a partition no longer has.
+/// `actual` matters for the settings that the policy adds to without owning them. With no
+/// `accounts` section, every association gets the `qos_to_grant`.
 Records wanted_records(const Site& site, const MembersByAccount& membership, Count cluster_cpus,
-                       const Records& actual);
+                       const Records& actual, const Names& qos_to_grant);
+
+/// The QOS that are new, and that no exception is there to grant.
+Names new_open_qos(const Site& site, const Records& actual);
 
 /// Reports what the database could not hold, and who could not submit once `wanted` is applied.
 void check_records(const Site& site, const Records& wanted, const Records& actual,

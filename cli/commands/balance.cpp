@@ -26,9 +26,8 @@ class BalanceTable {
 
     void add(const DeclaredFund& declared) {
         const auto& [fund, funds, owner] = declared;
-        const bool is_budget = fund.kind == Fund::Kind::budget;
-        const char* kind = is_budget ? "budget" : owner != nullptr ? "allocation" : "qos";
-        const std::string& name = owner != nullptr ? owner->name : fund.name;
+        const char* kind = declared.kind();
+        const std::string& name = declared.name();
         const Balance balance = facts_.balance(fund).value_or(Balance());
         auto json = Json::object({{"kind", kind}, {"name", name}});
         for (const auto& resource : fund_resources) {

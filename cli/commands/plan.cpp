@@ -14,7 +14,7 @@ namespace {
 bool only_awaits_first_apply(const Policy& policy, const Plan& plan) {
     return !plan.was_applied() && policy.rulebook->rules.empty() &&
            partitions_in(plan.generated.text).empty() && !plan.changes_database() &&
-           plan.partition_drift.empty();
+           plan.partitions.empty();
 }
 
 Result<Exit> plan_policy(Invocation& invocation) {
@@ -23,7 +23,7 @@ Result<Exit> plan_policy(Invocation& invocation) {
     Diagnostics diagnostics;
     Progress progress;
     progress.announce("comparing the policy with the cluster");
-    auto plan = make_plan(**policy, invocation.has("--prune"), diagnostics);
+    auto plan = make_plan(**policy, PlanOptions::of(invocation), diagnostics);
     progress.announce("");
     if (plan && !diagnostics.has_errors()) {
         if (only_awaits_first_apply(**policy, *plan)) {
@@ -34,7 +34,7 @@ Result<Exit> plan_policy(Invocation& invocation) {
             diagnostics.warning({}, fmt::format("{} lacks the line 'Include {}'", slurm_conf_path(),
                                                 generated_conf_name));
         }
-        if (!plan->controller_is_up && !plan->generated.partitions.empty())
+        if (!plan->running && !plan->generated.partitions.empty())
             diagnostics.warning({}, "slurmctld is down, so its partitions were not compared");
     }
     invocation.report(diagnostics);
@@ -43,8 +43,12 @@ Result<Exit> plan_policy(Invocation& invocation) {
         return invocation.fail(Exit::finding, "the policy cannot be applied to this cluster");
 
     show_plan(*plan, invocation);
-    const bool drift = !plan->is_empty();
+    Diagnostics harm;
+    check_harm(*plan, harm);
+    invocation.report(harm);
+    const bool drift = !plan->is_empty() || !plan->held_back().empty();
     invocation.document.set("drift", drift);
+    if (harm.has_errors()) return invocation.fail(Exit::finding, "apply would refuse this");
     if (!drift) invocation.print("Nothing to change.\n");
     return drift ? Exit::finding : Exit::fine;
 }
@@ -54,8 +58,9 @@ Result<Exit> plan_policy(Invocation& invocation) {
 Command plan_command() {
     return {
         .name = "plan",
-        .help = "Show what apply would change; exit 1 if there is anything",
-        .parameters = {{.name = "--prune", .help = "Also show what apply --prune would remove"}},
+        .help =
+            "Show what apply would change, and what that does to jobs; exit 1 if there is anything",
+        .parameters = PlanOptions::parameters(),
         .run = plan_policy};
 }
 

@@ -81,6 +81,9 @@ Keys site_keys() {
         {"groups", "Unix groups whose members belong to it", names()},
         {"users", "Members, each with settings or without",
          one_or_many(any_of({scalar(), map_of(defined("member"))}))},
+        {"members", "external leaves its members to a coordinator or a portal",
+         choice({"policy", "external"})},
+        {"coordinators", "Users who may manage its members", names()},
         {"allocation", "The account's own nodes", defined("allocation")},
         {"max_cores", "Cores that may run at once"},
         {"partitions", "Further associations, by partition", map_of(defined("member_partition"))},
@@ -157,6 +160,22 @@ Json reservation() {
                    {"name", "start"});
 }
 
+Json exception() {
+    return section(schemas::exception,
+                   {{"user", "Whom it is for", names()},
+                    {"account", "It holds for the jobs of this account", names()},
+                    {"group", "It is for the members of this Unix group", names()},
+                    {"until", "When it is over, such as 2027-02-01"},
+                    {"reason", "Shown by explain and in the log"},
+                    {"skip", "The rules that it lifts", names()},
+                    {"qos", "The QOS that it grants", names()}},
+                   {"until", "reason"});
+}
+
+Json owns() {
+    return section(schemas::owns, {{"qos", "By name", names()}, {"accounts", "By name", names()}});
+}
+
 Json test() {
     return section(
         schemas::test,
@@ -181,6 +200,9 @@ Json settings() {
          {"exempt", "Callers whom the policy does not judge", names()},
          {"timezone", "Such as Europe/Zurich"},
          {"log", "The decision log's path"},
+         {"limits", "slurm leaves accounts, QOS, caps and partitions to Slurm alone",
+          choice({"plugin", "slurm"})},
+         {"keep", "Settings of slurm.conf that apply leaves alone", names()},
          {"pbs", "Whether #PBS lines are read, and how", pbs_schema()}});
 }
 
@@ -204,6 +226,8 @@ Json policy_schema() {
          {"partitions", "By name", map_of(section(schemas::partition, site, {"nodes"}))},
          {"accounts", "By name", map_of(section(schemas::account, site))},
          {"reservations", "A schedule of slots", list_of(reservation())},
+         {"exceptions", "Lift rules and grant QOS for a while", list_of(exception())},
+         {"owns", "Records that it may change although other clusters use them", owns()},
          {"benchmark", "The site's staging defaults and limits", benchmark_settings()},
          {"data", "Values, lists and tables, read as data.NAME", anything()},
          {"let", "Named expressions", map_of(scalar())},

@@ -5,156 +5,300 @@
 
 #include <algorithm>
 
-#include "bridge/api/slurm.hpp"
+#include "bridge/api/hostlist.hpp"
 #include "cli/accounting/wanted.hpp"
-#include "cli/slurm/controller.hpp"
 #include "cli/slurm/libslurm.hpp"
-#include "cli/slurm/paths.hpp"
 #include "common/base/files.hpp"
 #include "common/load/sources.hpp"
-#include "common/policy/policy.hpp"
 
 namespace slurmgate {
 namespace {
 
-bool say_the_same(const std::string& left, const std::string& right) {
-    if (left == right || !left.starts_with("PartitionName=")) return left == right;
-    return left.substr(0, left.find(' ')) == right.substr(0, right.find(' ')) &&
-           differing_keys(parse_partition_line(left), parse_partition_line(right)).empty();
-}
-
-Messages dropped_partitions(const Plan& plan) {
-    if (!plan.is_included()) return {};
-    auto dropped = partitions_in(plan.old_text);
-    std::erase_if(dropped,
-                  [&](const auto& name) { return find_named(plan.generated.partitions, name); });
-    for (const auto* kept : plan.conf.all("PartitionName")) std::erase(dropped, kept->value);
-    return dropped;
+/// Each line of a slurmgate.conf by its first word, which for a partition holds its name.
+std::map<std::string, std::string> lines_by_subject(std::string_view text) {
+    std::map<std::string, std::string> lines;
+    for (auto& line : split(text, "\n")) lines[line.substr(0, line.find(' '))] = line;
+    return lines;
 }
 
 void keep_dropped_partitions(Plan& plan, Diagnostics& diagnostics) {
-    const Names dropped = dropped_partitions(plan);
-    for (auto& line : partition_lines_in(plan.old_text)) {
-        if (!contains(dropped, line.name)) continue;
+    const auto of_site = site_partitions(plan.conf);
+    const auto staying = lines_by_subject(plan.generated.text);
+    for (auto& line : partition_lines_in(plan.is_included() ? plan.old_text : "")) {
+        if (staying.contains("PartitionName=" + line.name) ||
+            find_named(of_site, line.name) != nullptr)
+            continue;
         diagnostics.warning({},
                             fmt::format("partition {} is gone from the policy, but is kept: "
                                         "slurmctld is down, so the queue is unknown",
                                         line.name),
                             "run apply again once slurmctld is up");
-        std::erase_if(line.attributes,
-                      [](const auto& attribute) { return attribute.first == "Default"; });
-        plan.generated.text += line.to_text() + "\n";
-        plan.generated.partitions.push_back(std::move(line));
+        plan.generated.keep(std::move(line));
     }
 }
 
-/// Slurm kills the jobs of a partition that is removed.
-Result<> check_dropped_partitions(const Plan& plan, Diagnostics& diagnostics) {
-    const Names dropped = dropped_partitions(plan);
-    if (dropped.empty()) return {};
-    if (!plan.controller_is_up) {
-        diagnostics.error({},
-                          fmt::format("slurmctld is down, so the queue is unknown; it would kill "
-                                      "any job in partition {}, which is gone from the policy",
-                                      join(dropped)),
-                          "start slurmctld first");
-        return {};
+/// Until slurm.conf includes the file, its partitions would not outlast a restart, so none is made.
+PartitionFiles partition_files(const Plan& plan) {
+    PartitionFiles files{plan.conf, plan.nodes, partition_lines_in(plan.old_text),
+                         plan.generated.partitions};
+    if (plan.is_included()) return files;
+    files.old_lines.clear();
+    const auto in_file = lines_by_subject(plan.generated.text);
+    std::erase_if(files.new_lines,
+                  [&](const auto& line) { return in_file.contains("PartitionName=" + line.name); });
+    return files;
+}
+
+void plan_partitions(Plan& plan) {
+    plan.partitions = compare_partitions(partition_files(plan), *plan.running);
+    // A partition whose line is about to change is shown as that change.
+    const auto changing = lines_by_subject(join(plan.added_lines(), "\n"));
+    std::vector<PartitionLine> drifting;
+    for (const auto& change : plan.partitions) {
+        const PartitionLine* line = find_named(plan.generated.partitions, change.line.name);
+        if (line != nullptr && !changing.contains("PartitionName=" + line->name))
+            drifting.push_back(*line);
     }
-    return jobs_by_partition().map([&](const auto& jobs) {
-        for (const auto& name : dropped) {
-            if (!jobs.contains(name)) continue;
-            diagnostics.error(
-                {},
-                fmt::format("partition {} is gone from the policy, but has {} that "
-                            "Slurm would kill",
-                            name, counted(jobs.at(name), "job")),
-                "wait for them, or move or cancel them; see 'squeue -p " + name + "'");
+    plan.partition_drift = partition_drift(drifting, plan.running->partitions);
+}
+
+Result<InUse> find_in_use(const Plan& plan) {
+    auto lines = changed_by(plan.partitions, plan.running->partitions);
+    lines.insert(lines.end(), plan.generated.partitions.begin(), plan.generated.partitions.end());
+    for (const auto& partition : site_partitions(plan.conf)) lines.push_back(partition.line);
+    InUse in_use{.by_partitions = qos_named_by(lines)};
+    for (const auto& queued : plan.running->queue) {
+        if (queued.user.empty() && plan.options.prunes)
+            return failure("user {} has jobs, but this machine has no name for that number",
+                           queued.uid);
+        for (const auto& user : {queued.user, lower(queued.user)}) {
+            const auto association = RecordId::of_user(queued.job.account, user);
+            in_use.by_jobs.insert(association);
+            for (const auto& qos : split(queued.job.qos)) {
+                in_use.by_jobs.insert(RecordId::of_qos(qos));
+                in_use.qos_of_jobs.emplace(association, qos);
+            }
         }
-    });
-}
-
-/// A partition whose line is about to change is shown as that change.
-Result<> compare_running_partitions(Plan& plan) {
-    auto declared = plan.generated.partitions;
-    const auto changing = partitions_in(join(plan.added_lines(), "\n"));
-    std::erase_if(declared, [&](const auto& line) {
-        return contains(changing, line.name) ||
-               (!plan.is_included() && contains(partitions_in(plan.generated.text), line.name));
-    });
-    if (declared.empty() || !plan.controller_is_up) return {};
-    return running_partitions().map(
-        [&](const auto& running) { plan.partition_drift = partition_drift(declared, running); });
-}
-
-Result<std::optional<InUse>> find_in_use(const Plan& plan) {
-    if (!plan.prunes) return std::nullopt;
-    InUse in_use{.by_partitions = plan.generated.qos};
-    const auto note = [&](const PartitionLine& line) {
-        for (const char* key : {"QOS", "AllowQos", "DenyQos"}) {
-            for (const auto& name : split(lower(line.attribute(key))))
-                add_once(in_use.by_partitions, name);
-        }
-    };
-    for (const auto& partition : site_partitions(plan.conf)) note(partition.line);
-    // Also the QOS of the old file, or slurmctld would not start if this run ended between the
-    // commit and writing the new file.
-    for (const auto& line : partition_lines_in(plan.old_text)) note(line);
-    if (!plan.controller_is_up) return in_use;
-    return records_with_jobs().map([&](auto&& records) {
-        in_use.by_jobs = std::forward<decltype(records)>(records);
-        return std::optional(in_use);
-    });
-}
-
-Result<> plan_reservations(Plan& plan, const Policy& policy, Diagnostics& diagnostics) {
-    if (!plan.controller_is_up) {
-        diagnostics.warning({}, "slurmctld is down, so the reservations are skipped",
-                            "run apply again once it is up");
-        return {};
     }
-    return compare_reservations(policy.site.schedule, policy.settings.timezone, plan.prunes)
-        .map([&](std::vector<ReservationChange>&& changes) {
-            plan.reservations = std::move(changes);
+    return in_use;
+}
+
+void check_history_is_at_hand(const Site& site, const HistoryFile& file, Diagnostics& diagnostics) {
+    const bool needs_it =
+        std::ranges::any_of(site.exceptions, [](const auto& one) { return !one.qos.empty(); }) ||
+        std::ranges::any_of(site.accounts, [](const Account& account) {
+            return !account.groups.empty() || !account.coordinators.empty() ||
+                   account.has_external_members;
         });
+    if (!needs_it || file.is_reachable()) return;
+    diagnostics.warning(
+        {},
+        fmt::format(
+            "{} is out of reach, so this run misses who has left a group, and remembers nothing",
+            file.path()),
+        "run it as root on the controller");
 }
 
-void check_removals(const Plan& plan, Diagnostics& diagnostics) {
-    if (plan.controller_is_up || !plan.database) return;
-    for (const auto& change : plan.database->changes()) {
-        if (!change.is_removal) continue;
+Result<> plan_database(Plan& plan, const Policy& policy, Diagnostics& diagnostics) {
+    ReconcileTerms terms{
+        plan.nodes.cpus, plan.history, {}, plan.options.prunes, plan.options.removes_many};
+    if (plan.running) {
+        auto in_use = find_in_use(plan);
+        if (!in_use) return tl::make_unexpected(in_use.error());
+        terms.in_use = std::move(*in_use);
+    }
+    auto database = Reconciler::compare(policy, plan.conf, std::move(terms), diagnostics);
+    if (!database) return tl::make_unexpected(database.error());
+    plan.database = std::move(*database);
+    if (plan.running && plan.database->new_cluster().empty())
+        plan.controller_lag = controller_lag(plan.running->accounting, plan.database->records());
+    const auto removal = std::ranges::find_if(plan.database->changes(), &Change::is_removal);
+    if (!plan.running && removal != plan.database->changes().end()) {
         diagnostics.error(
             {},
             fmt::format(
                 "slurmctld is down, so the queue is unknown, and removing {} could orphan jobs",
-                change.record.to_text()),
+                removal->record.to_text()),
             "start slurmctld, or leave out --prune");
-        return;
+    }
+    return {};
+}
+
+Result<> plan_reservations(Plan& plan, const Policy& policy, Diagnostics& diagnostics) {
+    const Schedule& schedule = policy.site.schedule;
+    if (schedule.empty() && (!plan.options.prunes || plan.history.reservations.empty())) return {};
+    if (!plan.running) {
+        diagnostics.warning({}, "slurmctld is down, so the reservations are skipped",
+                            "run apply again once it is up");
+        return {};
+    }
+    return compare_reservations(schedule, policy.settings.timezone, plan.options.prunes)
+        .map([&](std::vector<ReservationChange>&& changes) {
+            plan.reservations = std::move(changes);
+            // Without a schedule, only those of an earlier one are the policy's to remove.
+            std::erase_if(plan.reservations, [&](const auto& change) {
+                return schedule.empty() && !contains(plan.history.reservations, change.name);
+            });
+        });
+}
+
+/// Those of the lines that are no partitions, as key and value.
+ConfSettings settings_among(const Strings& lines) {
+    ConfSettings settings;
+    for (const auto& line : lines) {
+        const auto equals = line.find('=');
+        if (!line.starts_with("PartitionName="))
+            settings[lower(line.substr(0, equals))] = line.substr(equals + 1);
+    }
+    return settings;
+}
+
+bool misplaces_accounts(const Plan& plan) {
+    const auto is_move = [](const Change& change) {
+        return !change.is_new && std::ranges::count(change.edits, setting::parent, &Edit::key) > 0;
+    };
+    return SLURM_VERSION_NUMBER >= SINCE_MISPLACED_SUBACCOUNTS &&
+           SLURM_VERSION_NUMBER < SINCE_MENDED_SUBACCOUNT_MOVES && plan.database &&
+           std::ranges::any_of(plan.database->changes(), is_move);
+}
+
+bool drops_a_setting(const Plan& plan) {
+    ConfSettings dropped = settings_among(plan.removed_lines());
+    // A reconfigure would only make slurmctld show other values than it obeys.
+    for (const char* key : {"accountingstorageenforce", "accountingstoragetres", "prioritytype"}) {
+        if (SLURM_VERSION_NUMBER < SINCE_RECONFIGURE_RESTARTS) dropped.erase(key);
+    }
+    return !dropped.empty();
+}
+
+Activation plan_activation(const Plan& plan) {
+    Activation activation;
+    if (!plan.is_included()) return activation;
+    activation.rereads_partitions = std::ranges::any_of(
+        plan.partitions, [](const auto& one) { return !one.reread_keys.empty(); });
+    activation.reconfigures =
+        activation.rereads_partitions || misplaces_accounts(plan) || drops_a_setting(plan);
+    // An earlier run may have ended between writing the file and telling the controller.
+    for (const auto& requirement : plan.generated.requirements) {
+        if (requirement.is_met_by(value_of(plan.running->settings, lower(requirement.key))))
+            continue;
+        activation.reconfigures = true;
+        if (requirement.read_at_start && SLURM_VERSION_NUMBER < SINCE_RECONFIGURE_RESTARTS)
+            activation.waiting.push_back(requirement.key);
+    }
+    // After a reconfigure, slurmctld would show the new values while it obeys the old.
+    if (!activation.waiting.empty()) activation.reconfigures = false;
+    return activation;
+}
+
+ConfSettings coming_settings(const Plan& plan) {
+    ConfSettings settings = plan.running->settings;
+    for (const auto& [key, value] : settings_among(plan.removed_lines())) {
+        if (key.starts_with("priorityweight") || key.starts_with("preempt"))
+            settings[key] = plan.conf.value(key);
+    }
+    for (const auto& requirement : plan.generated.requirements) {
+        std::string& value = settings[lower(requirement.key)];
+        value = requirement.merged_with(value);
+    }
+    return settings;
+}
+
+/// A job that `safe` would protect is at risk until slurmctld has that setting.
+void add_threats_before_restart(Plan& plan, const std::vector<PartitionLine>& partitions) {
+    if (plan.before->enforces("safe") || !plan.after->enforces("safe")) return;
+    const ClusterState meanwhile(*plan.running, plan.after->records(), partitions,
+                                 plan.running->settings);
+    for (const auto& queued : plan.running->queue) {
+        if (queued.is_pending || !plan.after->threat(queued).empty()) continue;
+        if (const auto threat = meanwhile.threat(queued);
+            !threat.empty() && threat != plan.before->threat(queued))
+            plan.consequences.killed.push_back({queued, threat});
     }
 }
 
-Json to_json(const Change& change) {
-    const auto& [kind, name, user, partition] = change.record;
-    auto json = Json::object({{"action", change.is_new       ? "add"
-                                         : change.is_removal ? "remove"
-                                                             : "change"}});
-    if (kind == RecordId::Kind::user) {
-        json.set("kind", "user").set("name", user).set("account", name);
-        json.set("partition", partition.empty() ? Json() : Json(partition));
-    } else {
-        json.set("kind", kind == RecordId::Kind::qos ? "qos" : "account").set("name", name);
+void add_jobs_of_undone_partitions(Plan& plan) {
+    for (const auto& made : plan.hand_made) {
+        if (made.kind != HandMade::Kind::partition || !plan.undoes(made)) continue;
+        for (const auto& queued : plan.running->queue) {
+            if (contains(queued.job.partitions, made.name))
+                plan.consequences.killed.push_back(
+                    {queued, fmt::format("the reconfigure removes partition {}", made.name)});
+        }
     }
-    return json.set("settings", edits_to_json(change.edits));
+}
+
+Result<> plan_consequences(Plan& plan, const Policy& policy) {
+    const RunningCluster& running = *plan.running;
+    auto partitions = changed_by(plan.partitions, running.partitions);
+    plan.activation = plan_activation(plan);
+    if (plan.activation.reconfigures || plan.awaits_restart()) {
+        const auto nodes = running_nodes();
+        if (!nodes) return tl::make_unexpected(nodes.error());
+        plan.hand_made = find_hand_made(partition_files(plan), partitions, *nodes);
+    }
+    const ConfSettings settings = coming_settings(plan);
+    if (!plan.changes_database() && plan.partitions.empty() && settings == running.settings &&
+        !plan.history.unrouted_before)
+        return {};
+    for (auto& line : partitions)
+        line.set("Nodes",
+                 bridge::fold_hostlist(nodes_in(line.attribute("Nodes"), plan.conf, plan.nodes)));
+    const Records& records = plan.database ? plan.database->records() : running.accounting.records;
+    plan.before =
+        std::make_unique<ClusterState>(running, records, running.partitions, running.settings);
+    plan.after = std::make_unique<ClusterState>(
+        running, changed_by(plan.database ? plan.database->changes() : Changes(), records),
+        partitions, settings);
+    plan.consequences = harm_to_jobs(running.queue, *plan.before, *plan.after, policy,
+                                     plan.history.unrouted_before);
+    plan.consequences.reordered = reordered_jobs(running.queue, *plan.before, *plan.after);
+    plan.consequences.lost_access = lost_access(*plan.before, *plan.after);
+    add_threats_before_restart(plan, partitions);
+    add_jobs_of_undone_partitions(plan);
+    return {};
+}
+
+Result<> read_files(Plan& plan, const Site& site, Diagnostics& diagnostics) {
+    const HistoryFile file(plan.conf);
+    check_history_is_at_hand(site, file, diagnostics);
+    auto done = file.read().map([&](History&& history) { plan.history = std::move(history); });
+    if (!done || access(plan.generated_path.c_str(), F_OK) != 0) return done;
+    return read_file(plan.generated_path, max_file_size).map([&](std::string&& text) {
+        plan.old_text = std::move(text);
+    });
 }
 
 }  // namespace
 
+std::vector<Parameter> PlanOptions::parameters() {
+    return {
+        {.name = "--prune", .help = "Also remove what the policy does not declare"},
+        {.name = "--remove-many",
+         .help = "Go ahead although many members or records would go at once"},
+        {.name = "--kill-jobs", .help = "Go ahead although jobs would be killed"},
+        {.name = "--strand-jobs", .help = "Go ahead although queued jobs could no longer start"},
+        {.name = "--undo-hand-changes",
+         .help = "Go ahead although a reconfigure would undo what scontrol has changed"}};
+}
+
+PlanOptions PlanOptions::of(const Invocation& invocation) {
+    return {invocation.has("--prune"), invocation.has("--remove-many"),
+            invocation.has("--kill-jobs"), invocation.has("--strand-jobs"),
+            invocation.has("--undo-hand-changes")};
+}
+
 Strings lines_only_in(std::string_view text, std::string_view other) {
     auto lines = split(text, "\n");
-    const auto others = split(other, "\n");
+    const auto others = lines_by_subject(other);
     std::erase_if(lines, [&](const auto& line) {
-        return line.starts_with('#') ||
-               std::any_of(others.begin(), others.end(),
-                           [&](const auto& one) { return say_the_same(line, one); });
+        if (line.starts_with('#')) return true;
+        const auto found = others.find(line.substr(0, line.find(' ')));
+        return found != others.end() &&
+               (line == found->second ||
+                (line.starts_with("PartitionName=") &&
+                 differing_keys(parse_partition_line(line), parse_partition_line(found->second))
+                     .empty()));
     });
     return lines;
 }
@@ -162,27 +306,28 @@ Strings lines_only_in(std::string_view text, std::string_view other) {
 Strings Plan::removed_lines() const { return lines_only_in(old_text, generated.text); }
 Strings Plan::added_lines() const { return lines_only_in(generated.text, old_text); }
 
-bool Plan::needs_reconfigure() const {
-    const auto is_move = [](const Change& change) {
-        return !change.is_new &&
-               std::any_of(change.edits.begin(), change.edits.end(),
-                           [](const Edit& edit) { return edit.key == setting::parent; });
-    };
-    return changes_file() ||
-           (SLURM_VERSION_NUMBER >= SINCE_MISPLACED_SUBACCOUNTS &&
-            SLURM_VERSION_NUMBER < SINCE_MENDED_SUBACCOUNT_MOVES && database &&
-            std::any_of(database->changes().begin(), database->changes().end(), is_move));
+bool Plan::undoes(const HandMade& made) const {
+    if (!activation.reconfigures || made.kind == HandMade::Kind::node_setting) return false;
+    // The last line of a key counts, so that of slurmgate.conf would be ignored.
+    const ConfEntry* own_flags = conf.find("ReconfigFlags");
+    const std::string flags =
+        lower(own_flags != nullptr && own_flags->follows_generated
+                  ? own_flags->value
+                  : flag_that_keeps(hand_made, activation.rereads_partitions) + "," +
+                        conf.value("ReconfigFlags"));
+    return !contains(split(flags), "keeppartinfo") &&
+           !(made.kind == HandMade::Kind::state && contains(split(flags), "keeppartstate"));
 }
 
-Result<Plan> make_plan(const Policy& policy, bool prune, Diagnostics& diagnostics) {
+Result<Plan> make_plan(const Policy& policy, const PlanOptions& options, Diagnostics& diagnostics) {
     const Site& site = policy.site;
     auto conf = read_slurm_conf(slurm_conf_path());
-    const auto nodes = conf.and_then(node_inventory);
+    auto nodes = conf.and_then(node_inventory);
     if (!nodes) return tl::make_unexpected(nodes.error());
 
-    Plan plan{.conf = std::move(*conf), .prunes = prune};
+    Plan plan{.options = options, .conf = std::move(*conf), .nodes = std::move(*nodes)};
     const auto installation = this_installation();
-    plan.generated = generate_conf(site, plan.conf, *nodes, installation, diagnostics);
+    plan.generated = generate_conf(site, plan.conf, plan.nodes, installation, diagnostics);
     if (const auto usable = installation.check_plugin(Installation::job_submit_plugin);
         !usable && plan.generated.sets("PluginDir")) {
         diagnostics.error(
@@ -191,80 +336,29 @@ Result<Plan> make_plan(const Policy& policy, bool prune, Diagnostics& diagnostic
     }
     if (diagnostics.has_errors()) return plan;
 
-    Result<> done;
-    if (access(plan.generated_path.c_str(), F_OK) == 0)
-        done = read_file(plan.generated_path, max_file_size).map([&](std::string&& text) {
-            plan.old_text = std::move(text);
-        });
+    auto done = read_files(plan, site, diagnostics);
     if (plan.generated.sets("AccountingStorageEnforce") && !plan.was_applied()) {
         diagnostics.warning({},
                             "this makes Slurm enforce its accounting database, so a user with no "
                             "association, or with a QOS that they were not given, will be refused");
     }
-    const bool needs_database = declares_records(site) || !plan.generated.qos.empty();
-    if (done && (plan.is_included() || prune || !plan.generated.partitions.empty() ||
+    const bool needs_database =
+        declares_records(site) || !plan.generated.qos.empty() || !plan.history.overrides.empty();
+    if (done && (plan.is_included() || needs_database || !plan.generated.partitions.empty() ||
                  !site.schedule.empty())) {
         done = start_libslurm_with(plan.conf);
-        plan.controller_is_up = done && controller_is_up(plan.conf);
+        if (done && controller_is_up(plan.conf)) {
+            done = read_running_cluster().map([&](RunningCluster&& running) {
+                plan.running = std::make_unique<const RunningCluster>(std::move(running));
+            });
+        }
     }
-    if (done && !plan.controller_is_up && !prune) keep_dropped_partitions(plan, diagnostics);
-    if (done) done = check_dropped_partitions(plan, diagnostics);
-    if (done) done = compare_running_partitions(plan);
-    if (done && needs_database) {
-        done =
-            find_in_use(plan)
-                .and_then([&](const std::optional<InUse>& in_use) {
-                    return Reconciler::compare(site, plan.conf, nodes->cpus, diagnostics, in_use);
-                })
-                .map([&](Reconciler&& database) { plan.database = std::move(database); });
-    }
-    if (done && !site.schedule.empty()) done = plan_reservations(plan, policy, diagnostics);
-    check_removals(plan, diagnostics);
+    if (done && plan.running) plan_partitions(plan);
+    if (done && !plan.running) keep_dropped_partitions(plan, diagnostics);
+    if (done && needs_database) done = plan_database(plan, policy, diagnostics);
+    if (done) done = plan_reservations(plan, policy, diagnostics);
+    if (done && plan.running && !diagnostics.has_errors()) done = plan_consequences(plan, policy);
     return done.map([&] { return std::move(plan); });
-}
-
-Result<> confirm_plan(Plan& plan, Diagnostics& diagnostics) {
-    auto done = check_dropped_partitions(plan, diagnostics);
-    if (!done || !plan.database) return done;
-    return find_in_use(plan).and_then([&](const std::optional<InUse>& in_use) {
-        return plan.database->confirm_unchanged(in_use);
-    });
-}
-
-void show_plan(const Plan& plan, Invocation& invocation) {
-    auto changes = Json::array();
-    if (plan.changes_database()) {
-        invocation.print("Accounting database:\n");
-        if (const auto name = plan.database->new_cluster(); !name.empty()) {
-            invocation.print("  + cluster {}\n", name);
-            changes.push(Json::object({{"action", "add"},
-                                       {"kind", "cluster"},
-                                       {"name", name},
-                                       {"settings", Json::object()}}));
-        }
-        for (const auto& change : plan.database->changes()) {
-            invocation.print("  {}\n", change.to_text());
-            changes.push(to_json(change));
-        }
-    }
-    const auto removed = plan.removed_lines();
-    const auto added = plan.added_lines();
-    if (plan.changes_file()) invocation.print("{}:\n", plan.generated_path);
-    for (const auto& line : removed) invocation.print("  - {}\n", printable(line));
-    for (const auto& line : added) invocation.print("  + {}\n", line);
-    if (!plan.partition_drift.empty() || !plan.reservations.empty())
-        invocation.print("slurmctld:\n");
-    for (const auto& change : plan.reservations) {
-        invocation.print("  {}\n", change.to_text());
-        changes.push(change.to_json());
-    }
-    for (const auto& line : plan.partition_drift) invocation.print("  ~ {}\n", printable(line));
-    invocation.document.set("changes", changes)
-        .set("partitions", plan.partition_drift)
-        .set("conf", Json::object({{"path", plan.generated_path},
-                                   {"changed", plan.changes_file()},
-                                   {"removed", removed},
-                                   {"added", added}}));
 }
 
 }  // namespace slurmgate

@@ -5,9 +5,18 @@
 
 #include "cli/slurm/libslurm.hpp"
 #include "cli/slurm/messages.hpp"
+#include "cli/slurm/partition_request.hpp"
 #include "cli/slurm/running_settings.hpp"
 
 namespace slurmgate {
+namespace {
+
+Result<> request_outcome(int status) {
+    if (status == SLURM_SUCCESS) return {};
+    return tl::make_unexpected(last_slurm_error());
+}
+
+}  // namespace
 
 bool controller_is_up(const SlurmConf& conf) {
     const auto controllers = std::max<std::size_t>(conf.all("SlurmctldHost").size(), 1);
@@ -33,36 +42,47 @@ Result<std::vector<PartitionLine>> running_partitions() {
     return lines;
 }
 
-Result<std::map<std::string, Count>> jobs_by_partition() {
-    std::map<std::string, Count> counts;
-    const auto read = for_each_unfinished_job([&](const slurm_job_info_t& job) {
-        for (const auto& partition : split(bridge::view_of(job.partition))) ++counts[partition];
-    });
-    return read.map([&] { return counts; });
+Result<std::map<std::string, NodeSettings>> running_nodes() {
+    const auto loaded = load_nodes();
+    if (!loaded) return failure("cannot read slurmctld's nodes: {}", loaded.error());
+    std::map<std::string, NodeSettings> nodes;
+    for (const auto& node : std::span((*loaded)->node_array, (*loaded)->record_count)) {
+        if (node.name == nullptr) continue;
+        NodeSettings& settings =
+            nodes[node.name] = {split(bridge::view_of(node.features)), node.weight};
+        std::ranges::sort(settings.features);
+    }
+    return nodes;
 }
 
-Result<Activation> activate(const GeneratedConf& generated, bool is_stale) {
-    auto running = running_controller();
-    if (!running) return failure("cannot read slurmctld's settings: {}", running.error());
-    const auto partitions = running_partitions();
-    if (!partitions) return tl::make_unexpected(partitions.error());
-    // An earlier run may have ended between writing the file and telling the controller.
-    is_stale = is_stale || !partition_drift(generated.partitions, *partitions).empty();
-    Names waiting;
-    for (const auto& requirement : generated.requirements) {
-        if (requirement.is_met_by(running->settings[lower(requirement.key)])) continue;
-        is_stale = true;
-        if (requirement.read_at_start && SLURM_VERSION_NUMBER < SINCE_RECONFIGURE_RESTARTS)
-            waiting.push_back(requirement.key);
-    }
-    // After a reconfigure, slurmctld would show the new values while it obeys the old.
-    if (!waiting.empty()) return Activation{Activation::Outcome::needs_restart, waiting};
-    if (!is_stale) return Activation{};
+Result<> create_partition(const PartitionLine& line, const Names& keys) {
+    return request_outcome(slurm_create_partition(&PartitionRequest(line, keys).info()));
+}
+
+Result<> update_partition(const PartitionLine& line, const Names& keys) {
+    return request_outcome(slurm_update_partition(&PartitionRequest(line, keys).info()));
+}
+
+Result<> delete_partition(std::string name) {
+    delete_part_msg_t request{name.data()};
+    return request_outcome(slurm_delete_partition(&request));
+}
+
+Result<> update_node(std::string name, const NodeSettings& settings) {
+    std::string features = join(settings.features, ",");
+    update_node_msg_t request;
+    slurm_init_update_node_msg(&request);
+    request.node_names = name.data();
+    request.features = request.features_act = features.data();
+    request.weight = static_cast<std::uint32_t>(settings.weight);
+    return request_outcome(slurm_update_node(&request));
+}
+
+Result<> reconfigure() {
     // In the foreground, a slurmctld that restarts itself answers before it reads the file.
-    if (slurm_reconfigure() != SLURM_SUCCESS || !load_configuration()) {
-        return Activation{Activation::Outcome::refused, {}, last_slurm_error()};
-    }
-    return Activation{Activation::Outcome::reconfigured};
+    return request_outcome(slurm_reconfigure()).and_then([] {
+        return load_configuration().map([](const auto&) {});
+    });
 }
 
 }  // namespace slurmgate

@@ -24,20 +24,16 @@ Result<RunningController> running_controller();
 
 Result<std::vector<PartitionLine>> running_partitions();
 
-/// The unfinished jobs in each partition that has any.
-Result<std::map<std::string, Count>> jobs_by_partition();
+/// By name.
+Result<std::map<std::string, NodeSettings>> running_nodes();
 
-struct Activation {
-    enum class Outcome { up_to_date, reconfigured, needs_restart, refused };
-
-    Outcome outcome = Outcome::up_to_date;
-    /// The settings that a restart is needed for.
-    Names waiting;
-    /// Slurm's reason, if it refused.
-    std::string reason;
-};
-
-/// Brings the controller in line with a slurmgate.conf that is in place, as far as Slurm can.
-Result<Activation> activate(const GeneratedConf& generated, bool is_stale);
+// A failure of these holds just Slurm's reason.
+/// `line` has all of the partition's settings, and the request has those that `keys` names.
+Result<> create_partition(const PartitionLine& line, const Names& keys);
+Result<> update_partition(const PartitionLine& line, const Names& keys);
+/// Slurm refuses while the partition has jobs.
+Result<> delete_partition(std::string name);
+Result<> update_node(std::string name, const NodeSettings& settings);
+Result<> reconfigure();
 
 }  // namespace slurmgate

@@ -55,7 +55,9 @@ Features features_of(const Site& site) {
     }
     for (const auto* partition : site.all_partitions()) {
         note_settings(partition->caps);
-        for (const auto& tres : billed_tres(*partition)) add_once(uses.tres, tres);
+        const auto* weights = find_named(partition->slurm, "TRESBillingWeights");
+        for (const auto& tres : weights != nullptr ? billed_tres(weights->value) : Names())
+            add_once(uses.tres, tres);
     }
     for (const auto& account : site.accounts) {
         uses.shares |= account.shares.has_value();
@@ -87,7 +89,9 @@ std::vector<Requirement> requirements_of(const Site& site, const Installation& i
 
     std::vector<Requirement> all;
     const auto when = [&](bool needed, Requirement requirement) {
-        if (needed) all.push_back(std::move(requirement));
+        // Slurm does not start with only one of the two.
+        const std::string key = requirement.key == "PreemptMode" ? "PreemptType" : requirement.key;
+        if (needed && !contains(site.kept_settings, key)) all.push_back(std::move(requirement));
     };
     when(true, {"PluginDir", Kind::listed, installation.plugin_dir, true});
     when(true, {"JobSubmitPlugins", Kind::listed, "slurmgate"});
@@ -159,8 +163,7 @@ void add_setting(const Requirement& requirement, const std::string& fallback, co
 
 /// Whether slurm.conf declares the partition too, which is an error unless both say the same.
 bool stands_in_slurm_conf(const Partition& partition, const PartitionLine& ours,
-                          const SlurmConf& conf, Diagnostics& diagnostics) {
-    const auto declared = site_partitions(conf);
+                          const std::vector<SitePartition>& declared, Diagnostics& diagnostics) {
     if (const auto* theirs = find_named(declared, partition.name)) {
         auto line = ours;
         line.attributes.insert(line.attributes.end(), theirs->defaults.attributes.begin(),
@@ -175,9 +178,7 @@ bool stands_in_slurm_conf(const Partition& partition, const PartitionLine& ours,
         return true;
     }
     for (const auto& theirs : declared) {
-        if (!partition.is_default ||
-            !contains(Names{"yes", "true", "up", "1"}, lower(theirs.line.attribute("default"))))
-            continue;
+        if (!partition.is_default || !is_yes(theirs.line.attribute("default"))) continue;
         diagnostics.warning(
             theirs.entry->place,
             fmt::format("the policy's default partition is {}; of the two, Slurm takes {}",
@@ -222,7 +223,8 @@ void check_memory_caps(const Site& site, const SlurmConf& conf, Diagnostics& dia
 }
 
 void add_partition(const Partition& partition, const std::string& own_qos, bool hidden,
-                   const SlurmConf& conf, GeneratedConf& generated, Diagnostics& diagnostics) {
+                   const std::vector<SitePartition>& of_site, GeneratedConf& generated,
+                   Diagnostics& diagnostics) {
     const auto time = [](const std::optional<Duration>& duration) {
         return duration ? to_slurm_text(duration->rounded_up_to_minutes()) : std::string();
     };
@@ -241,15 +243,10 @@ void add_partition(const Partition& partition, const std::string& own_qos, bool 
     for (const auto& [key, value] : attributes) {
         if (!value.empty()) line.attributes.emplace_back(key, value);
     }
-    for (const auto& [key, value, place] : partition.slurm) {
+    for (const auto& [key, value, place] : partition.slurm)
         line.attributes.emplace_back(key, value);
-        if (key != "QOS" && key != "DenyQos") continue;
-        for (const auto& qos : split(value)) add_once(generated.qos, qos);
-    }
-    if (!stands_in_slurm_conf(partition, line, conf, diagnostics))
+    if (!stands_in_slurm_conf(partition, line, of_site, diagnostics))
         generated.text += line.to_text() + "\n";
-    for (const auto& qos : partition.qos) add_once(generated.qos, qos);
-    if (!own_qos.empty()) add_once(generated.qos, own_qos);
 }
 
 }  // namespace
@@ -282,6 +279,13 @@ bool GeneratedConf::sets(std::string_view key) const {
     return text.find(fmt::format("\n{}=", key)) != std::string::npos;
 }
 
+void GeneratedConf::keep(PartitionLine line) {
+    std::erase_if(line.attributes,
+                  [](const auto& attribute) { return attribute.first == "Default"; });
+    text += line.to_text() + "\n";
+    partitions.push_back(std::move(line));
+}
+
 GeneratedConf generate_conf(const Site& site, const SlurmConf& conf, const NodeInventory& nodes,
                             const Installation& installation, Diagnostics& diagnostics) {
     GeneratedConf generated{.text = generated_conf_heading};
@@ -290,15 +294,17 @@ GeneratedConf generate_conf(const Site& site, const SlurmConf& conf, const NodeI
                     requirement.key == "PluginDir" ? installation.slurm_plugin_dir : "", conf,
                     generated, diagnostics);
     }
+    const auto of_site = site_partitions(conf);
     for (const auto& partition : site.partitions) {
-        add_partition(partition, partition.caps.empty() ? "" : partition.cap_qos(), false, conf,
+        add_partition(partition, partition.caps.empty() ? "" : partition.cap_qos(), false, of_site,
                       generated, diagnostics);
     }
     for (const auto& account : site.accounts) {
         if (!account.allocation) continue;
-        add_partition(account.allocation->partition, account.allocation->bank_qos, true, conf,
+        add_partition(account.allocation->partition, account.allocation->bank_qos, true, of_site,
                       generated, diagnostics);
     }
+    generated.qos = qos_named_by(generated.partitions);
     for (const auto* partition : site.all_partitions())
         check_partition(*partition, nodes, diagnostics);
     check_budgets(site, conf, diagnostics);

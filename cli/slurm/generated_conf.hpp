@@ -46,6 +46,8 @@ struct GeneratedConf {
     Names qos;
 
     bool sets(std::string_view key) const;
+    /// Adds a partition that the policy no longer has, but that cannot go yet.
+    void keep(PartitionLine line);
 };
 
 /// A line of slurm.conf that undoes ours is a warning; what would stop slurmctld is an error.

@@ -51,7 +51,8 @@ class LiveFacts final : public Facts {
     std::optional<AccountFacts> account(const std::string& name) override {
         const auto* known = accounting();
         if (known == nullptr) return std::nullopt;
-        if (const auto* found = find_named(known->accounts, name)) return *found;
+        if (const auto found = known->accounts.find(name); found != known->accounts.end())
+            return bridge::read_account(*found->second);
         // PrivateData=usage hides the accounts' own records, but a member knows that one exists.
         if (find_named(known->membership.accounts, name) != nullptr) return AccountFacts{name};
         return std::nullopt;
@@ -72,14 +73,12 @@ class LiveFacts final : public Facts {
         if (known == nullptr) return std::nullopt;
         const auto& message = *known->message;
         const bridge::ResourceNames resources(message.tres_names, message.tres_cnt);
-        if (fund.kind == Fund::Kind::bank)
-            return bridge::read_bank(message.qos_list, fund.name, resources);
-        const auto* record = bridge::find_record<slurmdb_assoc_rec_t>(
-            message.assoc_list, [&](const auto& association) {
-                return association.user == nullptr &&
-                       lower(bridge::view_of(association.acct)) == fund.name;
-            });
-        if (record != nullptr) return bridge::read_budget(*record, resources);
+        if (fund.kind == Fund::Kind::bank) {
+            if (!known->qos.contains(fund.name)) return std::nullopt;
+            return bridge::read_bank(*known->qos.at(fund.name), resources);
+        }
+        if (known->accounts.contains(fund.name))
+            return bridge::read_budget(*known->accounts.at(fund.name), resources);
         if ((configuration_->private_data & PRIVATE_DATA_USAGE) == 0) return std::nullopt;
         throw FactUnavailable(
             fmt::format("PrivateData=usage hides the budget of account {}", fund.name));
@@ -127,7 +126,8 @@ class LiveFacts final : public Facts {
     struct Accounting {
         Owned<assoc_mgr_info_msg_t> message;
         Names qos_names;
-        std::vector<AccountFacts> accounts;
+        std::map<std::string, const slurmdb_qos_rec_t*> qos;
+        std::map<std::string, const slurmdb_assoc_rec_t*> accounts;
         Membership membership;
         CapTables caps;
     };
@@ -163,7 +163,7 @@ class LiveFacts final : public Facts {
         bridge::for_each_record<slurmdb_assoc_rec_t>(
             known.message->assoc_list, [&](const auto& association) {
                 if (association.user == nullptr) {
-                    known.accounts.push_back(bridge::read_account(association));
+                    known.accounts[lower(bridge::view_of(association.acct))] = &association;
                     by_id[association.id] = &association;
                     if (association.parent_id == 0) root = &association;
                 } else if (is_ours(association)) {
@@ -172,6 +172,9 @@ class LiveFacts final : public Facts {
             });
         const auto qos = bridge::read_qos(known.message->qos_list);
         known.qos_names = names_of(qos);
+        bridge::for_each_record<slurmdb_qos_rec_t>(
+            known.message->qos_list,
+            [&](const auto& record) { known.qos[lower(bridge::view_of(record.name))] = &record; });
         known.membership.accounts = bridge::read_associations(own, root, qos);
         const bridge::CountedResources resources(
             {known.message->tres_names, known.message->tres_cnt}, *configuration_);

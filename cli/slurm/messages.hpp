@@ -51,17 +51,6 @@ inline Loaded<job_info_msg_t> load_jobs(std::uint16_t flags = bridge::show_every
                         [&](auto** answer) { return slurm_load_jobs(0, answer, flags); });
 }
 
-/// Visits those that are pending, running or suspended.
-template <class Visitor>
-Result<> for_each_unfinished_job(Visitor visit) {
-    const auto jobs = load_jobs(SHOW_ALL);
-    if (!jobs) return failure("cannot read the queue: {}", jobs.error());
-    for (const auto& job : std::span((*jobs)->job_array, (*jobs)->record_count)) {
-        if ((job.job_state & JOB_STATE_BASE) <= JOB_SUSPENDED) visit(job);
-    }
-    return {};
-}
-
 inline Loaded<node_info_msg_t> load_nodes() {
     return load_message(bridge::free_nodes, [](auto** answer) {
         return slurm_load_node(0, answer, bridge::show_everything);

@@ -71,9 +71,8 @@ void check_topology(const Partition& partition, Diagnostics& diagnostics) {
         "slurmctld would not start; define it in topology.yaml, beside slurm.conf, first");
 }
 
-Names weighted_resources(const Partition& partition) {
-    const auto* setting = find_named(partition.slurm, "TRESBillingWeights");
-    Names names = setting != nullptr ? split(lower(setting->value)) : Names();
+Names weighted_resources(const std::string& weights) {
+    Names names = split(lower(weights));
     for (auto& name : names) name = name.substr(0, name.find('='));
     return names;
 }
@@ -86,9 +85,10 @@ bool is_tracked_on_request(const std::string& resource) {
 
 void check_billing(const Partition& partition, Diagnostics& diagnostics) {
     const Names built_in{"cpu", "mem", "node", "energy", "billing", "fs/disk", "vmem", "pages"};
-    for (const auto& resource : weighted_resources(partition)) {
+    const auto* weights = find_named(partition.slurm, "TRESBillingWeights");
+    for (const auto& resource : weights != nullptr ? weighted_resources(weights->value) : Names()) {
         if (contains(built_in, resource) || is_tracked_on_request(resource)) continue;
-        diagnostics.error(find_named(partition.slurm, "TRESBillingWeights")->place,
+        diagnostics.error(weights->place,
                           fmt::format("'{}' is not a TRES such as CPU, Mem or GRES/gpu", resource),
                           "slurmctld would not start with a weight for it");
     }
@@ -104,8 +104,8 @@ void check_partition(const Partition& partition, const NodeInventory& nodes,
     check_billing(partition, diagnostics);
 }
 
-Names billed_tres(const Partition& partition) {
-    Names names = weighted_resources(partition);
+Names billed_tres(const std::string& weights) {
+    Names names = weighted_resources(weights);
     std::erase_if(names, [](const auto& name) { return !is_tracked_on_request(name); });
     return names;
 }

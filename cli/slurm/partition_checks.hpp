@@ -10,7 +10,7 @@ namespace slurmgate {
 void check_partition(const Partition& partition, const NodeInventory& nodes,
                      Diagnostics& diagnostics);
 
-/// The TRES that its TRESBillingWeights name and Slurm tracks only when told to, in lower case.
-Names billed_tres(const Partition& partition);
+/// The TRES that these TRESBillingWeights name and Slurm tracks only when told to, in lower case.
+Names billed_tres(const std::string& weights);
 
 }  // namespace slurmgate

@@ -39,40 +39,46 @@ std::string canonical(const std::string& any_case_key, std::string value) {
     return join(items);
 }
 
-/// The line as Slurm takes it, where one key stands for others or overrides them.
+}  // namespace
+
 PartitionLine in_force(PartitionLine line) {
     const auto drop = [&](std::string_view key) {
         std::erase_if(line.attributes,
                       [&](const auto& one) { return lower(one.first) == lower(key); });
     };
-    const auto set = [&](std::string_view key, std::string_view value) {
-        drop(key);
-        line.attributes.emplace_back(key, value);
-    };
     const auto value_of = [&](const char* key) { return canonical(key, line.attribute(key)); };
-    if (!value_of("DefMemPerNode").empty()) drop("DefMemPerCPU");
-    if (!value_of("MaxMemPerNode").empty()) drop("MaxMemPerCPU");
+    if (parse_count(value_of("DefMemPerNode"))) drop("DefMemPerCPU");
+    if (parse_count(value_of("MaxMemPerNode"))) drop("MaxMemPerCPU");
     if (const auto priority = value_of("Priority"); !priority.empty()) {
         drop("Priority");
-        set("PriorityJobFactor", priority);
-        set("PriorityTier", priority);
+        line.set("PriorityJobFactor", priority);
+        line.set("PriorityTier", priority);
     }
     if (!line.attribute("Exclusive").empty()) {
         const auto kind = value_of("Exclusive");
-        set("ExclusiveUser", kind == "user" ? "YES" : "NO");
-        set("ExclusiveTopo", kind == "topo" ? "YES" : "NO");
-        if (kind == "node" || kind == "topo") set("OverSubscribe", "EXCLUSIVE");
-        if (kind.empty() && value_of("OverSubscribe") == "exclusive") set("OverSubscribe", "NO");
+        line.set("ExclusiveUser", kind == "user" ? "YES" : "NO");
+        line.set("ExclusiveTopo", kind == "topo" ? "YES" : "NO");
+        if (kind == "node" || kind == "topo") line.set("OverSubscribe", "EXCLUSIVE");
+        if (kind.empty() && value_of("OverSubscribe") == "exclusive")
+            line.set("OverSubscribe", "NO");
         // Only NO says something that the older keys do not.
         if (!kind.empty()) drop("Exclusive");
     } else if (SLURM_VERSION_NUMBER >= SINCE_EXCLUSIVE_KEY && value_of("ExclusiveTopo") == "yes") {
-        set("ExclusiveUser", "NO");
-        if (value_of("OverSubscribe").empty()) set("OverSubscribe", "EXCLUSIVE");
+        line.set("ExclusiveUser", "NO");
+        if (value_of("OverSubscribe").empty()) line.set("OverSubscribe", "EXCLUSIVE");
     }
     return line;
 }
 
-}  // namespace
+bool PartitionLine::has(std::string_view key) const {
+    return std::ranges::any_of(attributes,
+                               [&](const auto& one) { return lower(one.first) == lower(key); });
+}
+
+void PartitionLine::set(std::string_view key, std::string_view value) {
+    std::erase_if(attributes, [&](const auto& one) { return lower(one.first) == lower(key); });
+    attributes.emplace_back(key, value);
+}
 
 std::string PartitionLine::attribute(std::string_view key) const {
     for (const auto& [known, value] : attributes) {
@@ -103,6 +109,16 @@ std::vector<SitePartition> site_partitions(const SlurmConf& conf) {
                               PartitionLine{"DEFAULT", {defaults.begin(), defaults.end()}}});
     }
     return partitions;
+}
+
+PartitionLine generated_defaults(const SlurmConf& conf) {
+    PartitionLine defaults{"DEFAULT"};
+    for (const auto* entry : conf.all("PartitionName")) {
+        if (lower(entry->value) != "default" || entry->follows_generated) continue;
+        for (const auto& [key, value] : entry->attributes)
+            defaults.set(key == "shared" ? "oversubscribe" : key, value);
+    }
+    return defaults;
 }
 
 PartitionLine parse_partition_line(std::string_view text) {
@@ -140,6 +156,31 @@ Names differing_keys(const PartitionLine& one, const PartitionLine& other) {
     return keys;
 }
 
+Names drifting_keys(const PartitionLine& wanted, const PartitionLine& running) {
+    Names keys;
+    for (const auto& [key, value] : in_force(wanted).attributes) {
+        const bool is_by_set = lower(key) == "nodes" &&
+                               (lower(value) == "all" || !running.attribute("NodeSets").empty());
+        const std::string shown = running.attribute(key);
+        if (lower(key) != "state" && !is_by_set && shown != value &&
+            canonical(key, shown) != canonical(key, value))
+            keys.push_back(key);
+    }
+    return keys;
+}
+
+Names qos_named_by(const std::vector<PartitionLine>& lines) {
+    Names names;
+    for (const auto& line : lines) {
+        for (const char* key : {"QOS", "AllowQos", "DenyQos"}) {
+            for (auto& name : split(lower(line.attribute(key)))) names.push_back(std::move(name));
+        }
+    }
+    drop_repeated(names);
+    std::erase(names, "all");
+    return names;
+}
+
 Messages partition_drift(const std::vector<PartitionLine>& wanted,
                          const std::vector<PartitionLine>& running) {
     Messages drift;
@@ -149,16 +190,9 @@ Messages partition_drift(const std::vector<PartitionLine>& wanted,
             drift.push_back(fmt::format("partition {} is missing", line.name));
             continue;
         }
-        for (const auto& [key, value] : in_force(line).attributes) {
-            // An operator may change a partition's state, which is no drift.
-            if (key == "State") continue;
-            const bool by_set = value == "ALL" || !actual->attribute("NodeSets").empty();
-            const auto shown = actual->attribute(key);
-            if ((key == "Nodes" && by_set) || canonical(key, shown) == canonical(key, value))
-                continue;
-            drift.push_back(
-                fmt::format("partition {} has {}={}, not {}", line.name, key, shown, value));
-        }
+        for (const auto& key : drifting_keys(line, *actual))
+            drift.push_back(fmt::format("partition {} has {}={}, not {}", line.name, key,
+                                        actual->attribute(key), in_force(line).attribute(key)));
     }
     return drift;
 }

@@ -18,6 +18,8 @@ struct PartitionLine {
 
     /// In any letter case; "" if absent.
     std::string attribute(std::string_view key) const;
+    bool has(std::string_view key) const;
+    void set(std::string_view key, std::string_view value);
     std::string to_text() const;
 };
 
@@ -30,12 +32,22 @@ struct SitePartition {
 };
 
 std::vector<SitePartition> site_partitions(const SlurmConf& conf);
+/// What the `PartitionName=DEFAULT` lines before `Include slurmgate.conf` give its partitions.
+PartitionLine generated_defaults(const SlurmConf& conf);
 /// A PartitionName line as slurmgate writes them.
 PartitionLine parse_partition_line(std::string_view text);
 /// Those in the text of a slurmgate.conf.
 std::vector<PartitionLine> partition_lines_in(std::string_view text);
 /// The keys whose values differ in more than spelling.
 Names differing_keys(const PartitionLine& one, const PartitionLine& other);
+
+/// The line as Slurm takes it, where one key stands for others or overrides them.
+PartitionLine in_force(PartitionLine line);
+/// The keys of `wanted` in which the `running` partition departs from it. An operator may change a
+/// partition's state, so that is not among them.
+Names drifting_keys(const PartitionLine& wanted, const PartitionLine& running);
+/// In lower case.
+Names qos_named_by(const std::vector<PartitionLine>& lines);
 
 /// How the `running` partitions depart from what the `wanted` lines say, one line each.
 Messages partition_drift(const std::vector<PartitionLine>& wanted,

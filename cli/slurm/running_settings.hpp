@@ -15,7 +15,7 @@ namespace slurmgate {
 /// The settings that a policy can depend on, by their keys in lower case.
 std::map<std::string, std::string> settings_of(const slurm_conf_t& configuration);
 
-/// Has every key of a partition except `State` and `Priority`. The latter only sets two other keys.
+/// Has every key of a partition except `Priority`, which only sets two other keys.
 PartitionLine line_of(const partition_info_t& partition);
 
 }  // namespace slurmgate

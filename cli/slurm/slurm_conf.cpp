@@ -169,12 +169,45 @@ Result<NodeInventory> node_inventory(const SlurmConf& conf) {
         const auto names = bridge::expand_hostlist(node.value);
         if (!names) return failure("{}: {}", node.place.to_text(), names.error());
         inventory.names.insert(names->begin(), names->end());
+        NodeSettings settings{split(node.attribute("features") + "," + node.attribute("feature")),
+                              parse_count(node.attribute("weight")).value_or(1)};
+        std::ranges::sort(settings.features);
+        for (const auto& name : *names) inventory.settings[name] = settings;
         if (lower(node.attribute("state")) != "future") {
             inventory.cpus += product(names->size(), cpus_of(node));
         }
     }
     for (const auto* set : conf.all("NodeSet")) inventory.names.insert(set->value);
     return inventory;
+}
+
+Names nodes_in(const std::string& list, const SlurmConf& conf, const NodeInventory& inventory) {
+    Names nodes;
+    const auto add_where = [&](auto holds) {
+        for (const auto& [name, settings] : inventory.settings) {
+            if (holds(settings)) nodes.push_back(name);
+        }
+    };
+    for (const auto& name : bridge::expand_hostlist(list).value_or(Names())) {
+        const auto sets = inventory.settings.contains(name) ? std::vector<const ConfEntry*>()
+                                                            : conf.all("NodeSet");
+        const auto set = std::ranges::find(sets, name, &ConfEntry::value);
+        if (lower(name) == "all" ||
+            (set != sets.end() && lower((*set)->attribute("nodes")) == "all")) {
+            add_where([](const NodeSettings&) { return true; });
+        } else if (set == sets.end()) {
+            nodes.push_back(name);
+        } else {
+            const Names listed =
+                bridge::expand_hostlist((*set)->attribute("nodes")).value_or(Names());
+            nodes.insert(nodes.end(), listed.begin(), listed.end());
+            add_where([&](const NodeSettings& one) {
+                return contains(one.features, (*set)->attribute("feature"));
+            });
+        }
+    }
+    drop_repeated(nodes);
+    return nodes;
 }
 
 }  // namespace slurmgate

@@ -50,13 +50,31 @@ struct SlurmConf {
 
 Result<SlurmConf> read_slurm_conf(const std::string& path);
 
+/// As slurm.conf spells a flag that is on.
+inline bool is_yes(std::string_view value) {
+    return contains(Names{"yes", "true", "up", "1"}, lower(value));
+}
+
+/// Those of a node's settings that scontrol can change until the next reconfigure.
+struct NodeSettings {
+    /// Sorted.
+    Names features;
+    Count weight = 1;
+
+    bool operator==(const NodeSettings&) const = default;
+};
+
 struct NodeInventory {
     /// What a partition's `Nodes` may name: nodes and node sets.
     std::set<std::string> names;
     /// Without the nodes that are marked FUTURE.
     Count cpus = 0;
+    std::map<std::string, NodeSettings> settings;
 };
 
 Result<NodeInventory> node_inventory(const SlurmConf& conf);
+
+/// The nodes that a partition's `Nodes` stands for, with ALL and node sets spelled out.
+Names nodes_in(const std::string& list, const SlurmConf& conf, const NodeInventory& inventory);
 
 }  // namespace slurmgate

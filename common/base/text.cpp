@@ -97,6 +97,13 @@ std::string counted(unsigned long long count, std::string_view noun) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string first_few(Names names, std::size_t most) {
+    if (names.size() <= most) return join(names);
+    const auto others = names.size() - most;
+    names.resize(most);
+    return fmt::format("{} and {} more", join(names), others);
+}
+
 std::string printable(std::string_view text) {
     std::string result;
     for (const char c : text) {

@@ -30,6 +30,8 @@ bool is_alphanumeric(std::string_view text, std::string_view also);
 /// "1 core", "2 cores".
 std::string counted(unsigned long long count, std::string_view noun);
 
+/// "a, b, c and 4 more".
+std::string first_few(Names names, std::size_t most = 5);
 /// Escapes control characters, so that a user's text cannot start a log line or drive a terminal.
 std::string printable(std::string_view text);
 

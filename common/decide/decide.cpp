@@ -28,8 +28,8 @@ std::optional<Refusal> check_request(const Evaluation& evaluation) {
     static const std::size_t qos_bit = field_named("qos").index;
     if (evaluation.asked.pbs && !evaluation.asked.pbs->refusal.empty())
         return Refusal{Cause::policy, "pbs", evaluation.asked.pbs->refusal};
-    const bool judges_qos =
-        evaluation.policy.site.uses_database() || evaluation.policy.rulebook->reads.test(qos_bit);
+    const bool judges_qos = evaluation.policy.site.has_access_limits() ||
+                            evaluation.policy.rulebook->reads.test(qos_bit);
     if (judges_qos && contains(evaluation.asked.qos, ',') &&
         evaluation.facts.release() < SINCE_QOS_LISTS) {
         return Refusal{
@@ -225,6 +225,7 @@ void conclude(Evaluation& evaluation, Decision& decision) {
     decision.warnings = std::move(evaluation.warnings);
     decision.charges = std::move(evaluation.charges);
     decision.effects = std::move(evaluation.effects);
+    decision.exceptions = std::move(evaluation.exceptions);
     decision.skipped_audited = evaluation.skipped_audited;
 }
 

@@ -36,6 +36,8 @@ struct Decision {
     /// What the job, or the update, newly commits of banks and budgets.
     Charges charges;
     std::vector<RuleEffect> effects;
+    /// Those that lifted a rule for the job, or gave it its QOS.
+    std::vector<const PolicyException*> exceptions;
     /// An audited rule was skipped, so `Audited::run` may decide otherwise.
     bool skipped_audited = false;
 };

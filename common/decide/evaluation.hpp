@@ -78,6 +78,7 @@ struct Evaluation : expr::Frame {
         dropped_partitions = std::move(other.dropped_partitions);
         charges = std::move(other.charges);
         effects = std::move(other.effects);
+        exceptions = std::move(other.exceptions);
         overridden = other.overridden;
     }
 
@@ -107,6 +108,7 @@ struct Evaluation : expr::Frame {
     Messages dropped_partitions;
     Charges charges;
     std::vector<RuleEffect> effects;
+    std::vector<const PolicyException*> exceptions;
     /// Whether the job is within every cap in each of its partitions, once the limits have asked.
     std::optional<bool> is_within_caps;
     /// Each that differs, once.

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "common/decide/evaluation.hpp"
+#include "common/decide/exceptions.hpp"
 #include "common/decide/fit.hpp"
 #include "common/decide/hints.hpp"
 #include "common/job/defaults.hpp"
@@ -46,7 +47,7 @@ std::string why_no_association(Evaluation& evaluation, const Membership& members
 }
 
 Verdict check_membership(Evaluation& evaluation) {
-    if (!evaluation.policy.site.uses_database()) return std::nullopt;
+    if (!evaluation.policy.site.has_access_limits()) return std::nullopt;
     const Membership* membership = evaluation.facts.membership();
     if (membership == nullptr)
         evaluation.note("the user's accounts are unknown here, so membership is not checked");
@@ -61,8 +62,30 @@ Verdict check_membership(Evaluation& evaluation) {
     return Refusal{Cause::account, "account", message};
 }
 
+// `apply` closes the association of someone who has left the account's groups. Slurm may not
+// enforce that, and would not say why.
+Verdict check_suspension(Evaluation& evaluation) {
+    if (evaluation.policy.site.accounts.empty()) return std::nullopt;
+    Facts& facts = evaluation.facts;
+    const Association* association = association_of(evaluation.job, facts);
+    if (association == nullptr || !association->is_closed) return std::nullopt;
+    const Account* account = evaluation.policy.index->account(association->name);
+    if (account == nullptr || account->groups.empty() ||
+        account->lists(facts.user_name(), facts.groups()))
+        return std::nullopt;
+    Names open;
+    for (const auto& other : facts.membership()->accounts) {
+        if (!other.is_closed && evaluation.policy.index->declared_name(other.name) == other.name)
+            open.push_back(other.name);
+    }
+    return Refusal{Cause::account, "account",
+                   fmt::format("account {} is for the Unix group {}, and you are no longer in it{}",
+                               account->name, join(account->groups, " or "),
+                               open.empty() ? "" : "; your accounts: " + join(open))};
+}
+
 Verdict check_qos(Evaluation& evaluation) {
-    if (!evaluation.policy.site.uses_database()) return std::nullopt;
+    if (!evaluation.policy.site.has_access_limits()) return std::nullopt;
     const std::string qos = effective_qos(evaluation.job, evaluation.facts);
     const Association* association = association_of(evaluation.job, evaluation.facts);
     const Names* usable = association != nullptr ? &association->qos : evaluation.facts.qos_names();
@@ -85,7 +108,7 @@ Verdict check_qos(Evaluation& evaluation) {
 
 Verdict check_qos_flags(Evaluation& evaluation) {
     const Job& job = evaluation.job;
-    if (!evaluation.policy.site.uses_database() || !job.reservation.empty() ||
+    if (!evaluation.policy.site.has_access_limits() || !job.reservation.empty() ||
         !has_qos_flag(job, QosFlag::requires_reservation, evaluation.facts,
                       &evaluation.policy.site.caps))
         return std::nullopt;
@@ -217,8 +240,10 @@ Names declared_accounts(const Policy& policy, const Membership& membership) {
 }
 
 void apply_limits(Evaluation& evaluation) {
-    static const std::array<Limit, 8> limits{
+    static const std::array<Limit, 10> limits{
         {{check_membership, field_set({"account"})},
+         {check_suspension, field_set({"account"})},
+         {check_granted_qos, field_set({"account", "qos"})},
          {check_qos, field_set({"account", "qos"})},
          {check_qos_flags, field_set({"qos", "reservation"})},
          {check_reservation, field_set({"account", "reservation", "time", "time_min", "begin"})},

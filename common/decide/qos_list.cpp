@@ -127,6 +127,9 @@ void adopt(const Candidates& kept, Evaluation& whole) {
         }
         whole.effects.insert(whole.effects.end(), evaluation.effects.begin(),
                              evaluation.effects.end());
+        for (const auto* exception : evaluation.exceptions) {
+            if (!contains(whole.exceptions, exception)) whole.exceptions.push_back(exception);
+        }
         whole.overridden |= evaluation.overridden;
     }
     whole.charges = new_charges(whole, charges_of(whole.policy, whole.job, whole.facts));

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/decide/evaluation.hpp"
+#include "common/decide/exceptions.hpp"
 
 namespace slurmgate {
 namespace {
@@ -45,6 +46,7 @@ class RuleRunner {
         for (const auto& condition : rule.when) {
             if (!condition(evaluation_).flag()) return false;
         }
+        if (is_lifted(rule, evaluation_)) return false;
         if (evaluation_.trace != nullptr) evaluation_.trace->steps.push_back({&rule});
         if (rule.reject) {
             reject(rule, (*rule.reject)(evaluation_).text());

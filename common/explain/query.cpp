@@ -99,6 +99,8 @@ Json explanation_reply(const std::vector<Json>& asked, const Policy& policy, Fac
 
 }  // namespace
 
+Json for_status() { return Json::object({{"ask", "status"}}); }
+
 Json for_settings() { return Json::object({{"ask", "settings"}}); }
 
 Result<ClientSettings> settings_in(const Json& reply) {

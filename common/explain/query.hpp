@@ -20,6 +20,9 @@ struct ClientSettings {
     Names plugstack_arguments;
 };
 
+/// The plugin answers this itself, with its `status` and its `counts`.
+Json for_status();
+
 Json for_settings();
 Result<ClientSettings> settings_in(const Json& reply);
 

@@ -110,6 +110,8 @@ struct Association {
     std::string default_qos;
     /// Empty if there are none, or if Slurm does not enforce them.
     std::vector<AssociationCaps> caps;
+    /// Its GrpSubmitJobs is 0, whether Slurm enforces that or not.
+    bool is_closed = false;
 };
 
 /// A user in the accounting database; empty for one who is not in it.

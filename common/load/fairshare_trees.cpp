@@ -26,6 +26,8 @@ Account make_twin(const Account& account, const std::string& tree, const Names& 
                  .shares = account.shares,
                  .groups = account.groups,
                  .users = account.users,
+                 .has_external_members = account.has_external_members,
+                 .coordinators = account.coordinators,
                  .qos = account.qos,
                  .default_qos = account.default_qos,
                  .member_caps = account.member_caps,
@@ -37,6 +39,7 @@ Account make_twin(const Account& account, const std::string& tree, const Names& 
     if (twin.qos.empty()) {
         twin.groups.clear();
         twin.users.clear();
+        twin.has_external_members = false;
         twin.qos = tree_qos;
     }
     if (!contains(twin.qos, twin.default_qos))

@@ -11,10 +11,22 @@
 namespace slurmgate {
 namespace {
 
-PolicySettings read_settings(const yaml::Node* node, Diagnostics& diagnostics) {
+Names read_kept_settings(const yaml::Node* node, Diagnostics& diagnostics) {
+    Names kept;
+    for (const auto& name : scalars_of(node, diagnostics)) {
+        const auto known = std::ranges::find(scheduler_settings, lower(name.text), lower);
+        if (known != scheduler_settings.end()) {
+            kept.push_back(*known);
+        } else {
+            diagnostics.error(name.place, fmt::format("'keep' does not take '{}'", name.text),
+                              "it takes " + join(scheduler_settings));
+        }
+    }
+    return kept;
+}
+
+PolicySettings read_settings(const yaml::Section& section, Diagnostics& diagnostics) {
     PolicySettings settings;
-    if (node == nullptr) return settings;
-    const yaml::Section section(*node, schemas::settings, diagnostics);
     if (section.choice("mode", {"enforce", "audit"}) == "audit") settings.mode = Mode::audit;
     const auto updates = section.choice("updates", {"enforce", "audit", "off"});
     if (updates == "audit") settings.updates = Mode::audit;
@@ -59,16 +71,22 @@ std::shared_ptr<const Policy> load_policy(const std::string& path, Sources& sour
     const auto file = files.open(path, {});
     auto root = file ? yaml::read(file, files.usage(), diagnostics) : std::nullopt;
     if (!root) return nullptr;
-    merge_includes(*root, files, diagnostics);
+    const Names empty_includes = merge_includes(*root, files, diagnostics);
     const yaml::Section section(*root, schemas::policy, diagnostics);
     if (!has_known_version(*root, section, diagnostics)) return nullptr;
 
     auto policy = std::make_shared<Policy>();
-    policy->settings = read_settings(section.find("settings"), diagnostics);
+    static const yaml::Node absent;
+    const yaml::Node* given = section.find("settings");
+    const yaml::Section settings(given != nullptr ? *given : absent, schemas::settings,
+                                 diagnostics);
+    policy->settings = read_settings(settings, diagnostics);
     policy->benchmark = read_benchmark(section.find("benchmark"), diagnostics);
     const TimeZone& zone = policy->settings.timezone;
     const auto errors_before_site = diagnostics.error_count();
     policy->site = read_site(section, zone, diagnostics);
+    policy->site.kept_settings = read_kept_settings(settings.find("keep"), diagnostics);
+    policy->site.leaves_limits_to_slurm = settings.choice("limits", {"plugin", "slurm"}) == "slurm";
     if (diagnostics.error_count() == errors_before_site) cross_check(policy->site, diagnostics);
     read_schedule(section.find("reservations"), zone, policy->site, diagnostics);
     if (!diagnostics.has_errors()) add_fairshare_trees(policy->site, diagnostics);
@@ -77,6 +95,7 @@ std::shared_ptr<const Policy> load_policy(const std::string& path, Sources& sour
     const auto data = read_data(section.find("data"), files, zone, diagnostics);
     policy->rulebook =
         std::make_shared<const Rulebook>(read_rulebook(section, data, zone, diagnostics));
+    policy->site.exceptions = read_exceptions(section.find("exceptions"), *policy, diagnostics);
     // A section with errors is incomplete, which would cause false errors in the rules.
     if (!diagnostics.has_errors()) {
         check_routes(*policy, diagnostics);
@@ -87,11 +106,14 @@ std::shared_ptr<const Policy> load_policy(const std::string& path, Sources& sour
     policy->tests =
         std::make_shared<const PolicyTests>(read_tests(section.find("tests"), zone, diagnostics));
     policy->files = files.paths();
+    policy->empty_includes = empty_includes;
     policy->globs_named_relatively = files.globs_named_relatively();
     policy->files_named_relatively = files.paths_named_relatively();
     policy->needs_cluster_facts =
         policy->rulebook->reads.test(cluster_facts_bit) || policy->site.uses_database() ||
-        !policy->site.partitions.empty() || !policy->site.schedule.empty();
+        !policy->site.partitions.empty() || !policy->site.schedule.empty() ||
+        std::ranges::any_of(policy->site.exceptions,
+                            [](const auto& one) { return !one.accounts.empty(); });
     return diagnostics.has_errors() ? nullptr : policy;
 }
 

@@ -4,8 +4,6 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "common/base/json.hpp"
-
 namespace slurmgate {
 namespace {
 
@@ -34,32 +32,28 @@ std::string digest_of(const std::map<std::string, std::string>& files) {
     return fmt::format("{:016x}", hash);
 }
 
-Result<LoadStatus> LoadStatus::parse(std::string_view json) {
-    const auto document = Json::parse(json);
-    if (!document) return tl::make_unexpected(document.error());
-    if ((*document)["format"].number() != format) {
-        return failure("its format is {}, and this release reads {}",
-                       (*document)["format"].compact(), format);
+Result<LoadStatus> LoadStatus::from_json(const Json& json) {
+    if (json["format"].number() != format) {
+        return failure("its format is {}, and this release reads {}", json["format"].compact(),
+                       format);
     }
-    const auto text = [&](const char* key) { return (*document)[key].text().value_or(""); };
-    return LoadStatus{.started = instant_in((*document)["started"]),
+    const auto text = [&](const char* key) { return json[key].text().value_or(""); };
+    return LoadStatus{.started = instant_in(json["started"]),
                       .version = text("version"),
                       .policy_path = text("policy"),
                       .digest = text("digest"),
-                      .loaded = instant_in((*document)["loaded"]),
+                      .loaded = instant_in(json["loaded"]),
                       .error = text("error")};
 }
 
-std::string LoadStatus::to_json() const {
+Json LoadStatus::to_json() const {
     return Json::object({{"format", format},
                          {"started", started.time_since_epoch().count()},
                          {"version", version},
                          {"policy", policy_path},
                          {"digest", digest},
                          {"loaded", loaded.time_since_epoch().count()},
-                         {"error", error}})
-               .indented() +
-           "\n";
+                         {"error", error}});
 }
 
 }  // namespace slurmgate

@@ -7,13 +7,27 @@
 #include <string_view>
 
 #include "common/base/calendar.hpp"
+#include "common/base/json.hpp"
 #include "common/base/result.hpp"
+#include "common/load/sources.hpp"
 
 namespace slurmgate {
 
 /// 16 hex digits that change with the content of any of these files, which are keyed by path. It
 /// tells versions apart, and is no defence against forgery.
 std::string digest_of(const std::map<std::string, std::string>& files);
+
+/// Keeps the files for their digest.
+class DigestedSources : public DiskSources {
+  public:
+    Result<std::string> read(const std::string& path) override {
+        auto bytes = DiskSources::read(path);
+        if (bytes) files[path] = *bytes;
+        return bytes;
+    }
+
+    std::map<std::string, std::string> files;
+};
 
 struct LoadStatus {
     /// In StateSaveLocation.
@@ -30,8 +44,8 @@ struct LoadStatus {
     /// Why the file was refused; "" if it is in force.
     std::string error;
 
-    static Result<LoadStatus> parse(std::string_view json);
-    std::string to_json() const;
+    static Result<LoadStatus> from_json(const Json& json);
+    Json to_json() const;
 };
 
 }  // namespace slurmgate

@@ -2,6 +2,7 @@
 #include "common/load/names.hpp"
 
 #include "common/base/hostlist.hpp"
+#include "common/yaml/section.hpp"
 
 namespace slurmgate {
 namespace {
@@ -20,6 +21,15 @@ void check_name(const std::string& name, const Place& place, Diagnostics& diagno
                       name.find(' ') != std::string::npos
                           ? "separate names with commas"
                           : "use letters, digits, '_', '-' and '.'");
+}
+
+Names read_names(const yaml::Node* node, Diagnostics& diagnostics, std::string_view also) {
+    Names names;
+    for (const auto& item : scalars_of(node, diagnostics)) {
+        check_name(item.text, item.place, diagnostics, also);
+        add_once(names, item.text);
+    }
+    return names;
 }
 
 Result<std::string> parse_nodes(const std::string& list) {

@@ -195,6 +195,14 @@ std::optional<Membership> OfflineFacts::work_out_membership() {
         membership.accounts.push_back({name, own_qos ? account->qos : cluster_.qos_,
                                        own_qos ? user_.default_qos.value_or(account->default_qos)
                                                : OfflineFacts::default_qos()});
+        const std::string& declared =
+            account != nullptr && !account->twin_of.empty() ? account->twin_of : name;
+        for (const auto& exception : site.exceptions) {
+            if (exception.is_over(now_) ||
+                !exception.covers(user_.name, declared, [&] { return groups_; }))
+                continue;
+            for (const auto& qos : exception.qos) add_once(membership.accounts.back().qos, qos);
+        }
     }
     return membership;
 }

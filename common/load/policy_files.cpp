@@ -35,6 +35,12 @@ void warn_of_other_ending(const std::string& pattern, const Place& place, Source
     }
 }
 
+bool says_nothing(const Entry& entry) {
+    const Node& value = entry.value;
+    return yaml::normal_key(entry.name) == "version" ||
+           (!value.is_scalar() && value.entries.empty() && value.items.empty());
+}
+
 class Merger {
   public:
     Merger(PolicyFiles& files, Diagnostics& diagnostics)
@@ -61,6 +67,7 @@ class Merger {
     }
 
     std::vector<Entry> merged;
+    Names empty;
 
   private:
     // What cannot be joined stays a duplicate key, and is reported as one.
@@ -76,7 +83,9 @@ class Merger {
     }
 
     void include(const Node& pattern, int depth) {
-        for (const auto& name : files_.matching(pattern.text, pattern.place)) {
+        const Names names = files_.matching(pattern.text, pattern.place);
+        if (names.empty()) empty.push_back(beside(pattern.place, pattern.text));
+        for (const auto& name : names) {
             const auto file = files_.open(name, pattern.place);
             if (!file) continue;
             const std::string path = normal_path(file->path, "/");
@@ -93,8 +102,10 @@ class Merger {
             }
             seen_.push_back(path);
             auto root = yaml::read(file, files_.usage(), diagnostics_);
-            if (root && !entries_of(&*root, diagnostics_).empty())
-                take(std::move(root->entries), depth);
+            if (!root) continue;
+            if (std::ranges::all_of(entries_of(&*root, diagnostics_), says_nothing))
+                empty.push_back(file->path);
+            take(std::move(root->entries), depth);
         }
     }
 
@@ -162,10 +173,11 @@ Names PolicyFiles::matching(const std::string& pattern, const Place& place) {
     return names;
 }
 
-void merge_includes(Node& root, PolicyFiles& files, Diagnostics& diagnostics) {
+Names merge_includes(Node& root, PolicyFiles& files, Diagnostics& diagnostics) {
     Merger merger(files, diagnostics);
     merger.take(std::move(root.entries), 0);
     root.entries = std::move(merger.merged);
+    return merger.empty;
 }
 
 }  // namespace slurmgate

@@ -16,15 +16,6 @@ constexpr std::size_t max_slots = 2000;
 // Past this, an overlap is left for Slurm to refuse.
 constexpr std::size_t max_names_compared = 4'000'000;
 
-Names read_names(const yaml::Node* node, Diagnostics& diagnostics, std::string_view also = "") {
-    Names names;
-    for (const auto& item : scalars_of(node, diagnostics)) {
-        check_name(item.text, item.place, diagnostics, also);
-        add_once(names, item.text);
-    }
-    return names;
-}
-
 void read_times(Slot& slot, const yaml::Section& section, const TimeZone& zone,
                 Diagnostics& diagnostics) {
     const auto instant = [&](const yaml::Node* node) {

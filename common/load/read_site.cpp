@@ -56,6 +56,10 @@ std::string own_key(const SlurmSetting& setting, Holder holder, const Section& s
             if (section.find(cap.key) != nullptr) return cap.key;
         }
     }
+    // `max_time` takes no 0, which some sites use to close a QOS.
+    if (setting.name == "MaxWall" && parse_slurm_duration(setting.value) == Duration() &&
+        section.find("max_time") == nullptr)
+        return {};
     // An allocation's QOS has none of the keys of a declared one.
     const bool is_generated = holder == Holder::qos && section.find("nodes") != nullptr;
     if (is_generated && setting.name != "Preempt" && setting.name != "UsageFactor") return {};
@@ -77,6 +81,7 @@ class SiteReader {
         for (const auto& entry : named_entries("partitions", "partition"))
             site_.partitions.push_back(read_partition(entry));
         read_accounts(accounts);
+        read_owns();
         return std::move(site_);
     }
 
@@ -102,6 +107,14 @@ class SiteReader {
                                        max_qos_grants)
                          : fmt::format("association limit of {} associations", max_associations)));
         }
+    }
+
+    void read_owns() {
+        const Node* node = policy_.find("owns");
+        if (node == nullptr) return;
+        const Section section(*node, schemas::owns, diagnostics_);
+        site_.owns = {split(lower(join(read_names(section.find("qos"), diagnostics_)))),
+                      split(lower(join(read_names(section.find("accounts"), diagnostics_))))};
     }
 
     const std::vector<Entry>& named_entries(std::string_view key, std::string_view noun) {
@@ -347,14 +360,17 @@ class SiteReader {
 
     Account read_account(const Entry& entry) {
         const Section section(entry.value, schemas::account, diagnostics_);
-        Account account{.name = lower(entry.name),
-                        .place = entry.place,
-                        .parent = one_name(section.find("parent")).value_or("root"),
-                        .shares = section.count("shares"),
-                        .groups = section.names("groups").value_or(Names()),
-                        .qos = qos_references(section.find("qos")),
-                        .budget = read_funds(section.find("budget"), zone_, diagnostics_),
-                        .slurm = read_slurm_settings(section, Holder::account)};
+        Account account{
+            .name = lower(entry.name),
+            .place = entry.place,
+            .parent = one_name(section.find("parent")).value_or("root"),
+            .shares = section.count("shares"),
+            .groups = section.names("groups").value_or(Names()),
+            .has_external_members = section.choice("members", {"policy", "external"}) == "external",
+            .coordinators = read_names(section.find("coordinators"), diagnostics_, "@$"),
+            .qos = qos_references(section.find("qos")),
+            .budget = read_funds(section.find("budget"), zone_, diagnostics_),
+            .slurm = read_slurm_settings(section, Holder::account)};
         read_caps(section, Holder::account, true, account.member_caps, diagnostics_);
         std::unordered_set<std::string> seen;
         read_members(section.find("users"), account.users, seen);

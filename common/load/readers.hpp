@@ -43,7 +43,8 @@ class PolicyFiles {
 };
 
 /// Replaces `include` with the contents of its files, and merges the sections of the same name.
-void merge_includes(yaml::Node& root, PolicyFiles& files, Diagnostics& diagnostics);
+/// Returns the files and patterns that gave nothing.
+Names merge_includes(yaml::Node& root, PolicyFiles& files, Diagnostics& diagnostics);
 
 Site read_site(const yaml::Section& policy, const TimeZone& zone, Diagnostics& diagnostics);
 std::optional<Funds> read_funds(const yaml::Node* node, const TimeZone& zone,
@@ -51,6 +52,10 @@ std::optional<Funds> read_funds(const yaml::Node* node, const TimeZone& zone,
 
 void read_schedule(const yaml::Node* node, const TimeZone& zone, Site& site,
                    Diagnostics& diagnostics);
+
+/// `policy` has its site and its rules.
+std::vector<PolicyException> read_exceptions(const yaml::Node* node, const Policy& policy,
+                                             Diagnostics& diagnostics);
 
 /// Generates the accounts that `separate_fairshare` asks for, in a site that has no errors.
 void add_fairshare_trees(Site& site, Diagnostics& diagnostics);

@@ -9,11 +9,17 @@ namespace slurmgate::schemas {
 
 inline const yaml::Schema policy{
     "a policy",
-    {"version", "default_qos", "root_qos", "qos", "partitions", "accounts", "reservations", "data",
-     "let", "settings", "benchmark", "rules", "tests", "include"}};
+    {"version", "default_qos", "root_qos", "qos", "partitions", "accounts", "reservations",
+     "exceptions", "owns", "data", "let", "settings", "benchmark", "rules", "tests", "include"}};
 
 inline const yaml::Schema settings{
-    "'settings'", {"mode", "updates", "on_error", "exempt", "timezone", "log", "pbs"}};
+    "'settings'",
+    {"mode", "updates", "on_error", "exempt", "timezone", "log", "pbs", "limits", "keep"}};
+
+inline const yaml::Schema owns{"'owns'", {"qos", "accounts"}};
+
+inline const yaml::Schema exception{"an exception",
+                                    {"user", "account", "group", "until", "reason", "skip", "qos"}};
 
 /// Adds the keys of the holder's caps.
 template <SettingHolder Holder>
@@ -34,8 +40,8 @@ inline const yaml::Schema partition = with_caps<SettingHolder::partition>(
     {"nodes", "default", "qos", "accounts", "priority_tier", "default_time", "max_time", "slurm"});
 
 inline const yaml::Schema account = with_caps<SettingHolder::account>(
-    "an account",
-    {"parent", "shares", "groups", "users", "qos", "default_qos", "allocation", "budget", "slurm"});
+    "an account", {"parent", "shares", "groups", "users", "members", "coordinators", "qos",
+                   "default_qos", "allocation", "budget", "slurm"});
 
 inline const yaml::Schema member = with_caps<SettingHolder::user>(
     "a user", {"shares", "default", "partitions", "partitions_only", "slurm"});

@@ -133,7 +133,10 @@ AccountCaps account_caps(const Account& account) {
         set.is_member = true;
         return set;
     };
-    AccountCaps caps{account.parent, to_cap_set(account.name, account.slurm), of_member({})};
+    AccountCaps caps{account.parent, to_cap_set(account.name, account.slurm)};
+    // Only Slurm knows what caps such members have.
+    if (account.has_external_members) return caps;
+    caps.each_member = of_member({});
     for (const auto& user : account.users) {
         if (!user.slurm.empty()) caps.members[{user.name, ""}] = of_member(user);
         for (const auto& partition : user.partitions)
@@ -211,8 +214,8 @@ SlurmSettings to_settings(const CapSet& set, SettingHolder holder) {
 SlurmSettings settings_of(const Qos& qos) {
     SlurmSettings settings = with_lifted(qos.slurm, SettingHolder::qos);
     const bool has_time = qos.max_time && !qos.max_time->is_unlimited();
-    settings.push_back(
-        {"MaxWall", has_time ? to_slurm_text(qos.max_time->rounded_up_to_minutes()) : ""});
+    add_missing({{"MaxWall", has_time ? to_slurm_text(qos.max_time->rounded_up_to_minutes()) : ""}},
+                settings);
     return settings;
 }
 

@@ -11,6 +11,13 @@ struct DeclaredFund {
     const Funds* funds = nullptr;
     /// Whose budget or allocation it is; null for a QOS's own bank.
     const Account* owner = nullptr;
+
+    /// As the policy calls it: `budget`, `allocation` or `qos`.
+    const char* kind() const {
+        if (fund.kind == Fund::Kind::budget) return "budget";
+        return owner != nullptr ? "allocation" : "qos";
+    }
+    const std::string& name() const { return owner != nullptr ? owner->name : fund.name; }
 };
 
 /// Every bank and budget of a site, in the order of its file.

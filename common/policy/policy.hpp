@@ -49,6 +49,8 @@ struct Policy {
     Names files_named_relatively;
     /// The patterns of `include` that move with it.
     Names globs_named_relatively;
+    /// The included files and patterns that gave nothing.
+    Names empty_includes;
     /// It reads more about the user and the cluster than names, groups and the clock.
     bool needs_cluster_facts = false;
 };

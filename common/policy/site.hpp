@@ -10,6 +10,7 @@
 #include "common/base/text.hpp"
 #include "common/base/units.hpp"
 #include "common/job/caps.hpp"
+#include "common/policy/exception.hpp"
 #include "common/policy/funds.hpp"
 #include "common/policy/schedule.hpp"
 
@@ -111,6 +112,9 @@ struct Account {
     /// Unix groups whose members belong to the account, beside `users`.
     Names groups;
     std::vector<Member> users;
+    /// Somebody else manages its members, so `apply` enrols each of the above only once.
+    bool has_external_members = false;
+    Names coordinators;
     /// Both are filled in from the policy's sections where the account names none.
     Names qos;
     std::string default_qos;
@@ -134,6 +138,17 @@ struct Account {
     }
 };
 
+/// The records that the policy may change although other clusters use them.
+struct OwnedRecords {
+    Names qos;
+    Names accounts;
+};
+
+/// The settings of slurm.conf that `apply` sets if a policy needs them, unless told to keep them.
+inline const Names scheduler_settings{
+    "AccountingStorageEnforce", "AccountingStorageTRES",   "PriorityType",
+    "PriorityWeightQOS",        "PriorityWeightFairshare", "PreemptType"};
+
 /// Everything is in the order of the file.
 struct Site {
     std::vector<Qos> qos;
@@ -146,11 +161,21 @@ struct Site {
     Schedule schedule;
     /// Root's associations are not given the policy's QOS.
     bool keeps_root_qos = false;
+    std::vector<PolicyException> exceptions;
+    OwnedRecords owns;
+    /// Some of `scheduler_settings`.
+    Names kept_settings;
+    /// The plugin refuses no job for an account, a QOS, a cap or a partition.
+    bool leaves_limits_to_slurm = false;
     /// The limits of all the above, in the form by which jobs are judged.
     CapTables caps;
 
     /// Whether jobs are judged by caps and by what their partitions take.
-    bool has_limits() const { return uses_database() || !partitions.empty(); }
+    bool has_limits() const {
+        return !leaves_limits_to_slurm && (uses_database() || !partitions.empty());
+    }
+    /// Whether they are judged by their owner's accounts and QOS.
+    bool has_access_limits() const { return !leaves_limits_to_slurm && uses_database(); }
 
     /// `partitions`, then those of the allocations.
     std::vector<const Partition*> all_partitions() const {

@@ -123,13 +123,16 @@ Json outcome_to_json(const Decision& decision, const Job& before) {
     for (const auto& effect : decision.effects) add_once(rules, effect.rule->name);
     const bool is_busy = refusal && refusal->cause == Cause::busy;
     const char* refused = is_busy ? "undecided" : "reject";
-    return Json::object(
+    Json outcome = Json::object(
         {{"verdict", refusal ? refused : "accept"},
          {"rule", refusal && !is_busy ? refusal->rule : Json()},
          {"rules", rules},
          {"messages", messages},
          {"changes", refusal ? Json::object()
                              : changes_to_json(normalised(before), normalised(decision.job))}});
+    Names reasons;
+    for (const auto* exception : decision.exceptions) reasons.push_back(exception->reason);
+    return reasons.empty() ? outcome : outcome.set("exceptions", reasons);
 }
 
 Json without_arguments(const Json& outcome, const Policy& policy, const Job& job) {

@@ -86,7 +86,7 @@ void Watcher::start() {
     }
     if (policy()) return;
     restore();
-    write_status();
+    publish_status();
     if (!policy()) setup_.log(LogLevel::error, "no policy is in force, so only root may submit");
 }
 
@@ -172,7 +172,7 @@ void Watcher::adopt(const Loaded& loaded, const PolicyArchive& archive) {
     status_.digest = archive.digest();
     status_.loaded = current_instant();
     status_.error.clear();
-    write_status();
+    publish_status();
     if (const auto saved = replace_file(setup_.archive_path, archive.to_json(), 0600); !saved) {
         setup_.log(LogLevel::error, "the last good copy is not up to date: " + saved.error());
     }
@@ -182,7 +182,7 @@ void Watcher::adopt(const Loaded& loaded, const PolicyArchive& archive) {
 
 void Watcher::reject(const std::string& reason) {
     status_.error = reason;
-    write_status();
+    publish_status();
     if (policy()) {
         setup_.log(LogLevel::error, fmt::format("{} was not loaded; digest {} stays in force",
                                                 setup_.policy_path, status_.digest));
@@ -212,10 +212,20 @@ void Watcher::restore() {
                                            counted(archive->size(), "file"), status_.digest));
 }
 
-void Watcher::write_status() const {
+LoadStatus Watcher::status() const {
+    const std::lock_guard lock(mutex_);
+    return published_status_;
+}
+
+void Watcher::publish_status() {
+    {
+        const std::lock_guard lock(mutex_);
+        published_status_ = status_;
+    }
     const auto path =
         std::filesystem::path(setup_.archive_path).replace_filename(LoadStatus::file_name);
-    if (const auto written = replace_file(path, status_.to_json(), 0644); !written) {
+    if (const auto written = replace_file(path, status_.to_json().indented() + "\n", 0644);
+        !written) {
         // No status is better than an old one.
         unlink(path.c_str());
         setup_.log(LogLevel::error, "doctor will not know the policy in force: " + written.error());

@@ -32,8 +32,8 @@ struct WatcherSetup {
     std::chrono::milliseconds quiet_period = std::chrono::seconds(1);
 };
 
-/// Keeps the newest good policy in force. `policy` may be called from any thread, and the rest
-/// from one at a time.
+/// Keeps the newest good policy in force. `policy` and `status` may be called from any thread, and
+/// the rest from one at a time.
 class Watcher {
   public:
     using Clock = std::chrono::steady_clock;
@@ -51,6 +51,7 @@ class Watcher {
 
     /// The policy in force, or why there is none. Never waits for a load.
     Loaded policy() const;
+    LoadStatus status() const;
 
   private:
     /// For each path, a text that changes with the file or with the result of `check_trusted`.
@@ -64,7 +65,7 @@ class Watcher {
     void reject(const std::string& reason);
     void restore();
     void publish(Loaded loaded);
-    void write_status() const;
+    void publish_status();
 
     WatcherSetup setup_;
     /// The files of the last attempt, as last seen, and since when they have looked so.
@@ -76,6 +77,7 @@ class Watcher {
 
     mutable std::mutex mutex_;
     Loaded current_ = failure("the policy is still being written");
+    LoadStatus published_status_;
 };
 
 }  // namespace slurmgate

@@ -12,7 +12,7 @@ association() {
 }
 
 reconfigures() {
-    grep -ci 'reconfigur' "$SANDBOX_LOG_DIR/slurmctld.log" || true
+    grep -cE 'Processing Reconfiguration Request|Attempting to reconfigure' "$SANDBOX_LOG_DIR/slurmctld.log" || true
 }
 
 everything_applied() {

@@ -69,6 +69,8 @@ bool check_plugin_file(const Setup& setup, const std::string& path, std::string_
                        Report& report);
 void check_job_submit(const Setup& setup, Report& report);
 void check_plugstack(const Setup& setup, Report& report);
+/// This needs a running slurmctld.
+void check_queue(Report& report);
 /// These two need a policy.
 void check_settings(const Setup& setup, Report& report);
 void check_drift(const Setup& setup, Report& report);

@@ -20,17 +20,6 @@ namespace {
 using doctor::Report;
 using doctor::Setup;
 
-class DigestedSources : public DiskSources {
-  public:
-    Result<std::string> read(const std::string& path) override {
-        auto bytes = DiskSources::read(path);
-        if (bytes) files[path] = *bytes;
-        return bytes;
-    }
-
-    std::map<std::string, std::string> files;
-};
-
 void check_policy(Setup& setup, Report& report) {
     constexpr std::string_view topic = "policy";
     DigestedSources sources;
@@ -118,6 +107,7 @@ Result<Exit> examine(Invocation& invocation) {
         check_settings(setup, report);
         check_drift(setup, report);
     }
+    if (setup.controller) check_queue(report);
     if (nodes && !setup.controller) report.note("nodes", "no job can run without slurmctld");
     if (nodes && setup.controller) {
         if (const auto done = check_nodes(*nodes, report); !done)

@@ -2,8 +2,6 @@
 // Where the database, slurmgate.conf and the running partitions depart from the policy.
 #include <algorithm>
 
-#include "cli/accounting/reconciler.hpp"
-#include "cli/accounting/wanted.hpp"
 #include "cli/commands/doctor/checks.hpp"
 #include "cli/plan/plan.hpp"
 #include "cli/slurm/installation.hpp"
@@ -40,16 +38,15 @@ void report_errors(std::string_view topic, const Diagnostics& diagnostics, Repor
     }
 }
 
-/// Returns whether slurmctld reads the lines that the policy needs.
-bool check_file(const Setup& setup, const GeneratedConf& generated, Report& report) {
+void check_file(const Setup& setup, const GeneratedConf& generated, Report& report) {
     constexpr std::string_view topic = "conf";
     if (setup.conf.generated_includes.empty()) {
-        if (lines_only_in(generated.text, "").empty()) return true;
+        if (lines_only_in(generated.text, "").empty()) return;
         report.problem(
             topic, fmt::format("{} does not include {}", slurm_conf_path(), generated_conf_name),
             fmt::format("run 'slurmgate apply', and end slurm.conf with: Include {}",
                         generated_conf_name));
-        return false;
+        return;
     }
     const auto present =
         read_file(beside_slurm_conf(generated_conf_name), max_file_size).value_or("");
@@ -60,50 +57,37 @@ bool check_file(const Setup& setup, const GeneratedConf& generated, Report& repo
         drift.push_back(fmt::format("{} should not have: {}", generated_conf_name, line));
     if (!drift.empty() || setup.conf.generated_includes.size() == 1)
         report_drift(topic, drift, run_apply, report);
-    return drift.empty();
 }
 
-void check_partitions(const GeneratedConf& generated, bool is_in_file, Report& report) {
-    constexpr std::string_view topic = "partitions";
-    const auto running = running_partitions();
-    if (!running) {
-        report.problem(topic, running.error(), "see slurmctld's log");
-        return;
-    }
-    report_drift(topic, partition_drift(generated.partitions, *running),
-                 is_in_file ? "run: scontrol reconfigure" : run_apply, report);
-}
-
-void check_reservations(const Policy& policy, Report& report) {
-    constexpr std::string_view topic = "reservations";
-    const auto changes =
-        compare_reservations(policy.site.schedule, policy.settings.timezone, false);
-    if (!changes) {
-        report.problem(topic, changes.error(), "see slurmctld's log");
-        return;
-    }
-    Messages drift;
-    for (const auto& change : *changes) drift.push_back("not applied: " + change.to_text());
-    report_drift(topic, drift, run_apply, report);
-}
-
-void check_database(const Setup& setup, Count cluster_cpus, Report& report) {
+void check_database(const Plan& plan, Report& report) {
     constexpr std::string_view topic = "database";
-    Diagnostics diagnostics;
-    const auto database =
-        Reconciler::compare(setup.policy->site, setup.conf, cluster_cpus, diagnostics);
-    report_errors(topic, diagnostics, report);
-    if (!database) {
-        report.problem(
-            topic, "it could not be compared with the policy: " + database.error(),
-            "see that slurmdbd runs, and that slurm.conf's AccountingStorage lines name it");
-        return;
-    }
+    const Reconciler& database = plan.database.value();
     Messages drift;
-    if (!database->new_cluster().empty()) drift.push_back("+ cluster " + database->new_cluster());
-    for (const auto& change : database->changes()) drift.push_back(change.to_text());
-    for (auto& line : drift) line.insert(0, "not applied: ");
-    report_drift(topic, drift, run_apply, report);
+    if (!database.new_cluster().empty())
+        drift.push_back("not applied: + cluster " + database.new_cluster());
+    for (const auto& change : database.changes())
+        drift.push_back("not applied: " + change.to_text());
+    for (const auto& change : plan.controller_lag)
+        drift.push_back("slurmctld's copy lacks: " + change.to_text());
+    if (!drift.empty() || plan.held_back().empty()) report_drift(topic, drift, run_apply, report);
+    for (const auto& held : plan.held_back()) report.problem(topic, held.what, held.way_out);
+}
+
+void check_plan(const Setup& setup, const Plan& plan, Report& report) {
+    if (plan.running && !plan.generated.partitions.empty())
+        report_drift("partitions",
+                     partition_drift(plan.generated.partitions, plan.running->partitions),
+                     run_apply, report);
+    if (plan.running && !setup.policy->site.schedule.empty()) {
+        Messages drift;
+        for (const auto& change : plan.reservations)
+            drift.push_back("not applied: " + change.to_text());
+        report_drift("reservations", drift, run_apply, report);
+    }
+    if (plan.database) check_database(plan, report);
+    Diagnostics harm;
+    check_harm(plan, harm);
+    report_errors("queue", harm, report);
 }
 
 }  // namespace
@@ -119,12 +103,13 @@ void check_drift(const Setup& setup, Report& report) {
     const auto generated =
         generate_conf(site, setup.conf, *nodes, this_installation(), diagnostics);
     report_errors("conf", diagnostics, report);
-    const bool is_in_file = check_file(setup, generated, report);
-    if (setup.controller && !generated.partitions.empty())
-        check_partitions(generated, is_in_file, report);
-    if (setup.controller && !site.schedule.empty()) check_reservations(*setup.policy, report);
-    if (setup.may_call_slurm && (declares_records(site) || !generated.qos.empty()))
-        check_database(setup, nodes->cpus, report);
+    check_file(setup, generated, report);
+    if (!setup.may_call_slurm || diagnostics.has_errors()) return;
+    const auto plan = make_plan(*setup.policy, {}, diagnostics);
+    report_errors("database", diagnostics, report);
+    if (plan) return check_plan(setup, *plan, report);
+    report.problem("database", "it could not be compared with the policy: " + plan.error(),
+                   "see that slurmdbd runs, and that slurm.conf's AccountingStorage lines name it");
 }
 
 }  // namespace slurmgate::doctor

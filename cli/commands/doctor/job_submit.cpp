@@ -35,10 +35,31 @@ void check_order(const Setup& setup, Report& report) {
         fmt::format("put slurmgate last in JobSubmitPlugins {}", setup.where("JobSubmitPlugins")));
 }
 
-void check_audit(const Policy& policy, Report& report) {
-    if (policy.settings.mode == Mode::audit)
-        report.note(job_submit_topic,
-                    "the policy is in audit mode, so it changes and refuses no job");
+/// What Slurm enforces of the records and partitions that `apply` has made.
+Names enforced_by_slurm(const Setup& setup) {
+    const Site& site = setup.policy->site;
+    const Requirement all{"AccountingStorageEnforce", Requirement::Kind::listed};
+    Names what;
+    for (const auto& [word, text] :
+         {std::pair("associations", "refuses users who have no association"),
+          std::pair("qos", "refuses a QOS that a user may not use"),
+          std::pair("limits", "holds jobs to its caps and budgets")}) {
+        if (Requirement{all.key, all.kind, word}.is_met_by(setup.setting(all.key)))
+            what.emplace_back(text);
+    }
+    if (!site.all_partitions().empty()) what.emplace_back("holds jobs to the partitions' limits");
+    return what;
+}
+
+void check_audit(const Setup& setup, Report& report) {
+    const Policy& policy = *setup.policy;
+    if (policy.settings.mode == Mode::audit) {
+        const Names enforced = enforced_by_slurm(setup);
+        report.note(
+            job_submit_topic,
+            "the policy is in audit mode, so the plugin leaves each job as it is" +
+                (enforced.empty() ? "" : "; but Slurm itself still " + join(enforced, ", and ")));
+    }
     const std::string& log = policy.settings.log;
     if (log.empty() || access(log.c_str(), F_OK) == 0 || errno != ENOENT) return;
     const std::string directory = log.substr(0, log.rfind('/') + 1);
@@ -109,7 +130,8 @@ Json check_status(const Setup& setup, const RunningController& controller, Repor
         return state("unknown");
     }
     auto status = read_file(fmt::format("{}/{}", directory, LoadStatus::file_name), max_status_size)
-                      .and_then(LoadStatus::parse);
+                      .and_then(Json::parse)
+                      .and_then(LoadStatus::from_json);
     if (status && status->started < controller.booted)
         status = failure("{} is from an earlier slurmctld", LoadStatus::file_name);
     if (!status) {
@@ -150,7 +172,7 @@ void check_job_submit(const Setup& setup, Report& report) {
     report.set("controller", setup.controller ? check_status(setup, *setup.controller, report)
                                               : Json::object({{"state", "down"}}));
     check_order(setup, report);
-    if (setup.policy) check_audit(*setup.policy, report);
+    if (setup.policy) check_audit(setup, report);
 }
 
 }  // namespace slurmgate::doctor

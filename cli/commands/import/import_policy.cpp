@@ -71,8 +71,12 @@ void take_sizes(Values& values, Fields& fields) {
 
 class Importer {
   public:
-    Importer(const DatabaseContents& contents, const SlurmConf& conf, const std::string& generated)
-        : contents_(contents), records_(contents.records), generated_(generated) {
+    Importer(const DatabaseContents& contents, const SlurmConf& conf, const std::string& generated,
+             const LeftOut& left_out)
+        : contents_(contents),
+          records_(contents.records),
+          generated_(generated),
+          left_out_(left_out) {
         for (const auto& partition : site_partitions(conf)) note_partition(partition.line);
         for (const auto& line : partition_lines_in(generated)) note_partition(line);
         for (const auto& [id, values] : records_) {
@@ -89,7 +93,6 @@ class Importer {
         const Fields partitions = all_partitions();
         const Fields qos = all_qos();
         Fields policy;
-        policy.add("version", "1");
         policy.add("default_qos", default_qos());
         const auto root = RecordId::of_user("root", "root");
         if (!qos.empty() &&
@@ -162,9 +165,11 @@ class Importer {
         return generated_.substr(value, generated_.find('\n', value) - value);
     }
 
-    bool can_name(const std::string& name, const std::string& what, std::string_view also = "") {
-        if (!is_plain(name, also)) omissions_.push_back(what + ": a policy cannot hold this name");
-        return is_plain(name, also);
+    bool can_declare(const std::string& name, const std::string& what, std::string_view also = "") {
+        const std::string reason =
+            is_plain(name, also) ? value_of(left_out_, what) : "a policy cannot hold this name";
+        if (!reason.empty()) omissions_.push_back(what + ": " + reason);
+        return reason.empty();
     }
 
     void add_settings(const Values& values, SettingHolder holder, const std::string& what,
@@ -196,7 +201,7 @@ class Importer {
         Fields all;
         for (auto [id, values] : records_) {
             if (id.kind != Kind::qos || generated_qos_.contains(id.name) ||
-                !can_name(id.name, id.to_text()))
+                !can_declare(id.name, id.to_text()))
                 continue;
             Fields fields;
             const auto priority = take(values, setting::priority);
@@ -204,7 +209,8 @@ class Importer {
                                            !generated_setting("PriorityWeightQOS").empty()
                                        ? "0"
                                        : priority);
-            fields.add("max_time", time_text(take(values, setting::max_wall)));
+            if (parse_slurm_duration(value_of(values, setting::max_wall)) != Duration())
+                fields.add("max_time", time_text(take(values, setting::max_wall)));
             fields.add_list("preempt", split(take(values, setting::preempt)));
             fields.add("usage_factor", take(values, setting::usage_factor));
             take_caps(values, SettingHolder::qos, fields);
@@ -226,15 +232,17 @@ class Importer {
         Names allowed = qos_names_;
         for (const auto& [name, values] : partitions_) {
             const auto list = lower(value_of(values, "allowqos"));
-            if (is_default(values) && !list.empty() && list != "all") allowed = split(list);
+            if (is_default(values) && !list.empty() && list != "all" &&
+                !left_out_.contains("partition " + name))
+                std::erase_if(allowed,
+                              [&](const auto& qos) { return !contains(split(list), qos); });
         }
+        if (allowed.empty()) allowed = qos_names_;
         auto roots = implied_default_qos(records_, RecordId::of_user("root", "root"));
         return contains(allowed, roots) ? roots : allowed.empty() ? "" : allowed.front();
     }
 
-    static bool is_default(const Values& values) {
-        return contains(Names{"yes", "true", "up", "1"}, lower(value_of(values, "default")));
-    }
+    static bool is_default(const Values& values) { return is_yes(value_of(values, "default")); }
 
     Fields take_nodes_and_access(Values& values, const std::string& owner = "") const {
         Fields fields;
@@ -259,7 +267,7 @@ class Importer {
         Fields all;
         for (auto [name, values] : partitions_) {
             const auto what = "partition " + name;
-            if (allocations_.contains(name) || !can_name(name, what)) continue;
+            if (allocations_.contains(name) || !can_declare(name, what)) continue;
             if (value_of(values, "nodes").empty()) {
                 omissions_.push_back(what + ": it has no nodes");
                 continue;
@@ -343,7 +351,7 @@ class Importer {
         Names names;
         bool has_settings = false;
         for (const auto& [name, associations] : members_[account]) {
-            if (!can_name(name, associations.front().to_text(), "@$")) continue;
+            if (!can_declare(name, RecordId::of_user(account, name).to_text(), "@$")) continue;
             const Fields own = member(associations);
             has_settings |= !own.empty();
             users.add_map(name, own, true);
@@ -360,7 +368,7 @@ class Importer {
         Fields all;
         for (auto [id, values] : records_) {
             if (id.kind != Kind::account || id.name == "root" || twins_.contains(id.name) ||
-                !can_name(id.name, id.to_text()))
+                !can_declare(id.name, id.to_text()))
                 continue;
             Fields fields;
             fields.add("parent", take(values, setting::parent));
@@ -404,6 +412,7 @@ class Importer {
     const DatabaseContents& contents_;
     const Records& records_;
     const std::string& generated_;
+    const LeftOut& left_out_;
     /// With keys in lower case.
     std::vector<std::pair<std::string, Values>> partitions_;
     std::map<std::string, std::map<std::string, std::vector<RecordId>>> members_;
@@ -424,8 +433,8 @@ class Importer {
 namespace slurmgate {
 
 ImportedPolicy import_policy(const DatabaseContents& contents, const SlurmConf& conf,
-                             const std::string& generated) {
-    return importing::Importer(contents, conf, generated).run();
+                             const std::string& generated, const LeftOut& left_out) {
+    return importing::Importer(contents, conf, generated, left_out).run();
 }
 
 }  // namespace slurmgate

@@ -9,6 +9,10 @@
 
 namespace slurmgate {
 
+/// What the policy is not to declare, each with the reason. The keys are `partition NAME`, and
+/// the texts of records.
+using LeftOut = std::map<std::string, std::string>;
+
 struct ImportedPolicy {
     std::string text;
     /// What a policy cannot say, a line each.
@@ -18,6 +22,6 @@ struct ImportedPolicy {
 /// `generated` is the text of slurmgate.conf. Records and lines that `apply` generated are imported
 /// as the policy keys that produce them.
 ImportedPolicy import_policy(const DatabaseContents& contents, const SlurmConf& conf,
-                             const std::string& generated);
+                             const std::string& generated, const LeftOut& left_out);
 
 }  // namespace slurmgate

@@ -55,30 +55,15 @@ class Apply : public Property {
 
 Changes changes_for(const Site& site, const DatabaseContents& database, bool prunes) {
     MembersByAccount members;
-    for (const auto& account : site.accounts) members[account.name] = names_of(account.users);
-    Records wanted = wanted_records(site, members, 64, database.records);
+    for (const auto& account : site.accounts)
+        members[account.name].governed = names_of(account.users);
+    Records wanted =
+        wanted_records(site, members, 64, database.records, new_open_qos(site, database.records));
     Diagnostics kept;
-    const Changes removals = prunes ? prune(site, database, {}, wanted, kept) : Changes();
+    const Changes removals = prunes ? prune(site, members, database, {}, wanted, kept) : Changes();
     Changes changes = difference(wanted, database.records);
     changes.insert(changes.end(), removals.begin(), removals.end());
     return changes;
-}
-
-// As slurmdbd would.
-void commit(const Changes& changes, Records& records) {
-    for (const auto& change : changes) {
-        Values& values = records[change.record];
-        for (const auto& [key, before, after] : change.edits) {
-            for (auto& [id, other] : records) {
-                const bool is_elsewhere =
-                    id.user == change.record.user && id.name != change.record.name;
-                if (key == setting::is_default && is_elsewhere) other.erase(key);
-            }
-            values[key] = after;
-            if (after.empty()) values.erase(key);
-        }
-        if (change.is_removal) records.erase(change.record);
-    }
 }
 
 TEST_F(Apply, LeavesNothingForASecondTime) {
@@ -98,7 +83,7 @@ TEST_F(Apply, LeavesNothingForASecondTime) {
             story += (prunes ? "# apply --prune\n" : "# apply\n") + text;
             const Changes changes = changes_for(loaded.policy->site, database, prunes);
             made += changes.size();
-            commit(changes, database.records);
+            database.records = changed_by(changes, database.records);
             const Changes left = changes_for(loaded.policy->site, database, prunes);
             ASSERT_TRUE(left.empty()) << story << left.front().to_text();
         }

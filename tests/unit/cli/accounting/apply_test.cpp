@@ -120,7 +120,7 @@ TEST(WantedRecords, DifferOnlyInWhatThePolicyGoverns) {
     const Records actual{
         {RecordId::of_account("b"), {{setting::shares, "4"}, {setting::qos, "theirs"}}},
         {RecordId::of_account("other"), {{setting::shares, "9"}}}};
-    const auto wanted = wanted_records(site, {{"b", {"ana"}}, {"a", {"ana"}}}, 0, actual);
+    const auto wanted = wanted_records(site, {{"b", {{"ana"}}}, {"a", {{"ana"}}}}, 0, actual, {});
     EXPECT_EQ(
         shown(difference(wanted, actual)),
         (Names{"+ account a", "~ account b: Fairshare 4 -> (unset)",
@@ -133,7 +133,7 @@ TEST(WantedRecords, RoundSharesOfTheClusterDown) {
         const Allocation allocation{
             .bank_qos = "bank", .max_cores = Percentage{percent}, .bank = Funds{{{{}, {4.1}}}}};
         const Site site{.accounts = {{.name = "a", .allocation = allocation}}};
-        return wanted_records(site, {{"a", {}}}, cpus, {}).at(RecordId::of_qos("bank"));
+        return wanted_records(site, {{"a", {}}}, cpus, {}, {}).at(RecordId::of_qos("bank"));
     };
     EXPECT_EQ(bank(20, 24).at(setting::cores), "4");
     EXPECT_EQ(bank(4.1, 3000).at(setting::cores), "123");
@@ -145,7 +145,7 @@ TEST(WantedRecords, AreRefusedIfSlurmCouldNotHoldThem) {
         const Site site{.qos = {qos}, .default_qos = qos.name};
         const Records actual{{RecordId::of_qos("theirs"), {{setting::preempt, "looping"}}}};
         Diagnostics diagnostics;
-        check_records(site, wanted_records(site, {}, 0, actual), actual, diagnostics);
+        check_records(site, wanted_records(site, {}, 0, actual, {}), actual, diagnostics);
         return diagnostics.error_count();
     };
     EXPECT_EQ(errors({.name = "a", .priority = 2'147'483'647, .preempt = {"theirs"}}), 0);

@@ -11,7 +11,7 @@ TEST(Import, TakesMinutesForABankOnlyWhereApplyMadeThemOne) {
     contents.records[RecordId::of_qos("long")] = {{setting::core_minutes, "600"},
                                                   {setting::no_decay, "yes"}};
     const auto has_bank = [&](const std::string& generated) {
-        return import_policy(contents, {}, generated).text.find("bank:") != std::string::npos;
+        return import_policy(contents, {}, generated, {}).text.find("bank:") != std::string::npos;
     };
     EXPECT_TRUE(has_bank("AccountingStorageEnforce=associations,limits,safe\n"));
     EXPECT_TRUE(has_bank("# Set already: AccountingStorageEnforce=all\n"));

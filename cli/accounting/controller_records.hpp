@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <set>
+
+#include "cli/accounting/state.hpp"
+#include "common/base/result.hpp"
+#include "common/job/facts.hpp"
+
+// slurmctld judges jobs by its own copy of the database, which slurmdbd does not always keep right.
+namespace slurmgate {
+
+struct ControllerRecords {
+    /// An association has all that it inherits.
+    Records records;
+    /// In minutes, by record and by TRES, without the limit.
+    std::map<RecordId, std::map<std::string, Counter>> usage;
+    /// The TRES that it counts.
+    std::set<std::string> tres;
+};
+
+/// `start_libslurm` comes first.
+Result<ControllerRecords> read_controller_records();
+
+/// What would bring the controller's copy in line with the `database`. A record that it lacks
+/// counts as new.
+Changes controller_lag(const ControllerRecords& controller, const Records& database);
+
+}  // namespace slurmgate

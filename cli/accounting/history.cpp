@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/accounting/history.hpp"
+
+#include <sys/fsuid.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/files.hpp"
+
+namespace slurmgate {
+namespace {
+
+constexpr int history_format = 1;
+constexpr std::size_t max_history_size = std::size_t{512} * 1024 * 1024;
+
+/// Root uses the directory as its owner meanwhile, since NFS may squash root.
+class AsOwnerOf {
+  public:
+    explicit AsOwnerOf(const std::string& directory) {
+        struct stat status {};
+        if (stat(directory.c_str(), &status) == 0) setfsuid(status.st_uid);
+    }
+    AsOwnerOf(const AsOwnerOf&) = delete;
+    AsOwnerOf& operator=(const AsOwnerOf&) = delete;
+    ~AsOwnerOf() { setfsuid(geteuid()); }
+};
+
+template <class Texts>
+Texts texts_in(const Json& list) {
+    Texts texts;
+    for (const auto& item : list.items()) texts.insert(texts.end(), item.text().value_or(""));
+    return texts;
+}
+
+History history_in(const Json& json) {
+    History history{.qos_to_grant = texts_in<Names>(json["qos_to_grant"]),
+                    .reservations = texts_in<Names>(json["reservations"])};
+    if (const auto seconds = json["unrouted_before"].number())
+        history.unrouted_before =
+            Instant(std::chrono::seconds(static_cast<std::int64_t>(*seconds)));
+    for (const auto& [name, account] : json["accounts"].members()) {
+        MemberHistory& members = history.accounts[name];
+        members.from_groups = texts_in<std::set<std::string>>(account["from_groups"]);
+        members.listed = texts_in<std::set<std::string>>(account["listed"]);
+        for (const auto& [group, size] : account["group_sizes"].members())
+            members.group_sizes[group] = static_cast<Count>(size.number().value_or(0));
+    }
+    for (const auto& item : json["overrides"].items()) {
+        const auto text = [&](const char* key) { return item[key].text().value_or(""); };
+        const RecordId id{text("user").empty() ? RecordId::Kind::account : RecordId::Kind::user,
+                          text("account"), text("user"), text("partition")};
+        history.overrides[{id, text("setting")}] = {text("before"), text("after"),
+                                                    texts_in<Names>(item["added"])};
+    }
+    return history;
+}
+
+Json history_to_json(const History& history) {
+    Json json = Json::object({{"format", history_format},
+                              {"accounts", Json::object()},
+                              {"overrides", Json::array()},
+                              {"qos_to_grant", history.qos_to_grant},
+                              {"reservations", history.reservations}});
+    if (history.unrouted_before)
+        json.set("unrouted_before", history.unrouted_before->time_since_epoch().count());
+    for (const auto& [name, members] : history.accounts) {
+        Json sizes = Json::object();
+        for (const auto& [group, size] : members.group_sizes) sizes.set(group, size);
+        json["accounts"].set(
+            name, Json::object({{"from_groups",
+                                 Names(members.from_groups.begin(), members.from_groups.end())},
+                                {"listed", Names(members.listed.begin(), members.listed.end())},
+                                {"group_sizes", sizes}}));
+    }
+    for (const auto& [where, values] : history.overrides) {
+        const auto& [id, key] = where;
+        json["overrides"].push(Json::object({{"account", id.name},
+                                             {"user", id.user},
+                                             {"partition", id.partition},
+                                             {"setting", key},
+                                             {"before", values.before},
+                                             {"after", values.after},
+                                             {"added", values.added}}));
+    }
+    return json;
+}
+
+}  // namespace
+
+HistoryFile::HistoryFile(const SlurmConf& conf)
+    : directory_(conf.find("StateSaveLocation") != nullptr ? conf.value("StateSaveLocation")
+                                                           : "/var/spool"),
+      path_(directory_ + "/slurmgate_apply.json") {}
+
+bool HistoryFile::is_reachable() const {
+    struct stat status {};
+    return stat(directory_.c_str(), &status) == 0 && (geteuid() == 0 || geteuid() == status.st_uid);
+}
+
+Result<History> HistoryFile::read() const {
+    const AsOwnerOf owner(directory_);
+    struct stat status {};
+    if (!is_reachable() || (stat(path_.c_str(), &status) != 0 && errno == ENOENT)) return History();
+    const auto json = read_file(path_, max_history_size).and_then(Json::parse);
+    if (!json)
+        return failure("{} cannot be read: {}; restore it from a backup, or remove it", path_,
+                       json.error());
+    if ((*json)["format"].number() != history_format)
+        return failure("{} has format {}, and this release reads {}", path_,
+                       (*json)["format"].compact(), history_format);
+    return history_in(*json);
+}
+
+Result<> HistoryFile::write(const History& history) const {
+    if (!is_reachable()) return {};
+    const AsOwnerOf owner(directory_);
+    return replace_file(path_, history_to_json(history).indented() + "\n", S_IRUSR | S_IWUSR);
+}
+
+}  // namespace slurmgate

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "cli/accounting/state.hpp"
+#include "cli/slurm/slurm_conf.hpp"
+#include "common/base/calendar.hpp"
+
+// What `apply` remembers between runs, since the database cannot tell its work from an admin's.
+namespace slurmgate {
+
+/// An account's members at the last run.
+struct MemberHistory {
+    std::set<std::string> from_groups;
+    std::set<std::string> listed;
+    std::map<std::string, Count> group_sizes;
+
+    bool operator==(const MemberHistory&) const = default;
+};
+
+/// A setting that `apply` has changed for a while, and is to put back.
+struct Override {
+    std::string before;
+    std::string after;
+    /// What it added to a list.
+    Names added;
+
+    bool operator==(const Override&) const = default;
+};
+
+/// By record and setting.
+using Overrides = std::map<std::pair<RecordId, std::string>, Override>;
+
+struct History {
+    std::map<std::string, MemberHistory> accounts;
+    Overrides overrides;
+    /// New QOS that every association is yet to get.
+    Names qos_to_grant;
+    /// Those of the policy's schedule, by their names in Slurm.
+    Names reservations;
+    /// A run changed the cluster then, and did not get to look after the queue.
+    std::optional<Instant> unrouted_before;
+
+    bool operator==(const History&) const = default;
+};
+
+/// It lies in StateSaveLocation, which a backup controller shares.
+class HistoryFile {
+  public:
+    explicit HistoryFile(const SlurmConf& conf);
+
+    const std::string& path() const { return path_; }
+    /// False on a host that lacks that directory, and for a user who may not write there.
+    bool is_reachable() const;
+    /// Empty if there is no such file yet, or if it is out of reach.
+    Result<History> read() const;
+    Result<> write(const History& history) const;
+
+  private:
+    std::string directory_;
+    std::string path_;
+};
+
+}  // namespace slurmgate

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/accounting/overrides.hpp"
+
+#include "common/policy/site_index.hpp"
+
+namespace slurmgate {
+namespace {
+
+std::string list_without(const std::string& list, const Names& names) {
+    Names items = split(list);
+    std::erase_if(items, [&](const auto& item) { return contains(names, item); });
+    return list_value(items);
+}
+
+class Overrider {
+  public:
+    Overrider(const OverrideTerms& terms, const Records& plain, Diagnostics& diagnostics)
+        : terms_(terms), index_(terms.site), plain_(plain), diagnostics_(diagnostics) {}
+
+    Overrides run() {
+        for (const auto& account : terms_.site.accounts) appoint_coordinators(account);
+        for (const auto& [id, values] : plain_) {
+            if (id.kind != RecordId::Kind::user) continue;
+            if (is_leaver(id))
+                overrides_[{id, setting::submitted}] = {value_of(values, setting::submitted), "0"};
+            grant_qos(id);
+        }
+        return std::move(overrides_);
+    }
+
+  private:
+    // In an account that the policy no longer declares, an association stays as it is.
+    bool is_leaver(const RecordId& id) const {
+        const auto members = terms_.membership.find(id.name);
+        return members != terms_.membership.end()
+                   ? members->second.leavers.contains(id.user)
+                   : terms_.earlier.contains({id, setting::submitted});
+    }
+
+    const Names& added_earlier(const RecordId& id, const std::string& key) const {
+        static const Names none;
+        const auto found = terms_.earlier.find({id, key});
+        return found != terms_.earlier.end() ? found->second.added : none;
+    }
+
+    void appoint_coordinators(const Account& account) {
+        const auto id = RecordId::of_account(account.name);
+        Names appointed;
+        for (const auto& name : account.coordinators) {
+            const auto unusable = terms_.directory.unusable_users.find(name);
+            if (unusable == terms_.directory.unusable_users.end() ||
+                contains(added_earlier(id, setting::coordinators), name)) {
+                appointed.push_back(name);
+                continue;
+            }
+            diagnostics_.warning(
+                account.place,
+                fmt::format("user '{}' does not become a coordinator of account {}: {}", name,
+                            account.name, unusable->second.message),
+                unusable->second.help);
+        }
+        if (appointed.empty()) return;
+        const std::string others =
+            list_without(value_in(plain_, id, setting::coordinators), appointed);
+        overrides_[{id, setting::coordinators}] = {
+            others, list_value(split(others + "," + join(appointed))), appointed};
+    }
+
+    // The members of a group that cannot be read keep what they have.
+    Names groups_of(const RecordId& id, const PolicyException& exception,
+                    const std::string& qos) const {
+        Names groups = exception.groups;
+        std::erase_if(groups, [&](const auto& name) {
+            const auto& members = terms_.directory.groups.at(name).members;
+            return members.empty() ? !contains(added_earlier(id, setting::qos), qos)
+                                   : !members.contains(id.user);
+        });
+        return groups;
+    }
+
+    // The plugin refuses new jobs from the end on, but Slurm would strand those in the queue.
+    bool is_still_needed(const RecordId& id, const std::string& qos) const {
+        return contains(added_earlier(id, setting::qos), qos) &&
+               (terms_.in_use == nullptr ||
+                terms_.in_use->qos_of_jobs.contains({RecordId::of_user(id.name, id.user), qos}));
+    }
+
+    void grant_qos(const RecordId& id) {
+        Names granted;
+        for (const auto& exception : terms_.site.exceptions) {
+            for (const auto& qos : exception.qos) {
+                if (exception.covers(id.user, index_.declared_name(id.name),
+                                     [&] { return groups_of(id, exception, qos); }) &&
+                    (!exception.is_over(terms_.now) || is_still_needed(id, qos)) &&
+                    is_for_tree_of(id, qos))
+                    add_once(granted, qos);
+            }
+        }
+        if (granted.empty()) return;
+        Names usable = usable_qos(plain_, id);
+        std::erase_if(granted, [&](const auto& qos) { return contains(usable, qos); });
+        if (granted.empty()) return;
+        // A whole list, since slurmctld forgets a `+name` when the account's list changes.
+        usable.insert(usable.end(), granted.begin(), granted.end());
+        overrides_[{id, setting::qos}] = {value_in(plain_, id, setting::qos), list_value(usable),
+                                          granted};
+    }
+
+    bool is_for_tree_of(const RecordId& id, const std::string& qos) const {
+        const Account* account = index_.account(id.name);
+        return account == nullptr || account->tree.empty() ||
+               account->tree == index_.qos(qos)->separate_fairshare;
+    }
+
+    const OverrideTerms& terms_;
+    const SiteIndex index_;
+    const Records& plain_;
+    Diagnostics& diagnostics_;
+    Overrides overrides_;
+};
+
+}  // namespace
+
+Records without_overrides(Records actual, const Overrides& overrides) {
+    for (const auto& [where, values] : overrides) {
+        const auto& [id, key] = where;
+        if (!actual.contains(id)) continue;
+        std::string& value = actual[id][key];
+        // Otherwise somebody has changed it since.
+        value = value == values.after ? values.before : list_without(value, values.added);
+        if (value.empty()) actual[id].erase(key);
+    }
+    return actual;
+}
+
+Overrides add_overrides(const OverrideTerms& terms, const Records& plain, Records& wanted,
+                        Diagnostics& diagnostics) {
+    for (const auto& [where, values] : terms.earlier) {
+        const auto& [id, key] = where;
+        // An account that the policy no longer declares keeps its coordinators.
+        if (plain.contains(id) &&
+            (key != setting::coordinators || terms.membership.contains(id.name)))
+            wanted[id][key] = value_in(plain, id, key);
+    }
+    Overrides overrides = Overrider(terms, plain, diagnostics).run();
+    for (const auto& [where, values] : overrides) wanted[where.first][where.second] = values.after;
+    return overrides;
+}
+
+Overrides either_of(const Overrides& earlier, Overrides coming) {
+    for (const auto& [where, values] : earlier) {
+        Override& kept = coming.try_emplace(where, values).first->second;
+        for (const auto& name : values.added) add_once(kept.added, name);
+    }
+    return coming;
+}
+
+}  // namespace slurmgate

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/plan/plan.hpp"
+
+namespace slurmgate {
+namespace {
+
+void refuse_for(const AffectedJobs& jobs, std::string_view harm, const std::string& way_out,
+                Diagnostics& diagnostics) {
+    for (const auto& [reason, labels] : labels_by_reason(jobs))
+        diagnostics.error(
+            {}, printable(fmt::format("this would {} {}: {}", harm, jobs_text(labels), reason)),
+            way_out);
+}
+
+void check_hand_made(const Plan& plan, Diagnostics& diagnostics) {
+    Names undone;
+    for (const auto& made : plan.hand_made) {
+        if (plan.undoes(made)) undone.push_back(made.text);
+    }
+    if (undone.empty() || plan.options.undoes_hand_changes) return;
+    Names causes;
+    for (const auto& change : plan.partitions) {
+        if (!change.reread_keys.empty())
+            causes.push_back(
+                fmt::format("{} of partition {}", join(change.reread_keys), change.line.name));
+    }
+    diagnostics.error(
+        {},
+        printable(fmt::format(
+            "{} takes a reconfigure, which would undo what was changed by hand: {}",
+            causes.empty() ? "this" : "the change to " + first_few(causes), first_few(undone))),
+        fmt::format("{}, or pass --undo-hand-changes",
+                    causes.empty()
+                        ? "move the line with ReconfigFlags above 'Include slurmgate.conf'"
+                        : "put those into slurm.conf or the policy, make this change later"));
+}
+
+}  // namespace
+
+void check_harm(const Plan& plan, Diagnostics& diagnostics) {
+    for (const auto& held : plan.held_back())
+        diagnostics.warning(held.place, held.what, held.way_out);
+    if (!plan.options.kills_jobs)
+        refuse_for(plan.consequences.killed, "kill",
+                   "wait until they have ended, or pass --kill-jobs", diagnostics);
+    if (!plan.options.strands_jobs) {
+        refuse_for(plan.consequences.stranded, "strand",
+                   "the policy has no other route for them; wait until they have started, add a "
+                   "rule that routes them, "
+                   "change them with 'scontrol update', or pass --strand-jobs",
+                   diagnostics);
+    }
+    check_hand_made(plan, diagnostics);
+    if (!plan.running && plan.was_applied() && !plan.is_empty()) {
+        diagnostics.warning(
+            {}, "slurmctld is down, so the queue is unknown",
+            "the first apply after its start routes anew the jobs that this strands");
+    }
+}
+
+}  // namespace slurmgate

@@ -1,0 +1,338 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/plan/cluster_state.hpp"
+
+#include "bridge/api/hostlist.hpp"
+#include "cli/slurm/partition_request.hpp"
+#include "common/base/directory.hpp"
+#include "common/decide/decide.hpp"
+#include "common/decide/fit.hpp"
+#include "common/job/defaults.hpp"
+#include "common/job/resources.hpp"
+#include "common/job/size.hpp"
+#include "common/policy/cap_settings.hpp"
+#include "common/policy/site_index.hpp"
+
+namespace slurmgate {
+namespace {
+
+constexpr std::string_view minutes_prefix = "GrpTRESMins/";
+
+Layout layout_with(const std::vector<PartitionLine>& lines, const RunningCluster& running) {
+    std::map<std::string_view, std::int32_t> positions;
+    for (std::uint32_t at = 0; at < running.nodes->record_count; ++at)
+        positions[bridge::view_of(running.nodes->node_array[at].name)] =
+            static_cast<std::int32_t>(at);
+    std::deque<PartitionRequest> requests;
+    std::deque<std::vector<std::int32_t>> ranges;
+    std::vector<partition_info_t> all;
+    for (const auto& line : lines) {
+        Names keys;
+        for (const auto& [key, value] : line.attributes) keys.push_back(key);
+        partition_info_t& info = all.emplace_back(requests.emplace_back(line, keys).info());
+        auto& own = ranges.emplace_back();
+        for (const auto& node :
+             bridge::expand_hostlist(line.attribute("Nodes")).value_or(Names())) {
+            if (positions.contains(node)) own.insert(own.end(), 2, positions.at(node));
+        }
+        info.total_nodes = static_cast<std::uint32_t>(own.size() / 2);
+        own.push_back(-1);
+        info.node_inx = own.data();
+    }
+    return bridge::read_layout(
+        {.record_count = static_cast<std::uint32_t>(all.size()), .partition_array = all.data()},
+        *running.nodes, *running.configuration);
+}
+
+/// It declares nothing, so that only Slurm's own limits count.
+const Policy& blank_policy() {
+    static const Site site;
+    static const Policy policy{.index = std::make_shared<const SiteIndex>(site)};
+    return policy;
+}
+
+}  // namespace
+
+class ClusterState::OwnerFacts final : public Facts {
+  public:
+    OwnerFacts(ClusterState& state, View& view, const QueuedJob& queued)
+        : state_(state), view_(view), queued_(queued) {
+        known_sizes = view.known_sizes;
+    }
+    OwnerFacts(const OwnerFacts&) = delete;
+    OwnerFacts& operator=(const OwnerFacts&) = delete;
+    ~OwnerFacts() override { view_.known_sizes = known_sizes; }
+
+    Instant now() override { return current_instant(); }
+    SlurmRelease release() override { return SLURM_VERSION_NUMBER; }
+    const std::string& user_name() override { return queued_.user; }
+    const std::string& caller_name() override { return queued_.user; }
+
+    const Names& groups() override {
+        if (groups_) return *groups_;
+        auto found = find_user(queued_.uid).and_then([](const auto& user) {
+            return user ? groups_of(*user) : Names();
+        });
+        if (!found) throw FactUnavailable(found.error());
+        return groups_.emplace(std::move(*found));
+    }
+
+    const Membership* membership() override {
+        return queued_.user.empty() || state_.records_.empty()
+                   ? nullptr
+                   : &state_.membership_of(queued_.user);
+    }
+
+    // A route must hold for as long as the job waits, so the cluster counts as idle.
+    std::optional<Count> running_cores() override { return 0; }
+    std::optional<Count> running_gpus() override { return 0; }
+    std::optional<Count> waiting_jobs(const std::string& /*partition*/) override { return 0; }
+    std::optional<Count> idle_cores(const std::string& partition) override {
+        const PartitionFacts* known = state_.partition(partition);
+        return known != nullptr ? std::optional(known->total_cores()) : std::nullopt;
+    }
+    const Charges& queued(const Policy& /*policy*/, Precision /*precision*/) override {
+        return no_charges_;
+    }
+
+    std::optional<AccountFacts> account(const std::string& name) override {
+        const auto id = RecordId::of_account(name);
+        if (!state_.records_.contains(id)) return std::nullopt;
+        const std::string parent = value_in(state_.records_, id, setting::parent);
+        return AccountFacts{name, parent.empty() && name != root_name ? root_name : parent};
+    }
+
+    const Names* qos_names() override {
+        return state_.records_.empty() ? nullptr : &state_.qos_names_;
+    }
+    const CapTables* caps() override { return &state_.caps_; }
+
+    std::optional<Balance> balance(const Fund& fund) override {
+        const auto id = fund.kind == Fund::Kind::bank ? RecordId::of_qos(fund.name)
+                                                      : RecordId::of_account(fund.name);
+        Balance balance{state_.counter_of(id, "cpu"), state_.counter_of(id, "gres/gpu")};
+        for (auto* counter : {&balance.cores, &balance.gpus}) {
+            if (*counter) (*counter)->running = 0;
+        }
+        return balance;
+    }
+
+    const Layout* layout() override { return &view_.layout; }
+    const std::vector<ReservationFacts>* reservations() override {
+        return &state_.running_.reservations;
+    }
+
+  private:
+    ClusterState& state_;
+    View& view_;
+    const QueuedJob& queued_;
+    std::optional<Names> groups_;
+    Charges no_charges_;
+};
+
+ClusterState::ClusterState(const RunningCluster& running, Records records,
+                           const std::vector<PartitionLine>& partitions, ConfSettings settings)
+    : running_(running),
+      records_(std::move(records)),
+      settings_(std::move(settings)),
+      enforced_(split(setting("AccountingStorageEnforce"))),
+      for_submissions_{layout_with(partitions, running)},
+      for_queue_(for_submissions_),
+      caps_{.enforced = enforces("limits")} {
+    for (auto& partition : for_queue_.layout.partitions) {
+        partition.open = true;
+        partition.allow_groups.clear();
+        partition_positions_.emplace(partition.name, partition_positions_.size());
+    }
+    for (const auto& [id, values] : records_) {
+        if (id.kind == RecordId::Kind::user) associations_by_user_[lower(id.user)].push_back(id);
+        if (id.kind != RecordId::Kind::qos) continue;
+        qos_names_.push_back(id.name);
+        caps_.qos[id.name] = caps_of(id);
+    }
+}
+
+const PartitionFacts* ClusterState::partition(const std::string& name) const {
+    const auto found = partition_positions_.find(name);
+    return found != partition_positions_.end() ? &for_queue_.layout.partitions[found->second]
+                                               : nullptr;
+}
+
+CapSet ClusterState::caps_of(const RecordId& id) const {
+    SlurmSettings settings;
+    if (const auto record = records_.find(id); record != records_.end()) {
+        for (const auto& [key, value] : record->second) settings.push_back({key, value});
+    }
+    CapSet set = to_cap_set(id.name, settings);
+    set.is_member = id.kind == RecordId::Kind::user;
+    // A queued job is past the limits on submissions.
+    std::erase_if(set.caps, [&](const Cap& cap) {
+        return !enforces("limits") || cap.resource == counts::submitted ||
+               (cap.resource == "mem" && !layout().selection.allocates_memory);
+    });
+    return set;
+}
+
+const Membership& ClusterState::membership_of(const std::string& user) {
+    const auto [known, is_new] = memberships_.try_emplace(user);
+    Membership& membership = known->second;
+    for (const auto& id : is_new ? associations_by_user_[lower(user)] : std::vector<RecordId>()) {
+        // That for all partitions comes first.
+        if (find_named(membership.accounts, id.name) == nullptr)
+            membership.accounts.push_back({id.name, {}, implied_default_qos(records_, id)});
+        Association& association = *find_named(membership.accounts, id.name);
+        for (const auto& qos : usable_qos(records_, id)) add_once(association.qos, qos);
+        AssociationCaps& caps = association.caps.emplace_back(AssociationCaps{id.partition});
+        for (const auto& above : lineage(records_, id)) {
+            if (CapSet set = caps_of(above); !set.empty()) caps.upwards.push_back(std::move(set));
+        }
+        if (records_.at(id).contains(setting::is_default)) membership.default_account = id.name;
+    }
+    return membership;
+}
+
+std::optional<RecordId> ClusterState::association_of(const QueuedJob& queued, const Job& job,
+                                                     const std::string& partition) const {
+    for (const auto& where : {partition, std::string()}) {
+        for (const auto& user : {queued.user, lower(queued.user)}) {
+            if (RecordId id{RecordId::Kind::user, job.account, user, where}; records_.contains(id))
+                return id;
+        }
+    }
+    return std::nullopt;
+}
+
+std::vector<RecordId> ClusterState::payers_of(const QueuedJob& queued, const Job& job,
+                                              const std::string& partition,
+                                              const std::string& key) const {
+    const PartitionFacts* known = this->partition(partition);
+    for (const auto& qos : {known != nullptr ? known->qos : "", job.qos}) {
+        if (!value_in(records_, RecordId::of_qos(qos), key).empty()) return {RecordId::of_qos(qos)};
+    }
+    const auto association = association_of(queued, job, partition);
+    return association ? lineage(records_, *association) : std::vector<RecordId>();
+}
+
+std::optional<Counter> ClusterState::counter_of(const RecordId& id, const std::string& tres) const {
+    const auto limit = parse_count(value_in(records_, id, std::string(minutes_prefix) + tres));
+    if (!limit) return std::nullopt;
+    const auto& usage = running_.accounting.usage;
+    Counter counter =
+        usage.contains(id) && usage.at(id).contains(tres) ? usage.at(id).at(tres) : Counter();
+    counter.limit = static_cast<double>(*limit);
+    return counter;
+}
+
+std::string ClusterState::spent_fund(const PartitionFacts& partition, const QueuedJob& queued,
+                                     const Job& job, Facts& facts) const {
+    if (!enforces("limits")) return {};
+    const std::string factor = value_in(records_, RecordId::of_qos(job.qos), setting::usage_factor);
+    for (const std::string tres : {"cpu", "gres/gpu", "billing"}) {
+        for (const auto& payer :
+             payers_of(queued, job, partition.name, std::string(minutes_prefix) + tres)) {
+            const auto counter = counter_of(payer, tres);
+            if (!counter) continue;
+            const auto amount = amount_of(tres, size_in(job, partition, facts));
+            const Duration time = job.time_min.value_or(job.time.value_or(Duration()));
+            const double needed = enforces("safe") && !time.is_unlimited()
+                                      ? static_cast<double>(amount.value_or(0)) *
+                                            static_cast<double>(time.whole_minutes().count()) *
+                                            (factor.empty() ? 1 : std::stod(factor))
+                                      : 0;
+            const double left = counter->limit - counter->used;
+            if (amount != 0U && (left <= 0 || needed > left))
+                return fmt::format("{} has too few {} minutes left", payer.to_text(), tres);
+        }
+    }
+    return {};
+}
+
+std::string ClusterState::obstacle_in(const std::string& name, const QueuedJob& queued,
+                                      const Job& job, Facts& facts) {
+    const PartitionFacts* known = partition(name);
+    if (known == nullptr) return fmt::format("partition {} is gone", name);
+    if (enforces("associations") && !queued.user.empty()) {
+        const auto association = association_of(queued, job, name);
+        if (!association)
+            return job.account.empty()
+                       ? "it has no account"
+                       : fmt::format("its owner is no member of account {}", job.account);
+        if (enforces("qos") && !contains(usable_qos(records_, *association), job.qos))
+            return job.qos.empty() ? "it has no QOS"
+                                   : fmt::format("its owner may not use QOS {} in account {}",
+                                                 job.qos, job.account);
+    }
+    if (const auto refusal = find_obstacle(blank_policy(), job, *known, facts))
+        return fmt::format("in partition {}, {}", name, refusal->message);
+    return spent_fund(*known, queued, job, facts);
+}
+
+std::string ClusterState::obstacle(const QueuedJob& queued, const Job& job) {
+    OwnerFacts facts(*this, for_queue_, queued);
+    const auto under_one_qos = std::make_unique<Job>(job);
+    std::string first;
+    for (const auto& qos : job.qos.empty() ? Names{""} : split(job.qos)) {
+        under_one_qos->qos = qos;
+        for (const auto& name : job.partitions) {
+            std::string reason = obstacle_in(name, queued, *under_one_qos, facts);
+            if (reason.empty()) return {};
+            if (first.empty()) first = std::move(reason);
+        }
+    }
+    return first;
+}
+
+// Without `safe`, Slurm starts a job that its funds do not cover, and ends it when they run out.
+std::string ClusterState::threat(const QueuedJob& queued) const {
+    const Job& job = queued.job;
+    const std::string& name = job.partitions.at(0);
+    if (partition(name) == nullptr) return fmt::format("partition {} is gone", name);
+    if (!enforces("limits") || enforces("safe")) return {};
+    for (const auto& tres : running_.accounting.tres) {
+        for (const auto& payer : payers_of(queued, job, name, std::string(minutes_prefix) + tres)) {
+            const auto counter = counter_of(payer, tres);
+            if (counter && counter->running > 0 && counter->left() == 0)
+                return fmt::format("{} would run out of {} minutes", payer.to_text(), tres);
+        }
+    }
+    const std::string key = "MaxTRESMinsPerJob/cpu";
+    for (const auto& holder : payers_of(queued, job, name, key)) {
+        const auto most = parse_count(value_in(records_, holder, key));
+        if (!most) continue;
+        const Duration time = job.time.value_or(Duration::unlimited());
+        if (!time.is_unlimited() &&
+            product(job.min_cores.value_or(1), static_cast<Count>(time.whole_minutes().count())) <=
+                *most)
+            break;
+        return fmt::format("{} allows a job {} cpu minutes", holder.to_text(), *most);
+    }
+    return {};
+}
+
+std::optional<Route> ClusterState::route_anew(const QueuedJob& queued, const Policy& policy) {
+    if (queued.user.empty()) return std::nullopt;
+    // The job keeps as much as it can of what it has.
+    for (const auto& [keeps_partitions, keeps_qos] :
+         {std::pair(true, true), {true, false}, {false, true}, {false, false}}) {
+        Job request = queued.job;
+        std::erase_if(request.partitions, [&, keeps = keeps_partitions](const auto& name) {
+            return !keeps || partition(name) == nullptr;
+        });
+        if (!keeps_qos) request.qos.clear();
+        OwnerFacts facts(*this, for_submissions_, queued);
+        const Decision decision = decide(policy, request, facts, nullptr, Audited::skip);
+        if (decision.refusal) continue;
+        Job routed = queued.job;
+        routed.partitions = effective_partitions(decision.job, facts);
+        routed.qos = effective_qos(decision.job, facts);
+        routed.account = effective_account(decision.job, facts);
+        // No job is charged to another account than before.
+        const bool keeps_account =
+            queued.job.account.empty() || policy.index->declared_name(routed.account) ==
+                                              policy.index->declared_name(queued.job.account);
+        if (keeps_account && !routed.partitions.empty() && obstacle(queued, routed).empty())
+            return Route::of(routed);
+    }
+    return std::nullopt;
+}
+
+}  // namespace slurmgate

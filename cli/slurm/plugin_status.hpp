@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "common/explain/plugin_counts.hpp"
+#include "common/load/load_status.hpp"
+
+namespace slurmgate {
+
+struct PluginStatus {
+    LoadStatus load;
+    PluginCounts counts;
+};
+
+/// Asks the controller's plugin, which tells only root and SlurmUser.
+Result<PluginStatus> ask_for_status();
+
+/// The digest that the plugin gives the policy at this path; "" if the policy is not valid.
+std::string digest_of_policy(const std::string& path);
+
+}  // namespace slurmgate

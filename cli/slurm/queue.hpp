@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <sys/types.h>
+
+#include "common/base/calendar.hpp"
+#include "common/base/result.hpp"
+#include "common/job/job.hpp"
+
+// The unfinished jobs of the running slurmctld. `start_libslurm` comes first.
+namespace slurmgate {
+
+/// One of Slurm's records. That of an array stands for all its waiting tasks.
+struct QueuedJob {
+    std::uint32_t id = 0;
+    /// As squeue shows it: `17`, `17_3`, `17_[4-9]` or `17+1`.
+    std::string label;
+    uid_t uid = 0;
+    /// "" if this machine has no name for the owner.
+    std::string user;
+    bool is_pending = false;
+    /// 0 while it is held.
+    Count priority = 0;
+    Instant submitted;
+    /// Slurm's name for why it waits.
+    std::string reason;
+    Job job;
+};
+
+using Queue = std::vector<QueuedJob>;
+
+Result<Queue> read_queue();
+
+/// Where a job runs, and under which names.
+struct Route {
+    Names partitions;
+    std::string qos;
+    std::string account;
+
+    static Route of(const Job& job) { return {job.partitions, job.qos, job.account}; }
+    /// What differs from `old`: "partition pool and QOS short".
+    std::string to_text(const Route& old) const;
+};
+
+// A failure holds just Slurm's reason.
+Result<> reroute(const QueuedJob& queued, const Route& route);
+Result<> cancel(const QueuedJob& queued);
+
+}  // namespace slurmgate
