@@ -58,9 +58,6 @@ class ClusterState::OwnerFacts final : public Facts {
         : state_(state), view_(view), queued_(queued) {
         known_sizes = view.known_sizes;
     }
-    OwnerFacts(const OwnerFacts&) = delete;
-    OwnerFacts& operator=(const OwnerFacts&) = delete;
-    ~OwnerFacts() override { view_.known_sizes = known_sizes; }
 
     Instant now() override { return current_instant(); }
     SlurmRelease release() override { return SLURM_VERSION_NUMBER; }
@@ -135,8 +132,8 @@ ClusterState::ClusterState(const RunningCluster& running, Records records,
       records_(std::move(records)),
       settings_(std::move(settings)),
       enforced_(split(setting("AccountingStorageEnforce"))),
-      for_submissions_{layout_with(partitions, running)},
-      for_queue_(for_submissions_),
+      for_submissions_{layout_with(partitions, running), no_known_sizes()},
+      for_queue_{for_submissions_.layout, no_known_sizes()},
       caps_{.enforced = enforces("limits")} {
     for (auto& partition : for_queue_.layout.partitions) {
         partition.open = true;
@@ -222,28 +219,30 @@ std::optional<Counter> ClusterState::counter_of(const RecordId& id, const std::s
     return counter;
 }
 
-std::string ClusterState::spent_fund(const PartitionFacts& partition, const QueuedJob& queued,
-                                     const Job& job, Facts& facts) const {
-    if (!enforces("limits")) return {};
+std::vector<Draw> ClusterState::draws(const QueuedJob& queued, const Job& job,
+                                      const std::string& partition) {
+    std::vector<Draw> all;
+    const PartitionFacts* known = this->partition(partition);
+    if (!enforces("limits") || known == nullptr) return all;
     const std::string factor = value_in(records_, RecordId::of_qos(job.qos), setting::usage_factor);
+    const Duration time = job.time_min.value_or(job.time.value_or(Duration()));
+    const double minutes = enforces("safe") && !time.is_unlimited()
+                               ? static_cast<double>(time.whole_minutes().count()) *
+                                     (factor.empty() ? 1 : std::stod(factor))
+                               : 0;
+    OwnerFacts facts(*this, for_queue_, queued);
     for (const std::string tres : {"cpu", "gres/gpu", "billing"}) {
         for (const auto& payer :
-             payers_of(queued, job, partition.name, std::string(minutes_prefix) + tres)) {
+             payers_of(queued, job, partition, std::string(minutes_prefix) + tres)) {
             const auto counter = counter_of(payer, tres);
             if (!counter) continue;
-            const auto amount = amount_of(tres, size_in(job, partition, facts));
-            const Duration time = job.time_min.value_or(job.time.value_or(Duration()));
-            const double needed = enforces("safe") && !time.is_unlimited()
-                                      ? static_cast<double>(amount.value_or(0)) *
-                                            static_cast<double>(time.whole_minutes().count()) *
-                                            (factor.empty() ? 1 : std::stod(factor))
-                                      : 0;
-            const double left = counter->limit - counter->used;
-            if (amount != 0U && (left <= 0 || needed > left))
-                return fmt::format("{} has too few {} minutes left", payer.to_text(), tres);
+            const auto amount = amount_of(tres, size_in(job, *known, facts));
+            if (amount != 0U)
+                all.push_back(
+                    {payer, tres, *counter, static_cast<double>(amount.value_or(0)) * minutes});
         }
     }
-    return {};
+    return all;
 }
 
 std::string ClusterState::obstacle_in(const std::string& name, const QueuedJob& queued,
@@ -263,7 +262,11 @@ std::string ClusterState::obstacle_in(const std::string& name, const QueuedJob& 
     }
     if (const auto refusal = find_obstacle(blank_policy(), job, *known, facts))
         return fmt::format("in partition {}, {}", name, refusal->message);
-    return spent_fund(*known, queued, job, facts);
+    for (const auto& [payer, tres, counter, minutes] : draws(queued, job, name)) {
+        if (counter.used >= counter.limit || counter.used + minutes > counter.limit)
+            return fmt::format("{} has too few {} minutes left", payer.to_text(), tres);
+    }
+    return {};
 }
 
 std::string ClusterState::obstacle(const QueuedJob& queued, const Job& job) {
@@ -321,16 +324,16 @@ std::optional<Route> ClusterState::route_anew(const QueuedJob& queued, const Pol
         OwnerFacts facts(*this, for_submissions_, queued);
         const Decision decision = decide(policy, request, facts, nullptr, Audited::skip);
         if (decision.refusal) continue;
-        Job routed = queued.job;
-        routed.partitions = effective_partitions(decision.job, facts);
-        routed.qos = effective_qos(decision.job, facts);
-        routed.account = effective_account(decision.job, facts);
+        const Route routed{effective_partitions(decision.job, facts),
+                           effective_qos(decision.job, facts),
+                           effective_account(decision.job, facts)};
         // No job is charged to another account than before.
         const bool keeps_account =
             queued.job.account.empty() || policy.index->declared_name(routed.account) ==
                                               policy.index->declared_name(queued.job.account);
-        if (keeps_account && !routed.partitions.empty() && obstacle(queued, routed).empty())
-            return Route::of(routed);
+        if (keeps_account && !routed.partitions.empty() &&
+            obstacle(queued, routed.given_to(queued.job)).empty())
+            return routed;
     }
     return std::nullopt;
 }

@@ -6,6 +6,15 @@
 
 namespace slurmgate {
 
+/// What one task of a job takes of a record's GrpTRESMins.
+struct Draw {
+    RecordId payer;
+    std::string tres;
+    Counter counter;
+    /// 0 if Slurm starts the job as long as anything is left.
+    double minutes = 0;
+};
+
 /// What Slurm would make of queued jobs, with these records, partitions and settings. They may be
 /// the present ones, or those after an `apply`.
 class ClusterState {
@@ -26,6 +35,8 @@ class ClusterState {
 
     /// Why Slurm would never start the job, or "".
     std::string obstacle(const QueuedJob& queued, const Job& job);
+    std::vector<Draw> draws(const QueuedJob& queued, const Job& job, const std::string& partition);
+    std::optional<Counter> counter_of(const RecordId& id, const std::string& tres) const;
     /// Why Slurm would end the running job before its time, or "".
     std::string threat(const QueuedJob& queued) const;
     /// Where the policy sends the job, if it could start there. Only the route may change.
@@ -45,11 +56,8 @@ class ClusterState {
     /// The records whose limits on minutes count for the job.
     std::vector<RecordId> payers_of(const QueuedJob& queued, const Job& job,
                                     const std::string& partition, const std::string& key) const;
-    std::optional<Counter> counter_of(const RecordId& id, const std::string& tres) const;
     std::string obstacle_in(const std::string& name, const QueuedJob& queued, const Job& job,
                             Facts& facts);
-    std::string spent_fund(const PartitionFacts& partition, const QueuedJob& queued, const Job& job,
-                           Facts& facts) const;
 
     const RunningCluster& running_;
     Records records_;

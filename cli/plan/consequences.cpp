@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/plan/consequences.hpp"
 
+#include "common/job/geometry.hpp"
+
 namespace slurmgate {
 namespace {
 
@@ -26,37 +28,80 @@ Values new_preemptors(const Queue& queue, const ClusterState& before, const Clus
     return preemptors;
 }
 
-void judge_pending(const QueuedJob& queued, ClusterState& before, ClusterState& after,
+/// One of the job's partitions that is gone, or "".
+std::string lost_partition(const QueuedJob& queued, const ClusterState& after) {
+    const Names& names = queued.job.partitions;
+    const auto gone = std::ranges::find_if(
+        names, [&](const auto& name) { return after.partition(name) == nullptr; });
+    return gone != names.end() ? *gone : "";
+}
+
+/// Returns whether the job can start as it is.
+bool judge_pending(const QueuedJob& queued, ClusterState& before, ClusterState& after,
                    const Policy& policy, std::optional<Instant> unrouted_before,
                    Consequences& found) {
-    const Names& partitions = queued.job.partitions;
     // Slurm removes no partition that a job lists, even beside others.
-    const auto gone = std::ranges::find_if(partitions, [&](const auto& name) {
-        return before.partition(name) != nullptr && after.partition(name) == nullptr;
-    });
-    const std::string reason = gone != partitions.end() ? fmt::format("partition {} is gone", *gone)
-                                                        : after.obstacle(queued, queued.job);
-    if (reason.empty()) return;
-    const bool is_to_blame =
-        gone != partitions.end() || before.obstacle(queued, queued.job).empty();
-    if (!is_to_blame && queued.submitted > unrouted_before) return;
+    const std::string gone = lost_partition(queued, after);
+    const std::string reason = gone.empty() ? after.obstacle(queued, queued.job)
+                                            : fmt::format("partition {} is gone", gone);
+    if (reason.empty()) return true;
+    const bool is_to_blame = !gone.empty() || before.obstacle(queued, queued.job).empty();
+    if (!is_to_blame && queued.submitted > unrouted_before) return false;
     if (const auto route = after.route_anew(queued, policy)) {
         found.rerouted.push_back({queued, reason, route});
     } else if (is_to_blame) {
-        (gone != partitions.end() ? found.killed : found.stranded).push_back({queued, reason});
+        (gone.empty() ? found.stranded : found.killed).push_back({queued, reason});
     }
+    return false;
 }
+
+/// Hands out what is left of each fund to the jobs, one after the other.
+class FundCover {
+  public:
+    FundCover(const ClusterState& before, ClusterState& after) : before_(before), after_(after) {}
+
+    /// Why the funds do not cover the job, or "". Only a fund that has shrunk is to blame, unless
+    /// the job is new to it.
+    std::string take(const QueuedJob& queued, const Job& job, bool is_rerouted) {
+        const auto tasks = static_cast<double>(array_size(job));
+        std::string reason;
+        for (const auto& partition : job.partitions) {
+            const auto draws = after_.draws(queued, job, partition);
+            const auto lacking = std::ranges::find_if(draws, [&](const Draw& draw) {
+                const auto old = before_.counter_of(draw.payer, draw.tres);
+                return (is_rerouted || !old || old->limit > draw.counter.limit) &&
+                       taken_[{draw.payer, draw.tres}] + draw.minutes * tasks > draw.counter.left();
+            });
+            if (lacking == draws.end()) {
+                for (const auto& draw : draws)
+                    taken_[{draw.payer, draw.tres}] += draw.minutes * tasks;
+                return {};
+            }
+            reason = fmt::format("{} has too few {} minutes left for all its jobs",
+                                 lacking->payer.to_text(), lacking->tres);
+        }
+        return reason;
+    }
+
+  private:
+    const ClusterState& before_;
+    ClusterState& after_;
+    std::map<std::pair<RecordId, std::string>, double> taken_;
+};
 
 }  // namespace
 
 Consequences harm_to_jobs(const Queue& queue, ClusterState& before, ClusterState& after,
                           const Policy& policy, std::optional<Instant> unrouted_before) {
     Consequences found;
+    FundCover funds(before, after);
     const Values preemptors = new_preemptors(queue, before, after);
     for (const auto& queued : queue) {
         if (queued.job.partitions.empty()) continue;
         if (queued.is_pending) {
-            judge_pending(queued, before, after, policy, unrouted_before, found);
+            if (!judge_pending(queued, before, after, policy, unrouted_before, found)) continue;
+            if (auto reason = funds.take(queued, queued.job, false); !reason.empty())
+                found.stranded.push_back({queued, std::move(reason)});
         } else if (const auto threat = after.threat(queued);
                    !threat.empty() && threat != before.threat(queued)) {
             found.killed.push_back({queued, threat});
@@ -64,6 +109,18 @@ Consequences harm_to_jobs(const Queue& queue, ClusterState& before, ClusterState
             found.killed.push_back(
                 {queued, fmt::format("the waiting jobs of QOS {} may now preempt QOS {}",
                                      preemptors.at(queued.job.qos), queued.job.qos)});
+        }
+    }
+    for (auto& one : std::exchange(found.rerouted, {})) {
+        const std::string reason =
+            funds.take(one.queued, one.route.value().given_to(one.queued.job), true);
+        AffectedJobs& otherwise =
+            lost_partition(one.queued, after).empty() ? found.stranded : found.killed;
+        if (reason.empty()) {
+            found.rerouted.push_back(std::move(one));
+        } else {
+            otherwise.push_back(
+                {one.queued, fmt::format("{}; and on another route, {}", one.reason, reason)});
         }
     }
     return found;

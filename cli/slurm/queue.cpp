@@ -76,6 +76,11 @@ Result<Queue> read_queue() {
     return queue;
 }
 
+Job Route::given_to(Job job) const {
+    std::tie(job.partitions, job.qos, job.account) = std::tie(partitions, qos, account);
+    return job;
+}
+
 std::string Route::to_text(const Route& old) const {
     Strings parts;
     if (partitions != old.partitions) parts.push_back("partition " + join(partitions, ","));

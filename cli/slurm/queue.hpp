@@ -38,6 +38,7 @@ struct Route {
     std::string account;
 
     static Route of(const Job& job) { return {job.partitions, job.qos, job.account}; }
+    Job given_to(Job job) const;
     /// What differs from `old`: "partition pool and QOS short".
     std::string to_text(const Route& old) const;
 };

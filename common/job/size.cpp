@@ -105,7 +105,7 @@ namespace {
 const std::shared_ptr<PartitionSizes>& sizes_in(const Job& job, const PartitionFacts& partition,
                                                 Facts& facts) {
     const NodeRange allowed = nodes_allowed(job, partition, facts);
-    if (!facts.known_sizes) facts.known_sizes = std::make_shared<KnownSizes>();
+    if (!facts.known_sizes) facts.known_sizes = no_known_sizes();
     auto& known = facts.known_sizes->slots.at(slot_of(job));
     if (!known || known->request != size_request(job)) known = std::make_unique<RequestSizes>(job);
     for (const auto& one : known->partitions) {
@@ -121,6 +121,8 @@ const PartitionFacts& unknown_partition() {
 }
 
 }  // namespace
+
+std::shared_ptr<KnownSizes> no_known_sizes() { return std::make_shared<KnownSizes>(); }
 
 std::shared_ptr<const Placements> placements_in(const Job& job, const PartitionFacts& partition,
                                                 Facts& facts) {

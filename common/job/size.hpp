@@ -9,6 +9,9 @@
 // in `Facts::known_sizes`.
 namespace slurmgate {
 
+/// For `Facts::known_sizes`, where several facts are to share them.
+std::shared_ptr<KnownSizes> no_known_sizes();
+
 std::shared_ptr<const Placements> placements_in(const Job& job, const PartitionFacts& partition,
                                                 Facts& facts);
 

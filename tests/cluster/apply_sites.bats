@@ -30,7 +30,7 @@ start_controller() {
     local conf=$SANDBOX_CONF_DIR/$1.conf
     sed -E "s/slurmctld\\.(pid|log)/$1.\\1/; $2" "$SLURM_CONF" >"$conf"
     as root setsid --fork unshare --uts sh -c "${3:-true}; SLURM_CONF=$conf exec slurmctld -D" \
-        </dev/null >/dev/null 2>&1
+        </dev/null >"$SANDBOX_LOG_DIR/slurmd-$1.log" 2>&1
 }
 
 @test "a backup controller takes over with the policy, its partitions and its leavers" {
@@ -38,7 +38,7 @@ start_controller() {
         --conf 'SlurmctldHost=localhost(127.0.0.1)' --conf 'SlurmctldHost=backup(127.0.0.2)' \
         --conf CommunicationParameters=NoCtldInAddrAny
     as root sh -c 'echo 127.0.0.2 backup >>/etc/hosts'
-    start_controller backup '' 'hostname backup'
+    start_controller backup 's/=localhost\(/=primary(/' 'hostname backup'
     has_backup() { as root scontrol ping | grep -q 'backup is UP'; }
     wait_until has_backup
     draft "s/gone: .*/new: {nodes: n1, max_time: 1h, default_mem_per_core: 20M}/

@@ -55,8 +55,9 @@ void check_policy(std::string_view text) {
     Diagnostics diagnostics;
     MembersByAccount members;
     for (const auto& account : policy->site.accounts)
-        members[account.name] = names_of(account.users);
-    check_records(policy->site, wanted_records(policy->site, members, 100, {}), {}, diagnostics);
+        members[account.name].governed = names_of(account.users);
+    check_records(policy->site, wanted_records(policy->site, members, 100, {}, {}), {},
+                  diagnostics);
     const auto generated = generate_conf(policy->site, {}, {}, {"/a", "/b"}, diagnostics);
     require(partitions_in(generated.text).size() == policy->site.all_partitions().size(),
             "slurmgate.conf has a line for each partition and no more", generated.text);

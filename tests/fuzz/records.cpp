@@ -111,12 +111,18 @@ void check_plugstack(std::string_view text) {
                 "a line names a plugin, and holds no comment");
 }
 
-template <class Saved>
-void check_saved(std::string_view text) {
-    const auto saved = Saved::parse(text);
+void check_archive(std::string_view text) {
+    const auto saved = PolicyArchive::parse(text);
     if (!saved) return;
-    require_equal(Saved::parse(saved->to_json()).value().to_json(), saved->to_json(),
-                  "what the plugin saves reads back the same");
+    require_equal(PolicyArchive::parse(saved->to_json()).value().to_json(), saved->to_json(),
+                  "the last good copy reads back the same");
+}
+
+void check_status(std::string_view text) {
+    const auto saved = Json::parse(text).and_then(LoadStatus::from_json);
+    if (!saved) return;
+    require_equal(LoadStatus::from_json(saved->to_json()).value().to_json().compact(),
+                  saved->to_json().compact(), "the status reads back the same");
 }
 
 }  // namespace
@@ -129,8 +135,8 @@ Parsers record_parsers() {
             {"lfs", check_lfs},
             {"slurm.conf", check_slurm_conf},
             {"plugstack.conf", check_plugstack},
-            {"status", check_saved<LoadStatus>},
-            {"archive", check_saved<PolicyArchive>}};
+            {"status", check_status},
+            {"archive", check_archive}};
 }
 
 }  // namespace slurmgate::fuzz
