@@ -71,14 +71,24 @@ Several subcommands take these options:
 *install* [*--cluster* _FILE_] _FILE_
 	Check and test _FILE_, then make it the policy in one step.
 
-*plan* [*--prune*]
-	Show what *apply* would change. Exit with 1 if it would change anything.
+*plan* [*--prune*] [*--remove-many*] [*--kill-jobs*] [*--strand-jobs*] [*--undo-hand-changes*]
+	Show what *apply* would change, and what that does to jobs and users. Exit
+	with 1 if it would change anything.
 
-*apply* [*--yes*] [*--prune*]
-	Bring the accounting database, the reservations and _slurmgate.conf_ in
-	line with the policy. It asks first, unless *--yes* is given. *--prune*
-	also removes what the policy does not declare. _slurmgate-apply.timer_, if
-	you enable it, runs *apply --yes* every 15 minutes.
+*apply* [*--yes*] [*--prune*] [*--remove-many*] [*--kill-jobs*] [*--strand-jobs*] [*--undo-hand-changes*]
+	Bring the accounting database, the partitions, the reservations and
+	_slurmgate.conf_ in line with the policy. It asks first, unless *--yes* is
+	given. *--prune* also removes what the policy does not declare. It refuses
+	to do harm, unless the flag that names that harm is given.
+	_slurmgate-apply.timer_, if you enable it, runs *apply --yes* every 15
+	minutes.
+
+*deploy* [*--yes*] [*--cluster* _FILE_] [*--prune*] [*--remove-many*] [*--kill-jobs*] [*--strand-jobs*] [*--undo-hand-changes*] _FILE_
+	Check and test _FILE_, apply it, install it, and wait until the controller
+	has it.
+
+*metrics* [*-o* _FILE_]
+	Print decisions, the policy's state, drift and funds for Prometheus.
 
 *conf* *slurm*|*plugstack*
 	Print the lines that _slurm.conf_ or _plugstack.conf_ needs.

@@ -27,7 +27,8 @@ host list, or as ALL.
 	or audit. *log* names the decision log. *updates* says how updates of jobs
 	are judged, and *on_error* says what happens when an expression fails.
 	*timezone* is the zone of the policy's dates. *pbs* switches on the
-	translation of #PBS lines.
+	translation of #PBS lines. *limits* may leave the limits to Slurm alone, and
+	*keep* names settings of _slurm.conf_ that *slurmgate apply* leaves alone.
 
 *qos*, *default_qos*
 	Each QOS with its priority, caps and bank, and the QOS that a job gets if
@@ -37,8 +38,8 @@ host list, or as ALL.
 	*keep* leaves the QOS of the root account's associations as they are.
 
 *accounts*
-	Each account with its parent, shares, members, QOS, caps, budget and
-	allocation.
+	Each account with its parent, shares, members, coordinators, QOS, caps,
+	budget and allocation.
 
 *partitions*
 	Each partition with its nodes, times, caps, default and maximum memory, and
@@ -47,6 +48,12 @@ host list, or as ALL.
 
 *reservations*
 	A schedule of slots, each with its name, start, length and nodes.
+
+*exceptions*
+	Rules that are lifted and QOS that are granted, for some users until a date.
+
+*owns*
+	The QOS and accounts that may be changed although other clusters use them.
 
 *data*, *let*
 	Named values and tables, and named expressions, for the rules to use.

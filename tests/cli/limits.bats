@@ -128,12 +128,13 @@ refused_job() {
     done
 }
 
-@test "accounts' depth, reservations and nodes" {
+@test "accounts' depth, reservations, exceptions and nodes" {
     for depth in 65 20000; do
         { echo accounts: && repeat "$depth" '  a@: {parent: a^}\n'; } | refused_policy "account depth"
     done
     for count in 2001 50000; do
         { echo reservations: && repeat "$count" '- {name: r@}\n'; } | refused_policy reservation
+        { echo exceptions: && repeat "$count" '- {user: u@}\n'; } | refused_policy exception
     done
     for count in 16 1000; do
         {

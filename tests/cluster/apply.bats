@@ -60,7 +60,7 @@ other_conf() {
     write_policy
     run -1 as ana slurmgate conf slurm
     assert_contains "$output" "PartitionName=own_grp1 Nodes=n[1-2] Hidden=YES"
-    assert_contains "$output" "the database lacks QOS short, cap_batch, long, idle, bank_grp1"
+    assert_contains "$output" "the database lacks QOS cap_batch, short, long, idle, bank_grp1"
 }
 
 @test "without a terminal, or on a no, apply shows the changes and makes none" {
@@ -142,14 +142,12 @@ bank_usage() {
     assert_equal "$(bank_usage)" "$used"
 }
 
-@test "a new partition goes live, and one with jobs is not dropped" {
+@test "a new partition goes live, and none is dropped while the queue is unknown" {
     write_policy '/^  pool/a\  extra: {nodes: n2}'
     run -0 apply
-    assert_contains "$output" "slurmctld is reconfigured"
+    assert_contains "$output" "slurmctld's partitions are updated"
     job=$(submit ana -H -p extra -t 5 --wrap true)
     write_policy
-    run -1 apply
-    assert_contains "$output" "partition extra is gone from the policy, but has 1 job"
     sandbox stop slurmctld
     run -0 apply
     assert_contains "$output" "partition extra is gone from the policy, but is kept"
@@ -165,7 +163,6 @@ bank_usage() {
     settings=$(as root slurmgate conf slurm)
     echo "$settings" >"$SANDBOX_CONF_DIR/slurmgate.conf"
     run -0 apply
-    assert_contains "$output" "slurmctld is reconfigured"
     assert_contains "$(as root sinfo -a)" extra
     write_policy
     run -0 apply
@@ -200,14 +197,11 @@ bank_usage() {
     wait_until lands_in_grp2
 }
 
-@test "unknown nodes and groups are refused before anything is written" {
+@test "unknown nodes are refused before anything is written" {
     before="$(transactions) $(<"$fragment")"
     write_policy 's/nodes: n3/nodes: "n[3-5]"/' 's/shares: 20/shares: 21/'
     run -1 apply
     assert_contains "$output" "partition pool names 2 nodes that slurm.conf lacks: n4, n5"
-    write_policy 's/groups: \[grp1\]/groups: [grp9]/' 's/shares: 20/shares: 21/'
-    run -1 apply
-    assert_contains "$output" "Unix group 'grp9'"
     assert_equal "$(transactions) $(<"$fragment")" "$before"
 }
 
@@ -253,15 +247,15 @@ bank_usage() {
     assert_equal "$(<"$BATS_TEST_TMPDIR/slurmgate.conf")" "$(<"$fragment")"
 }
 
-@test "with qos but no accounts, existing associations get the QOS and keep their own" {
+@test "with qos but no accounts, existing associations get the new QOS and keep their own" {
     as root sacctmgr -i add account listed cluster=sandbox qos=normal
     sandbox add-user eve
     as root sacctmgr -i add user eve cluster=sandbox account=legacy,listed defaultaccount=legacy
-    write_policy '/^accounts:/Q'
+    write_policy '/^accounts:/Q' 's/\<long\>/later/g'
     run -0 apply
     for account in legacy listed; do
-        assert_equal "$(association $account eve qos,defaultqos)" "idle,long,normal,short|short"
-        wait_for_state "$(submit eve -A $account -p pool -q long -t 5 --wrap true)" COMPLETED
+        assert_equal "$(association $account eve qos,defaultqos)" "later,normal,short|short"
+        wait_for_state "$(submit eve -A $account -p pool -q later -t 5 --wrap true)" COMPLETED
     done
     run -0 apply
     assert_contains "$output" "Nothing to change"

@@ -48,6 +48,8 @@ start_controller() {
     wait_for_state "$job" RUNNING
     as root scontrol update PartitionName=batch State=DOWN
 
+    # slurmdbd sends its changes to the address from which a controller registers.
+    as root ip route replace table local local 127.0.0.1 dev lo src 127.0.0.2
     as root scontrol takeover
     run ! may_submit ana --comment no
     assert_contains "$output" "not this one"

@@ -50,10 +50,10 @@ paths=(/etc/slurm "${SANDBOX_CONF_DIR-}" /usr/lib "${SANDBOX_PREFIX-}/lib" /var/
     assert_documented reference/json.md#doctor "$(as root slurmgate doctor --json | jq '. + .controller | del(.error)')"
 }
 
-@test "reference/accounting.md: apply and install, with Slurm's other settings" {
+@test "reference/accounting.md: deploy, with Slurm's other settings" {
     example docs/reference/accounting.md 'DenyOnLimit' save_policy new.yaml
     sed '/^default_qos:/d; /^qos:/,+1d; /^version:/d' "$root/tests/manual/site.yaml" >>new.yaml
-    example docs/reference/accounting.md 'slurmgate apply -f new.yaml' save change.sh
+    example docs/reference/accounting.md 'slurmgate deploy new.yaml' save change.sh
     # On a terminal, since apply asks.
     as root env --chdir "$PWD" script --quiet --return --command 'bash change.sh' /dev/null <<<y
     cmp new.yaml "$SANDBOX_CONF_DIR/slurmgate.yaml"

@@ -110,7 +110,7 @@ END
     start_plain_cluster --nodes 1 --user ana:physics --user carol
     example docs/admin/accounts.md 'guests' save site.yaml
     slurmgate check --strict -f site.yaml
-    example docs/admin/accounts.md 'slurmgate apply' run_script as_admin
+    example docs/admin/accounts.md 'slurmgate deploy' run_script as_admin
     cmp site.yaml "$SANDBOX_CONF_DIR/slurmgate.yaml"
     run -0 as root sacctmgr -nP show associations Users=ana,carol format=User,Account,QOS
     assert_equal "$(sort <<<"$output" | xargs)" "ana|physics|long,short carol|guests|short"

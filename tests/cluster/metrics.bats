@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 load harness
-load deploying
+load ../manual/examples
 
 setup_file() {
     cat >"$BATS_FILE_TMPDIR/policy.yaml" <<'END'
@@ -18,7 +18,9 @@ END
 # Reads the metrics anew, and has promtool check them.
 collect() {
     metrics=$BATS_TEST_TMPDIR/slurmgate.prom
-    as root slurmgate metrics -o "$metrics"
+    # shellcheck disable=SC2034 # read by `example`
+    paths=(/var/lib/prometheus/node-exporter "$BATS_TEST_TMPDIR")
+    example docs/reference/metrics.md 'slurmgate metrics' run_script as root
     promtool check metrics <"$metrics"
 }
 
@@ -37,6 +39,9 @@ assert_sample() {
     assert_sample 'fund_free_seconds{kind="qos",name="short",resource="core"} 28800'
     assert_sample 'drift{part="database"} 0'
     assert_contains "$(<"$metrics")" "digest=\"$(as root slurmgate doctor --json | jq -r .controller.digest)\""
+    while read -r name; do
+        grep -qF "\`$name\`" "$BATS_TEST_DIRNAME/../../docs/reference/metrics.md" || fail "the manual lacks $name"
+    done < <(grep -oP '^# TYPE slurmgate_\K\S+' "$metrics")
     run -0 as ana slurmgate metrics
     assert_contains "$output" 'slurmgate_up{part="plugin"} 0'
 }

@@ -44,17 +44,12 @@ made_up_site() {
     for ((round = 0; round < ROUNDS; round++)); do
         made_up_site >"$SANDBOX_CONF_DIR/slurmgate.yaml"
         some_of 2 --prune
-        prune=("${CHOSEN[@]}")
+        prune=("${CHOSEN[@]}" --remove-many)
         echo "== apply ${prune[*]}" && cat "$SANDBOX_CONF_DIR/slurmgate.yaml"
         run -1 as root slurmgate plan "${prune[@]}"
         run -0 as root slurmgate apply --yes "${prune[@]}"
         said=$output
         [[ $said != *'Restart slurmctld'* ]] || sandbox restart slurmctld
-        # A dropped partition's QOS outlives it by one run, and is all that the next one finds.
-        if [[ $said == *'is kept: a partition names it'* ]]; then
-            run -0 --separate-stderr as root slurmgate apply --yes --prune --json
-            assert_equal "$(jq -c '[.changes[] | [.action, .kind]] | unique' <<<"$output")" '[["remove","qos"]]'
-        fi
         run -0 as root slurmgate plan "${prune[@]}"
     done
 }

@@ -71,7 +71,7 @@ plan() { as root slurmgate plan "$@"; }
     assert_apply_does_nothing
 }
 
-@test "a partition that was changed by hand shows in plan, and apply reconfigures" {
+@test "a partition that was changed by hand shows in plan, and apply changes it back" {
     as root scontrol update PartitionName=whole OverSubscribe=FORCE:3
     as root scontrol update PartitionName=limits DefMemPerCPU=50 CpuBind=thread PriorityTier=9
     ! slurm_since 26.05 || as root scontrol update PartitionName=x_no Exclusive=NODE
@@ -83,9 +83,7 @@ plan() { as root slurmgate plan "$@"; }
     done
     ! slurm_since 26.05 || assert_contains "$output" "partition x_no has Exclusive=NODE, not NO"
     ! slurm_since 26.05 || assert_contains "$output" "partition x_user has ExclusiveUser=NO, not YES"
-    before=$(reconfigures)
     apply
-    (($(reconfigures) > before))
     run -0 plan
 }
 
@@ -168,8 +166,15 @@ plan() { as root slurmgate plan "$@"; }
     before=$(<"$SANDBOX_CONF_DIR/slurmgate.conf")
     write_policy 's|Mem=0.25G|Mem=1Q|'
     run -2 apply
+    assert_contains "$output" "slurmctld refused TRESBillingWeights for partition limits"
+    assert_equal "$(<"$SANDBOX_CONF_DIR/slurmgate.conf")" "$before"
+    # Only a reconfigure shows this one.
+    echo 'PartitionName=bad Nodes=n1 TRESBillingWeights=Mem=1Q' >>"$SLURM_CONF"
+    write_policy 's/default_time: 30m, //'
+    run -2 apply
     assert_contains "$output" "the previous slurmgate.conf is back in place"
     assert_equal "$(<"$SANDBOX_CONF_DIR/slurmgate.conf")" "$before"
+    sed -i '$d' "$SLURM_CONF"
     sandbox restart slurmctld
     write_policy
 }

@@ -19,8 +19,9 @@ ROUTE = {"name": "route", "first": [
 def first_policy() -> Policy:
     return {
         "version": 1, "default_qos": "short",
-        "qos": {"short": {"max_time": "2h"}, "long": {"max_time": "72h"}},
-        "partitions": {"batch": {"nodes": "n[1-4]", "default": True}, "pool": {"nodes": "n[2-4]"}},
+        "qos": {"short": {"max_time": "2h"}, "long": {"max_time": "72h"}, "extra": {}},
+        "partitions": {"batch": {"nodes": "n[1-4]", "default": True}, "pool": {"nodes": "n[2-4]"},
+                       "side": {"nodes": "n[1-2]"}},
         "accounts": {"science": {}, "physics": {"groups": ["g1"], "parent": "science"},
                      "chem": {"groups": ["g2"]}, "arts": {"groups": ["g3"], "users": ["bo"]}}}
 
@@ -61,6 +62,11 @@ def edit_account(dice: Random, policy: Policy) -> None:
         "budget": [{"core_hours": 5}, {"core_hours": 5000}], "allocation": [{"nodes": "n[1-2]"}]})
 
 
+def narrow_qos(dice: Random, policy: Policy) -> None:
+    entry = dice.choice([*policy["partitions"].values(), *(policy["accounts"][name] for name in ACCOUNTS)])
+    entry["qos"] = some_of(dice, list(policy["qos"]), ["short"])
+
+
 def add_or_drop_partition(dice: Random, policy: Policy) -> None:
     name = dice.choice(PARTITIONS[1:])
     if policy["partitions"].pop(name, None) is None:
@@ -82,7 +88,7 @@ def edit_rules(dice: Random, policy: Policy) -> None:
 
 EDITS: list[Callable[[Random, Policy], None]] = [
     edit_qos, edit_qos, edit_partition, edit_partition, edit_partition, edit_account, edit_account,
-    add_or_drop_partition, add_or_drop_qos, edit_rules]
+    narrow_qos, narrow_qos, add_or_drop_partition, add_or_drop_partition, add_or_drop_qos, edit_rules]
 
 
 def edited(dice: Random, policy: Policy) -> Policy:

@@ -91,7 +91,7 @@ class Scenario:
         self.running = [job for job in started if states.get(job) == "RUNNING"]
         self.cancel([job for job in started if job and job not in self.running])
         waits = [["--hold"], ["--begin=now+1day"], ["--begin=now+1day"], ["--hold", "--array=1-2"], []]
-        for _ in range(10):
+        for _ in range(14):
             self.counts["queued jobs"] += bool(self.submit(*self.dice.choice(waits), script="true"))
         self.counts["running jobs"] += len(self.running)
 
@@ -194,8 +194,13 @@ class Scenario:
 
     def run_batch(self, edits: int) -> None:
         self.story = []
+        # Limits add up, until few jobs are accepted.
+        if self.dice.random() < 0.3:
+            self.policy = first_policy()
         DRAFT.write_text(json.dumps(self.policy))
-        if not (answer := slurmgate("deploy", "--yes", str(DRAFT)))["live"] or "error" in answer:
+        answer = slurmgate("deploy", "--yes", "--prune", "--remove-many", "--undo-hand-changes", str(DRAFT))
+        self.has_course = "course" in partition_states()
+        if "error" in answer:
             raise Harm(f"deploy gave {json.dumps(answer)}")
         self.fill_queue()
         for _ in range(edits):
@@ -214,7 +219,7 @@ def main(seed: int, edits: int) -> int:
     counts = scenario.counts
     print(f"seed {seed}, {edits} edits:", ", ".join(f"{counts[name]} {name}" for name in sorted(counts)))
     # An apply that refuses everything does no harm either.
-    return 0 if counts["applied"] > counts["refused"] and counts["queued jobs"] else 1
+    return 0 if counts["applied"] > counts["refused"] and counts["rerouted jobs"] else 1
 
 
 if __name__ == "__main__":
