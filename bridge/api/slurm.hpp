@@ -115,9 +115,6 @@ inline int slurm_complete_job(std::uint32_t job, std::uint32_t status) {
 inline int slurm_load_job(job_info_msg_t** answer, std::uint32_t job, std::uint16_t flags) {
     return slurm_load_job(answer, slurmgate::bridge::whole_job(job), flags);
 }
-inline int slurm_kill_job(std::uint32_t job, std::uint16_t signal, std::uint16_t flags) {
-    return slurm_kill_job(slurmgate::bridge::whole_job(job), signal, flags);
-}
 #endif
 
 #if SLURM_VERSION_NUMBER >= SINCE_FREE_CONF

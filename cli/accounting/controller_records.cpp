@@ -22,6 +22,8 @@ std::map<std::string, Counter> usage_in(const Usage* usage, const Names& tres) {
                               .running = minutes(usage->grp_used_tres_run_secs[at])};
         if (counter.used + counter.running > 0) counters[tres[at]] = counter;
     }
+    if (usage != nullptr && usage->grp_used_wall > 0)
+        counters[wall_counter].used = std::floor(usage->grp_used_wall / 60);
     return counters;
 }
 
@@ -34,7 +36,8 @@ bool is_compared(const RecordId& id, const std::string& key, const Values& store
         key.starts_with("Grp") || key.starts_with("Max") || key.starts_with("MinTRES");
     if (id.kind == RecordId::Kind::qos) return is_limit || key == setting::priority;
     // The other limits may be inherited.
-    return key.starts_with("Grp") || (is_limit && stored.contains(key));
+    return key.starts_with("Grp") ||
+           ((is_limit || key == setting::is_default) && stored.contains(key));
 }
 
 }  // namespace
@@ -59,6 +62,12 @@ Result<ControllerRecords> read_controller_records() {
         controller.records[id].erase("Flags/Relative");
         controller.usage[id] = usage_in(qos->usage, tres);
     }
+    std::map<std::string, std::string> default_accounts;
+    for (const auto* user : items_of<slurmdb_user_rec_t>(message.user_list)) {
+        if (user->uid != NO_VAL)
+            default_accounts[lower(bridge::view_of(user->name))] =
+                lower(bridge::view_of(user->default_acct));
+    }
     for (const auto* association : items_of<slurmdb_assoc_rec_t>(message.assoc_list)) {
         const std::string user(bridge::view_of(association->user));
         const RecordId id{user.empty() ? RecordId::Kind::account : RecordId::Kind::user,
@@ -69,6 +78,11 @@ Result<ControllerRecords> read_controller_records() {
         if (!user.empty())
             values[setting::qos] =
                 list_value(bridge::read_associations({association}, nullptr, all_qos).front().qos);
+        // Jobs get the default account of the user's record, whatever the associations say.
+        if (const auto own = default_accounts.find(lower(user)); own != default_accounts.end()) {
+            values.erase(setting::is_default);
+            if (own->second == id.name) values[setting::is_default] = "yes";
+        }
         controller.usage[id] = usage_in(association->usage, tres);
     }
     return controller;

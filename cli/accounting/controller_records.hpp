@@ -10,6 +10,9 @@
 // slurmctld judges jobs by its own copy of the database, which slurmdbd does not always keep right.
 namespace slurmgate {
 
+/// What GrpWall limits. It is counted as if it were a TRES of which each job has one.
+constexpr const char* wall_counter = "wall";
+
 struct ControllerRecords {
     /// An association has all that it inherits.
     Records records;

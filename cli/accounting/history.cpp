@@ -34,10 +34,9 @@ Texts texts_in(const Json& list) {
 
 History history_in(const Json& json) {
     History history{.qos_to_grant = texts_in<Names>(json["qos_to_grant"]),
-                    .reservations = texts_in<Names>(json["reservations"])};
-    if (const auto seconds = json["unrouted_before"].number())
-        history.unrouted_before =
-            Instant(std::chrono::seconds(static_cast<std::int64_t>(*seconds)));
+                    .reservations = texts_in<Names>(json["reservations"]),
+                    .owes_routes = json["owes_routes"].compact() == "true",
+                    .conf_in_force = json["conf_in_force"].text().value_or("")};
     for (const auto& [name, account] : json["accounts"].members()) {
         MemberHistory& members = history.accounts[name];
         members.from_groups = texts_in<std::set<std::string>>(account["from_groups"]);
@@ -50,7 +49,8 @@ History history_in(const Json& json) {
         const RecordId id{text("user").empty() ? RecordId::Kind::account : RecordId::Kind::user,
                           text("account"), text("user"), text("partition")};
         history.overrides[{id, text("setting")}] = {text("before"), text("after"),
-                                                    texts_in<Names>(item["added"])};
+                                                    texts_in<Names>(item["added"]),
+                                                    texts_in<Strings>(item["superseded"])};
     }
     return history;
 }
@@ -60,9 +60,9 @@ Json history_to_json(const History& history) {
                               {"accounts", Json::object()},
                               {"overrides", Json::array()},
                               {"qos_to_grant", history.qos_to_grant},
-                              {"reservations", history.reservations}});
-    if (history.unrouted_before)
-        json.set("unrouted_before", history.unrouted_before->time_since_epoch().count());
+                              {"reservations", history.reservations},
+                              {"owes_routes", history.owes_routes},
+                              {"conf_in_force", history.conf_in_force}});
     for (const auto& [name, members] : history.accounts) {
         Json sizes = Json::object();
         for (const auto& [group, size] : members.group_sizes) sizes.set(group, size);
@@ -80,7 +80,8 @@ Json history_to_json(const History& history) {
                                              {"setting", key},
                                              {"before", values.before},
                                              {"after", values.after},
-                                             {"added", values.added}}));
+                                             {"added", values.added},
+                                             {"superseded", values.superseded}}));
     }
     return json;
 }

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include <optional>
 #include <set>
 
 #include "cli/accounting/state.hpp"
 #include "cli/slurm/slurm_conf.hpp"
-#include "common/base/calendar.hpp"
 
 // What `apply` remembers between runs, since the database cannot tell its work from an admin's.
 namespace slurmgate {
@@ -26,6 +24,8 @@ struct Override {
     std::string after;
     /// What it added to a list.
     Names added;
+    /// The earlier values of `after`, which the setting still has if a run was interrupted.
+    Strings superseded;
 
     bool operator==(const Override&) const = default;
 };
@@ -40,8 +40,10 @@ struct History {
     Names qos_to_grant;
     /// Those of the policy's schedule, by their names in Slurm.
     Names reservations;
-    /// A run changed the cluster then, and did not get to look after the queue.
-    std::optional<Instant> unrouted_before;
+    /// A run has changed the cluster, and did not get to route all jobs.
+    bool owes_routes = false;
+    /// The slurmgate.conf that slurmctld read last, while a run owes it a reconfigure; else "".
+    std::string conf_in_force;
 
     bool operator==(const History&) const = default;
 };

@@ -35,7 +35,9 @@ class MemberResolver {
             if (!named.contains(user) && enrolled_[account.name].contains(user))
                 members.leavers.insert(user);
         }
-        if (!removes_many_) members.held_back = why_held_back(account, past, members, named);
+        members.held_back = why_unknown(account);
+        if (members.held_back.empty() && !removes_many_)
+            members.held_back = why_suspect(account, past, members, named);
         if (!members.held_back.empty()) {
             named = members.history.listed;
             members.keeps_all = true;
@@ -51,7 +53,8 @@ class MemberResolver {
 
     /// A twin has the members of its account.
     AccountMembers twin_members(const Account& twin, AccountMembers members) {
-        if (twin.users.empty() && twin.groups.empty() && !twin.has_external_members) return {};
+        if (twin.users.empty() && twin.groups.empty() && !twin.has_external_members)
+            return {.leavers = members.leavers};
         for (const auto& user : twin.has_external_members ? enrolled_[twin.twin_of] : Users()) {
             if (!members.leavers.contains(user) && !enrolled_[twin.name].contains(user))
                 add_once(members.governed, user);
@@ -76,14 +79,19 @@ class MemberResolver {
         return now;
     }
 
-    std::string why_held_back(const Account& account, const MemberHistory& past,
-                              const AccountMembers& members, const Users& named) {
+    std::string why_unknown(const Account& account) const {
+        for (const auto& name : account.groups) {
+            if (const auto& trouble = directory_.groups.at(name).trouble; !trouble.empty())
+                return fmt::format("the Unix group {} {}", name, trouble);
+        }
+        return {};
+    }
+
+    std::string why_suspect(const Account& account, const MemberHistory& past,
+                            const AccountMembers& members, const Users& named) {
         const bool has_others = !std::ranges::includes(named, enrolled_[account.name]);
         for (const auto& name : account.groups) {
-            const UnixGroup& group = directory_.groups.at(name);
-            if (!group.trouble.empty())
-                return fmt::format("the Unix group {} {}", name, group.trouble);
-            const Count size = group.members.size();
+            const Count size = directory_.groups.at(name).members.size();
             const auto before = past.group_sizes.find(name);
             const bool is_known = before != past.group_sizes.end();
             if (size == 0 && (is_known ? before->second > 0 : has_others))
@@ -135,12 +143,26 @@ bool is_mass_loss(std::size_t lost, std::size_t total) {
     return lost >= fewest && 2 * lost > total;
 }
 
-MembersByAccount resolve_members(const Site& site, const Directory& directory,
+std::vector<Account> former_accounts(const Site& site, const Records& actual,
+                                     const History& history) {
+    const Names declared = names_of(site.accounts);
+    const std::set<std::string> present(declared.begin(), declared.end());
+    std::vector<Account> former;
+    for (const auto& [name, past] : history.accounts) {
+        if (present.contains(name) || !actual.contains(RecordId::of_account(name))) continue;
+        Account& account = former.emplace_back(Account{.name = name});
+        for (const auto& [group, size] : past.group_sizes) account.groups.push_back(group);
+        for (const auto& user : past.listed) account.users.push_back({.name = user});
+    }
+    return former;
+}
+
+MembersByAccount resolve_members(const std::vector<Account>& accounts, const Directory& directory,
                                  const Records& actual, const History& history, bool removes_many,
                                  Diagnostics& diagnostics) {
     MemberResolver resolver(directory, actual, history, removes_many, diagnostics);
     MembersByAccount membership;
-    for (const auto& account : site.accounts) {
+    for (const auto& account : accounts) {
         membership[account.name] =
             account.twin_of.empty()
                 ? resolver.members_of(account)

@@ -30,8 +30,12 @@ using MembersByAccount = std::map<std::string, AccountMembers>;
 /// Whether so many going at once looks like an accident.
 bool is_mass_loss(std::size_t lost, std::size_t total);
 
-/// With `removes_many`, no account is held back.
-MembersByAccount resolve_members(const Site& site, const Directory& directory,
+/// The accounts that an earlier policy declared and that still exist, with their groups and users.
+std::vector<Account> former_accounts(const Site& site, const Records& actual,
+                                     const History& history);
+
+/// With `removes_many`, only an account whose groups cannot be read is held back.
+MembersByAccount resolve_members(const std::vector<Account>& accounts, const Directory& directory,
                                  const Records& actual, const History& history, bool removes_many,
                                  Diagnostics& diagnostics);
 

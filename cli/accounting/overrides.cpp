@@ -17,7 +17,7 @@ class Overrider {
     Overrider(const OverrideTerms& terms, const Records& plain, Diagnostics& diagnostics)
         : terms_(terms), index_(terms.site), plain_(plain), diagnostics_(diagnostics) {}
 
-    Overrides run() {
+    OverrideOutcome run() {
         for (const auto& account : terms_.site.accounts) appoint_coordinators(account);
         for (const auto& [id, values] : plain_) {
             if (id.kind != RecordId::Kind::user) continue;
@@ -25,16 +25,31 @@ class Overrider {
                 overrides_[{id, setting::submitted}] = {value_of(values, setting::submitted), "0"};
             grant_qos(id);
         }
-        return std::move(overrides_);
+        return {std::move(overrides_), std::move(lingering_)};
+    }
+
+    /// A leaver whom the policy gives no other default account takes any that is open to them.
+    void move_defaults(Records& wanted) const {
+        std::set<std::string> without;
+        std::set<std::string> with;
+        for (const auto& [id, values] : plain_) {
+            if (values.contains(setting::is_default))
+                (is_leaver(id) ? without : with).insert(id.user);
+        }
+        for (const auto& [id, values] : plain_) {
+            if (id.kind == RecordId::Kind::user && without.contains(id.user) && !is_leaver(id) &&
+                index_.declared_name(id.name) == id.name && with.insert(id.user).second)
+                wanted[id][setting::is_default] = "yes";
+        }
     }
 
   private:
-    // In an account that the policy no longer declares, an association stays as it is.
     bool is_leaver(const RecordId& id) const {
-        const auto members = terms_.membership.find(id.name);
-        return members != terms_.membership.end()
-                   ? members->second.leavers.contains(id.user)
-                   : terms_.earlier.contains({id, setting::submitted});
+        for (const auto* accounts : {&terms_.membership, &terms_.former_membership}) {
+            if (const auto members = accounts->find(id.name); members != accounts->end())
+                return members->second.leavers.contains(id.user);
+        }
+        return terms_.earlier.contains({id, setting::submitted});
     }
 
     const Names& added_earlier(const RecordId& id, const std::string& key) const {
@@ -87,14 +102,25 @@ class Overrider {
 
     void grant_qos(const RecordId& id) {
         Names granted;
+        Names still_needed;
+        const std::string account(index_.declared_name(id.name));
         for (const auto& exception : terms_.site.exceptions) {
             for (const auto& qos : exception.qos) {
-                if (exception.covers(id.user, index_.declared_name(id.name),
+                const bool is_needed = is_still_needed(id, qos);
+                if (is_needed) add_once(still_needed, qos);
+                if (exception.covers(id.user, account,
                                      [&] { return groups_of(id, exception, qos); }) &&
-                    (!exception.is_over(terms_.now) || is_still_needed(id, qos)) &&
-                    is_for_tree_of(id, qos))
+                    (!exception.is_over(terms_.now) || is_needed) && is_for_tree_of(id, qos))
                     add_once(granted, qos);
             }
+        }
+        for (const auto& qos : still_needed) {
+            if (contains(granted, qos)) continue;
+            granted.push_back(qos);
+            if (terms_.in_use != nullptr)
+                lingering_.push_back(fmt::format(
+                    "{} keeps QOS {} for their jobs, although no exception covers them any more",
+                    id.to_text(), qos));
         }
         if (granted.empty()) return;
         Names usable = usable_qos(plain_, id);
@@ -117,6 +143,7 @@ class Overrider {
     const Records& plain_;
     Diagnostics& diagnostics_;
     Overrides overrides_;
+    Messages lingering_;
 };
 
 }  // namespace
@@ -127,14 +154,16 @@ Records without_overrides(Records actual, const Overrides& overrides) {
         if (!actual.contains(id)) continue;
         std::string& value = actual[id][key];
         // Otherwise somebody has changed it since.
-        value = value == values.after ? values.before : list_without(value, values.added);
+        value = value == values.after || contains(values.superseded, value)
+                    ? values.before
+                    : list_without(value, values.added);
         if (value.empty()) actual[id].erase(key);
     }
     return actual;
 }
 
-Overrides add_overrides(const OverrideTerms& terms, const Records& plain, Records& wanted,
-                        Diagnostics& diagnostics) {
+OverrideOutcome add_overrides(const OverrideTerms& terms, const Records& plain, Records& wanted,
+                              Diagnostics& diagnostics) {
     for (const auto& [where, values] : terms.earlier) {
         const auto& [id, key] = where;
         // An account that the policy no longer declares keeps its coordinators.
@@ -142,15 +171,20 @@ Overrides add_overrides(const OverrideTerms& terms, const Records& plain, Record
             (key != setting::coordinators || terms.membership.contains(id.name)))
             wanted[id][key] = value_in(plain, id, key);
     }
-    Overrides overrides = Overrider(terms, plain, diagnostics).run();
-    for (const auto& [where, values] : overrides) wanted[where.first][where.second] = values.after;
-    return overrides;
+    Overrider overrider(terms, plain, diagnostics);
+    overrider.move_defaults(wanted);
+    OverrideOutcome outcome = overrider.run();
+    for (const auto& [where, values] : outcome.overrides)
+        wanted[where.first][where.second] = values.after;
+    return outcome;
 }
 
 Overrides either_of(const Overrides& earlier, Overrides coming) {
     for (const auto& [where, values] : earlier) {
         Override& kept = coming.try_emplace(where, values).first->second;
         for (const auto& name : values.added) add_once(kept.added, name);
+        for (const auto& value : values.superseded) add_once(kept.superseded, value);
+        if (values.after != kept.after) add_once(kept.superseded, values.after);
     }
     return coming;
 }

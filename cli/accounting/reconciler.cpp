@@ -17,10 +17,16 @@ Result<Reconciler> Reconciler::compare(const Policy& policy, const SlurmConf& co
     if (auto done = own.read(); !done) return tl::make_unexpected(done.error());
     const Site& site = policy.site;
     const History& history = own.terms_.history;
-    own.directory_ =
-        read_directory(site, own.contents_.users, own.database_.keeps_user_case(), diagnostics);
-    own.membership_ = resolve_members(site, own.directory_, own.records(), history,
-                                      own.terms_.removes_many, diagnostics);
+    const auto former = former_accounts(site, own.records(), history);
+    own.directory_ = read_directory(site, former, own.contents_.users,
+                                    own.database_.keeps_user_case(), diagnostics);
+    const auto resolve = [&](const std::vector<Account>& accounts, Diagnostics& findings) {
+        return resolve_members(accounts, own.directory_, own.records(), history,
+                               own.terms_.removes_many, findings);
+    };
+    Diagnostics unreported;
+    own.membership_ = resolve(site.accounts, diagnostics);
+    own.former_membership_ = resolve(former, unreported);
     own.qos_to_grant_ = new_open_qos(site, own.records());
     for (const auto& name : history.qos_to_grant) {
         if (find_named(site.qos, name) != nullptr) add_once(own.qos_to_grant_, name);
@@ -29,8 +35,8 @@ Result<Reconciler> Reconciler::compare(const Policy& policy, const SlurmConf& co
     auto shared = find_shared_changes(site, own.changes_, own.contents_, own.database_);
     if (!shared) return tl::make_unexpected(shared.error());
     own.shared_ = std::move(*shared);
-    Diagnostics said_before;
-    if (!own.shared_.empty()) own.work_out_changes(said_before);
+    if (!own.shared_.empty()) own.work_out_changes(unreported);
+    check_owned_records(site.owns, own.wanted_, diagnostics);
     check_records(site, own.wanted_, own.records(), diagnostics);
     return own;
 }
@@ -74,9 +80,11 @@ void Reconciler::work_out_changes(Diagnostics& diagnostics) {
     const Changes removals = choose_removals(plain, diagnostics);
     const Records coming =
         changed_by(removals, changed_by(difference(wanted_, plain.records), plain.records));
-    overrides_ = add_overrides(
-        {site, membership_, directory_, earlier, terms_.in_use ? &*terms_.in_use : nullptr, now_},
-        coming, wanted_, diagnostics);
+    auto outcome = add_overrides({site, membership_, former_membership_, directory_, earlier,
+                                  terms_.in_use ? &*terms_.in_use : nullptr, now_},
+                                 coming, wanted_, diagnostics);
+    overrides_ = std::move(outcome.overrides);
+    lingering_grants_ = std::move(outcome.lingering);
     for (const auto& [change, clusters, is_owned] : shared_) {
         for (const auto& edit : is_owned ? std::vector<Edit>() : change.edits) {
             wanted_[change.record].erase(edit.key);
@@ -98,9 +106,11 @@ std::vector<HeldBack> Reconciler::held_back() const {
         all.push_back({account.place,
                        fmt::format("the members of account {} stay as they are, since {}",
                                    account.name, reason),
-                       "check with 'getent group'; if that is as it should be, apply once with "
-                       "--remove-many"});
+                       "check with 'getent group'; take a group that is gone out of the policy, "
+                       "and if one has rightly shrunk, apply once with --remove-many"});
     }
+    for (const auto& grant : lingering_grants_)
+        all.push_back({{}, printable(grant), "the first apply after those jobs takes it away"});
     if (!held_removals_.empty())
         all.push_back({{},
                        "--prune removes nothing, since " + held_removals_,
@@ -130,9 +140,8 @@ void Reconciler::add_to_history(History& meanwhile, History& after) const {
     std::erase_if(after.accounts, [&](const auto& one) {
         return !records().contains(RecordId::of_account(one.first));
     });
-    for (const auto& account : policy_->site.accounts) {
-        if (account.tree.empty())
-            after.accounts[account.name] = membership_.at(account.name).history;
+    for (const auto* accounts : {&membership_, &former_membership_}) {
+        for (const auto& [name, members] : *accounts) after.accounts[name] = members.history;
     }
 }
 

@@ -65,6 +65,7 @@ class Reconciler {
     Instant now_ = current_instant();
     Directory directory_;
     MembersByAccount membership_;
+    MembersByAccount former_membership_;
     Names qos_to_grant_;
     std::vector<SharedChange> shared_;
     /// Why `--prune` removes nothing, or "".
@@ -72,6 +73,7 @@ class Reconciler {
     DatabaseContents contents_;
     Records wanted_;
     Overrides overrides_;
+    Messages lingering_grants_;
     Changes changes_;
 };
 

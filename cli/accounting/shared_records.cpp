@@ -62,4 +62,16 @@ Result<std::vector<SharedChange>> find_shared_changes(const Site& site, const Ch
     return shared;
 }
 
+void check_owned_records(const OwnedRecords& owns, const Records& wanted,
+                         Diagnostics& diagnostics) {
+    const auto check = [&](const RecordId& id) {
+        if (!wanted.contains(id))
+            diagnostics.warning(
+                {},
+                fmt::format("'owns' names {}, which the policy does not declare", id.to_text()));
+    };
+    for (const auto& name : owns.qos) check(RecordId::of_qos(name));
+    for (const auto& name : owns.accounts) check(RecordId::of_account(name));
+}
+
 }  // namespace slurmgate

@@ -21,4 +21,7 @@ Result<std::vector<SharedChange>> find_shared_changes(const Site& site, const Ch
                                                       const DatabaseContents& contents,
                                                       Database& database);
 
+/// Warns of a name under `owns` that the policy does not declare.
+void check_owned_records(const OwnedRecords& owns, const Records& wanted, Diagnostics& diagnostics);
+
 }  // namespace slurmgate

@@ -110,13 +110,31 @@ class DirectoryReader {
     std::map<std::string, GroupEntry> listed_groups_;
 };
 
+void warn_of_unknown_names(const PolicyException& exception, Diagnostics& diagnostics) {
+    const auto warn = [&](std::string_view kind, const std::string& name) {
+        diagnostics.warning(
+            exception.place,
+            fmt::format("this exception names the {} '{}', which this machine does not know", kind,
+                        name));
+    };
+    for (const auto& name : exception.users) {
+        if (const auto user = find_user(name); user && !*user) warn("user", name);
+    }
+    for (const auto& name : exception.groups) {
+        if (getgrnam(name.c_str()) == nullptr) warn("group", name);
+    }
+}
+
 }  // namespace
 
-Directory read_directory(const Site& site, const std::set<std::string>& enrolled,
-                         bool slurm_keeps_case, Diagnostics& diagnostics) {
+Directory read_directory(const Site& site, const std::vector<Account>& former,
+                         const std::set<std::string>& enrolled, bool slurm_keeps_case,
+                         Diagnostics& diagnostics) {
     Names groups;
-    for (const auto& account : site.accounts)
-        groups.insert(groups.end(), account.groups.begin(), account.groups.end());
+    for (const auto* accounts : {&site.accounts, &former}) {
+        for (const auto& account : *accounts)
+            groups.insert(groups.end(), account.groups.begin(), account.groups.end());
+    }
     for (const auto& exception : site.exceptions) {
         if (!exception.qos.empty())
             groups.insert(groups.end(), exception.groups.begin(), exception.groups.end());
@@ -129,6 +147,7 @@ Directory read_directory(const Site& site, const std::set<std::string>& enrolled
         for (const auto& user : account.users) reader.add_user(user.name);
         for (const auto& user : account.coordinators) reader.add_user(user);
     }
+    for (const auto& exception : site.exceptions) warn_of_unknown_names(exception, diagnostics);
     if (!reader.unlisted.empty()) {
         diagnostics.warning({},
                             fmt::format("the directory cannot be listed, so new members are missed "

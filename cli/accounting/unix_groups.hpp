@@ -23,7 +23,8 @@ struct Directory {
 
 /// `enrolled` are the database's users. They are looked up by name, since some directories cannot
 /// be listed.
-Directory read_directory(const Site& site, const std::set<std::string>& enrolled,
-                         bool slurm_keeps_case, Diagnostics& diagnostics);
+Directory read_directory(const Site& site, const std::vector<Account>& former,
+                         const std::set<std::string>& enrolled, bool slurm_keeps_case,
+                         Diagnostics& diagnostics);
 
 }  // namespace slurmgate

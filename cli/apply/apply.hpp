@@ -19,6 +19,7 @@ class ApplyRun {
     /// changed.
     Result<Exit> apply(const Policy& policy);
     bool has_changed() const { return has_changed_; }
+    ControllerState controller() const { return runner_.value().controller(); }
     /// Looks after the jobs that have come in since, and reports what was held back or went wrong.
     Result<Exit> finish();
 

@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <filesystem>
 
@@ -17,27 +18,34 @@ Result<> PlanRunner::run() {
     const auto directory = std::filesystem::absolute(plan_.generated_path).parent_path();
     if (plan_.changes_file() && access(directory.c_str(), W_OK) != 0)
         return failure("cannot write {}: {}", plan_.generated_path, error_text(errno));
-    for (const auto& queued : plan_.running ? plan_.running->queue : Queue())
-        known_jobs_.insert(queued.id);
+    if (plan_.running) {
+        for (const auto& queued : plan_.running->queue) known_jobs_.insert(queued.id);
+    }
 
     History meanwhile = plan_.history;
     for (const auto& slot : policy_.site.schedule)
         add_once(meanwhile.reservations, slot.slurm_name);
-    if (!plan_.consequences.rerouted.empty() ||
-        (!plan_.running && plan_.was_applied() && !plan_.is_empty()))
-        meanwhile.unrouted_before = current_instant();
+    meanwhile.owes_routes |=
+        plan_.after || (!plan_.running && plan_.was_applied() && !plan_.is_empty());
+    if (plan_.activation.reconfigures) meanwhile.conf_in_force = plan_.old_text;
     History after = meanwhile;
-    if (plan_.running) after.unrouted_before.reset();
     if (plan_.database) plan_.database->add_to_history(meanwhile, after);
+    const bool changes_file = plan_.changes_file();
 
     auto done = remember(meanwhile);
     if (done) done = change_database();
+    if (done) done = remember(after);
     if (done) done = change_partitions();
+    // A job must never be in a partition that slurmctld would lack after a restart.
+    if (done && changes_file) done = write_conf(with_dropped_partitions());
     if (!done) return done;
     // Some routes exist only after the reconfigure.
     const AffectedJobs unrouted = route(plan_.consequences.rerouted);
     done = remove_partitions();
-    if (done) done = write_conf();
+    if (done && changes_file)
+        done = write_conf(plan_.generated.text).map([&] {
+            invocation_.print("Wrote {}.\n", plan_.generated_path);
+        });
     if (done) done = tell_controller();
     if (done) route_or_report(unrouted);
     if (done) done = route_late_jobs();
@@ -47,7 +55,9 @@ Result<> PlanRunner::run() {
         done = change_reservations(plan_.reservations).map([&] {
             invocation_.print("The reservations are updated.\n");
         });
+    after.conf_in_force.clear();
     if (plan_.running) {
+        after.owes_routes = has_refused_routes_;
         std::erase_if(after.reservations, [&](const auto& name) {
             return find_named(plan_.running->reservations, name) == nullptr &&
                    find_named(plan_.reservations, name) == nullptr;
@@ -108,6 +118,7 @@ AffectedJobs PlanRunner::route(const AffectedJobs& jobs) {
 
 void PlanRunner::route_or_report(const AffectedJobs& jobs) {
     AffectedJobs refused = route(jobs);
+    has_refused_routes_ |= !refused.empty();
     for (auto& job : refused) job.route.reset();
     for (const auto& [reason, labels] : labels_by_reason(refused))
         findings_.push_back(
@@ -121,7 +132,7 @@ Result<> PlanRunner::route_late_jobs() {
     std::erase_if(*queue, [&](const QueuedJob& queued) {
         return !queued.is_pending || !known_jobs_.insert(queued.id).second;
     });
-    const Consequences found = harm_to_jobs(*queue, *plan_.before, *plan_.after, policy_, {});
+    const Consequences found = harm_to_jobs(*queue, *plan_.before, *plan_.after, policy_, false);
     route_or_report(found.rerouted);
     for (const auto& [reason, labels] : labels_by_reason(found.stranded))
         findings_.push_back(
@@ -149,11 +160,17 @@ Result<> PlanRunner::remove_partitions() {
     return {};
 }
 
-Result<> PlanRunner::write_conf() {
-    if (!plan_.changes_file()) return {};
-    return replace_file(plan_.generated_path, plan_.generated.text, generated_conf_mode).map([&] {
-        invocation_.print("Wrote {}.\n", plan_.generated_path);
-    });
+std::string PlanRunner::with_dropped_partitions() const {
+    GeneratedConf interim = plan_.generated;
+    for (const auto& change : plan_.partitions) {
+        if (change.action == PartitionChange::Action::remove) interim.keep(change.line);
+    }
+    return interim.text;
+}
+
+Result<> PlanRunner::write_conf(const std::string& text) {
+    if (std::exchange(written_text_, text) == text) return {};
+    return replace_file(plan_.generated_path, text, generated_conf_mode);
 }
 
 Result<> PlanRunner::verify_partitions() {
@@ -172,31 +189,35 @@ Result<> PlanRunner::verify_partitions() {
 }
 
 Result<> PlanRunner::tell_controller() {
-    const auto conclude = [&](const char* state, const std::string& message) {
-        invocation_.document.set("controller", state);
+    using enum ControllerState;
+    const auto conclude = [&](ControllerState state, const std::string& message) {
+        constexpr std::array names{"not_included", "down",    "needs_restart",
+                                   "reconfigured", "updated", "up_to_date"};
+        controller_ = state;
+        invocation_.document.set("controller", names.at(static_cast<std::size_t>(state)));
         if (!message.empty()) invocation_.print("{}\n", message);
         return plan_.partitions.empty() ? Result<>() : verify_partitions();
     };
     if (!plan_.is_included()) {
         return conclude(
-            "not_included",
+            not_included,
             fmt::format("Add this line at the end of {}, then restart slurmctld:\n  Include {}",
                         slurm_conf_path(), generated_conf_name));
     }
     if (!plan_.running)
-        return conclude("down", "slurmctld is not running; it reads all this when it starts.");
+        return conclude(down, "slurmctld is not running; it reads all this when it starts.");
     if (!plan_.activation.waiting.empty()) {
         return conclude(
-            "needs_restart",
+            needs_restart,
             fmt::format(
                 "Restart slurmctld to put {} into effect: this Slurm reads {} only at start.",
                 generated_conf_name, join(plan_.activation.waiting)));
     }
     if (plan_.activation.reconfigures)
         return safe_reconfigure(plan_).and_then(
-            [&] { return conclude("reconfigured", "slurmctld is reconfigured."); });
-    return plan_.partitions.empty() ? conclude("up_to_date", "")
-                                    : conclude("updated", "slurmctld's partitions are updated.");
+            [&] { return conclude(reconfigured, "slurmctld is reconfigured."); });
+    return plan_.partitions.empty() ? conclude(up_to_date, "")
+                                    : conclude(updated, "slurmctld's partitions are updated.");
 }
 
 Result<> PlanRunner::remove_qos() {

@@ -6,6 +6,8 @@
 
 namespace slurmgate {
 
+enum class ControllerState { not_included, down, needs_restart, reconfigured, updated, up_to_date };
+
 /// Makes the changes of a plan, in an order in which no job is lost wherever the run ends.
 class PlanRunner {
   public:
@@ -17,6 +19,7 @@ class PlanRunner {
     /// Looks after the jobs that were submitted since the plan was made.
     Result<> route_late_jobs();
 
+    ControllerState controller() const { return controller_; }
     /// What did not go as planned, although the rest did.
     const Messages& findings() const { return findings_; }
 
@@ -28,7 +31,8 @@ class PlanRunner {
     AffectedJobs route(const AffectedJobs& jobs);
     void route_or_report(const AffectedJobs& jobs);
     Result<> remove_partitions();
-    Result<> write_conf();
+    std::string with_dropped_partitions() const;
+    Result<> write_conf(const std::string& text);
     Result<> verify_partitions();
     Result<> tell_controller();
     Result<> remove_qos();
@@ -39,7 +43,10 @@ class PlanRunner {
     Progress& progress_;
     /// The jobs that have been looked at.
     std::set<std::uint32_t> known_jobs_;
+    std::string written_text_;
     bool keeps_a_partition_ = false;
+    bool has_refused_routes_ = false;
+    ControllerState controller_ = ControllerState::up_to_date;
     Messages findings_;
 };
 

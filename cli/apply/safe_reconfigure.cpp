@@ -10,7 +10,16 @@ namespace {
 
 // A file that slurmctld refuses has stopped it, or would at its next start.
 Result<> restore_old_conf(const Plan& plan, const std::string& reason) {
-    const auto restored = replace_file(plan.generated_path, plan.old_text, generated_conf_mode);
+    GeneratedConf old{.text = plan.old_text};
+    // A partition that was made in place may have jobs by now.
+    const Names had = partitions_in(plan.old_text);
+    for (const auto& [action, line, live_keys, reread_keys] : plan.partitions) {
+        if (action != PartitionChange::Action::add || contains(had, line.name)) continue;
+        PartitionLine live{line.name};
+        for (const auto& key : live_keys) live.set(key, line.attribute(key));
+        old.keep(std::move(live));
+    }
+    const auto restored = replace_file(plan.generated_path, old.text, generated_conf_mode);
     return failure("slurmctld did not take its new configuration: {}; {}; see its log{}", reason,
                    restored ? fmt::format("the previous {} is back in place", generated_conf_name)
                             : "the previous file could not be put back: " + restored.error(),
@@ -47,13 +56,31 @@ Result<> restore_nodes(const Plan& plan, const std::map<std::string, NodeSetting
     return {};
 }
 
+/// The plan may be minutes old, in which an admin may have closed a partition.
+Result<> renew_hand_made(Plan& plan, std::vector<PartitionLine> partitions,
+                         const std::map<std::string, NodeSettings>& nodes) {
+    for (const auto& change : plan.partitions) {
+        PartitionLine* line = find_named(partitions, change.line.name);
+        for (const auto& key : line != nullptr ? change.reread_keys : Names())
+            line->set(key, change.line.attribute(key));
+    }
+    plan.hand_made = find_hand_made(plan.partition_files(), partitions, nodes);
+    for (const auto& made : plan.hand_made) {
+        if (plan.undoes(made) && !plan.options.undoes_hand_changes)
+            return failure("slurmctld is not reconfigured, since now {}; run apply again",
+                           made.text);
+    }
+    return {};
+}
+
 }  // namespace
 
-Result<> safe_reconfigure(const Plan& plan) {
+Result<> safe_reconfigure(Plan& plan) {
     const auto partitions = running_partitions();
     if (!partitions) return tl::make_unexpected(partitions.error());
     const auto nodes = running_nodes();
     if (!nodes) return tl::make_unexpected(nodes.error());
+    if (auto renewed = renew_hand_made(plan, *partitions, *nodes); !renewed) return renewed;
     // The flag must not stay in the file, or an admin's reconfigure would ignore their own edits.
     const std::string flag = flag_that_keeps(plan.hand_made, plan.activation.rereads_partitions);
     const auto write = [&](const std::string& text) {

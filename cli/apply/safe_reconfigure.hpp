@@ -9,6 +9,6 @@ constexpr mode_t generated_conf_mode = 0644;
 
 /// Has slurmctld read the plan's slurmgate.conf, which is in place, and keeps what was changed by
 /// hand. If slurmctld refuses the file, the previous one is put back.
-Result<> safe_reconfigure(const Plan& plan);
+Result<> safe_reconfigure(Plan& plan);
 
 }  // namespace slurmgate

@@ -29,11 +29,11 @@ Result<> wait_for_plugin(const std::string& digest) {
 }
 
 /// Gives why the policy is not in force, or "".
-std::string why_not_live(const std::string& digest, const Invocation& invocation) {
-    const auto controller = invocation.document["controller"].text();
-    if (controller == "down") return "slurmctld is not running";
+std::string why_not_live(const std::string& digest, ControllerState controller) {
+    if (controller == ControllerState::down) return "slurmctld is not running";
     const auto loaded = wait_for_plugin(digest);
-    if (controller == "needs_restart" || (!loaded && controller == "not_included"))
+    if (controller == ControllerState::needs_restart ||
+        (!loaded && controller == ControllerState::not_included))
         return "slurmctld needs the restart that is named above";
     return loaded ? "" : loaded.error();
 }
@@ -49,7 +49,7 @@ Result<Exit> deploy(Invocation& invocation) {
     if (!installed) return tl::make_unexpected(installed.error());
     const std::string digest = digest_of_policy(installer.target());
     invocation.document.set("changed", run.has_changed() || *installed).set("digest", digest);
-    const std::string obstacle = why_not_live(digest, invocation);
+    const std::string obstacle = why_not_live(digest, run.controller());
     invocation.document.set("live", obstacle.empty());
     if (obstacle.empty()) invocation.print("slurmctld has this policy (digest {}).\n", digest);
     auto exit = run.finish();

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <unistd.h>
+
+#include <cerrno>
+
 #include "cli/plan/plan.hpp"
 
 namespace slurmgate {
@@ -35,6 +39,57 @@ void check_hand_made(const Plan& plan, Diagnostics& diagnostics) {
                         : "put those into slurm.conf or the policy, make this change later"));
 }
 
+// Slurm removes no partition that a reservation names.
+void check_reserved_partitions(const Plan& plan, Diagnostics& diagnostics) {
+    for (const auto& change : plan.partitions) {
+        if (change.action != PartitionChange::Action::remove) continue;
+        for (const auto& reservation : plan.running->reservations) {
+            if (reservation.partition == change.line.name &&
+                find_named(plan.reservations, reservation.name) == nullptr)
+                diagnostics.error(
+                    {},
+                    printable(fmt::format("partition {} cannot go, since reservation {} is in it",
+                                          change.line.name, reservation.name)),
+                    "wait until the reservation is over, or move or delete it");
+        }
+    }
+}
+
+/// The first change that might harm a job, or "". What is only added harms none.
+std::string first_narrowing(const Plan& plan) {
+    static const Names harmless{setting::shares,       setting::priority,     setting::description,
+                                setting::organization, setting::coordinators, setting::is_default,
+                                setting::submitted};
+    for (const auto& change : plan.database ? plan.database->changes() : Changes()) {
+        if (!change.is_new && std::ranges::any_of(change.edits, [](const Edit& edit) {
+                return !contains(harmless, edit.key);
+            }))
+            return change.to_text();
+    }
+    const Strings removed = plan.removed_lines();
+    return removed.empty() ? "" : "- " + removed.front();
+}
+
+void check_unknown_queue(const Plan& plan, Diagnostics& diagnostics) {
+    const std::string saved_jobs = plan.conf.value("StateSaveLocation") + "/job_state";
+    if (!plan.was_applied() || plan.is_empty() ||
+        (access(saved_jobs.c_str(), F_OK) != 0 && errno == ENOENT))
+        return;
+    const std::string narrowing = first_narrowing(plan);
+    if (narrowing.empty()) return;
+    if (plan.options.strands_jobs) {
+        diagnostics.warning(
+            {}, "slurmctld is down, so the queue is unknown",
+            "the first apply after its start routes anew the jobs that this strands");
+    } else {
+        diagnostics.error(
+            {},
+            printable("slurmctld is down, so the queue is unknown, and this could harm its jobs: " +
+                      narrowing),
+            "start slurmctld first, or pass --strand-jobs");
+    }
+}
+
 }  // namespace
 
 void check_harm(const Plan& plan, Diagnostics& diagnostics) {
@@ -51,11 +106,7 @@ void check_harm(const Plan& plan, Diagnostics& diagnostics) {
                    diagnostics);
     }
     check_hand_made(plan, diagnostics);
-    if (!plan.running && plan.was_applied() && !plan.is_empty()) {
-        diagnostics.warning(
-            {}, "slurmctld is down, so the queue is unknown",
-            "the first apply after its start routes anew the jobs that this strands");
-    }
+    (plan.running ? check_reserved_partitions : check_unknown_queue)(plan, diagnostics);
 }
 
 }  // namespace slurmgate

@@ -6,6 +6,7 @@
 #include "common/base/directory.hpp"
 #include "common/decide/decide.hpp"
 #include "common/decide/fit.hpp"
+#include "common/job/cap_order.hpp"
 #include "common/job/defaults.hpp"
 #include "common/job/resources.hpp"
 #include "common/job/size.hpp"
@@ -15,7 +16,11 @@
 namespace slurmgate {
 namespace {
 
-constexpr std::string_view minutes_prefix = "GrpTRESMins/";
+std::string minutes_key(const std::string& tres) {
+    return tres == wall_counter ? "GrpWall" : "GrpTRESMins/" + tres;
+}
+
+double minutes_in(Duration time) { return static_cast<double>(time.whole_minutes().count()); }
 
 Layout layout_with(const std::vector<PartitionLine>& lines, const RunningCluster& running) {
     std::map<std::string_view, std::int32_t> positions;
@@ -132,6 +137,7 @@ ClusterState::ClusterState(const RunningCluster& running, Records records,
       records_(std::move(records)),
       settings_(std::move(settings)),
       enforced_(split(setting("AccountingStorageEnforce"))),
+      lines_(partitions),
       for_submissions_{layout_with(partitions, running), no_known_sizes()},
       for_queue_{for_submissions_.layout, no_known_sizes()},
       caps_{.enforced = enforces("limits")} {
@@ -146,6 +152,21 @@ ClusterState::ClusterState(const RunningCluster& running, Records records,
         qos_names_.push_back(id.name);
         caps_.qos[id.name] = caps_of(id);
     }
+    const std::string key = minutes_key(wall_counter);
+    if (std::ranges::none_of(records_, [&](const auto& one) { return one.second.contains(key); }))
+        return;
+    for (const auto& queued : running.queue) {
+        if (queued.is_pending) continue;
+        const std::chrono::duration<double, std::chrono::minutes::period> left =
+            queued.ends - current_instant();
+        for (const auto& payer : payers_of(queued, queued.job, queued.job.partitions.at(0), key))
+            running_wall_[payer] += std::max(left.count(), 0.0);
+    }
+}
+
+const PartitionLine* ClusterState::line(const std::string& partition) const {
+    const auto found = partition_positions_.find(partition);
+    return found != partition_positions_.end() ? &lines_[found->second] : nullptr;
 }
 
 const PartitionFacts* ClusterState::partition(const std::string& name) const {
@@ -210,12 +231,18 @@ std::vector<RecordId> ClusterState::payers_of(const QueuedJob& queued, const Job
 }
 
 std::optional<Counter> ClusterState::counter_of(const RecordId& id, const std::string& tres) const {
-    const auto limit = parse_count(value_in(records_, id, std::string(minutes_prefix) + tres));
+    const std::string value = value_in(records_, id, minutes_key(tres));
+    if (value.empty()) return std::nullopt;
+    const auto limit =
+        tres == wall_counter
+            ? parse_slurm_duration(value).map(minutes_in)
+            : parse_count(value).map([](Count count) { return static_cast<double>(count); });
     if (!limit) return std::nullopt;
     const auto& usage = running_.accounting.usage;
     Counter counter =
         usage.contains(id) && usage.at(id).contains(tres) ? usage.at(id).at(tres) : Counter();
-    counter.limit = static_cast<double>(*limit);
+    counter.limit = *limit;
+    if (tres == wall_counter && running_wall_.contains(id)) counter.running = running_wall_.at(id);
     return counter;
 }
 
@@ -227,22 +254,34 @@ std::vector<Draw> ClusterState::draws(const QueuedJob& queued, const Job& job,
     const std::string factor = value_in(records_, RecordId::of_qos(job.qos), setting::usage_factor);
     const Duration time = job.time_min.value_or(job.time.value_or(Duration()));
     const double minutes = enforces("safe") && !time.is_unlimited()
-                               ? static_cast<double>(time.whole_minutes().count()) *
-                                     (factor.empty() ? 1 : std::stod(factor))
+                               ? minutes_in(time) * (factor.empty() ? 1 : std::stod(factor))
                                : 0;
     OwnerFacts facts(*this, for_queue_, queued);
-    for (const std::string tres : {"cpu", "gres/gpu", "billing"}) {
-        for (const auto& payer :
-             payers_of(queued, job, partition, std::string(minutes_prefix) + tres)) {
+    for (const std::string tres : {"cpu", "gres/gpu", "billing", wall_counter}) {
+        for (const auto& payer : payers_of(queued, job, partition, minutes_key(tres))) {
             const auto counter = counter_of(payer, tres);
             if (!counter) continue;
-            const auto amount = amount_of(tres, size_in(job, *known, facts));
+            const auto amount =
+                tres == wall_counter ? 1 : amount_of(tres, size_in(job, *known, facts));
             if (amount != 0U)
                 all.push_back(
                     {payer, tres, *counter, static_cast<double>(amount.value_or(0)) * minutes});
         }
     }
     return all;
+}
+
+std::string ClusterState::entry_obstacle(const std::string& name, const QueuedJob& queued,
+                                         const Job& job, Facts& facts) const {
+    if (auto reason = entry_.obstacle_for(queued, *line(name)); !reason.empty()) return reason;
+    const Count least = partition(name)->min_nodes;
+    if (least <= 1 || has_qos_flag(job, QosFlag::partition_min_nodes, facts, nullptr)) return {};
+    // A job without -N got its partition's MinNodes when it was submitted, and keeps that.
+    const PartitionLine* origin = find_named(running_.partitions, queued.job.partitions.at(0));
+    const Count own = job.max_nodes || origin == nullptr
+                          ? job.min_nodes.value_or(1)
+                          : parse_count(origin->attribute("MinNodes")).value_or(1);
+    return own < least ? fmt::format("a job needs {} nodes at least", least) : "";
 }
 
 std::string ClusterState::obstacle_in(const std::string& name, const QueuedJob& queued,
@@ -260,6 +299,8 @@ std::string ClusterState::obstacle_in(const std::string& name, const QueuedJob& 
                                    : fmt::format("its owner may not use QOS {} in account {}",
                                                  job.qos, job.account);
     }
+    if (const auto reason = entry_obstacle(name, queued, job, facts); !reason.empty())
+        return fmt::format("in partition {}, {}", name, reason);
     if (const auto refusal = find_obstacle(blank_policy(), job, *known, facts))
         return fmt::format("in partition {}, {}", name, refusal->message);
     for (const auto& [payer, tres, counter, minutes] : draws(queued, job, name)) {
@@ -290,36 +331,52 @@ std::string ClusterState::threat(const QueuedJob& queued) const {
     const std::string& name = job.partitions.at(0);
     if (partition(name) == nullptr) return fmt::format("partition {} is gone", name);
     if (!enforces("limits") || enforces("safe")) return {};
-    for (const auto& tres : running_.accounting.tres) {
-        for (const auto& payer : payers_of(queued, job, name, std::string(minutes_prefix) + tres)) {
+    std::set<std::string> counted = running_.accounting.tres;
+    counted.insert(wall_counter);
+    const Duration time = job.time.value_or(Duration::unlimited());
+    for (const auto& tres : counted) {
+        const Count amount = tres == wall_counter ? 1 : amount_in_tres(queued.allocated, tres);
+        for (const auto& payer : payers_of(queued, job, name, minutes_key(tres))) {
             const auto counter = counter_of(payer, tres);
             if (counter && counter->running > 0 && counter->left() == 0)
                 return fmt::format("{} would run out of {} minutes", payer.to_text(), tres);
         }
+        const std::string key = "MaxTRESMinsPerJob/" + tres;
+        for (const auto& holder :
+             amount > 0 ? payers_of(queued, job, name, key) : std::vector<RecordId>()) {
+            const auto most = parse_count(value_in(records_, holder, key));
+            if (!most) continue;
+            if (!time.is_unlimited() &&
+                product(amount, static_cast<Count>(time.whole_minutes().count())) <= *most)
+                break;
+            return fmt::format("{} allows a job {} {} minutes", holder.to_text(), *most, tres);
+        }
     }
-    const std::string key = "MaxTRESMinsPerJob/cpu";
-    for (const auto& holder : payers_of(queued, job, name, key)) {
-        const auto most = parse_count(value_in(records_, holder, key));
-        if (!most) continue;
-        const Duration time = job.time.value_or(Duration::unlimited());
-        if (!time.is_unlimited() &&
-            product(job.min_cores.value_or(1), static_cast<Count>(time.whole_minutes().count())) <=
-                *most)
-            break;
-        return fmt::format("{} allows a job {} cpu minutes", holder.to_text(), *most);
+    return {};
+}
+
+std::string ClusterState::successor_of(const std::string& gone) const {
+    const PartitionLine* old = find_named(running_.partitions, gone);
+    for (const auto& coming : lines_) {
+        if (old != nullptr && coming.attribute("Nodes") == old->attribute("Nodes") &&
+            find_named(running_.partitions, coming.name) == nullptr)
+            return coming.name;
     }
     return {};
 }
 
 std::optional<Route> ClusterState::route_anew(const QueuedJob& queued, const Policy& policy) {
     if (queued.user.empty()) return std::nullopt;
+    Names remaining;
+    for (const auto& name : queued.job.partitions) {
+        if (auto present = partition(name) != nullptr ? name : successor_of(name); !present.empty())
+            add_once(remaining, present);
+    }
     // The job keeps as much as it can of what it has.
     for (const auto& [keeps_partitions, keeps_qos] :
          {std::pair(true, true), {true, false}, {false, true}, {false, false}}) {
         Job request = queued.job;
-        std::erase_if(request.partitions, [&, keeps = keeps_partitions](const auto& name) {
-            return !keeps || partition(name) == nullptr;
-        });
+        request.partitions = keeps_partitions ? remaining : Names();
         if (!keeps_qos) request.qos.clear();
         OwnerFacts facts(*this, for_submissions_, queued);
         const Decision decision = decide(policy, request, facts, nullptr, Audited::skip);

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include "cli/plan/partition_entry.hpp"
 #include "cli/plan/running_cluster.hpp"
 #include "common/policy/policy.hpp"
 
 namespace slurmgate {
 
-/// What one task of a job takes of a record's GrpTRESMins.
+/// What one task of a job takes of a record's GrpTRESMins or GrpWall.
 struct Draw {
     RecordId payer;
     std::string tres;
@@ -29,6 +30,7 @@ class ClusterState {
     const Records& records() const { return records_; }
     const Layout& layout() const { return for_submissions_.layout; }
     const PartitionFacts* partition(const std::string& name) const;
+    const PartitionLine* line(const std::string& partition) const;
     std::string setting(const std::string& key) const { return value_of(settings_, lower(key)); }
     /// A word of AccountingStorageEnforce.
     bool enforces(std::string_view what) const { return contains(enforced_, what); }
@@ -56,6 +58,11 @@ class ClusterState {
     /// The records whose limits on minutes count for the job.
     std::vector<RecordId> payers_of(const QueuedJob& queued, const Job& job,
                                     const std::string& partition, const std::string& key) const;
+    /// Why the partition does not let the job in, whatever its size, or "".
+    std::string entry_obstacle(const std::string& name, const QueuedJob& queued, const Job& job,
+                               Facts& facts) const;
+    /// A new partition with the nodes of one that is gone, or "".
+    std::string successor_of(const std::string& gone) const;
     std::string obstacle_in(const std::string& name, const QueuedJob& queued, const Job& job,
                             Facts& facts);
 
@@ -63,7 +70,11 @@ class ClusterState {
     Records records_;
     ConfSettings settings_;
     Names enforced_;
-    /// Slurm checks a partition's state and groups only when a job enters it.
+    std::vector<PartitionLine> lines_;
+    PartitionEntry entry_;
+    /// The minutes that the running jobs have left, by each record that has a GrpWall.
+    std::map<RecordId, double> running_wall_;
+    /// A queued job outlasts a closed partition, and `entry_` judges its owner's groups.
     View for_submissions_;
     View for_queue_;
     std::map<std::string, std::size_t> partition_positions_;

@@ -6,28 +6,6 @@
 namespace slurmgate {
 namespace {
 
-/// By QOS: one with waiting jobs that may preempt it only after the change.
-Values new_preemptors(const Queue& queue, const ClusterState& before, const ClusterState& after) {
-    const auto victims = [](const ClusterState& state, const std::string& qos) {
-        return state.setting("PreemptType").ends_with("qos")
-                   ? split(value_in(state.records(), RecordId::of_qos(qos), setting::preempt))
-                   : Names();
-    };
-    std::set<std::string> waiting;
-    for (const auto& queued : queue) {
-        for (const auto& qos :
-             queued.is_pending&& queued.priority > 0 ? split(queued.job.qos) : Names())
-            waiting.insert(qos);
-    }
-    Values preemptors;
-    for (const auto& qos : waiting) {
-        for (const auto& victim : victims(after, qos)) {
-            if (!contains(victims(before, qos), victim)) preemptors[victim] = qos;
-        }
-    }
-    return preemptors;
-}
-
 /// One of the job's partitions that is gone, or "".
 std::string lost_partition(const QueuedJob& queued, const ClusterState& after) {
     const Names& names = queued.job.partitions;
@@ -38,15 +16,14 @@ std::string lost_partition(const QueuedJob& queued, const ClusterState& after) {
 
 /// Returns whether the job can start as it is.
 bool judge_pending(const QueuedJob& queued, ClusterState& before, ClusterState& after,
-                   const Policy& policy, std::optional<Instant> unrouted_before,
-                   Consequences& found) {
+                   const Policy& policy, bool owes_routes, Consequences& found) {
     // Slurm removes no partition that a job lists, even beside others.
     const std::string gone = lost_partition(queued, after);
     const std::string reason = gone.empty() ? after.obstacle(queued, queued.job)
                                             : fmt::format("partition {} is gone", gone);
     if (reason.empty()) return true;
     const bool is_to_blame = !gone.empty() || before.obstacle(queued, queued.job).empty();
-    if (!is_to_blame && queued.submitted > unrouted_before) return false;
+    if (!is_to_blame && !owes_routes) return false;
     if (const auto route = after.route_anew(queued, policy)) {
         found.rerouted.push_back({queued, reason, route});
     } else if (is_to_blame) {
@@ -92,23 +69,21 @@ class FundCover {
 }  // namespace
 
 Consequences harm_to_jobs(const Queue& queue, ClusterState& before, ClusterState& after,
-                          const Policy& policy, std::optional<Instant> unrouted_before) {
+                          const Policy& policy, bool owes_routes) {
     Consequences found;
     FundCover funds(before, after);
-    const Values preemptors = new_preemptors(queue, before, after);
+    std::vector<const QueuedJob*> running;
     for (const auto& queued : queue) {
         if (queued.job.partitions.empty()) continue;
         if (queued.is_pending) {
-            if (!judge_pending(queued, before, after, policy, unrouted_before, found)) continue;
+            if (!judge_pending(queued, before, after, policy, owes_routes, found)) continue;
             if (auto reason = funds.take(queued, queued.job, false); !reason.empty())
                 found.stranded.push_back({queued, std::move(reason)});
         } else if (const auto threat = after.threat(queued);
                    !threat.empty() && threat != before.threat(queued)) {
             found.killed.push_back({queued, threat});
-        } else if (preemptors.contains(queued.job.qos)) {
-            found.killed.push_back(
-                {queued, fmt::format("the waiting jobs of QOS {} may now preempt QOS {}",
-                                     preemptors.at(queued.job.qos), queued.job.qos)});
+        } else {
+            running.push_back(&queued);
         }
     }
     for (auto& one : std::exchange(found.rerouted, {})) {
@@ -123,6 +98,8 @@ Consequences harm_to_jobs(const Queue& queue, ClusterState& before, ClusterState
                 {one.queued, fmt::format("{}; and on another route, {}", one.reason, reason)});
         }
     }
+    for (auto& victim : newly_preemptible(queue, running, found.rerouted, before, after))
+        found.killed.push_back(std::move(victim));
     return found;
 }
 

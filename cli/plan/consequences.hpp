@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/plan/cluster_state.hpp"
+#include "cli/plan/reservations.hpp"
 
 // What a change of the cluster does to its jobs and its users.
 namespace slurmgate {
@@ -18,7 +19,7 @@ using AffectedJobs = std::vector<AffectedJob>;
 struct LostAccess {
     std::string user;
     std::string account;
-    /// "QOS long", "partition gpu", or "account physics" for all of it.
+    /// "QOS long", "partition gpu", "default account physics", or "account physics" for all of it.
     std::string what;
 };
 
@@ -33,9 +34,17 @@ struct Consequences {
 };
 
 /// Finds the killed, stranded and rerouted jobs. One that could not start before is left alone,
-/// unless it was submitted before `unrouted_before` and can be rerouted.
+/// unless an earlier run `owes_routes` and it can be rerouted.
 Consequences harm_to_jobs(const Queue& queue, ClusterState& before, ClusterState& after,
-                          const Policy& policy, std::optional<Instant> unrouted_before);
+                          const Policy& policy, bool owes_routes);
+
+/// Those of the `running` jobs that a waiting one may preempt only after the change.
+AffectedJobs newly_preemptible(const Queue& queue, const std::vector<const QueuedJob*>& running,
+                               const AffectedJobs& rerouted, const ClusterState& before,
+                               const ClusterState& after);
+
+void add_harm_of_reservations(const std::vector<ReservationChange>& changes,
+                              const RunningCluster& running, Consequences& found);
 
 AffectedJobs reordered_jobs(const Queue& queue, const ClusterState& before,
                             const ClusterState& after);

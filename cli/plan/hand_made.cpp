@@ -24,6 +24,23 @@ void add_partition_settings(const PartitionLine& in_files, const PartitionLine& 
     }
 }
 
+// `drifting_keys` passes over nodes that are given as ALL or by a set.
+void add_missing_nodes(const PartitionFiles& files, const PartitionLine& in_files,
+                       const PartitionLine& running,
+                       const std::map<std::string, NodeSettings>& nodes,
+                       std::vector<HandMade>& found) {
+    if (contains(drifting_keys(in_files, running), "Nodes")) return;
+    const Names has = nodes_in(running.attribute("Nodes"), files.conf, files.nodes);
+    const std::set<std::string> present(has.begin(), has.end());
+    Names missing = nodes_in(in_files.attribute("Nodes"), files.conf, files.nodes);
+    std::erase_if(
+        missing, [&](const auto& node) { return present.contains(node) || !nodes.contains(node); });
+    if (!missing.empty())
+        found.push_back(
+            {HandMade::Kind::partition_setting, running.name,
+             fmt::format("partition {} lacks {}", running.name, bridge::fold_hostlist(missing))});
+}
+
 void add_node_settings(const PartitionFiles& files,
                        const std::map<std::string, NodeSettings>& nodes,
                        std::vector<HandMade>& found) {
@@ -60,6 +77,7 @@ std::vector<HandMade> find_hand_made(const PartitionFiles& files,
     for (const auto& running : partitions) {
         if (const auto line = in_files.find(running.name); line != in_files.end()) {
             add_partition_settings(filled_from(defaults, in_force(line->second)), running, found);
+            add_missing_nodes(files, line->second, running, nodes, found);
         } else {
             found.push_back({HandMade::Kind::partition, running.name,
                              fmt::format("partition {} is in no file", running.name)});

@@ -10,8 +10,9 @@ bool is_open(const ClusterState& state, const RecordId& id) {
 }
 
 bool admits(const PartitionFacts* partition, const ClusterState& state, const RecordId& id,
-            const Names& usable) {
-    if (partition == nullptr) return false;
+            const Names& usable, const PartitionEntry& entry) {
+    if (partition == nullptr || !entry.obstacle_for(id.user, *state.line(partition->name)).empty())
+        return false;
     const auto line = SLURM_VERSION_NUMBER >= SINCE_ACCOUNT_LISTS_COVER_SUBACCOUNTS
                           ? lineage(state.records(), id)
                           : std::vector{id};
@@ -28,9 +29,22 @@ bool admits(const PartitionFacts* partition, const ClusterState& state, const Re
            (!state.enforces("qos") || std::ranges::any_of(usable, takes_qos));
 }
 
-auto access_lists(const PartitionFacts& partition) {
-    return std::tie(partition.allow_accounts, partition.deny_accounts, partition.allow_qos,
-                    partition.deny_qos);
+auto access_lists(const ClusterState& state, const PartitionFacts& partition) {
+    const PartitionLine& line = *state.line(partition.name);
+    return std::tuple(partition.allow_accounts, partition.deny_accounts, partition.allow_qos,
+                      partition.deny_qos, line.attribute("AllowGroups"),
+                      is_yes(line.attribute("RootOnly")));
+}
+
+/// By user. The records still have the old mark too, since Slurm removes that by itself.
+Values new_default_accounts(const Records& before, const Records& after) {
+    Values accounts;
+    for (const auto& [id, values] : after) {
+        if (values.contains(setting::is_default) &&
+            value_in(before, id, setting::is_default).empty())
+            accounts[id.user] = id.name;
+    }
+    return accounts;
 }
 
 }  // namespace
@@ -41,9 +55,11 @@ std::vector<LostAccess> lost_access(const ClusterState& before, const ClusterSta
     for (const auto& partition : before.layout().partitions) {
         all.push_back(&partition);
         const PartitionFacts* coming = after.partition(partition.name);
-        if (coming == nullptr || access_lists(*coming) != access_lists(partition))
+        if (coming == nullptr || access_lists(after, *coming) != access_lists(before, partition))
             changed.push_back(&partition);
     }
+    const Values new_defaults = new_default_accounts(before.records(), after.records());
+    const PartitionEntry entry;
     std::vector<LostAccess> lost;
     for (const auto& [id, values] : before.records()) {
         if (id.kind != RecordId::Kind::user || id.user == root_name || !is_open(before, id))
@@ -55,14 +71,17 @@ std::vector<LostAccess> lost_access(const ClusterState& before, const ClusterSta
             add("account " + id.name);
             continue;
         }
+        if (values.contains(setting::is_default) && new_defaults.contains(id.user) &&
+            new_defaults.at(id.user) != id.name)
+            add("default account " + id.name);
         const Names had = usable_qos(before.records(), id);
         const Names has = usable_qos(after.records(), id);
         for (const auto& qos : had) {
             if (after.enforces("qos") && !contains(has, qos)) add("QOS " + qos);
         }
         for (const auto* partition : std::ranges::includes(has, had) ? changed : all) {
-            if (admits(partition, before, id, had) &&
-                !admits(after.partition(partition->name), after, id, has))
+            if (admits(partition, before, id, had, entry) &&
+                !admits(after.partition(partition->name), after, id, has, entry))
                 add("partition " + partition->name);
         }
     }

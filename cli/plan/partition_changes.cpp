@@ -45,8 +45,8 @@ class PartitionComparer {
         }
         Names keys = drifting_keys(wanted, running);
         // These two follow the policy only when the policy changes them.
-        if (old_line != nullptr && wanted.attribute("State") != old.attribute("State") &&
-            lower(wanted.attribute("State")) != lower(running.attribute("State")))
+        if (old_line != nullptr && state_of(wanted) != state_of(old) &&
+            state_of(wanted) != state_of(running))
             keys.emplace_back("State");
         if (wanted.attribute("Nodes") != old.attribute("Nodes") &&
             nodes_of(wanted) != nodes_of(running))
@@ -63,6 +63,10 @@ class PartitionComparer {
     }
 
   private:
+    std::string state_of(const PartitionLine& line) const {
+        return lower((line.has("State") ? line : defaults_).attribute("State"));
+    }
+
     std::set<std::string> nodes_of(const PartitionLine& line) const {
         const Names nodes = nodes_in(line.attribute("Nodes"), files_.conf, files_.nodes);
         return {nodes.begin(), nodes.end()};

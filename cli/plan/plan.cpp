@@ -37,20 +37,8 @@ void keep_dropped_partitions(Plan& plan, Diagnostics& diagnostics) {
     }
 }
 
-/// Until slurm.conf includes the file, its partitions would not outlast a restart, so none is made.
-PartitionFiles partition_files(const Plan& plan) {
-    PartitionFiles files{plan.conf, plan.nodes, partition_lines_in(plan.old_text),
-                         plan.generated.partitions};
-    if (plan.is_included()) return files;
-    files.old_lines.clear();
-    const auto in_file = lines_by_subject(plan.generated.text);
-    std::erase_if(files.new_lines,
-                  [&](const auto& line) { return in_file.contains("PartitionName=" + line.name); });
-    return files;
-}
-
 void plan_partitions(Plan& plan) {
-    plan.partitions = compare_partitions(partition_files(plan), *plan.running);
+    plan.partitions = compare_partitions(plan.partition_files(), *plan.running);
     // A partition whose line is about to change is shown as that change.
     const auto changing = lines_by_subject(join(plan.added_lines(), "\n"));
     std::vector<PartitionLine> drifting;
@@ -142,68 +130,6 @@ Result<> plan_reservations(Plan& plan, const Policy& policy, Diagnostics& diagno
         });
 }
 
-/// Those of the lines that are no partitions, as key and value.
-ConfSettings settings_among(const Strings& lines) {
-    ConfSettings settings;
-    for (const auto& line : lines) {
-        const auto equals = line.find('=');
-        if (!line.starts_with("PartitionName="))
-            settings[lower(line.substr(0, equals))] = line.substr(equals + 1);
-    }
-    return settings;
-}
-
-bool misplaces_accounts(const Plan& plan) {
-    const auto is_move = [](const Change& change) {
-        return !change.is_new && std::ranges::count(change.edits, setting::parent, &Edit::key) > 0;
-    };
-    return SLURM_VERSION_NUMBER >= SINCE_MISPLACED_SUBACCOUNTS &&
-           SLURM_VERSION_NUMBER < SINCE_MENDED_SUBACCOUNT_MOVES && plan.database &&
-           std::ranges::any_of(plan.database->changes(), is_move);
-}
-
-bool drops_a_setting(const Plan& plan) {
-    ConfSettings dropped = settings_among(plan.removed_lines());
-    // A reconfigure would only make slurmctld show other values than it obeys.
-    for (const char* key : {"accountingstorageenforce", "accountingstoragetres", "prioritytype"}) {
-        if (SLURM_VERSION_NUMBER < SINCE_RECONFIGURE_RESTARTS) dropped.erase(key);
-    }
-    return !dropped.empty();
-}
-
-Activation plan_activation(const Plan& plan) {
-    Activation activation;
-    if (!plan.is_included()) return activation;
-    activation.rereads_partitions = std::ranges::any_of(
-        plan.partitions, [](const auto& one) { return !one.reread_keys.empty(); });
-    activation.reconfigures =
-        activation.rereads_partitions || misplaces_accounts(plan) || drops_a_setting(plan);
-    // An earlier run may have ended between writing the file and telling the controller.
-    for (const auto& requirement : plan.generated.requirements) {
-        if (requirement.is_met_by(value_of(plan.running->settings, lower(requirement.key))))
-            continue;
-        activation.reconfigures = true;
-        if (requirement.read_at_start && SLURM_VERSION_NUMBER < SINCE_RECONFIGURE_RESTARTS)
-            activation.waiting.push_back(requirement.key);
-    }
-    // After a reconfigure, slurmctld would show the new values while it obeys the old.
-    if (!activation.waiting.empty()) activation.reconfigures = false;
-    return activation;
-}
-
-ConfSettings coming_settings(const Plan& plan) {
-    ConfSettings settings = plan.running->settings;
-    for (const auto& [key, value] : settings_among(plan.removed_lines())) {
-        if (key.starts_with("priorityweight") || key.starts_with("preempt"))
-            settings[key] = plan.conf.value(key);
-    }
-    for (const auto& requirement : plan.generated.requirements) {
-        std::string& value = settings[lower(requirement.key)];
-        value = requirement.merged_with(value);
-    }
-    return settings;
-}
-
 /// A job that `safe` would protect is at risk until slurmctld has that setting.
 void add_threats_before_restart(Plan& plan, const std::vector<PartitionLine>& partitions) {
     if (plan.before->enforces("safe") || !plan.after->enforces("safe")) return;
@@ -235,11 +161,11 @@ Result<> plan_consequences(Plan& plan, const Policy& policy) {
     if (plan.activation.reconfigures || plan.awaits_restart()) {
         const auto nodes = running_nodes();
         if (!nodes) return tl::make_unexpected(nodes.error());
-        plan.hand_made = find_hand_made(partition_files(plan), partitions, *nodes);
+        plan.hand_made = find_hand_made(plan.partition_files(), partitions, *nodes);
     }
     const ConfSettings settings = coming_settings(plan);
     if (!plan.changes_database() && plan.partitions.empty() && settings == running.settings &&
-        !plan.history.unrouted_before)
+        !plan.history.owes_routes)
         return {};
     for (auto& line : partitions)
         line.set("Nodes",
@@ -250,8 +176,8 @@ Result<> plan_consequences(Plan& plan, const Policy& policy) {
     plan.after = std::make_unique<ClusterState>(
         running, changed_by(plan.database ? plan.database->changes() : Changes(), records),
         partitions, settings);
-    plan.consequences = harm_to_jobs(running.queue, *plan.before, *plan.after, policy,
-                                     plan.history.unrouted_before);
+    plan.consequences =
+        harm_to_jobs(running.queue, *plan.before, *plan.after, policy, plan.history.owes_routes);
     plan.consequences.reordered = reordered_jobs(running.queue, *plan.before, *plan.after);
     plan.consequences.lost_access = lost_access(*plan.before, *plan.after);
     add_threats_before_restart(plan, partitions);
@@ -263,7 +189,9 @@ Result<> read_files(Plan& plan, const Site& site, Diagnostics& diagnostics) {
     const HistoryFile file(plan.conf);
     check_history_is_at_hand(site, file, diagnostics);
     auto done = file.read().map([&](History&& history) { plan.history = std::move(history); });
-    if (!done || access(plan.generated_path.c_str(), F_OK) != 0) return done;
+    plan.old_text = plan.history.conf_in_force;
+    if (!done || !plan.old_text.empty() || access(plan.generated_path.c_str(), F_OK) != 0)
+        return done;
     return read_file(plan.generated_path, max_file_size).map([&](std::string&& text) {
         plan.old_text = std::move(text);
     });
@@ -303,21 +231,19 @@ Strings lines_only_in(std::string_view text, std::string_view other) {
     return lines;
 }
 
+// Until slurm.conf includes the file, its partitions would not outlast a restart, so none is made.
+PartitionFiles Plan::partition_files() const {
+    PartitionFiles files{conf, nodes, partition_lines_in(old_text), generated.partitions};
+    if (is_included()) return files;
+    files.old_lines.clear();
+    const auto in_file = lines_by_subject(generated.text);
+    std::erase_if(files.new_lines,
+                  [&](const auto& line) { return in_file.contains("PartitionName=" + line.name); });
+    return files;
+}
+
 Strings Plan::removed_lines() const { return lines_only_in(old_text, generated.text); }
 Strings Plan::added_lines() const { return lines_only_in(generated.text, old_text); }
-
-bool Plan::undoes(const HandMade& made) const {
-    if (!activation.reconfigures || made.kind == HandMade::Kind::node_setting) return false;
-    // The last line of a key counts, so that of slurmgate.conf would be ignored.
-    const ConfEntry* own_flags = conf.find("ReconfigFlags");
-    const std::string flags =
-        lower(own_flags != nullptr && own_flags->follows_generated
-                  ? own_flags->value
-                  : flag_that_keeps(hand_made, activation.rereads_partitions) + "," +
-                        conf.value("ReconfigFlags"));
-    return !contains(split(flags), "keeppartinfo") &&
-           !(made.kind == HandMade::Kind::state && contains(split(flags), "keeppartstate"));
-}
 
 Result<Plan> make_plan(const Policy& policy, const PlanOptions& options, Diagnostics& diagnostics) {
     const Site& site = policy.site;
@@ -357,7 +283,10 @@ Result<Plan> make_plan(const Policy& policy, const PlanOptions& options, Diagnos
     if (done && !plan.running) keep_dropped_partitions(plan, diagnostics);
     if (done && needs_database) done = plan_database(plan, policy, diagnostics);
     if (done) done = plan_reservations(plan, policy, diagnostics);
-    if (done && plan.running && !diagnostics.has_errors()) done = plan_consequences(plan, policy);
+    if (done && plan.running && !diagnostics.has_errors()) {
+        done = plan_consequences(plan, policy);
+        add_harm_of_reservations(plan.reservations, *plan.running, plan.consequences);
+    }
     return done.map([&] { return std::move(plan); });
 }
 

@@ -9,7 +9,6 @@
 #include "cli/invocation/command.hpp"
 #include "cli/plan/consequences.hpp"
 #include "cli/plan/hand_made.hpp"
-#include "cli/plan/reservations.hpp"
 #include "cli/slurm/generated_conf.hpp"
 #include "cli/slurm/paths.hpp"
 
@@ -44,6 +43,7 @@ struct Plan {
     NodeInventory nodes;
     GeneratedConf generated;
     std::string generated_path = beside_slurm_conf(generated_conf_name);
+    /// The file as it is, or as it was before a run that did not get to reconfigure.
     std::string old_text;
     History history;
     /// Absent if the policy needs no database.
@@ -74,7 +74,8 @@ struct Plan {
     Strings removed_lines() const;
     Strings added_lines() const;
     bool changes_file() const {
-        return !was_applied() || !removed_lines().empty() || !added_lines().empty();
+        return !was_applied() || !history.conf_in_force.empty() || !removed_lines().empty() ||
+               !added_lines().empty();
     }
     bool changes_database() const {
         return database && (!database->changes().empty() || !database->new_cluster().empty());
@@ -82,6 +83,7 @@ struct Plan {
     std::vector<HeldBack> held_back() const {
         return database ? database->held_back() : std::vector<HeldBack>();
     }
+    PartitionFiles partition_files() const;
     /// Whether the reconfigure loses it.
     bool undoes(const HandMade& made) const;
     bool awaits_restart() const { return !is_included() || !activation.waiting.empty(); }
@@ -92,6 +94,10 @@ Strings lines_only_in(std::string_view text, std::string_view other);
 
 /// `policy` must outlive the plan, which is incomplete if `diagnostics` got an error.
 Result<Plan> make_plan(const Policy& policy, const PlanOptions& options, Diagnostics& diagnostics);
+
+/// Both need `plan.running`.
+Activation plan_activation(const Plan& plan);
+ConfSettings coming_settings(const Plan& plan);
 
 /// Prints the differences and their consequences, and adds them to the JSON document.
 void show_plan(const Plan& plan, Invocation& invocation);

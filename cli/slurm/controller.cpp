@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/slurm/controller.hpp"
 
+#include <slurm/slurm_errno.h>
+
+#include <cerrno>
 #include <span>
 
 #include "cli/slurm/libslurm.hpp"
@@ -79,10 +82,17 @@ Result<> update_node(std::string name, const NodeSettings& settings) {
 }
 
 Result<> reconfigure() {
+    // A large cluster takes longer to read its files than a client waits for an answer.
+    constexpr int most_timeouts = 30;
+    const auto is_slow = [] { return errno == SLURM_PROTOCOL_SOCKET_IMPL_TIMEOUT; };
+    if (slurm_reconfigure() != SLURM_SUCCESS && !is_slow())
+        return tl::make_unexpected(last_slurm_error());
     // In the foreground, a slurmctld that restarts itself answers before it reads the file.
-    return request_outcome(slurm_reconfigure()).and_then([] {
-        return load_configuration().map([](const auto&) {});
-    });
+    for (int timeouts = 0;; ++timeouts) {
+        const auto loaded = load_configuration();
+        if (loaded || !is_slow() || timeouts == most_timeouts)
+            return loaded.map([](const auto&) {});
+    }
 }
 
 }  // namespace slurmgate

@@ -69,11 +69,25 @@ Result<Queue> read_queue() {
                          .is_pending = state == JOB_PENDING,
                          .priority = info.priority,
                          .submitted = Instant(std::chrono::seconds(info.submit_time)),
+                         .submit_host = std::string(bridge::view_of(info.alloc_node)),
+                         .ends = Instant(std::chrono::seconds(info.end_time)),
+                         .allocated = std::string(bridge::view_of(info.tres_alloc_str)),
                          .reason = slurm_job_state_reason_string(
                              static_cast<job_state_reason>(info.state_reason)),
                          .job = request_in(info)});
     }
     return queue;
+}
+
+Count amount_in_tres(std::string_view list, std::string_view tres) {
+    for (const auto& item : split(list)) {
+        const auto equals = item.find('=');
+        if (equals == item.npos || lower(item.substr(0, equals)) != tres) continue;
+        const std::string amount = item.substr(equals + 1);
+        if (const auto count = parse_count(amount)) return *count;
+        return parse_size(amount).value_or(Size()).mebibytes;
+    }
+    return 0;
 }
 
 Job Route::given_to(Job job) const {
@@ -109,7 +123,10 @@ Result<> reroute(const QueuedJob& queued, const Route& route) {
 }
 
 Result<> cancel(const QueuedJob& queued) {
-    return job_outcome(slurm_kill_job(queued.id, SIGKILL, 0));
+    // A heterogeneous job goes as a whole, and Slurm may have cut a long list of tasks short.
+    std::string id = queued.label.substr(0, queued.label.find_first_of("+["));
+    if (id.ends_with('_')) id += queued.job.array;
+    return job_outcome(slurm_kill_job2(id.c_str(), SIGKILL, 0, nullptr));
 }
 
 }  // namespace slurmgate

@@ -22,6 +22,10 @@ struct QueuedJob {
     /// 0 while it is held.
     Count priority = 0;
     Instant submitted;
+    std::string submit_host;
+    /// Both only of a job that has started: when its time is up, and its list of TRES.
+    Instant ends;
+    std::string allocated;
     /// Slurm's name for why it waits.
     std::string reason;
     Job job;
@@ -30,6 +34,9 @@ struct QueuedJob {
 using Queue = std::vector<QueuedJob>;
 
 Result<Queue> read_queue();
+
+/// From a list such as `cpu=4,mem=2G`. Memory is in MiB.
+Count amount_in_tres(std::string_view list, std::string_view tres);
 
 /// Where a job runs, and under which names.
 struct Route {

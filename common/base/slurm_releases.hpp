@@ -173,7 +173,7 @@
 /// A partition has the key Exclusive. Its ExclusiveTopo implies whole nodes, and rules out
 /// ExclusiveUser.
 #define SINCE_EXCLUSIVE_KEY SLURMGATE_RELEASE(26, 5, 0)
-/// `slurm_load_job` and `slurm_kill_job` take a `slurm_step_id_t`.
+/// `slurm_load_job` takes a `slurm_step_id_t`.
 #define SINCE_LOAD_JOB_BY_STEP_ID SLURMGATE_RELEASE(26, 5, 0)
 /// `slurm_free_ctl_conf` is renamed.
 #define SINCE_FREE_CONF SLURMGATE_RELEASE(26, 5, 0)

@@ -63,7 +63,7 @@ std::optional<Refusal> check_granted_qos(Evaluation& evaluation) {
         return std::nullopt;
     }
     if (!policy_withholds(qos, evaluation)) return std::nullopt;
-    evaluation.way_out = other_qos_hint;
+    evaluation.way_out = only_other_qos_hint;
     return Refusal{Cause::qos, "qos",
                    fmt::format("the exception that gave you QOS {} ended at {}", qos,
                                evaluation.zone().to_text(last->until))};

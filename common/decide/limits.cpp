@@ -70,18 +70,21 @@ Verdict check_suspension(Evaluation& evaluation) {
     const Association* association = association_of(evaluation.job, facts);
     if (association == nullptr || !association->is_closed) return std::nullopt;
     const Account* account = evaluation.policy.index->account(association->name);
-    if (account == nullptr || account->groups.empty() ||
-        account->lists(facts.user_name(), facts.groups()))
+    if (account != nullptr ? account->lists(facts.user_name(), facts.groups())
+                           : !evaluation.policy.site.has_access_limits())
         return std::nullopt;
     Names open;
     for (const auto& other : facts.membership()->accounts) {
         if (!other.is_closed && evaluation.policy.index->declared_name(other.name) == other.name)
             open.push_back(other.name);
     }
+    const std::string reason =
+        account == nullptr || account->groups.empty()
+            ? fmt::format("account {} is closed to you", association->name)
+            : fmt::format("account {} is for the Unix group {}, and you are no longer in it",
+                          account->name, join(account->groups, " or "));
     return Refusal{Cause::account, "account",
-                   fmt::format("account {} is for the Unix group {}, and you are no longer in it{}",
-                               account->name, join(account->groups, " or "),
-                               open.empty() ? "" : "; your accounts: " + join(open))};
+                   open.empty() ? reason : reason + "; your accounts: " + join(open)};
 }
 
 Verdict check_qos(Evaluation& evaluation) {
@@ -242,8 +245,8 @@ Names declared_accounts(const Policy& policy, const Membership& membership) {
 void apply_limits(Evaluation& evaluation) {
     static const std::array<Limit, 10> limits{
         {{check_membership, field_set({"account"})},
-         {check_suspension, field_set({"account"})},
-         {check_granted_qos, field_set({"account", "qos"})},
+         {check_suspension, fields_that_decide_fit()},
+         {check_granted_qos, fields_that_decide_fit()},
          {check_qos, field_set({"account", "qos"})},
          {check_qos_flags, field_set({"qos", "reservation"})},
          {check_reservation, field_set({"account", "reservation", "time", "time_min", "begin"})},

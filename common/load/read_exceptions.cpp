@@ -41,6 +41,15 @@ class ExceptionReader {
                                   .reason = section.text("reason").value_or(""),
                                   .skip = read_rules(section.find("skip")),
                                   .qos = read_qos(section.find("qos"))};
+        // It would otherwise be for everybody whom the other keys name.
+        for (const auto& [key, names] : {std::pair("user", &exception.users),
+                                         {"account", &exception.accounts},
+                                         {"group", &exception.groups}}) {
+            if (names->empty() && find_named(node.entries, key) != nullptr)
+                diagnostics_.error(node.place,
+                                   fmt::format("'{}' of this exception names nobody", key),
+                                   "give it a name, or leave it out");
+        }
         if (exception.users.empty() && exception.accounts.empty() && exception.groups.empty())
             diagnostics_.error(node.place, "an exception needs 'user', 'account' or 'group'");
         if (exception.skip.empty() && exception.qos.empty())
@@ -48,7 +57,7 @@ class ExceptionReader {
         if (until && exception.is_over(current_instant())) {
             diagnostics_.warning(section.find("until")->place,
                                  "this exception has been over since " + zone.to_text(*until),
-                                 "remove it, or give it a later 'until'");
+                                 "remove it once its jobs have ended, or give it a later 'until'");
         }
         return exception;
     }

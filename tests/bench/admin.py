@@ -34,7 +34,8 @@ def fill(cluster: Cluster, accounts: int) -> None:
     draft = cluster.conf / "draft.yaml"
     draft.write_text(policy)
     cluster.run("sandbox", "stop", "slurmctld")
-    cluster.run("sh", "-c", 'cd "$SANDBOX_CONF_DIR" && slurmgate install draft.yaml && slurmgate apply --yes')
+    cluster.run("sh", "-c", 'cd "$SANDBOX_CONF_DIR" && slurmgate install draft.yaml')
+    cluster.run("slurmgate", "apply", "--yes", "--strand-jobs")
     cluster.run("sandbox", "start", "slurmctld")
     draft.write_text(policy.replace("2h", "1h"))
     for number in range(SUBMITTERS):

@@ -146,12 +146,78 @@ partition old has State=DRAIN: kept"
     deploy
 }
 
+@test "a partition that stops letting a queued job in counts as stranding it" {
+    as root scontrol update PartitionName=batch State=DOWN
+    job=$(submit ana -t 5 --wrap true)
+    for setting in 'MinNodes: 2' 'AllowGroups: bo' 'RootOnly: yes' 'ReqResv: yes' 'AllocNodes: n2'; do
+        draft "s/default: true/&, slurm: {$setting}/"
+        run -1 deploy
+        assert_contains "$output" "this would strand job $job: in partition batch"
+    done
+    draft 's/default: true/&, slurm: {AllowGroups: bo}/'
+    run -0 deploy --strand-jobs
+    assert_contains "$output" "partition batch: ana"
+    as root scontrol update PartitionName=batch State=UP
+    wait_for_field "$job" Reason PartitionConfig
+}
+
+@test "a renamed partition takes its queued jobs along, and a state that was UP anyway opens nothing" {
+    job=$(submit ana -p gpu -t 5 --hold --wrap true)
+    as root scontrol update PartitionName=batch State=DOWN
+    draft 's/gpu:/accel:/; s/default: true/&, slurm: {State: UP}/'
+    deploy
+    assert_field "$job" Partition accel
+    assert_equal "$(partition_field batch State)" DOWN
+}
+
+@test "a reservation keeps its partition, and a change of it spares its jobs" {
+    draft "s/gpu:/accel:/; \$a reservations: [{name: physics, start: $(date '+%F %H:%M'), duration: 3h, nodes: n1}]"
+    deploy
+    as root scontrol create reservation=theirs start=2098-01-01 duration=60 users=bo partition=accel nodecnt=1
+    job=$(submit ana --reservation=physics -t 100 --wrap 'sleep 300')
+    held=$(submit ana --reservation=physics -t 100 --hold --wrap true)
+    wait_for_state "$job" RUNNING
+    draft '/accel:/d; s/duration: 3h/duration: 1h/'
+    run -1 deploy
+    as root scontrol delete reservation=theirs
+    assert_contains "$output" "partition accel cannot go, since reservation theirs is in it"
+    assert_contains "$output" "this would kill job $job: reservation physics would end before it"
+    assert_contains "$output" "this would strand job $held: reservation physics becomes too short for it"
+}
+
+@test "a change that lets a waiting job preempt a running one counts as killing it" {
+    job=$(submit ana -N2 --exclusive -t 9 --wrap 'sleep 300')
+    wait_for_state "$job" RUNNING
+    submit bo -q long -t 9 --wrap true
+    draft 's/long: \{/&preempt: [short], /'
+    run -1 deploy
+    assert_contains "$output" "this would kill job $job: the waiting jobs of QOS long may now preempt QOS short"
+    draft 's/long: \{/&preempt: [short], /; s/short: \{/&slurm: {PreemptMode: suspend}, /'
+    run -1 as root slurmgate plan -f "$DRAFT"
+    refute_contains "$output" "kill"
+}
+
+@test "a run that ends before its reconfigure is finished by the next" {
+    state=$(as root scontrol show config | sed -n 's/^StateSaveLocation *= //p')
+    deploy_first_policy
+    old=$(<"$SANDBOX_CONF_DIR/slurmgate.conf")
+    sed -i 's/ DefaultTime=[^ ]*//' "$SANDBOX_CONF_DIR/slurmgate.conf"
+    as root cat "$state/slurmgate_apply.json" | jq --arg old "$old" '.conf_in_force = $old + "\n"' >"$BATS_TEST_TMPDIR/history"
+    as root cp "$BATS_TEST_TMPDIR/history" "$state/slurmgate_apply.json"
+    draft 's/, default_time: 10m//'
+    deploy
+    assert_equal "$(partition_field batch DefaultTime)" NONE
+    assert_apply_does_nothing
+}
+
 @test "a partition with a running job goes only with --kill-jobs" {
     job=$(submit ana -p gpu -t 9 --wrap 'sleep 300')
     wait_for_state "$job" RUNNING
+    array=$(submit bo -p gpu -t 9 --array=1-9%1 --wrap 'sleep 300')
+    wait_for_state "${array}_1" RUNNING
     draft '/gpu:/d'
     run -1 deploy
-    assert_contains "$output" "this would kill job $job: partition gpu is gone"
+    assert_contains "$output" "this would kill jobs $job, ${array}_1: partition gpu is gone"
     assert_field "$job" JobState RUNNING
     deploy --kill-jobs
     wait_for_state "$job" CANCELLED
@@ -161,8 +227,8 @@ partition old has State=DRAIN: kept"
 @test "a limit on minutes that Slurm would end a running job for counts as killing it" {
     job=$(submit ana -t 60 --wrap 'sleep 300')
     wait_for_state "$job" RUNNING
-    for limit in GrpTRESMins MaxTRESMinsPerJob; do
-        draft "s/short: \\{/&slurm: {$limit: cpu=5}, /"
+    for limit in 'GrpTRESMins: cpu=5' 'MaxTRESMinsPerJob: cpu=5' 'MaxTRESMinsPerJob: node=5' 'GrpWall: 5'; do
+        draft "s/short: \\{/&slurm: {$limit}, /"
         run -1 deploy
         assert_contains "$output" "this would kill job $job: qos short"
     done
@@ -188,6 +254,8 @@ partition old has State=DRAIN: kept"
     draft 's/default: true/&, qos: [short]/'
     sandbox stop slurmctld
     run -1 deploy
+    assert_contains "$output" "the queue is unknown, and this could harm its jobs"
+    run -1 deploy --strand-jobs
     assert_contains "$output" "installed, but not in force yet: slurmctld is not running"
     sandbox start slurmctld
     run -0 as root slurmgate apply --yes

@@ -71,6 +71,39 @@ user_field() {
     as root sacctmgr -i remove user guest
 }
 
+@test "someone who moves to another group gets that account as their default, also in slurmctld" {
+    set_members g1 ana,pi,cy,g1_user
+    set_members g2 ana,g2_user,bo
+    run -0 as root slurmgate apply --yes
+    assert_field "$(submit bo -t 5 --hold --wrap true)" Account chem
+    assert_apply_does_nothing
+}
+
+@test "a leaver also loses an account that the policy has dropped" {
+    draft 's/physics:/physik:/'
+    run -0 deploy
+    assert_contains "$output" "default account physics: "
+    set_members g1 ana,pi,cy,g1_user
+    run -0 as root slurmgate apply --yes
+    run ! may_submit bo -A physics
+    assert_equal "$(association physics bo grpsubmitjobs) $(association physics cy grpsubmitjobs)" "0 "
+}
+
+@test "someone who leaves an exception's group keeps its QOS for their queued job, and stops no apply" {
+    draft "\$a exceptions: [{group: g2, until: 2099-01-01, reason: a, qos: long}, {user: nobody_here, until: 2099-01-01, reason: b, qos: long}]"
+    run -0 deploy
+    assert_contains "$output" "this exception names the user 'nobody_here', which this machine does not know"
+    job=$(submit ana -A physics -q long -t 5 --hold --wrap true)
+    set_members g2 g2_user
+    run -1 as root slurmgate apply --yes
+    assert_contains "$output" "user ana in physics keeps QOS long for their jobs"
+    assert_equal "$(association chem ana grpsubmitjobs)" 0
+    as ana scontrol release "$job"
+    wait_for_state "$job" COMPLETED
+    run -0 as root slurmgate apply --yes
+    run ! may_submit ana -A physics -q long
+}
+
 @test "a group that is empty, missing or much smaller holds back its account alone" {
     as root sacctmgr -i add coordinator account=physics names=cy
     for edit in 's/^(g1:x:[0-9]+:).*/\1/' '/^g1:/d' 's/^(g1:x:[0-9]+:).*/\1ana/'; do
@@ -88,6 +121,9 @@ user_field() {
     done
     run -0 as root slurmgate apply --yes --remove-many
     assert_equal "$(association physics cy grpsubmitjobs)" 0
+    as root sed -i '/^g2:/d' /etc/group
+    run -1 as root slurmgate apply --yes --remove-many
+    may_submit ed -A chem
 }
 
 @test "a directory that cannot be listed is named" {

@@ -32,7 +32,7 @@ start_plain_cluster() {
     rm "$SANDBOX_CONF_DIR"/{slurmgate,plugstack}.conf
     sandbox restart slurmctld
     paths=(/etc/slurm "$SANDBOX_CONF_DIR" /var/log/slurm "$SANDBOX_LOG_DIR" systemctl sandbox
-        'apply -f' 'apply --yes -f')
+        'apply -f' 'apply --yes -f' 'deploy site' 'deploy --yes site')
 }
 
 # switch_on NODE...
@@ -110,7 +110,8 @@ END
     start_plain_cluster --nodes 1 --user ana:physics --user carol
     example docs/admin/accounts.md 'guests' save site.yaml
     slurmgate check --strict -f site.yaml
-    example docs/admin/accounts.md 'slurmgate deploy' run_script as_admin
+    run -1 example docs/admin/accounts.md 'slurmgate deploy' run_script as_admin
+    assert_contains "$output" "needs the restart that is named above"
     cmp site.yaml "$SANDBOX_CONF_DIR/slurmgate.yaml"
     run -0 as root sacctmgr -nP show associations Users=ana,carol format=User,Account,QOS
     assert_equal "$(sort <<<"$output" | xargs)" "ana|physics|long,short carol|guests|short"

@@ -170,7 +170,7 @@ plan() { as root slurmgate plan "$@"; }
     assert_equal "$(<"$SANDBOX_CONF_DIR/slurmgate.conf")" "$before"
     # Only a reconfigure shows this one.
     echo 'PartitionName=bad Nodes=n1 TRESBillingWeights=Mem=1Q' >>"$SLURM_CONF"
-    write_policy 's/default_time: 30m, //'
+    write_policy '/default_time: 30m/d'
     run -2 apply
     assert_contains "$output" "the previous slurmgate.conf is back in place"
     assert_equal "$(<"$SANDBOX_CONF_DIR/slurmgate.conf")" "$before"

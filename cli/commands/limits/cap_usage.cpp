@@ -7,6 +7,7 @@
 
 #include "bridge/facts/queue.hpp"
 #include "cli/slurm/messages.hpp"
+#include "cli/slurm/queue.hpp"
 #include "common/decide/caps.hpp"
 #include "common/job/geometry.hpp"
 
@@ -69,18 +70,6 @@ class Counted {
     std::map<std::string, bool> below_;
 };
 
-// From a list such as `cpu=4,mem=2G`. Memory is in MiB.
-Count amount_in_tres(const char* list, std::string_view tres) {
-    for (const auto& item : split(view_of(list))) {
-        const auto equals = item.find('=');
-        if (equals == item.npos || lower(item.substr(0, equals)) != tres) continue;
-        const std::string amount = item.substr(equals + 1);
-        if (const auto count = parse_count(amount)) return *count;
-        return parse_size(amount).value_or(Size()).mebibytes;
-    }
-    return 0;
-}
-
 const char* kind_name(CapKind kind) {
     switch (kind) {
         case CapKind::per_job: return "per_job";
@@ -139,7 +128,7 @@ std::optional<CapUse> QueueView::use_of(const UserCap& cap, std::optional<uid_t>
             !counted.includes(job))
             continue;
         Count amount = 1;
-        if (is_tres(resource)) amount = amount_in_tres(job.tres_alloc_str, resource);
+        if (is_tres(resource)) amount = amount_in_tres(view_of(job.tres_alloc_str), resource);
         if (waits && job.array_task_str != nullptr)
             amount = array_size(Job{.array = bridge::array_indexes(job)});
         if (amount == 0) continue;
@@ -156,7 +145,9 @@ std::optional<CapUse> QueueView::use_of(const UserCap& cap, std::optional<uid_t>
 
 Count QueueView::need_of(const UserCap& cap, const slurm_job_info_t& job, Facts& facts) const {
     const auto need = [&](const slurm_job_info_t& one) {
-        return is_tres(cap.cap.resource) ? amount_in_tres(one.tres_req_str, cap.cap.resource) : 1;
+        return is_tres(cap.cap.resource)
+                   ? amount_in_tres(view_of(one.tres_req_str), cap.cap.resource)
+                   : 1;
     };
     if (cap.cap.kind == CapKind::per_node) return need(job) / std::max<Count>(job.num_nodes, 1);
     if (job.het_job_id == 0 || !cap.is_cumulative()) return need(job);

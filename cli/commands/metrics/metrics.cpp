@@ -67,14 +67,15 @@ Result<> add_drift(const Policy& policy, Exposition& metrics) {
         metrics.gauge("held_back", "The parts of the policy that apply holds back.",
                       plan.held_back().size());
         metrics.family("drift", "gauge", "The changes that apply would make.");
-        metrics.add(plan.database ? plan.database->changes().size() : 0, {{"part", "database"}});
-        metrics.add(plan.controller_lag.size(), {{"part", "controller"}});
+        if (plan.database) metrics.add(plan.database->changes().size(), {{"part", "database"}});
         metrics.add(plan.added_lines().size() + plan.removed_lines().size(), {{"part", "conf"}});
+        // What could not be compared is left out, since 0 would say that it agrees.
+        if (!plan.running) return;
+        if (plan.database) metrics.add(plan.controller_lag.size(), {{"part", "controller"}});
         metrics.add(plan.partitions.size(), {{"part", "partitions"}});
         metrics.add(plan.reservations.size(), {{"part", "reservations"}});
-        if (plan.running)
-            metrics.gauge("stranded_jobs", "Queued jobs that can no longer start.",
-                          stranded_jobs(*plan.running).size());
+        metrics.gauge("stranded_jobs", "Queued jobs that can no longer start.",
+                      stranded_jobs(*plan.running).size());
     });
 }
 

@@ -28,18 +28,20 @@ class StoredHistory : public testing::Test {
 };
 
 TEST_F(StoredHistory, OfFormatOneOpensWhole) {
-    const History expected{
-        .accounts = {{"physics", {{"ana", "bo"}, {"guest"}, {{"g1", 2}}}}},
-        .overrides = {{{RecordId::of_user("physics", "cy"), "QOS"}, {"", "long,short", {"long"}}}},
-        .qos_to_grant = {"new"},
-        .reservations = {"course"},
-        .unrouted_before = Instant(std::chrono::seconds(1'800'000'000))};
+    const History expected{.accounts = {{"physics", {{"ana", "bo"}, {"guest"}, {{"g1", 2}}}}},
+                           .overrides = {{{RecordId::of_user("physics", "cy"), "QOS"},
+                                          {"", "long,short", {"long"}, {"long"}}}},
+                           .qos_to_grant = {"new"},
+                           .reservations = {"course"},
+                           .owes_routes = true,
+                           .conf_in_force = "PriorityWeightQOS=1\n"};
     EXPECT_EQ(read(R"({"format": 1, "qos_to_grant": ["new"], "reservations": ["course"],
-        "unrouted_before": 1800000000,
+        "owes_routes": true, "conf_in_force": "PriorityWeightQOS=1\n",
         "accounts": {"physics": {"from_groups": ["ana", "bo"], "listed": ["guest"],
                                  "group_sizes": {"g1": 2}}},
         "overrides": [{"account": "physics", "user": "cy", "partition": "", "setting": "QOS",
-                       "before": "", "after": "long,short", "added": ["long"]}]})"),
+                       "before": "", "after": "long,short", "added": ["long"],
+                       "superseded": ["long"]}]})"),
               expected);
     ASSERT_TRUE(file().write(expected));
     EXPECT_EQ(file().read(), expected);
