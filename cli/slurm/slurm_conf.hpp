@@ -8,6 +8,7 @@
 
 #include "common/base/diagnostic.hpp"
 #include "common/base/result.hpp"
+#include "common/base/text.hpp"
 #include "common/base/units.hpp"
 
 // The site's slurm.conf, read without libslurm, which tells neither what the nodes are nor where a

@@ -5,6 +5,7 @@
 // syntax.
 #include "common/base/diagnostic.hpp"
 #include "common/base/result.hpp"
+#include "common/base/text.hpp"
 #include "common/yaml/node.hpp"
 
 namespace slurmgate {

@@ -4,5 +4,9 @@
 #include <pwd.h>
 #include <stddef.h>
 
-struct passwd* getpwent(void) { return NULL; }
-struct group* getgrent(void) { return NULL; }
+struct passwd* getpwent(void) {
+    return NULL;
+}
+struct group* getgrent(void) {
+    return NULL;
+}

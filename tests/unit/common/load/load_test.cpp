@@ -37,6 +37,20 @@ TEST(Yaml, ShowsTheCorrectedLineForEachSlip) {
     });
 }
 
+TEST(Load, RefusesAnExceptionThatIsUnclear) {
+    const auto exception = [](const std::string& keys) {
+        return "default_qos: q\nqos: {q: {}}\nexceptions: [{until: 2099-01-01, reason: r, " + keys +
+               "}]";
+    };
+    expect_errors(
+        {{exception("qos: q"), "needs 'user', 'account' or 'group'"},
+         {exception("qos: q, group: g, user: []"), "'user' of this exception names nobody"},
+         {exception("qos: q, user: u, account: "), "'account' of this exception names nobody"},
+         {exception("user: u"), "needs 'skip' or 'qos'"},
+         {exception("user: u, skip: gone"), "has no rule 'gone'"},
+         {exception("user: u, qos: other"), "declares no QOS 'other'"}});
+}
+
 TEST(Load, PointsTheWayFromAFirstTimersMistakes) {
     expect_errors({{rule("reject: not ${job.mem}"), "write $(job...)"},
                    {"accounts: {a: {budget: {cpu_hours: 1}}}", "did you mean 'core_hours'"},
