@@ -64,6 +64,10 @@ Job costed_job(const slurm_job_info_t& info) {
         .use_min_nodes = (info.bitflags & USE_MIN_NODES) != 0};
     // The record does not show --overcommit, except by having fewer CPUs than tasks.
     job.overcommit = job.min_cores < job.ntasks;
+    // It shows tasks also for a job that gave none, and which thus gets all of its --mincpus.
+    if ((info.bitflags & JOB_NTASKS_SET) == 0 && job.mincpus > job.cpus_per_task &&
+        !job.ntasks_per_gpu)
+        job.ntasks.reset();
     if (info.time_limit == INFINITE) job.time = Duration::unlimited();
     if (info.time_limit < NO_VAL) job.time = Duration(std::chrono::minutes(info.time_limit));
     if (info.shared == JOB_SHARED_NONE) job.sharing = Sharing::exclusive;

@@ -44,6 +44,11 @@ class PartitionComparer {
             if (!wanted.has(key)) wanted.set(key, defaults_.attribute(key));
         }
         Names keys = drifting_keys(wanted, running);
+        // slurmctld keeps Exclusive=NODE as a value of OverSubscribe.
+        if (contains(keys, "Exclusive") && !wanted.has("OverSubscribe")) {
+            wanted.set("OverSubscribe", "NO");
+            keys.emplace_back("OverSubscribe");
+        }
         // These two follow the policy only when the policy changes them.
         if (old_line != nullptr && state_of(wanted) != state_of(old) &&
             state_of(wanted) != state_of(running))

@@ -169,7 +169,7 @@ void follow_foreign_lines(const std::string& script, const GivenOptions& options
             const auto found = call.environment.find(std::string(name));
             return found == call.environment.end() ? nullptr : found->second.c_str();
         };
-        pbs::translate({script, join(call.words, " "), variable}, *call.pbs, job);
+        pbs::translate({script, join(call.words, " "), variable, call.release}, *call.pbs, job);
     }
     if (job.pbs) {
         if (const Names left = pbs::read_script(script).left_to_sbatch(); !left.empty())

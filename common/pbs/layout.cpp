@@ -98,8 +98,12 @@ void set_tasks(const Chunks& chunks, bool own_nodes, const Overrides& overrides,
     job.use_min_nodes = job.use_min_nodes || (!own_nodes && !overrides.contains("nodes"));
 }
 
-void set_cores(const Chunks& chunks, const Overrides& overrides, Job& job) {
-    const Count per_rank = chunks.front().ncpus / chunks.front().mpiprocs;
+void set_cores(const Chunks& chunks, const Overrides& overrides, SlurmRelease release, Job& job) {
+    const PbsChunk& first = chunks.front();
+    // Newer releases would leave out the CPUs that belong to no rank.
+    const Count per_rank = release >= SINCE_TASKS_DECIDE_CPUS
+                               ? divide_rounding_up(first.ncpus, first.mpiprocs)
+                               : first.ncpus / first.mpiprocs;
     job.cpus_per_task = count_given(overrides, "cpus-per-task");
     if (!job.cpus_per_task && per_rank > 1 && !overrides.contains("cpus-per-gpu"))
         job.cpus_per_task = per_rank;
@@ -139,7 +143,8 @@ void set_other_gres(const NodeKind& node, const Overrides& overrides, Job& job) 
 
 }  // namespace
 
-Result<> lay_out(const Resources& resources, const Overrides& overrides, Job& job) {
+Result<> lay_out(const Resources& resources, const Overrides& overrides, SlurmRelease release,
+                 Job& job) {
     const bool sets_memory = !has_any(overrides, {"mem", "mem-per-cpu", "mem-per-gpu"});
     if (resources.exclusive && !job.sharing) job.sharing = Sharing::exclusive;
     if (sets_memory && resources.mem) job.mem = resources.mem;
@@ -165,7 +170,7 @@ Result<> lay_out(const Resources& resources, const Overrides& overrides, Job& jo
                                      (first.ngpus > 0 && first.mpiprocs > 1) ||
                                      has_any(overrides, {"nodes", "ntasks-per-node"}));
     set_tasks(chunks, own_nodes, overrides, job);
-    set_cores(chunks, overrides, job);
+    set_cores(chunks, overrides, release, job);
     set_gpus(first, resources.node.gpu_type, own_nodes, overrides, job);
     if (sets_memory && first.mem) {
         job.mem = own_nodes ? first.mem : std::nullopt;

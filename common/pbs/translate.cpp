@@ -113,8 +113,13 @@ constexpr auto directive_mappings = std::to_array<DirectiveMapping>({
 class Translation {
   public:
     Translation(const Script& script, const PbsSettings& site, Overrides typed, Overrides in_script,
-                Job& job)
-        : script_(script), site_(site), typed_(std::move(typed)), all_(typed_), job_(job) {
+                SlurmRelease release, Job& job)
+        : script_(script),
+          site_(site),
+          release_(release),
+          typed_(std::move(typed)),
+          all_(typed_),
+          job_(job) {
         all_.merge(in_script);
     }
 
@@ -128,7 +133,7 @@ class Translation {
         forget_misreadings();
         const auto resources = read_resources(script_, site_).and_then([&](const Resources& read) {
             return apply_mappings(read.job)
-                .and_then([&] { return lay_out(read, all_, job_); })
+                .and_then([&] { return lay_out(read, all_, release_, job_); })
                 .map([&] { return read; });
         });
         if (!resources) return failure("#PBS: {}", resources.error());
@@ -234,6 +239,7 @@ class Translation {
 
     const Script& script_;
     const PbsSettings& site_;
+    SlurmRelease release_;
     /// Options from the command line or a variable, to which sbatch already gave precedence.
     Overrides typed_;
     /// `typed_` and the `#SBATCH` lines.
@@ -263,8 +269,9 @@ void translate(const SbatchCall& call, const PbsSettings& settings, Job& job) {
     if (typed.contains("ignore-pbs") || in_script.contains("ignore-pbs")) return;
 
     Job translated = job;
-    auto chunks =
-        Translation(script, settings, std::move(typed), std::move(in_script), translated).run();
+    auto chunks = Translation(script, settings, std::move(typed), std::move(in_script),
+                              call.release, translated)
+                      .run();
     if (!chunks) {
         job.pbs.emplace().refusal = chunks.error();
         return;

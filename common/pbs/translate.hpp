@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "common/base/slurm_releases.hpp"
 #include "common/job/job.hpp"
 #include "common/job/pbs_settings.hpp"
 #include "common/pbs/overrides.hpp"
@@ -15,6 +16,7 @@ struct SbatchCall {
     /// sbatch's words, joined by spaces.
     std::string_view command_line;
     Environment environment;
+    SlurmRelease release;
 };
 
 /// Gives `job` what the script's `#PBS` lines mean, and sets `job.pbs`, unless it is no PBS job.

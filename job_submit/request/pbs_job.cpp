@@ -21,9 +21,9 @@ void add_pbs_lines(const job_desc_msg_t& request, const PbsSettings& settings, J
         }
         return nullptr;
     };
-    pbs::translate(
-        {bridge::view_of(request.script), bridge::view_of(request.submit_line), variable}, settings,
-        job);
+    pbs::translate({bridge::view_of(request.script), bridge::view_of(request.submit_line), variable,
+                    SLURM_VERSION_NUMBER},
+                   settings, job);
 }
 
 void finish_pbs_job(const Job& job, job_desc_msg_t& request) {

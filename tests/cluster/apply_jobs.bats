@@ -158,7 +158,8 @@ partition old has State=DRAIN: kept"
     run -0 deploy --strand-jobs
     assert_contains "$output" "partition batch: ana"
     as root scontrol update PartitionName=batch State=UP
-    wait_for_field "$job" Reason PartitionConfig
+    is_barred() { as root scontrol show job "$job" | grep -qE 'Reason=(PartitionConfig|\S*not_in_group)'; }
+    wait_until is_barred
 }
 
 @test "a renamed partition takes its queued jobs along, and a state that was UP anyway opens nothing" {

@@ -89,6 +89,11 @@ granted() {
     granted 1 2 8 16G
 }
 
+@test "CPUs that do not divide among the ranks are all granted" {
+    script '#PBS -l select=2:ncpus=10:mpiprocs=8:mem=2gb'
+    granted 2 16 "$(slurm_since 24.11 && echo 32 || echo 20)" 4G
+}
+
 @test "more ranks than CPUs are refused" {
     script '#PBS -l select=1:ncpus=4:mpiprocs=8'
     run -1 as ana sbatch job.pbs

@@ -10,6 +10,7 @@ setup_file() {
     start_sandbox --nodes 2 --cores 100 --user ana --user ben --conf SelectTypeParameters=CR_Core_Memory \
         --conf PreemptType=preempt/partition_prio --conf PreemptMode=CANCEL --conf EnforcePartLimits=ALL
     sed -i '/^PartitionName=main/d' "$SLURM_CONF"
+    as root scontrol delete PartitionName=main
     slurm_since 25.05 || return 0
     printf -- '- {topology: %s, cluster_default: %s, flat: true}\n' wide true narrow false \
         >"$SANDBOX_CONF_DIR/topology.yaml"

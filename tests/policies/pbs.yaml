@@ -25,10 +25,10 @@ tests:
     submit: sbatch j
     script: "#PBS -l select=3:ncpus=4"
     expect: {ntasks: 3, cpus_per_task: 4, max_nodes: 3}
-  - name: CPUs that do not divide are all granted
+  - name: CPUs that do not divide stay together on one node
     submit: sbatch j
     script: "#PBS -l select=2:ncpus=10:mpiprocs=8"
-    expect: {nodes: 2, ntasks: 16, cores: 20}
+    expect: {nodes: 2, ntasks: 16, mincpus: 10}
   - name: chunks joined by +
     submit: sbatch j
     script: "#PBS -l select=1:ncpus=2:mem=2gb+2:ncpus=8:mpiprocs=4:mem=8gb"
