@@ -66,8 +66,22 @@ Batch coordinator_batch(Changes changes, const DatabaseContents& contents) {
             if (!contents.users.contains(user)) add_once(batch.users, user);
         }
     }
-    batch.is_last = batch.users.empty();
-    if (batch.is_last) batch.coordinators = std::move(changes);
+    if (!batch.users.empty()) {
+        batch.is_last = false;
+        return batch;
+    }
+    // Roles go before others come, since a transaction can take only one request for a user.
+    Changes losses;
+    for (auto change : changes) {
+        Edit& edit = change.edits.front();
+        Names staying;
+        std::ranges::set_intersection(split(edit.before), split(edit.after),
+                                      std::back_inserter(staying));
+        edit.after = list_value(staying);
+        if (edit.after != edit.before) losses.push_back(std::move(change));
+    }
+    batch.is_last = losses.empty() || losses == changes;
+    batch.coordinators = losses.empty() ? std::move(changes) : std::move(losses);
     return batch;
 }
 

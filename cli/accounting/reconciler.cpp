@@ -162,7 +162,7 @@ Result<> Reconciler::commit_all(bool removes_qos, const Announce& announce) {
         return changes;
     };
     // The prerequisites, the changes themselves, their moves, the removals and the coordinators.
-    const auto max_batches = changes_.size() + 5;
+    const auto max_batches = changes_.size() + 6;
     for (std::size_t batch = 0; batch < max_batches && (!due().empty() || !new_cluster().empty());
          ++batch) {
         const bool is_last = next_batch(due(), contents_).is_last;

@@ -217,32 +217,31 @@ class Transaction {
                      kind == Kind::user ? "the users' associations" : "the accounts' associations");
     }
 
+    /// Each request gives slurmdbd's cache a user's whole list, and those of one transaction may
+    /// arrive in any order. So a user gets one request.
     Result<> change_coordinators(const Changes& changes) {
+        // The accounts, by user and by whether the user gains the role.
+        std::map<std::pair<std::string, bool>, Names> requests;
         for (const auto& change : changes) {
             const Names before = split(change.edits.front().before);
             const Names after = split(change.edits.front().after);
-            Names coming;
-            Names going;
-            std::ranges::set_difference(after, before, std::back_inserter(coming));
-            std::ranges::set_difference(before, after, std::back_inserter(going));
-            const auto what = "the coordinators of " + change.record.to_text();
+            Names users;
+            std::ranges::set_symmetric_difference(before, after, std::back_inserter(users));
+            for (const auto& user : users)
+                requests[{user, contains(after, user)}].push_back(change.record.name);
+        }
+        for (const auto& [request, accounts] : requests) {
+            const auto& [user, gains] = request;
+            const auto what = fmt::format("{} as a coordinator of {}", user, first_few(accounts));
             slurmdb_assoc_cond_t names{};
+            names.user_list = arena_.list({user});
             slurmdb_user_cond_t users{};
             users.assoc_cond = &names;
-            Result<> done;
-            if (!coming.empty()) {
-                names.user_list = arena_.list(coming);
-                done =
-                    added(slurmdb_coord_add(connection_, arena_.list({change.record.name}), &users),
-                          what);
-            }
-            if (done && !going.empty()) {
-                names.user_list = arena_.list(going);
-                errno = 0;
-                done = removed(
-                    slurmdb_coord_remove(connection_, arena_.list({change.record.name}), &users),
-                    what);
-            }
+            errno = 0;
+            auto done =
+                gains ? added(slurmdb_coord_add(connection_, arena_.list(accounts), &users), what)
+                      : removed(slurmdb_coord_remove(connection_, arena_.list(accounts), &users),
+                                what);
             if (!done) return done;
         }
         return {};

@@ -166,6 +166,13 @@ portal|||"
     draft 's/secretary, //'
     deploy
     assert_equal "$(as root sacctmgr -nP show account chem withcoord format=coord | tr , '\n' | sort | xargs)" "ana bo"
+    # One user's roles in several accounts change at once.
+    draft 's/(physics|chem): \{(coordinators: \[bo\], )?/\1: {coordinators: [ed], /'
+    deploy
+    assert_equal "$(user_field ed coord | tr , '\n' | sort | xargs)" "chem physics"
+    draft 's/coordinators: \[ed\], //; s/coordinators: \[pi/&, ed/'
+    deploy
+    assert_equal "$(user_field ed coord)" portal
 }
 
 @test "--prune removes nothing when an included file is empty, or when most would go" {
