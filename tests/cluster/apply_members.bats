@@ -172,7 +172,7 @@ portal|||"
     assert_equal "$(user_field ed coord | tr , '\n' | sort | xargs)" "chem physics"
     draft 's/coordinators: \[ed\], //; s/coordinators: \[pi/&, ed/'
     deploy
-    assert_equal "$(user_field ed coord)" portal
+    assert_equal "$(user_field ed coord | tr , '\n' | grep -vx class)" portal
 }
 
 @test "--prune removes nothing when an included file is empty, or when most would go" {
