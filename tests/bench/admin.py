@@ -5,6 +5,7 @@ from pathlib import Path
 
 from cluster import BUSY_SITE, Cluster
 from figures import Row, take_turns
+from size import fill_database
 from submission import accepted
 
 SUBMITTERS = 20
@@ -29,14 +30,16 @@ def fill(cluster: Cluster, accounts: int) -> None:
     with cluster.path("/etc/passwd").open("a") as users, cluster.path("/etc/group").open("a") as groups:
         users.writelines(f"u{n}:x:{40000 + n}:{40000 + n}::/:/bin/false\n" for n in others)
         groups.writelines(f"u{n}:x:{40000 + n}:u{n}\n" for n in others)
-    policy = "version: 1\ndefault_qos: short\nqos: {short: {max_time: 2h}}\naccounts:\n" + "".join(
-        f"  a{n}: {{groups: u{n}, budget: {{core_hours: 100000}}}}\n" for n in range(accounts))
+    policy = "version: 1\ndefault_qos: short\nqos: {short: {max_time: 2h}}\naccounts:\n  grp1: {}\n"
     draft = cluster.conf / "draft.yaml"
+    deploy = ("sh", "-c", 'cd "$SANDBOX_CONF_DIR" && slurmgate install draft.yaml && slurmgate apply --yes')
     draft.write_text(policy)
-    cluster.run("sandbox", "stop", "slurmctld")
-    cluster.run("sh", "-c", 'cd "$SANDBOX_CONF_DIR" && slurmgate install draft.yaml')
-    cluster.run("slurmgate", "apply", "--yes", "--strand-jobs")
+    cluster.run(*deploy)
+    fill_database(cluster, accounts, each=1, default_step=1)
     cluster.run("sandbox", "start", "slurmctld")
+    policy += "".join(f"  a{n}: {{groups: u{n}, budget: {{core_hours: 100000000}}}}\n" for n in range(accounts))
+    draft.write_text(policy)
+    cluster.run(*deploy)
     draft.write_text(policy.replace("2h", "1h"))
     for number in range(SUBMITTERS):
         accepted(cluster.client(f"u{number}").ask_all(["submit time=10"] * (2 * accounts // SUBMITTERS)))

@@ -14,8 +14,7 @@ USERS_PER_ACCOUNT = 20
 ACTIVE_USERS = 250
 FIRST_UID = 1_000_000  # see many_users.c
 
-# sacctmgr would take many minutes. Slurm 22.05 keeps the tree as nested intervals. It scans all users
-# for each default account as it starts, so only every tenth user, who will submit, has one.
+# sacctmgr would take many minutes. Slurm 22.05 keeps the tree as nested intervals.
 FILL_DATABASE = """
 use slurm_acct_db;
 select rgt into @end from sandbox_assoc_table where acct = 'root' and user = '';
@@ -28,12 +27,21 @@ insert into sandbox_assoc_table (creation_time, acct, parent_acct, lft, rgt, grp
            '1=6000000000', @qos, @default
     from seq_0_to_{last_account};
 insert into sandbox_assoc_table (creation_time, acct, user, is_def, lft, rgt)
-    select 0, concat('a', seq div {each}), concat('u', seq), seq mod 10 = 0,
+    select 0, concat('a', seq div {each}), concat('u', seq), seq mod {default_step} = 0,
            @end + (seq div {each}) * {width} + (seq mod {each}) * 2 + 1,
            @end + (seq div {each}) * {width} + (seq mod {each}) * 2 + 2
     from seq_0_to_{last_user};
 update sandbox_assoc_table set rgt = @end + ({last_account} + 1) * {width} where acct = 'root' and user = '';
 """
+
+
+def fill_database(cluster: Cluster, accounts: int, each: int, default_step: int) -> None:
+    """Adds accounts like grp1, with a budget and `each` users. Leaves slurmctld stopped."""
+    cluster.run("sandbox", "stop", "slurmctld")
+    cluster.run("mariadb", "--no-defaults", "--socket=/run/mysqld/mysqld.sock", stdin=FILL_DATABASE.format(
+        last_account=accounts - 1, last_user=accounts * each - 1, each=each, width=2 * each + 2,
+        default_step=default_step))
+    cluster.run("sandbox", "restart", "slurmdbd")
 
 
 def with_accounts(lines: list[str]) -> str:
@@ -47,10 +55,8 @@ def grow(cluster: Cluster, users: int) -> Callable[[str], list[float]]:
     """
     accounts = users // USERS_PER_ACCOUNT
     cluster.path("/etc/nsswitch.conf").write_text("passwd: many files\ngroup: files\nhosts: files\n")
-    cluster.run("sandbox", "stop", "slurmctld")
-    cluster.run("mariadb", "--no-defaults", "--socket=/run/mysqld/mysqld.sock", stdin=FILL_DATABASE.format(
-        last_account=accounts - 1, last_user=users - 1, each=USERS_PER_ACCOUNT, width=2 * USERS_PER_ACCOUNT + 2))
-    cluster.run("sandbox", "restart", "slurmdbd")
+    # Slurm scans all users for each default account as it starts, so only those who will submit have one.
+    fill_database(cluster, accounts, USERS_PER_ACCOUNT, default_step=10)
     (cluster.conf / "slurmgate.yaml").write_text(
         with_accounts([f"a{n}: {{budget: {{core_hours: 100000000}}}}" for n in range(accounts)]))
     shutil.copy(SITE / "kaust.lua", cluster.conf / "job_submit.lua")
