@@ -37,7 +37,8 @@ def fill(cluster: Cluster, accounts: int) -> None:
     cluster.run(*deploy)
     fill_database(cluster, accounts, each=1, default_step=1)
     cluster.run("sandbox", "start", "slurmctld")
-    policy += "".join(f"  a{n}: {{groups: u{n}, budget: {{core_hours: 100000000}}}}\n" for n in range(accounts))
+    policy += "".join(f"  a{n}: {{groups: u{n}, budget: {{core_hours: 100000000}}}}\n"
+                      for n in range(accounts))
     draft.write_text(policy)
     cluster.run(*deploy)
     draft.write_text(policy.replace("2h", "1h"))
