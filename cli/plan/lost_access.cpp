@@ -36,7 +36,7 @@ auto access_lists(const ClusterState& state, const PartitionFacts& partition) {
                       is_yes(line.attribute("RootOnly")));
 }
 
-/// By user. The records still have the old mark too, since Slurm removes that by itself.
+/// By user, for those whose default account changes.
 Values new_default_accounts(const Records& before, const Records& after) {
     Values accounts;
     for (const auto& [id, values] : after) {
