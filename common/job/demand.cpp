@@ -44,7 +44,9 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
       cpus_per_task(std::max<Count>(job.cpus_per_task.value_or(1), 1)),
       cpus_in_all(job.min_cores.value_or(1)),
       threads_per_core(job.threads_per_core.value_or(0)),
-      max_cpus_per_node(partition.max_cpus_per_node) {
+      max_cpus_per_node(partition.max_cpus_per_node),
+      has_implied_task_per_core(selection.one_task_per_core && !job.ntasks_per_core &&
+                                !fills_sockets(job, selection)) {
     // On more nodes of its range, such a job has more tasks.
     if (max_nodes > min_nodes && tasks > 0 && tasks == product(min_nodes, tasks_per_node)) {
         if (release < SINCE_NODES_ADD_TASKS && unit != AllocationUnit::node)
@@ -83,22 +85,26 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
     // On whole nodes, `--ntasks-per-node` gives way to the tasks and the nodes.
     if (is_newer && takes_whole_nodes && tasks_per_node > 0 && max_nodes > 0U)
         tasks_per_node = std::max(tasks_per_node, divide_rounding_up(tasks, *max_nodes));
-    cpus_given_per_node = cpus_given(job, partition, room, release);
+    cpus_given_per_node = cpus_given(job, room, release);
+    pools_least_cpus = !is_newer && cpus_per_task > 1 && gpus_per_task == 0 &&
+                       !job.ntasks_per_node && cpus_per_node % cpus_per_task > 0 &&
+                       !takes_whole_nodes;
+    if (pools_least_cpus && tasks == 0) {
+        tasks = product(min_nodes, tasks_per_node);
+        tasks_per_node = 0;
+    }
 }
 
 // `room` is the tasks for which each node keeps CPUs.
-Count Demand::cpus_given(const Job& job, const PartitionFacts& partition, Count room,
-                         SlurmRelease release) const {
+Count Demand::cpus_given(const Job& job, Count room, SlurmRelease release) const {
     const bool is_newer = release >= SINCE_CPUS_PER_GPU_LIMIT_TASKS;
     const bool tasks_decide = release >= SINCE_TASKS_DECIDE_CPUS;
     if (overcommits || (!is_newer && gpus_per_task > 0)) return 1;
-    if ((has_gpus || tasks_decide) && job.ntasks_per_node)
+    if ((has_gpus || tasks_decide || (!is_newer && cpus_per_task > 1)) && job.ntasks_per_node)
         return std::min(cpus_per_node, product(room, cpus_per_task));
     if (tasks_decide && job.ntasks) return 1;
-    // Older releases give a job on one node only whole tasks' CPUs.
-    const Count most_nodes = max_nodes.value_or(
-        std::max({tasks, min_nodes, wished_nodes, gpus_per_job, cpus_in_all, partition.min_nodes}));
-    return cpus_per_node - (!is_newer && most_nodes == 1 ? cpus_per_node % cpus_per_task : 0);
+    // Older releases give only whole tasks' CPUs.
+    return cpus_per_node - (is_newer ? 0 : cpus_per_node % cpus_per_task);
 }
 
 // CPUs for each GPU undo part of the rule of one task for each core.
@@ -183,7 +189,8 @@ void Demand::give_added_cpus_to_tasks(const Job& job) {
 
 Count Demand::tasks_on(Count nodes) const {
     if (overcommits) return nodes;
-    return tasks > 0 ? std::max(tasks, nodes) : product(nodes, tasks_per_node);
+    const Count asked = tasks > 0 ? std::max(tasks, nodes) : product(nodes, tasks_per_node);
+    return std::max(asked, pools_least_cpus ? product(nodes, cpus_per_node) / cpus_per_task : 0);
 }
 
 }  // namespace slurmgate

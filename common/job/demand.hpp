@@ -73,12 +73,15 @@ struct Demand {
     bool splits_cores = false;
     /// Slurm may give every node as many CPUs as the fullest one needs.
     bool may_level_up = false;
+    /// Each task gets a core only because the cluster says so, and Slurm deals them out by turns.
+    bool has_implied_task_per_core;
+    /// Slurm makes as many whole tasks as its nodes' least CPUs hold together, and gives it theirs.
+    bool pools_least_cpus = false;
 
   private:
     void read_gres(const Job& job);
     void read_tasks_per_core(const Job& job, const Selection& selection, bool is_newer);
-    Count cpus_given(const Job& job, const PartitionFacts& partition, Count room,
-                     SlurmRelease release) const;
+    Count cpus_given(const Job& job, Count room, SlurmRelease release) const;
     void read_memory(const Job& job, const PartitionFacts& partition, const Selection& selection);
     void keep_memory_maximum(const PartitionFacts& partition);
     void give_added_cpus_to_tasks(const Job& job);

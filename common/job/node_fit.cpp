@@ -216,6 +216,10 @@ std::string memory_maximum_obstacle(const Job& job, const PartitionFacts& partit
 
 // For what only the whole model sees: threads, defaults, and tasks that do not divide a node.
 std::string placement_obstacle(const Placements& placements) {
+    if (!placements.scarce_feature().empty())
+        return fmt::format(
+            "too few of its nodes with the feature {} could hold their part of the job",
+            placements.scarce_feature());
     const auto& largest = placements.usable().back().use;
     if (largest.group() != nullptr) {
         return fmt::format("a node holds {} of the job at most, so the job needs {}",

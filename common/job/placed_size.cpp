@@ -128,10 +128,11 @@ class Sizer {
 
     Items tasks() const {
         Count count = demand_.tasks_on(nodes_);
-        // Slurm fills the least nodes of a range as if there were no others.
-        const Count filled = demand_.splits_cores       ? 1
-                             : demand_.takes_most_nodes ? std::min(nodes_, demand_.min_nodes)
-                                                        : nodes_;
+        // Slurm fills the least nodes as if there were no others, of a range or for more GPUs.
+        const bool adds_nodes = demand_.takes_most_nodes || demand_.gpus_per_job > 0;
+        const Count filled = demand_.splits_cores ? 1
+                             : adds_nodes         ? std::min(nodes_, demand_.min_nodes)
+                                                  : nodes_;
         if (placement_.is_wasteful && use_.tasks_per_core() > 1 &&
             demand_.unit != AllocationUnit::cpu && demand_.tasks > 0) {
             const Count most = product(nodes_, use_.most_tasks());

@@ -39,6 +39,17 @@ bool has_features(const NodeGroup& group, const Job& job) {
            (!job.prefer.empty() && could_satisfy(group.features, job.prefer));
 }
 
+std::string find_scarce_feature(const Job& job, const std::vector<Placements::Usable>& usable) {
+    if (job.constraint.empty() || !job.prefer.empty() || usable.empty()) return {};
+    for (const auto& counted : feature_counts(job.constraint)) {
+        Count nodes = 0;
+        for (const auto& one : usable)
+            nodes += contains(one.use.group()->features, counted.feature) ? one.count : 0;
+        if (nodes < counted.nodes) return counted.feature;
+    }
+    return {};
+}
+
 }  // namespace
 
 Placements::Placements(const Job& job, const PartitionFacts& partition, Facts& facts)
@@ -46,6 +57,7 @@ Placements::Placements(const Job& job, const PartitionFacts& partition, Facts& f
       allowed_(nodes_allowed(job, partition, facts)),
       demand_(job, partition, selection_of(facts), facts.release()) {
     find_usable(job);
+    scarce_feature_ = find_scarce_feature(job, usable_);
     lacks_nodes_ = usable_.empty() && !partition.nodes.empty();
     if (usable_.empty())
         usable_.push_back(
@@ -182,7 +194,7 @@ Count Placements::node_limit() const {
 }
 
 bool Placements::is_possible() const {
-    return !lacks_nodes_ && cure_.empty() &&
+    return !lacks_nodes_ && scarce_feature_.empty() && cure_.empty() &&
            std::ranges::any_of(
                usable_, [&](const Usable& usable) { return usable.least_nodes <= node_limit(); });
 }

@@ -44,6 +44,8 @@ class Placements {
 
     /// Whether the job could start if the partition were idle.
     bool is_possible() const;
+    /// The feature of a count in `--constraint` that too few of the usable nodes have, or "".
+    const std::string& scarce_feature() const { return scarce_feature_; }
     /// See `cure_for_stall`.
     std::string_view cure() const { return cure_; }
     /// Of that kind, or else of the first.
@@ -69,6 +71,7 @@ class Placements {
     std::vector<Usable> usable_;
     /// The nodes are known, and none will do.
     bool lacks_nodes_ = false;
+    std::string scarce_feature_;
     std::string_view cure_;
 };
 

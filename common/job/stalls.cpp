@@ -52,10 +52,27 @@ std::string_view cure_for_overcommit(const Job& job, const Demand& demand, const
                                 !demand.takes_whole_nodes && !job.cpus_per_task && shares_a_node;
         return lacks_cpus ? "leave out --overcommit" : "";
     }
-    // With CPUs for each task, Slurm no longer lets the tasks share them.
-    const Count each = demand.takes_whole_nodes ? use.most_tasks() : tasks_in_least_cpus(demand);
-    const bool lacks_cpus = job.cpus_per_task && tasks > product(nodes, each);
+    // On whole nodes, and with CPUs for each task, Slurm no longer lets the tasks share them.
+    if (demand.takes_whole_nodes)
+        return tasks > product(nodes, use.most_tasks()) ? "leave out --overcommit" : "";
+    const bool lacks_cpus =
+        job.cpus_per_task && tasks > product(nodes, tasks_in_least_cpus(demand));
     return lacks_cpus ? "leave out --overcommit or --cpus-per-task" : "";
+}
+
+// Where `--gpus` divides the tasks, Slurm keeps a node only the cores for its GPUs' share of them.
+// It then deals the first node more tasks than that, as it counts threads.
+bool overfills_cores_of_gpus(const Job& job, const Demand& demand, const NodeUse& use,
+                             Count nodes) {
+    const Count gpus = demand.gpus_per_job;
+    if (!demand.has_implied_task_per_core || demand.unit != AllocationUnit::core ||
+        demand.takes_whole_nodes || demand.spreads_over_nodes || demand.cpus_per_node > 1 ||
+        demand.cpus_per_gpu > 0 || job.ntasks_per_node || job.threads_per_core == 1U ||
+        use.group()->threads_per_core == 1 || nodes == 1 || gpus < nodes || demand.tasks <= nodes ||
+        demand.tasks % gpus > 0)
+        return false;
+    const Count on_first = std::min(use.most_gpus(), gpus - nodes + 1);
+    return product(on_first, demand.tasks / gpus) < use.most_tasks();
 }
 
 // For each count in the constraint, Slurm tries all tasks on the smallest nodes with that feature.
@@ -92,7 +109,14 @@ std::string_view cure_for_stall(const Job& job, const Demand& demand,
     const NodeUse& largest = usable.back().use;
     if (release < SINCE_TASKS_MUST_FIT_CPUS) return cure_for_older_stall(job, demand, largest);
     if (demand.unit == AllocationUnit::node || largest.group() == nullptr) return {};
-    if (job.overcommit) return cure_for_overcommit(job, demand, largest, nodes);
+    // Slurm takes the nodes that slurm.conf lists first, whether or not they hold the tasks.
+    const auto& first = *std::ranges::min_element(
+        usable, {}, [](const Placements::Usable& one) { return one.use.group(); });
+    if (job.overcommit)
+        return cure_for_overcommit(job, demand, demand.takes_whole_nodes ? first.use : largest,
+                                   nodes);
+    if (overfills_cores_of_gpus(job, demand, first.use, std::max(nodes, first.least_nodes)))
+        return "add --ntasks-per-core=1";
     if (overfills_counted_nodes(job, demand, usable))
         return "give --nodes and --ntasks-per-node in place of --ntasks";
     return demand.takes_whole_nodes ? "" : cure_on_shared_nodes(job, demand, largest, nodes);

@@ -71,6 +71,10 @@ gets() {
     else
         gets 1,6,0,12000,true -N1 -n3 --mincpus=6
     fi
+    if ! slurm_since 23.11; then
+        gets 3,6,0,4000,true -N3 --ntasks-per-node=1 -c2 --mincpus=3
+        gets 3,8,0,8000,true -N3 -c2 --mincpus=3
+    fi
     run ! submit ana -n2 --gres=gpu:1 --mem-per-cpu=6000 --mincpus=6 --wrap true
     assert_contains "$output" "partition main cannot run this job"
 }
@@ -179,5 +183,6 @@ stalls() {
     stalls "-p capped -N2 -n3 --mem=6000" "make --ntasks a multiple of --nodes" "-p capped -N2 -n4 --mem=6000"
     stalls "-p capped -N1-4 --ntasks-per-node=4 --mem-per-cpu=3000" "give --nodes one number" \
         "-p capped -N4 --ntasks-per-node=4 --mem-per-cpu=3000"
+    stalls "-N1 -n9 --exclusive --overcommit" "leave out --overcommit" "-N2 -n9 --exclusive"
     stalls "-n4 -C fast*2" "give --nodes and --ntasks-per-node" "-N2 --ntasks-per-node=2 -C fast*2"
 }
