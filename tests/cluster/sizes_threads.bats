@@ -10,7 +10,8 @@ partitions:
 accounts:
   all: {users: [ana]}
 rules:
-  - when: job.job_name == "capped" and job.cores > 17
+  - name: capped
+    when: job.job_name == "capped" and job.cores > 17
     reject: 17 cores at most
 END
     start_sandbox -f "$BATS_FILE_TMPDIR/policy.yaml" --conf SelectTypeParameters=CR_Core,CR_ONE_TASK_PER_CORE \
