@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 slurmgate_folder(api USES common/base slurm)
-slurmgate_folder(facts USES bridge/api common/decide)
+slurmgate_folder(facts USES bridge/api common/ledger)

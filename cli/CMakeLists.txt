@@ -6,6 +6,7 @@ set(SLURMGATE_SLURM_CONF /etc/slurm/slurm.conf CACHE FILEPATH
 
 # What the subcommands share.
 slurmgate_folder(output USES common/base)
+slurmgate_folder(pages USES cli/output LINKS PkgConfig::RE2)
 slurmgate_folder(slurm USES bridge/facts common/explain common/load LINKS slurm::library)
 target_compile_definitions(slurmgate_cli_slurm PRIVATE
     SLURM_PLUGIN_DIR="${SLURM_PLUGIN_DIR}"
@@ -15,6 +16,7 @@ slurmgate_folder(accounting USES cli/slurm)
 slurmgate_folder(invocation USES cli/slurm cli/output)
 slurmgate_folder(plan USES cli/accounting cli/invocation)
 slurmgate_folder(apply USES cli/plan)
+slurmgate_folder(settlement USES cli/accounting)
 
 # The subcommands that have several files, and then the others.
 slurmgate_folder(commands/doctor USES cli/plan)
@@ -22,15 +24,16 @@ slurmgate_folder(commands/import USES cli/plan)
 slurmgate_folder(commands/limits USES cli/invocation)
 slurmgate_folder(commands/metrics USES cli/plan)
 slurmgate_folder(commands/replay USES cli/invocation common/record)
-slurmgate_folder(commands/report USES cli/invocation LINKS PkgConfig::RE2)
+slurmgate_folder(commands/report USES cli/invocation cli/pages LINKS PkgConfig::RE2)
 slurmgate_folder(commands/run USES cli/invocation LINKS PkgConfig::RE2)
 slurmgate_folder(commands/snapshot USES cli/invocation)
+slurmgate_folder(commands/statement USES cli/invocation cli/pages)
 slurmgate_folder(commands/test USES cli/invocation common/client)
 slurmgate_folder(commands/install USES cli/commands/test)
-slurmgate_folder(commands USES common/explain common/images cli/apply
+slurmgate_folder(commands USES common/explain common/images cli/apply cli/settlement
     cli/commands/doctor cli/commands/import cli/commands/install
     cli/commands/limits cli/commands/metrics cli/commands/replay cli/commands/report
-    cli/commands/run cli/commands/snapshot)
+    cli/commands/run cli/commands/snapshot cli/commands/statement)
 slurmgate_folder(. USES cli/commands EXCEPT main.cpp)
 
 add_executable(slurmgate main.cpp)

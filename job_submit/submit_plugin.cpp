@@ -7,15 +7,20 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "common/base/state_files.hpp"
 #include "common/decide/decide.hpp"
 #include "common/explain/query.hpp"
 #include "common/job/geometry.hpp"
+#include "common/policy/site_index.hpp"
 #include "job_submit/controller/configuration.hpp"
 #include "job_submit/controller/memory.hpp"
 #include "job_submit/controller/release.hpp"
+#include "job_submit/early_starts.hpp"
+#include "job_submit/queries.hpp"
 #include "job_submit/request/job_desc.hpp"
 #include "job_submit/request/pbs_job.hpp"
 #include "job_submit/request/update_details.hpp"
+#include "job_submit/state_watcher.hpp"
 
 namespace slurmgate {
 namespace {
@@ -116,8 +121,8 @@ class HookTimer {
 SubmitPlugin::SubmitPlugin()
     : watcher_(std::make_shared<Watcher>(WatcherSetup{
           .policy_path = bridge::take_text(slurm_get_extra_conf_path("slurmgate.yaml")),
-          .archive_path = fmt::format("{}/slurmgate_policy.json",
-                                      bridge::view_of(slurm_conf.state_save_location)),
+          .archive_path = fmt::format("{}/{}", bridge::view_of(slurm_conf.state_save_location),
+                                      state_files::policy),
           .slurm_user = slurm_conf.slurm_user_id,
           .cluster_facts = controller::check_release()})) {
     if (const auto& release = controller::check_release(); !release) {
@@ -127,13 +132,19 @@ SubmitPlugin::SubmitPlugin()
     // slurmctld has become a daemon by now, so the threads are not lost to a fork.
     reloading_.emplace("slurmgate-load", Watcher::poll_period,
                        [watcher = watcher_] { watcher->poll(Watcher::Clock::now()); });
+    watching_state_.emplace("slurmgate-state", StateWatcher::poll_period,
+                            [state = std::make_shared<StateWatcher>(
+                                 std::string(bridge::view_of(slurm_conf.state_save_location)),
+                                 slurm_conf.slurm_user_id, caches_)] { state->poll(); });
+    replying_.emplace("slurmgate-reply", SlowReplies::poll_period,
+                      [replies = slow_replies_] { replies->work(); });
     upkeep_.emplace("slurmgate-index", controller::Accounts::upkeep_period,
                     [accounts = caches_.accounts] { accounts->keep_up(); });
 }
 
 bool SubmitPlugin::is_exempt(const Policy& policy, uid_t caller) {
     try {
-        controller::ControllerFacts facts(caches_, caller, caller);
+        controller::ControllerFacts facts(caches_, policy, caller, caller);
         return slurmgate::is_exempt(policy, facts);
     } catch (const FactPending&) {
         return false;
@@ -143,28 +154,30 @@ bool SubmitPlugin::is_exempt(const Policy& policy, uid_t caller) {
 Json SubmitPlugin::status_reply(uid_t caller) const {
     if (caller != root && caller != slurm_conf.slurm_user_id)
         return query::error_reply("it tells its status only to root and SlurmUser");
-    return Json::object(
-        {{"status", watcher_->status().to_json()}, {"counts", counters_.counts().to_json()}});
+    FundState& funds = *caches_.funds;
+    const std::lock_guard lock(funds.mutex);
+    return Json::object({{"status", watcher_->status().to_json()},
+                         {"counts", counters_.counts().to_json()},
+                         {"settlement", settlement_to_json(funds.settlement(), current_instant())},
+                         {"totals", funds.totals ? funds.totals->serial : 0}});
 }
 
 // Always a refusal, so that no job comes of it. Out of line, since few requests need its stack.
-[[gnu::noinline]] Answer SubmitPlugin::reply_to(std::string_view query, uid_t owner, uid_t caller) {
+[[gnu::noinline]] Answer SubmitPlugin::reply_to(std::string_view text, uid_t owner, uid_t caller) {
     const auto policy = watcher_->policy();
-    const auto hides = [&](unsigned kinds) {
-        return caller != root && (slurm_conf.private_data & kinds) != 0;
-    };
-    const Secrets secrets{hides(PRIVATE_DATA_PARTITIONS),
-                          hides(PRIVATE_DATA_JOBS | PRIVATE_DATA_NODES)};
-    controller::ControllerFacts facts(caches_, owner, owner);
-    Json reply;
-    if (query == query::for_status().compact()) {
-        reply = status_reply(caller);
+    const auto query = query::parse(text);
+    std::string reply;
+    if (!query) {
+        reply = query::error_reply(query.error()).compact();
+    } else if (text == query::for_status().compact()) {
+        reply = status_reply(caller).compact();
     } else if (policy) {
-        reply = query::reply_to(query, **policy, facts, secrets);
+        reply = answer_query(*query, *policy, owner, caller, caches_, *slow_replies_);
     } else {
-        reply = query::error_reply("the controller has no valid policy: " + policy.error());
+        reply =
+            query::error_reply("the controller has no valid policy: " + policy.error()).compact();
     }
-    return {.code = ESLURM_NOT_SUPPORTED, .reply = std::string(query::mark) + reply.compact()};
+    return {.code = ESLURM_NOT_SUPPORTED, .reply = std::string(query::mark) + reply};
 }
 
 Answer SubmitPlugin::submit(job_desc_msg_t& request, uid_t caller) {
@@ -183,7 +196,7 @@ Answer SubmitPlugin::judge_submission(const Policy& policy, job_desc_msg_t& requ
     const uid_t owner = request.user_id;
     try {
         const Job job = read_job(request);
-        controller::ControllerFacts facts(caches_, owner, owner);
+        controller::ControllerFacts facts(caches_, policy, owner, owner);
         const auto meant = copy_if(policy.settings.pbs.has_value(), job);
         if (meant) add_pbs_lines(request, *policy.settings.pbs, *meant);
         if (job.het_index) facts.earlier_components = components_.take_before(*job.het_index);
@@ -205,11 +218,14 @@ Answer SubmitPlugin::judge_submission(const Policy& policy, job_desc_msg_t& requ
 
 Answer SubmitPlugin::update(job_desc_msg_t& request, void* record, uid_t caller) {
     forget_restated_time_limit(request);
-    if (caller == root || !names_visible_field(request)) return {};
+    if (caller == root || (!names_visible_field(request) && !releases(request))) return {};
     const HookTimer timer(counters_);
     const auto policy = watcher_->policy();
     std::string subject = "a job";
     const auto judge = [&]() -> Answer {
+        if (!names_visible_field(request) &&
+            (!policy || !(*policy)->index->has_budgets() || !controller::check_release()))
+            return {};
         if (!policy) return without_policy("change", policy.error());
         try {
             return judge_update(**policy, request, record, caller, subject);
@@ -248,6 +264,11 @@ Answer SubmitPlugin::judge_update(const Policy& policy, job_desc_msg_t& request,
     if (!may_update(info, request, caller)) return {ESLURM_USER_ID_MISSING};
     if (is_exempt(policy, caller)) return {};
 
+    controller::ControllerFacts facts(caches_, policy, info.user_id, caller);
+    if (auto reason = why_not_start_early(policy, info, request, facts))
+        return {ESLURM_ACCOUNTING_POLICY, {*std::move(reason)}};
+    if (!names_visible_field(request)) return {};
+
     const auto queued = controller::copy_job(record);
     Update update{.old = read_existing_job(*queued, info),
                   .started = (info.job_state & JOB_STATE_BASE) != JOB_PENDING,
@@ -256,7 +277,6 @@ Answer SubmitPlugin::judge_update(const Policy& policy, job_desc_msg_t& request,
     read_update(request, update.asked);
     read_update(request, update.updated);
     if (!is_visible(update)) return {};
-    controller::ControllerFacts facts(caches_, info.user_id, caller);
     AuditedDecision audited(policy, update, facts);
     const Decision& decision = audited.decision();
     Answer answer;

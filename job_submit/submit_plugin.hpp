@@ -11,6 +11,7 @@
 #include "job_submit/daemon/background.hpp"
 #include "job_submit/het_components.hpp"
 #include "job_submit/reload/watcher.hpp"
+#include "job_submit/slow_replies.hpp"
 
 namespace slurmgate {
 
@@ -32,7 +33,7 @@ class SubmitPlugin {
     Answer update(job_desc_msg_t& request, void* record, uid_t caller);
 
   private:
-    Answer reply_to(std::string_view query, uid_t owner, uid_t caller);
+    Answer reply_to(std::string_view text, uid_t owner, uid_t caller);
     Json status_reply(uid_t caller) const;
     Answer judge_submission(const Policy& policy, job_desc_msg_t& request);
     Answer judge_update(const Policy& policy, job_desc_msg_t& request, void* record, uid_t caller,
@@ -44,7 +45,10 @@ class SubmitPlugin {
     HetComponents components_;
     DecisionLog log_;
     Counters counters_;
+    std::shared_ptr<SlowReplies> slow_replies_ = std::make_shared<SlowReplies>();
     std::optional<PeriodicThread> reloading_;
+    std::optional<PeriodicThread> watching_state_;
+    std::optional<PeriodicThread> replying_;
     std::optional<PeriodicThread> upkeep_;
 };
 

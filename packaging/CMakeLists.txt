@@ -41,12 +41,15 @@ install(DIRECTORY DESTINATION ${SLURMGATE_PLUGIN_DIR})
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME controller)
 slurmgate_man_pages(job_submit_slurmgate.8)
-# `cmake --install --prefix` may change the prefix, so the unit is written only then.
-set(service ${CMAKE_CURRENT_BINARY_DIR}/slurmgate-apply.service)
-install(CODE "
-    get_filename_component(program \"\${CMAKE_INSTALL_PREFIX}/${SLURMGATE_BIN_DIR}/slurmgate\" ABSOLUTE)
-    configure_file([[${CMAKE_CURRENT_SOURCE_DIR}/systemd/slurmgate-apply.service.in]] [[${service}]] @ONLY)")
-install(FILES ${service} systemd/slurmgate-apply.timer DESTINATION lib/systemd/system)
+# `cmake --install --prefix` may change the prefix, so the units are written only then.
+foreach(unit slurmgate-apply slurmgate-settle)
+    set(service ${CMAKE_CURRENT_BINARY_DIR}/${unit}.service)
+    install(CODE "
+        get_filename_component(program \"\${CMAKE_INSTALL_PREFIX}/${SLURMGATE_BIN_DIR}/slurmgate\" ABSOLUTE)
+        configure_file([[${CMAKE_CURRENT_SOURCE_DIR}/systemd/${unit}.service.in]] [[${service}]] @ONLY)")
+    install(FILES ${service} systemd/${unit}.timer DESTINATION lib/systemd/system)
+endforeach()
+install(DIRECTORY systemd/slurmctld.service.d DESTINATION lib/systemd/system)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME node)
 slurmgate_man_pages(spank_benchmark.8 spank_pbs_extras.8)

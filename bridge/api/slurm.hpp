@@ -95,6 +95,7 @@ inline void free_reservation_name(char* name) {
 }  // namespace slurmgate::bridge
 
 // Exported, but in no public header.
+extern "C" void slurm_free_stats_response_msg(stats_info_response_msg_t* message);
 #if SLURM_VERSION_NUMBER >= SINCE_STATE_REASON_STRING
 extern "C" const char* slurm_job_state_reason_string(job_state_reason reason);
 #else

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "bridge/facts/accounting.hpp"
 
-#include "bridge/api/bit_string.hpp"
-
 #include <cmath>
+
+#include "bridge/api/bit_string.hpp"
+#include "common/policy/currencies.hpp"
 
 namespace slurmgate::bridge {
 namespace {
@@ -35,26 +36,19 @@ std::string default_qos(const slurmdb_assoc_rec_t& association, const Names& all
 /// Reads a QOS or an association. In whole minutes, which is how Slurm decides whether a job may
 /// start.
 template <class Record>
-std::optional<Counter> read_counter(const Record& record, std::size_t position) {
+std::optional<Counter> counter_in(const Record& record, const std::string& currency,
+                                  ResourceNames resources) {
+    const auto position = static_cast<std::size_t>(
+        std::ranges::find(resources, counted_tres(currency), view_of) - resources.begin());
     const auto* usage = record.usage;
-    if (usage == nullptr || position >= usage->tres_cnt || record.grp_tres_mins_ctld == nullptr ||
-        record.grp_tres_mins_ctld[position] >= NO_VAL64) {
+    if (usage == nullptr || position >= std::min<std::size_t>(usage->tres_cnt, resources.size()) ||
+        record.grp_tres_mins_ctld == nullptr || record.grp_tres_mins_ctld[position] >= NO_VAL64) {
         return std::nullopt;
     }
     const auto minutes = [](auto seconds) { return std::floor(static_cast<double>(seconds) / 60); };
     return Counter{.limit = static_cast<double>(record.grp_tres_mins_ctld[position]),
                    .used = minutes(usage->usage_tres_raw[position]),
                    .running = minutes(usage->grp_used_tres_run_secs[position])};
-}
-
-template <class Record>
-Balance read_balance(const Record& record, ResourceNames resources) {
-    Balance balance{.cores = read_counter(record, cpu_position)};
-    for (std::size_t position = 0; position < resources.size(); ++position) {
-        if (view_of(resources[position]) == "gres/gpu")
-            balance.gpus = read_counter(record, position);
-    }
-    return balance;
 }
 
 }  // namespace
@@ -100,20 +94,19 @@ AccountFacts read_account(const slurmdb_assoc_rec_t& association) {
     return {lower(view_of(association.acct)), lower(view_of(association.parent_acct))};
 }
 
-std::optional<Balance> read_bank(SlurmList qos_list, const std::string& qos,
-                                 ResourceNames resources) {
-    const auto* record = find_record<slurmdb_qos_rec_t>(
-        qos_list, [&](const auto& candidate) { return view_of(candidate.name) == qos; });
-    if (record == nullptr) return std::nullopt;
-    return read_balance(*record, resources);
+std::optional<Counter> read_counter(const slurmdb_qos_rec_t& qos, const std::string& currency,
+                                    ResourceNames resources) {
+    return counter_in(qos, currency, resources);
 }
 
-Balance read_bank(const slurmdb_qos_rec_t& qos, ResourceNames resources) {
-    return read_balance(qos, resources);
+std::optional<Counter> read_counter(const slurmdb_assoc_rec_t& association,
+                                    const std::string& currency, ResourceNames resources) {
+    return counter_in(association, currency, resources);
 }
 
-Balance read_budget(const slurmdb_assoc_rec_t& association, ResourceNames resources) {
-    return read_balance(association, resources);
+Usage bank_usage(const Counter& counter, double lost, Instant now) {
+    return {counter.limit / minutes_per_hour + lost,
+            {{now, counter.used / minutes_per_hour + lost}}};
 }
 
 }  // namespace slurmgate::bridge

@@ -12,6 +12,20 @@
 #include "bridge/api/memory.hpp"
 #include "common/job/facts.hpp"
 
+namespace slurmgate {
+
+/// One of Slurm's GrpTRESMins counters, in minutes.
+struct Counter {
+    double limit = 0;
+    double used = 0;
+    /// What running jobs will still use if they run to their time limits.
+    double running = 0;
+
+    double left() const { return std::max(limit - used - running, 0.0); }
+};
+
+}  // namespace slurmgate
+
 // The controller's copy of the accounting database as facts.
 namespace slurmgate::bridge {
 
@@ -40,13 +54,13 @@ AccountFacts read_account(const slurmdb_assoc_rec_t& association);
 /// The names of the trackable resources, in the order of every array of them.
 using ResourceNames = std::span<char* const>;
 
-/// Nullopt if there is no such QOS.
-std::optional<Balance> read_bank(SlurmList qos_list, const std::string& qos,
-                                 ResourceNames resources);
+/// The counter of that currency; nullopt if it has no limit.
+std::optional<Counter> read_counter(const slurmdb_qos_rec_t& qos, const std::string& currency,
+                                    ResourceNames resources);
+std::optional<Counter> read_counter(const slurmdb_assoc_rec_t& association,
+                                    const std::string& currency, ResourceNames resources);
 
-Balance read_bank(const slurmdb_qos_rec_t& qos, ResourceNames resources);
-
-/// From an association that has no user.
-Balance read_budget(const slurmdb_assoc_rec_t& association, ResourceNames resources);
+/// A bank as its users see it. `lost` is what `settle` has taken off the limit.
+Usage bank_usage(const Counter& counter, double lost, Instant now);
 
 }  // namespace slurmgate::bridge

@@ -5,7 +5,6 @@
 #include <span>
 
 #include "bridge/api/memory.hpp"
-#include "common/decide/charges.hpp"
 #include "common/job/geometry.hpp"
 
 // Exported, but in no public header.
@@ -15,21 +14,6 @@ namespace slurmgate::bridge {
 namespace {
 
 GresList gres_in(const char* text) { return parse_gres(view_of(text)).value_or(GresList()); }
-
-// A job that costs more than a fund has left must not block all others. It may come from an exempt
-// user, or from before a withdrawal.
-bool could_never_start(const Job& job, const Charges& charges, Facts& facts) {
-    const auto tasks = static_cast<double>(array_size(job));
-    for (const auto& [fund, charge] : charges) {
-        const Balance balance = facts.balance(fund).value_or(Balance());
-        for (const auto& resource : fund_resources) {
-            const auto& counter = balance.*resource.counter;
-            const double each = charge.*resource.minutes / tasks;
-            if (counter && each > 0 && each > counter->limit - counter->used) return true;
-        }
-    }
-    return false;
-}
 
 }  // namespace
 
@@ -42,6 +26,7 @@ Job costed_job(const slurm_job_info_t& info) {
         .account = lower(view_of(info.account)),
         .qos = lower(view_of(info.qos)),
         .partitions = split(view_of(info.partition)),
+        .reservation = std::string(view_of(info.resv_name)),
         .array = array_indexes(info),
         .min_nodes = count(info.num_nodes),
         .max_nodes = has_implicit_max_nodes(info.bitflags) ? std::nullopt : count(info.max_nodes),
@@ -76,6 +61,8 @@ Job costed_job(const slurm_job_info_t& info) {
         ((info.pn_min_memory & MEM_PER_CPU) != 0 ? job.mem_per_cpu : job.mem) =
             Size{info.pn_min_memory & ~MEM_PER_CPU};
     if (info.cpus_per_tres != nullptr) job.cpus_per_gpu = gpu_count(gres_in(info.cpus_per_tres));
+    if (const Count each = gpu_count(gres_in(info.mem_per_tres)); each > 0)
+        job.mem_per_gpu = Size{each};
     return job;
 }
 
@@ -85,20 +72,13 @@ std::string array_indexes(const slurm_job_info_t& job) {
     return take_text(slurm_bit_fmt_full(job.array_bitmap));
 }
 
-Charges read_queue_charges(const job_info_msg_t& jobs, const Policy& policy, Facts& facts) {
-    Charges total;
-    for (const auto& info : std::span(jobs.job_array, jobs.record_count)) {
-        if ((info.job_state & JOB_STATE_BASE) != JOB_PENDING) continue;
-        Job job = costed_job(info);
-        Charges largest;
-        for (const auto& qos : job.qos.empty() ? Names{""} : split(job.qos)) {
-            job.qos = qos;
-            const Charges charges = charges_of(policy, job, facts);
-            if (!could_never_start(job, charges, facts)) raise_to(largest, charges);
-        }
-        add_to(total, largest);
-    }
-    return total;
+std::string label_of(const slurm_job_info_t& info) {
+    if (info.het_job_id != 0) return fmt::format("{}+{}", info.het_job_id, info.het_job_offset);
+    if (info.array_task_str != nullptr)
+        return fmt::format("{}_[{}]", info.array_job_id, info.array_task_str);
+    return info.array_task_id != NO_VAL
+               ? fmt::format("{}_{}", info.array_job_id, info.array_task_id)
+               : std::to_string(info.job_id);
 }
 
 WaitingJobs read_waiting_jobs(const job_info_msg_t& jobs) {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-// What the jobs in Slurm's queue will cost.
+// The jobs in Slurm's queue.
 #include <slurm/slurm.h>
 
 #include <string_view>
@@ -17,8 +17,8 @@ std::string array_indexes(const slurm_job_info_t& job);
 /// As much of the request as its size and its cost depend on.
 Job costed_job(const slurm_job_info_t& info);
 
-/// The charges of the pending jobs, held ones included. Slurm's counters cover the running ones.
-Charges read_queue_charges(const job_info_msg_t& jobs, const Policy& policy, Facts& facts);
+/// As squeue shows it: `17`, `17_3`, `17_[4-9]` or `17+1`.
+std::string label_of(const slurm_job_info_t& info);
 
 /// By partition; a job with several counts in each.
 using WaitingJobs = std::map<std::string, Count>;

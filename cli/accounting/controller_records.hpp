@@ -3,9 +3,9 @@
 
 #include <set>
 
+#include "bridge/facts/accounting.hpp"
 #include "cli/accounting/state.hpp"
 #include "common/base/result.hpp"
-#include "common/job/facts.hpp"
 
 // slurmctld judges jobs by its own copy of the database, which slurmdbd does not always keep right.
 namespace slurmgate {

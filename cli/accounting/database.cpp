@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Connecting and reading; writing is in transaction.cpp.
+// Connecting and reading; writing is in transaction.cpp, and jobs are in job_records.cpp.
 #include "cli/accounting/database.hpp"
 
 #include <cerrno>

@@ -10,6 +10,8 @@
 #include "cli/accounting/codec.hpp"
 #include "cli/accounting/state.hpp"
 #include "cli/slurm/slurm_conf.hpp"
+#include "common/job/facts.hpp"
+#include "common/ledger/ledger.hpp"
 
 namespace slurmgate {
 
@@ -50,6 +52,13 @@ class Database {
     /// QOS alone: any user may read them, and it is quick.
     Result<Names> qos_names();
 
+    /// The runs that ended from `first` to `last`, both included. They have no lineage or cost.
+    Result<std::vector<SettledRun>> ended_runs(Instant first, Instant last, const Layout* layout);
+    /// Whether any of these jobs has a record.
+    Result<bool> has_any_of(const std::vector<std::uint32_t>& jobs);
+    /// The ids of the jobs that started before `now`, and have no end in the database.
+    Result<std::set<std::uint32_t>> unended_jobs(Instant now);
+
     /// Commits `all` changes in one transaction, or as many as slurmdbd can take in one; see
     /// `next_batch`. Read again afterwards. `announce` is told of each step.
     Result<> commit(const Changes& all, const DatabaseContents& contents,
@@ -60,6 +69,9 @@ class Database {
         void operator()(void* connection) const { slurmdb_connection_close(&connection); }
     };
 
+    Result<OwnedList> job_records(const Names& states, Instant first, Instant last,
+                                  SlurmList jobs = nullptr);
+    Result<> read_names();
     Result<> read_qos(DatabaseContents& contents);
     Result<> read_associations(DatabaseContents& contents);
     Result<> read_users(bool with_coordinators, DatabaseContents& contents, Records& of_accounts);
@@ -69,6 +81,9 @@ class Database {
     std::unique_ptr<void, Closer> connection_;
     std::string cluster_;
     bool keeps_user_case_ = false;
+    /// By the numbers that jobs' records have, deleted ones too.
+    std::map<Count, std::string> qos_names_;
+    std::map<Count, std::string> tres_names_;
 };
 
 }  // namespace slurmgate

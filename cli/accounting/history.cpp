@@ -1,29 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/accounting/history.hpp"
 
-#include <sys/fsuid.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "common/base/files.hpp"
+#include "common/base/state_files.hpp"
+#include "common/policy/lent_qos.hpp"
 
 namespace slurmgate {
 namespace {
 
+constexpr const char* history_name = "slurmgate_apply.json";
 constexpr int history_format = 1;
 constexpr std::size_t max_history_size = std::size_t{512} * 1024 * 1024;
-
-/// Root uses the directory as its owner meanwhile, since NFS may squash root.
-class AsOwnerOf {
-  public:
-    explicit AsOwnerOf(const std::string& directory) {
-        struct stat status {};
-        if (stat(directory.c_str(), &status) == 0) setfsuid(status.st_uid);
-    }
-    AsOwnerOf(const AsOwnerOf&) = delete;
-    AsOwnerOf& operator=(const AsOwnerOf&) = delete;
-    ~AsOwnerOf() { setfsuid(geteuid()); }
-};
 
 template <class Texts>
 Texts texts_in(const Json& list) {
@@ -33,7 +19,8 @@ Texts texts_in(const Json& list) {
 }
 
 History history_in(const Json& json) {
-    History history{.qos_to_grant = texts_in<Names>(json["qos_to_grant"]),
+    History history{.budgets = texts_in<Names>(json["budgets"]),
+                    .qos_to_grant = texts_in<Names>(json["qos_to_grant"]),
                     .reservations = texts_in<Names>(json["reservations"]),
                     .owes_routes = json["owes_routes"].compact() == "true",
                     .conf_in_force = json["conf_in_force"].text().value_or("")};
@@ -59,6 +46,7 @@ Json history_to_json(const History& history) {
     Json json = Json::object({{"format", history_format},
                               {"accounts", Json::object()},
                               {"overrides", Json::array()},
+                              {"budgets", history.budgets},
                               {"qos_to_grant", history.qos_to_grant},
                               {"reservations", history.reservations},
                               {"owes_routes", history.owes_routes},
@@ -88,34 +76,31 @@ Json history_to_json(const History& history) {
 
 }  // namespace
 
-HistoryFile::HistoryFile(const SlurmConf& conf)
-    : directory_(conf.find("StateSaveLocation") != nullptr ? conf.value("StateSaveLocation")
-                                                           : "/var/spool"),
-      path_(directory_ + "/slurmgate_apply.json") {}
-
-bool HistoryFile::is_reachable() const {
-    struct stat status {};
-    return stat(directory_.c_str(), &status) == 0 && (geteuid() == 0 || geteuid() == status.st_uid);
-}
+std::string HistoryFile::path() const { return directory_.file(history_name); }
 
 Result<History> HistoryFile::read() const {
-    const AsOwnerOf owner(directory_);
-    struct stat status {};
-    if (!is_reachable() || (stat(path_.c_str(), &status) != 0 && errno == ENOENT)) return History();
-    const auto json = read_file(path_, max_history_size).and_then(Json::parse);
+    if (!directory_.has(history_name)) return History();
+    const auto json = directory_.read(history_name, max_history_size).and_then(Json::parse);
     if (!json)
-        return failure("{} cannot be read: {}; restore it from a backup, or remove it", path_,
+        return failure("{} cannot be read: {}; restore it from a backup, or remove it", path(),
                        json.error());
     if ((*json)["format"].number() != history_format)
-        return failure("{} has format {}, and this release reads {}", path_,
+        return failure("{} has format {}, and this release reads {}", path(),
                        (*json)["format"].compact(), history_format);
     return history_in(*json);
 }
 
 Result<> HistoryFile::write(const History& history) const {
     if (!is_reachable()) return {};
-    const AsOwnerOf owner(directory_);
-    return replace_file(path_, history_to_json(history).indented() + "\n", S_IRUSR | S_IWUSR);
+    LentQos lent;
+    for (const auto& [where, values] : history.overrides) {
+        const auto& [id, key] = where;
+        for (const auto& qos : key == setting::qos ? values.added : Names())
+            lent.all.emplace(id.user, id.name, qos);
+    }
+    auto done = directory_.write(history_name, history_to_json(history).indented() + "\n");
+    if (!done || (lent.all.empty() && !directory_.has(state_files::grants))) return done;
+    return directory_.write(state_files::grants, lent.to_json().compact() + "\n");
 }
 
 }  // namespace slurmgate

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "cli/accounting/state.hpp"
-#include "cli/slurm/slurm_conf.hpp"
+#include "cli/slurm/state_directory.hpp"
 
 // What `apply` remembers between runs, since the database cannot tell its work from an admin's.
 namespace slurmgate {
@@ -36,6 +36,8 @@ using Overrides = std::map<std::pair<RecordId, std::string>, Override>;
 struct History {
     std::map<std::string, MemberHistory> accounts;
     Overrides overrides;
+    /// The accounts that had a budget.
+    Names budgets;
     /// New QOS that every association is yet to get.
     Names qos_to_grant;
     /// Those of the policy's schedule, by their names in Slurm.
@@ -48,21 +50,19 @@ struct History {
     bool operator==(const History&) const = default;
 };
 
-/// It lies in StateSaveLocation, which a backup controller shares.
 class HistoryFile {
   public:
-    explicit HistoryFile(const SlurmConf& conf);
+    explicit HistoryFile(const SlurmConf& conf) : directory_(conf) {}
 
-    const std::string& path() const { return path_; }
-    /// False on a host that lacks that directory, and for a user who may not write there.
-    bool is_reachable() const;
+    std::string path() const;
+    bool is_reachable() const { return directory_.is_reachable(); }
     /// Empty if there is no such file yet, or if it is out of reach.
     Result<History> read() const;
+    /// Also tells the plugin who has which QOS through an exception.
     Result<> write(const History& history) const;
 
   private:
-    std::string directory_;
-    std::string path_;
+    StateDirectory directory_;
 };
 
 }  // namespace slurmgate

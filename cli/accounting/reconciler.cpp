@@ -38,6 +38,7 @@ Result<Reconciler> Reconciler::compare(const Policy& policy, const SlurmConf& co
     if (!own.shared_.empty()) own.work_out_changes(unreported);
     check_owned_records(site.owns, own.wanted_, diagnostics);
     check_records(site, own.wanted_, own.records(), diagnostics);
+    check_renames(site, own.wanted_, own.records(), history, diagnostics);
     return own;
 }
 
@@ -77,6 +78,13 @@ void Reconciler::work_out_changes(Diagnostics& diagnostics) {
     DatabaseContents plain = contents_;
     plain.records = without_overrides(std::move(plain.records), earlier);
     wanted_ = wanted_records(site, membership_, terms_.cluster_cpus, plain.records, qos_to_grant_);
+    for (const auto& [fund, opening] : terms_.openings) {
+        const auto bank =
+            fund.is_budget() ? wanted_.end() : wanted_.find(RecordId::of_qos(fund.name));
+        if (bank == wanted_.end()) continue;
+        std::string& limit = bank->second[setting::minutes_of(fund.currency)];
+        if (const auto minutes = parse_count(limit)) limit = mended_limit(*minutes, opening.lost);
+    }
     const Changes removals = choose_removals(plain, diagnostics);
     const Records coming =
         changed_by(removals, changed_by(difference(wanted_, plain.records), plain.records));
@@ -136,6 +144,10 @@ void Reconciler::add_to_history(History& meanwhile, History& after) const {
     if (policy_->site.accounts.empty()) meanwhile.qos_to_grant = qos_to_grant_;
     after.overrides = overrides_;
     after.qos_to_grant.clear();
+    after.budgets.clear();
+    for (const auto& account : policy_->site.accounts) {
+        if (account.budget) after.budgets.push_back(account.name);
+    }
     // That of an account which is missing from the policy for a while is needed when it returns.
     std::erase_if(after.accounts, [&](const auto& one) {
         return !records().contains(RecordId::of_account(one.first));

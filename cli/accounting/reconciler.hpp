@@ -18,6 +18,8 @@ struct ReconcileTerms {
     bool prunes = false;
     /// Also what looks like an accident is carried out.
     bool removes_many = false;
+    /// For what `settle` has taken off the limits of banks.
+    Openings openings;
 };
 
 /// A part of the policy that is not applied, while the rest is.

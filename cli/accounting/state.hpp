@@ -9,6 +9,7 @@
 
 #include "common/base/json.hpp"
 #include "common/base/text.hpp"
+#include "common/policy/currencies.hpp"
 
 // The accounting database as plain values, so that what a policy wants and what a cluster has can
 // be compared.
@@ -26,8 +27,9 @@ constexpr const char* preempt = "Preempt";
 constexpr const char* no_decay = "Flags/NoDecay";
 constexpr const char* cores_per_account = "MaxTRESPerAccount/cpu";
 constexpr const char* cores = "GrpTRES/cpu";
-constexpr const char* core_minutes = "GrpTRESMins/cpu";
-constexpr const char* gpu_minutes = "GrpTRESMins/gres/gpu";
+inline std::string minutes_of(const std::string& currency) {
+    return "GrpTRESMins/" + counted_tres(currency);
+}
 /// "" is root.
 constexpr const char* parent = "Parent";
 constexpr const char* shares = "Fairshare";

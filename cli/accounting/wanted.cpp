@@ -14,15 +14,22 @@ std::string count_value(std::optional<Count> count, std::optional<Count> slurms_
     return count && count != slurms_default ? std::to_string(*count) : "";
 }
 
-void add_funds(const std::optional<Funds>& funds, Values& values) {
-    const auto minutes = [](std::optional<double> hours) {
-        constexpr double largest = 1e15;
-        return hours ? count_value(static_cast<Count>(std::min(whole_minutes(*hours), largest)))
-                     : "";
-    };
-    const Hours total = funds ? funds->total(current_instant()) : Hours();
-    values[setting::core_minutes] = minutes(total.cores);
-    values[setting::gpu_minutes] = minutes(total.gpus);
+void add_bank(const std::optional<Funds>& bank, Values& values) {
+    constexpr double largest = 1e15;
+    for (const auto& currency : bank_currencies) {
+        const Grants* grants = bank ? bank->in(currency) : nullptr;
+        values[setting::minutes_of(currency)] =
+            grants != nullptr ? count_value(static_cast<Count>(std::min(
+                                    whole_minutes(grants->deposited(current_instant())), largest)))
+                              : "";
+    }
+}
+
+// `settle` lifts the limit of a currency that the budget has, once it has noted the usage.
+void lift_minutes(const std::optional<Funds>& budget, Values& values) {
+    for (const auto& currency : bank_currencies) {
+        if (!budget || budget->in(currency) == nullptr) values[setting::minutes_of(currency)] = "";
+    }
 }
 
 void add_settings(const SlurmSettings& settings, const std::string& name, Values& values) {
@@ -37,7 +44,7 @@ Values qos_values(const Qos& qos) {
                   {setting::usage_factor, factor_value(qos.usage_factor.value_or(1))},
                   {setting::preempt, list_value(qos.preempt)},
                   {setting::no_decay, qos.bank ? "yes" : ""}};
-    add_funds(qos.bank, values);
+    add_bank(qos.bank, values);
     add_settings(settings_of(qos), qos.name, values);
     return values;
 }
@@ -52,7 +59,7 @@ std::optional<Count> cores_of(const Allocation& allocation, Count cluster_cpus) 
 
 Values bank_values(const Allocation& allocation, Count cluster_cpus) {
     Values values{{setting::no_decay, "yes"}};
-    add_funds(allocation.bank, values);
+    add_bank(allocation.bank, values);
     add_settings(settings_of(allocation), allocation.bank_qos, values);
     values[allocation.caps_each_account ? setting::cores_per_account : setting::cores] =
         count_value(cores_of(allocation, cluster_cpus));
@@ -79,7 +86,7 @@ void add_account(const Account& account, const Names& members, std::set<std::str
     auto& values = wanted[RecordId::of_account(account.name)];
     values[setting::shares] = count_value(account.shares, 1);
     values[setting::parent] = account.parent == root_name ? "" : account.parent;
-    add_funds(account.budget, values);
+    lift_minutes(account.budget, values);
     // A policy with no QOS does not touch the account's QOS list.
     if (!account.qos.empty()) values[setting::qos] = list_value(account.qos);
     if (!account.default_qos.empty())
@@ -192,6 +199,10 @@ bool declares_records(const Site& site) {
     return site.uses_database() ||
            std::any_of(site.partitions.begin(), site.partitions.end(),
                        [](const auto& partition) { return !partition.caps.empty(); });
+}
+
+std::string mended_limit(Count minutes, double lost) {
+    return std::to_string(minutes - std::min(minutes, static_cast<Count>(whole_minutes(lost))));
 }
 
 Names new_open_qos(const Site& site, const Records& actual) {

@@ -1,130 +1,120 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <unistd.h>
+
 #include "cli/commands/commands.hpp"
 #include "cli/invocation/facts_options.hpp"
 #include "cli/output/table.hpp"
-#include "common/decide/charges.hpp"
-#include "common/policy/declared_funds.hpp"
-#include "common/policy/site_index.hpp"
+#include "cli/slurm/ask_plugin.hpp"
+#include "cli/slurm/paths.hpp"
+#include "common/explain/query.hpp"
 
 namespace slurmgate {
 namespace {
 
-// Whether a job under that account could draw on the fund.
-bool serves(const DeclaredFund& declared, const std::string& account, const Policy& policy,
-            Facts& facts) {
-    if (declared.fund.kind == Fund::Kind::budget)
-        return contains(lineage(policy, account, facts), declared.fund.name);
-    if (declared.owner != nullptr)
-        return contains(declared.owner->allocation->partition.accounts, account);
-    const Account* known = policy.index->account(account);
-    return known == nullptr || contains(known->qos, declared.fund.name);
-}
-
 class BalanceTable {
   public:
-    BalanceTable(const Policy& policy, Facts& facts) : policy_(policy), facts_(facts) {}
-
-    void add(const DeclaredFund& declared) {
-        const auto& [fund, funds, owner] = declared;
-        const char* kind = declared.kind();
-        const std::string& name = declared.name();
-        const Balance balance = facts_.balance(fund).value_or(Balance());
-        auto json = Json::object({{"kind", kind}, {"name", name}});
-        for (const auto& resource : fund_resources) {
-            json.set(resource.key, balance.*resource.counter
-                                       ? add_row(kind, name, resource, *(balance.*resource.counter),
-                                                 queued(fund).*resource.minutes)
-                                       : Json());
+    explicit BalanceTable(const Json& report)
+        : zone_(TimeZone::named(report["timezone"].text().value_or("")).value_or(TimeZone())) {
+        for (const auto& balance : report["balances"].items()) {
+            const std::string name = balance["name"].text().value_or("");
+            for (const auto& [currency, figures] : balance["currencies"].members()) {
+                add(name, balance["kind"].text().value_or(""), currency, figures);
+                for (const auto& [user, own] : figures["users"].members())
+                    add(name + "/" + user, "member", currency, own);
+            }
         }
-        const auto hours = funds->total(facts_.now());
-        const auto is_applied = [](std::optional<double> deposited,
-                                   const std::optional<Counter>& counter) {
-            return deposited ? counter && counter->limit == whole_minutes(*deposited) : !counter;
-        };
-        const bool applied =
-            is_applied(hours.cores, balance.cores) && is_applied(hours.gpus, balance.gpus);
-        if (!applied) unapplied_.push_back(fmt::format("{} {}", kind, name));
-        funds_.push_back(json.set("applied", applied));
     }
 
-    void print(Invocation& invocation) const {
-        invocation.document.set("balances", funds_);
-        invocation.print("{}", funds_.empty() ? "No bank or budget applies.\n" : table_.to_text());
-        for (const auto& name : unapplied_) {
-            invocation.print("Note: the policy's deposits for {} wait for 'slurmgate apply'.\n",
-                             name);
+    // A column that no row needs is left out.
+    std::string to_text() const {
+        constexpr auto right = Table::Align::right;
+        std::vector<Table::Column> columns{{"NAME"},          {"KIND"},
+                                           {"UNIT"},          {"DEPOSITED", right},
+                                           {"USED", right},   {"COMMITTED", right},
+                                           {"FREE", right},   {"OVERDRAFT", right},
+                                           {"LAPSES", right}, {"PERIOD ENDS"}};
+        auto rows = rows_;
+        for (auto at = std::ssize(columns) - 1; at >= 0 && !rows.empty(); --at) {
+            if (!std::ranges::all_of(rows, [&](const Strings& row) { return row.at(at) == "-"; }))
+                continue;
+            columns.erase(columns.begin() + at);
+            for (auto& row : rows) row.erase(row.begin() + at);
         }
+        Table table(columns);
+        for (const auto& row : rows) table.add(row);
+        return table.to_text();
     }
 
   private:
-    Charge queued(const Fund& fund) {
-        const Charges& all = facts_.queued(policy_, Precision::exact);
-        return all.contains(fund) ? all.at(fund) : Charge();
+    void add(const std::string& name, const std::string& kind, const std::string& currency,
+             const Json& figures) {
+        const auto amount = [&](const char* key) {
+            return figures[key].text().value_or(amount_text(figures[key].number().value_or(0)));
+        };
+        const bool has_period = !figures["period_end"].is_null();
+        rows_.push_back({name, kind, unit_of(currency), amount("deposited"), amount("used"),
+                         amount("committed"), amount("free"),
+                         figures["overdraft_free"].is_null() ? "-" : amount("overdraft_free"),
+                         has_period && kind != "member" ? amount("lapses") : "-",
+                         has_period ? zone_.to_text(instant_in(figures["period_end"])) : "-"});
     }
 
-    Json add_row(const char* kind, const std::string& name, const Resource& resource,
-                 const Counter& counter, double waiting) {
-        const double free = std::max(counter.left() - waiting, 0.0);
-        table_.add({name, kind, std::string(resource.unit), hours_text(counter.limit),
-                    hours_text(counter.used), hours_text(counter.running + waiting),
-                    hours_text(free)});
-        const auto hours = [](double minutes) { return Json(minutes / minutes_per_hour); };
-        return Json::object({{"deposited", hours(counter.limit)},
-                             {"used", hours(counter.used)},
-                             {"committed", hours(counter.running + waiting)},
-                             {"running", hours(counter.running)},
-                             {"queued", hours(waiting)},
-                             {"free", hours(free)}});
-    }
-
-    static constexpr auto right = Table::Align::right;
-
-    const Policy& policy_;
-    Facts& facts_;
-    Table table_{{{"NAME"},
-                  {"KIND"},
-                  {"UNIT"},
-                  {"DEPOSITED", right},
-                  {"USED", right},
-                  {"COMMITTED", right},
-                  {"FREE", right}}};
-    std::vector<Json> funds_;
-    Names unapplied_;
+    TimeZone zone_;
+    std::vector<Strings> rows_;
 };
 
-Result<Exit> show_balances(const Policy& policy, Facts& facts, Invocation& invocation) {
-    Names accounts = split(
-        lower(join(invocation.values("ACCOUNT")) + "," + join(invocation.values("--account"))));
-    for (auto& name : accounts) {
-        name = policy.index->declared_name(name);
-        if (facts.account(name) || policy.index->account(name) != nullptr) continue;
-        const auto guess = did_you_mean(name, names_of(policy.site.accounts));
-        return invocation.fail(Exit::finding,
-                               fmt::format("there is no account '{}'{}", printable(name),
-                                           guess.empty() ? "" : "; " + guess));
+Exit show_balances(const Json& report, Invocation& invocation) {
+    if (const auto refusal = report["refusal"].text())
+        return invocation.fail(Exit::finding, printable(*refusal));
+    const auto balances = report["balances"].items();
+    invocation.document.set("balances", balances).set("settlement", report["settlement"]);
+    invocation.print(
+        "{}", balances.empty() ? "No bank or budget applies.\n" : BalanceTable(report).to_text());
+    for (const auto& one : balances) {
+        if (one["applied"].boolean() == true) continue;
+        invocation.print("Note: the policy's deposits for {} {} wait for 'slurmgate {}'.\n",
+                         one["kind"].text().value_or(""), one["name"].text().value_or(""),
+                         one["kind"].text() == "budget" ? "deploy" : "apply");
     }
-    const Membership* membership = facts.membership();
-    const bool all = invocation.has("--all") ||
-                     (accounts.empty() && (facts.user_name() == "root" || membership == nullptr));
-    if (accounts.empty() && !all) accounts = names_of(membership->accounts);
-
-    BalanceTable balances(policy, facts);
-    for (const auto& declared : declared_funds(policy.site)) {
-        const auto is_served = [&](const auto& account) {
-            return serves(declared, account, policy, facts);
-        };
-        if (all || std::any_of(accounts.begin(), accounts.end(), is_served)) balances.add(declared);
-    }
-    balances.print(invocation);
+    const auto settlement = settlement_in(report["settlement"]);
+    if (const auto lag = settlement ? describe_lag(*settlement, current_instant()) : "";
+        !lag.empty())
+        invocation.print("Note: {}. Jobs that have ended since may count as committed.\n",
+                         printable(lag));
     return Exit::fine;
 }
 
-Result<Exit> balance(Invocation& invocation) {
+Result<Exit> balance_by_file(const BalanceRequest& request, Invocation& invocation) {
     const auto policy = invocation.load_policy();
     if (!policy) return policy.error();
+    const bool sees_all =
+        getuid() == 0 || invocation.has("--offline") || invocation.has("--cluster");
     return with_chosen_facts(**policy, invocation, [&](Facts& facts) {
-        return show_balances(**policy, facts, invocation);
+        const Viewer viewer{.name = invocation.has("--user") ? "" : facts.user_name(),
+                            .oversees = [&](const std::string&) { return sees_all; }};
+        return show_balances(balance_report(**policy, facts, request, viewer), invocation);
     });
+}
+
+Result<Exit> balance(Invocation& invocation) {
+    const BalanceRequest request{split(lower(join(invocation.values("ACCOUNT")) + "," +
+                                             join(invocation.values("--account")))),
+                                 invocation.has("--all")};
+    const bool is_about_controller = invocation.policy_path == installed_policy_path() &&
+                                     !invocation.has("--offline") && !invocation.has("--cluster") &&
+                                     !invocation.has("--group");
+    if (!is_about_controller) return balance_by_file(request, invocation);
+    const auto user = chosen_unix_user(invocation);
+    if (!user) return tl::make_unexpected(user.error());
+    const auto reply = ask_plugin(query::for_balance(request, user->uid));
+    // Banks are Slurm's own counters, and need no plugin.
+    if (!reply && access(invocation.policy_path.c_str(), R_OK) == 0)
+        return balance_by_file(request, invocation);
+    const auto report = reply.and_then(query::checked);
+    if (!report)
+        return failure("the controller cannot give the balance: {}", printable(report.error()));
+    invocation.report(Diagnostics());
+    return show_balances(*report, invocation);
 }
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include "cli/commands/report/report.hpp"
 #include "cli/commands/run/run.hpp"
 #include "cli/commands/snapshot/snapshot.hpp"
+#include "cli/commands/statement/statement.hpp"
 #include "cli/commands/test/test.hpp"
 #include "cli/invocation/command.hpp"
 
@@ -27,16 +28,17 @@ Command conf_command();
 Command schema_command();
 Command complete_command();
 Command balance_command();
+Command settle_command();
 Command prepare_command();
 
 /// In the order of the help.
 inline std::vector<Command> all_commands() {
-    return {check_command(),    test_command(),    explain_command(), install_command(),
-            import_command(),   plan_command(),    apply_command(),   deploy_command(),
-            conf_command(),     balance_command(), limits_command(),  why_command(),
-            snapshot_command(), replay_command(),  doctor_command(),  metrics_command(),
-            prepare_command(),  run_command(),     report_command(),  schema_command(),
-            complete_command()};
+    return {check_command(),  test_command(),    explain_command(),  install_command(),
+            import_command(), plan_command(),    apply_command(),    deploy_command(),
+            conf_command(),   settle_command(),  balance_command(),  statement_command(),
+            limits_command(), why_command(),     snapshot_command(), replay_command(),
+            doctor_command(), metrics_command(), prepare_command(),  run_command(),
+            report_command(), schema_command(),  complete_command()};
 }
 
 }  // namespace slurmgate

@@ -5,6 +5,8 @@
 #include "cli/commands/commands.hpp"
 #include "cli/commands/install/installer.hpp"
 #include "cli/invocation/cluster_file.hpp"
+#include "cli/settlement/pass.hpp"
+#include "cli/slurm/paths.hpp"
 #include "cli/slurm/plugin_status.hpp"
 
 namespace slurmgate {
@@ -38,6 +40,20 @@ std::string why_not_live(const std::string& digest, ControllerState controller) 
     return loaded ? "" : loaded.error();
 }
 
+// Otherwise a new budget or deposit would wait for the timer.
+void settle_once(const Policy& policy, Invocation& invocation) {
+    const auto conf = read_slurm_conf(slurm_conf_path());
+    if (!conf || !needs_settlement(policy, StateDirectory(*conf))) return;
+    const auto report = run_pass(policy, *conf, {});
+    Diagnostics warnings;
+    if (!report || !report->settlement.problem.empty())
+        warnings.warning({}, "the budgets are not settled: " +
+                                 (report ? report->settlement.problem : report.error()));
+    for (const auto& [job, action, reason] : report ? report->actions : std::vector<GuardAction>())
+        invocation.print("Job {} is {} {}.\n", job, action, printable(reason));
+    invocation.report(warnings);
+}
+
 Result<Exit> deploy(Invocation& invocation) {
     invocation.document.set("live", false);
     ApplyRun run(invocation);
@@ -52,6 +68,7 @@ Result<Exit> deploy(Invocation& invocation) {
     const std::string obstacle = why_not_live(digest, run.controller());
     invocation.document.set("live", obstacle.empty());
     if (obstacle.empty()) invocation.print("slurmctld has this policy (digest {}).\n", digest);
+    if (obstacle.empty()) settle_once(installer.policy(), invocation);
     auto exit = run.finish();
     if (obstacle.empty() || exit != Exit::fine) return exit;
     return invocation.fail(Exit::finding,

@@ -66,8 +66,9 @@ Keys site_keys() {
         {"default_time", "The time limit of a job that gives none"},
         {"preempt", "QOS whose jobs make way", names()},
         {"usage_factor", "How much its jobs count towards fairshare and banks"},
-        {"bank", "Hours that do not decay", defined("funds")},
-        {"budget", "Hours that the account may use", defined("funds")},
+        {"bank", "Hours that its jobs share", defined("bank")},
+        {"budget", "What the account may spend", defined("budget")},
+        {"formerly", "Its earlier names, whose usage is its own", names()},
         {"separate_fairshare", "Ranks its jobs in accounts named ACCOUNT_THIS"},
         {"slurm", "Any other setting, by Slurm's name", anything()},
         {"nodes", "A host list, or ALL"},
@@ -87,12 +88,7 @@ Keys site_keys() {
         {"allocation", "The account's own nodes", defined("allocation")},
         {"max_cores", "Cores that may run at once"},
         {"partitions", "Further associations, by partition", map_of(defined("member_partition"))},
-        {"partitions_only", "Whether the user has only those associations"},
-        {"core_hours", "Hours of one core"},
-        {"gpu_hours", "Hours of one GPU"},
-        {"deposits", "Dated amounts that add up", list_of(defined("deposit"))},
-        {"date", "It counts from then on"},
-        {"note", "For the reader"}};
+        {"partitions_only", "Whether the user has only those associations"}};
     for (const auto& size : size_keys) keys.push_back({size.key, size.hint});
     for (const auto holder : {SettingHolder::qos, SettingHolder::user}) {
         for (const auto& cap : cap_keys(holder)) {
@@ -107,6 +103,33 @@ Keys site_keys() {
         }
     }
     return keys;
+}
+
+Keys fund_keys() {
+    return {{core_hours, "Hours of one core"},
+            {gpu_hours, "Hours of one GPU"},
+            {node_hours, "Hours of one node"},
+            {"deposits", "Dated amounts that never expire", list_of(defined("deposit"))},
+            {"date", "It counts from then on"},
+            {"note", "For the reader"},
+            {"awards", "Amounts that lapse", list_of(defined("award"))},
+            {"from", "Its start"},
+            {"until", "The first instant after it"},
+            {"every", "It comes in equal parts", choice({"month", "quarter", "year"})},
+            {"carry_over", "How much of a part may pass to the next, such as 25%"},
+            {"overdraft", "For jobs that the budget cannot cover", defined("overdraft")},
+            {"up_to", "A share of the current part, an amount, or unlimited"},
+            {"qos", "Where such jobs go"},
+            {"users", "The most that each may spend, as a share or an amount",
+             map_of(any_of({scalar(), map_of(scalar())}))},
+            {"when", "An expression over run, or a list that must all hold", names()},
+            {"cost", "An expression over run"}};
+}
+
+/// Any other key may be one of the policy's own currencies.
+Json with_amounts(const yaml::Schema& schema, const Names& required = {}) {
+    return section(schemas::with_currencies(schema, standard_currencies), fund_keys(), required)
+        .set("additionalProperties", scalar());
 }
 
 Json edits(bool appending) {
@@ -227,6 +250,8 @@ Json policy_schema() {
          {"accounts", "By name", map_of(section(schemas::account, site))},
          {"reservations", "A schedule of slots", list_of(reservation())},
          {"exceptions", "Lift rules and grant QOS for a while", list_of(exception())},
+         {"currencies", "By name; the first price whose when holds counts",
+          map_of(one_or_many(any_of({scalar(), defined("price")})))},
          {"owns", "Records that it may change although other clusters use them", owns()},
          {"benchmark", "The site's staging defaults and limits", benchmark_settings()},
          {"data", "Values, lists and tables, read as data.NAME", anything()},
@@ -248,8 +273,13 @@ Json policy_schema() {
                           {"allocation", section(schemas::allocation, site, {"nodes"})},
                           {"member", section(schemas::member, site)},
                           {"member_partition", section(schemas::member_partition, site)},
-                          {"funds", section(schemas::funds, site)},
-                          {"deposit", section(schemas::deposit, site, {"date"})}}));
+                          {"bank", section(schemas::with_currencies(schemas::bank, bank_currencies),
+                                           fund_keys())},
+                          {"budget", with_amounts(schemas::budget)},
+                          {"deposit", with_amounts(schemas::deposit, {"date"})},
+                          {"award", with_amounts(schemas::award, {"from", "until"})},
+                          {"overdraft", section(schemas::overdraft, fund_keys(), {"up_to"})},
+                          {"price", section(schemas::price, fund_keys(), {"cost"})}}));
 }
 
 }  // namespace

@@ -92,8 +92,8 @@ class ClusterState::OwnerFacts final : public Facts {
         const PartitionFacts* known = state_.partition(partition);
         return known != nullptr ? std::optional(known->total_cores()) : std::nullopt;
     }
-    const Charges& queued(const Policy& /*policy*/, Precision /*precision*/) override {
-        return no_charges_;
+    Held held(const Policy& /*policy*/, const Fund& /*fund*/, Precision /*precision*/) override {
+        return {};
     }
 
     std::optional<AccountFacts> account(const std::string& name) override {
@@ -108,14 +108,12 @@ class ClusterState::OwnerFacts final : public Facts {
     }
     const CapTables* caps() override { return &state_.caps_; }
 
-    std::optional<Balance> balance(const Fund& fund) override {
-        const auto id = fund.kind == Fund::Kind::bank ? RecordId::of_qos(fund.name)
-                                                      : RecordId::of_account(fund.name);
-        Balance balance{state_.counter_of(id, "cpu"), state_.counter_of(id, "gres/gpu")};
-        for (auto* counter : {&balance.cores, &balance.gpus}) {
-            if (*counter) (*counter)->running = 0;
-        }
-        return balance;
+    // `settle` sees to it that budgets cover the queue.
+    std::optional<Usage> usage(const Fund& fund) override {
+        if (fund.is_budget()) return std::nullopt;
+        const auto counter =
+            state_.counter_of(RecordId::of_qos(fund.name), counted_tres(fund.currency));
+        return counter ? std::optional(bridge::bank_usage(*counter, 0, now())) : std::nullopt;
     }
 
     const Layout* layout() override { return &view_.layout; }
@@ -128,7 +126,6 @@ class ClusterState::OwnerFacts final : public Facts {
     View& view_;
     const QueuedJob& queued_;
     std::optional<Names> groups_;
-    Charges no_charges_;
 };
 
 ClusterState::ClusterState(const RunningCluster& running, Records records,

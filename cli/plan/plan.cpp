@@ -10,6 +10,7 @@
 #include "cli/slurm/libslurm.hpp"
 #include "common/base/files.hpp"
 #include "common/load/sources.hpp"
+#include "common/policy/site_index.hpp"
 
 namespace slurmgate {
 namespace {
@@ -90,6 +91,11 @@ void check_history_is_at_hand(const Site& site, const HistoryFile& file, Diagnos
 Result<> plan_database(Plan& plan, const Policy& policy, Diagnostics& diagnostics) {
     ReconcileTerms terms{
         plan.nodes.cpus, plan.history, {}, plan.options.prunes, plan.options.removes_many};
+    // Without them, the next settlement mends the banks again.
+    if (auto totals = policy.index->has_funds()
+                          ? StateDirectory(plan.conf).totals().value_or(std::nullopt)
+                          : std::nullopt)
+        terms.openings = std::move(totals->openings);
     if (plan.running) {
         auto in_use = find_in_use(plan);
         if (!in_use) return tl::make_unexpected(in_use.error());

@@ -63,4 +63,8 @@ Result<Json> ask_plugin(const Json& question, const UnixUser& user) {
     return failure("{}", slurm_strerror(code));
 }
 
+Result<Json> ask_plugin(const Json& question) {
+    return ask_plugin(question, {.uid = getuid(), .primary_group = getgid()});
+}
+
 }  // namespace slurmgate

@@ -9,5 +9,7 @@ namespace slurmgate {
 /// Sends one of the queries in `common/explain/query.hpp` to the controller's plugin, and gives its
 /// reply. Slurm lets only root ask in another user's name.
 Result<Json> ask_plugin(const Json& question, const UnixUser& user);
+/// In this process's own name.
+Result<Json> ask_plugin(const Json& question);
 
 }  // namespace slurmgate

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "cli/slurm/partition_checks.hpp"
-#include "common/policy/declared_funds.hpp"
 
 namespace slurmgate {
 namespace {
@@ -27,7 +26,7 @@ struct Features {
     Names tres;
 };
 
-Features features_of(const Site& site) {
+Features features_of(const Site& site, const NodeInventory& nodes = {}) {
     Features uses;
     const auto note_settings = [&](const SlurmSettings& settings) {
         for (const auto& [key, value, place] : settings) {
@@ -41,14 +40,14 @@ Features features_of(const Site& site) {
             if (tres.starts_with("gres/")) add_once(uses.tres, tres.substr(0, tres.find(':')));
         }
     };
-    const auto note_funds = [&](const std::optional<Funds>& funds) {
+    const auto note_bank = [&](const std::optional<Funds>& funds) {
         if (!funds) return;
         uses.banks = uses.limits = true;
-        uses.gpu_limits |= funds->limits_gpus();
+        uses.gpu_limits |= funds->in(gpu_hours) != nullptr;
     };
     for (const auto& qos : site.qos) {
         uses.limits |= qos.max_time.has_value();
-        note_funds(qos.bank);
+        note_bank(qos.bank);
         note_settings(qos.slurm);
         uses.priorities |= qos.priority.has_value();
         uses.preemption |= !qos.preempt.empty();
@@ -67,20 +66,25 @@ Features features_of(const Site& site) {
             note_settings(user.slurm);
             for (const auto& partition : user.partitions) note_settings(partition.slurm);
         }
-        note_funds(account.budget);
+        uses.gpu_limits |= account.budget && account.budget->in(gpu_hours) != nullptr;
         note_settings(account.slurm);
         if (!account.allocation) continue;
-        note_funds(account.allocation->bank);
+        note_bank(account.allocation->bank);
         note_settings(account.allocation->slurm);
         uses.limits |= account.allocation->max_cores.has_value();
+    }
+    // A job's record has only the resources that Slurm counts.
+    for (const auto& tres : nodes.gres) {
+        if (site.prices_gres || (site.prices_gpus && tres == "gres/gpu")) add_once(uses.tres, tres);
     }
     if (uses.gpu_limits) add_once(uses.tres, "gres/gpu");
     std::sort(uses.tres.begin(), uses.tres.end());
     return uses;
 }
 
-std::vector<Requirement> requirements_of(const Site& site, const Installation& installation) {
-    const auto uses = features_of(site);
+std::vector<Requirement> requirements_of(const Site& site, const NodeInventory& nodes,
+                                         const Installation& installation) {
+    const auto uses = features_of(site, nodes);
     Names enforced;
     if (site.uses_database() || uses.limits) enforced.emplace_back("associations");
     if (uses.limits) enforced.emplace_back("limits");
@@ -189,27 +193,6 @@ bool stands_in_slurm_conf(const Partition& partition, const PartitionLine& ours,
     return false;
 }
 
-/// Only a QOS can be exempt from decay, and PriorityUsageResetPeriod resets even such a QOS.
-void check_budgets(const Site& site, const SlurmConf& conf, Diagnostics& diagnostics) {
-    const auto* reset = conf.find("PriorityUsageResetPeriod");
-    if (reset != nullptr && lower(reset->value) != "none" && !declared_funds(site).empty()) {
-        diagnostics.warning(reset->place, "this wipes what has been used of banks and budgets",
-                            "set it to NONE");
-    }
-    const auto half_life = conf.value("PriorityDecayHalfLife");
-    if (!half_life.empty() && half_life.find_first_not_of("0:-") == half_life.npos) return;
-    const auto account = std::find_if(site.accounts.begin(), site.accounts.end(),
-                                      [](const auto& one) { return one.budget.has_value(); });
-    if (account == site.accounts.end()) return;
-    diagnostics.warning(
-        account->place,
-        fmt::format(
-            "what is spent of a budget decays, so the budget refills: PriorityDecayHalfLife is {}",
-            half_life.empty() ? "7 days by default" : half_life),
-        "set PriorityDecayHalfLife=0 and PriorityUsageResetPeriod=NONE in slurm.conf, or use a "
-        "bank, which never decays");
-}
-
 void check_memory_caps(const Site& site, const SlurmConf& conf, Diagnostics& diagnostics) {
     const auto parameters = conf.value("SelectTypeParameters");
     if (parameters.empty() || lower(parameters).find("memory") != std::string::npos) return;
@@ -289,7 +272,7 @@ void GeneratedConf::keep(PartitionLine line) {
 GeneratedConf generate_conf(const Site& site, const SlurmConf& conf, const NodeInventory& nodes,
                             const Installation& installation, Diagnostics& diagnostics) {
     GeneratedConf generated{.text = generated_conf_heading};
-    for (const auto& requirement : requirements_of(site, installation)) {
+    for (const auto& requirement : requirements_of(site, nodes, installation)) {
         add_setting(requirement,
                     requirement.key == "PluginDir" ? installation.slurm_plugin_dir : "", conf,
                     generated, diagnostics);
@@ -307,7 +290,6 @@ GeneratedConf generate_conf(const Site& site, const SlurmConf& conf, const NodeI
     generated.qos = qos_named_by(generated.partitions);
     for (const auto* partition : site.all_partitions())
         check_partition(*partition, nodes, diagnostics);
-    check_budgets(site, conf, diagnostics);
     check_memory_caps(site, conf, diagnostics);
     if (conf.generated_includes.size() > 1) {
         diagnostics.error(conf.generated_includes.back(),

@@ -4,11 +4,14 @@
 #include "bridge/facts/accounting.hpp"
 #include "bridge/facts/caps.hpp"
 #include "bridge/facts/cluster.hpp"
+#include "bridge/facts/holds.hpp"
 #include "bridge/facts/queue.hpp"
 #include "bridge/facts/running_gpus.hpp"
+#include "cli/slurm/ask_plugin.hpp"
 #include "cli/slurm/libslurm.hpp"
 #include "cli/slurm/messages.hpp"
 #include "common/base/directory.hpp"
+#include "common/explain/query.hpp"
 
 namespace slurmgate {
 namespace {
@@ -68,25 +71,36 @@ class LiveFacts final : public Facts {
         return known != nullptr ? &known->caps : nullptr;
     }
 
-    std::optional<Balance> balance(const Fund& fund) override {
-        const auto* known = accounting();
-        if (known == nullptr) return std::nullopt;
-        const auto& message = *known->message;
-        const bridge::ResourceNames resources(message.tres_names, message.tres_cnt);
-        if (fund.kind == Fund::Kind::bank) {
-            if (!known->qos.contains(fund.name)) return std::nullopt;
-            return bridge::read_bank(*known->qos.at(fund.name), resources);
+    std::optional<Usage> usage(const Fund& fund) override {
+        if (const auto* entry = reported(fund)) return entry->usage;
+        if (!fund.is_budget()) {
+            const auto counter = bank(fund);
+            return counter ? std::optional(bridge::bank_usage(*counter, 0, now_)) : std::nullopt;
         }
-        if (known->accounts.contains(fund.name))
-            return bridge::read_budget(*known->accounts.at(fund.name), resources);
-        if ((configuration_->private_data & PRIVATE_DATA_USAGE) == 0) return std::nullopt;
-        throw FactUnavailable(
-            fmt::format("PrivateData=usage hides the budget of account {}", fund.name));
+        if (!report_) return std::nullopt;
+        if (!*report_) throw FactUnavailable(report_->error());
+        if ((*report_)->is_partial && fund.member.empty())
+            throw FactUnavailable(
+                fmt::format("PrivateData=usage hides the budget of account {}", fund.name));
+        return Usage();
     }
 
-    const Charges& queued(const Policy& policy, Precision /*precision*/) override {
-        if (queued_) return *queued_;
-        return queued_.emplace(bridge::read_queue_charges(*queue(), policy, *this));
+    // The policy at hand may have funds that the controller's has not.
+    Held held(const Policy& policy, const Fund& fund, Precision /*precision*/) override {
+        if (const auto* entry = reported(fund)) return entry->held;
+        if (fund.is_budget()) return {};
+        if (!holds_) {
+            const Totals none;
+            holds_ = bridge::HoldCounter(policy, none, *this, [](uid_t) {
+                         return "";
+                     }).count(*queue(), false);
+        }
+        return {bank(fund).value_or(Counter()).running / minutes_per_hour, (*holds_)[fund].queued};
+    }
+
+    std::optional<Settlement> settlement() override {
+        reported({});
+        return report_ && *report_ ? (*report_)->settlement : std::nullopt;
     }
 
     std::optional<Count> waiting_jobs(const std::string& partition) override {
@@ -109,6 +123,23 @@ class LiveFacts final : public Facts {
     }
 
   private:
+    const UsageReport::Entry* reported(const Fund& fund) {
+        if (!std::exchange(has_asked_plugin_, true)) {
+            if (const auto reply = ask_plugin(query::for_usage()))
+                report_ = query::checked(*reply).map(UsageReport::from_json);
+        }
+        if (!report_ || !*report_) return nullptr;
+        const auto found = (*report_)->funds.find(fund);
+        return found != (*report_)->funds.end() ? &found->second : nullptr;
+    }
+
+    std::optional<Counter> bank(const Fund& fund) {
+        const auto* known = accounting();
+        if (known == nullptr || !known->qos.contains(fund.name)) return std::nullopt;
+        return bridge::read_counter(*known->qos.at(fund.name), fund.currency,
+                                    {known->message->tres_names, known->message->tres_cnt});
+    }
+
     const job_info_msg_t& own_jobs() {
         const auto load = [&](auto** answer) {
             return slurm_load_job_user(answer, user_->uid, bridge::show_everything);
@@ -198,7 +229,10 @@ class LiveFacts final : public Facts {
     Owned<slurm_conf_t> configuration_;
     Instant now_ = current_instant();
     bridge::Owned<job_info_msg_t> own_jobs_{nullptr, bridge::free_jobs};
-    std::optional<Charges> queued_;
+    bool has_asked_plugin_ = false;
+    /// Absent if the controller does not run the plugin.
+    std::optional<Result<UsageReport>> report_;
+    std::optional<bridge::Holds> holds_;
     std::optional<bridge::WaitingJobs> waiting_jobs_;
     std::optional<Machines> machines_;
     std::optional<Accounting> accounting_;

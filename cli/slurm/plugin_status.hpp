@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/explain/plugin_counts.hpp"
+#include "common/job/usage.hpp"
 #include "common/load/load_status.hpp"
 
 namespace slurmgate {
@@ -9,6 +10,9 @@ namespace slurmgate {
 struct PluginStatus {
     LoadStatus load;
     PluginCounts counts;
+    Settlement settlement;
+    /// That of the totals which it has.
+    std::int64_t totals_serial = 0;
 };
 
 /// Asks the controller's plugin, which tells only root and SlurmUser.

@@ -14,29 +14,15 @@
 namespace slurmgate {
 namespace {
 
-std::string label_of(const slurm_job_info_t& info) {
-    if (info.het_job_id != 0) return fmt::format("{}+{}", info.het_job_id, info.het_job_offset);
-    if (info.array_task_str != nullptr)
-        return fmt::format("{}_[{}]", info.array_job_id, info.array_task_str);
-    return info.array_task_id != NO_VAL
-               ? fmt::format("{}_{}", info.array_job_id, info.array_task_id)
-               : std::to_string(info.job_id);
-}
-
 Job request_in(const slurm_job_info_t& info) {
     Job job = bridge::costed_job(info);
     job.job_name = bridge::view_of(info.name);
     job.comment = bridge::view_of(info.comment);
-    job.reservation = bridge::view_of(info.resv_name);
     job.prefer = bridge::view_of(info.prefer);
     job.nodelist = std::string(bridge::view_of(info.req_nodes));
     job.licenses = Licenses::from_text(bridge::view_of(info.licenses));
     if (info.time_min > 0 && info.time_min < NO_VAL)
         job.time_min = Duration(std::chrono::minutes(info.time_min));
-    if (const Count each =
-            gpu_count(parse_gres(bridge::view_of(info.mem_per_tres)).value_or(GresList()));
-        each > 0)
-        job.mem_per_gpu = Size{each};
     return job;
 }
 
@@ -63,12 +49,11 @@ Result<Queue> read_queue() {
         if (const auto user = is_new ? find_user(info.user_id) : std::nullopt; user && *user)
             name->second = (*user)->name;
         queue.push_back({.id = info.job_id,
-                         .label = label_of(info),
+                         .label = bridge::label_of(info),
                          .uid = info.user_id,
                          .user = name->second,
                          .is_pending = state == JOB_PENDING,
                          .priority = info.priority,
-                         .submitted = Instant(std::chrono::seconds(info.submit_time)),
                          .submit_host = std::string(bridge::view_of(info.alloc_node)),
                          .ends = Instant(std::chrono::seconds(info.end_time)),
                          .allocated = std::string(bridge::view_of(info.tres_alloc_str)),
@@ -119,6 +104,18 @@ Result<> reroute(const QueuedJob& queued, const Route& route) {
         update.time_limit = old.time->is_unlimited()
                                 ? INFINITE
                                 : static_cast<std::uint32_t>(old.time->whole_minutes().count());
+    return job_outcome(slurm_update_job(&update));
+}
+
+Result<> set_hold(std::uint32_t job, std::optional<Hold> hold, std::string admin_comment) {
+    job_desc_msg_t update;
+    slurm_init_job_desc_msg(&update);
+    bridge::name_job(update, job);
+    update.admin_comment = admin_comment.data();
+    if (hold) {
+        update.priority = hold == Hold::none ? INFINITE : 0;
+        update.alloc_sid = hold == Hold::by_user ? ALLOC_SID_USER_HOLD : ALLOC_SID_ADMIN_HOLD;
+    }
     return job_outcome(slurm_update_job(&update));
 }
 

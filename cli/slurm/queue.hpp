@@ -21,7 +21,6 @@ struct QueuedJob {
     bool is_pending = false;
     /// 0 while it is held.
     Count priority = 0;
-    Instant submitted;
     std::string submit_host;
     /// Both only of a job that has started: when its time is up, and its list of TRES.
     Instant ends;
@@ -52,6 +51,9 @@ struct Route {
 
 // A failure holds just Slurm's reason.
 Result<> reroute(const QueuedJob& queued, const Route& route);
+enum class Hold { none, by_user, by_admin };
+/// Also sets the job's AdminComment. Nullopt leaves the hold as it is.
+Result<> set_hold(std::uint32_t job, std::optional<Hold> hold, std::string admin_comment);
 Result<> cancel(const QueuedJob& queued);
 
 }  // namespace slurmgate

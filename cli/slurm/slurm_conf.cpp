@@ -6,6 +6,7 @@
 #include "bridge/api/hostlist.hpp"
 #include "bridge/api/slurm.hpp"
 #include "common/base/files.hpp"
+#include "common/job/gres.hpp"
 
 namespace slurmgate {
 namespace {
@@ -173,6 +174,13 @@ Result<NodeInventory> node_inventory(const SlurmConf& conf) {
                               parse_count(node.attribute("weight")).value_or(1)};
         std::ranges::sort(settings.features);
         for (const auto& name : *names) inventory.settings[name] = settings;
+        for (const auto& item : split(lower(node.attribute("gres")))) {
+            for (const auto& gres : parse_gres(item).value_or(GresList())) {
+                inventory.gres.insert("gres/" + gres.name);
+                if (!gres.type.empty())
+                    inventory.gres.insert(fmt::format("gres/{}:{}", gres.name, gres.type));
+            }
+        }
         if (lower(node.attribute("state")) != "future") {
             inventory.cpus += product(names->size(), cpus_of(node));
         }

@@ -71,6 +71,8 @@ struct NodeInventory {
     /// Without the nodes that are marked FUTURE.
     Count cpus = 0;
     std::map<std::string, NodeSettings> settings;
+    /// The generic resources and their types, as TRES: `gres/gpu`, `gres/gpu:h200`.
+    std::set<std::string> gres;
 };
 
 Result<NodeInventory> node_inventory(const SlurmConf& conf);

@@ -126,6 +126,26 @@ std::chrono::local_seconds TimeZone::wall_clock(Instant instant) const {
     return std::chrono::local_seconds(instant.time_since_epoch() + rules().offset_at(instant));
 }
 
+Instant TimeZone::instant_at(std::chrono::local_seconds clock) const {
+    const seconds local = clock.time_since_epoch();
+    const auto instants = rules().instants_of(local);
+    if (!instants.empty()) return *instants.begin();
+    return Instant(local - rules().offset_at(Instant(local - std::chrono::days(1))));
+}
+
+Instant TimeZone::months_after(Instant instant, int months) const {
+    using namespace std::chrono;
+    const auto clock = wall_clock(instant);
+    const auto day = floor<days>(clock);
+    year_month_day date = year_month_day(day) + std::chrono::months(months);
+    if (!date.ok()) date = date.year() / date.month() / last;
+    return instant_at(local_days(date) + (clock - day));
+}
+
+std::string TimeZone::name() const {
+    return rules_ ? g_time_zone_get_identifier(rules_->zone.get()) : "";
+}
+
 std::string TimeZone::to_text(Instant instant) const {
     const auto local = wall_clock(instant);
     const auto day = std::chrono::floor<std::chrono::days>(local);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -13,6 +14,11 @@ namespace slurmgate {
 using Instant = std::chrono::sys_seconds;
 
 Instant current_instant();
+
+inline std::int64_t unix_seconds(Instant instant) { return instant.time_since_epoch().count(); }
+inline Instant instant_of(std::int64_t unix_seconds) {
+    return Instant(std::chrono::seconds(unix_seconds));
+}
 
 /// Reads and writes wall-clock times without touching the process's TZ, which is slurmctld's.
 class TimeZone {
@@ -28,6 +34,12 @@ class TimeZone {
     std::string to_text(Instant instant) const;
     /// What the zone's clocks show.
     std::chrono::local_seconds wall_clock(Instant instant) const;
+    /// When they first show that time, or skip it.
+    Instant instant_at(std::chrono::local_seconds clock) const;
+    /// The same time of day so many months on, on the month's last day if it is shorter.
+    Instant months_after(Instant instant, int months) const;
+    /// For `named`; "" for the machine's zone.
+    std::string name() const;
 
   private:
     struct Rules;

@@ -118,6 +118,8 @@
 #define SINCE_OOM_KILL_STEP SLURMGATE_RELEASE(24, 11, 0)
 /// A query for associations has flags, where it had a member for each choice.
 #define SINCE_ASSOCIATION_QUERY_FLAGS SLURMGATE_RELEASE(24, 11, 0)
+/// A query for QOS has flags in place of `with_deleted`.
+#define SINCE_QOS_QUERY_FLAGS SLURMGATE_RELEASE(24, 11, 0)
 
 // Slurm 24.11.4
 

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "common/decide/charges.hpp"
 #include "common/decide/narrowing_options.hpp"
 #include "common/decide/reach.hpp"
 #include "common/job/geometry.hpp"
@@ -23,7 +22,7 @@ struct Bound {
 };
 
 bool size_matters(const Policy& policy) {
-    return policy.site.has_limits() ||
+    return policy.site.has_limits() || policy.index->has_funds() ||
            (policy.rulebook->reads & fields_that_placement_decides()).any();
 }
 
@@ -337,9 +336,6 @@ void judge_and_bound(Evaluation& evaluation, const JudgeOnce& judge_once) {
     Bounder bounder(evaluation, judge_once, request);
     if (evaluation.refusal) bounder.try_other_placements();
     bounder.bound();
-    if (!evaluation.refusal && evaluation.policy.index->has_funds())
-        evaluation.charges = new_charges(
-            evaluation, charges_of(evaluation.policy, evaluation.job, evaluation.facts));
 }
 
 }  // namespace slurmgate

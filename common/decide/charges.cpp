@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/decide/charges.hpp"
 
-#include <cmath>
 #include <limits>
 
 #include "common/job/defaults.hpp"
@@ -11,36 +10,44 @@
 namespace slurmgate {
 namespace {
 
-// Keeps 4.1 hours, which is no exact double, from being shown as 4.09 or 4.11.
-constexpr double rounding_margin = 1e-6;
+const Account* owner_of_bank(const Policy& policy, std::string_view bank_qos) {
+    constexpr std::string_view prefix = "bank_";
+    const Account* owner = bank_qos.starts_with(prefix)
+                               ? policy.index->account(bank_qos.substr(prefix.size()))
+                               : nullptr;
+    return owner != nullptr && owner->allocation ? owner : nullptr;
+}
 
-std::vector<Fund> funds_of(const Policy& policy, const Job& job, Facts& facts) {
-    const SiteIndex& index = *policy.index;
-    std::vector<Fund> funds;
-    if (const Qos* qos = index.qos(effective_qos(job, facts)); qos != nullptr && qos->bank)
-        funds.push_back({Fund::Kind::bank, qos->name});
-    for (auto& name :
-         index.has_budgets() ? lineage(policy, effective_account(job, facts), facts) : Names()) {
-        const Account* account = index.account(name);
-        if (account != nullptr && account->budget)
-            funds.push_back({Fund::Kind::budget, std::move(name)});
+// A run ends in one of these without anybody's fault but its owner's.
+const Names& states_to_quote(const Policy& policy) {
+    static const Names usual{"COMPLETED"};
+    static const Names all{"COMPLETED", "TIMEOUT", "FAILED", "CANCELLED", "OUT_OF_MEMORY"};
+    return policy.prices && policy.prices->reads(RunInput::state) ? all : usual;
+}
+
+// Calls `use` with the job under each of its QOS.
+template <class Use>
+void under_each_qos(const Job& job, const Use& use) {
+    const auto under_one = copy_if(contains(job.qos, ','), job);
+    if (!under_one) return use(job);
+    for (const auto& qos : split(job.qos)) {
+        under_one->qos = qos;
+        use(*under_one);
     }
-    const Account* owner =
-        job.partitions.size() == 1 ? index.owner(job.partitions.front()) : nullptr;
-    if (owner != nullptr && owner->allocation->bank)
-        funds.push_back({Fund::Kind::bank, owner->allocation->bank_qos});
-    return funds;
 }
 
 }  // namespace
 
-Names lineage(const Policy& policy, std::string account, Facts& facts) {
+Names lineage(const Policy& policy, const std::string& account, Facts& facts) {
     Names names;
-    while (names.size() < max_account_depth && !account.empty() && account != "root") {
-        names.push_back(account);
-        const Account* declared = policy.index->account(account);
-        account = declared != nullptr ? declared->parent
-                                      : facts.account(account).value_or(AccountFacts()).parent;
+    std::string name = policy.index->current_name(account);
+    while (names.size() < max_account_depth && !name.empty() && name != "root") {
+        names.push_back(name);
+        const Account* declared = policy.index->account(name);
+        name =
+            declared != nullptr
+                ? declared->parent
+                : policy.index->current_name(facts.account(name).value_or(AccountFacts()).parent);
     }
     return names;
 }
@@ -51,84 +58,167 @@ Duration granted_time(const Policy& policy, const Job& job, Facts& facts) {
     return qos != nullptr ? std::min(time, qos->max_time.value_or(time)) : time;
 }
 
-Charge charge_per_task(const Policy& policy, const Job& job, const Amounts& allocated,
-                       Facts& facts) {
-    const Qos* qos = policy.index->qos(effective_qos(job, facts));
-    const Duration time = granted_time(policy, job, facts);
-    const double factor = qos != nullptr ? qos->usage_factor.value_or(1) : 1;
-    const auto charge = [&](Count count) {
-        if (count == 0 || factor == 0) return 0.0;
-        if (time.is_unlimited()) return std::numeric_limits<double>::infinity();
-        return static_cast<double>(count) * static_cast<double>(time.whole_minutes().count()) *
-               factor;
+bool charges_by_user(const Policy& policy) {
+    return policy.index->has_member_shares() ||
+           (policy.prices && policy.prices->reads(RunInput::user));
+}
+
+std::string payer_name(const Policy& policy, Facts& facts) {
+    return charges_by_user(policy) ? facts.user_name() : "";
+}
+
+std::vector<Fund> funds_of(const Policy& policy, const Names& lineage, const std::string& qos,
+                           const std::string& partition, const std::string& user) {
+    const SiteIndex& index = *policy.index;
+    std::vector<Fund> funds;
+    const auto add = [&](Fund::Kind kind, const std::string& name, const Funds& declared) {
+        for (const auto& grants : declared.currencies) {
+            if (declared.share_of(user, grants.name) != nullptr)
+                funds.push_back({kind, name, grants.name, user});
+            funds.push_back({kind, name, grants.name});
+        }
     };
-    return {charge(allocated.cores), charge(gpu_count(allocated.gres))};
+    if (const Qos* own = index.qos(qos); own != nullptr && own->bank)
+        add(Fund::Kind::bank, own->name, *own->bank);
+    for (const auto& name : lineage) {
+        const Account* account = index.account(index.current_name(name));
+        if (account != nullptr && account->budget &&
+            std::ranges::none_of(funds, [&](const Fund& fund) {
+                return fund.is_budget() && fund.name == account->name;
+            }))
+            add(Fund::Kind::budget, account->name, *account->budget);
+    }
+    if (const Account* owner = index.owner(partition); owner != nullptr && owner->allocation->bank)
+        add(Fund::Kind::bank, owner->allocation->bank_qos, *owner->allocation->bank);
+    return funds;
 }
 
-bool draws_on_funds(const Policy& policy, const Job& job, Facts& facts) {
-    return policy.index->has_funds() && !funds_of(policy, job, facts).empty();
+const Funds& declared_for(const Policy& policy, const Fund& fund) {
+    if (fund.is_budget()) return policy.index->account(fund.name)->budget.value();
+    const Account* owner = owner_of_bank(policy, fund.name);
+    return owner != nullptr ? owner->allocation->bank.value()
+                            : policy.index->qos(fund.name)->bank.value();
 }
 
-Charges charges_of(const Policy& policy, const Job& job, Facts& facts) {
+Run run_of(const Policy& policy, const Job& job, const PartitionFacts& partition,
+           const JobSize& size, const std::string& user, Facts& facts) {
+    const Duration time = granted_time(policy, job, facts);
+    return {.partition = partition.name,
+            .qos = effective_qos(job, facts),
+            .account = policy.index->current_name(effective_account(job, facts)),
+            .user = user,
+            .reservation = job.reservation,
+            .nodes = size.nodes,
+            .total = size.total,
+            .node_share = size.node_equivalents,
+            .hours = time.is_unlimited()
+                         ? std::numeric_limits<double>::infinity()
+                         : static_cast<double>(time.whole_minutes().count()) / minutes_per_hour,
+            .start = std::max(facts.now(), job.begin.value_or(Instant()))};
+}
+
+Cost quote(const Policy& policy, const Job& job, const Names& currencies, Outcome outcome,
+           const std::string& user, Facts& facts) {
+    Cost cost;
+    const auto tasks = static_cast<double>(array_size(job));
+    under_each_qos(job, [&](const Job& one) {
+        const auto price = [&](const PartitionFacts& partition, const JobSize& size) {
+            Run run = run_of(policy, one, partition, size, user, facts);
+            for (const auto& currency : currencies) {
+                double amount = 0;
+                for (const auto& state : states_to_quote(policy)) {
+                    run.state = state;
+                    amount = std::max(amount, tasks * price_of(policy, currency, run));
+                }
+                double& best = cost.try_emplace(currency, amount).first->second;
+                best =
+                    outcome == Outcome::dearest ? std::max(best, amount) : std::min(best, amount);
+            }
+        };
+        // A discount can make fewer nodes dearer than more.
+        if (outcome == Outcome::dearest)
+            return for_each_large_size(one, facts, policy.prices != nullptr, price);
+        for (const auto* partition : one.placement ? std::vector{one.placement->partition}
+                                                   : possible_partitions(one, facts))
+            price(*partition, size_in(one, *partition, facts));
+    });
+    return cost;
+}
+
+Charges charges_of(const Policy& policy, const Job& job, Outcome outcome, const std::string& user,
+                   Facts& facts) {
     Charges charges;
     if (!policy.index->has_funds()) return charges;
-    if (const auto under_one = copy_if(contains(job.qos, ','), job)) {
-        for (const auto& qos : split(job.qos)) {
-            under_one->qos = qos;
-            raise_to(charges, charges_of(policy, *under_one, facts));
+    const Names accounts = policy.index->has_budgets()
+                               ? lineage(policy, effective_account(job, facts), facts)
+                               : Names();
+    under_each_qos(job, [&](const Job& one) {
+        auto funds = funds_of(policy, accounts, effective_qos(one, facts),
+                              one.partitions.size() == 1 ? one.partitions.front() : "", user);
+        if (funds.empty()) return;
+        Names currencies;
+        for (const auto& fund : funds) add_once(currencies, fund.currency);
+        Cost cost = quote(policy, one, currencies, outcome, user, facts);
+        for (auto& fund : funds) {
+            const double amount = cost[fund.currency];
+            double& largest = charges[std::move(fund)];
+            largest = std::max(largest, amount);
         }
-        return charges;
-    }
-    if (!draws_on_funds(policy, job, facts)) return charges;
-    return charges_of(policy, job, largest_total(job, facts), facts);
-}
-
-Charges charges_of(const Policy& policy, const Job& job, const Amounts& allocated, Facts& facts) {
-    Charges charges;
-    auto funds = funds_of(policy, job, facts);
-    const Charge each = charge_per_task(policy, job, allocated, facts);
-    const auto tasks = static_cast<double>(array_size(job));
-    for (auto& fund : funds) charges[std::move(fund)] = {each.cores * tasks, each.gpus * tasks};
+    });
     return charges;
 }
 
 void add_to(Charges& total, const Charges& more) {
-    for (const auto& [fund, charge] : more) {
-        total[fund].cores += charge.cores;
-        total[fund].gpus += charge.gpus;
-    }
+    for (const auto& [fund, amount] : more) total[fund] += amount;
 }
 
 void raise_to(Charges& largest, const Charges& other) {
-    for (const auto& [fund, charge] : other) {
-        Charge& own = largest[fund];
-        own = {std::max(own.cores, charge.cores), std::max(own.gpus, charge.gpus)};
-    }
+    for (const auto& [fund, amount] : other) largest[fund] = std::max(largest[fund], amount);
 }
 
 Charges increase(const Charges& old, Charges updated) {
-    for (auto& [fund, charge] : updated) {
-        const auto before = old.find(fund);
-        if (before == old.end()) continue;
-        for (const auto& resource : fund_resources) {
-            const double had = before->second.*resource.minutes;
-            double& minutes = charge.*resource.minutes;
-            minutes = minutes > had ? minutes - had : 0;
-        }
+    for (auto& [fund, amount] : updated) {
+        if (const auto before = old.find(fund); before != old.end())
+            amount = amount > before->second + rounding_margin ? amount - before->second : 0;
     }
     return updated;
 }
 
-std::string hours_text(double minutes) {
-    return number_text(std::floor(minutes / minutes_per_hour * 100 + rounding_margin) / 100);
+std::optional<Standing> standing_of(
+    const Policy& policy, const Fund& fund, Instant now,
+    const std::function<std::optional<Usage>(const Fund&)>& usage_of) {
+    const auto usage = usage_of(fund);
+    if (!usage) return std::nullopt;
+    const Funds& declared = declared_for(policy, fund);
+    if (!fund.member.empty()) {
+        const auto whole =
+            standing_of(policy, {fund.kind, fund.name, fund.currency}, now, usage_of);
+        return share_standing(whole.value_or(Standing()),
+                              *declared.share_of(fund.member, fund.currency), usage->spent);
+    }
+    if (!usage->limit)
+        return standing_at(now, *declared.in(fund.currency), declared.overdraft, usage->spent);
+    return standing_at(now, {.deposits = {{.amount = *usage->limit}}}, declared.overdraft,
+                       usage->spent);
 }
 
-std::string needed_text(double minutes, const Resource& resource) {
-    if (std::isinf(minutes))
-        return fmt::format("unlimited {}, as it has no time limit", resource.unit);
-    return fmt::format(
-        "{} {}", number_text(std::ceil(minutes / minutes_per_hour * 100 - rounding_margin) / 100),
-        resource.unit);
+std::optional<Standing> standing_of(const Policy& policy, const Fund& fund, Facts& facts) {
+    return standing_of(policy, fund, facts.now(),
+                       [&](const Fund& one) { return facts.usage(one); });
+}
+
+bool may_overdraw(const Policy& policy, const Fund& fund, const std::string& qos) {
+    const auto& overdraft = declared_for(policy, fund).overdraft;
+    return overdraft && (overdraft->qos.empty() || overdraft->qos == qos);
+}
+
+std::string describe(const Policy& policy, const Fund& fund) {
+    if (!fund.member.empty())
+        return fmt::format("the share of {} in the budget of account {}", fund.member, fund.name);
+    if (fund.is_budget()) return "the budget of account " + fund.name;
+    const Account* owner = owner_of_bank(policy, fund.name);
+    return owner != nullptr ? "the bank of partition " + owner->allocation->partition.name
+                            : "the bank of QOS " + fund.name;
 }
 
 }  // namespace slurmgate

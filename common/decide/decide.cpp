@@ -86,16 +86,13 @@ bool attempt(Evaluation& evaluation, void (*part)(Evaluation&), Messages& faults
     }
 }
 
-// Whether Slurm would take the job under the twin, and charge it to the same budgets.
+// Whether Slurm would take the job under the twin.
 bool twin_can_stand_in(const std::string& twin, const std::string& qos, Evaluation& evaluation) {
     const Job& job = evaluation.job;
     const Membership* membership = evaluation.facts.membership();
     const Association* association =
         membership != nullptr ? find_named(membership->accounts, twin) : nullptr;
     if (association == nullptr || !contains(association->qos, qos)) return false;
-    for (const auto& [fund, charge] : evaluation.charges) {
-        if (fund.kind == Fund::Kind::budget) return false;
-    }
     if (const auto* all = job.reservation.empty() ? nullptr : evaluation.facts.reservations()) {
         const ReservationFacts* reservation = find_named(*all, job.reservation);
         if (reservation != nullptr && !reservation->accounts.empty() &&
@@ -152,6 +149,8 @@ void judge_under_one_qos(Evaluation& evaluation, bool with_limits, Messages& fau
         Messages unreported;
         judge_as_asked(one, with_limits, &one == &evaluation ? faults : unreported);
     });
+    if (!evaluation.refusal && with_limits && evaluation.policy.index->has_funds())
+        attempt(evaluation, commit_dearest_charges, faults);
     if (evaluation.refusal || !evaluation.policy.index->has_fairshare_trees()) return;
     if (evaluation.is_pinned(account_field())) {
         evaluation.job.account = given_account;

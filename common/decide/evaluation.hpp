@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 
+#include "common/decide/charges.hpp"
 #include "common/decide/decide.hpp"
 #include "common/decide/trace.hpp"
 #include "common/expr/expression.hpp"
@@ -107,6 +108,8 @@ struct Evaluation : expr::Frame {
     /// Why each partition was taken off the job's list.
     Messages dropped_partitions;
     Charges charges;
+    /// The job has been moved to the QOS of an overdraft.
+    bool is_in_overdraft = false;
     std::vector<RuleEffect> effects;
     std::vector<const PolicyException*> exceptions;
     /// Whether the job is within every cap in each of its partitions, once the limits have asked.
@@ -134,8 +137,11 @@ std::optional<Refusal> check_reservation(Evaluation& evaluation);
 /// Another. Notes the job's charges in the evaluation.
 std::optional<Refusal> check_funds(Evaluation& evaluation);
 
-/// In an update, the part of `charges` that is beyond what the job drew before.
-Charges new_charges(Evaluation& evaluation, const Charges& charges);
+/// For a job that has its bounds: notes the most that it could cost, or refuses it.
+void commit_dearest_charges(Evaluation& evaluation);
+
+/// The job's charges. In an update, only the part that is beyond what it drew before.
+Charges new_charges(Evaluation& evaluation, Outcome outcome);
 
 /// The accounts of a user, without the twins that `separate_fairshare` generates.
 Names declared_accounts(const Policy& policy, const Membership& membership);

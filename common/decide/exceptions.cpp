@@ -49,7 +49,7 @@ bool is_lifted(const Rule& rule, Evaluation& evaluation) {
 
 std::optional<Refusal> check_granted_qos(Evaluation& evaluation) {
     const auto& exceptions = evaluation.policy.site.exceptions;
-    if (exceptions.empty()) return std::nullopt;
+    if (evaluation.policy.site.accounts.empty() && exceptions.empty()) return std::nullopt;
     const std::string qos = effective_qos(evaluation.job, evaluation.facts);
     const PolicyException* last = nullptr;
     for (const auto& exception : exceptions) {
@@ -57,16 +57,21 @@ std::optional<Refusal> check_granted_qos(Evaluation& evaluation) {
             covers_job(exception, evaluation))
             last = &exception;
     }
-    if (last == nullptr) return std::nullopt;
-    if (!last->is_over(evaluation.facts.now())) {
+    if (last != nullptr && !last->is_over(evaluation.facts.now())) {
         note_use(*last, "grants QOS " + qos, evaluation);
         return std::nullopt;
     }
+    // `apply` leaves people a QOS while they have jobs in it.
+    if (last == nullptr && !evaluation.facts.has_qos_by_exception(
+                               effective_account(evaluation.job, evaluation.facts), qos))
+        return std::nullopt;
     if (!policy_withholds(qos, evaluation)) return std::nullopt;
     evaluation.way_out = only_other_qos_hint;
-    return Refusal{Cause::qos, "qos",
-                   fmt::format("the exception that gave you QOS {} ended at {}", qos,
-                               evaluation.zone().to_text(last->until))};
+    return Refusal{
+        Cause::qos, "qos",
+        fmt::format("the exception that gave you QOS {} {}", qos,
+                    last != nullptr ? "ended at " + evaluation.zone().to_text(last->until)
+                                    : "no longer covers you")};
 }
 
 }  // namespace slurmgate

@@ -70,16 +70,16 @@ std::optional<Refusal> bank_obstacle(const Policy& policy, const Job& job,
                                      const PartitionFacts& partition, Facts& facts) {
     const Account* owner = policy.index->owner(partition.name);
     if (owner == nullptr || !owner->allocation->bank) return std::nullopt;
-    const auto balance =
-        facts.balance({Fund::Kind::bank, owner->allocation->bank_qos}).value_or(Balance());
-    const Charge charge = charge_per_task(policy, job, size_in(job, partition, facts).total, facts);
-    for (const auto& resource : fund_resources) {
-        const auto& counter = balance.*resource.counter;
-        const double unspent = counter ? std::max(counter->limit - counter->used, 0.0) : 0;
-        if (!counter || charge.*resource.minutes <= unspent) continue;
+    const Run run = run_of(policy, job, partition, size_in(job, partition, facts), "", facts);
+    for (const auto& grants : owner->allocation->bank->currencies) {
+        const auto standing = standing_of(
+            policy, {Fund::Kind::bank, owner->allocation->bank_qos, grants.name}, facts);
+        const double unspent = standing ? std::max(standing->left(), 0.0) : 0;
+        const double needed = price_of(policy, grants.name, run);
+        if (!standing || needed <= unspent + rounding_margin) continue;
         return obstacle(Cause::size, "the bank of {} has {} {} left, and the job needs {}",
-                        owner->name, hours_text(unspent), resource.unit,
-                        needed_text(charge.*resource.minutes, resource));
+                        owner->name, amount_text(unspent), unit_of(grants.name),
+                        cost_text(needed, grants.name));
     }
     return std::nullopt;
 }

@@ -1,85 +1,192 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Banks and budgets refuse at submission what Slurm would leave pending for ever.
+// Banks and budgets refuse at submission what they could not pay for.
 #include "common/decide/charges.hpp"
 #include "common/decide/evaluation.hpp"
+#include "common/job/defaults.hpp"
 #include "common/job/geometry.hpp"
-#include "common/policy/site_index.hpp"
 
 namespace slurmgate {
 namespace {
 
-std::string describe(const Fund& fund, const Evaluation& evaluation) {
-    if (fund.kind == Fund::Kind::budget) return "the budget of account " + fund.name;
-    if (evaluation.policy.index->qos(fund.name) != nullptr) return "the bank of QOS " + fund.name;
-    return "the bank of partition " + evaluation.job.partitions.front();
-}
+constexpr double nearly_spent_share = 0.1;
+constexpr std::chrono::days longest_notice_of_lapse{14};
 
-std::optional<Refusal> find_shortfall(Evaluation& evaluation, const Fund& fund,
-                                      const Resource& resource, double needed,
-                                      const Counter& counter) {
-    const auto queued = [&](Precision precision) {
-        const Charges& all = evaluation.facts.queued(evaluation.policy, precision);
-        const auto found = all.find(fund);
-        return found != all.end() ? found->second.*resource.minutes : 0;
-    };
-    if (needed <= counter.left() - queued(Precision::upper_bound)) return std::nullopt;
-    const double waiting = queued(Precision::exact);
-    if (needed <= counter.left() - waiting) return std::nullopt;
+/// Holds one job against one fund.
+class FundCheck {
+  public:
+    FundCheck(Evaluation& evaluation, const Fund& fund, Standing standing, double needed)
+        : evaluation_(evaluation),
+          fund_(fund),
+          standing_(std::move(standing)),
+          draft_{needed, std::max(evaluation.facts.now(), evaluation.job.begin.value_or(Instant())),
+                 granted_time(evaluation.policy, evaluation.job, evaluation.facts)} {}
 
-    // The earlier components of a heterogeneous job are never confirmed, so trying again is no use.
-    if (needed <= counter.left() - queued(Precision::lower_bound) &&
-        evaluation.job.het_index.value_or(0) == 0) {
-        throw FactPending(describe(fund, evaluation) +
-                          " is held by jobs that are being submitted just now");
+    std::optional<Shortfall> shortfall(bool may_overdraw) {
+        const auto lacks = [&](Precision precision) {
+            committed_ = evaluation_.facts.held(evaluation_.policy, fund_, precision).total();
+            return find_shortfall(standing_, draft_, committed_, may_overdraw);
+        };
+        if (!lacks(Precision::upper_bound) || !lacks(Precision::exact)) return std::nullopt;
+        // The earlier components of a heterogeneous job are never confirmed, so trying again is no
+        // use.
+        if (evaluation_.job.het_index.value_or(0) == 0 && !lacks(Precision::lower_bound)) {
+            throw FactPending(describe(evaluation_.policy, fund_) +
+                              " is held by jobs that are being submitted just now");
+        }
+        return lacks(Precision::exact);
     }
 
-    const double committed = counter.running + waiting;
-    const Count tasks = array_size(evaluation.job);
-    Strings lines = evaluation.dropped_partitions;
-    lines.push_back(fmt::format(
-        "{} has {} {} free ({} deposited, {} used, {} committed to running and queued jobs), and "
-        "this {} needs {}{}{}; {}",
-        describe(fund, evaluation), hours_text(std::max(counter.left() - waiting, 0.0)),
-        resource.unit, hours_text(counter.limit), hours_text(counter.used), hours_text(committed),
-        evaluation.update != nullptr ? "change" : "job",
-        evaluation.update != nullptr ? "another " : "", needed_text(needed, resource),
-        tasks > 1 ? fmt::format(" for its {} tasks", tasks) : "",
-        committed > 0 ? "ask for less, cancel other jobs, or ask an administrator for a deposit"
-                      : "ask for less, or ask an administrator for a deposit"));
-    return Refusal{Cause::size, fund.kind == Fund::Kind::budget ? "budget" : "bank",
-                   join(lines, "\n")};
+    std::string figures(const Shortfall& shortfall) const {
+        const std::string name = describe(evaluation_.policy, fund_);
+        if (shortfall.after)
+            return fmt::format(
+                "{} cannot pay for what this job would use after {}, when an award ends", name,
+                evaluation_.zone().to_text(*shortfall.after));
+        const bool is_update = evaluation_.update != nullptr;
+        const Count tasks = array_size(evaluation_.job);
+        const std::string needs =
+            draft_.amount == 0
+                ? "it is overdrawn"
+                : fmt::format("this {} {}{}", is_update ? "change needs another" : "job needs",
+                              cost_text(draft_.amount, fund_.currency),
+                              tasks > 1 ? fmt::format(" for its {} tasks", tasks) : "");
+        return fmt::format(
+            "{} has {} {} free ({} {}, {} used, {} committed to running and queued jobs), and {}",
+            name, amount_text(std::max(free(), 0.0)), unit_of(fund_.currency),
+            amount_text(standing_.granted), standing_.ends ? "granted" : "deposited",
+            amount_text(standing_.used), amount_text(committed_), needs);
+    }
+
+    Refusal refusal(const Shortfall& shortfall) const {
+        std::string message = figures(shortfall);
+        if (!shortfall.after && standing_.overdraft > 0 && evaluation_.update == nullptr)
+            message += fmt::format(", which is also beyond its overdraft of {}",
+                                   amount_text(standing_.overdraft));
+        if (!shortfall.after && standing_.next_grant)
+            message += "; it gets more at " + evaluation_.zone().to_text(*standing_.next_grant);
+        const auto settlement = fund_.is_budget() ? evaluation_.facts.settlement() : std::nullopt;
+        if (settlement && !settlement->problem.empty() && committed_ > 0)
+            message +=
+                "; settlement is behind, so jobs that have ended may still count as committed";
+        message += shortfall.after ? "; ask for less time"
+                   : committed_ > 0
+                       ? "; ask for less, cancel other jobs, or ask an administrator for a deposit"
+                       : "; ask for less, or ask an administrator for a deposit";
+        Strings lines = evaluation_.dropped_partitions;
+        lines.push_back(std::move(message));
+        return {Cause::size, fund_.is_budget() ? "budget" : "bank", join(lines, "\n")};
+    }
+
+    /// For a job that the fund covers.
+    void warn() const {
+        if (!standing_.ends || evaluation_.update != nullptr) return;
+        const double free_after = free() - draft_.amount;
+        const double lapsing = standing_.lapsing - committed_ - draft_.amount;
+        const Instant ends = *standing_.ends;
+        const auto notice = std::min<std::chrono::seconds>(
+            longest_notice_of_lapse, (ends - standing_.since.value_or(Instant())) / 4);
+        const auto say = [&](std::string_view format, double amount) {
+            add_once(evaluation_.warnings,
+                     fmt::format(fmt::runtime(format), describe(evaluation_.policy, fund_),
+                                 amount_text(std::abs(amount)), unit_of(fund_.currency),
+                                 evaluation_.zone().to_text(ends)));
+        };
+        if (free_after < -rounding_margin) {
+            say("with this job, {} is overdrawn by {} {} until {}", free_after);
+        } else if (free_after < nearly_spent_share * standing_.granted) {
+            say("{} is nearly spent: after this job, {} {} are free until {}", free_after);
+        } else if (lapsing > rounding_margin && evaluation_.facts.now() >= ends - notice) {
+            say("{} has {} {} that lapse unless they are used by {}", lapsing);
+        }
+    }
+
+  private:
+    double free() const { return standing_.left() - committed_; }
+
+    Evaluation& evaluation_;
+    const Fund& fund_;
+    Standing standing_;
+    Draft draft_;
+    double committed_ = 0;
+};
+
+// The limits judge the job again under that QOS. The rules have had their say.
+std::optional<Refusal> move_to_overdraft(Evaluation& evaluation, const std::string& qos,
+                                         const std::string& why) {
+    evaluation.job.qos = qos;
+    evaluation.is_in_overdraft = true;
+    apply_limits(evaluation);
+    auto refusal = std::exchange(evaluation.refusal, std::nullopt);
+    evaluation.way_out = nullptr;
+    if (!refusal) {
+        evaluation.warnings.push_back(fmt::format("the job runs in QOS {}, since {}", qos, why));
+    } else if (refusal->rule != "budget") {
+        refusal->message =
+            fmt::format("{}\nits overdraft is in QOS {}, where {}", why, qos, refusal->message);
+    }
+    return refusal;
+}
+
+// A job may not leave the QOS of an overdraft just because that costs no more.
+bool leaves_overdraft(const Evaluation& evaluation, const Fund& fund, const std::string& qos) {
+    return evaluation.update != nullptr && !may_overdraw(evaluation.policy, fund, qos) &&
+           may_overdraw(evaluation.policy, fund, evaluation.update->old.qos);
+}
+
+std::optional<Refusal> check_charges(Evaluation& evaluation, Outcome outcome) {
+    const Policy& policy = evaluation.policy;
+    const std::string qos = effective_qos(evaluation.job, evaluation.facts);
+    const bool may_move =
+        outcome == Outcome::cheapest && evaluation.update == nullptr && !evaluation.is_in_overdraft;
+    for (const auto& [fund, needed] : evaluation.charges) {
+        if (needed == 0 && !leaves_overdraft(evaluation, fund, qos)) continue;
+        auto standing = standing_of(policy, fund, evaluation.facts);
+        if (!standing) {
+            evaluation.note(describe(policy, fund) + " is not in force yet, so it is not checked");
+            continue;
+        }
+        FundCheck check(evaluation, fund, *std::move(standing), needed);
+        const bool overdraws = may_overdraw(policy, fund, qos);
+        const auto shortfall = check.shortfall(overdraws);
+        if (!shortfall) {
+            if (outcome == Outcome::cheapest && !evaluation.is_in_overdraft) check.warn();
+            continue;
+        }
+        const auto& overdraft = declared_for(policy, fund).overdraft;
+        if (!may_move || !overdraft || overdraws || !fund.member.empty())
+            return check.refusal(*shortfall);
+        return move_to_overdraft(evaluation, overdraft->qos, check.figures(*shortfall));
+    }
+    return std::nullopt;
 }
 
 }  // namespace
 
-Charges new_charges(Evaluation& evaluation, const Charges& charges) {
+Charges new_charges(Evaluation& evaluation, Outcome outcome) {
+    const Policy& policy = evaluation.policy;
+    const std::string user = payer_name(policy, evaluation.facts);
+    Charges charges = charges_of(policy, evaluation.job, outcome, user, evaluation.facts);
     if (evaluation.update == nullptr || charges.empty()) return charges;
     // The queue's charges hold those of the job as it was.
-    return increase(charges_of(evaluation.policy, evaluation.update->old, evaluation.facts),
-                    charges);
+    return increase(
+        charges_of(policy, evaluation.update->old, Outcome::dearest, user, evaluation.facts),
+        std::move(charges));
 }
 
 std::optional<Refusal> check_funds(Evaluation& evaluation) {
-    if (!draws_on_funds(evaluation.policy, evaluation.job, evaluation.facts)) return std::nullopt;
     // The job is bounded afterwards, to what the funds cover.
-    const Job& job = evaluation.job;
-    evaluation.charges = new_charges(
-        evaluation,
-        charges_of(evaluation.policy, job, size_of(job, evaluation.facts).total, evaluation.facts));
-    for (const auto& [fund, charge] : evaluation.charges) {
-        const Balance balance = evaluation.facts.balance(fund).value_or(Balance());
-        if (!balance.cores && !balance.gpus)
-            evaluation.note(describe(fund, evaluation) +
-                            " is not in Slurm yet, so it is not checked");
-        for (const auto& resource : fund_resources) {
-            const auto& counter = balance.*resource.counter;
-            const double needed = charge.*resource.minutes;
-            if (!counter || needed == 0) continue;
-            if (auto refusal = find_shortfall(evaluation, fund, resource, needed, *counter))
-                return refusal;
-        }
-    }
-    return std::nullopt;
+    evaluation.charges = new_charges(evaluation, Outcome::cheapest);
+    return evaluation.charges.empty() ? std::nullopt : check_charges(evaluation, Outcome::cheapest);
+}
+
+void commit_dearest_charges(Evaluation& evaluation) {
+    if (evaluation.update != nullptr && !evaluation.update->reshapes_pending_job) return;
+    Charges dearest = new_charges(evaluation, Outcome::dearest);
+    if (dearest == evaluation.charges) return;
+    evaluation.charges = std::move(dearest);
+    // The bounds rest on a few placements, and a price need not grow with the job.
+    if (!contains(evaluation.job.qos, ','))
+        evaluation.refusal = check_charges(evaluation, Outcome::dearest);
 }
 
 }  // namespace slurmgate

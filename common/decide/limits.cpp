@@ -211,7 +211,8 @@ Verdict check_partitions(Evaluation& evaluation) {
             fitting.push_back(name);
             continue;
         }
-        cause = obstacle->cause;
+        const auto& placement = evaluation.job.placement;
+        if (!placement || placement->partition->name == name) cause = obstacle->cause;
         reasons.push_back(
             fmt::format("partition {} cannot run this job: {}", name, obstacle->message));
     }

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "common/policy/site_index.hpp"
+
 namespace slurmgate {
 namespace {
 
@@ -69,10 +71,22 @@ PlacementJudge::PlacementJudge(Evaluation& evaluation, const JudgeOnce& judge_on
 }
 
 PlacementJudge::Known PlacementJudge::seen_by_limits() {
-    if (!evaluation_.policy.site.has_limits()) return {};
+    const Policy& policy = evaluation_.policy;
+    if (!policy.site.has_limits() && !policy.index->has_funds()) return {};
     // Slurm keeps its own caps, but would wait for ever for the largest placement that it prefers.
     JobSize size = size_of(evaluation_.job, evaluation_.facts);
-    return {.total = std::move(size.total), .nodes = evaluation_.job.max_nodes ? size.nodes : 0};
+    return {.total = std::move(size.total),
+            .nodes = evaluation_.job.max_nodes ? size.nodes : 0,
+            .charges = policy.index->has_priced_budgets() ? charges_here() : Charges()};
+}
+
+Charges PlacementJudge::charges_here() {
+    try {
+        return new_charges(evaluation_, Outcome::cheapest);
+    } catch (const expr::EvaluationError&) {
+        // The limits will meet the same failure, and report it.
+        return {};
+    }
 }
 
 bool PlacementJudge::has_read_size() const {
@@ -99,7 +113,7 @@ const PlacementVerdict& PlacementJudge::verdict_under_one_type(const Placement& 
     };
     for (const auto& known : known_) {
         if (known.total == here.total && known.nodes == here.nodes &&
-            std::ranges::all_of(known.readings, is_so_here))
+            known.charges == here.charges && std::ranges::all_of(known.readings, is_so_here))
             return known.verdict;
     }
     return judge_anew(placement, std::move(here));

@@ -58,9 +58,11 @@ class PlacementJudge {
         std::vector<Reading> readings;
         Amounts total;
         Count nodes = 0;
+        Charges charges;
         PlacementVerdict verdict;
     };
     Known seen_by_limits();
+    Charges charges_here();
     const PlacementVerdict& judge_anew(const Placement& placement, Known known);
 
     Evaluation& evaluation_;

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <list>
 
-#include "common/decide/charges.hpp"
 #include "common/decide/fit.hpp"
 #include "common/job/defaults.hpp"
 
@@ -132,7 +131,7 @@ void adopt(const Candidates& kept, Evaluation& whole) {
         }
         whole.overridden |= evaluation.overridden;
     }
-    whole.charges = new_charges(whole, charges_of(whole.policy, whole.job, whole.facts));
+    whole.charges = new_charges(whole, Outcome::dearest);
 }
 
 // One reason that holds under every QOS is given once.

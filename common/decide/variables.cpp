@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/decide/variables.hpp"
 
-#include <limits>
-
 #include "common/decide/evaluation.hpp"
 #include "common/decide/fit.hpp"
+#include "common/decide/fund_variables.hpp"
 #include "common/decide/placement_judge.hpp"
 #include "common/job/defaults.hpp"
 #include "common/policy/site_index.hpp"
@@ -86,7 +85,7 @@ Member pbs_chunks() {
                        {});
 }
 
-Record job_record() {
+Record job_record(const FundRecords& funds) {
     Record record{
         "job",
         {},
@@ -109,6 +108,8 @@ Record job_record() {
         record.members.push_back({field.name, field.type, read, field.reads});
     }
     record.members.push_back(pbs_chunks());
+    record.members.push_back(
+        {"cost", Type::of(funds.cost), [](Frame&, const Value& job) { return job; }});
     return record;
 }
 
@@ -151,25 +152,6 @@ Record user_record() {
          })}};
 }
 
-template <std::optional<Counter> Balance::*resource>
-Value hours_left(Evaluation& evaluation, const Fund& fund) {
-    const auto balance = evaluation.facts.balance(fund);
-    if (!balance) return unknown(evaluation, Kind::number, "the balance of " + fund.name);
-    const auto& counter = (*balance).*resource;
-    return counter ? Value(counter->left() / minutes_per_hour)
-                   : Value(std::numeric_limits<double>::infinity()).as_default();
-}
-
-template <std::optional<Counter> Balance::*resource>
-Value bank_left(Evaluation& evaluation, const Allocation& allocation) {
-    return hours_left<resource>(evaluation, {Fund::Kind::bank, allocation.bank_qos});
-}
-
-template <std::optional<Counter> Balance::*resource>
-Value budget_left(Evaluation& evaluation, const Account& account) {
-    return hours_left<resource>(evaluation, {Fund::Kind::budget, account.name});
-}
-
 Value budget_of(Evaluation& evaluation) {
     const Account* account =
         evaluation.policy.index->account(effective_account(evaluation.job, evaluation.facts));
@@ -188,23 +170,16 @@ Value allocation_of(Evaluation& evaluation) {
     return Value::record(exists ? &*account->allocation : nullptr);
 }
 
-Record account_record() {
-    static const Record bank{
-        "bank",
-        {member<Allocation>("left", Kind::number, bank_left<&Balance::cores>),
-         member<Allocation>("gpu_hours_left", Kind::number, bank_left<&Balance::gpus>)}};
-    static const Record budget{
-        "budget",
-        {member<Account>("left", Kind::number, budget_left<&Balance::cores>),
-         member<Account>("gpu_hours_left", Kind::number, budget_left<&Balance::gpus>)}};
+Record account_record(const FundRecords& funds) {
     static const Record allocation{
         "allocation",
         {member<Allocation>(
              "partition", Kind::text,
              [](Evaluation&, const Allocation& own) { return Value(own.partition.name); }),
-         member<Allocation>("bank", Type::of(bank), [](Evaluation&, const Allocation& own) {
-             return Value::record(own.bank ? &own : nullptr);
-         })}};
+         member<Allocation>("bank", Type::of(bank_record()),
+                            [](Evaluation&, const Allocation& own) {
+                                return Value::record(own.bank ? &own : nullptr);
+                            })}};
     const FieldSet reads = field_set({"account"});
     return {
         "account",
@@ -224,7 +199,7 @@ Record account_record() {
              },
              reads),
          member("allocation", Type::of(allocation), allocation_of, reads),
-         member("budget", Type::of(budget), budget_of, reads)}};
+         member("budget", Type::of(funds.budget), budget_of, reads)}};
 }
 
 // The most that any of a partition's nodes has.
@@ -362,10 +337,11 @@ Record cluster_record() {
 
 }  // namespace
 
-void define_variables(expr::Scope& scope) {
-    static const Record job = job_record();
+void define_variables(expr::Scope& scope, const Names& currencies, std::list<Record>& records) {
+    const FundRecords funds = add_fund_records(currencies, records);
+    const Record& job = records.emplace_back(job_record(funds));
+    const Record& account = records.emplace_back(account_record(funds));
     static const Record user = user_record();
-    static const Record account = account_record();
     static const Record cluster = cluster_record();
     const auto define = [&](const char* name, Type type, Value (*read)(Evaluation&)) {
         scope.define(name, {std::move(type), {}, [read](Frame& frame) {

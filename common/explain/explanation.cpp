@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/explain/explanation.hpp"
 
+#include "common/decide/charges.hpp"
 #include "common/decide/fit.hpp"
 #include "common/decide/judge.hpp"
 #include "common/decide/trace.hpp"
 #include "common/job/defaults.hpp"
 #include "common/job/geometry.hpp"
 #include "common/job/size.hpp"
+#include "common/policy/site_index.hpp"
 #include "common/record/job_json.hpp"
 #include "common/record/log_entry.hpp"
 
@@ -19,6 +21,13 @@ std::string block(std::string_view title, const Strings& lines) {
     return text;
 }
 
+Json costs_to_json(const Cost& cost) {
+    Json json = Json::object();
+    for (const auto& [currency, amount] : cost)
+        json.set(currency, expr::to_json(expr::Value(amount)));
+    return json;
+}
+
 /// One job's decision with its reasons, for people and as JSON.
 class JobExplanation {
   public:
@@ -26,6 +35,8 @@ class JobExplanation {
 
     bool is_refused() const { return decision_.refusal.has_value(); }
     const Job& job() const { return decision_.job; }
+    /// Empty if a price fails.
+    Cost cost(Outcome outcome) const;
     std::string to_text() const;
     Json to_json() const;
 
@@ -36,6 +47,7 @@ class JobExplanation {
     Messages messages() const;
     Messages trace_lines() const;
     std::string summary() const;
+    Messages cost_lines() const;
 
     const Policy& policy_;
     Facts& facts_;
@@ -129,6 +141,38 @@ std::string JobExplanation::summary() const {
                       : "");
 }
 
+Cost JobExplanation::cost(Outcome outcome) const {
+    try {
+        return quote(policy_, decision_.job, currencies_of(policy_), outcome,
+                     payer_name(policy_, facts_), facts_);
+    } catch (const expr::EvaluationError&) {
+        return {};
+    }
+}
+
+// In the currencies that the job pays in, or else in the site's own.
+Messages JobExplanation::cost_lines() const {
+    const Job& job = decision_.job;
+    Names currencies;
+    if (policy_.index->has_funds()) {
+        for (const Fund& fund :
+             funds_of(policy_, lineage(policy_, effective_account(job, facts_), facts_),
+                      effective_qos(job, facts_), join(job.partitions), ""))
+            add_once(currencies, fund.currency);
+    }
+    if (currencies.empty()) currencies = policy_.site.own_currencies;
+    Messages lines;
+    Cost most = currencies.empty() ? Cost() : cost(Outcome::dearest);
+    Cost least = most.empty() ? Cost() : cost(Outcome::cheapest);
+    for (const auto& currency : most.empty() ? Names() : currencies) {
+        lines.push_back(cost_text(most[currency], currency));
+        if (least[currency] + rounding_margin < most[currency])
+            lines.back() += fmt::format(" at most, and {} where it is cheapest",
+                                        cost_text(least[currency], currency));
+    }
+    return lines;
+}
+
 std::string JobExplanation::to_text() const {
     std::string text = is_refused()
                            ? fmt::format("Refused ({}).\n", printable(decision_.refusal->rule))
@@ -159,7 +203,8 @@ std::string JobExplanation::to_text() const {
         fits.push_back(
             fmt::format("{:{}}  {}", name, width, obstacle.empty() ? verdict : obstacle));
     }
-    return text + block("Changes", changes) + block("Partitions", fits) +
+    return text + block("Changes", changes) +
+           block("Cost, if it runs to its time limit", cost_lines()) + block("Partitions", fits) +
            block("Faults of the policy", decision_.faults) + block("Notes", trace_.notes);
 }
 
@@ -182,6 +227,7 @@ Json JobExplanation::to_json() const {
          {"mode", policy_.settings.mode == Mode::audit ? "audit" : "enforce"},
          {"audit", audit_},
          {"job", job},
+         {"cost", costs_to_json(cost(Outcome::dearest))},
          {"partitions", partitions},
          {"notes", trace_.notes},
          {"trace", trace_lines()}});
@@ -195,6 +241,7 @@ Explanation explain(const Policy& policy, const std::vector<Job>& components, Fa
     Explanation whole;
     std::vector<Json> all;
     std::size_t decisive = 0;
+    Cost total;
     facts.earlier_components.clear();
     for (const auto& job : components) {
         const JobExplanation one(policy, job, facts, secrets);
@@ -204,11 +251,14 @@ Explanation explain(const Policy& policy, const std::vector<Job>& components, Fa
         whole.text += one.to_text();
         if (one.is_refused() && !std::exchange(whole.is_refused, true)) decisive = all.size();
         all.push_back(one.to_json());
+        for (const auto& [currency, amount] :
+             is_heterogeneous ? one.cost(Outcome::dearest) : Cost())
+            total[currency] += amount;
         facts.earlier_components.push_back(one.job());
     }
     whole.members = Json::object();
     for (const auto& [key, value] : all.at(decisive).members()) whole.members.set(key, value);
-    if (is_heterogeneous) whole.members.set("components", all);
+    if (is_heterogeneous) whole.members.set("cost", costs_to_json(total)).set("components", all);
     return whole;
 }
 

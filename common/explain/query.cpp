@@ -11,6 +11,8 @@ namespace {
 constexpr std::size_t max_query_bytes = 1U << 20U;
 // As in Slurm.
 constexpr std::size_t max_components = 128;
+constexpr std::size_t max_accounts = 100;
+constexpr std::size_t max_word_bytes = 256;
 
 Names texts_in(const Json& list) {
     Names texts;
@@ -129,17 +131,65 @@ Result<Explanation> explanation_in(const Json& reply) {
                        reply["members"]};
 }
 
-Json reply_to(std::string_view text, const Policy& policy, Facts& facts, Secrets secrets) {
+Json for_balance(const BalanceRequest& request, uid_t user) {
+    return Json::object(
+        {{"ask", "balance"}, {"accounts", request.accounts}, {"all", request.all}, {"uid", user}});
+}
+
+Json for_settlement() { return Json::object({{"ask", "settlement"}}); }
+
+Json for_usage() { return Json::object({{"ask", "usage"}}); }
+
+Json for_statement(const StatementRequest& request) {
+    return Json::object({{"ask", "statement"},
+                         {"account", request.account},
+                         {"from", request.from},
+                         {"until", request.until},
+                         {"by", request.by}});
+}
+
+Result<Json> checked(const Json& reply) {
+    if (auto reason = reply["error"].text()) return tl::make_unexpected(*std::move(reason));
+    return reply;
+}
+
+Result<Json> parse(std::string_view text) {
     if (text.size() > max_query_bytes)
-        return error_reply(
-            fmt::format("the request is over the limit of {} bytes", max_query_bytes));
-    const auto query = Json::parse(text);
-    if (!query) return error_reply(query.error());
-    const auto question = (*query)["ask"].text();
+        return failure("the request is over the limit of {} bytes", max_query_bytes);
+    return Json::parse(text);
+}
+
+std::optional<uid_t> subject_of(const Json& query) {
+    if (query["ask"].text() != "balance" || !query["uid"].number()) return std::nullopt;
+    return static_cast<uid_t>(count_in(query["uid"]));
+}
+
+std::optional<StatementRequest> statement_request_in(const Json& query) {
+    if (query["ask"].text() != "statement") return std::nullopt;
+    const auto text = [&](const char* key) {
+        return query[key].text().value_or("").substr(0, max_word_bytes);
+    };
+    return StatementRequest{lower(text("account")), text("from"), text("until"), text("by")};
+}
+
+Json reply_to(const Json& query, const Policy& policy, Facts& facts, Secrets secrets,
+              const Viewer& viewer) {
+    const auto question = query["ask"].text();
     try {
         if (question == "settings") return settings_reply(policy);
         if (question == "explanation")
-            return explanation_reply((*query)["components"].items(), policy, facts, secrets);
+            return explanation_reply(query["components"].items(), policy, facts, secrets);
+        if (question == "settlement")
+            return settlement_to_json(facts.settlement().value_or(Settlement()), facts.now());
+        if (question == "usage") return UsageReport::of(policy, facts, viewer).to_json(facts.now());
+        if (question == "balance") {
+            const BalanceRequest request{texts_in(query["accounts"]),
+                                         query["all"].boolean().value_or(false)};
+            if (request.accounts.size() > max_accounts)
+                return error_reply(fmt::format(
+                    "the request is over the limit of {} accounts; use --all", max_accounts));
+            return balance_report(policy, facts, request, viewer);
+        }
     } catch (const std::runtime_error& error) {
         return error_reply(error.what());
     }

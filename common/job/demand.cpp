@@ -45,8 +45,7 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
       cpus_in_all(job.min_cores.value_or(1)),
       threads_per_core(job.threads_per_core.value_or(0)),
       max_cpus_per_node(partition.max_cpus_per_node),
-      has_implied_task_per_core(selection.one_task_per_core && !job.ntasks_per_core &&
-                                !fills_sockets(job, selection)) {
+      deals_out_whole_cores(selection.one_task_per_core && !fills_sockets(job, selection)) {
     // On more nodes of its range, such a job has more tasks.
     if (max_nodes > min_nodes && tasks > 0 && tasks == product(min_nodes, tasks_per_node)) {
         if (release < SINCE_NODES_ADD_TASKS && unit != AllocationUnit::node)
@@ -103,8 +102,8 @@ Count Demand::cpus_given(const Job& job, Count room, SlurmRelease release) const
     if ((has_gpus || tasks_decide || (!is_newer && cpus_per_task > 1)) && job.ntasks_per_node)
         return std::min(cpus_per_node, product(room, cpus_per_task));
     if (tasks_decide && job.ntasks) return 1;
-    // Older releases give only whole tasks' CPUs.
-    return cpus_per_node - (is_newer ? 0 : cpus_per_node % cpus_per_task);
+    // Slurm gives only whole tasks' CPUs.
+    return cpus_per_node - (is_newer && !tasks_decide ? 0 : cpus_per_node % cpus_per_task);
 }
 
 // CPUs for each GPU undo part of the rule of one task for each core.

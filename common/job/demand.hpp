@@ -73,8 +73,8 @@ struct Demand {
     bool splits_cores = false;
     /// Slurm may give every node as many CPUs as the fullest one needs.
     bool may_level_up = false;
-    /// Each task gets a core only because the cluster says so, and Slurm deals them out by turns.
-    bool has_implied_task_per_core;
+    /// The cluster gives each task a core, and Slurm deals the tasks out by turns.
+    bool deals_out_whole_cores;
     /// Slurm makes as many whole tasks as its nodes' least CPUs hold together, and gives it theirs.
     bool pools_least_cpus = false;
 

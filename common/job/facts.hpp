@@ -15,6 +15,7 @@
 #include "common/job/caps.hpp"
 #include "common/job/gres.hpp"
 #include "common/job/job.hpp"
+#include "common/job/usage.hpp"
 
 namespace slurmgate {
 
@@ -125,51 +126,6 @@ struct AccountFacts {
     std::string parent;
 };
 
-/// One of Slurm's GrpTRESMins counters, in resource-minutes.
-struct Counter {
-    double limit = 0;
-    double used = 0;
-    /// What running jobs will still use if they run to their time limits.
-    double running = 0;
-
-    double left() const { return std::max(limit - used - running, 0.0); }
-};
-
-/// A bank or a budget. A resource without a limit is absent.
-struct Balance {
-    std::optional<Counter> cores;
-    std::optional<Counter> gpus;
-};
-
-/// A QOS's bank, an allocation's being that of its partition QOS, or an account's budget.
-struct Fund {
-    enum class Kind { bank, budget };
-
-    Kind kind = Kind::bank;
-    std::string name;
-
-    auto operator<=>(const Fund&) const = default;
-};
-
-/// In resource-minutes.
-struct Charge {
-    double cores = 0;
-    double gpus = 0;
-};
-
-/// What jobs will draw on each fund.
-using Charges = std::map<Fund, Charge>;
-
-/// Of what the queue will cost, where jobs are still on their way into it.
-enum class Precision {
-    /// May cost much less to find.
-    upper_bound,
-    /// If all of them arrive.
-    exact,
-    /// If none does.
-    lower_bound,
-};
-
 struct ReservationFacts {
     std::string name;
     Instant start;
@@ -225,10 +181,15 @@ class Facts {
     virtual const CapTables* caps() { return nullptr; }
     /// Those that it would have, where these facts describe a cluster with a policy applied.
     virtual const CapTables* declared_caps() { return nullptr; }
-    /// Nullopt also if there is no such QOS or account.
-    virtual std::optional<Balance> balance(const Fund& fund) = 0;
-    /// What the jobs that have yet to start will draw on the policy's funds.
-    virtual const Charges& queued(const Policy& policy, Precision precision) = 0;
+    /// Whether `apply` has given the owner that QOS in that account for an exception.
+    virtual bool has_qos_by_exception(const std::string& /*account*/, const std::string& /*qos*/) {
+        return false;
+    }
+
+    /// Nullopt also for a bank that Slurm does not have.
+    virtual std::optional<Usage> usage(const Fund& fund) = 0;
+    virtual Held held(const Policy& policy, const Fund& fund, Precision precision) = 0;
+    virtual std::optional<Settlement> settlement() { return std::nullopt; }
 
     virtual const Layout* layout() = 0;
     /// Unallocated cores on the partition's nodes that are up.

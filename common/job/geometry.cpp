@@ -44,6 +44,11 @@ Count node_count(const Job& job) {
     return nodes;
 }
 
+Count nodes_taken_of_list(const Job& job) {
+    const Count listed = job.nodelist.names().size();
+    return job.max_nodes ? std::min(listed, node_count(job)) : listed;
+}
+
 Count task_count(const Job& job) {
     if (job.ntasks) return *job.ntasks;
     const Count per_node = std::max(

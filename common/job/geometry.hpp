@@ -11,6 +11,9 @@ namespace slurmgate {
 
 Count node_count(const Job& job);
 Count task_count(const Job& job);
+/// How many nodes of `--nodelist` the job must get. Newer releases pick from a list that is longer
+/// than the job's least nodes; the clients of older ones send no such list.
+Count nodes_taken_of_list(const Job& job);
 /// Whether its tasks are `--ntasks-per-node` times its least nodes. The clients send that product
 /// as if it had been typed.
 bool has_tasks_of_its_nodes(const Job& job);

@@ -146,8 +146,7 @@ std::string required_nodes_obstacle(const Job& job, const PartitionFacts& partit
     const Names& required = job.nodelist.names();
     Count found = 0;
     for (const auto& group : partition.nodes) found += count_common(required, group.names);
-    // Newer releases pick from a list that is longer than the node count.
-    if (found >= std::min<Count>(required.size(), job.max_nodes.value_or(unbounded))) return {};
+    if (found >= nodes_taken_of_list(job)) return {};
     return fmt::format("it does not have all of the nodes {}", job.nodelist.text());
 }
 

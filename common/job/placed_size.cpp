@@ -89,6 +89,9 @@ class Sizer {
         JobSize size = use_.is_whole() ? of_whole_nodes() : of_shared_nodes();
         size.nodes = nodes_;
         if (demand_.takes_whole_nodes || demand_.takes_all_memory) size.node_share = 1;
+        std::map<const NodeGroup*, Count> nodes;
+        for (const auto& [use, count] : parts_) nodes[use->group()] += count;
+        size.node_equivalents = in_nodes(size.total, nodes);
         return size;
     }
 
@@ -309,6 +312,27 @@ class Sizer {
 };
 
 }  // namespace
+
+double in_nodes(const Amounts& total, const std::map<const NodeGroup*, Count>& nodes) {
+    Count all = 0;
+    Amounts there;
+    Count gpus = 0;
+    for (const auto& [group, count] : nodes) {
+        all += count;
+        if (group == nullptr) continue;
+        there.cores += product(count, group->cores);
+        there.memory.mebibytes += product(count, group->memory.mebibytes);
+        gpus += product(count, gpu_count(group->gres));
+    }
+    const auto part = [&](Count taken, Count whole) {
+        if (taken == 0) return 0.0;
+        return static_cast<double>(all) *
+               (taken >= whole ? 1 : static_cast<double>(taken) / static_cast<double>(whole));
+    };
+    return std::max({part(total.cores, there.cores),
+                     part(total.memory.mebibytes, there.memory.mebibytes),
+                     part(gpu_count(total.gres), gpus)});
+}
 
 JobSize size_under(const Placement& placement, const Placements& placements) {
     return Sizer(placement, placements).size();

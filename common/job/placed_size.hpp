@@ -24,9 +24,15 @@ struct JobSize {
     Amounts per_node;
     /// The most of a node's cores or memory that the job keeps from others, from 0 to 1.
     double node_share = 0;
+    /// See `in_nodes`.
+    double node_equivalents = 0;
 
     bool operator==(const JobSize&) const = default;
 };
+
+/// The largest of the shares that `total` is of the cores, memory and GPUs of these nodes, times
+/// their number. A null group stands for nodes of unknown size, which count as whole.
+double in_nodes(const Amounts& total, const std::map<const NodeGroup*, Count>& nodes);
 
 JobSize size_under(const Placement& placement, const Placements& placements);
 

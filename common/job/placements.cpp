@@ -85,8 +85,7 @@ const Placements::Usable& Placements::usable(const NodeGroup* group) const {
 
 void Placements::find_usable(const Job& job) {
     const Names& listed = job.nodelist.names();
-    // Newer releases pick from a list that is longer than the job's most nodes.
-    const bool is_choice = listed.size() > demand_.max_nodes.value_or(listed.size());
+    const bool is_choice = listed.size() > nodes_taken_of_list(job);
     for (const auto& group : partition_.nodes) {
         if (!has_features(group, job)) continue;
         const NodeUse use(demand_, &group);

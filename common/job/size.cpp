@@ -168,22 +168,32 @@ std::vector<const PartitionFacts*> possible_partitions(const Job& job, Facts& fa
     return possible.empty() ? partitions : possible;
 }
 
-Amounts largest_total(const Job& job, Facts& facts) {
-    Amounts largest;
+void for_each_large_size(const Job& job, Facts& facts, bool each_count,
+                         const std::function<void(const PartitionFacts&, const JobSize&)>& visit) {
+    constexpr Count most_counts = 512;
     for (const auto* partition : possible_partitions(job, facts)) {
-        PartitionSizes& sizes = *sizes_in(job, *partition, facts);
-        const Placements& placements = sizes.placements;
-        const Count most = placements.most_nodes();
+        const auto sizes = sizes_in(job, *partition, facts);
+        const Placements& placements = sizes->placements;
         for (const auto& usable : placements.usable()) {
             const NodeGroup* group = usable.use.group();
+            // Nothing is known of how Slurm would spread the tasks over nodes of unknown size.
+            const Count most =
+                group == nullptr && !job.max_nodes ? usable.least_nodes : placements.most_nodes();
             if (usable.least_nodes > most && placements.is_possible()) continue;
-            const Amounts& total = sizes.under({partition, group, most, true}).total;
-            largest.cores = std::max(largest.cores, total.cores);
-            largest.memory = std::max(largest.memory, total.memory);
-            if (gpu_count(total.gres) >= gpu_count(largest.gres)) largest.gres = total.gres;
+            const Count least =
+                each_count && job.max_nodes ? std::min(usable.least_nodes, most) : most;
+            const Count step = std::max<Count>(divide_rounding_up(most - least, most_counts), 1);
+            for (Placement one{partition, group, most, true};; one.nodes -= step) {
+                const Names types = gpu_types_under(one, placements);
+                if (types.empty()) visit(*partition, sizes->under(one));
+                for (const auto& type : types) {
+                    one.gpu_type = type;
+                    visit(*partition, sizes->under(one));
+                }
+                if (one.nodes < least + step) break;
+            }
         }
     }
-    return largest;
 }
 
 }  // namespace slurmgate

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "common/job/placed_size.hpp"
@@ -27,7 +28,9 @@ JobSize size_of(const Job& job, Facts& facts);
 /// there is one without a name.
 std::vector<const PartitionFacts*> possible_partitions(const Job& job, Facts& facts);
 
-/// The most cores and the most GPUs that the job could get in any of its partitions.
-Amounts largest_total(const Job& job, Facts& facts);
+/// Visits the largest sizes that the job could get: on each kind of node of each of its partitions,
+/// with each type of GPU, and with `each_count` on each number of nodes in its range.
+void for_each_large_size(const Job& job, Facts& facts, bool each_count,
+                         const std::function<void(const PartitionFacts&, const JobSize&)>& visit);
 
 }  // namespace slurmgate

@@ -65,11 +65,11 @@ std::string_view cure_for_overcommit(const Job& job, const Demand& demand, const
 bool overfills_cores_of_gpus(const Job& job, const Demand& demand, const NodeUse& use,
                              Count nodes) {
     const Count gpus = demand.gpus_per_job;
-    if (!demand.has_implied_task_per_core || demand.unit != AllocationUnit::core ||
-        demand.takes_whole_nodes || demand.spreads_over_nodes || demand.cpus_per_node > 1 ||
-        demand.cpus_per_gpu > 0 || job.ntasks_per_node || job.threads_per_core == 1U ||
-        use.group()->threads_per_core == 1 || nodes == 1 || gpus < nodes || demand.tasks <= nodes ||
-        demand.tasks % gpus > 0)
+    if (!demand.deals_out_whole_cores || job.ntasks_per_core ||
+        demand.unit != AllocationUnit::core || demand.takes_whole_nodes ||
+        demand.spreads_over_nodes || demand.cpus_per_node > 1 || demand.cpus_per_gpu > 0 ||
+        job.ntasks_per_node || job.threads_per_core == 1U || use.group()->threads_per_core == 1 ||
+        nodes == 1 || gpus < nodes || demand.tasks <= nodes || demand.tasks % gpus > 0)
         return false;
     const Count on_first = std::min(use.most_gpus(), gpus - nodes + 1);
     return product(on_first, demand.tasks / gpus) < use.most_tasks();
@@ -90,9 +90,21 @@ bool overfills_counted_nodes(const Job& job, const Demand& demand,
     });
 }
 
-// Older releases start all of those jobs, but stall on another kind.
-std::string_view cure_for_older_stall(const Job& job, const Demand& demand,
-                                      const NodeUse& largest) {
+// Slurm deals the first node all tasks but one for each other node, although it has no GPUs for
+// them.
+bool overfills_gpus_of_tasks(const Job& job, const Demand& demand, const NodeUse& use,
+                             Count nodes) {
+    return demand.deals_out_whole_cores && demand.gpus_per_task > 0 && demand.tasks_per_core == 1 &&
+           demand.unit == AllocationUnit::core && !demand.takes_whole_nodes && !job.overcommit &&
+           demand.cpus_per_node == 1 && demand.cpus_per_gpu == 0 && !job.ntasks_per_node &&
+           use.group() != nullptr && use.group()->threads_per_core > 1 &&
+           demand.tasks >= nodes + use.most_tasks();
+}
+
+// Older releases start all of those jobs, but stall on other kinds.
+std::string_view cure_for_older_stall(const Job& job, const Demand& demand, const NodeUse& largest,
+                                      Count nodes) {
+    if (overfills_gpus_of_tasks(job, demand, largest, nodes)) return "add --ntasks-per-node";
     if (!demand.has_gpus || !job.ntasks_per_node || job.mincpus <= job.ntasks_per_node) return {};
     const bool idles_threads = demand.unit == AllocationUnit::core && largest.group() != nullptr &&
                                largest.usable_cpus() < largest.group()->cores;
@@ -107,7 +119,8 @@ std::string_view cure_for_stall(const Job& job, const Demand& demand,
                                 std::span<const Placements::Usable> usable, Count nodes,
                                 SlurmRelease release) {
     const NodeUse& largest = usable.back().use;
-    if (release < SINCE_TASKS_MUST_FIT_CPUS) return cure_for_older_stall(job, demand, largest);
+    if (release < SINCE_TASKS_MUST_FIT_CPUS)
+        return cure_for_older_stall(job, demand, largest, usable.back().least_nodes);
     if (demand.unit == AllocationUnit::node || largest.group() == nullptr) return {};
     // Slurm takes the nodes that slurm.conf lists first, whether or not they hold the tasks.
     const auto& first = *std::ranges::min_element(

@@ -137,23 +137,40 @@ void check_qos_in_use(const Site& site, Diagnostics& diagnostics) {
     }
 }
 
-void check_twinless(const Account& account, const SiteIndex& index, Diagnostics& diagnostics) {
-    if (!index.has_budgets() || !index.has_fairshare_trees()) return;
-    if (account.users.empty() && account.groups.empty()) return;
+// Each account whose jobs an overdraft would move needs its QOS.
+void check_overdrafts(const Account& account, const SiteIndex& index, Diagnostics& diagnostics) {
+    const bool has_members = !account.users.empty() || !account.groups.empty();
     const Account* payer = &account;
-    for (int depth = 0; payer != nullptr && !payer->budget && depth < max_account_depth; ++depth)
-        payer = index.account(payer->parent);
-    if (payer == nullptr || !payer->budget) return;
-    const auto apart = std::find_if(account.qos.begin(), account.qos.end(), [&](const auto& name) {
-        return index.qos(name) != nullptr && !index.qos(name)->separate_fairshare.empty();
-    });
-    if (apart == account.qos.end()) return;
-    diagnostics.warning(
-        account.place,
-        fmt::format("the jobs of account '{}' in QOS '{}' get no separate fairshare, since they "
-                    "must be charged to the budget of '{}'",
-                    account.name, *apart, payer->name),
-        "leave that QOS out of the account's 'qos', or use a bank instead of the budget");
+    for (int depth = 0; payer != nullptr && depth < max_account_depth;
+         ++depth, payer = index.account(payer->parent)) {
+        if (!payer->budget || !payer->budget->overdraft) continue;
+        const Overdraft& overdraft = *payer->budget->overdraft;
+        if (overdraft.qos.empty() || account.qos.empty() || contains(account.qos, overdraft.qos))
+            continue;
+        if (index.qos(overdraft.qos) == nullptr) {
+            if (payer == &account)
+                diagnostics.error(overdraft.place,
+                                  fmt::format("there is no QOS '{}'", overdraft.qos),
+                                  did_you_mean(overdraft.qos, account.qos));
+        } else if (has_members) {
+            diagnostics.error(
+                overdraft.place,
+                fmt::format(
+                    "account '{}' may not use QOS '{}', where this overdraft would move its jobs",
+                    account.name, overdraft.qos),
+                "add that QOS to the account's 'qos'");
+        }
+    }
+}
+
+void check_former_names(const Account& account, const SiteIndex& index, Diagnostics& diagnostics) {
+    for (const auto& name : account.former_names.value_or(Names())) {
+        if (index.account(name) == nullptr && index.current_name(name) == account.name) continue;
+        diagnostics.error(account.place, fmt::format("'formerly' names '{}', which {}", name,
+                                                     index.account(name) != nullptr
+                                                         ? "is still an account"
+                                                         : "another account names too"));
+    }
 }
 
 }  // namespace
@@ -195,7 +212,8 @@ void cross_check(const Site& site, Diagnostics& diagnostics) {
     for (const auto& qos : site.qos) check_preemption(qos, site, diagnostics);
     for (const auto& account : site.accounts) {
         check_account(account, diagnostics);
-        check_twinless(account, index, diagnostics);
+        check_overdrafts(account, index, diagnostics);
+        check_former_names(account, index, diagnostics);
     }
     check_caps(site, diagnostics);
     check_qos_in_use(site, diagnostics);

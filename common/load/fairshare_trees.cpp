@@ -9,14 +9,6 @@
 namespace slurmgate {
 namespace {
 
-// An account under a budget gets no twin, since the twin's jobs would not be charged to the budget.
-bool is_under_budget(const Account& account, const SiteIndex& index) {
-    for (const Account* above = &account; above != nullptr; above = index.account(above->parent)) {
-        if (above->budget) return true;
-    }
-    return false;
-}
-
 Account make_twin(const Account& account, const std::string& tree, const Names& tree_qos,
                   const SiteIndex& index) {
     Account twin{.name = twin_name(account.name, tree),
@@ -64,10 +56,8 @@ void add_tree(const Qos& first, const Site& site, const SiteIndex& index,
                      .qos = tree_qos,
                      .default_qos = tree_qos.front(),
                      .tree = tree});
-    for (const auto& account : site.accounts) {
-        if (!is_under_budget(account, index))
-            twins.push_back(make_twin(account, tree, tree_qos, index));
-    }
+    for (const auto& account : site.accounts)
+        twins.push_back(make_twin(account, tree, tree_qos, index));
 }
 
 void admit_twins(Partition& partition, const std::vector<Account>& twins) {

@@ -6,6 +6,7 @@
 #include "common/load/read_pbs.hpp"
 #include "common/load/readers.hpp"
 #include "common/load/schemas.hpp"
+#include "common/policy/prices.hpp"
 #include "common/policy/site_index.hpp"
 
 namespace slurmgate {
@@ -93,8 +94,15 @@ std::shared_ptr<const Policy> load_policy(const std::string& path, Sources& sour
     if (!diagnostics.has_errors()) settle_caps(policy->site, diagnostics);
     policy->index = std::make_shared<const SiteIndex>(policy->site);
     const auto data = read_data(section.find("data"), files, zone, diagnostics);
-    policy->rulebook =
-        std::make_shared<const Rulebook>(read_rulebook(section, data, zone, diagnostics));
+    policy->prices = read_prices(section.find("currencies"), data, zone, diagnostics);
+    if (const auto& prices = policy->prices) {
+        policy->site.prices_gres = prices->reads(RunInput::gres);
+        policy->site.prices_gpus =
+            prices->reads(RunInput::gpus) || prices->reads(RunInput::node_share);
+    }
+    const Names currencies = currencies_of(*policy);
+    policy->rulebook = std::make_shared<const Rulebook>(
+        read_rulebook(section, data, currencies, zone, diagnostics));
     policy->site.exceptions = read_exceptions(section.find("exceptions"), *policy, diagnostics);
     // A section with errors is incomplete, which would cause false errors in the rules.
     if (!diagnostics.has_errors()) {
@@ -103,8 +111,8 @@ std::shared_ptr<const Policy> load_policy(const std::string& path, Sources& sour
     }
     for (const char* key : {"qos", "partitions", "accounts", "reservations", "rules"})
         check_time_spellings(section.find(key), diagnostics);
-    policy->tests =
-        std::make_shared<const PolicyTests>(read_tests(section.find("tests"), zone, diagnostics));
+    policy->tests = std::make_shared<const PolicyTests>(
+        read_tests(section.find("tests"), currencies, zone, diagnostics));
     policy->files = files.paths();
     policy->empty_includes = empty_includes;
     policy->globs_named_relatively = files.globs_named_relatively();

@@ -2,7 +2,6 @@
 #include "common/load/offline_facts.hpp"
 
 #include "common/base/hostlist.hpp"
-#include "common/policy/declared_funds.hpp"
 
 namespace slurmgate {
 namespace {
@@ -15,13 +14,6 @@ void overlay(Target& target, const std::optional<T>& value) {
 template <class T>
 void fill(std::optional<T>& target, const std::optional<T>& value) {
     if (!target) target = value;
-}
-
-const Funds* declared_funds(const Site& site, const Fund& fund) {
-    for (const auto& declared : declared_funds(site)) {
-        if (declared.fund == fund) return declared.funds;
-    }
-    return nullptr;
 }
 
 // What the partition's `slurm:` settings say of the jobs that it takes.
@@ -88,10 +80,10 @@ OfflineCluster::OfflineCluster(const Site& site, const ClusterDescription& actua
         overlay(layout_.selection, layer->selection);
         overlay(layout_.requeues_by_default, layer->requeues_by_default);
         for (const auto& name : layer->qos.value_or(Names())) add_once(qos_, lower(name));
-        for (const auto& [fund, counters] : layer->funds) {
-            funds_[fund] = counters;
-            queued_[fund] = {whole_minutes(counters.cores.value_or(CounterDescription()).queued),
-                             whole_minutes(counters.gpus.value_or(CounterDescription()).queued)};
+        for (const auto& [fund, described] : layer->funds) {
+            funds_[fund] = described;
+            // The policy's grants override the actual cluster's, but not a test's own.
+            if (layer == &actual) funds_[fund].deposited.reset();
         }
     }
 }
@@ -229,25 +221,17 @@ const CapTables* OfflineFacts::caps() {
     return described ? &*described : nullptr;
 }
 
-std::optional<Balance> OfflineFacts::balance(const Fund& fund) {
-    const Funds* declared = declared_funds(cluster_.site_, fund);
-    const auto described = cluster_.funds_.find(fund);
-    if (declared == nullptr && described == cluster_.funds_.end()) return std::nullopt;
-    const Hours deposits = declared != nullptr ? declared->total(now_) : Hours();
-    const FundDescription given =
-        described != cluster_.funds_.end() ? described->second : FundDescription();
-    // The policy's deposits override the actual cluster's, but not a test's own.
-    const bool assumed = cluster_.layers_.back()->funds.contains(fund);
-    const auto counter =
-        [&](std::optional<double> hours,
-            const std::optional<CounterDescription>& usage) -> std::optional<Counter> {
-        const auto known = usage.value_or(CounterDescription());
-        if (declared == nullptr || (assumed && known.deposited)) hours = known.deposited;
-        if (!hours) return std::nullopt;
-        return Counter{whole_minutes(*hours), whole_minutes(known.used),
-                       whole_minutes(known.running)};
-    };
-    return Balance{counter(deposits.cores, given.cores), counter(deposits.gpus, given.gpus)};
+std::optional<Usage> OfflineFacts::usage(const Fund& fund) {
+    const auto found = cluster_.funds_.find(fund);
+    if (found == cluster_.funds_.end()) return Usage();
+    Usage usage{found->second.deposited, found->second.earlier};
+    usage.spent.push_back({now_, found->second.used});
+    return usage;
+}
+
+Held OfflineFacts::held(const Policy& /*policy*/, const Fund& fund, Precision /*precision*/) {
+    const auto found = cluster_.funds_.find(fund);
+    return found != cluster_.funds_.end() ? found->second.held : Held();
 }
 
 const Layout* OfflineFacts::layout() {

@@ -31,7 +31,6 @@ class OfflineCluster {
     std::map<std::string, Count> waiting_jobs_;
     Names qos_;
     std::map<Fund, FundDescription> funds_;
-    Charges queued_;
 };
 
 /// One user's view of an OfflineCluster.
@@ -52,10 +51,8 @@ class OfflineFacts : public Facts {
     const Names* qos_names() override;
     const CapTables* caps() override;
     const CapTables* declared_caps() override { return &cluster_.site_.caps; }
-    std::optional<Balance> balance(const Fund& fund) override;
-    const Charges& queued(const Policy& /*policy*/, Precision /*precision*/) override {
-        return cluster_.queued_;
-    }
+    std::optional<Usage> usage(const Fund& fund) override;
+    Held held(const Policy& policy, const Fund& fund, Precision precision) override;
     const Layout* layout() override;
     std::optional<Count> idle_cores(const std::string& partition) override;
     std::optional<Count> waiting_jobs(const std::string& partition) override;

@@ -3,6 +3,7 @@
 
 #include "common/base/hostlist.hpp"
 #include "common/load/read_caps.hpp"
+#include "common/policy/currencies.hpp"
 #include "common/yaml/section.hpp"
 
 namespace slurmgate {
@@ -111,20 +112,40 @@ PartitionDescription read_partition(const Entry& entry, Diagnostics& diagnostics
         .waiting_jobs = section.count("waiting_jobs")};
 }
 
-std::optional<CounterDescription> read_counter(const yaml::Node* node, Diagnostics& diagnostics) {
-    static const Schema schema{"a counter", {"deposited", "used", "running", "queued"}};
-    if (node == nullptr) return std::nullopt;
-    const Section section(*node, schema, diagnostics);
-    const auto hours = [&](std::string_view key) { return section.get(key, yaml::parse_amount); };
-    return CounterDescription{hours("deposited"), hours("used").value_or(0),
-                              hours("running").value_or(0), hours("queued").value_or(0)};
+void read_fund(const Fund& fund, const yaml::Node& node, const TimeZone& zone,
+               ClusterDescription& cluster, Diagnostics& diagnostics) {
+    static const Schema whole{"a counter",
+                              {"deposited", "used", "running", "queued", "earlier", "users"}};
+    static const Schema share{"a member's counter", {"used", "running", "queued"}};
+    const Section section(node, fund.member.empty() ? whole : share, diagnostics);
+    const auto amount = [&](std::string_view key) { return section.get(key, yaml::parse_amount); };
+    FundDescription& described = cluster.funds[fund] = {
+        .deposited = amount("deposited"),
+        .used = amount("used").value_or(0),
+        .held = {amount("running").value_or(0), amount("queued").value_or(0)}};
+    for (const auto& entry : entries_of(section.find("earlier"), diagnostics)) {
+        const auto at = zone.parse(entry.name);
+        if (!at) diagnostics.error(entry.place, at.error());
+        described.earlier.push_back(
+            {at.value_or(Instant()),
+             yaml::parsed(&entry.value, diagnostics, yaml::parse_amount).value_or(0)});
+    }
+    std::ranges::sort(described.earlier, {}, &Spending::at);
+    for (const auto& entry : entries_of(section.find("users"), diagnostics))
+        read_fund({fund.kind, fund.name, fund.currency, entry.name}, entry.value, zone, cluster,
+                  diagnostics);
 }
 
-FundDescription read_balance(const yaml::Node& node, Diagnostics& diagnostics) {
-    static const Schema schema{"a balance", {"core_hours", "gpu_hours"}};
-    const Section section(node, schema, diagnostics);
-    return {read_counter(section.find("core_hours"), diagnostics),
-            read_counter(section.find("gpu_hours"), diagnostics)};
+// Which currencies a budget can have is the policy's to say.
+void read_funds(Fund::Kind kind, const Entry& entry, const TimeZone& zone,
+                ClusterDescription& cluster, Diagnostics& diagnostics) {
+    for (const auto& currency : entries_of(&entry.value, diagnostics)) {
+        const Fund fund{kind, lower(entry.name), yaml::normal_key(currency.name)};
+        if (!fund.is_budget() && !contains(bank_currencies, fund.currency))
+            diagnostics.error(currency.place, fmt::format("a bank has no key '{}'", currency.name),
+                              "its keys are " + join(bank_currencies));
+        read_fund(fund, currency.value, zone, cluster, diagnostics);
+    }
 }
 
 ReservationFacts read_reservation(const Entry& entry, const TimeZone& zone,
@@ -204,11 +225,9 @@ ClusterDescription read_cluster(const yaml::Node& node, const TimeZone& zone,
     for (const auto& entry : entries("users"))
         cluster.users.push_back(read_user(entry.value, entry.name, diagnostics));
     for (const auto& entry : entries("banks"))
-        cluster.funds[{Fund::Kind::bank, lower(entry.name)}] =
-            read_balance(entry.value, diagnostics);
+        read_funds(Fund::Kind::bank, entry, zone, cluster, diagnostics);
     for (const auto& entry : entries("budgets"))
-        cluster.funds[{Fund::Kind::budget, lower(entry.name)}] =
-            read_balance(entry.value, diagnostics);
+        read_funds(Fund::Kind::budget, entry, zone, cluster, diagnostics);
     for (const auto& entry : entries("accounts")) {
         const Section account(entry.value, account_schema, diagnostics);
         cluster.accounts.push_back(

@@ -262,16 +262,16 @@ std::vector<const Node*> one_or_many(const Node* node) {
 }
 
 Rulebook read_rulebook(const Section& policy, const std::optional<Expression>& data,
-                       const TimeZone& zone, Diagnostics& diagnostics) {
+                       const Names& currencies, const TimeZone& zone, Diagnostics& diagnostics) {
     Scope::Program program{zone};
     Scope scope(program);
-    define_variables(scope);
+    Rulebook book;
+    define_variables(scope, currencies, book.records);
     if (data) {
         scope.define("data", *data);
     } else {
         scope.define_broken("data");
     }
-    Rulebook book;
     RuleReader reader(book, diagnostics);
     book.let_slots = reader.read_lets(policy.find("let"), scope);
     book.rules = reader.read_rules(policy.find("rules"), nullptr, scope);

@@ -72,6 +72,7 @@ class SiteReader {
         : policy_(policy), zone_(zone), diagnostics_(diagnostics) {}
 
     Site read() {
+        site_.own_currencies = read_currency_names(policy_.find("currencies"), diagnostics_);
         const auto& qos = named_entries("qos", "QOS");
         const auto& accounts = named_entries("accounts", "account");
         for (const auto& entry : qos) qos_names_.push_back(lower(entry.name));
@@ -254,7 +255,7 @@ class SiteReader {
                 .max_time = section.get("max_time", parse_time_limit),
                 .preempt = qos_references(section.find("preempt")),
                 .usage_factor = section.get("usage_factor", yaml::parse_amount),
-                .bank = read_funds(section.find("bank"), zone_, diagnostics_),
+                .bank = read_bank(section.find("bank"), zone_, diagnostics_),
                 .separate_fairshare = one_name(section.find("separate_fairshare")).value_or(""),
                 .slurm = read_slurm_settings(section, Holder::qos)};
     }
@@ -309,7 +310,7 @@ class SiteReader {
         std::erase(partition.accounts, account.name);
         partition.accounts.insert(partition.accounts.begin(), account.name);
         if (!partition.priority_tier) partition.priority_tier = tier_above_others(partition);
-        allocation.bank = read_funds(section.find("bank"), zone_, diagnostics_);
+        allocation.bank = read_bank(section.find("bank"), zone_, diagnostics_);
         read_slurm_settings(section, allocation);
         return allocation;
     }
@@ -369,9 +370,12 @@ class SiteReader {
             .has_external_members = section.choice("members", {"policy", "external"}) == "external",
             .coordinators = read_names(section.find("coordinators"), diagnostics_, "@$"),
             .qos = qos_references(section.find("qos")),
-            .budget = read_funds(section.find("budget"), zone_, diagnostics_),
+            .budget =
+                read_budget(section.find("budget"), site_.own_currencies, zone_, diagnostics_),
             .slurm = read_slurm_settings(section, Holder::account)};
         read_caps(section, Holder::account, true, account.member_caps, diagnostics_);
+        if (const Node* former = section.find("formerly"))
+            account.former_names = split(lower(join(read_names(former, diagnostics_))));
         std::unordered_set<std::string> seen;
         read_members(section.find("users"), account.users, seen);
         if (account.qos.empty()) account.qos = qos_names_;

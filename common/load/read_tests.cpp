@@ -22,7 +22,7 @@ const Field* expected_field(const yaml::Entry& entry, Diagnostics& diagnostics) 
     if (const Field* field = find_named(job_fields(), yaml::normal_key(entry.name))) return field;
     if (const Field* field = find_settable(entry.name)) return field;
     Names known = names_of(job_fields());
-    known.insert(known.end(), {"partition", "reject", "warn"});
+    known.insert(known.end(), {"partition", "cost", "reject", "warn"});
     diagnostics.error(entry.place, fmt::format("a job has no field '{}'", entry.name),
                       did_you_mean(entry.name, known));
     return nullptr;
@@ -41,8 +41,18 @@ std::optional<expr::Value> expected_value(const Field& field, const Node& node,
     return expr::Value(items);
 }
 
-void read_expectations(PolicyTest& test, const Node* expect, const TimeZone& zone,
-                       Diagnostics& diagnostics) {
+void read_expected_cost(PolicyTest& test, const Node& node, const Names& currencies,
+                        Diagnostics& diagnostics) {
+    const yaml::Schema schema{"a cost", currencies};
+    const yaml::Section section(node, schema, diagnostics);
+    for (const auto& currency : currencies) {
+        if (const auto amount = section.get(currency, yaml::parse_amount))
+            test.cost[currency] = *amount;
+    }
+}
+
+void read_expectations(PolicyTest& test, const Node* expect, const Names& currencies,
+                       const TimeZone& zone, Diagnostics& diagnostics) {
     if (expect != nullptr && expect->is_scalar() &&
         (lower(expect->text) == "accept" || lower(expect->text) == "reject")) {
         test.refusal.any = lower(expect->text) == "reject";
@@ -53,6 +63,8 @@ void read_expectations(PolicyTest& test, const Node* expect, const TimeZone& zon
             test.refusal = read_messages(entry.value, diagnostics);
         } else if (lower(entry.name) == "warn") {
             test.warnings = read_messages(entry.value, diagnostics);
+        } else if (lower(entry.name) == "cost") {
+            read_expected_cost(test, entry.value, currencies, diagnostics);
         } else if (const Field* field = expected_field(entry, diagnostics)) {
             const auto choice = Licenses::from_text(entry.value.text);
             if (field->name == "licenses" && choice.is_choice) {
@@ -63,13 +75,13 @@ void read_expectations(PolicyTest& test, const Node* expect, const TimeZone& zon
             test.fields.push_back({field, expected_value(*field, entry.value, zone, diagnostics)});
         }
     }
-    if (expect != nullptr && test.refusal.any && !test.fields.empty()) {
+    if (expect != nullptr && test.refusal.any && (!test.fields.empty() || !test.cost.empty())) {
         diagnostics.error(expect->place, "a refused job has no final fields to expect");
     }
 }
 
-PolicyTest read_test(const Node& node, const TimeZone& zone, std::size_t& nodes_so_far,
-                     Diagnostics& diagnostics) {
+PolicyTest read_test(const Node& node, const Names& currencies, const TimeZone& zone,
+                     std::size_t& nodes_so_far, Diagnostics& diagnostics) {
     const yaml::Section section(node, schemas::test, diagnostics);
     section.require("submit");
     PolicyTest test{
@@ -84,17 +96,24 @@ PolicyTest read_test(const Node& node, const TimeZone& zone, std::size_t& nodes_
         test.user = read_user(*user, test.user.name, diagnostics);
     if (const Node* cluster = section.find("cluster"))
         test.cluster = read_cluster(*cluster, zone, nodes_so_far, diagnostics);
-    read_expectations(test, section.require("expect"), zone, diagnostics);
+    for (const auto& [fund, described] : test.cluster.funds) {
+        if (!contains(currencies, fund.currency))
+            diagnostics.error(section.find("cluster")->place,
+                              fmt::format("there is no currency '{}'", fund.currency),
+                              did_you_mean(fund.currency, currencies));
+    }
+    read_expectations(test, section.require("expect"), currencies, zone, diagnostics);
     return test;
 }
 
 }  // namespace
 
-PolicyTests read_tests(const Node* tests, const TimeZone& zone, Diagnostics& diagnostics) {
+PolicyTests read_tests(const Node* tests, const Names& currencies, const TimeZone& zone,
+                       Diagnostics& diagnostics) {
     PolicyTests result;
     std::size_t nodes_so_far = 0;
     for (const auto& node : items_of(tests, diagnostics))
-        result.all.push_back(read_test(node, zone, nodes_so_far, diagnostics));
+        result.all.push_back(read_test(node, currencies, zone, nodes_so_far, diagnostics));
     return result;
 }
 

@@ -47,8 +47,17 @@ class PolicyFiles {
 Names merge_includes(yaml::Node& root, PolicyFiles& files, Diagnostics& diagnostics);
 
 Site read_site(const yaml::Section& policy, const TimeZone& zone, Diagnostics& diagnostics);
-std::optional<Funds> read_funds(const yaml::Node* node, const TimeZone& zone,
-                                Diagnostics& diagnostics);
+
+/// The names under `currencies` that are valid.
+Names read_currency_names(const yaml::Node* node, Diagnostics& diagnostics);
+/// Null if there are no currencies.
+std::shared_ptr<const PriceList> read_prices(const yaml::Node* node,
+                                             const std::optional<expr::Expression>& data,
+                                             const TimeZone& zone, Diagnostics& diagnostics);
+std::optional<Funds> read_bank(const yaml::Node* node, const TimeZone& zone,
+                               Diagnostics& diagnostics);
+std::optional<Funds> read_budget(const yaml::Node* node, const Names& own_currencies,
+                                 const TimeZone& zone, Diagnostics& diagnostics);
 
 void read_schedule(const yaml::Node* node, const TimeZone& zone, Site& site,
                    Diagnostics& diagnostics);
@@ -67,7 +76,7 @@ std::optional<expr::Expression> read_data(const yaml::Node* data, PolicyFiles& f
                                           const TimeZone& zone, Diagnostics& diagnostics);
 
 Rulebook read_rulebook(const yaml::Section& policy, const std::optional<expr::Expression>& data,
-                       const TimeZone& zone, Diagnostics& diagnostics);
+                       const Names& currencies, const TimeZone& zone, Diagnostics& diagnostics);
 
 /// `condition` must have compiled in `scope`.
 void add_to_summary(const yaml::Node& condition, const expr::Scope& scope,
@@ -85,6 +94,7 @@ std::optional<Match> read_match(const yaml::Node* node, const expr::Scope& scope
 /// A list's items, or else the node itself.
 std::vector<const yaml::Node*> one_or_many(const yaml::Node* node);
 
-PolicyTests read_tests(const yaml::Node* tests, const TimeZone& zone, Diagnostics& diagnostics);
+PolicyTests read_tests(const yaml::Node* tests, const Names& currencies, const TimeZone& zone,
+                       Diagnostics& diagnostics);
 
 }  // namespace slurmgate

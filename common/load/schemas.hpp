@@ -10,7 +10,8 @@ namespace slurmgate::schemas {
 inline const yaml::Schema policy{
     "a policy",
     {"version", "default_qos", "root_qos", "qos", "partitions", "accounts", "reservations",
-     "exceptions", "owns", "data", "let", "settings", "benchmark", "rules", "tests", "include"}};
+     "exceptions", "currencies", "owns", "data", "let", "settings", "benchmark", "rules", "tests",
+     "include"}};
 
 inline const yaml::Schema settings{
     "'settings'",
@@ -41,7 +42,7 @@ inline const yaml::Schema partition = with_caps<SettingHolder::partition>(
 
 inline const yaml::Schema account = with_caps<SettingHolder::account>(
     "an account", {"parent", "shares", "groups", "users", "members", "coordinators", "qos",
-                   "default_qos", "allocation", "budget", "slurm"});
+                   "default_qos", "allocation", "budget", "formerly", "slurm"});
 
 inline const yaml::Schema member = with_caps<SettingHolder::user>(
     "a user", {"shares", "default", "partitions", "partitions_only", "slurm"});
@@ -53,9 +54,24 @@ inline const yaml::Schema allocation = with_caps<SettingHolder::partition>(
     "an allocation", {"nodes", "qos", "accounts", "priority_tier", "default_time", "max_time",
                       "max_cores", "bank", "slurm"});
 
-inline const yaml::Schema funds{"a bank or budget", {"core_hours", "gpu_hours", "deposits"}};
+inline const yaml::Schema price{"a price", {"when", "cost", "note"}};
 
-inline const yaml::Schema deposit{"a deposit", {"date", "core_hours", "gpu_hours", "note"}};
+// Each of these four also takes the currencies that it can hold.
+inline const yaml::Schema bank{"a bank", {"deposits"}, [](const std::string& key) -> std::string {
+                                   return contains(Names{"awards", "overdraft", "users"}, key)
+                                              ? "only an account's budget has that"
+                                              : "";
+                               }};
+inline const yaml::Schema budget{"a budget", {"deposits", "awards", "overdraft", "users"}};
+inline const yaml::Schema deposit{"a deposit", {"date", "note"}};
+inline const yaml::Schema award{"an award", {"from", "until", "every", "carry_over", "note"}};
+
+inline const yaml::Schema overdraft{"an overdraft", {"up_to", "qos"}};
+
+inline yaml::Schema with_currencies(yaml::Schema schema, const Names& currencies) {
+    schema.keys.insert(schema.keys.begin(), currencies.begin(), currencies.end());
+    return schema;
+}
 
 inline const yaml::Schema reservation{"a reservation",
                                       {"name", "accounts", "users", "start", "duration", "end",

@@ -56,17 +56,12 @@ struct PartitionDescription {
     std::optional<Count> waiting_jobs;
 };
 
-/// In hours.
-struct CounterDescription {
-    std::optional<double> deposited;
-    double used = 0;
-    double running = 0;
-    double queued = 0;
-};
-
 struct FundDescription {
-    std::optional<CounterDescription> cores;
-    std::optional<CounterDescription> gpus;
+    std::optional<double> deposited;
+    /// In the current period, and before it.
+    double used = 0;
+    std::vector<Spending> earlier;
+    Held held;
 };
 
 struct ClusterDescription {

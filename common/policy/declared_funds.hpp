@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include "common/job/facts.hpp"
+#include "common/job/usage.hpp"
 #include "common/policy/site.hpp"
 
 namespace slurmgate {
 
 struct DeclaredFund {
+    /// Without a currency.
     Fund fund;
     const Funds* funds = nullptr;
     /// Whose budget or allocation it is; null for a QOS's own bank.
@@ -18,6 +19,19 @@ struct DeclaredFund {
         return owner != nullptr ? "allocation" : "qos";
     }
     const std::string& name() const { return owner != nullptr ? owner->name : fund.name; }
+
+    /// One for each currency, each followed by the members' shares of it.
+    std::vector<Fund> parts() const {
+        std::vector<Fund> all;
+        for (const auto& grants : funds->currencies) {
+            all.push_back({fund.kind, fund.name, grants.name});
+            for (const auto& share : funds->members) {
+                if (share.currency == grants.name)
+                    all.push_back({fund.kind, fund.name, grants.name, share.name});
+            }
+        }
+        return all;
+    }
 };
 
 /// Every bank and budget of a site, in the order of its file.

@@ -12,6 +12,7 @@
 
 namespace slurmgate {
 
+struct PriceList;
 struct Rulebook;
 struct PolicyTests;
 class SiteIndex;
@@ -41,6 +42,8 @@ struct Policy {
     std::optional<Arguments> benchmark;
     /// Held by pointer so that users of `site` need not compile the expression language.
     std::shared_ptr<const SiteIndex> index;
+    /// Null if it defines no currency.
+    std::shared_ptr<const PriceList> prices;
     std::shared_ptr<const Rulebook> rulebook;
     std::shared_ptr<const PolicyTests> tests;
     /// Every file that it was read from, itself first.

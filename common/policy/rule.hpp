@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <list>
 #include <optional>
 #include <string>
 #include <vector>
@@ -82,6 +83,8 @@ struct Rulebook {
     std::vector<std::size_t> let_slots;
     /// All that any rule reads.
     FieldSet reads;
+    /// The types of the variables that depend on the policy's currencies.
+    std::list<expr::Record> records;
 };
 
 }  // namespace slurmgate

@@ -124,6 +124,8 @@ struct Account {
     SlurmSettings member_caps;
     std::optional<Allocation> allocation;
     std::optional<Funds> budget;
+    /// The names that it had before, whose usage is its own. `formerly: []` says that it is new.
+    std::optional<Names> former_names;
     SlurmSettings slurm;
     /// Set on the accounts that `separate_fairshare` generates. Each but the top of a tree is the
     /// twin of a declared account.
@@ -157,6 +159,11 @@ struct Site {
     std::vector<Partition> partitions;
     /// The declared ones, then the generated ones.
     std::vector<Account> accounts;
+    /// The names under `currencies`.
+    Names own_currencies;
+    /// Their prices depend on a job's GPUs, and on its other generic resources and their types.
+    bool prices_gpus = false;
+    bool prices_gres = false;
     /// By their start.
     Schedule schedule;
     /// Root's associations are not given the policy's QOS.

@@ -23,7 +23,10 @@ class SiteIndex {
             partitions_[partition->name] = partition;
         for (const auto& account : site.accounts) {
             accounts_[account.name] = &account;
-            has_budgets_ |= account.budget.has_value();
+            if (account.budget) note_budget(*account.budget);
+            if (account.former_names) {
+                for (const auto& name : *account.former_names) renamed_[name] = &account;
+            }
             has_banks_ |= account.allocation && account.allocation->bank;
             if (account.allocation) owners_[account.allocation->partition.name] = &account;
         }
@@ -31,6 +34,9 @@ class SiteIndex {
 
     bool has_budgets() const { return has_budgets_; }
     bool has_funds() const { return has_banks_ || has_budgets_; }
+    bool has_member_shares() const { return has_member_shares_; }
+    /// Whether the cost to some budget depends on more than a job's cores, GPUs, QOS and time.
+    bool has_priced_budgets() const { return has_priced_budgets_; }
     bool has_fairshare_trees() const { return !twin_suffixes_.empty(); }
 
     /// The declared account for one of its twins, also one that the policy no longer generates; any
@@ -44,6 +50,12 @@ class SiteIndex {
             if (stem != nullptr && (own == nullptr || !own->tree.empty())) return stem->name;
         }
         return name;
+    }
+
+    /// The account that pays for what is or was run under that name.
+    std::string current_name(const std::string& name) const {
+        const Account* renamed = find(renamed_, name);
+        return renamed != nullptr ? renamed->name : declared_name(name);
     }
 
     const Qos* qos(std::string_view name) const { return find(qos_, name); }
@@ -62,13 +74,23 @@ class SiteIndex {
         return found != map.end() ? found->second : nullptr;
     }
 
+    void note_budget(const Funds& budget) {
+        has_budgets_ = true;
+        has_member_shares_ |= !budget.members.empty();
+        for (const auto& grants : budget.currencies)
+            has_priced_budgets_ |= !contains(bank_currencies, grants.name);
+    }
+
     bool has_banks_ = false;
+    bool has_member_shares_ = false;
+    bool has_priced_budgets_ = false;
     bool has_budgets_ = false;
     Names twin_suffixes_;
     ByName<Qos> qos_;
     ByName<Partition> partitions_;
     ByName<Account> accounts_;
     ByName<Account> owners_;
+    ByName<Account> renamed_;
 };
 
 }  // namespace slurmgate

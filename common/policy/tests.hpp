@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -34,6 +35,8 @@ struct PolicyTest {
     ClusterDescription cluster;
 
     std::vector<ExpectedField> fields;
+    /// The quote, by currency.
+    std::map<std::string, double> cost;
     ExpectedMessages refusal;
     std::optional<ExpectedMessages> warnings;
 };

@@ -53,7 +53,13 @@ groups:
         annotations:
           summary: One request in a hundred spends over 50 ms in the plugin, while slurmctld waits.
       - alert: SlurmgateFundNearlySpent
-        expr: slurmgate_fund_used_seconds > 0.9 * slurmgate_fund_deposited_seconds
+        expr: slurmgate_fund_used > 0.9 * slurmgate_fund_deposited
         labels: {severity: info}
         annotations:
-          summary: The {{ $labels.kind }} {{ $labels.name }} has used nine tenths of its {{ $labels.resource }}-hours.
+          summary: The {{ $labels.kind }} {{ $labels.name }} has used nine tenths of its {{ $labels.currency }}.
+      - alert: SlurmgateSettlementBehind
+        expr: slurmgate_settlement_behind_seconds > 300 or slurmgate_settlement_failed == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The ledger is not up to date. Run slurmgate settle to see why.

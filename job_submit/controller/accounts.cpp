@@ -211,14 +211,12 @@ std::shared_ptr<const Names> Accounts::qos_names() {
     return {current, &current->qos_names};
 }
 
-std::optional<Balance> Accounts::balance(const Fund& fund) {
+std::optional<Counter> Accounts::bank(const Fund& fund) {
     const ReadLock lock;
-    const auto resources = resource_names();
-    if (fund.kind == Fund::Kind::bank)
-        return bridge::read_bank(*symbols().qos, fund.name, resources);
-    const auto* record = index()->account(fund.name);
+    const auto* record = bridge::find_record<slurmdb_qos_rec_t>(
+        *symbols().qos, [&](const auto& qos) { return bridge::view_of(qos.name) == fund.name; });
     if (record == nullptr) return std::nullopt;
-    return bridge::read_budget(*record, resources);
+    return bridge::read_counter(*record, fund.currency, resource_names());
 }
 
 }  // namespace slurmgate::controller

@@ -8,7 +8,7 @@
 #include <memory>
 #include <mutex>
 
-#include "common/job/facts.hpp"
+#include "bridge/facts/accounting.hpp"
 
 namespace slurmgate::controller {
 
@@ -30,7 +30,7 @@ class Accounts {
     std::shared_ptr<const Names> qos_names();
     /// Those of the QOS, at most a second old. Gives null where the others throw.
     std::shared_ptr<const CapTables> caps();
-    std::optional<Balance> balance(const Fund& fund);
+    std::optional<Counter> bank(const Fund& fund);
 
     /// Refreshes the index from a background thread, for as long as jobs keep coming.
     void keep_up();

@@ -35,17 +35,20 @@ const std::string& ControllerFacts::user_name() {
     return user_name_;
 }
 
-const std::string& ControllerFacts::caller_name() {
-    if (!caller_name_.empty()) return caller_name_;
+// Some controllers cannot resolve their users.
+std::string ControllerFacts::name_or_number(uid_t uid) {
     try {
-        caller_name_ = name_of(caller_);
+        return name_of(uid);
     } catch (const FactPending&) {
         throw;
     } catch (const FactUnavailable&) {
-        // Fall back to the uid: every decision checks whether the caller is exempt, and some
-        // controllers cannot resolve their users.
-        caller_name_ = std::to_string(caller_);
+        return std::to_string(uid);
     }
+}
+
+// Every decision checks whether the caller is exempt, so this must not fail.
+const std::string& ControllerFacts::caller_name() {
+    if (caller_name_.empty()) caller_name_ = name_or_number(caller_);
     return caller_name_;
 }
 
@@ -86,36 +89,11 @@ const CapTables* ControllerFacts::caps() {
     return caps_.get();
 }
 
-std::optional<Balance> ControllerFacts::balance(const Fund& fund) {
-    if (!knows_accounts()) return std::nullopt;
-    if (!balances_.contains(fund)) balances_.emplace(fund, caches_.accounts->balance(fund));
-    return balances_.at(fund);
-}
-
-const Charges& ControllerFacts::queued(const Policy& policy, Precision precision) {
-    if (!charges_lock_) charges_lock_ = std::unique_lock(caches_.charges_mutex);
-    QueuedCharges& queue_charges = caches_.queue_charges;
-    if (caches_.charges_site.lock() != policy.index) queue_charges.forget_count();
-    caches_.charges_site = policy.index;
-    const auto start = QueuedCharges::Clock::now();
-    if (!has_counted_queue_ && queue_charges.needs_count(precision, start)) {
-        const auto jobs = jobs_of(anyone);
-        const auto queue = bridge::read_queue_charges(*jobs, policy, *this);
-        queue_charges.recount(queue, bridge::admin_comments(*jobs), start,
-                              QueuedCharges::Clock::now());
-        has_counted_queue_ = true;
-    }
-    if (precision != Precision::lower_bound) return queue_charges.charges();
-    // Any job of an older count may have been cancelled since.
-    static const Charges none;
-    return has_counted_queue_ ? queue_charges.counted() : none;
-}
-
-std::string ControllerFacts::commit(const Charges& charges, QueuedCharges::Arrival arrival) {
-    // A decision that never looked at the queue found no counter to draw on.
-    return charges_lock_ && !charges.empty()
-               ? caches_.queue_charges.book(charges, arrival, QueuedCharges::Clock::now())
-               : "";
+bool ControllerFacts::has_qos_by_exception(const std::string& account, const std::string& qos) {
+    const auto lent = caches_.lent_qos->get();
+    return lent && !lent->all.empty() &&
+           (lent->all.contains({user_name(), account, qos}) ||
+            lent->all.contains({lower(user_name()), account, qos}));
 }
 
 const Layout* ControllerFacts::layout() {

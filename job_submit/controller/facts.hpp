@@ -6,14 +6,33 @@
 #include "bridge/api/slurm.hpp"
 #include "bridge/facts/cluster.hpp"
 #include "bridge/facts/queue.hpp"
+#include "common/policy/lent_qos.hpp"
 #include "common/policy/policy.hpp"
 #include "job_submit/controller/accounts.hpp"
-#include "job_submit/controller/queued_charges.hpp"
+#include "job_submit/controller/fund_state.hpp"
 #include "job_submit/controller/shared_fact.hpp"
 #include "job_submit/controller/shared_layout.hpp"
 #include "job_submit/directory/name_cache.hpp"
 
 namespace slurmgate::controller {
+
+/// A value that one thread replaces while others read it.
+template <class Value>
+class Published {
+  public:
+    std::shared_ptr<const Value> get() const {
+        const std::lock_guard lock(mutex_);
+        return value_;
+    }
+    void set(std::shared_ptr<const Value> value) {
+        const std::lock_guard lock(mutex_);
+        std::swap(value_, value);
+    }
+
+  private:
+    mutable std::mutex mutex_;
+    std::shared_ptr<const Value> value_;
+};
 
 /// What outlives a request. Any number of hooks may use it at once.
 struct Caches {
@@ -24,11 +43,8 @@ struct Caches {
     SharedFact<bridge::IdleCores> idle_cores;
     SharedFact<bridge::WaitingJobs> waiting_jobs;
     SharedFact<std::vector<ReservationFacts>> reservations;
-    /// Guards `queue_charges` from a decision's first read until that decision's charges are added.
-    std::mutex charges_mutex;
-    QueuedCharges queue_charges;
-    /// Identifies the policy under which the queue was counted.
-    std::weak_ptr<const SiteIndex> charges_site;
+    std::shared_ptr<FundState> funds = std::make_shared<FundState>();
+    std::shared_ptr<Published<LentQos>> lent_qos = std::make_shared<Published<LentQos>>();
     /// The number of nodes at the last read. The more there are, the less often they are read.
     std::atomic<std::uint32_t> node_count = 0;
     /// The same for the jobs in the queue.
@@ -39,8 +55,8 @@ struct Caches {
 /// that fails `check_release` it knows only names, groups and the time.
 class ControllerFacts final : public Facts {
   public:
-    ControllerFacts(Caches& caches, uid_t owner, uid_t caller)
-        : caches_(caches), owner_(owner), caller_(caller) {}
+    ControllerFacts(Caches& caches, const Policy& policy, uid_t owner, uid_t caller)
+        : caches_(caches), policy_(policy), owner_(owner), caller_(caller) {}
     ControllerFacts(const ControllerFacts&) = delete;
     ControllerFacts& operator=(const ControllerFacts&) = delete;
     ~ControllerFacts() override {
@@ -62,14 +78,19 @@ class ControllerFacts final : public Facts {
     std::optional<AccountFacts> account(const std::string& name) override;
     const Names* qos_names() override;
     const CapTables* caps() override;
-    std::optional<Balance> balance(const Fund& fund) override;
-    /// The first call takes a lock, so other decisions that call this wait until this object is
-    /// gone.
-    const Charges& queued(const Policy& policy, Precision precision) override;
+    bool has_qos_by_exception(const std::string& account, const std::string& qos) override;
+    /// The first call of one of these three takes a lock, so other decisions that call them wait
+    /// until this object is gone.
+    std::optional<Usage> usage(const Fund& fund) override;
+    Held held(const Policy& policy, const Fund& fund, Precision precision) override;
+    std::optional<Settlement> settlement() override { return funds().settlement(); }
     const Layout* layout() override;
     std::optional<Count> idle_cores(const std::string& partition) override;
     std::optional<Count> waiting_jobs(const std::string& partition) override;
     const std::vector<ReservationFacts>* reservations() override;
+
+    /// Throws if there are none. Takes that lock too.
+    const std::shared_ptr<const Totals>& totals();
 
     /// Counts an admitted job's charges as queued from now on. Returns the ticket that a new job
     /// must carry in its admin comment, or "" if none is needed.
@@ -77,8 +98,14 @@ class ControllerFacts final : public Facts {
 
   private:
     std::string name_of(uid_t uid);
+    std::string name_or_number(uid_t uid);
+    FundState& funds();
+    const std::optional<Counter>& bank(const Fund& fund);
+    void count_queue(Precision precision);
+    double forgotten(const Fund& fund, const Held& visible);
 
     Caches& caches_;
+    const Policy& policy_;
     uid_t owner_;
     uid_t caller_;
     Instant now_ = current_instant();
@@ -92,8 +119,8 @@ class ControllerFacts final : public Facts {
     std::map<std::string, std::optional<AccountFacts>> accounts_;
     std::shared_ptr<const Names> qos_names_;
     std::shared_ptr<const CapTables> caps_;
-    std::map<Fund, std::optional<Balance>> balances_;
-    std::unique_lock<std::mutex> charges_lock_;
+    std::map<Fund, std::optional<Counter>> banks_;
+    std::unique_lock<std::mutex> funds_lock_;
     bool has_counted_queue_ = false;
     std::shared_ptr<const SharedLayout> layout_;
     std::shared_ptr<const bridge::IdleCores> idle_cores_;

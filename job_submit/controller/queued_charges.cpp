@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "job_submit/controller/queued_charges.hpp"
 
-#include "common/decide/charges.hpp"
-
 namespace slurmgate {
 namespace {
 
@@ -21,11 +19,13 @@ constexpr int time_per_routine_count = 200;
 bool QueuedCharges::needs_count(Precision precision, Clock::time_point now) const {
     if (!counted_) return true;
     const auto age = now - *counted_;
-    if (precision != Precision::upper_bound) return no_recount_before_ <= now + burst_allowance;
-    return age >= longest_trusted && age >= last_cost_ * time_per_routine_count;
+    if (precision == Precision::exact || precision == Precision::lower_bound)
+        return no_recount_before_ <= now + burst_allowance;
+    return (age >= longest_trusted || precision == Precision::recent) &&
+           age >= last_cost_ * time_per_routine_count;
 }
 
-void QueuedCharges::recount(const Charges& queue,
+void QueuedCharges::recount(bridge::Holds queue,
                             const std::vector<std::string_view>& admin_comments,
                             Clock::time_point start, Clock::time_point end) {
     std::erase_if(tickets_, [&](const auto& entry) {
@@ -35,20 +35,34 @@ void QueuedCharges::recount(const Charges& queue,
         const auto at = comment.rfind(ticket_prefix);
         if (at != comment.npos) tickets_.erase(std::string(comment.substr(at, ticket_length)));
     }
-    total_ = queue_ = queue;
-    for (const auto& [name, ticket] : tickets_) add_to(total_, ticket.charges);
+    queue_ = std::move(queue);
+    booked_.clear();
+    for (const auto& [name, ticket] : tickets_) {
+        for (const auto& [fund, amount] : ticket.charges) booked_[fund] += amount;
+    }
     counted_ = end;
     last_cost_ = end - start;
     no_recount_before_ = std::max(no_recount_before_, start) + last_cost_ * time_per_urgent_count;
 }
 
 std::string QueuedCharges::book(const Charges& charges, Arrival arrival, Clock::time_point now) {
-    add_to(total_, charges);
+    for (const auto& [fund, amount] : charges) booked_[fund] += amount;
     if (arrival == Arrival::at_once) return {};
     // Unguessable, so that no job can show another's ticket before that job exists.
     auto name = fmt::format("{}{:08x}{:08x}", ticket_prefix, random_(), random_());
     tickets_.emplace(name, Ticket{charges, now});
     return name;
+}
+
+Held QueuedCharges::counted(const Fund& fund) const {
+    const auto found = queue_.find(fund);
+    return found != queue_.end() ? found->second : Held();
+}
+
+Held QueuedCharges::held(const Fund& fund) const {
+    Held held = counted(fund);
+    if (const auto found = booked_.find(fund); found != booked_.end()) held.queued += found->second;
+    return held;
 }
 
 }  // namespace slurmgate

@@ -7,11 +7,11 @@
 #include <unordered_map>
 #include <vector>
 
-#include "common/job/facts.hpp"
+#include "bridge/facts/holds.hpp"
 
 namespace slurmgate {
 
-/// What queued jobs will draw on banks and budgets: the last count of the queue, plus what was
+/// What jobs hold of banks and budgets: the last count of the queue, plus what was
 /// admitted since.
 ///
 /// Slurm creates a job only after the hook has returned, and may yet refuse it, so a count alone
@@ -30,7 +30,7 @@ class QueuedCharges {
 
     /// Counting a long queue is slow, so it never takes more than a small part of the time.
     bool needs_count(Precision precision, Clock::time_point now) const;
-    void recount(const Charges& queue, const std::vector<std::string_view>& admin_comments,
+    void recount(bridge::Holds queue, const std::vector<std::string_view>& admin_comments,
                  Clock::time_point start, Clock::time_point end);
 
     /// Adds an admitted request's charges. Returns its ticket, or "" for `Arrival::at_once`.
@@ -39,9 +39,9 @@ class QueuedCharges {
     /// For a change of policy, which may change the funds and prices.
     void forget_count() { counted_.reset(); }
 
-    const Charges& charges() const { return total_; }
+    Held held(const Fund& fund) const;
     /// The last count alone, without the admitted jobs that it did not find.
-    const Charges& counted() const { return queue_; }
+    Held counted(const Fund& fund) const;
 
   private:
     struct Ticket {
@@ -51,8 +51,9 @@ class QueuedCharges {
 
     std::random_device random_;
     std::unordered_map<std::string, Ticket> tickets_;
-    Charges queue_;
-    Charges total_;
+    bridge::Holds queue_;
+    /// Since that count, or not found by it.
+    std::unordered_map<Fund, double> booked_;
     std::optional<Clock::time_point> counted_;
     Clock::duration last_cost_{};
     /// No recount before this, so that counting takes a tenth of the time at most.

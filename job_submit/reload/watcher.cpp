@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "job_submit/reload/watcher.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -10,38 +8,13 @@
 
 #include "common/base/files.hpp"
 #include "common/load/load.hpp"
-#include "job_submit/reload/policy_archive.hpp"
+#include "common/load/policy_archive.hpp"
+#include "job_submit/reload/trusted_file.hpp"
 
 namespace slurmgate {
 namespace {
 
-constexpr std::size_t max_archive_size = std::size_t{512} * 1024 * 1024;
 constexpr std::size_t max_logged_diagnostics = 20;
-
-std::chrono::nanoseconds length_of(const timespec& time) {
-    return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
-}
-
-std::string fingerprint_of(const std::string& path, uid_t slurm_user) {
-    if (const auto trusted = check_trusted(path, slurm_user); !trusted) return trusted.error();
-    // Opening makes NFS revalidate the file, and makes the end of a transient error count as a
-    // change.
-    const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    struct stat status {};
-    if (!file || fstat(file.get(), &status) != 0) return error_text(errno);
-    return fmt::format("{} {} {} {} {}", status.st_dev, status.st_ino, status.st_size,
-                       length_of(status.st_mtim).count(), length_of(status.st_ctim).count());
-}
-
-bool changed_within(const std::string& path, std::chrono::milliseconds span) {
-    struct stat status {};
-    return stat(path.c_str(), &status) == 0 &&
-           std::chrono::system_clock::now().time_since_epoch() - length_of(status.st_ctim) < span;
-}
-
-Result<std::string> read_trusted(const std::string& path, uid_t slurm_user, std::size_t limit) {
-    return check_trusted(path, slurm_user).and_then([&] { return read_file(path, limit); });
-}
 
 }  // namespace
 
@@ -195,8 +168,8 @@ void Watcher::reject(const std::string& reason) {
 void Watcher::restore() {
     const auto& path = setup_.archive_path;
     if (access(path.c_str(), F_OK) != 0 && errno == ENOENT) return;
-    auto archive =
-        read_trusted(path, setup_.slurm_user, max_archive_size).and_then(PolicyArchive::parse);
+    auto archive = read_trusted(path, setup_.slurm_user, PolicyArchive::max_bytes)
+                       .and_then(PolicyArchive::parse);
     Diagnostics diagnostics;
     const auto loaded = archive ? load(archive->policy_path(), *archive, diagnostics)
                                 : Loaded(tl::make_unexpected(archive.error()));

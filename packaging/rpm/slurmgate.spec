@@ -29,7 +29,7 @@ License:        GPL-2.0-or-later AND BSD-3-Clause AND MIT AND CC0-1.0
 Source0:        slurmgate-%{version}.tar.gz
 
 BuildRequires:  cmake >= 3.20, gcc-c++, libstdc++-static, ninja-build, pkgconf, scdoc
-BuildRequires:  cli11-devel, expected-devel, fmt-devel, glib2-devel, jansson-devel, re2-devel
+BuildRequires:  cli11-devel, expected-devel, fmt-devel, glib2-devel, jansson-devel, re2-devel, sqlite-devel
 BuildRequires:  tomlplusplus-devel, yaml-cpp-devel
 Requires:       tzdata
 %{same_release}
@@ -46,8 +46,9 @@ Requires:       slurmgate = %{version}-%{release}
 %{same_version}
 
 %description controller
-The plugin for slurmctld, which routes, caps or refuses each job, and a timer
-that applies the policy. Installing it switches neither on.
+The plugin for slurmctld, which routes, caps or refuses each job, and timers
+that apply the policy and settle its budgets. Installing it changes no setting
+of Slurm.
 
 %package node
 Summary:        Slurm SPANK plugins for benchmark runs and PBS scripts
@@ -89,7 +90,7 @@ done
 
 %preun controller
 if [ "$1" = 0 ]; then
-    systemctl disable --now slurmgate-apply.timer >/dev/null 2>&1 || :
+    systemctl disable --now slurmgate-apply.timer slurmgate-settle.timer >/dev/null 2>&1 || :
     if grep -qsiE '^\s*JobSubmitPlugins=[^#]*slurmgate' "$(dirname %{slurm_conf})"/*.conf; then
         echo "slurmgate-controller: JobSubmitPlugins still names slurmgate;" \
             "slurmctld will not start again until you take 'Include slurmgate.conf' out of slurm.conf." \

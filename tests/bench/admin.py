@@ -15,8 +15,7 @@ TIMER = ('start=${EPOCHREALTIME/./}; "$@" >/dev/null; (($? < 2)) || exit;'
 COMMANDS = {"`plan`": ("plan",), "`plan` of a new QOS limit": ("plan", "-f", "draft.yaml"),
             "`balance --all`": ("balance", "--all"), "`metrics`": ("metrics",)}
 SETTINGS = ("AccountingStorageEnforce=associations,limits,qos,safe", "PriorityType=priority/multifactor",
-            "PriorityDecayHalfLife=0", "PriorityUsageResetPeriod=NONE", "MessageTimeout=100",
-            "PartitionName=main Nodes=ALL Default=YES State=DOWN")
+            "MessageTimeout=100", "PartitionName=main Nodes=ALL Default=YES State=DOWN")
 
 
 def site(build: Path) -> Cluster:
@@ -41,6 +40,7 @@ def fill(cluster: Cluster, accounts: int) -> None:
                       for n in range(accounts))
     draft.write_text(policy)
     cluster.run(*deploy)
+    cluster.settle_once()
     draft.write_text(policy.replace("2h", "1h"))
     for number in range(SUBMITTERS):
         accepted(cluster.client(f"u{number}").ask_all(["submit time=10"] * (2 * accounts // SUBMITTERS)))

@@ -22,9 +22,8 @@ select qos, def_qos_id into @qos, @default from sandbox_assoc_table where acct =
 insert into acct_table (creation_time, name, description, organization)
     select 0, concat('a', seq), '', '' from seq_0_to_{last_account};
 insert into user_table (creation_time, name) select 0, concat('u', seq) from seq_0_to_{last_user};
-insert into sandbox_assoc_table (creation_time, acct, parent_acct, lft, rgt, grp_tres_mins, qos, def_qos_id)
-    select 0, concat('a', seq), 'root', @end + seq * {width}, @end + (seq + 1) * {width} - 1,
-           '1=6000000000', @qos, @default
+insert into sandbox_assoc_table (creation_time, acct, parent_acct, lft, rgt, qos, def_qos_id)
+    select 0, concat('a', seq), 'root', @end + seq * {width}, @end + (seq + 1) * {width} - 1, @qos, @default
     from seq_0_to_{last_account};
 insert into sandbox_assoc_table (creation_time, acct, user, is_def, lft, rgt)
     select 0, concat('a', seq div {each}), concat('u', seq), seq mod {default_step} = 0,
@@ -36,7 +35,7 @@ update sandbox_assoc_table set rgt = @end + ({last_account} + 1) * {width} where
 
 
 def fill_database(cluster: Cluster, accounts: int, each: int, default_step: int) -> None:
-    """Adds accounts like grp1, with a budget and `each` users. Leaves slurmctld stopped."""
+    """Adds accounts like grp1, with `each` users. Leaves slurmctld stopped."""
     cluster.run("sandbox", "stop", "slurmctld")
     cluster.run("mariadb", "--no-defaults", "--socket=/run/mysqld/mysqld.sock", stdin=FILL_DATABASE.format(
         last_account=accounts - 1, last_user=accounts * each - 1, each=each, width=2 * each + 2,
@@ -61,6 +60,7 @@ def grow(cluster: Cluster, users: int) -> Callable[[str], list[float]]:
         with_accounts([f"a{n}: {{budget: {{core_hours: 100000000}}}}" for n in range(accounts)]))
     shutil.copy(SITE / "kaust.lua", cluster.conf / "job_submit.lua")
     cluster.use_plugins("probe")
+    cluster.settle_once()
 
     def jobs_of(plugin: str, count: int, step: int) -> list[str]:
         return [f"submit {kaust.words(MIX[n % len(MIX)])} comment={plugin} user={FIRST_UID + n * step % users}"

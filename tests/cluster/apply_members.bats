@@ -235,3 +235,21 @@ portal|||"
     run ! may_submit bo -q long
     may_submit bo -q normal
 }
+
+@test "whom an exception no longer covers keeps its QOS for their jobs, but gets no new ones there" {
+    draft "\$a exceptions: [{group: g2, until: 2099-01-01, reason: a, qos: long}]"
+    deploy
+    job=$(submit ana -q long -A physics --hold -t 5 --wrap true)
+    as root sacctmgr -i modify user bo account=physics set qos+=long
+    set_members g2 g2_user
+    run -1 as root slurmgate apply --yes --remove-many
+    assert_contains "$output" "keeps QOS long for their jobs"
+    # The plugin's note of ana's groups may be half a minute old.
+    sandbox restart slurmctld
+    run ! may_submit ana -q long -A physics
+    assert_contains "$output" "the exception that gave you QOS long no longer covers you"
+    may_submit bo -q long
+    as ana scontrol release "$job"
+    wait_for_state "$job" COMPLETED
+    as root sacctmgr -i modify user bo account=physics set qos-=long
+}

@@ -34,13 +34,9 @@ has_usage() {
     [[ $(figure "$1" used) != 0 ]]
 }
 
-has_no_usage() {
-    ! has_usage "$1"
-}
-
 assert_free_is_largest_job() {
     local minutes
-    minutes=$(jq -n "$(figure "$1" free) * 60 | round")
+    minutes=$(jq -n "$(figure "$1" free) * 60 + 1e-6 | floor")
     run -1 as "$1" sbatch -t $((minutes + 1)) --wrap true
     wait_for_state "$(submit "$1" -t "$minutes" --wrap true)" COMPLETED
 }
@@ -119,14 +115,15 @@ END
     run -1 as sam sbatch -n 8 -t 10:00:00 --wrap true
 }
 
-@test "the balance shown is the largest job that is admitted and starts, also after a reset" {
+@test "the balance shown is the largest job that is admitted and starts, and a reset gives nothing back" {
     job=$(submit sam -n 64 -t 5 --wrap 'sleep 2')
     wait_for_state "$job" COMPLETED
     wait_until has_usage sam
-    assert_free_is_largest_job sam
+    as root slurmgate settle
+    free=$(figure sam free)
     as root sacctmgr -i modify account spender set RawUsage=0
-    wait_until has_no_usage sam
-    assert_equal "$(figure sam free)" 100
+    as root slurmgate settle
+    assert_equal "$(figure sam free)" "$free"
     assert_free_is_largest_job sam
 }
 

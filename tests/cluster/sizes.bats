@@ -67,6 +67,7 @@ gets() {
 @test "--mincpus and --overcommit give what the release gives" {
     if slurm_since 24.11; then
         gets 1,3,0,6000,true -N1 -n3 --mincpus=6
+        gets 1,2,0,4000,true -c2 --mincpus=3
         gets 1,6,1,12000,true -n3 -c2 --gpus=1 --overcommit
     else
         gets 1,6,0,12000,true -N1 -n3 --mincpus=6

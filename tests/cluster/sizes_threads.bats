@@ -7,15 +7,23 @@ setup_file() {
 version: 1
 partitions:
   main: {nodes: "n[1-2]", default: true}
+  tiny: {nodes: t1}
+default_qos: normal
+qos:
+  normal: {}
+  small: {max_cores_per_job: 12}
 accounts:
   all: {users: [ana]}
 rules:
   - name: capped
     when: job.job_name == "capped" and job.cores > 17
     reject: 17 cores at most
+  - name: apart
+    when: job.job_name == "apart" and job.gpus_per_node > 1
+    reject: 1 GPU on a node at most
 END
     start_sandbox -f "$BATS_FILE_TMPDIR/policy.yaml" --conf SelectTypeParameters=CR_Core,CR_ONE_TASK_PER_CORE \
-        --node 'n[1-2] Sockets=2 CoresPerSocket=4 ThreadsPerCore=2 Gres=gpu:2'
+        --node 't1 CPUs=1' --node 'n[1-2] Sockets=2 CoresPerSocket=4 ThreadsPerCore=2 Gres=gpu:2'
 }
 
 # cores_of USER OPTION...: of the job, if it starts at once.
@@ -28,15 +36,35 @@ cores_of() {
 
 @test "a node that Slurm adds for a GPU does not take the job past a rule" {
     assert_equal "$(cores_of root -n16 --gpus=3 --ntasks-per-core=2)" 18
-    assert_equal "$(cores_of ana -J capped -n16 --gpus=3 --ntasks-per-core=2)" 16
+    run -1 as ana sbatch -J capped -n16 --gpus=3 --ntasks-per-core=2 --wrap true
+    assert_contains "$output" "add --nodes=2 --ntasks-per-node=8"
+    assert_equal "$(cores_of ana -J capped -n16 --gpus=3 --ntasks-per-core=2 --nodes=2 --ntasks-per-node=8)" 16
 }
 
-@test "tasks that overfill the cores of their GPUs are refused where Slurm never starts them" {
-    if cores_of root -N2 -n6 --gpus=2; then
-        cores_of ana -N2 -n6 --gpus=2
+# refused_if_stalled CURE OPTION...
+refused_if_stalled() {
+    if cores_of root "${@:2}"; then
+        cores_of ana "${@:2}"
     else
-        run -1 as ana sbatch -N2 -n6 --gpus=2 --wrap true
-        assert_contains "$output" "never start it; add --ntasks-per-core=1"
+        run -1 as ana sbatch "${@:2}" --wrap true
+        assert_contains "$output" "never start it; add $1"
     fi
+}
+
+@test "tasks that overfill a node's share of the GPUs are refused where Slurm never starts them" {
+    refused_if_stalled --ntasks-per-core=1 -N2 -n6 --gpus=2
     assert_equal "$(cores_of ana -N2 -n6 --gpus=2 --ntasks-per-core=1)" 12
+    refused_if_stalled --ntasks-per-node -n4 --gpus-per-task=1
+    assert_equal "$(cores_of ana -n4 --gpus-per-task=1 --ntasks-per-node=2)" 8
+}
+
+@test "a job that Slurm may keep to one node of its list is judged on one" {
+    needs_slurm 23.02
+    run -1 as ana sbatch -J apart -N1-2 --gpus=2 -w 'n[1-2]' --ntasks-per-node=2 --use-min-nodes --wrap true
+    assert_contains "$output" "1 GPU on a node"
+}
+
+@test "a range is kept within a cap, also when another of the job's partitions is dropped" {
+    job=$(submit ana -q small -p main,tiny -N1-2 --ntasks-per-node=4 --wrap true)
+    wait_for_state "$job" COMPLETED
 }

@@ -12,7 +12,7 @@
 #include "common/benchmark/metrics.hpp"
 #include "common/images/lfs.hpp"
 #include "common/load/load_status.hpp"
-#include "job_submit/reload/policy_archive.hpp"
+#include "common/load/policy_archive.hpp"
 #include "tests/fuzz/parsers.hpp"
 #include "tests/fuzz/sites.hpp"
 

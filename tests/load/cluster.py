@@ -138,6 +138,11 @@ class Cluster:
                                    fragment.read_text()))
         self.run("sandbox", "restart", "slurmctld")
 
+    def settle_once(self) -> None:
+        """The sandbox settles six times as often as a real controller, which would weigh on the figures."""
+        self.run("sandbox", "stop", "settle")
+        self.run("slurmgate", "settle")
+
     def controller(self) -> Path:
         """Its directory in /proc. From Slurm 23.11 a reconfigure gives it a new one."""
         return self.path("/proc/" + self.path("/run/sandbox/pid/slurmctld.pid").read_text().strip())

@@ -123,7 +123,7 @@ tests:
     user: olga
     submit: sbatch -A owner_quick -t 10 job.sh
     expect: {account: owner, warn: changed your --account}
-  - name: a twin from before the budget is no way round it
+  - name: a twin is no way round the budget
     user: {name: nu, accounts: [new_quick]}
     submit: sbatch -A new_quick -t 10 job.sh
     expect: {reject: the budget of account new}

@@ -88,6 +88,12 @@ start_slurmctld() {
     await slurmctld scontrol ping
 }
 
+# What the timer does on a real controller, only more often.
+start_settle() {
+    # shellcheck disable=SC2016 # expanded by the new shell
+    launch settle bash -c 'trap exit TERM; while sleep 5 & wait $!; do slurmgate settle --quiet; done'
+}
+
 has_registered() {
     [[ $(scontrol show node "$1") =~ SlurmdStartTime=[0-9] ]]
 }

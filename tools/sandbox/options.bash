@@ -38,7 +38,7 @@ removes the cluster. Needs root.
 Inside:
   sandbox as USER [COMMAND...]        act as a user
   sandbox add-user NAME[:GROUP,...]   make a user, or add one to groups
-  sandbox start|stop|restart DAEMON   slurmctld, slurmdbd, or a node's name for its slurmd
+  sandbox start|stop|restart DAEMON   slurmctld, slurmdbd, settle, or a node's name for its slurmd
   \$SANDBOX_CONF_DIR    slurm.conf, slurmgate.yaml, slurmgate.conf and plugstack.conf
   \$SANDBOX_LOG_DIR     slurmctld.log, slurmdbd.log and slurmd-NODE.log
   \$SANDBOX_STATE_DIR   the controller's StateSaveLocation

@@ -71,6 +71,8 @@ void check_job_submit(const Setup& setup, Report& report);
 void check_plugstack(const Setup& setup, Report& report);
 /// This needs a running slurmctld.
 void check_queue(Report& report);
+/// This needs both that and a policy.
+void check_settlement(const Setup& setup, Report& report);
 /// These two need a policy.
 void check_settings(const Setup& setup, Report& report);
 void check_drift(const Setup& setup, Report& report);

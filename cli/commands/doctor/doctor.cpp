@@ -108,6 +108,7 @@ Result<Exit> examine(Invocation& invocation) {
         check_drift(setup, report);
     }
     if (setup.controller) check_queue(report);
+    if (setup.controller && setup.policy) check_settlement(setup, report);
     if (nodes && !setup.controller) report.note("nodes", "no job can run without slurmctld");
     if (nodes && setup.controller) {
         if (const auto done = check_nodes(*nodes, report); !done)

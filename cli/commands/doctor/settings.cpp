@@ -63,31 +63,6 @@ void check_requirement(const Setup& setup, const Requirement& requirement, Repor
             : fmt::format("run 'slurmgate apply', which sets {}", wanted));
 }
 
-void check_decay(const Setup& setup, Report& report) {
-    const auto half_life = setup.setting("PriorityDecayHalfLife");
-    if (half_life.empty() || half_life.find_first_not_of("0:-") != std::string::npos) {
-        report.problem(
-            settings_topic,
-            fmt::format(
-                "PriorityDecayHalfLife={} lets usage decay, so a spent budget fills up again",
-                half_life.empty() ? "7-0, the default," : half_life),
-            fmt::format("set PriorityDecayHalfLife=0 and PriorityUsageResetPeriod=NONE {}; "
-                        "fairshare then never forgets",
-                        setup.where("PriorityDecayHalfLife")));
-    }
-}
-
-// Slurm resets even a QOS that has NoDecay.
-void check_reset(const Setup& setup, Report& report) {
-    const auto period = setup.setting("PriorityUsageResetPeriod");
-    if (period.empty() || lower(period) == "none") return;
-    report.problem(
-        settings_topic,
-        fmt::format("PriorityUsageResetPeriod={} wipes what has been used of banks and budgets",
-                    period),
-        "set PriorityUsageResetPeriod=NONE " + setup.where("PriorityUsageResetPeriod"));
-}
-
 void check_fair_tree(const Setup& setup, Report& report) {
     for (const auto& flag : split(setup.setting("PriorityFlags"))) {
         if (lower(flag) != "no_fair_tree" && lower(flag) != "depth_oblivious") continue;
@@ -138,11 +113,11 @@ void check_settings(const Setup& setup, Report& report) {
     const Policy& policy = *setup.policy;
     // An empty slurm.conf yields every requirement, also those that a line of the site's overrides.
     Diagnostics ignored;
-    const auto generated = generate_conf(policy.site, {}, {}, this_installation(), ignored);
+    const auto generated = generate_conf(
+        policy.site, {}, {.gres = node_inventory(setup.conf).value_or(NodeInventory()).gres},
+        this_installation(), ignored);
     for (const auto& requirement : generated.requirements)
         check_requirement(setup, requirement, report);
-    if (policy.index->has_budgets()) check_decay(setup, report);
-    if (policy.index->has_funds()) check_reset(setup, report);
     if (policy.index->has_fairshare_trees()) check_fair_tree(setup, report);
     check_memory(setup, report);
     if (report.problems() == problems_before)

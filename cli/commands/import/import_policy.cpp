@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "cli/commands/import/billing.hpp"
 #include "cli/commands/import/yaml_map.hpp"
 #include "common/job/resources.hpp"
 #include "common/policy/cap_settings.hpp"
@@ -20,12 +21,12 @@ std::string time_text(const std::string& slurm_time) {
     return slurm_time.empty() || !time ? "" : to_text(*time);
 }
 
-Fields take_funds(Values& values) {
+Fields take_funds(Values& values, const Names& currencies = bank_currencies) {
     Fields funds;
-    for (const auto& [key, name] : {std::pair("core_hours", setting::core_minutes),
-                                    std::pair("gpu_hours", setting::gpu_minutes)}) {
-        if (const auto minutes = parse_count(take(values, name)))
-            funds.add(key, fmt::format("{}", static_cast<double>(*minutes) / minutes_per_hour));
+    for (const auto& currency : currencies) {
+        if (const auto minutes = parse_count(take(values, setting::minutes_of(currency))))
+            funds.add(currency,
+                      fmt::format("{}", static_cast<double>(*minutes) / minutes_per_hour));
     }
     return funds;
 }
@@ -76,7 +77,8 @@ class Importer {
         : contents_(contents),
           records_(contents.records),
           generated_(generated),
-          left_out_(left_out) {
+          left_out_(left_out),
+          priority_flags_(split(lower(conf.value("PriorityFlags")))) {
         for (const auto& partition : site_partitions(conf)) note_partition(partition.line);
         for (const auto& line : partition_lines_in(generated)) note_partition(line);
         for (const auto& [id, values] : records_) {
@@ -88,6 +90,7 @@ class Importer {
     }
 
     ImportedPolicy run() {
+        billing_ = billing_prices(records_, partitions_, priority_flags_, omissions_);
         // In this order, since each absorbs records that the next would otherwise declare.
         const Fields accounts = all_accounts();
         const Fields partitions = all_partitions();
@@ -99,6 +102,9 @@ class Importer {
             (accounts.empty() || value_in(records_, root, setting::qos) != list_value(qos_names_) ||
              value_in(records_, root, setting::default_qos) != default_qos()))
             policy.add("root_qos", "keep");
+        Fields currencies;
+        if (billing_) currencies.add_items(billing_hours, *billing_);
+        policy.add_block("currencies", currencies);
         policy.add_block("qos", qos);
         policy.add_block("partitions", partitions);
         policy.add_block("accounts", accounts);
@@ -128,7 +134,7 @@ class Importer {
                            id.name.ends_with(other.first.name.substr(3));
                 });
             if (!records_.contains(RecordId::of_account(twin_name(id.name, tree))) &&
-                !is_under_budget(id) && !is_in_other_tree)
+                !is_in_other_tree)
                 return;
         }
         for (const auto& qos : usable_qos(records_, top)) trees_[qos] = tree;
@@ -138,16 +144,6 @@ class Importer {
                 records_.contains(RecordId::of_account(twin_name(id.name, tree))))
                 twins_.insert(twin_name(id.name, tree));
         }
-    }
-
-    bool is_under_budget(RecordId id) const {
-        for (int depth = 0; records_.contains(id) && depth < max_account_depth; ++depth) {
-            const Values& values = records_.at(id);
-            if (values.contains(setting::core_minutes) || values.contains(setting::gpu_minutes))
-                return has_funds();
-            id.name = value_of(values, setting::parent);
-        }
-        return false;
     }
 
     /// Whether GrpTRESMins is imported as banks and budgets. Those refuse jobs at submission, which
@@ -383,7 +379,9 @@ class Importer {
             values.erase(setting::qos);
             values.erase(setting::default_qos);
             fields.add_map("allocation", allocation_of(id.name));
-            if (has_funds()) fields.add_map("budget", take_funds(values));
+            Names currencies = has_funds() ? bank_currencies : Names();
+            if (billing_) currencies.push_back(billing_hours);
+            fields.add_map("budget", take_funds(values, currencies));
             take_caps(values, SettingHolder::account, fields);
             add_rest(values, SettingHolder::account, id.to_text(), fields);
             add_members(id.name, fields);
@@ -413,6 +411,8 @@ class Importer {
     const Records& records_;
     const std::string& generated_;
     const LeftOut& left_out_;
+    Names priority_flags_;
+    std::optional<std::vector<Fields>> billing_;
     /// With keys in lower case.
     std::vector<std::pair<std::string, Values>> partitions_;
     std::map<std::string, std::map<std::string, std::vector<RecordId>>> members_;

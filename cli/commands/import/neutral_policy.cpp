@@ -8,6 +8,7 @@
 #include "common/base/files.hpp"
 #include "common/load/load.hpp"
 #include "common/load/sources.hpp"
+#include "common/policy/site_index.hpp"
 
 namespace slurmgate {
 namespace {
@@ -40,11 +41,23 @@ std::string entry_at(const Place& place) {
     return entry.empty() || !nouns.contains(section) ? "" : nouns.at(section) + entry;
 }
 
-bool installed_policy_has_limits() {
+std::shared_ptr<const Policy> installed_policy() {
     DiskSources disk;
     Diagnostics unreported;
-    const auto policy = load_policy(installed_policy_path(), disk, unreported);
-    return policy && policy->site.has_limits();
+    return load_policy(installed_policy_path(), disk, unreported);
+}
+
+// `settle` has taken them off the limits, and `apply` would do so once more.
+void add_losses_of_banks(const SlurmConf& conf, Records& records) {
+    const auto totals = StateDirectory(conf).totals().value_or(std::nullopt);
+    for (const auto& [fund, opening] : totals ? totals->openings : Openings()) {
+        const auto id = RecordId::of_qos(fund.name);
+        const std::string key = setting::minutes_of(fund.currency);
+        if (const auto minutes = parse_count(value_in(records, id, key));
+            minutes && !fund.is_budget())
+            records[id][key] =
+                std::to_string(*minutes + static_cast<Count>(whole_minutes(opening.lost)));
+    }
 }
 
 class NeutralImport {
@@ -76,6 +89,9 @@ class NeutralImport {
         ImportedPolicy imported = import_policy(contents_, conf_, generated_, left_out_);
         for (const auto& [what, reason] : left_out_)
             add_once(imported.omissions, what + ": " + reason);
+        if (installed_ && installed_->index->has_budgets())
+            imported.omissions.push_back("the budgets and currencies, which only " +
+                                         installed_policy_path() + " has");
         std::string head =
             "# Imported by slurmgate. Coordinators, WCKeys and reservations stay as they are.\n";
         for (const auto& omission : imported.omissions)
@@ -169,7 +185,8 @@ class NeutralImport {
     DatabaseContents contents_;
     std::string name_;
     std::string generated_;
-    bool has_limits_ = installed_policy_has_limits();
+    std::shared_ptr<const Policy> installed_ = installed_policy();
+    bool has_limits_ = installed_ && installed_->site.has_limits();
     LeftOut left_out_;
     Names kept_;
 };
@@ -186,6 +203,7 @@ Result<ImportedPolicy> neutral_policy(const std::string& name, Diagnostics& diag
                        .and_then([](Database&& database) { return database.read(); });
     }
     if (!contents) return tl::make_unexpected(contents.error());
+    add_losses_of_banks(*conf, contents->records);
     return NeutralImport(std::move(*conf), std::move(*contents), name).run(diagnostics);
 }
 

@@ -45,6 +45,10 @@ class Fields {
         if (map.empty()) return;
         entries_.push_back(scalar(key) + ":\n  " + replace_all(map.block(), "\n", "\n  "));
     }
+    void add_items(const std::string& key, const std::vector<Fields>& maps) {
+        std::string& entry = entries_.emplace_back(scalar(key) + ":");
+        for (const auto& map : maps) entry += "\n  - " + replace_all(map.block(), "\n", "\n    ");
+    }
 
     bool empty() const { return entries_.empty(); }
     std::string flow() const { return "{" + join(entries_) + "}"; }

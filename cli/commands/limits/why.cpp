@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "bridge/facts/holds.hpp"
 #include "bridge/facts/queue.hpp"
 #include "cli/commands/limits/cap_usage.hpp"
 #include "cli/commands/limits/limits.hpp"
@@ -145,7 +146,8 @@ Result<std::optional<Answer>> find_cap(const slurm_job_info_t& job, const QueueV
 Answer limit_without_figures(const std::string& reason, const QueueView& queue) {
     if (reason.find("Minutes") != reason.npos && reason.find("Grp") != reason.npos &&
         reason.find("Run") == reason.npos)
-        return Answer{"a bank or budget has too few hours left; see 'slurmgate balance'"};
+        return Answer{
+            "a bank or a limit in minutes has too few hours left; see 'slurmgate balance'"};
     return Answer{
         fmt::format("of Slurm's limit {}{}", reason,
                     queue.hides_jobs() || queue.hides_accounts() || queue.hides_partitions()
@@ -155,6 +157,14 @@ Answer limit_without_figures(const std::string& reason, const QueueView& queue) 
 
 Result<Answer> why_pending(const slurm_job_info_t& job, const std::string& reason,
                            const QueueView& queue) {
+    for (const auto& one : queue.jobs()) {
+        const bool is_held =
+            one.priority == 0 && (&one == &job || (job.het_job_id != 0 && is_part_of(one, job)));
+        if (const auto mark =
+                is_held ? bridge::HoldMark::in(bridge::view_of(one.admin_comment)) : std::nullopt)
+            return Answer{mark->reason +
+                          "; it is released once it is covered, so see 'slurmgate balance'"};
+    }
     // Slurm names the limit of a heterogeneous job only on the component that met it.
     const auto limited = std::ranges::find_if(queue.jobs(), [&](const auto& one) {
         return is_part_of(one, job) && is_limit(reason_of(one));

@@ -9,6 +9,7 @@
 #include "common/decide/charges.hpp"
 #include "common/load/load.hpp"
 #include "common/policy/declared_funds.hpp"
+#include "common/policy/site_index.hpp"
 
 namespace slurmgate {
 namespace {
@@ -40,7 +41,17 @@ void add_counts(const PluginCounts& counts, Exposition& metrics) {
     metrics.add(calls, {}, "_count");
 }
 
-Result<> add_plugin(const std::string& digest_on_disk, Exposition& metrics) {
+void add_settlement(const Settlement& settlement, Exposition& metrics) {
+    metrics.gauge("settlement_failed",
+                  "Whether something keeps the ledger from being brought up to date.",
+                  !settlement.problem.empty());
+    if (settlement.until != Instant())
+        metrics.gauge("settlement_behind_seconds",
+                      "The time for which runs may be missing from the ledger.",
+                      (current_instant() - settlement.until).count());
+}
+
+Result<> add_plugin(const std::string& digest_on_disk, bool has_funds, Exposition& metrics) {
     return ask_for_status().map([&](const PluginStatus& status) {
         const LoadStatus& load = status.load;
         metrics.gauge("policy_reload_failed", "Whether the plugin has refused the policy on disk.",
@@ -55,6 +66,7 @@ Result<> add_plugin(const std::string& digest_on_disk, Exposition& metrics) {
                           (current_instant() - load.loaded).count());
         }
         add_counts(status.counts, metrics);
+        if (has_funds) add_settlement(status.settlement, metrics);
     });
 }
 
@@ -80,24 +92,21 @@ Result<> add_drift(const Policy& policy, Exposition& metrics) {
 }
 
 struct FundRow {
-    Exposition::Labels labels;
-    Counter counter;
-    double queued = 0;
+    const char* kind;
+    std::string name;
+    std::string currency;
+    Standing standing;
+    Held held;
 };
 
 std::vector<FundRow> fund_rows(const Policy& policy, Facts& facts) {
     std::vector<FundRow> rows;
-    const Charges& queued = facts.queued(policy, Precision::exact);
     for (const auto& declared : declared_funds(policy.site)) {
-        const Balance balance = facts.balance(declared.fund).value_or(Balance());
-        for (const auto& resource : fund_resources) {
-            if (!(balance.*resource.counter)) continue;
-            rows.push_back(
-                {{{"kind", declared.kind()},
-                  {"name", declared.name()},
-                  {"resource", split(resource.key, "_").front()}},
-                 (balance.*resource.counter).value(),
-                 queued.contains(declared.fund) ? queued.at(declared.fund).*resource.minutes : 0});
+        for (const Fund& fund : declared.parts()) {
+            if (auto standing =
+                    fund.member.empty() ? standing_of(policy, fund, facts) : std::nullopt)
+                rows.push_back({declared.kind(), declared.name(), fund.currency,
+                                *std::move(standing), facts.held(policy, fund, Precision::exact)});
         }
     }
     return rows;
@@ -113,16 +122,26 @@ Result<> add_funds(const Policy& policy, Exposition& metrics) {
     } catch (const FactUnavailable& error) {
         return tl::make_unexpected(error.what());
     }
-    const auto add = [&](std::string_view name, std::string_view help, auto minutes) {
+    const auto add = [&](const std::string& name, std::string_view help, auto amount) {
         metrics.family(name, "gauge", help);
-        for (const auto& row : rows) metrics.add(minutes(row) * 60, row.labels);
+        for (const auto& row : rows)
+            metrics.add(amount(row),
+                        {{"kind", row.kind}, {"name", row.name}, {"currency", row.currency}});
+        metrics.family(name + "_seconds", "gauge", help);
+        for (const auto& row : rows) {
+            if (contains(standard_currencies, row.currency))
+                metrics.add(std::round(amount(row) / hours_in(1)),
+                            {{"kind", row.kind},
+                             {"name", row.name},
+                             {"resource", split(row.currency, "_").front()}});
+        }
     };
-    add("fund_deposited_seconds", "What a bank or budget was given.",
-        [](const FundRow& row) { return row.counter.limit; });
-    add("fund_used_seconds", "What jobs have used of it.",
-        [](const FundRow& row) { return row.counter.used; });
-    add("fund_free_seconds", "What is left after running and queued jobs.",
-        [](const FundRow& row) { return std::max(row.counter.left() - row.queued, 0.0); });
+    add("fund_deposited", "What a bank or budget was given for its current period.",
+        [](const FundRow& row) { return row.standing.granted; });
+    add("fund_used", "What jobs have used of it.",
+        [](const FundRow& row) { return row.standing.used; });
+    add("fund_free", "What is left after running and queued jobs.",
+        [](const FundRow& row) { return std::max(row.standing.left() - row.held.total(), 0.0); });
     return {};
 }
 
@@ -137,7 +156,8 @@ Result<Exit> print_metrics(Invocation& invocation) {
 
     Exposition metrics;
     const std::pair<const char*, Result<>> parts[] = {
-        {"plugin", add_plugin(policy ? digest_of(sources.files) : "", metrics)},
+        {"plugin", add_plugin(policy ? digest_of(sources.files) : "",
+                              policy && policy->index->has_funds(), metrics)},
         {"drift", has_policy.and_then([&] { return add_drift(*policy, metrics); })},
         {"funds", has_policy.and_then([&] { return add_funds(*policy, metrics); })}};
     // What cannot be read is itself something to alert on, so the rest is still written.

@@ -36,7 +36,7 @@ class PastFacts final : public OfflineFacts {
 
     Instant now() override { return past_->time; }
     const std::string& caller_name() override { return past_->caller; }
-    std::optional<Balance> balance(const Fund& fund) override { return then().balance(fund); }
+    std::optional<Usage> usage(const Fund& fund) override { return then().usage(fund); }
     const std::vector<ReservationFacts>* reservations() override { return then().reservations(); }
 
   private:

@@ -8,7 +8,7 @@
 
 namespace slurmgate::reporting {
 
-/// RFC 4180, a row for each run. No spreadsheet takes a cell for a formula.
+/// A row for each run.
 std::string to_csv(const std::vector<Run>& runs);
 
 }  // namespace slurmgate::reporting

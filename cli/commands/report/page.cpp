@@ -9,7 +9,7 @@
 
 #include "cli/commands/report/plots.hpp"
 #include "cli/commands/report/sheets.hpp"
-#include "cli/commands/report/style.hpp"
+#include "cli/pages/html_file.hpp"
 
 namespace slurmgate::reporting {
 namespace {
@@ -155,13 +155,7 @@ std::string to_page(const Collection& found, const std::vector<Series>& series,
     const auto shared = shared_tags(series);
 
     Markup page;
-    page.add(R"(<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Benchmark report</title><style>{}</style></head><body>
-{})",
-             Markup(style_sheet), header(runs, failed, series, shared, comparison));
+    page.add("{}", header(runs, failed, series, shared, comparison));
     page.add(R"(<nav><a href="#plots">Plots</a><a href="#medians">Medians</a>)"
              R"(<a href="#runs">All runs</a>)");
     if (!found.skipped.empty()) {
@@ -180,7 +174,7 @@ std::string to_page(const Collection& found, const std::vector<Series>& series,
     page.add(R"(<h2 id="runs">All runs</h2>{})", table_or_fold(run_sheet(runs, shared)));
     if (!found.skipped.empty()) page.add(R"(<h2 id="skipped">Skipped files</h2>)");
     for (const auto& skipped : found.skipped) page.add("<p>{}</p>\n", skipped.message);
-    return page.add("</body></html>\n").text();
+    return html_page("Benchmark report", page);
 }
 
 }  // namespace slurmgate::reporting

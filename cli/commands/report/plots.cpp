@@ -77,7 +77,7 @@ std::optional<LineChart> history_plot(const Series& series, const Measure& measu
         auto& only = chart.lines[0].points[0];
         only.label = measure.text(only.y);
     }
-    chart.x = time_axis(std::ranges::min(times), std::ranges::max(times));
+    chart.x = time_axis("Started (UTC)", std::ranges::min(times), std::ranges::max(times));
     const auto values = heights(chart.lines);
     // On a linear axis, the lines of a wide scaling study would lie on top of each other.
     constexpr double widest_linear = 8;

@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "cli/commands/report/chart.hpp"
 #include "cli/commands/report/series.hpp"
+#include "cli/pages/chart.hpp"
 
 // What is plotted for a series. Each gives nothing if the reports hold nothing to show.
 namespace slurmgate::reporting {

@@ -13,7 +13,7 @@
 #include "cli/commands/report/csv.hpp"
 #include "cli/commands/report/page.hpp"
 #include "cli/commands/report/sheets.hpp"
-#include "cli/output/output_file.hpp"
+#include "cli/pages/html_file.hpp"
 #include "common/base/files.hpp"
 #include "common/base/units.hpp"
 
@@ -104,13 +104,6 @@ Json runs_json(const std::vector<Run>& runs) {
     for (const auto& run : runs)
         list.push(Json::object({{"path", run.path}, {"report", run.document}}));
     return list;
-}
-
-Result<> write_page(const std::string& path, const std::string& page) {
-    // `--html *.json` must not overwrite a report.
-    if (path.ends_with(".json") || !is_free_or_regular(path))
-        return failure("--html takes a file such as report.html, not '{}'", printable(path));
-    return write_output_file(path, page);
 }
 
 /// A check that compared nothing must not pass.

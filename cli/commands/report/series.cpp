@@ -102,17 +102,4 @@ std::optional<double> median(std::vector<double> values) {
     return std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]);
 }
 
-std::string short_number(double number) {
-    const bool is_long = std::abs(number) >= 1e3 && std::abs(number) < 1e7;
-    return is_long ? fmt::format("{:.0f}", number) : fmt::format("{:.4g}", number);
-}
-
-std::string utc_text(double unix_seconds, const char* format) {
-    const auto time = static_cast<std::time_t>(unix_seconds);
-    std::tm parts{};
-    gmtime_r(&time, &parts);
-    std::array<char, 64> text{};
-    return {text.data(), std::strftime(text.data(), text.size(), format, &parts)};
-}
-
 }  // namespace slurmgate::reporting

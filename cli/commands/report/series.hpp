@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "cli/commands/report/run.hpp"
+#include "cli/pages/figures.hpp"
 
 // Which runs belong together.
 namespace slurmgate::reporting {
@@ -52,10 +53,5 @@ Repeats newest(Repeats runs, std::size_t count);
 /// From the completed runs alone: one that failed early would look fast.
 std::vector<double> values_of(const Repeats& runs, const Measure& measure);
 std::optional<double> median(std::vector<double> values);
-
-/// About four significant digits.
-std::string short_number(double number);
-/// `format` is strftime's.
-std::string utc_text(double unix_seconds, const char* format = "%F %R");
 
 }  // namespace slurmgate::reporting

@@ -15,10 +15,12 @@
 #include "bridge/facts/queue.hpp"
 #include "bridge/facts/running_gpus.hpp"
 #include "cli/commands/snapshot/describe_limits.hpp"
+#include "cli/slurm/ask_plugin.hpp"
 #include "cli/slurm/libslurm.hpp"
 #include "cli/slurm/live_facts.hpp"
 #include "cli/slurm/messages.hpp"
 #include "common/base/directory.hpp"
+#include "common/explain/query.hpp"
 #include "common/policy/cluster_description.hpp"
 #include "common/policy/policy.hpp"
 #include "common/policy/site_index.hpp"
@@ -123,11 +125,13 @@ Json describe_partition(const PartitionFacts& partition, const Layout& layout, F
     return json.set("idle_cores", facts.idle_cores(partition.name).value_or(0));
 }
 
+std::string utc_instant(Instant instant) {
+    return fmt::format("{:%FT%T}Z", fmt::gmtime(unix_seconds(instant)));
+}
+
 Json describe_reservation(const ReservationFacts& reservation) {
-    const auto utc = [](Instant instant) {
-        return fmt::format("{:%FT%T}Z", fmt::gmtime(instant.time_since_epoch().count()));
-    };
-    auto json = Json::object({{"start", utc(reservation.start)}, {"end", utc(reservation.end)}});
+    auto json = Json::object(
+        {{"start", utc_instant(reservation.start)}, {"end", utc_instant(reservation.end)}});
     set_if_any(json, "flags", reservation.flags);
     if (reservation.all_nodes) json.set("all_nodes", true);
     set_if_any(json, "accounts", reservation.accounts);
@@ -137,64 +141,68 @@ Json describe_reservation(const ReservationFacts& reservation) {
 }
 
 /// Rounded up, so that it reads back as the same whole minutes.
-double hours_of(double minutes) {
-    constexpr double steps_per_hour = 1e4;
+double rounded_amount(double amount) {
+    constexpr double steps_in_one = 1e6;
     // What a job with no time limit will use.
-    constexpr double most_hours = 1e12;
-    return std::min(std::ceil(minutes / minutes_per_hour * steps_per_hour) / steps_per_hour,
-                    most_hours);
+    constexpr double most = 1e12;
+    return std::min(std::round(amount * steps_in_one) / steps_in_one, most);
 }
 
-Json describe_fund(const Balance& balance, const Charge& queued) {
-    auto json = Json::object();
-    const auto add = [&](const char* key, const std::optional<Counter>& counter, double minutes) {
-        if (!counter) return;
-        json.set(key, Json::object({{"deposited", hours_of(counter->limit)},
-                                    {"used", hours_of(counter->used)},
-                                    {"running", hours_of(counter->running)},
-                                    {"queued", hours_of(minutes)}}));
+void describe_fund(const Fund& fund, const UsageReport::Entry& entry, Json& sections) {
+    const auto inside = [](Json object, const std::string& key) {
+        if (object[key].is_null()) object.set(key, Json::object());
+        return object[key];
     };
-    add("core_hours", balance.cores, queued.cores);
-    add("gpu_hours", balance.gpus, queued.gpus);
-    return json;
+    Json json =
+        inside(inside(sections[fund.is_budget() ? "budgets" : "banks"], fund.name), fund.currency);
+    if (fund.member.empty()) {
+        json.set("deposited", rounded_amount(entry.granted));
+    } else {
+        json = inside(inside(json, "users"), fund.member);
+    }
+    double used = 0;
+    for (const auto& [at, amount] : entry.usage.spent) {
+        if (at >= entry.since) {
+            used += amount;
+        } else if (fund.member.empty()) {
+            inside(json, "earlier").set(utc_instant(at), rounded_amount(amount));
+        }
+    }
+    json.set("used", rounded_amount(used))
+        .set("running", rounded_amount(entry.held.running))
+        .set("queued", rounded_amount(entry.held.queued));
 }
 
 /// The controller's copy of the accounting database.
 struct AccountingTables {
     std::map<std::string, Membership> members;
-    std::map<Fund, Balance> funds;
     /// As much of a policy as the cost of a job depends on.
     Site site;
 };
 
 void read_funds(const assoc_mgr_info_msg_t& message, AccountingTables& tables) {
     const bridge::ResourceNames resources(message.tres_names, message.tres_cnt);
-    const auto keep = [&](Fund fund, const Balance& balance) -> std::optional<Funds> {
-        if (!balance.cores && !balance.gpus) return std::nullopt;
-        tables.funds[std::move(fund)] = balance;
-        return Funds();
-    };
     bridge::for_each_record<slurmdb_qos_rec_t>(message.qos_list, [&](const auto& record) {
         Qos qos{.name = lower(view_of(record.name))};
         if (record.usage_factor < NO_VAL) qos.usage_factor = record.usage_factor;
         if (record.max_wall_pj < NO_VAL)
             qos.max_time = Duration(std::chrono::minutes(record.max_wall_pj));
-        qos.bank =
-            keep({Fund::Kind::bank, qos.name},
-                 bridge::read_bank(message.qos_list, qos.name, resources).value_or(Balance()));
+        for (const auto& currency : bank_currencies) {
+            if (!bridge::read_counter(record, currency, resources)) continue;
+            if (!qos.bank) qos.bank.emplace();
+            qos.bank->currencies.push_back({currency});
+        }
         tables.site.qos.push_back(std::move(qos));
     });
     bridge::for_each_record<slurmdb_assoc_rec_t>(message.assoc_list, [&](const auto& record) {
         if (record.user != nullptr) return;
         const auto known = bridge::read_account(record);
         Account account{.name = known.name, .parent = known.parent};
-        account.budget =
-            keep({Fund::Kind::budget, known.name}, bridge::read_budget(record, resources));
-        if (const auto bank = "bank_" + known.name;
-            tables.funds.contains({Fund::Kind::bank, bank})) {
+        if (Qos* bank = find_named(tables.site.qos, "bank_" + known.name);
+            bank != nullptr && bank->bank) {
             account.allocation = Allocation{.partition = Partition{.name = "own_" + known.name},
-                                            .bank_qos = bank,
-                                            .bank = Funds()};
+                                            .bank_qos = bank->name,
+                                            .bank = std::exchange(bank->bank, std::nullopt)};
         }
         tables.site.accounts.push_back(std::move(account));
     });
@@ -256,7 +264,10 @@ void describe_accounting(AccountingTables tables, Facts& facts, Json& sections) 
 
     Policy policy{.site = std::move(tables.site)};
     policy.index = std::make_shared<const SiteIndex>(policy.site);
-    auto queued = bridge::read_queue_charges(*jobs, policy, facts);
+    auto funds = UsageReport::of(policy, facts, {}).funds;
+    // Only the plugin knows the budgets.
+    if (const auto reply = ask_plugin(query::for_usage()).and_then(query::checked))
+        funds.merge(UsageReport::from_json(*reply).funds);
 
     set_if_any(sections, "qos", names_of(policy.site.qos));
     for (const char* key : {"accounts", "users", "banks", "budgets"})
@@ -269,10 +280,7 @@ void describe_accounting(AccountingTables tables, Facts& facts, Json& sections) 
     const auto gpus = bridge::read_running_gpus(*jobs);
     for (const auto& [name, membership] : tables.members)
         sections["users"].set(name, describe_user(name, membership, running, gpus));
-    for (const auto& [fund, balance] : tables.funds) {
-        sections[fund.kind == Fund::Kind::bank ? "banks" : "budgets"].set(
-            fund.name, describe_fund(balance, queued[fund]));
-    }
+    for (const auto& [fund, entry] : funds) describe_fund(fund, entry, sections);
 }
 
 ClusterFile describe(Facts& facts) {

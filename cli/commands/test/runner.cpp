@@ -7,6 +7,7 @@
 #include "bridge/api/slurm.hpp"
 #include "common/client/submission.hpp"
 #include "common/client/update.hpp"
+#include "common/decide/charges.hpp"
 #include "common/decide/decide.hpp"
 #include "common/decide/trace.hpp"
 #include "common/job/defaults.hpp"
@@ -55,6 +56,7 @@ class TestRun {
         if (test_.warnings) compare("warned", *test_.warnings, decision->warnings);
         if (decision->refusal) return failures_;
         for (const auto& expected : test_.fields) compare(expected, decision->job);
+        if (!test_.cost.empty()) compare_cost(*decisions);
         return failures_;
     }
 
@@ -136,6 +138,23 @@ class TestRun {
         };
         failures_.push_back(fmt::format("{} is {}, not {}", expected.field->name, text(actual),
                                         expected.value ? text(*expected.value) : "absent"));
+    }
+
+    void compare_cost(const Decisions& components) {
+        for (const auto& [currency, expected] : test_.cost) {
+            double actual = 0;
+            try {
+                for (const Decision& one : components)
+                    actual += quote(policy_, one.job, {currency}, Outcome::dearest,
+                                    facts_.user_name(), facts_)[currency];
+            } catch (const expr::EvaluationError& error) {
+                failures_.emplace_back(error.what());
+                continue;
+            }
+            if (number_text(actual) != number_text(expected))
+                failures_.push_back(fmt::format("the cost is {} {}, not {}", number_text(actual),
+                                                unit_of(currency), number_text(expected)));
+        }
     }
 
     const Policy& policy_;

@@ -73,10 +73,16 @@ TEST_F(Sizes, DoNotDependOnTheRequestsBefore) {
             if (!job) continue;
             described = changed;
             const JobSize size = size_of(*job, stand.facts);
-            const Amounts largest = largest_total(*job, stand.facts);
+            const auto large_sizes = [&] {
+                std::vector<JobSize> all;
+                for_each_large_size(*job, stand.facts, false,
+                                    [&](const auto&, const JobSize& one) { all.push_back(one); });
+                return all;
+            };
+            const auto largest = large_sizes();
             const auto kept = std::exchange(stand.facts.known_sizes, nullptr);
             ASSERT_TRUE(size == size_of(*job, stand.facts)) << described.compact();
-            ASSERT_TRUE(largest == largest_total(*job, stand.facts)) << described.compact();
+            ASSERT_TRUE(largest == large_sizes()) << described.compact();
             stand.facts.known_sizes = kept;
         }
     }
@@ -98,7 +104,7 @@ TEST_F(Sizes, OfAnyQueryGetAReply) {
             const Json asked = Json::object(
                 {{"ask", "explanation"}, {"components", std::vector{component, component}}});
             Stand stand(*policy, 0);
-            const Json reply = query::reply_to(asked.compact(), *policy, stand.facts, {});
+            const Json reply = query::reply_to(asked, *policy, stand.facts, {}, {});
             ASSERT_NE(reply["error"].is_null(), reply["text"].is_null()) << job.compact();
             explained += reply["text"].is_null() ? 0 : 1;
         }

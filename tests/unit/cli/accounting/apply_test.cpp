@@ -130,14 +130,15 @@ TEST(WantedRecords, DifferOnlyInWhatThePolicyGoverns) {
 
 TEST(WantedRecords, RoundSharesOfTheClusterDown) {
     const auto bank = [](double percent, Count cpus) {
-        const Allocation allocation{
-            .bank_qos = "bank", .max_cores = Percentage{percent}, .bank = Funds{{{{}, {4.1}}}}};
+        const Allocation allocation{.bank_qos = "bank",
+                                    .max_cores = Percentage{percent},
+                                    .bank = Funds{{{core_hours, {{.amount = 4.1}}}}}};
         const Site site{.accounts = {{.name = "a", .allocation = allocation}}};
         return wanted_records(site, {{"a", {}}}, cpus, {}, {}).at(RecordId::of_qos("bank"));
     };
     EXPECT_EQ(bank(20, 24).at(setting::cores), "4");
     EXPECT_EQ(bank(4.1, 3000).at(setting::cores), "123");
-    EXPECT_EQ(bank(1, 1).at(setting::core_minutes), "246");
+    EXPECT_EQ(bank(1, 1).at(setting::minutes_of(core_hours)), "246");
 }
 
 TEST(WantedRecords, AreRefusedIfSlurmCouldNotHoldThem) {

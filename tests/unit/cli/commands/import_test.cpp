@@ -8,7 +8,7 @@ namespace {
 
 TEST(Import, TakesMinutesForABankOnlyWhereApplyMadeThemOne) {
     DatabaseContents contents;
-    contents.records[RecordId::of_qos("long")] = {{setting::core_minutes, "600"},
+    contents.records[RecordId::of_qos("long")] = {{setting::minutes_of(core_hours), "600"},
                                                   {setting::no_decay, "yes"}};
     const auto has_bank = [&](const std::string& generated) {
         return import_policy(contents, {}, generated, {}).text.find("bank:") != std::string::npos;

@@ -4,9 +4,9 @@
 #include <string>
 #include <utility>
 
-#include "cli/commands/report/axis.hpp"
 #include "cli/commands/report/comparison.hpp"
 #include "cli/commands/report/csv.hpp"
+#include "cli/pages/axis.hpp"
 
 namespace slurmgate::reporting {
 namespace {
@@ -57,7 +57,7 @@ TEST(ReportAxis, TicksAreRoundAndLeaveRoom) {
               (Names{"0", "500M", "1G", "1.5G", "2G", "2.5G", "3G"}));
     EXPECT_EQ(labels(logarithmic_axis("", {3, 13})), (Names{"2", "4", "8", "16"}));
     EXPECT_EQ(labels(node_axis({1, 64, 65, 2350})), (Names{"1", "64", "2350"}));
-    EXPECT_EQ(labels(time_axis(1755500000, 1769850000)),
+    EXPECT_EQ(labels(time_axis("Started (UTC)", 1755500000, 1769850000)),
               (Names{"Oct 2025", "Dec 2025", "Feb 2026"}));
 }
 

@@ -156,14 +156,22 @@ TEST(CrossCheck, HoursAndMinutesThatAreMinutesAndSeconds) {
     EXPECT_EQ(said_of_rule("default: {time: '1-12:00'}"), "");
 }
 
-TEST(CrossCheck, AnAccountUnderABudgetGetsNoTwin) {
-    const auto apart = replace_all(site, "{max_time: 2h}", "{separate_fairshare: quick}");
+TEST(CrossCheck, AnOverdraftNeedsAQosThatItsAccountsMayUse) {
     const std::string paid =
-        "  paid: {users: [al], budget: {core_hours: 9}, qos: [long], default_qos: long}\n";
-    EXPECT_EQ(said_of(apart + paid), "");
-    expect_says(said_of(apart + paid +
+        "  paid: {budget: {core_hours: 9, overdraft: {up_to: 10%, qos: long}}}\n";
+    EXPECT_EQ(said_of(site + paid), "");
+    expect_says(said_of(site + replace_all(paid, "long", "lung")), "there is no QOS 'lung'");
+    expect_says(said_of(site + paid +
                         "  child: {parent: paid, users: [bo], qos: [short], default_qos: short}\n"),
-                "account 'child' in QOS 'short' get no separate fairshare");
+                "account 'child' may not use QOS 'long'");
+}
+
+TEST(CrossCheck, AFormerNameBelongsToOneAccount) {
+    const std::string renamed = "  now: {formerly: [then]}\n";
+    EXPECT_EQ(said_of(site + renamed), "");
+    expect_says(said_of(site + renamed + "  then: {}\n"), "'then', which is still an account");
+    expect_says(said_of(site + renamed + "  too: {formerly: [then]}\n"),
+                "another account names too");
 }
 
 }  // namespace

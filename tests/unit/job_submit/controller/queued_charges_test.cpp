@@ -8,13 +8,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-const Fund fund{Fund::Kind::budget, "lab"};
-const Charges ten{{fund, {.cores = 10}}};
+const Fund fund{Fund::Kind::budget, "lab", core_hours};
+const Charges ten{{fund, 10}};
 const QueuedCharges::Clock::time_point start{1h};
 
-double held(const QueuedCharges& queue_charges) {
-    return queue_charges.charges().contains(fund) ? queue_charges.charges().at(fund).cores : 0;
-}
+double held(const QueuedCharges& queue_charges) { return queue_charges.held(fund).total(); }
 
 TEST(QueuedCharges, CountsAnAdmittedJobOnceBeforeAndAfterItShowsInTheQueue) {
     QueuedCharges queue_charges;
@@ -22,7 +20,7 @@ TEST(QueuedCharges, CountsAnAdmittedJobOnceBeforeAndAfterItShowsInTheQueue) {
         "another plugin's " + queue_charges.book(ten, QueuedCharges::Arrival::later, start);
     queue_charges.recount({}, {"slurmgate:0000000000000000"}, start + 1s, start + 1s);
     EXPECT_EQ(held(queue_charges), 10);
-    queue_charges.recount(ten, {comment}, start + 2s, start + 2s);
+    queue_charges.recount({{fund, {.queued = 10}}}, {comment}, start + 2s, start + 2s);
     EXPECT_EQ(held(queue_charges), 10);
     queue_charges.recount({}, {comment}, start + 3s, start + 3s);
     EXPECT_EQ(held(queue_charges), 0);

@@ -6,8 +6,8 @@
 #include <filesystem>
 
 #include "common/base/files.hpp"
+#include "common/load/policy_archive.hpp"
 #include "common/load/sources.hpp"
-#include "job_submit/reload/policy_archive.hpp"
 #include "job_submit/reload/watcher.hpp"
 
 namespace slurmgate {

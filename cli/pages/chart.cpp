@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/commands/report/chart.hpp"
+#include "cli/pages/chart.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "cli/commands/report/series.hpp"
+#include "cli/pages/figures.hpp"
 
 namespace slurmgate::reporting {
 namespace {

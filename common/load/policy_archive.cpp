@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "job_submit/reload/policy_archive.hpp"
+#include "common/load/policy_archive.hpp"
 
 #include <charconv>
 
@@ -10,7 +10,7 @@
 namespace slurmgate {
 namespace {
 
-constexpr int format = 1;
+constexpr int archive_format = 1;
 
 std::string to_hex(std::string_view bytes) {
     std::string hex;
@@ -38,9 +38,9 @@ bool fits_json(std::string_view text) {
 Result<PolicyArchive> PolicyArchive::parse(std::string_view json) {
     const auto document = Json::parse(json);
     if (!document) return tl::make_unexpected(document.error());
-    if ((*document)["format"].number() != format) {
+    if ((*document)["format"].number() != archive_format) {
         return failure("its format is {}, and this release reads {}",
-                       (*document)["format"].compact(), format);
+                       (*document)["format"].compact(), archive_format);
     }
     PolicyArchive archive((*document)["policy"].text().value_or(""));
     for (const auto& file : (*document)["files"].items()) {
@@ -76,7 +76,7 @@ std::string PolicyArchive::to_json() const {
         files.push(fits_json(content) ? Json::object({{"path", path}, {"text", content}})
                                       : Json::object({{"path", path}, {"hex", to_hex(content)}}));
     }
-    return Json::object({{"format", format},
+    return Json::object({{"format", archive_format},
                          {"policy", policy_path_},
                          {"digest", digest()},
                          {"files", files}})

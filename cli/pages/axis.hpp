@@ -29,7 +29,7 @@ Axis linear_axis(std::string title, const std::vector<double>& values);
 Axis logarithmic_axis(std::string title, const std::vector<double>& values);
 /// Logarithmic, with ticks at these ascending counts where there is room.
 Axis node_axis(const std::vector<double>& counts);
-/// In Unix seconds.
-Axis time_axis(double first, double last);
+/// In seconds from 1970 on the clock that the title names.
+Axis time_axis(const std::string& title, double first, double last);
 
 }  // namespace slurmgate::reporting

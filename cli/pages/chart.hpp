@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/commands/report/axis.hpp"
-#include "cli/commands/report/markup.hpp"
+#include "cli/pages/axis.hpp"
+#include "cli/pages/markup.hpp"
 
 // Figures in inline SVG. Colours are classes of the page's style sheet.
 namespace slurmgate::reporting {

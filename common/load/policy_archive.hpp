@@ -11,6 +11,8 @@ namespace slurmgate {
 /// Every file of one policy, from which it can be loaded again without the disk.
 class PolicyArchive : public Sources {
   public:
+    static constexpr std::size_t max_bytes = std::size_t{512} * 1024 * 1024;
+
     explicit PolicyArchive(std::string policy_path) : policy_path_(std::move(policy_path)) {}
     static Result<PolicyArchive> parse(std::string_view json);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/commands/report/axis.hpp"
+#include "cli/pages/axis.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,7 @@
 #include <cmath>
 #include <utility>
 
-#include "cli/commands/report/series.hpp"
+#include "cli/pages/figures.hpp"
 
 namespace slurmgate::reporting {
 namespace {
@@ -99,9 +99,9 @@ Axis node_axis(const std::vector<double>& counts) {
     return axis;
 }
 
-Axis time_axis(double first, double last) {
+Axis time_axis(const std::string& title, double first, double last) {
     const double margin = std::max((last - first) * 0.04, first == last ? hour : minute);
-    Axis axis{.title = "Started (UTC)", .low = first - margin, .high = last + margin};
+    Axis axis{.title = title, .low = first - margin, .high = last + margin};
     constexpr std::array steps{minute, 2 * minute, 5 * minute, 15 * minute, 30 * minute,
                                hour,   2 * hour,   3 * hour,   6 * hour,    12 * hour,
                                day,    2 * day,    4 * day,    7 * day,     14 * day};
@@ -110,7 +110,7 @@ Axis time_axis(double first, double last) {
         add_month_ticks(axis);
         return axis;
     }
-    axis.title = utc_text(first, *step < day ? "Started (UTC), from %F" : "Started (UTC), from %Y");
+    axis.title = title + utc_text(first, *step < day ? ", from %F" : ", from %Y");
     for (auto at = std::lround(std::ceil(axis.low / *step)); at * *step <= axis.high; ++at) {
         const double time = at * *step;
         axis.ticks.push_back({time, utc_text(time, std::fmod(time, day) == 0 ? "%d %b" : "%R")});

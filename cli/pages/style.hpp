@@ -29,6 +29,7 @@ small { margin-left: 8px; font-size: 13px; font-weight: 400; color: var(--faint)
 nav { display: flex; flex-wrap: wrap; gap: 4px 20px }
 .plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(340px, 100%), 1fr));
   gap: 12px }
+.wide { grid-template-columns: repeat(auto-fill, minmax(min(520px, 100%), 1fr)) }
 figure { margin: 0; padding: 12px 14px; break-inside: avoid }
 figcaption { font-size: 12px; color: var(--faint) }
 svg { display: block; width: 100% }

@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What ran, by slurmctld's log of completed jobs, which neither slurmdbd nor slurmgate reads."""
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from commands import seconds_of
+
+LOGS = Path(os.environ["SANDBOX_LOG_DIR"])
+
+
+class Suspension(NamedTuple):
+    job: int
+    start: int
+    end: float
+
+
+class Ran(NamedTuple):
+    user: str
+    cores: int
+    seconds: int
+
+
+def logged_starts() -> dict[int, list[int]]:
+    starts: dict[int, list[int]] = {}
+    for name in ("slurmctld.log", "backup.log"):
+        for time, job in re.findall(r"\[(\S+)\.\d+\] .*(?:Allocate|Started) JobId=(\d+)", (LOGS / name).read_text()):
+            starts.setdefault(int(job), []).append(seconds_of(time))
+    return starts
+
+
+def logged_runs(suspensions: list[Suspension]) -> dict[tuple[int, int], Ran]:
+    """By job and start."""
+    runs: dict[tuple[int, int], Ran] = {}
+    starts = logged_starts()
+    for line in (LOGS / "completed").read_text().splitlines():
+        fields = dict(re.findall(r"(\w+)=(\S*)", line))
+        if not fields["StartTime"][0].isdigit():
+            continue
+        job, start, end = int(fields["JobId"]), seconds_of(fields["StartTime"]), seconds_of(fields["EndTime"])
+        # Once a job has been resized, some releases log that time as the start of each later run.
+        start = max([start, *(later for later in starts.get(job, []) if start + 10 < later <= end)])
+        paused = sum(min(one.end, end) - one.start for one in suspensions
+                     if one.job == job and start <= one.start <= end)
+        # A finished job is logged once more when it is requeued.
+        runs.setdefault((job, start), Ran(fields["UserId"].split("(")[0], int(fields["ProcCnt"]),
+                                          int(end - start - paused)))
+    return {key: ran for key, ran in runs.items() if ran.seconds > 0 and ran.cores > 0}
