@@ -97,6 +97,9 @@ Result<std::vector<SettledRun>> Database::ended_runs(Instant first, Instant last
                     .start = start},
             .end = instant_of(record.end),
             .seconds = record.end - unix_seconds(start) - record.suspended});
+        // A job that ends as it is suspended can get a suspension that began in 1970.
+        settled.is_doubtful = settled.seconds < 0;
+        if (settled.is_doubtful) settled.seconds += record.suspended;
         for (const auto& item : split(bridge::view_of(record.tres_alloc_str))) {
             const auto equals = item.find('=');
             bridge::add_tres(

@@ -22,7 +22,7 @@ bool is_sketch(const SettledRun& settled) { return settled.run.partition.empty()
 // Some releases move the end of a run to the time at which it is requeued, or write the next run
 // over it. No run that has ended gets longer.
 bool corrects(const SettledRun& news, Accountant::Source source, const SettledRun& old) {
-    if (is_sketch(news) || news.end > old.end) return false;
+    if (is_sketch(news) || news.is_doubtful || news.end > old.end) return false;
     return is_sketch(old) ||
            (source == Accountant::Source::database && facts_of(news) != facts_of(old));
 }

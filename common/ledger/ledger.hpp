@@ -23,6 +23,8 @@ struct SettledRun {
     Names lineage;
     /// Without the currencies in which it was free.
     Cost cost;
+    /// Its record cannot be right, so it replaces no other. This is not stored.
+    bool is_doubtful = false;
 
     /// The share of it that lies in that time.
     double share_between(Instant from, Instant until) const;

@@ -58,7 +58,8 @@ installed. It is not a security boundary: jobs see the machine's files.
 	Make a user, or add an existing user to groups.
 
 *sandbox* *start*|*stop*|*restart* _DAEMON_
-	Control slurmctld, slurmdbd, or the slurmd of the node that is named.
+	Control slurmctld, slurmdbd, the slurmd of the node that is named, or
+	settle, which runs *slurmgate settle* every 5 seconds.
 
 # EXIT STATUS
 

@@ -102,6 +102,17 @@ Several subcommands take these options:
 	Show what the banks and budgets of your accounts hold. Name other accounts
 	to see theirs, or give *--all* to see every bank and budget.
 
+*statement* [*--from* _DATE_] [*--until* _DATE_] [*--by* user|job|month] [*--csv*] [*--html* _FILE_] [_ACCOUNT_]
+	Show what the account's runs were charged, by default in the current period.
+	Members see their own lines, and coordinators see all. *--html* writes one
+	page with a plot.
+
+*settle* [*--rebuild*] [*--reprice* _DATE_] [*--quiet*]
+	Charge the runs that have ended to the ledger, and hold the queued jobs that
+	are no longer covered. A timer runs it as root on the controller. *--rebuild*
+	reads all records again, and replaces a damaged or missing ledger.
+	*--reprice* charges the runs that ended after _DATE_ at today's prices.
+
 *limits* [*--user* _USER_]
 	Show the partitions, accounts and QOS that you may use, and how much of each
 	cap is in use. It needs no policy file.

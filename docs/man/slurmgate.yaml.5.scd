@@ -39,7 +39,11 @@ host list, or as ALL.
 
 *accounts*
 	Each account with its parent, shares, members, coordinators, QOS, caps,
-	budget and allocation.
+	budget, former names and allocation. A budget has amounts, deposits, awards,
+	an overdraft and members' shares.
+
+*currencies*
+	Each currency with its prices, which are expressions over a run.
 
 *partitions*
 	Each partition with its nodes, times, caps, default and maximum memory, and

@@ -15,7 +15,9 @@ paths=(/etc/slurm "${SANDBOX_CONF_DIR-}" /usr/lib "${SANDBOX_PREFIX-}/lib" /var/
 @test "user/limits-and-balance.md: the balance beside a queued job" {
     submit bo --hold -n 8 -t 10:00:00 --wrap true
     example docs/user/limits-and-balance.md '$ slurmgate balance' session 0 as bo
-    assert_documented reference/json.md#balance "$(as bo slurmgate balance --json | jq '.balances[0] | . + .core_hours')"
+    assert_documented reference/json.md#balance "$(as bo slurmgate balance --json | jq '. + .balances[0] + .balances[0].core_hours')"
+    assert_documented reference/json.md#statement "$(as bo slurmgate statement --json | jq '. + .budget.core_hours')"
+    assert_documented reference/json.md#settle "$(as root slurmgate settle --json | jq '. + .settlement')"
 }
 
 @test "reference/commands.md: explain on a snapshot" {

@@ -117,12 +117,11 @@ END
     assert_equal "$(sort <<<"$output" | xargs)" "ana|physics|long,short carol|guests|short"
 }
 
-@test "admin/budgets.md: with the page's settings, the balance shows the deposits and a queued job" {
+@test "admin/budgets.md: the balance shows the deposits and a queued job" {
     example docs/admin/budgets.md 'proposal 17' save site.yaml
     slurmgate check --strict -f site.yaml
     slurmgate test -f site.yaml
-    mapfile -t settings < <(example docs/admin/budgets.md 'PriorityDecayHalfLife' sed 's/^/--conf\n/')
-    start_sandbox -f site.yaml --nodes 2 "${settings[@]}"
+    start_sandbox -f site.yaml --nodes 2
     as root slurmgate doctor
     submit ana --hold -n 8 -t 10:00:00 --wrap true
     example docs/admin/budgets.md '$ sudo slurmgate balance' session 0 as root

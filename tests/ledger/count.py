@@ -39,8 +39,10 @@ def logged_runs(suspensions: list[Suspension]) -> dict[tuple[int, int], Ran]:
         if not fields["StartTime"][0].isdigit():
             continue
         job, start, end = int(fields["JobId"]), seconds_of(fields["StartTime"]), seconds_of(fields["EndTime"])
-        # Once a job has been resized, some releases log that time as the start of each later run.
-        start = max([start, *(later for later in starts.get(job, []) if start + 10 < later <= end)])
+        # Once a job is resized, some releases log that time as the start of each of its runs.
+        last_start = max((one for one in starts.get(job, []) if one <= end), default=start)
+        if fields["JobState"] == "RESIZING" or last_start > start + 10:
+            start = last_start
         paused = sum(min(one.end, end) - one.start for one in suspensions
                      if one.job == job and start <= one.start <= end)
         # A finished job is logged once more when it is requeued.

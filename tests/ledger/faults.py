@@ -31,7 +31,8 @@ def has_sent_all() -> bool:
 def node_failure() -> None:
     must("scontrol", "update", "node=n2", "state=down", "reason=test")
     time.sleep(2)
-    must("scontrol", "update", "node=n2", "state=resume")
+    # It may have come back by itself.
+    run("scontrol", "update", "node=n2", "state=resume")
 
 
 def controller_crash() -> None:

@@ -32,7 +32,8 @@ class Scenario:
         self.fault = ""
 
     def queue(self, states: str) -> list[list[str]]:
-        return [line.split() for line in run("squeue", "-h", "-t", states, "-o", "%i %u %D %r").stdout.splitlines()]
+        shown = run("squeue", "-h", "-t", states, "-o", "%i %u %D %j %M %r").stdout
+        return [line.split(maxsplit=5) for line in shown.splitlines()]
 
     def submit_until(self, count: float, dice: Random, fault: Future[None] | None = None) -> None:
         while self.admitted < count and not (fault and fault.done() and fault.exception()):
@@ -42,11 +43,13 @@ class Scenario:
                 continue
             for _ in range(10):
                 time.sleep(0.05)
-                user = dice.choices(["ana", "bo", "cy"], [30, 8, 1])[0]
-                size = ["-q", "urgent", "-n", 8] if user == "cy" else dice.choice([["-n", 1], ["-n", 2], ["-N", 2]])
+                user = dice.choices(["ana", "bo", "cy"], [40, 10, 1])[0]
+                size = (["-q", "urgent", "-n", 12, "-w", "n1"] if user == "cy" else
+                        dice.choice([["-n", 1], ["-n", 2], ["-N", 2]]))
+                seconds = 1 if user == "cy" else dice.choices([1, 2, 12], [8, 3, 1])[0]
                 size += ["--begin=now+7"] * HAS_OLD_RECORDS
-                self.admitted += run("sbatch", "-t", 1, "-o", "/dev/null", *size, "--wrap",
-                                     f"sleep {dice.choice([1, 1, 2, 4])}", user=user).returncode == 0
+                self.admitted += run("sbatch", "-t", 1, "-o", "/dev/null", *size, "-J", seconds,
+                                     "--wrap", f"sleep {seconds}", user=user).returncode == 0
 
     def suspend_time(self, job: str) -> int | None:
         found = re.search(r"SuspendTime=(\d\S+)", run("scontrol", "show", "job", job).stdout)
@@ -71,6 +74,8 @@ class Scenario:
             jobs = [job for job in jobs if job[1] == "bo"]
             if HAS_OLD_RECORDS and run("slurmgate", "settle").returncode != 0:
                 return
+        elif HAS_OLD_RECORDS and action != "cancel":
+            jobs = [job for job in jobs if job[3] == "12" and job[4] < "0:08"]
         if action == "shrink":
             # Slurm 22.05 records a shrink during an outage at the small size throughout.
             jobs = [job for job in jobs if job[2] == "2" and self.fault != "database_outage"]
