@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "job_submit/early_starts.hpp"
 
+#include "bridge/facts/hold_mark.hpp"
 #include "bridge/facts/runs.hpp"
 #include "common/policy/site_index.hpp"
 

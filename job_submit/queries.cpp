@@ -41,9 +41,7 @@ std::string answer_statement(StatementRequest request, const std::shared_ptr<con
         return (statement ? *statement : query::error_reply(statement.error())).compact();
     };
     return slow_replies.fetch(caller, query::for_statement(request).compact(), make)
-        .value_or(query::error_reply("the controller is busy with statements")
-                      .set("pending", true)
-                      .compact());
+        .value_or(query::pending_reply("the controller is busy with statements").compact());
 }
 
 }  // namespace

@@ -32,11 +32,16 @@ StateWatcher::StateWatcher(std::string directory, uid_t slurm_user,
       slurm_user_(slurm_user),
       funds_(caches.funds),
       lent_qos_(caches.lent_qos) {
-    funds_->admissions.restore(read_state_json(path_of(state_files::admitted), slurm_user));
     poll();
 }
 
+StateWatcher::~StateWatcher() {
+    guarded("saving the admitted jobs", [&] { save_admissions(); });
+}
+
 void StateWatcher::poll() {
+    // A backup controller follows what the active one saves.
+    if (has_changed(state_files::admitted)) read_admissions();
     if (has_changed(state_files::totals)) read_totals();
     if (has_changed(state_files::grants)) read_lent_qos();
     if (const Instant now = current_instant(); std::exchange(saved_, now) != now) save_admissions();
@@ -76,15 +81,23 @@ void StateWatcher::read_lent_qos() {
         LentQos::from_json(read_state_json(path_of(state_files::grants), slurm_user_))));
 }
 
+void StateWatcher::read_admissions() {
+    const Json saved = read_state_json(path_of(state_files::admitted), slurm_user_);
+    const std::lock_guard lock(funds_->mutex);
+    funds_->admissions.restore(saved);
+}
+
 void StateWatcher::save_admissions() {
     std::unique_lock lock(funds_->mutex);
-    const auto news = funds_->totals ? funds_->admissions.take_news() : std::nullopt;
+    const auto unsaved = funds_->totals ? funds_->admissions.take_unsaved() : std::nullopt;
     lock.unlock();
-    if (!news) return;
-    if (const auto saved =
-            replace_file(path_of(state_files::admitted), news->compact() + "\n", S_IRUSR | S_IWUSR);
+    if (!unsaved) return;
+    if (const auto saved = replace_file(path_of(state_files::admitted), unsaved->compact() + "\n",
+                                        S_IRUSR | S_IWUSR);
         !saved)
         log_line(LogLevel::error, saved.error());
+    // What it has written itself is not to be restored.
+    has_changed(state_files::admitted);
 }
 
 }  // namespace slurmgate

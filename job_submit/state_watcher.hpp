@@ -13,6 +13,9 @@ class StateWatcher {
 
     /// Reads the files for the first time.
     StateWatcher(std::string directory, uid_t slurm_user, const controller::Caches& caches);
+    StateWatcher(const StateWatcher&) = delete;
+    StateWatcher& operator=(const StateWatcher&) = delete;
+    ~StateWatcher();
 
     void poll();
 
@@ -21,6 +24,7 @@ class StateWatcher {
     bool has_changed(const char* name);
     void read_totals();
     void read_lent_qos();
+    void read_admissions();
     void save_admissions();
 
     std::string directory_;

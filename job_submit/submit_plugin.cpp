@@ -165,14 +165,18 @@ Json SubmitPlugin::status_reply(uid_t caller) const {
 // Always a refusal, so that no job comes of it. Out of line, since few requests need its stack.
 [[gnu::noinline]] Answer SubmitPlugin::reply_to(std::string_view text, uid_t owner, uid_t caller) {
     const auto policy = watcher_->policy();
+    const auto start = QueryThrottle::Clock::now();
     const auto query = query::parse(text);
     std::string reply;
     if (!query) {
         reply = query::error_reply(query.error()).compact();
     } else if (text == query::for_status().compact()) {
         reply = status_reply(caller).compact();
+    } else if (caller != root && !throttle_.admits(caller, start)) {
+        reply = query::pending_reply("the controller is busy with your other queries").compact();
     } else if (policy) {
         reply = answer_query(*query, *policy, owner, caller, caches_, *slow_replies_);
+        throttle_.spend(caller, start, QueryThrottle::Clock::now());
     } else {
         reply =
             query::error_reply("the controller has no valid policy: " + policy.error()).compact();

@@ -10,6 +10,7 @@
 #include "job_submit/counters.hpp"
 #include "job_submit/daemon/background.hpp"
 #include "job_submit/het_components.hpp"
+#include "job_submit/query_throttle.hpp"
 #include "job_submit/reload/watcher.hpp"
 #include "job_submit/slow_replies.hpp"
 
@@ -45,6 +46,7 @@ class SubmitPlugin {
     HetComponents components_;
     DecisionLog log_;
     Counters counters_;
+    QueryThrottle throttle_;
     std::shared_ptr<SlowReplies> slow_replies_ = std::make_shared<SlowReplies>();
     std::optional<PeriodicThread> reloading_;
     std::optional<PeriodicThread> watching_state_;

@@ -6,11 +6,13 @@
 #include <sys/stat.h>
 
 #include <filesystem>
+#include <future>
 #include <thread>
 
 #include "bridge/facts/runs.hpp"
 #include "cli/settlement/record_reader.hpp"
 #include "cli/settlement/slurm_counters.hpp"
+#include "cli/settlement/user_names.hpp"
 #include "cli/slurm/live_facts.hpp"
 #include "cli/slurm/messages.hpp"
 #include "cli/slurm/plugin_status.hpp"
@@ -22,6 +24,9 @@ namespace slurmgate {
 namespace {
 
 using Access = sql::Connection::Access;
+
+// A first reading takes minutes, and so does one from a slurmdbd that hangs.
+constexpr std::chrono::seconds longest_unguarded{10};
 
 /// Whether the plugin has taken the totals. One that does not answer, or is older, never will.
 bool wait_for_plugin_to_load(const Totals& totals) {
@@ -58,11 +63,16 @@ class Pass {
         } else {
             report_.notes.push_back(read.error() + "; it is made anew from the ledger");
         }
-        const std::string problem = try_ledger();
+        auto reading = std::async(std::launch::async, [this] { return try_ledger(); });
+        GuardOutcome meanwhile;
+        while (reading.wait_for(longest_unguarded) == std::future_status::timeout)
+            guard_by_last_totals(meanwhile);
+        const std::string problem = reading.get();
+        report(std::move(meanwhile));
         if (!totals_) return failure("{}", problem);
-        totals_->settlement.problem = problem;
-        report_.settlement = totals_->settlement;
         guard();
+        totals_->settlement.problem = problem.empty() ? price_fault_ : problem;
+        report_.settlement = totals_->settlement;
         totals_->serial =
             std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now())
                 .time_since_epoch()
@@ -142,28 +152,32 @@ class Pass {
         std::vector<SettledRun> ended;
         std::vector<SettledRun> running;
         std::set<RunKey> keys;
+        UserNames names;
+        // Only slurmdbd knows a job's runs before a requeue or a resize.
+        bool lacks_earlier_runs = false;
         for (const auto& info : std::span(jobs_->job_array, jobs_->record_count)) {
             if (bridge::is_pending(info)) continue;
             SettledRun run = bridge::run_so_far(info, facts_.layout(), listed);
-            run.run.user = completer_.name_of(info.user_id);
+            run.run.user = names.of(info.user_id);
             completer_.complete(run);
-            if (bridge::has_ended(info)) keys.insert(run.key);
+            if (bridge::has_ended(info)) {
+                keys.insert(run.key);
+                lacks_earlier_runs |= (info.restart_cnt > 0 || info.resize_time > 0) &&
+                                      run.key.second >= reader.until();
+            }
             (bridge::has_ended(info) ? ended : running).push_back(std::move(run));
         }
         // slurmdbd may be down until after the controller has forgotten these.
         report_.settled =
             reader.entered() + accountant.enter(std::move(ended), Accountant::Source::controller);
         reader.note_jobs(*jobs_, report_.problems);
-        report_.problems.insert(report_.problems.end(), accountant.faults().begin(),
-                                accountant.faults().end());
-        if (!accountant.faults().empty())
-            report_.problems.emplace_back(
-                "correct the price, and run 'slurmgate settle --reprice DATE'");
+        price_fault_ = accountant.price_fault();
 
         const Instant known_until = std::max(reader.until(), totals_ ? totals_->listed : Instant());
         const bool has_gap =
             reader.until() == Instant() || listed - known_until > min_job_age(*configuration_);
-        if (!read && has_gap) return read.error();
+        // The last totals then stay, by which each forgotten job counts with its whole quote.
+        if (!read && (has_gap || lacks_earlier_runs)) return read.error();
         const Openings opened = openings;
         if (read) counters_.find_losses(accountant, running, listed, openings, report_.notes);
         if (openings != opened) ledger.transaction([&] { ledger.store_openings(openings); });
@@ -182,16 +196,34 @@ class Pass {
         return now;
     }
 
+    void report(GuardOutcome outcome) {
+        std::ranges::move(outcome.actions, std::back_inserter(report_.actions));
+        std::ranges::move(outcome.problems, std::back_inserter(report_.problems));
+    }
+
     void guard() {
         if (!jobs_) list_jobs();
-        auto outcome = guard_queue(
-            policy_, *totals_, *jobs_, facts_, [&](uid_t uid) { return completer_.name_of(uid); },
-            are_totals_fresh_);
-        report_.actions = std::move(outcome.actions);
-        report_.problems.insert(report_.problems.end(), outcome.problems.begin(),
-                                outcome.problems.end());
-        if (!are_totals_fresh_) return;
-        for (const auto& [fund, amount] : outcome.held) totals_->funds[fund].held = amount;
+        GuardOutcome outcome;
+        guard_queue(policy_, *totals_, *jobs_, facts_, are_totals_fresh_, outcome);
+        if (are_totals_fresh_) {
+            for (const auto& [fund, amount] : outcome.held) totals_->funds[fund].held = amount;
+        }
+        if (price_fault_.empty()) price_fault_ = outcome.price_fault;
+        report(std::move(outcome));
+    }
+
+    // Runs beside the reading, so it shares nothing with that. The guard at the end reports what
+    // keeps this one from running.
+    void guard_by_last_totals(GuardOutcome& outcome) const {
+        const auto totals = directory_.totals().value_or(std::nullopt);
+        const auto jobs = load_jobs(SHOW_ALL | SHOW_LOCAL);
+        const auto facts = live_facts(root_name, Names());
+        try {
+            if (totals && jobs && facts)
+                guard_queue(policy_, *totals, **jobs, **facts, false, outcome);
+        } catch (const FactUnavailable&) {
+            return;
+        }
     }
 
     const Policy& policy_;
@@ -206,6 +238,7 @@ class Pass {
     /// The last ones, until the ledger gives newer.
     std::optional<Totals> totals_;
     bool are_totals_fresh_ = false;
+    std::string price_fault_;
     PassReport report_;
 };
 

@@ -2,8 +2,10 @@
 #include "cli/settlement/queue_guard.hpp"
 
 #include "bridge/api/memory.hpp"
+#include "bridge/facts/hold_mark.hpp"
 #include "bridge/facts/queue.hpp"
 #include "bridge/facts/runs.hpp"
+#include "cli/settlement/user_names.hpp"
 #include "cli/slurm/queue.hpp"
 
 namespace slurmgate {
@@ -20,27 +22,28 @@ std::optional<HoldMark> mark_of(const slurm_job_info_t& info) {
 
 class QueueGuard {
   public:
-    QueueGuard(const Policy& policy, const Totals& totals, Facts& facts,
-               bridge::HoldCounter::NameOf name_of, bool may_release)
+    QueueGuard(const Policy& policy, const Totals& totals, Facts& facts, bool may_release,
+               GuardOutcome& outcome)
         : policy_(policy),
           totals_(totals),
           facts_(facts),
-          counter_(policy, totals, facts, std::move(name_of)),
-          may_release_(may_release) {}
+          counter_(policy, totals, facts, [this](uid_t uid) { return names_.of(uid); }),
+          may_release_(may_release),
+          outcome_(outcome) {}
 
-    GuardOutcome run(const job_info_msg_t& jobs) && {
+    void run(const job_info_msg_t& jobs) && {
         std::vector<const slurm_job_info_t*> pending;
         for (const auto& info : std::span(jobs.job_array, jobs.record_count)) {
             add_to(outcome_.held, counter_.started(info));
             if (bridge::is_pending(info)) pending.push_back(&info);
         }
+        outcome_.price_fault = counter_.price_fault();
         // Those that the plugin admitted come first, in the order in which it did.
         std::ranges::sort(pending, {}, [](const auto* info) {
             return std::tuple(mark_of(*info).has_value(), info->restart_cnt > 0, info->submit_time,
                               info->job_id);
         });
         for (const auto* info : pending) judge(*info);
-        return std::move(outcome_);
     }
 
   private:
@@ -53,8 +56,7 @@ class QueueGuard {
         const auto [known, is_new] = standings_.try_emplace(fund);
         if (is_new) {
             known->second = standing_of(policy_, fund, facts_.now(), [&](const Fund& one) {
-                                const FundTotal* total = totals_.find(policy_, one);
-                                return total != nullptr ? Usage{.spent = total->spent} : Usage();
+                                return totals_.usage(policy_, one);
                             }).value();
         }
         return known->second;
@@ -103,20 +105,32 @@ class QueueGuard {
         return true;
     }
 
-    void judge(const slurm_job_info_t& info) {
+    /// Nullopt if it may start, perhaps after a move to the overdraft.
+    std::optional<std::string> why_hold(const slurm_job_info_t& info) try {
         const Job job = bridge::costed_job(info);
-        const auto old = mark_of(info);
         const auto lack = take(info, job);
+        if (!lack || move_to_overdraft(info, job, *lack)) return std::nullopt;
+        return reason_for(*lack);
+    } catch (const expr::EvaluationError& error) {
+        outcome_.price_fault =
+            fmt::format("job {} has no price: {}", bridge::label_of(info), error.what());
+        if (policy_.settings.mode == Mode::audit) return std::nullopt;
+        return "the site's prices fail for it";
+    }
+
+    void judge(const slurm_job_info_t& info) {
+        const auto old = mark_of(info);
+        const auto reason = why_hold(info);
         const bool is_held = info.priority == 0;
         const bool is_held_by_admin = is_held && info.state_reason != WAIT_HELD_USER;
-        if (!lack || move_to_overdraft(info, job, *lack)) {
+        if (!reason) {
             if (!old || !may_release_) return;
             const Hold hold = old->was_held_by_user ? Hold::by_user : Hold::none;
             return change(info, is_held ? std::optional(hold) : std::nullopt, std::nullopt);
         }
         // An admin's hold is not for us to end.
         if (is_held_by_admin && !old) return;
-        const HoldMark mark{reason_for(*lack),
+        const HoldMark mark{*reason,
                             is_held && (!is_held_by_admin || old.value().was_held_by_user)};
         if (!is_held_by_admin || old.value().reason != mark.reason)
             change(info, Hold::by_admin, mark);
@@ -139,17 +153,19 @@ class QueueGuard {
     const Policy& policy_;
     const Totals& totals_;
     Facts& facts_;
-    bridge::HoldCounter counter_;
+    bridge::CommitmentCounter counter_;
     bool may_release_;
+    GuardOutcome& outcome_;
+    UserNames names_;
     std::unordered_map<Fund, Standing> standings_;
-    GuardOutcome outcome_;
 };
 
 }  // namespace
 
-GuardOutcome guard_queue(const Policy& policy, const Totals& totals, const job_info_msg_t& jobs,
-                         Facts& facts, bridge::HoldCounter::NameOf name_of, bool may_release) {
-    return QueueGuard(policy, totals, facts, std::move(name_of), may_release).run(jobs);
+void guard_queue(const Policy& policy, const Totals& totals, const job_info_msg_t& jobs,
+                 Facts& facts, bool may_release, GuardOutcome& outcome) {
+    outcome.held.clear();
+    QueueGuard(policy, totals, facts, may_release, outcome).run(jobs);
 }
 
 }  // namespace slurmgate

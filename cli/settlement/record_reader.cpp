@@ -4,7 +4,6 @@
 #include <thread>
 
 #include "cli/slurm/messages.hpp"
-#include "common/base/directory.hpp"
 #include "common/decide/charges.hpp"
 #include "common/policy/site_index.hpp"
 
@@ -62,13 +61,6 @@ void RunCompleter::complete(SettledRun& settled) {
     if (is_new) known->second = lineage(policy_, settled.run.account, facts_);
     settled.lineage = known->second;
     if (!settled.lineage.empty()) settled.run.account = settled.lineage.front();
-}
-
-const std::string& RunCompleter::name_of(uid_t uid) {
-    const auto [known, is_new] = names_.try_emplace(uid, std::to_string(uid));
-    if (const auto user = is_new ? find_user(uid) : std::nullopt; user && *user)
-        known->second = (*user)->name;
-    return known->second;
 }
 
 RecordReader::RecordReader(const SlurmConf& conf, Ledger& ledger, Accountant& accountant,

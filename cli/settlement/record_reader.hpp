@@ -18,14 +18,11 @@ class RunCompleter {
     RunCompleter(const Policy& policy, Facts& facts) : policy_(policy), facts_(facts) {}
 
     void complete(SettledRun& settled);
-    /// The number, if there is no name.
-    const std::string& name_of(uid_t uid);
 
   private:
     const Policy& policy_;
     Facts& facts_;
     std::unordered_map<std::string, Names> lineages_;
-    std::map<uid_t, std::string> names_;
 };
 
 /// Enters slurmdbd's records into the ledger, and remembers there how far it has got.

@@ -8,6 +8,8 @@
 #include <cerrno>
 #include <cstdio>
 
+#include <thread>
+
 #include "bridge/api/slurm.hpp"
 #include "cli/slurm/libslurm.hpp"
 #include "common/base/files.hpp"
@@ -33,9 +35,7 @@ Result<std::string> printed_during(Call call) {
     return text;
 }
 
-}  // namespace
-
-Result<Json> ask_plugin(const Json& question, const UnixUser& user) {
+Result<Json> ask_once(const Json& question, const UnixUser& user) {
     if (const auto started = start_libslurm(); !started)
         return tl::make_unexpected(started.error());
     std::string script = std::string(query::mark) + question.compact();
@@ -61,6 +61,19 @@ Result<Json> ask_plugin(const Json& question, const UnixUser& user) {
     if (code == ESLURM_INVALID_PARTITION_NAME)
         return failure("it does not run slurmgate, or an older one");
     return failure("{}", slurm_strerror(code));
+}
+
+}  // namespace
+
+Result<Json> ask_plugin(const Json& question, const UnixUser& user) {
+    using namespace std::chrono_literals;
+    const auto deadline = std::chrono::steady_clock::now() + 2min;
+    for (auto pause = 50ms;; pause = std::min(pause * 2, 1000ms)) {
+        auto reply = ask_once(question, user);
+        if (!reply || (*reply)["pending"].is_null() || std::chrono::steady_clock::now() > deadline)
+            return reply;
+        std::this_thread::sleep_for(pause);
+    }
 }
 
 Result<Json> ask_plugin(const Json& question) {

@@ -4,7 +4,7 @@
 #include "bridge/facts/accounting.hpp"
 #include "bridge/facts/caps.hpp"
 #include "bridge/facts/cluster.hpp"
-#include "bridge/facts/holds.hpp"
+#include "bridge/facts/commitments.hpp"
 #include "bridge/facts/queue.hpp"
 #include "bridge/facts/running_gpus.hpp"
 #include "cli/slurm/ask_plugin.hpp"
@@ -91,7 +91,7 @@ class LiveFacts final : public Facts {
         if (fund.is_budget()) return {};
         if (!holds_) {
             const Totals none;
-            holds_ = bridge::HoldCounter(policy, none, *this, [](uid_t) {
+            holds_ = bridge::CommitmentCounter(policy, none, *this, [](uid_t) {
                          return "";
                      }).count(*queue(), false);
         }
@@ -232,7 +232,7 @@ class LiveFacts final : public Facts {
     bool has_asked_plugin_ = false;
     /// Absent if the controller does not run the plugin.
     std::optional<Result<UsageReport>> report_;
-    std::optional<bridge::Holds> holds_;
+    std::optional<bridge::Commitments> holds_;
     std::optional<bridge::WaitingJobs> waiting_jobs_;
     std::optional<Machines> machines_;
     std::optional<Accounting> accounting_;

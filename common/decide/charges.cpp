@@ -117,6 +117,15 @@ Run run_of(const Policy& policy, const Job& job, const PartitionFacts& partition
             .start = std::max(facts.now(), job.begin.value_or(Instant()))};
 }
 
+double dearest_price(const Policy& policy, const std::string& currency, Run& run) {
+    double amount = 0;
+    for (const auto& state : states_to_quote(policy)) {
+        run.state = state;
+        amount = std::max(amount, price_of(policy, currency, run));
+    }
+    return amount;
+}
+
 Cost quote(const Policy& policy, const Job& job, const Names& currencies, Outcome outcome,
            const std::string& user, Facts& facts) {
     Cost cost;
@@ -125,11 +134,7 @@ Cost quote(const Policy& policy, const Job& job, const Names& currencies, Outcom
         const auto price = [&](const PartitionFacts& partition, const JobSize& size) {
             Run run = run_of(policy, one, partition, size, user, facts);
             for (const auto& currency : currencies) {
-                double amount = 0;
-                for (const auto& state : states_to_quote(policy)) {
-                    run.state = state;
-                    amount = std::max(amount, tasks * price_of(policy, currency, run));
-                }
+                const double amount = tasks * dearest_price(policy, currency, run);
                 double& best = cost.try_emplace(currency, amount).first->second;
                 best =
                     outcome == Outcome::dearest ? std::max(best, amount) : std::min(best, amount);

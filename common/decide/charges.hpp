@@ -37,6 +37,9 @@ enum class Outcome { cheapest, dearest };
 Run run_of(const Policy& policy, const Job& job, const PartitionFacts& partition,
            const JobSize& size, const std::string& user, Facts& facts);
 
+/// Of a run that has yet to end, over the endings that its owner can cause. Changes its `state`.
+double dearest_price(const Policy& policy, const std::string& currency, Run& run);
+
 /// What all tasks of the job cost in each of these currencies, if they run to their time limit.
 Cost quote(const Policy& policy, const Job& job, const Names& currencies, Outcome outcome,
            const std::string& user, Facts& facts);

@@ -62,16 +62,15 @@ class FundCheck {
         if (!shortfall.after && standing_.overdraft > 0 && evaluation_.update == nullptr)
             message += fmt::format(", which is also beyond its overdraft of {}",
                                    amount_text(standing_.overdraft));
+        if (standing_.ended)
+            message += "; its award ended at " + evaluation_.zone().to_text(*standing_.ended);
         if (!shortfall.after && standing_.next_grant)
             message += "; it gets more at " + evaluation_.zone().to_text(*standing_.next_grant);
         const auto settlement = fund_.is_budget() ? evaluation_.facts.settlement() : std::nullopt;
         if (settlement && !settlement->problem.empty() && committed_ > 0)
             message +=
                 "; settlement is behind, so jobs that have ended may still count as committed";
-        message += shortfall.after ? "; ask for less time"
-                   : committed_ > 0
-                       ? "; ask for less, cancel other jobs, or ask an administrator for a deposit"
-                       : "; ask for less, or ask an administrator for a deposit";
+        message += "; " + (shortfall.after ? "ask for less time" : advice());
         Strings lines = evaluation_.dropped_partitions;
         lines.push_back(std::move(message));
         return {Cause::size, fund_.is_budget() ? "budget" : "bank", join(lines, "\n")};
@@ -101,6 +100,21 @@ class FundCheck {
     }
 
   private:
+    std::string advice() const {
+        Strings ways;
+        const auto& overdraft = declared_for(evaluation_.policy, fund_).overdraft;
+        if (evaluation_.update != nullptr && evaluation_.update->reshapes_pending_job &&
+            overdraft && fund_.member.empty() &&
+            !may_overdraw(evaluation_.policy, fund_,
+                          effective_qos(evaluation_.job, evaluation_.facts)))
+            ways.push_back(fmt::format("use QOS={} for the overdraft", overdraft->qos));
+        if (standing_.left() + standing_.overdraft > 0) ways.emplace_back("ask for less");
+        if (!ways.empty() && committed_ > 0) ways.emplace_back("cancel other jobs");
+        return fmt::format("{}{}ask an administrator for {}", join(ways),
+                           ways.empty() ? "" : ", or ",
+                           fund_.member.empty() ? "a deposit" : "a larger share");
+    }
+
     double free() const { return standing_.left() - committed_; }
 
     Evaluation& evaluation_;
@@ -138,6 +152,7 @@ std::optional<Refusal> check_charges(Evaluation& evaluation, Outcome outcome) {
     const std::string qos = effective_qos(evaluation.job, evaluation.facts);
     const bool may_move =
         outcome == Outcome::cheapest && evaluation.update == nullptr && !evaluation.is_in_overdraft;
+    std::vector<FundCheck> passed;
     for (const auto& [fund, needed] : evaluation.charges) {
         if (needed == 0 && !leaves_overdraft(evaluation, fund, qos)) continue;
         auto standing = standing_of(policy, fund, evaluation.facts);
@@ -149,7 +164,8 @@ std::optional<Refusal> check_charges(Evaluation& evaluation, Outcome outcome) {
         const bool overdraws = may_overdraw(policy, fund, qos);
         const auto shortfall = check.shortfall(overdraws);
         if (!shortfall) {
-            if (outcome == Outcome::cheapest && !evaluation.is_in_overdraft) check.warn();
+            if (outcome == Outcome::cheapest && !evaluation.is_in_overdraft)
+                passed.push_back(std::move(check));
             continue;
         }
         const auto& overdraft = declared_for(policy, fund).overdraft;
@@ -157,6 +173,7 @@ std::optional<Refusal> check_charges(Evaluation& evaluation, Outcome outcome) {
             return check.refusal(*shortfall);
         return move_to_overdraft(evaluation, overdraft->qos, check.figures(*shortfall));
     }
+    for (const auto& check : passed) check.warn();
     return std::nullopt;
 }
 

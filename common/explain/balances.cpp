@@ -40,27 +40,20 @@ bool serves(const DeclaredFund& declared, const std::string& account, const Poli
 }
 
 Json figures_to_json(const Standing& standing, const Held& held, bool has_overdraft) {
-    const auto seconds = [](const std::optional<Instant>& instant) {
-        return instant ? Json(unix_seconds(*instant)) : Json();
-    };
-    const auto tidy = [](double amount) {
-        constexpr double steps_in_one = 1e9;
-        return std::round(amount * steps_in_one) / steps_in_one;
-    };
     const double free = standing.left() - held.total();
     const double overdraft = std::max(standing.overdraft + std::min(free, 0.0), 0.0);
-    return Json::object({{"deposited", tidy(standing.granted)},
-                         {"used", tidy(standing.used)},
-                         {"committed", tidy(held.total())},
-                         {"running", tidy(held.running)},
-                         {"queued", tidy(held.queued)},
-                         {"free", tidy(std::max(free, 0.0))},
+    return Json::object({{"deposited", rounded(standing.granted)},
+                         {"used", rounded(standing.used)},
+                         {"committed", rounded(held.total())},
+                         {"running", rounded(held.running)},
+                         {"queued", rounded(held.queued)},
+                         {"free", rounded(std::max(free, 0.0))},
                          {"overdraft_free", !has_overdraft          ? Json()
                                             : std::isinf(overdraft) ? Json("unlimited")
-                                                                    : Json(tidy(overdraft))},
-                         {"period_start", seconds(standing.since)},
-                         {"period_end", seconds(standing.ends)},
-                         {"lapses", tidy(std::max(standing.lapsing - held.total(), 0.0))}});
+                                                                    : Json(rounded(overdraft))},
+                         {"period_start", seconds_or_null(standing.since)},
+                         {"period_end", seconds_or_null(standing.ends)},
+                         {"lapses", rounded(std::max(standing.lapsing - held.total(), 0.0))}});
 }
 
 Json balance_to_json(const DeclaredFund& declared, const Policy& policy, Facts& facts,

@@ -148,6 +148,8 @@ Json for_statement(const StatementRequest& request) {
                          {"by", request.by}});
 }
 
+Json pending_reply(const std::string& reason) { return error_reply(reason).set("pending", true); }
+
 Result<Json> checked(const Json& reply) {
     if (auto reason = reply["error"].text()) return tl::make_unexpected(*std::move(reason));
     return reply;

@@ -57,5 +57,7 @@ std::optional<StatementRequest> statement_request_in(const Json& query);
 Json reply_to(const Json& query, const Policy& policy, Facts& facts, Secrets secrets,
               const Viewer& viewer);
 Json error_reply(std::string_view reason);
+/// An error, after which the client asks again.
+Json pending_reply(const std::string& reason);
 
 }  // namespace slurmgate::query

@@ -50,7 +50,9 @@ Expression check_call(const Call& call) {
 Expression check_name(const Syntax& syntax, const Scope& scope) {
     const auto* found = scope.find(lower(syntax.name));
     if (found == nullptr) {
-        const auto guess = did_you_mean(syntax.name, scope.names());
+        auto guess = did_you_mean(syntax.name, scope.names());
+        if (guess.empty() && lower(syntax.name) == "job")
+            guess = "here the names are " + join(scope.names());
         throw Mistake{
             syntax.span, fmt::format("unknown name '{}'", syntax.name),
             guess.empty() ? fmt::format("text needs quotes: \"{}\"", syntax.name) : guess};

@@ -8,22 +8,20 @@
 namespace slurmgate {
 namespace {
 
-constexpr std::size_t most_faults_told = 10;
-
 auto facts_of(const SettledRun& settled) {
     const Run& run = settled.run;
     return std::tie(run.start, settled.end, settled.seconds, run.nodes, run.total, run.state,
-                    run.partition, run.qos, run.account);
+                    run.partition, run.qos);
 }
 
 // slurmdbd may hear of a short job's end before its start, and then does not know where it ran.
-bool is_sketch(const SettledRun& settled) { return settled.run.partition.empty(); }
+bool lacks_placement(const SettledRun& settled) { return settled.run.partition.empty(); }
 
 // Some releases move the end of a run to the time at which it is requeued, or write the next run
 // over it. No run that has ended gets longer.
 bool corrects(const SettledRun& news, Accountant::Source source, const SettledRun& old) {
-    if (is_sketch(news) || news.is_doubtful || news.end > old.end) return false;
-    return is_sketch(old) ||
+    if (lacks_placement(news) || news.is_doubtful || news.end > old.end) return false;
+    return lacks_placement(old) ||
            (source == Accountant::Source::database && facts_of(news) != facts_of(old));
 }
 
@@ -56,6 +54,8 @@ Accountant::Accountant(const Policy& policy, Ledger& ledger, Openings openings, 
       ledger_(ledger),
       openings_(std::move(openings)),
       currencies_(currencies_of(policy)) {
+    if (const Json fault = ledger.note("price_fault"); !fault.is_null())
+        fault_ = {instant_in(fault["end"]), fault["text"].text().value_or("")};
     auto stored = ledger.sums();
     for (const auto& declared : declared_funds(policy.site)) {
         for (const Fund& fund : declared.parts()) {
@@ -127,9 +127,21 @@ void Accountant::save() {
     for (auto& [fund, sums] : sums_) {
         if (std::exchange(sums.is_changed, false)) ledger_.store_sums(fund, &sums.stored);
     }
+    if (std::exchange(is_fault_changed_, false))
+        ledger_.store_note("price_fault", fault_ ? Json::object({{"end", unix_seconds(fault_->end)},
+                                                                 {"text", fault_->text}})
+                                                 : Json());
 }
 
-Cost Accountant::price(const SettledRun& settled) {
+std::string Accountant::price_fault() const {
+    if (!fault_) return {};
+    return fmt::format(
+        "{}; correct the price, and run: slurmgate settle --reprice '{}'", fault_->text,
+        policy_.settings.timezone.to_text(
+            std::chrono::floor<std::chrono::minutes>(fault_->end - std::chrono::seconds(1))));
+}
+
+Cost Accountant::price(const SettledRun& settled, bool has_ended) {
     Cost cost;
     // No least charge applies to a job that did not run.
     if (settled.seconds <= 0) return cost;
@@ -151,9 +163,10 @@ Cost Accountant::price(const SettledRun& settled) {
             if (!std::isfinite(amount)) throw expr::EvaluationError("its price is unlimited");
             if (amount > 0) cost[currency] = amount;
         } catch (const expr::EvaluationError& error) {
-            if (faults_.size() < most_faults_told)
-                faults_.push_back(fmt::format("job {} is not charged in {}: {}", settled.label,
-                                              currency, error.what()));
+            if (!has_ended || (fault_ && fault_->end <= settled.end)) continue;
+            fault_ = {settled.end, fmt::format("job {} is not charged in {}: {}", settled.label,
+                                               currency, error.what())};
+            is_fault_changed_ = true;
         }
     }
     return cost;
@@ -200,6 +213,10 @@ std::size_t Accountant::reprice(Instant from) {
     std::vector<RunKey> keys;
     ledger_.for_each_run([](const Names&) { return true; }, from,
                          [&](const SettledRun& settled) { keys.push_back(settled.key); });
+    if (fault_ && fault_->end > from) {
+        fault_.reset();
+        is_fault_changed_ = true;
+    }
     std::size_t changed = 0;
     ledger_.transaction([&] {
         for (const RunKey& key : keys) changed += charge_anew(ledger_.find(key).value()) ? 1 : 0;
@@ -222,16 +239,13 @@ std::unordered_map<Fund, FundTotal> Accountant::totals(std::vector<SettledRun> r
         return std::max(all.at(fund).from,
                         standing_at(now, grants, {}, {}).since.value_or(Instant()));
     };
-    const std::size_t fault_count = faults_.size();
     for (auto& so_far : running) {
-        so_far.cost = price(so_far);
+        so_far.cost = price(so_far, false);
         for (const Fund& fund : payers_of(so_far)) {
             if (fund.is_budget())
                 all.at(fund).add(so_far, cost_in(so_far, fund.currency), counted_until(fund));
         }
     }
-    // Those runs are not charged yet.
-    faults_.resize(fault_count);
     std::unordered_map<Fund, FundTotal> totals;
     for (auto& [fund, sums] : all) {
         if (!fund.is_budget()) continue;
@@ -239,9 +253,7 @@ std::unordered_map<Fund, FundTotal> Accountant::totals(std::vector<SettledRun> r
         if (const Opening* opening = opening_of(policy_, openings_, fund);
             opening != nullptr && fund.member.empty())
             spent.insert(spent.begin(), {opening->at, opening->amount});
-        // Sums in another order differ in their last digits.
-        constexpr double steps_in_one = 1e9;
-        for (auto& [at, amount] : spent) amount = std::round(amount * steps_in_one) / steps_in_one;
+        for (auto& [at, amount] : spent) amount = rounded(amount);
         totals[fund] = {std::move(spent), counted_until(fund)};
     }
     return totals;

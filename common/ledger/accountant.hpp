@@ -25,8 +25,9 @@ class Accountant {
     /// Of each budget. `running` are the jobs that have yet to end, as far as they have got.
     std::unordered_map<Fund, FundTotal> totals(std::vector<SettledRun> running, Instant now);
 
-    /// The prices that failed. Their runs are in the ledger, without that charge.
-    const Messages& faults() const { return faults_; }
+    /// Which price has failed and what to do, or "". Such runs are in the ledger without that
+    /// charge, until they are repriced.
+    std::string price_fault() const;
 
   private:
     struct Sums {
@@ -43,7 +44,8 @@ class Accountant {
     void add(const SettledRun& settled, double sign);
     void recount_changed();
     void save();
-    Cost price(const SettledRun& settled);
+    /// Only a run that `has_ended` is charged, so only its faults are noted.
+    Cost price(const SettledRun& settled, bool has_ended = true);
     void replace(const std::optional<SettledRun>& old, const SettledRun& settled);
     /// Gives whether today's prices make a difference.
     bool charge_anew(const SettledRun& old);
@@ -53,7 +55,13 @@ class Accountant {
     Openings openings_;
     Names currencies_;
     std::unordered_map<Fund, Sums> sums_;
-    Messages faults_;
+    /// Of the runs whose price has failed, the one that ended first.
+    struct PriceFault {
+        Instant end;
+        std::string text;
+    };
+    std::optional<PriceFault> fault_;
+    bool is_fault_changed_ = false;
 };
 
 }  // namespace slurmgate

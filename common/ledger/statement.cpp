@@ -14,35 +14,34 @@ constexpr std::size_t most_points = 120;
 
 struct TooManyLines {};
 
-Json seconds_or_null(const std::optional<Instant>& instant) {
-    return instant ? Json(unix_seconds(*instant)) : Json();
-}
-
 /// One currency of the account's own budget.
-class BudgetCourse {
+class BudgetUsage {
   public:
-    BudgetCourse(const Policy& policy, const Totals& totals, const Fund& fund, Instant now)
+    BudgetUsage(const Policy& policy, const Totals& totals, const Fund& fund, Instant now)
         : grants_(*declared_for(policy, fund).in(fund.currency)), now_(now) {
-        const FundTotal* total = totals.find(policy, fund);
-        standing_ = standing_at(now, grants_, {},
-                                total != nullptr ? total->spent : std::vector<Spending>());
+        standing_ = standing_at(now, grants_, {}, totals.usage(policy, fund).spent);
         if (const Opening* opening = opening_of(policy, totals.openings, fund)) opening_ = *opening;
         if (opening_.amount > 0 && opening_.at >= since())
             by_minute_[opening_.at] = opening_.amount;
     }
 
     Instant since() const { return standing_.since.value_or(Instant()); }
+    bool is_over() const { return standing_.ended && standing_.granted == 0; }
     const Opening& opening() const { return opening_; }
 
     void add(const SettledRun& settled, double amount) {
         const Instant start = std::max(since(), opening_.at);
+        const Instant trend_start = std::max(opening_.at, now_ - trend_length);
+        if (const double recent = settled.share_between(trend_start, Instant::max()); recent > 0) {
+            recent_ += amount * recent;
+            first_recent_use_ =
+                std::min(first_recent_use_, std::max(trend_start, settled.run.start));
+        }
         const double share = settled.share_between(start, Instant::max());
         if (share == 0) return;
         first_use_ = std::min(first_use_, std::max(start, settled.run.start));
         by_minute_[std::min<Instant>(std::chrono::ceil<std::chrono::minutes>(settled.end), now_)] +=
             amount * share;
-        recent_ +=
-            amount * settled.share_between(std::max(start, now_ - trend_length), Instant::max());
         if (by_minute_.size() > most_points * most_points) by_minute_ = thinned();
     }
 
@@ -70,6 +69,7 @@ class BudgetCourse {
                              {"left", standing_.left()},
                              {"period_start", seconds_or_null(standing_.since)},
                              {"period_end", seconds_or_null(standing_.ends)},
+                             {"ended", seconds_or_null(standing_.ended)},
                              {"runs_out", seconds_or_null(runs_out())},
                              {"grants", grants},
                              {"course", spending_to_json(course)}});
@@ -90,10 +90,11 @@ class BudgetCourse {
 
     std::optional<Instant> runs_out() const {
         if (recent_ <= 0 || standing_.left() <= 0) return std::nullopt;
-        const Instant start =
-            std::max({standing_.since.value_or(first_use_), opening_.at, now_ - trend_length});
-        const double seconds =
-            standing_.left() / recent_ * static_cast<double>((now_ - start).count());
+        const Instant start = std::max({std::min(standing_.since.value_or(now_), first_recent_use_),
+                                        opening_.at, now_ - trend_length});
+        // A first hour's use says little of a day's.
+        const auto length = std::max<std::chrono::seconds>(now_ - start, std::chrono::days(1));
+        const double seconds = standing_.left() / recent_ * static_cast<double>(length.count());
         constexpr double century = 100 * 365.25 * 86400;
         const Instant date = now_ + std::chrono::seconds(std::llround(std::min(seconds, century)));
         return seconds < century && date < standing_.ends.value_or(Instant::max())
@@ -107,6 +108,7 @@ class BudgetCourse {
     Opening opening_;
     Instant first_use_ = Instant::max();
     std::map<Instant, double> by_minute_;
+    Instant first_recent_use_ = Instant::max();
     double recent_ = 0;
 };
 
@@ -124,12 +126,12 @@ class StatementMaker {
         while (payer != nullptr && !payer->budget) payer = policy.index->account(payer->parent);
         currencies_ =
             payer != nullptr ? names_of(payer->budget->currencies) : currencies_of(policy);
-        for (const auto& currency : payer != nullptr && payer == own ? currencies_ : Names()) {
-            const Fund fund{Fund::Kind::budget, own->name, currency};
-            const auto& course =
-                courses_.try_emplace(currency, policy, totals, fund, now).first->second;
-            period_start_ =
-                courses_.size() == 1 ? course.since() : std::min(period_start_, course.since());
+        if (payer == nullptr) return;
+        period_start_ = Instant::max();
+        for (const auto& currency : currencies_) {
+            BudgetUsage usage(policy, totals, {Fund::Kind::budget, payer->name, currency}, now);
+            period_start_ = std::min(period_start_, usage.is_over() ? Instant() : usage.since());
+            if (payer == own) usage_.emplace(currency, std::move(usage));
         }
     }
 
@@ -154,9 +156,10 @@ class StatementMaker {
                 return policy_.index->current_name(name) == request_.account;
             });
         };
-        ledger.for_each_run(is_under_account,
-                            courses_.empty() ? from_ : std::min(from_, period_start_),
-                            [&](const SettledRun& settled) { add(settled); });
+        ledger.for_each_run(
+            is_under_account,
+            usage_.empty() ? from_ : std::min({from_, period_start_, now_ - trend_length}),
+            [&](const SettledRun& settled) { add(settled); });
     }
 
     Json to_json() const {
@@ -169,7 +172,7 @@ class StatementMaker {
         }
         Cost opening;
         Json budget = Json::object();
-        for (const auto& [currency, course] : courses_) {
+        for (const auto& [currency, course] : usage_) {
             budget.set(currency, course.to_json(from_, until_));
             const auto& [at, amount, lost] = course.opening();
             if (amount > 0 && scope_.user.empty() && from_ <= at && at < until_)
@@ -205,7 +208,7 @@ class StatementMaker {
 
     void add(const SettledRun& settled) {
         for (const auto& [currency, amount] : settled.cost) {
-            if (const auto course = courses_.find(currency); course != courses_.end())
+            if (const auto course = usage_.find(currency); course != usage_.end())
                 course->second.add(settled, amount);
         }
         const Run& run = settled.run;
@@ -215,8 +218,7 @@ class StatementMaker {
                 return Json::object({{"user", run.user}});
             });
         if (request_.by == "job") {
-            const auto key =
-                fmt::format("{:012} {:010}", unix_seconds(run.start), settled.key.first);
+            const auto key = fmt::format("{:012} {:>24}", unix_seconds(run.start), settled.label);
             return charge(key, settled, from_, until_, [&] { return job_label(settled); });
         }
         using namespace std::chrono;
@@ -255,10 +257,9 @@ class StatementMaker {
                 const Label& label) {
         Cost cost;
         for (const auto& currency : currencies_) {
-            const auto course = courses_.find(currency);
+            const auto course = usage_.find(currency);
             const double share = settled.share_between(
-                course != courses_.end() ? std::max(from, course->second.opening().at) : from,
-                until);
+                course != usage_.end() ? std::max(from, course->second.opening().at) : from, until);
             if (share > 0)
                 cost[currency] =
                     settled.cost.contains(currency) ? settled.cost.at(currency) * share : 0;
@@ -276,7 +277,7 @@ class StatementMaker {
     const StatementScope& scope_;
     Instant now_;
     Names currencies_;
-    std::map<std::string, BudgetCourse> courses_;
+    std::map<std::string, BudgetUsage> usage_;
     Instant period_start_;
     Instant from_;
     Instant until_;

@@ -37,6 +37,10 @@ Fund fund_in(const Json& object) {
             object["currency"].text().value_or(""), object["member"].text().value_or("")};
 }
 
+Json seconds_or_null(const std::optional<Instant>& instant) {
+    return instant ? Json(unix_seconds(*instant)) : Json();
+}
+
 Instant instant_in(const Json& seconds) {
     constexpr double latest = 1e12;
     return instant_of(
@@ -87,6 +91,11 @@ const Opening* opening_of(const Policy& policy, const Openings& openings, const 
 
 const FundTotal* Totals::find(const Policy& policy, const Fund& fund) const {
     return find_under_any_name(policy, funds, fund);
+}
+
+Usage Totals::usage(const Policy& policy, const Fund& budget) const {
+    const FundTotal* total = find(policy, budget);
+    return total != nullptr ? Usage{.spent = total->spent} : Usage();
 }
 
 double Totals::lost(const Fund& bank) const {

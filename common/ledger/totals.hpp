@@ -55,6 +55,7 @@ struct Totals {
 
     /// Under one of the account's former names, if it has none under its own yet; else null.
     const FundTotal* find(const Policy& policy, const Fund& fund) const;
+    Usage usage(const Policy& policy, const Fund& budget) const;
     double lost(const Fund& bank) const;
 
     std::string to_text() const;
@@ -73,6 +74,7 @@ std::string describe_lag(const Settlement& settlement, Instant now);
 
 Json spending_to_json(const std::vector<Spending>& spent);
 std::vector<Spending> spending_in(const Json& list);
+Json seconds_or_null(const std::optional<Instant>& instant);
 Instant instant_in(const Json& seconds);
 
 }  // namespace slurmgate

@@ -3,6 +3,7 @@
 
 #include "common/load/cross_check.hpp"
 #include "common/policy/policy.hpp"
+#include "common/policy/prices.hpp"
 #include "common/policy/rule.hpp"
 #include "common/policy/site_index.hpp"
 
@@ -60,11 +61,21 @@ class RouteChecker {
                 if (comparison.is_ordering()) {
                     check_memory(rule, comparison);
                 } else if (comparison.constant) {
-                    check_literal(comparison, comparison.constant->text());
+                    check_literal("job", comparison);
                 }
             }
             check(rule.rules);
             check(rule.first);
+        }
+    }
+
+    void check(const PriceList& list) {
+        for (const auto& currency : list.currencies) {
+            for (const auto& price : currency.prices) {
+                for (const auto& comparison : price.comparisons) {
+                    if (!comparison.is_ordering()) check_literal("run", comparison);
+                }
+            }
         }
     }
 
@@ -122,26 +133,31 @@ class RouteChecker {
         if (!obstacles.empty()) report(*placing, join(obstacles, "; "));
     }
 
-    void check_literal(const Comparison& comparison, const std::string& name) {
+    void check_literal(std::string_view subject, const Comparison& comparison) {
+        const std::string name(comparison.constant.value().text());
         const auto& field = comparison.field;
         std::string help;
         if ((field == "qos" || field == "account") && name != lower(name)) {
             diagnostics_.warning(
                 comparison.place,
-                fmt::format("job.{} is in lower case, so it is never '{}'", field, name),
+                fmt::format("{}.{} is in lower case, so it is never '{}'", subject, field, name),
                 fmt::format("write \"{}\"", lower(name)));
         } else if (field == "qos" && name != "normal" && index_.qos(name) == nullptr) {
             help = guess(name, qos_);
         } else if (field == "account" && name != "root" && index_.account(name) == nullptr) {
             help = guess(name, accounts_);
-        } else if (field == "partitions" && index_.partition(name) == nullptr) {
+        } else if (field == "state" && !contains(run_states, name)) {
+            diagnostics_.warning(comparison.place, fmt::format("run.state is never '{}'", name),
+                                 "it is one of " + join(run_states));
+        } else if ((field == "partitions" || field == "partition") &&
+                   index_.partition(name) == nullptr) {
             help = guess(name, partitions_);
         }
         if (help.empty()) return;
         diagnostics_.warning(
             comparison.place,
-            fmt::format("job.{} is compared with '{}', which the policy does not declare", field,
-                        name),
+            fmt::format("{}.{} is compared with '{}', which the policy does not declare", subject,
+                        field, name),
             help);
     }
 
@@ -171,7 +187,9 @@ class RouteChecker {
 }  // namespace
 
 void check_routes(const Policy& policy, Diagnostics& diagnostics) {
-    RouteChecker(policy, diagnostics).check(policy.rulebook->rules);
+    RouteChecker checker(policy, diagnostics);
+    checker.check(policy.rulebook->rules);
+    if (policy.prices) checker.check(*policy.prices);
 }
 
 }  // namespace slurmgate

@@ -163,6 +163,27 @@ void check_overdrafts(const Account& account, const SiteIndex& index, Diagnostic
     }
 }
 
+// The members of a group or a sub-account are unknown here, so only a near miss is reported.
+void check_shares(const Account& account, Diagnostics& diagnostics) {
+    constexpr std::size_t most_names_compared = 10'000;
+    if (!account.budget ||
+        account.budget->members.size() * account.users.size() > most_names_compared)
+        return;
+    Names warned;
+    for (const auto& share : account.budget->members) {
+        if (find_named(account.users, share.name) != nullptr || contains(warned, share.name))
+            continue;
+        warned.push_back(share.name);
+        if (const auto guess = did_you_mean(share.name, names_of(account.users)); !guess.empty())
+            diagnostics.warning(
+                account.place,
+                fmt::format(
+                    "the budget of account '{}' has a share for '{}', who is not among its users",
+                    account.name, share.name),
+                guess);
+    }
+}
+
 void check_former_names(const Account& account, const SiteIndex& index, Diagnostics& diagnostics) {
     for (const auto& name : account.former_names.value_or(Names())) {
         if (index.account(name) == nullptr && index.current_name(name) == account.name) continue;
@@ -213,6 +234,7 @@ void cross_check(const Site& site, Diagnostics& diagnostics) {
     for (const auto& account : site.accounts) {
         check_account(account, diagnostics);
         check_overdrafts(account, index, diagnostics);
+        check_shares(account, diagnostics);
         check_former_names(account, index, diagnostics);
     }
     check_caps(site, diagnostics);

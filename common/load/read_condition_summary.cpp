@@ -14,13 +14,6 @@ using expr::Kind;
 using expr::Syntax;
 using Form = Syntax::Form;
 
-/// The FIELD of `job.FIELD`, or "".
-std::string job_field_of(const Syntax& syntax) {
-    const bool is_field = syntax.form == Form::member && syntax.operands[0].form == Form::name &&
-                          lower(syntax.operands[0].name) == "job";
-    return is_field ? lower(syntax.name) : "";
-}
-
 bool is_path(const Syntax& syntax) {
     return syntax.form == Form::name ||
            (syntax.form == Form::member && is_path(syntax.operands[0]));
@@ -35,8 +28,9 @@ bool is_made_of_literals(const Syntax& syntax) {
 
 class SummaryReader {
   public:
-    SummaryReader(const yaml::Node& node, const expr::Scope& scope, ConditionSummary& summary)
-        : node_(node), scope_(scope), summary_(summary) {}
+    SummaryReader(const yaml::Node& node, std::string_view subject, const expr::Scope& scope,
+                  ConditionSummary& summary)
+        : node_(node), subject_(subject), scope_(scope), summary_(summary) {}
 
     void add_terms(const Syntax& syntax) {
         if (syntax.form == Form::operation && syntax.name == "and") {
@@ -63,6 +57,14 @@ class SummaryReader {
     }
 
   private:
+    /// The FIELD of `SUBJECT.FIELD`, or "".
+    std::string field_of(const Syntax& syntax) const {
+        const bool is_field = syntax.form == Form::member &&
+                              syntax.operands[0].form == Form::name &&
+                              lower(syntax.operands[0].name) == subject_;
+        return is_field ? lower(syntax.name) : "";
+    }
+
     // `Node::place_of` scans the scalar, so a long scalar gets only its own place.
     Place place_of(const Syntax& syntax) const {
         constexpr std::size_t longest_searched = 1024;
@@ -115,7 +117,7 @@ class SummaryReader {
             {"<", ">"}, {"<=", ">="}, {">", "<"}, {">=", "<="}};
         if (syntax.form != Form::operation || !mirrored.contains(syntax.name)) return std::nullopt;
         for (const std::size_t side : {0U, 1U}) {
-            auto field = job_field_of(syntax.operands[side]);
+            auto field = field_of(syntax.operands[side]);
             if (field.empty()) continue;
             return Comparison{std::move(field), side == 0 ? syntax.name : mirrored.at(syntax.name),
                               constant(syntax.operands[1 - side]), place_of(syntax)};
@@ -130,7 +132,7 @@ class SummaryReader {
             !(syntax.form == Form::call && syntax.name == "contains"))
             return;
         for (const std::size_t side : {0U, 1U}) {
-            const auto field = job_field_of(syntax.operands[side]);
+            const auto field = field_of(syntax.operands[side]);
             const Syntax& other = syntax.operands[1 - side];
             if (field.empty()) continue;
             if (other.form == Form::list) {
@@ -148,16 +150,17 @@ class SummaryReader {
     }
 
     const yaml::Node& node_;
+    std::string_view subject_;
     const expr::Scope& scope_;
     ConditionSummary& summary_;
 };
 
 }  // namespace
 
-void add_to_summary(const yaml::Node& condition, const expr::Scope& scope,
+void add_to_summary(const yaml::Node& condition, std::string_view subject, const expr::Scope& scope,
                     ConditionSummary& summary, Diagnostics& diagnostics) {
     const Syntax syntax = expr::parse_expression(condition.text);
-    SummaryReader reader(condition, scope, summary);
+    SummaryReader reader(condition, subject, scope, summary);
     reader.add_terms(syntax);
     reader.add_comparisons(syntax, diagnostics);
 }

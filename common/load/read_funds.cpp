@@ -129,6 +129,7 @@ class FundsReader {
             diagnostics_.error(
                 section.find("carry_over")->place,
                 "'carry_over' needs 'every', since it passes from one part to the next");
+        if (carry_over) check_is_likely(*carry_over, section.find("carry_over")->place);
         if (edges.empty()) return;
         const std::size_t count = edges.size() - 1;
         if ((part_count_ += count) > max_award_parts || edges.back() < instant(section, "until")) {
@@ -150,8 +151,16 @@ class FundsReader {
         }
     }
 
+    void check_is_likely(const Portion& portion, const Place& place) {
+        if (!portion.is_share && portion.figure > 0 && portion.figure < 1)
+            diagnostics_.warning(
+                place, "without a '%', this is an amount and not a share",
+                fmt::format("for a share, write {}%", number_text(portion.figure * 100)));
+    }
+
     // A bare amount would mean something else in each currency.
     void check_has_one_meaning(const Portion& portion, const Place& place, std::string_view help) {
+        check_is_likely(portion, place);
         if (portion.is_share || portion.figure == 0 || std::isinf(portion.figure) ||
             funds_.currencies.size() == 1)
             return;

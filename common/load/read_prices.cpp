@@ -24,15 +24,22 @@ std::optional<Price> read_price(const yaml::Node& node, const expr::Scope& scope
     static const yaml::Node no_keys;
     const yaml::Section section(node.is_scalar() ? no_keys : node, schemas::price, diagnostics);
     std::vector<expr::Expression> conditions;
+    ConditionSummary summary;
     for (const auto* when : one_or_many(section.find("when"))) {
-        if (auto holds = expr::compile_as(expr::Kind::boolean, *when, scope, diagnostics))
-            conditions.push_back(*std::move(holds));
+        auto holds = expr::compile_as(expr::Kind::boolean, *when, scope, diagnostics);
+        if (!holds) continue;
+        conditions.push_back(*std::move(holds));
+        add_to_summary(*when, "run", scope, summary, diagnostics);
     }
     const yaml::Node* given = node.is_scalar() ? &node : section.require("cost");
     auto cost = given != nullptr ? expr::compile_as(expr::Kind::number, *given, scope, diagnostics)
                                  : std::nullopt;
     if (!cost) return std::nullopt;
-    return Price{std::move(conditions), *std::move(cost), given->place};
+    add_to_summary(*given, "run", scope, summary, diagnostics);
+    if (yaml::parse_number(given->text).value_or(0) < 0)
+        diagnostics.error(given->place, "a price cannot be less than 0", "a refund is a deposit");
+    return Price{std::move(conditions), *std::move(cost), given->place,
+                 std::move(summary.comparisons)};
 }
 
 }  // namespace

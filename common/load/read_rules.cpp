@@ -222,7 +222,7 @@ class RuleReader {
             const auto condition = compile_as(Kind::boolean, *when, scope, diagnostics_);
             if (!condition) continue;
             rule.when.push_back(noted(*condition));
-            add_to_summary(*when, scope, rule.summary, diagnostics_);
+            add_to_summary(*when, "job", scope, rule.summary, diagnostics_);
             rule.reads |= condition->inputs();
         }
         rule.cause = cause_of(rule.reads);

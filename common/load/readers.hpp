@@ -78,8 +78,8 @@ std::optional<expr::Expression> read_data(const yaml::Node* data, PolicyFiles& f
 Rulebook read_rulebook(const yaml::Section& policy, const std::optional<expr::Expression>& data,
                        const Names& currencies, const TimeZone& zone, Diagnostics& diagnostics);
 
-/// `condition` must have compiled in `scope`.
-void add_to_summary(const yaml::Node& condition, const expr::Scope& scope,
+/// `condition` must have compiled in `scope`. It is about the `subject`, `job` or `run`.
+void add_to_summary(const yaml::Node& condition, std::string_view subject, const expr::Scope& scope,
                     ConditionSummary& summary, Diagnostics& diagnostics);
 /// The entries of `default`, `set` or `add`, or the keys of `unset`.
 std::vector<RuleEdit> read_edits(Action action, const yaml::Node* node, const expr::Scope& scope,

@@ -38,6 +38,12 @@ inline std::string unit_of(const std::string& currency) {
 /// Amounts that differ by less are equal. It keeps 4.1 hours from coming out as 245 minutes.
 constexpr double rounding_margin = 1e-6;
 
+/// Without the last digits, in which sums in another order differ.
+inline double rounded(double amount) {
+    constexpr double steps_in_one = 1e9;
+    return std::round(amount * steps_in_one) / steps_in_one;
+}
+
 inline double hours_in(std::int64_t seconds) { return static_cast<double>(seconds) / 3600; }
 
 /// What Slurm holds of so many hours.

@@ -63,7 +63,7 @@ expr::Record run_record() {
 
 double own_price(const Policy& policy, const Currency& currency, const Run& run) {
     PriceFrame frame(policy, run);
-    for (const auto& [when, cost, place] : currency.prices) {
+    for (const auto& [when, cost, place, comparisons] : currency.prices) {
         try {
             if (!std::ranges::all_of(when, [&](const auto& holds) { return holds(frame).flag(); }))
                 continue;

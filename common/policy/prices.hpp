@@ -5,9 +5,15 @@
 
 #include "common/expr/expression.hpp"
 #include "common/job/placed_size.hpp"
+#include "common/policy/condition_summary.hpp"
 #include "common/policy/policy.hpp"
 
 namespace slurmgate {
+
+/// How a run can end.
+inline const Names run_states{"COMPLETED",     "CANCELLED", "FAILED",    "TIMEOUT",
+                              "NODE_FAIL",     "PREEMPTED", "BOOT_FAIL", "DEADLINE",
+                              "OUT_OF_MEMORY", "REQUEUED",  "RESIZING"};
 
 /// One run of one job or array task, past or possible: all that a price may depend on.
 struct Run {
@@ -33,6 +39,8 @@ struct Price {
     std::vector<expr::Expression> when;
     expr::Expression cost;
     Place place;
+    /// Those in `when` and `cost`.
+    std::vector<Comparison> comparisons;
 };
 
 struct Currency {

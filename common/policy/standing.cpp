@@ -63,12 +63,14 @@ class Bookkeeper {
                 standing_.ends = part.until;
                 standing_.lapsing += std::max(left_[at] - part.carry_over, 0.0);
             }
+            if (part.until <= now) standing_.ended = part.until;
             auto& later = standing_.later;
             if (part.until > now && later.size() < most_ends_foreseen &&
                 (later.empty() || later.back().from != part.until))
                 later.push_back({part.until, there_at(part.until, now),
                                  overdraft_at(part.until, grants_, overdraft)});
         }
+        if (standing_.ends) standing_.ended.reset();
         standing_.granted = std::max(left + standing_.used, 0.0);
         standing_.overdraft = overdraft_at(now, grants_, overdraft);
         if (standing_.since == Instant()) standing_.since.reset();

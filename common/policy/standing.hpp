@@ -26,6 +26,8 @@ struct Standing {
     std::optional<Instant> since;
     std::optional<Instant> ends;
     std::optional<Instant> next_grant;
+    /// When its last award ended, if none is current.
+    std::optional<Instant> ended;
     /// What will be lost at `ends` if nothing more is spent.
     double lapsing = 0;
     std::vector<Later> later;

@@ -10,7 +10,7 @@ void Admissions::add(const Charges& charges, Instant now) {
     constexpr std::size_t most_seconds = 120;
     if (seconds_.empty() || seconds_.back().at < now) seconds_.push_back({now});
     add_to(seconds_.back().charges, charges);
-    has_news_ = true;
+    has_unsaved_ = true;
     if (seconds_.size() <= most_seconds) return;
     add_to(seconds_[0].charges, seconds_[1].charges);
     seconds_[1].charges = std::move(seconds_[0].charges);
@@ -18,21 +18,23 @@ void Admissions::add(const Charges& charges, Instant now) {
 }
 
 void Admissions::forget_before(Instant instant) {
-    for (; !seconds_.empty() && seconds_.front().at < instant; has_news_ = true)
-        seconds_.pop_front();
+    if (restored_.at < instant) restored_.charges.clear();
+    while (!seconds_.empty() && seconds_.front().at < instant) seconds_.pop_front();
 }
 
 double Admissions::sum(const Fund& fund) const {
-    double sum = 0;
-    for (const auto& [at, charges] : seconds_) {
-        if (const auto found = charges.find(fund); found != charges.end()) sum += found->second;
-    }
+    const auto part = [&](const Second& second) {
+        const auto found = second.charges.find(fund);
+        return found != second.charges.end() ? found->second : 0;
+    };
+    double sum = part(restored_);
+    for (const auto& second : seconds_) sum += part(second);
     return sum;
 }
 
-std::optional<Json> Admissions::take_news() {
-    if (!std::exchange(has_news_, false)) return std::nullopt;
-    Charges total;
+std::optional<Json> Admissions::take_unsaved() {
+    if (!std::exchange(has_unsaved_, false)) return std::nullopt;
+    Charges total = restored_.charges;
     for (const auto& second : seconds_) add_to(total, second.charges);
     Json funds = Json::array();
     for (const auto& [fund, amount] : total) funds.push(fund_to_json(fund).set("amount", amount));
@@ -42,9 +44,9 @@ std::optional<Json> Admissions::take_news() {
 }
 
 void Admissions::restore(const Json& json) {
-    Second& all = seconds_.emplace_front(Second{instant_in(json["until"])});
+    restored_ = {instant_in(json["until"])};
     for (const auto& item : json["funds"].items())
-        all.charges[fund_in(item)] = item["amount"].number().value_or(0);
+        restored_.charges[fund_in(item)] = item["amount"].number().value_or(0);
 }
 
 }  // namespace slurmgate

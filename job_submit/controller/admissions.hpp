@@ -16,8 +16,9 @@ class Admissions {
     void forget_before(Instant instant);
     double sum(const Fund& fund) const;
 
-    /// All as one, if anything has changed since the last call; for `restore` after a restart.
-    std::optional<Json> take_news();
+    /// All as one, if any was added since the last call.
+    std::optional<Json> take_unsaved();
+    /// What another run of slurmctld has saved. It replaces what was restored before.
     void restore(const Json& json);
 
   private:
@@ -26,8 +27,9 @@ class Admissions {
         Charges charges;
     };
 
+    Second restored_;
     std::deque<Second> seconds_;
-    bool has_news_ = false;
+    bool has_unsaved_ = false;
 };
 
 }  // namespace slurmgate

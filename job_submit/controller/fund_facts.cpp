@@ -31,10 +31,7 @@ const std::optional<Counter>& ControllerFacts::bank(const Fund& fund) {
 
 std::optional<Usage> ControllerFacts::usage(const Fund& fund) {
     if (!check_release() || !bridge::has_database(slurm_conf)) return std::nullopt;
-    if (fund.is_budget()) {
-        const FundTotal* total = totals()->find(policy_, fund);
-        return total != nullptr ? Usage{.spent = total->spent} : Usage();
-    }
+    if (fund.is_budget()) return totals()->usage(policy_, fund);
     const auto& counter = bank(fund);
     if (!counter) return std::nullopt;
     return bridge::bank_usage(*counter, funds().totals ? funds().totals->lost(fund) : 0, now_);
@@ -42,16 +39,29 @@ std::optional<Usage> ControllerFacts::usage(const Fund& fund) {
 
 void ControllerFacts::count_queue(Precision precision) {
     FundState& state = funds();
-    if (state.counted_under.lock() != policy_.index) state.queue.forget_count();
+    // Their own jobs count towards a member's share only once their name is known.
+    if (state.counted_under.lock() != policy_.index || state.unnamed.contains(owner_))
+        state.queue.forget_count();
     state.counted_under = policy_.index;
     const auto start = QueuedCharges::Clock::now();
     if (has_counted_queue_ || !state.queue.needs_count(precision, start)) return;
     static const Totals none;
     const auto jobs = jobs_of(anyone);
-    bridge::HoldCounter counter(policy_, state.totals ? *state.totals : none, *this,
-                                [&](uid_t uid) { return name_or_number(uid); });
-    auto holds = counter.count(*jobs, state.totals != nullptr);
-    state.queue.recount(std::move(holds), bridge::admin_comments(*jobs), start,
+    state.unnamed.clear();
+    // One slow look-up must not keep everybody from submitting.
+    const auto name_if_known = [&](uid_t uid) {
+        try {
+            if (!state.unnamed.contains(uid)) return name_or_number(uid);
+        } catch (const FactPending&) {
+            if (uid == owner_) throw;
+            state.unnamed.insert(uid);
+        }
+        return std::to_string(uid);
+    };
+    bridge::CommitmentCounter counter(policy_, state.totals ? *state.totals : none, *this,
+                                      name_if_known);
+    auto commitments = counter.count(*jobs, state.totals != nullptr);
+    state.queue.recount(std::move(commitments), bridge::admin_comments(*jobs), start,
                         QueuedCharges::Clock::now());
     has_counted_queue_ = true;
 }

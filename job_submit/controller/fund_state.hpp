@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mutex>
+#include <set>
 
 #include "job_submit/controller/admissions.hpp"
 #include "job_submit/controller/queued_charges.hpp"
@@ -21,6 +22,8 @@ struct FundState {
     QueuedCharges queue;
     /// Identifies the policy under which the queue was counted.
     std::weak_ptr<const SiteIndex> counted_under;
+    /// The owners whose names that count did not get in time.
+    std::set<uid_t> unnamed;
     Admissions admissions;
 
     Settlement settlement() const {

@@ -4,14 +4,9 @@
 namespace slurmgate {
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr std::string_view ticket_prefix = "slurmgate:";
 constexpr std::size_t ticket_length = ticket_prefix.size() + 16;
 
-/// Counts on which a refusal depends may take a tenth of the time, in bursts of up to 50 ms.
-constexpr int time_per_urgent_count = 10;
-constexpr auto burst_allowance = 50ms * time_per_urgent_count;
 constexpr int time_per_routine_count = 200;
 
 }  // namespace
@@ -20,12 +15,12 @@ bool QueuedCharges::needs_count(Precision precision, Clock::time_point now) cons
     if (!counted_) return true;
     const auto age = now - *counted_;
     if (precision == Precision::exact || precision == Precision::lower_bound)
-        return no_recount_before_ <= now + burst_allowance;
+        return urgent_counts_.has_room(now);
     return (age >= longest_trusted || precision == Precision::recent) &&
            age >= last_cost_ * time_per_routine_count;
 }
 
-void QueuedCharges::recount(bridge::Holds queue,
+void QueuedCharges::recount(bridge::Commitments queue,
                             const std::vector<std::string_view>& admin_comments,
                             Clock::time_point start, Clock::time_point end) {
     std::erase_if(tickets_, [&](const auto& entry) {
@@ -42,7 +37,7 @@ void QueuedCharges::recount(bridge::Holds queue,
     }
     counted_ = end;
     last_cost_ = end - start;
-    no_recount_before_ = std::max(no_recount_before_, start) + last_cost_ * time_per_urgent_count;
+    urgent_counts_.spend(start, end);
 }
 
 std::string QueuedCharges::book(const Charges& charges, Arrival arrival, Clock::time_point now) {

@@ -7,7 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "bridge/facts/holds.hpp"
+#include "bridge/facts/commitments.hpp"
+#include "job_submit/daemon/time_share.hpp"
 
 namespace slurmgate {
 
@@ -30,7 +31,7 @@ class QueuedCharges {
 
     /// Counting a long queue is slow, so it never takes more than a small part of the time.
     bool needs_count(Precision precision, Clock::time_point now) const;
-    void recount(bridge::Holds queue, const std::vector<std::string_view>& admin_comments,
+    void recount(bridge::Commitments queue, const std::vector<std::string_view>& admin_comments,
                  Clock::time_point start, Clock::time_point end);
 
     /// Adds an admitted request's charges. Returns its ticket, or "" for `Arrival::at_once`.
@@ -51,13 +52,13 @@ class QueuedCharges {
 
     std::random_device random_;
     std::unordered_map<std::string, Ticket> tickets_;
-    bridge::Holds queue_;
+    bridge::Commitments queue_;
     /// Since that count, or not found by it.
     std::unordered_map<Fund, double> booked_;
     std::optional<Clock::time_point> counted_;
     Clock::duration last_cost_{};
-    /// No recount before this, so that counting takes a tenth of the time at most.
-    Clock::time_point no_recount_before_;
+    /// Of the counts on which a refusal depends.
+    TimeShare urgent_counts_{10, std::chrono::milliseconds(50)};
 };
 
 }  // namespace slurmgate

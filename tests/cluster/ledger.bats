@@ -25,6 +25,9 @@ accounts:
   burst: {users: [burst], budget: {tickets: 12}}
   parts: {users: [parts], budget: {tickets: 6}}
   priced: {users: [priced], budget: {tickets: 90}}
+  hung: {users: [hung], budget: {tickets: 1}}
+  twice: {users: [twice], budget: {tickets: 2}}
+  faulty: {users: [faulty], budget: {tickets: 9}}
   files: {users: [files], budget: {tickets: 2}}
 END
     start_sandbox -f "$BATS_FILE_TMPDIR/policy.yaml" -N 2 --conf MinJobAge=8 \
@@ -126,6 +129,74 @@ setup() {
     has_figure outage tickets used 2
 }
 
+@test "while slurmdbd is down, the run before a requeue counts although its job is forgotten" {
+    sandbox stop slurmdbd
+    job=$(submit twice -t 1 --wrap 'sleep 60')
+    wait_for_state "$job" RUNNING
+    # Slurm 22.05 has no record of a run that is requeued sooner.
+    sleep 6
+    as twice scontrol requeue "$job"
+    wait_for_state "$job" PENDING
+    settle || true
+    as twice scancel "$job"
+    settles_until_forgotten() { settle || true; is_forgotten "$job"; }
+    wait_until settles_until_forgotten
+    run -1 settle
+    run -1 as twice sbatch -t 1 -a 1-2 --wrap true
+    sandbox start slurmdbd
+    wait_until settle
+    has_figure twice tickets used 1
+}
+
+@test "while slurmdbd hangs, a requeued job is still held" {
+    job=$(run_job hung)
+    settle
+    pid=$(as root cat /run/sandbox/pid/slurmdbd.pid)
+    as root kill -STOP "$pid"
+    settle >/dev/null &
+    pass=$!
+    as hung scontrol requeue "$job"
+    is_held() { [[ $(as root squeue -h -j "$job" -o %r) == JobHeldAdmin ]]; }
+    run wait_until is_held
+    as root kill -CONT "$pid"
+    wait "$pass" || true
+    assert_equal "$status" 0
+}
+
+@test "a price that has failed is reported until the run is repriced" {
+    run_job faulty
+    settle
+    job=$(submit faulty -t 1 --wrap 'sleep 60')
+    wait_for_state "$job" RUNNING
+    draft 's/cost: 1\}/cost: "if(run.hours < 0.01, -1, 1)"}/'
+    deploy
+    sleep 1
+    as faulty scancel "$job"
+    wait_for_state "$job" CANCELLED
+    run -1 settle
+    run -1 as root slurmgate doctor
+    assert_contains "$output" "job $job is not charged in tickets"
+    draft 's/cost: "if[^"]*"\}/cost: 1}/'
+    deploy || true
+    run -1 settle
+    [[ $output =~ --reprice\ \'([^\']+)\' ]]
+    settle --reprice "${BASH_REMATCH[1]}"
+    has_figure faulty tickets used 2
+}
+
+@test "a queued job whose price fails is held, and doctor names the price" {
+    job=$(submit faulty -t 1 --begin=now+600 --wrap true)
+    draft 's|cost: 1\}|cost: 1 / run.gpus}|'
+    deploy || true
+    wait_until is_held_for "$job" "the site's prices fail for it"
+    run -1 as root slurmgate doctor
+    assert_contains "$output" "job $job has no price: the price of tickets"
+    draft 's|cost: 1 / run.gpus\}|cost: 1}|'
+    deploy
+    assert_field "$job" Reason BeginTime
+    as faulty scancel "$job"
+}
+
 @test "while settle does not run, forgotten jobs count, also after a restart" {
     run_job stalled
     job=$(run_job stalled)
@@ -146,7 +217,9 @@ setup() {
     draft 's/mover: \{parent: east/moved: {formerly: [mover], parent: west/'
     deploy
     run_job mover
-    settle --rebuild
+    settle
+    run -0 settle --rebuild
+    assert_contains "$output" "Settled 0 runs"
     assert_equal "$(figure moved tickets used) $(figure east tickets used) $(figure west tickets used)" "2 1 1"
 }
 

@@ -28,6 +28,12 @@ def has_sent_all() -> bool:
     return bool(re.search(r"DBD Agent queue size: 0\b", run("sdiag").stdout))
 
 
+def resume_drained_nodes() -> None:
+    """After a crash, slurmctld may start a job twice, and then drains its node."""
+    if drained := run("sinfo", "-h", "-t", "drain", "-o", "%N").stdout.strip():
+        run("scontrol", "update", f"node={drained}", "state=resume")
+
+
 def node_failure() -> None:
     must("scontrol", "update", "node=n2", "state=down", "reason=test")
     time.sleep(2)

@@ -35,12 +35,13 @@ class Scenario:
         shown = run("squeue", "-h", "-t", states, "-o", "%i %u %D %j %M %r").stdout
         return [line.split(maxsplit=5) for line in shown.splitlines()]
 
+    def count_waiting(self) -> int:
+        faults.resume_drained_nodes()
+        return sum(not reason.startswith(("BeginTime", "JobHeld")) for *_, reason in self.queue("PENDING"))
+
     def submit_until(self, count: float, dice: Random, fault: Future[None] | None = None) -> None:
         while self.admitted < count and not (fault and fault.done() and fault.exception()):
-            waiting = sum(not reason.startswith(("BeginTime", "JobHeld")) for *_, reason in self.queue("PENDING"))
-            if waiting > MOST_WAITING:
-                time.sleep(0.2)
-                continue
+            wait_until(lambda: self.count_waiting() <= MOST_WAITING, "room in the queue")
             for _ in range(10):
                 time.sleep(0.05)
                 user = dice.choices(["ana", "bo", "cy"], [40, 10, 1])[0]
@@ -128,8 +129,9 @@ class Scenario:
                     fault.result()
                 self.is_over.set()
                 running[0].result()
-                wait_until(lambda: all(reason.startswith("JobHeld") for *_, reason in
-                                       self.queue("PENDING,RUNNING,COMPLETING,SUSPENDED")), "the queue to drain")
+                wait_until(lambda: self.count_waiting() == 0 and all(
+                    reason.startswith("JobHeld") for *_, reason in
+                    self.queue("PENDING,RUNNING,COMPLETING,SUSPENDED")), "the queue to drain")
             finally:
                 self.is_over.set()
                 is_finished.set()

@@ -18,9 +18,12 @@ void check_settlement(const Setup& setup, Report& report) {
     if (lag.empty())
         return report.ok(topic, "it has all runs that ended before " +
                                     setup.policy->settings.timezone.to_text(settlement->until));
-    report.problem(topic, lag,
-                   "run 'slurmgate settle' on the controller, and see that slurmgate-settle.timer "
-                   "is active there");
+    report.problem(
+        topic, lag,
+        settlement->problem.empty() || settlement->until == Instant()
+            ? "run 'slurmgate settle' on the controller, and see that slurmgate-settle.timer is "
+              "active there"
+            : "remove that cause; 'slurmgate settle' on the controller then exits with 0");
 }
 
 }  // namespace slurmgate::doctor

@@ -42,6 +42,7 @@ class LimitsReport {
         if (queue_.hides_accounts())
             notes_.emplace_back("PrivateData hides the caps of whole accounts.");
         notes_.emplace_back("The site's rules may refuse a job that is within these limits.");
+        notes_.emplace_back("So may a budget; see 'slurmgate balance'.");
     }
 
     void print(Invocation& invocation) const {

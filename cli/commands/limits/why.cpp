@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "bridge/facts/holds.hpp"
+#include "bridge/facts/hold_mark.hpp"
 #include "bridge/facts/queue.hpp"
 #include "cli/commands/limits/cap_usage.hpp"
 #include "cli/commands/limits/limits.hpp"

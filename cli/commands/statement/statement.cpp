@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/commands/statement/statement.hpp"
 
-#include <thread>
-
 #include "cli/commands/statement/view.hpp"
 #include "cli/pages/csv_line.hpp"
 #include "cli/pages/html_file.hpp"
@@ -18,15 +16,9 @@ namespace slurmgate {
 namespace {
 
 Result<Json> statement_from_plugin(const StatementRequest& request) {
-    using namespace std::chrono_literals;
-    const auto deadline = std::chrono::steady_clock::now() + 2min;
-    for (auto pause = 50ms;; pause = std::min(pause * 2, 1000ms)) {
-        const auto reply = ask_plugin(query::for_statement(request));
-        if (!reply) return failure("the controller cannot give the statement: {}", reply.error());
-        if ((*reply)["pending"].is_null() || std::chrono::steady_clock::now() > deadline)
-            return query::checked(*reply);
-        std::this_thread::sleep_for(pause);
-    }
+    const auto reply = ask_plugin(query::for_statement(request));
+    if (!reply) return failure("the controller cannot give the statement: {}", reply.error());
+    return query::checked(*reply);
 }
 
 // Root on the controller needs no running slurmctld, and has no limit on the lines.

@@ -35,6 +35,7 @@ std::string StatementView::title() const {
 
 std::string StatementView::scope() const {
     const auto user = json_["user"].text();
+    if (instant_in(json_["from"]) > instant_in(json_["made"])) return "Its time has not begun yet.";
     return fmt::format("{} {}until {}.", user ? "The runs of " + *user : "All runs",
                        json_["from"].is_null() ? "" : "from " + date(json_["from"]) + " ",
                        date(json_["until"].is_null() ? json_["made"] : json_["until"]));
@@ -48,6 +49,9 @@ std::string StatementView::lag() const {
 std::string StatementView::outlook(const std::string& currency) const {
     const Json budget = json_["budget"][currency];
     const auto amount = [&](const char* key) { return budget[key].number().value_or(0); };
+    if (!budget["ended"].is_null() && amount("granted") == 0)
+        return fmt::format("The account's last award of {} ended at {}.", unit_of(currency),
+                           date(budget["ended"]));
     const bool has_period = !budget["period_end"].is_null();
     std::string text =
         fmt::format("The account has used {} of {} {}{}.", number_text(amount("used")),

@@ -12,28 +12,33 @@
 // What the controller's jobs hold of banks and budgets, beyond what is settled.
 namespace slurmgate::bridge {
 
-using Holds = std::unordered_map<Fund, Held>;
+using Commitments = std::unordered_map<Fund, Held>;
 
-class HoldCounter {
+class CommitmentCounter {
   public:
     using NameOf = std::function<std::string(uid_t)>;
 
     /// The arguments must outlive this object.
-    HoldCounter(const Policy& policy, const Totals& totals, Facts& facts, NameOf name_of)
+    CommitmentCounter(const Policy& policy, const Totals& totals, Facts& facts, NameOf name_of)
         : policy_(policy), totals_(totals), facts_(facts), name_of_(std::move(name_of)) {}
 
     /// Of budgets: the job's run if it has started, and its earlier runs that are not settled.
     /// Slurm itself counts those for a bank.
     Charges started(const slurm_job_info_t& info);
-    /// The most that a pending job would cost if it were `job`. Empty if its price fails.
+    /// The most that a pending job would cost if it were `job`. Throws `expr::EvaluationError` if
+    /// its price fails.
     Charges queued(const slurm_job_info_t& info, const Job& job);
 
     /// Without `with_budgets`, their usage is not asked for.
-    Holds count(const job_info_msg_t& jobs, bool with_budgets);
+    Commitments count(const job_info_msg_t& jobs, bool with_budgets);
+
+    /// Of a job that has started and therefore commits nothing, or "".
+    const std::string& price_fault() const { return price_fault_; }
 
   private:
     std::string owner_of(const slurm_job_info_t& info) const;
     Charges of_this_run(const slurm_job_info_t& info, const std::vector<Fund>& budgets);
+    Charges queued_if_priced(const slurm_job_info_t& info, const Job& job);
     double earlier_runs(const slurm_job_info_t& info) const;
     bool could_never_start(const slurm_job_info_t& info, const Job& job, const Charges& charges);
 
@@ -41,21 +46,11 @@ class HoldCounter {
     const Totals& totals_;
     Facts& facts_;
     NameOf name_of_;
+    std::string price_fault_;
     std::unordered_map<Fund, std::optional<Standing>> standings_;
 };
 
 /// When a pending job could start, and for how long it would run.
 Draft draft_of(const Policy& policy, const slurm_job_info_t& info, const Job& job, Facts& facts);
-
-/// What `settle` writes at the start of a job's AdminComment when it holds the job.
-struct HoldMark {
-    std::string reason;
-    /// Its owner had held it before, and gets it back so.
-    bool was_held_by_user = false;
-
-    static std::optional<HoldMark> in(std::string_view comment);
-    /// The comment with this mark in place of any other, or with none.
-    static std::string put(const std::optional<HoldMark>& mark, std::string_view comment);
-};
 
 }  // namespace slurmgate::bridge
