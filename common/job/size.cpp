@@ -182,7 +182,7 @@ void for_each_large_size(const Job& job, Facts& facts, bool each_count,
             if (usable.least_nodes > most && placements.is_possible()) continue;
             const Count least =
                 each_count && job.max_nodes ? std::min(usable.least_nodes, most) : most;
-            const Count step = std::max<Count>(divide_rounding_up(most - least, most_counts), 1);
+            const Count step = (most - least) / most_counts + 1;
             for (Placement one{partition, group, most, true};; one.nodes -= step) {
                 const Names types = gpu_types_under(one, placements);
                 if (types.empty()) visit(*partition, sizes->under(one));
@@ -190,7 +190,7 @@ void for_each_large_size(const Job& job, Facts& facts, bool each_count,
                     one.gpu_type = type;
                     visit(*partition, sizes->under(one));
                 }
-                if (one.nodes < least + step) break;
+                if (one.nodes - least < step) break;
             }
         }
     }

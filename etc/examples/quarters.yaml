@@ -71,6 +71,6 @@ tests:
   - name: the next quarter starts afresh
     user: bo
     now: 2027-04-01
-    cluster: {budgets: {lattice: {cpu_units: {earlier: {2027-03-31: 13000}}}}}
+    cluster: {budgets: {lattice: {cpu_units: {earlier: {"2027-03-31": 13000}}}}}
     submit: sbatch -N1 -n4 --mem=4G -t 24:00:00 job.sh
     expect: {qos: normal, warn: false}

@@ -37,7 +37,7 @@ class Scenario:
 
     def count_waiting(self) -> int:
         faults.resume_drained_nodes()
-        return sum(not reason.startswith(("BeginTime", "JobHeld")) for *_, reason in self.queue("PENDING"))
+        return sum(not re.search("BeginTime|[Hh]eld", reason) for *_, reason in self.queue("PENDING"))
 
     def submit_until(self, count: float, dice: Random, fault: Future[None] | None = None) -> None:
         while self.admitted < count and not (fault and fault.done() and fault.exception()):
@@ -130,7 +130,7 @@ class Scenario:
                 self.is_over.set()
                 running[0].result()
                 wait_until(lambda: self.count_waiting() == 0 and all(
-                    reason.startswith("JobHeld") for *_, reason in
+                    "held" in reason.lower() for *_, reason in
                     self.queue("PENDING,RUNNING,COMPLETING,SUSPENDED")), "the queue to drain")
             finally:
                 self.is_over.set()
