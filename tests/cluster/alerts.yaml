@@ -15,8 +15,9 @@ tests:
       - {series: 'slurmgate_decisions_total{mode="enforce", verdict="reject", rule="a"}', values: 0+5x90}
       - {series: 'slurmgate_hook_duration_seconds_bucket{le="0.001"}', values: 0+15x90}
       - {series: 'slurmgate_hook_duration_seconds_bucket{le="+Inf"}', values: 0+15x90}
-      - {series: slurmgate_fund_used_seconds, values: 50x90}
-      - {series: slurmgate_fund_deposited_seconds, values: 100x90}
+      - {series: slurmgate_fund_used, values: 50x90}
+      - {series: slurmgate_settlement_behind_seconds, values: 30x90}
+      - {series: slurmgate_fund_deposited, values: 100x90}
     promql_expr_test:
       - {expr: 'count(ALERTS{alertstate="firing"})', eval_time: 90m, exp_samples: []}
   - name: every fault at once
@@ -33,7 +34,8 @@ tests:
       - {series: 'slurmgate_decisions_total{mode="enforce", verdict="reject", rule="a"}', values: 0+5x90}
       - {series: 'slurmgate_hook_duration_seconds_bucket{le="0.1"}', values: 0x90}
       - {series: 'slurmgate_hook_duration_seconds_bucket{le="+Inf"}', values: 0+6x90}
-      - {series: slurmgate_fund_used_seconds, values: 95x90}
-      - {series: slurmgate_fund_deposited_seconds, values: 100x90}
+      - {series: slurmgate_fund_used, values: 95x90}
+      - {series: slurmgate_settlement_behind_seconds, values: 0+60x90}
+      - {series: slurmgate_fund_deposited, values: 100x90}
     promql_expr_test:
-      - {expr: 'count(ALERTS{alertstate="firing"})', eval_time: 90m, exp_samples: [{labels: '{}', value: 9}]}
+      - {expr: 'count(ALERTS{alertstate="firing"})', eval_time: 90m, exp_samples: [{labels: '{}', value: 10}]}

@@ -49,7 +49,7 @@ END
     assert_contains "$output" "account a1 would end up below itself"
 }
 
-@test "each kind of fund limits core-minutes and GPU-minutes, also to 0" {
+@test "each kind of bank limits core-minutes and GPU-minutes, also to 0, and a budget sets no limit in Slurm" {
     run -0 apply <<'END'
 default_qos: paid
 qos:
@@ -61,15 +61,13 @@ accounts:
     allocation: {nodes: n1, bank: {core_hours: 1, gpu_hours: 0}}
   poor: {users: ben, budget: {deposits: [{date: 2099-01-01, core_hours: 5, gpu_hours: 5}]}}
 END
-    assert_contains "$output" "PriorityDecayHalfLife"
     assert_equal "$(qos paid flags,grptresmins)" "NoDecay|cpu=246,gres/gpu=120"
     assert_equal "$(qos bank_a1 flags,grptresmins)" "NoDecay|cpu=60,gres/gpu=0"
-    assert_equal "$(association poor '' grptresmins)" "cpu=0,gres/gpu=0"
+    assert_equal "$(association poor '' grptresmins)" ""
     assert_equal "$(association a1_fast '' parentname,qos)" "all_fast|quick"
     assert_equal "$(association all_fast '' share)" 0
     sandbox restart slurmctld
     config=$(as root scontrol show config)
     assert_matches "$config" "AccountingStorageEnforce += [a-z,]*safe"
     assert_matches "$config" "AccountingStorageTRES += [a-z,/]*gres/gpu"
-    assert_contains "$(as root scontrol show assoc_mgr flags=assoc accounts=poor)" "GrpTRESMins=cpu=0(0)"
 }

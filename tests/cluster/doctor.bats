@@ -21,8 +21,8 @@ rules:
     default: {mem: 100M}
 END
     start_sandbox -f "$BATS_FILE_TMPDIR/policy.yaml" --node 'n1 Gres=gpu:1' --conf MessageTimeout=5 \
-        --conf SelectTypeParameters=CR_Core_Memory --conf PriorityDecayHalfLife=0 \
-        --conf PriorityUsageResetPeriod=NONE
+        --conf SelectTypeParameters=CR_Core_Memory \
+       
     cp "$SLURM_CONF" "$BATS_FILE_TMPDIR/slurm.conf"
 }
 
@@ -53,7 +53,7 @@ assert_sound() {
 }
 
 @test "each setting that undoes the policy is named, and then waits for a restart" {
-    sed -i -e s/CR_Core_Memory/CR_Core/ -e s/HalfLife=0/HalfLife=14-0/ -e s/Period=NONE/Period=MONTHLY/ "$SLURM_CONF"
+    sed -i -e s/CR_Core_Memory/CR_Core/ "$SLURM_CONF"
     printf '%s\n' AccountingStorageEnforce=associations PriorityWeightQOS=0 PriorityWeightFairshare=0 \
         PriorityFlags=NO_FAIR_TREE PreemptType=preempt/partition_prio \
         JobSubmitPlugins=slurmgate,require_timelimit >>"$SLURM_CONF"
@@ -63,8 +63,6 @@ assert_sound() {
     assert_contains "$output" "fix: set PriorityWeightQOS=100000 at $SLURM_CONF:"
     assert_contains "$output" "PriorityWeightFairshare=0, so shares do nothing"
     assert_contains "$output" "fix: set PreemptType=preempt/qos"
-    assert_contains "$output" "a spent budget fills up again"
-    assert_contains "$output" "PriorityUsageResetPeriod=MONTHLY wipes"
     assert_contains "$output" "NO_FAIR_TREE switches off Fair Tree"
     assert_contains "$output" "memory is not scheduled"
     assert_contains "$output" "require_timelimit runs after slurmgate"

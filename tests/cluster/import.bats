@@ -76,6 +76,6 @@ END
     round_trip
     assert_contains "$(<"$imported")" "separate_fairshare: fast"
     assert_contains "$(<"$imported")" "max_cores: 4, bank: {core_hours: 10}"
-    assert_contains "$(<"$imported")" "budget: {core_hours: 7}"
+    assert_contains "$(<"$imported")" "Not expressed: the budgets"
     refute_contains "$(<"$imported")" zoo_fast
 }

@@ -7,7 +7,7 @@ load ../manual/examples
 
 setup_file() {
     start_sandbox -f "$root/tests/manual/site.yaml" --nodes 3 \
-        --conf PriorityDecayHalfLife=0 --conf PriorityUsageResetPeriod=NONE
+        --conf AccountingStorageEnforce=associations,limits,qos
 }
 
 paths=(/etc/slurm "${SANDBOX_CONF_DIR-}" /usr/lib "${SANDBOX_PREFIX-}/lib" /var/log/slurm "${SANDBOX_LOG_DIR-}")

@@ -206,7 +206,7 @@ END
 
 @test "a reconfigure can remove the plugin, with its threads, and add it again" {
     policy_saying governed | put_in_force
-    assert_equal "$(plugin_threads)" "slurmgate-index slurmgate-load slurmgate-log"
+    assert_equal "$(plugin_threads)" "slurmgate-index slurmgate-load slurmgate-log slurmgate-reply slurmgate-state"
 
     sed -i 's/^JobSubmitPlugins=/#&/' "$SLURM_CONF"
     as root scontrol reconfigure
@@ -219,5 +219,5 @@ END
     assert_policy_says governed
     policy_saying "watched again" | put_in_force
     assert_policy_says "watched again"
-    assert_equal "$(plugin_threads)" "slurmgate-index slurmgate-load slurmgate-log"
+    assert_equal "$(plugin_threads)" "slurmgate-index slurmgate-load slurmgate-log slurmgate-reply slurmgate-state"
 }

@@ -28,7 +28,7 @@ rules:
     set: {comment: "$(job.nodes),$(job.cores),$(job.gpus),$(job.mem_per_node / 1M),$(job.requeue)"}
 END
     start_sandbox -f "$BATS_FILE_TMPDIR/policy.yaml" --conf SelectTypeParameters=CR_Core_Memory \
-        --conf DefMemPerCPU=2000 --conf PriorityDecayHalfLife=0 --conf PriorityUsageResetPeriod=NONE \
+        --conf DefMemPerCPU=2000 \
         --node 'n[1-4] CPUs=8 RealMemory=32000 Gres=gpu:2 Features=fast' \
         --node 't1 Sockets=1 CoresPerSocket=8 ThreadsPerCore=2 RealMemory=32000 Gres=gpu:1' \
         --node 'g1 CPUs=8 RealMemory=32000 Gres=gpu:h200:1,gpu:mig:2'

@@ -50,7 +50,7 @@ explained() {
     assert_contains "$output" 'waiting_jobs: 1'
     assert_contains "$output" 'accounts: [lab], default_account: lab, default_qos: short, running_gpus: 0, running_cores: 3}'
     assert_contains "$output" 'long: {core_hours: {deposited: 500, used: 0, running: 0, queued: 40}}'
-    assert_contains "$output" 'lab: {core_hours: {deposited: 100, used: 0, running: 3, queued: 40.1167}}'
+    assert_contains "$output" 'lab: {core_hours: {deposited: 100, used: 0, running: 3, queued: 40.116667}}'
 
     local user arguments words live verdicts=''
     while read -r user arguments; do

@@ -45,6 +45,8 @@ def logged_runs(suspensions: list[Suspension]) -> dict[tuple[int, int], Ran]:
             start = last_start
         paused = sum(min(one.end, end) - one.start for one in suspensions
                      if one.job == job and start <= one.start <= end)
+        if fields["JobState"] == "RESIZING" and end <= start:
+            continue
         # A finished job is logged once more when it is requeued.
         runs.setdefault((job, start), Ran(fields["UserId"].split("(")[0], int(fields["ProcCnt"]),
                                           int(end - start - paused)))

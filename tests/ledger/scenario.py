@@ -30,6 +30,7 @@ class Scenario:
         # Slurm itself loses what it had not saved or sent when it crashes, so nobody meddles meanwhile.
         self.meddling = threading.Lock()
         self.fault = ""
+        self.shrunk: set[str] = set()
 
     def queue(self, states: str) -> list[list[str]]:
         shown = run("squeue", "-h", "-t", states, "-o", "%i %u %D %j %M %r").stdout
@@ -78,11 +79,15 @@ class Scenario:
         elif HAS_OLD_RECORDS and action != "cancel":
             jobs = [job for job in jobs if job[3] == "12" and job[4] < "0:08"]
         if action == "shrink":
-            # Slurm 22.05 records a shrink during an outage at the small size throughout.
-            jobs = [job for job in jobs if job[2] == "2" and self.fault != "database_outage"]
+            # Slurm 22.05 records a shrink during an outage at the small size throughout, and loses
+            # the time before a job's second shrink.
+            jobs = [job for job in jobs if job[2] == "2" and not (
+                HAS_OLD_RECORDS and (self.fault == "database_outage" or job[0] in self.shrunk))]
         if not jobs:
             return
         job, user, *_ = dice.choice(jobs)
+        if action == "shrink":
+            self.shrunk.add(job)
         commands = {"hold": ("scontrol", "hold", job), "cancel": ("scancel", job),
                     "shrink": ("scontrol", "update", f"job={job}", "NumNodes=1")}
         self.done[action] += (self.suspend(job, user, dice) if action == "suspend" else
@@ -169,6 +174,8 @@ def differences(ran: dict[tuple[int, int], Ran], jobs: int) -> list[str]:
 
 def main(seed: int, jobs: int) -> int:
     must("sandbox", "stop", "settle")
+    # Newer releases do not start after a crash unless they have saved the usage once.
+    must("sandbox", "restart", "slurmctld")
     faults.start_backup()
     scenario = Scenario(seed, jobs)
     scenario.play()
@@ -177,7 +184,7 @@ def main(seed: int, jobs: int) -> int:
     preempted = (LOGS / "completed").read_text().count("JobState=PREEMPTED")
     print(f"seed {seed}: {scenario.admitted} jobs, {len(ran)} runs, {preempted} preempted, {dict(scenario.done)}")
     print(f"used: {used()}", *found, sep="\n")
-    for job in sorted({re.match(r"job (\d+)", line)[1] for line in found if line.startswith("job ")})[:4]:
+    for job in [line.split()[1].rstrip(",") for line in found if line.startswith("job ")][:6]:
         print(run("sacct", "-DXP", "-j", job, "-o", "jobid,state,submit,start,end,suspended,alloccpus").stdout)
         print(run("grep", "-hw", f"JobId={job}", *(LOGS / name for name in ("completed", "slurmctld.log"))).stdout)
     return 1 if found else 0
