@@ -18,17 +18,17 @@ std::optional<std::string> why_not_start_early(const Policy& policy, const slurm
     if (job.restart_cnt == 0 || (request.begin_time == 0 && !releases(request)))
         return std::nullopt;
     const Job queued = bridge::costed_job(job);
-    Draft draft{.start = facts.now(), .time = granted_time(policy, queued, facts)};
+    ExpectedUse use{.start = facts.now(), .time = granted_time(policy, queued, facts)};
     for (const auto& [fund, amount] :
          charges_of(policy, queued, Outcome::dearest, payer_name(policy, facts), facts)) {
         const auto standing =
             fund.is_budget() && amount > 0 ? standing_of(policy, fund, facts) : std::nullopt;
         if (!standing) continue;
-        draft.amount = amount;
+        use.amount = amount;
         // The count has this job too, unless it could never start.
         const double others =
             std::max(facts.held(policy, fund, Precision::exact).total() - amount, 0.0);
-        if (find_shortfall(*standing, draft, others, may_overdraw(policy, fund, queued.qos)))
+        if (find_shortfall(*standing, use, others, may_overdraw(policy, fund, queued.qos)))
             return fmt::format("{} does not cover another run of this job just now",
                                describe(policy, fund));
     }

@@ -127,15 +127,15 @@ Charges CommitmentCounter::queued_if_priced(const slurm_job_info_t& info, const 
 // user, or from before a withdrawal.
 bool CommitmentCounter::could_never_start(const slurm_job_info_t& info, const Job& job,
                                           const Charges& charges) {
-    Draft draft = draft_of(policy_, info, job, facts_);
+    ExpectedUse use = expected_use_of(policy_, info, job, facts_);
     return std::ranges::any_of(charges, [&](const auto& charge) {
         const auto& [fund, amount] = charge;
         const auto [standing, is_new] = standings_.try_emplace(fund);
         if (is_new) standing->second = standing_of(policy_, fund, facts_);
         // Slurm starts the tasks that a bank covers, while `settle` holds all that wait.
         const bool is_by_task = !fund.is_budget() || !HoldMark::in(view_of(info.admin_comment));
-        draft.amount = amount / static_cast<double>(is_by_task ? array_size(job) : 1);
-        return standing->second && amount > 0 && find_shortfall(*standing->second, draft, 0, true);
+        use.amount = amount / static_cast<double>(is_by_task ? array_size(job) : 1);
+        return standing->second && amount > 0 && find_shortfall(*standing->second, use, 0, true);
     });
 }
 
@@ -160,7 +160,8 @@ Commitments CommitmentCounter::count(const job_info_msg_t& jobs, bool with_budge
     return commitments;
 }
 
-Draft draft_of(const Policy& policy, const slurm_job_info_t& info, const Job& job, Facts& facts) {
+ExpectedUse expected_use_of(const Policy& policy, const slurm_job_info_t& info, const Job& job,
+                            Facts& facts) {
     const bool has_begin = info.eligible_time < static_cast<std::time_t>(NO_VAL);
     return {.start = std::max(facts.now(), instant_of(has_begin ? info.eligible_time : 0)),
             .time = granted_time(policy, job, facts)};

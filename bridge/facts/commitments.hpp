@@ -51,6 +51,7 @@ class CommitmentCounter {
 };
 
 /// When a pending job could start, and for how long it would run.
-Draft draft_of(const Policy& policy, const slurm_job_info_t& info, const Job& job, Facts& facts);
+ExpectedUse expected_use_of(const Policy& policy, const slurm_job_info_t& info, const Job& job,
+                            Facts& facts);
 
 }  // namespace slurmgate::bridge

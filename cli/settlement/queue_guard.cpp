@@ -68,16 +68,16 @@ class QueueGuard {
         std::erase_if(charges,
                       [](const auto& one) { return !one.first.is_budget() || one.second == 0; });
         if (charges.empty() || policy_.settings.mode == Mode::audit) return std::nullopt;
-        Draft draft = bridge::draft_of(policy_, info, job, facts_);
-        draft.start = std::max(draft.start, facts_.now() + until_next_pass);
+        ExpectedUse use = bridge::expected_use_of(policy_, info, job, facts_);
+        use.start = std::max(use.start, facts_.now() + until_next_pass);
         for (const auto& [fund, amount] : charges) {
             const Standing& now = standing(fund);
             // It keeps its place, although later jobs have gone into the overdraft.
             const bool was_covered = info.restart_cnt == 0 && !mark_of(info) &&
                                      instant_of(info.submit_time) >= now.since.value_or(Instant());
-            draft.amount = amount;
+            use.amount = amount;
             if (const auto shortfall =
-                    find_shortfall(now, draft, outcome_.held[fund],
+                    find_shortfall(now, use, outcome_.held[fund],
                                    was_covered || may_overdraw(policy_, fund, job.qos)))
                 return Lack{fund, *shortfall};
         }

@@ -18,13 +18,13 @@ class FundCheck {
         : evaluation_(evaluation),
           fund_(fund),
           standing_(std::move(standing)),
-          draft_{needed, std::max(evaluation.facts.now(), evaluation.job.begin.value_or(Instant())),
-                 granted_time(evaluation.policy, evaluation.job, evaluation.facts)} {}
+          use_{needed, std::max(evaluation.facts.now(), evaluation.job.begin.value_or(Instant())),
+               granted_time(evaluation.policy, evaluation.job, evaluation.facts)} {}
 
     std::optional<Shortfall> shortfall(bool may_overdraw) {
         const auto lacks = [&](Precision precision) {
             committed_ = evaluation_.facts.held(evaluation_.policy, fund_, precision).total();
-            return find_shortfall(standing_, draft_, committed_, may_overdraw);
+            return find_shortfall(standing_, use_, committed_, may_overdraw);
         };
         if (!lacks(Precision::upper_bound) || !lacks(Precision::exact)) return std::nullopt;
         // The earlier components of a heterogeneous job are never confirmed, so trying again is no
@@ -45,10 +45,10 @@ class FundCheck {
         const bool is_update = evaluation_.update != nullptr;
         const Count tasks = array_size(evaluation_.job);
         const std::string needs =
-            draft_.amount == 0
+            use_.amount == 0
                 ? "it is overdrawn"
                 : fmt::format("this {} {}{}", is_update ? "change needs another" : "job needs",
-                              cost_text(draft_.amount, fund_.currency),
+                              cost_text(use_.amount, fund_.currency),
                               tasks > 1 ? fmt::format(" for its {} tasks", tasks) : "");
         return fmt::format(
             "{} has {} {} free ({} {}, {} used, {} committed to running and queued jobs), and {}",
@@ -79,8 +79,8 @@ class FundCheck {
     /// For a job that the fund covers.
     void warn() const {
         if (!standing_.ends || evaluation_.update != nullptr) return;
-        const double free_after = free() - draft_.amount;
-        const double lapsing = standing_.lapsing - committed_ - draft_.amount;
+        const double free_after = free() - use_.amount;
+        const double lapsing = standing_.lapsing - committed_ - use_.amount;
         const Instant ends = *standing_.ends;
         const auto notice = std::min<std::chrono::seconds>(
             longest_notice_of_lapse, (ends - standing_.since.value_or(Instant())) / 4);
@@ -120,7 +120,7 @@ class FundCheck {
     Evaluation& evaluation_;
     const Fund& fund_;
     Standing standing_;
-    Draft draft_;
+    ExpectedUse use_;
     double committed_ = 0;
 };
 

@@ -25,6 +25,11 @@ bool corrects(const SettledRun& news, Accountant::Source source, const SettledRu
            (source == Accountant::Source::database && facts_of(news) != facts_of(old));
 }
 
+// A slurmctld that has crashed may start a job again without a requeue, and so under the same key.
+bool is_another_run(const SettledRun& news, const SettledRun& old) {
+    return !lacks_placement(old) && old.seconds > 0 && news.run.start >= old.end;
+}
+
 double cost_in(const SettledRun& settled, const std::string& currency) {
     const auto cost = settled.cost.find(currency);
     return cost != settled.cost.end() ? cost->second : 0;
@@ -192,7 +197,11 @@ std::size_t Accountant::enter(std::vector<SettledRun> runs, Source source) {
     std::size_t entered = 0;
     ledger_.transaction([&] {
         for (auto& settled : runs) {
-            const auto old = ledger_.find(settled.key);
+            auto old = ledger_.find(settled.key);
+            if (old && is_another_run(settled, *old)) {
+                settled.key.second = settled.run.start;
+                old = ledger_.find(settled.key);
+            }
             if (old ? !corrects(settled, source, *old) : settled.seconds <= 0) continue;
             if (old) settled.lineage = old->lineage;
             settled.cost = price(settled);

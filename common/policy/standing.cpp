@@ -158,19 +158,19 @@ Standing share_standing(const Standing& whole, const MemberShare& share,
     return own;
 }
 
-std::optional<Shortfall> find_shortfall(const Standing& standing, const Draft& draft,
+std::optional<Shortfall> find_shortfall(const Standing& standing, const ExpectedUse& use,
                                         double committed, bool may_overdraw) {
     const auto covers = [&](double there, double overdraft, double needed) {
         return std::isfinite(needed) &&
                needed + committed <= there + (may_overdraw ? overdraft : 0) + rounding_margin;
     };
-    if (!covers(standing.left(), standing.overdraft, draft.amount)) return Shortfall();
-    const auto length = static_cast<double>(draft.time.seconds().count());
+    if (!covers(standing.left(), standing.overdraft, use.amount)) return Shortfall();
+    const auto length = static_cast<double>(use.time.seconds().count());
     for (const auto& [from, amount, overdraft] : standing.later) {
-        const double after = length - static_cast<double>((from - draft.start).count());
+        const double after = length - static_cast<double>((from - use.start).count());
         if (after <= 0) break;
         // The other jobs may all start late too.
-        if (!covers(amount, overdraft, draft.amount * std::min(after / length, 1.0)))
+        if (!covers(amount, overdraft, use.amount * std::min(after / length, 1.0)))
             return Shortfall{from};
     }
     return std::nullopt;

@@ -45,7 +45,7 @@ Standing share_standing(const Standing& whole, const MemberShare& share,
                         std::span<const Spending> spent);
 
 /// What one job would draw, evenly over its time.
-struct Draft {
+struct ExpectedUse {
     double amount = 0;
     Instant start;
     Duration time;
@@ -56,8 +56,8 @@ struct Shortfall {
     std::optional<Instant> after;
 };
 
-/// Nullopt if the fund covers the draft beside what other jobs have `committed`.
-std::optional<Shortfall> find_shortfall(const Standing& standing, const Draft& draft,
+/// Nullopt if the fund covers that use beside what other jobs have `committed`.
+std::optional<Shortfall> find_shortfall(const Standing& standing, const ExpectedUse& use,
                                         double committed, bool may_overdraw);
 
 }  // namespace slurmgate

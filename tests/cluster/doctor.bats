@@ -21,8 +21,7 @@ rules:
     default: {mem: 100M}
 END
     start_sandbox -f "$BATS_FILE_TMPDIR/policy.yaml" --node 'n1 Gres=gpu:1' --conf MessageTimeout=5 \
-        --conf SelectTypeParameters=CR_Core_Memory \
-       
+        --conf SelectTypeParameters=CR_Core_Memory
     cp "$SLURM_CONF" "$BATS_FILE_TMPDIR/slurm.conf"
 }
 

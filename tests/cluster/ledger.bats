@@ -148,19 +148,24 @@ setup() {
     has_figure twice tickets used 1
 }
 
-@test "while slurmdbd hangs, a requeued job is still held" {
+@test "while a pass cannot get on, a requeued job is still held" {
     job=$(run_job hung)
     settle
-    pid=$(as root cat /run/sandbox/pid/slurmdbd.pid)
-    as root kill -STOP "$pid"
-    settle >/dev/null &
+    python3 -c 'import sqlite3, sys, time
+ledger = sqlite3.connect(sys.argv[1])
+ledger.execute("BEGIN EXCLUSIVE")
+print(flush=True)
+time.sleep(40)' "$ledger" >"$BATS_TEST_TMPDIR/locked" 3>&- &
+    locker=$!
+    wait_until test -s "$BATS_TEST_TMPDIR/locked"
+    settle >/dev/null 3>&- &
     pass=$!
     as hung scontrol requeue "$job"
     is_held() { [[ $(as root squeue -h -j "$job" -o %r) == JobHeldAdmin ]]; }
-    run wait_until is_held
-    as root kill -CONT "$pid"
-    wait "$pass" || true
-    assert_equal "$status" 0
+    wait_until is_held
+    kill -0 "$pass"
+    kill "$locker"
+    wait "$pass"
 }
 
 @test "a price that has failed is reported until the run is repriced" {

@@ -22,31 +22,20 @@ class Ran(NamedTuple):
     seconds: int
 
 
-def logged_starts() -> dict[int, list[int]]:
-    starts: dict[int, list[int]] = {}
-    for name in ("slurmctld.log", "backup.log"):
-        for time, job in re.findall(r"\[(\S+)\.\d+\] .*(?:Allocate|Started) JobId=(\d+)", (LOGS / name).read_text()):
-            starts.setdefault(int(job), []).append(seconds_of(time))
-    return starts
-
-
-def logged_runs(suspensions: list[Suspension]) -> dict[tuple[int, int], Ran]:
-    """By job and start."""
+def logged_runs(suspensions: list[Suspension], starts: dict[int, list[int]]) -> dict[tuple[int, int], Ran]:
+    """By job and start. `starts` has those of the runs that were resized, which the log lacks."""
     runs: dict[tuple[int, int], Ran] = {}
-    starts = logged_starts()
     for line in (LOGS / "completed").read_text().splitlines():
         fields = dict(re.findall(r"(\w+)=(\S*)", line))
         if not fields["StartTime"][0].isdigit():
             continue
         job, start, end = int(fields["JobId"]), seconds_of(fields["StartTime"]), seconds_of(fields["EndTime"])
-        # Once a job is resized, some releases log that time as the start of each of its runs.
-        last_start = max((one for one in starts.get(job, []) if one <= end), default=start)
-        if fields["JobState"] == "RESIZING" or last_start > start + 10:
-            start = last_start
+        if fields["JobState"] == "RESIZING":
+            start = max(one for one in starts[job] if one <= end)
+            if start == end:
+                continue
         paused = sum(min(one.end, end) - one.start for one in suspensions
                      if one.job == job and start <= one.start <= end)
-        if fields["JobState"] == "RESIZING" and end <= start:
-            continue
         # A finished job is logged once more when it is requeued.
         runs.setdefault((job, start), Ran(fields["UserId"].split("(")[0], int(fields["ProcCnt"]),
                                           int(end - start - paused)))

@@ -42,8 +42,17 @@ def node_failure() -> None:
 
 
 def controller_crash() -> None:
+    """Slurm saves its jobs every five seconds, and loses the starts and ends that it had not saved or sent."""
+    must("scontrol", "update", "partition=main", "state=down")
+    time.sleep(3)
+    wait_until(has_sent_all, "slurmdbd to catch up")
+    saved = time.time()
+    must("sbatch", "--hold", "--wrap", "true")
+    while not any(path.stat().st_mtime > saved for path in STATE.glob("job_state")):
+        time.sleep(0.01)
     os.kill(int(Path("/run/sandbox/pid/slurmctld.pid").read_text()), signal.SIGKILL)
     must("sandbox", "restart", "slurmctld")
+    must("scontrol", "update", "partition=main", "state=up")
 
 
 def database_outage() -> None:

@@ -30,7 +30,7 @@ class Scenario:
         # Slurm itself loses what it had not saved or sent when it crashes, so nobody meddles meanwhile.
         self.meddling = threading.Lock()
         self.fault = ""
-        self.shrunk: set[str] = set()
+        self.starts: dict[int, list[int]] = {}
 
     def queue(self, states: str) -> list[list[str]]:
         shown = run("squeue", "-h", "-t", states, "-o", "%i %u %D %j %M %r").stdout
@@ -69,6 +69,15 @@ class Scenario:
             self.suspensions.append(Suspension(int(job), start, (is_resumed and self.suspend_time(job)) or math.inf))
         return True
 
+    def prepare_shrink(self, job: str) -> bool:
+        # Slurm 22.05 records no end for the later runs of a job that has shrunk.
+        if HAS_OLD_RECORDS and run("scontrol", "update", f"job={job}", "Requeue=0").returncode != 0:
+            return False
+        start = run("squeue", "-h", "-t", "RUNNING", "-j", job, "-o", "%S").stdout.strip()
+        if start:
+            self.starts.setdefault(int(job), []).append(seconds_of(start))
+        return bool(start)
+
     def meddle_once(self, dice: Random) -> None:
         action = dice.choice(["requeue", "requeue finished", "suspend", "hold", "shrink", "cancel"])
         jobs = self.queue("COMPLETED" if action == "requeue finished" else "RUNNING")
@@ -79,15 +88,13 @@ class Scenario:
         elif HAS_OLD_RECORDS and action != "cancel":
             jobs = [job for job in jobs if job[3] == "12" and job[4] < "0:08"]
         if action == "shrink":
-            # Slurm 22.05 records a shrink during an outage at the small size throughout, and loses
-            # the time before a job's second shrink.
-            jobs = [job for job in jobs if job[2] == "2" and not (
-                HAS_OLD_RECORDS and (self.fault == "database_outage" or job[0] in self.shrunk))]
+            # Slurm records a shrink during an outage at the small size throughout.
+            jobs = [job for job in jobs if job[2] == "2" and self.fault != "database_outage"]
         if not jobs:
             return
         job, user, *_ = dice.choice(jobs)
-        if action == "shrink":
-            self.shrunk.add(job)
+        if action == "shrink" and not self.prepare_shrink(job):
+            return
         commands = {"hold": ("scontrol", "hold", job), "cancel": ("scancel", job),
                     "shrink": ("scontrol", "update", f"job={job}", "NumNodes=1")}
         self.done[action] += (self.suspend(job, user, dice) if action == "suspend" else
@@ -179,7 +186,7 @@ def main(seed: int, jobs: int) -> int:
     faults.start_backup()
     scenario = Scenario(seed, jobs)
     scenario.play()
-    ran = logged_runs(scenario.suspensions)
+    ran = logged_runs(scenario.suspensions, scenario.starts)
     found = differences(ran, jobs)
     preempted = (LOGS / "completed").read_text().count("JobState=PREEMPTED")
     print(f"seed {seed}: {scenario.admitted} jobs, {len(ran)} runs, {preempted} preempted, {dict(scenario.done)}")

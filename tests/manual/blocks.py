@@ -24,7 +24,7 @@ VARYING = [
     r"(?<=digest )[0-9a-f]{16}",
     r"(?<=Slurm )\d+\.\d+\.\d+",
     r"(?<=\.conf:)\d+",
-    r"(?:(?<=since )|(?<=loaded ))\d{4}-\d\d-\d\d \d\d:\d\d(?::\d\d)? \w+",
+    r"(?:(?<=since )|(?<=loaded )|(?<=ended before ))\d{4}-\d\d-\d\d \d\d:\d\d(?::\d\d)? \w+",
 ]
 
 
