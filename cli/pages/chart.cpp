@@ -62,13 +62,15 @@ void draw_line(Markup& svg, const LineChart& chart, const Line& line, bool has_t
     const Frame frame;
     Markup corners;
     Markup marks;
+    // Many large marks would hide the line.
+    const double radius = line.points.size() > 30 ? 1 : 3.5;
     for (const auto& point : line.points) {
         const double x = frame.x(chart.x, point.x);
         const double y = frame.y(chart.y, point.y);
         corners.add("{:.1f},{:.1f} ", x, y);
         if (line.kind == Line::Kind::measured && (has_tips || line.points.size() == 1)) {
-            marks.add(R"(<circle cx="{:.1f}" cy="{:.1f}" r="3.5"><title>{}</title></circle>)", x, y,
-                      point.tip);
+            marks.add(R"(<circle cx="{:.1f}" cy="{:.1f}" r="{}"><title>{}</title></circle>)", x, y,
+                      radius, point.tip);
         }
         if (!point.label.empty()) {
             marks.add(R"(<text class="value" x="{:.1f}" y="{:.1f}">{}</text>)", x,

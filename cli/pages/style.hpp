@@ -30,7 +30,7 @@ nav { display: flex; flex-wrap: wrap; gap: 4px 20px }
 .plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(340px, 100%), 1fr));
   gap: 12px }
 .wide { grid-template-columns: repeat(auto-fill, minmax(min(520px, 100%), 1fr)) }
-figure { margin: 0; padding: 12px 14px; break-inside: avoid }
+figure { margin: 0; padding: 12px 14px; break-inside: avoid; max-width: 600px }
 figcaption { font-size: 12px; color: var(--faint) }
 svg { display: block; width: 100% }
 text { font-size: 12px; fill: var(--faint); text-anchor: middle }

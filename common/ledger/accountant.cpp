@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/ledger/accountant.hpp"
 
+#include <fmt/chrono.h>
+
 #include "common/decide/charges.hpp"
 #include "common/policy/declared_funds.hpp"
 #include "common/policy/site_index.hpp"

@@ -38,7 +38,8 @@ def measured(cluster: Cluster, command: str) -> tuple[float, float]:
 
 def budget_of_years() -> str:
     year = time.gmtime().tm_year
-    return f"budget: {{awards: [{{su: 1e9, from: {year - 1}-01-01, until: {year + 2}-01-01, every: quarter}}]}}"
+    award = f"su: 1e9, from: {year - 1}-01-01, until: {year + 2}-01-01, every: quarter"
+    return f"budget: {{awards: [{{{award}}}]}}"
 
 
 def settlement(build: Path, rounds: int) -> Iterator[Row]:
@@ -51,8 +52,9 @@ def settlement(build: Path, rounds: int) -> Iterator[Row]:
         fill_database(cluster, ACCOUNTS, each=1, default_step=1)
         cluster.run("mariadb", "--no-defaults", "--socket=/run/mysqld/mysqld.sock",
                     stdin=FILL_RUNS.format(accounts=ACCOUNTS, runs=RUNS, first=first, apart=SECONDS_APART))
-        policy.write_text("version: 1\ncurrencies: {su: 'max(run.cores, ceil(run.memory / 2G)) * run.hours'}\n"
-                          "accounts:\n" + "".join(f"  a{n}: {{{budget_of_years()}}}\n" for n in range(ACCOUNTS)))
+        policy.write_text(
+            "version: 1\ncurrencies: {su: 'max(run.cores, ceil(run.memory / 2G)) * run.hours'}\n"
+            "accounts:\n" + "".join(f"  a{n}: {{{budget_of_years()}}}\n" for n in range(ACCOUNTS)))
         cluster.run("sandbox", "start", "slurmctld")
 
         def first_settlement() -> tuple[float, float]:
@@ -68,8 +70,8 @@ def settlement(build: Path, rounds: int) -> Iterator[Row]:
         yield Row("the first settlement of a million runs, against `sacct`", "s", [one[0] for one in ours],
                   [one[0] for one in sacct], at_most=2)
         yield Row("the same, peak memory", "MB", [one[1] for one in ours], at_most=200)
-        yield Row("a pass with nothing new", "s", [measured(cluster, "slurmgate settle")[0] for _ in range(rounds)],
-                  at_most=1)
+        yield Row("a pass with nothing new", "s",
+                  [measured(cluster, "slurmgate settle")[0] for _ in range(rounds)], at_most=1)
 
 
 def budgets(build: Path, rounds: int) -> Iterator[Row]:
@@ -81,8 +83,8 @@ def budgets(build: Path, rounds: int) -> Iterator[Row]:
         shutil.copy(SITE / "kaust.lua", cluster.conf / "job_submit.lua")
         cluster.use_plugins("probe")
         client = cluster.client("root")
-        requests = [f"submit {kaust.words(MIX[n % len(MIX)])} comment=slurmgate user={FIRST_UID + n * 20 % ACCOUNTS}"
-                    for n in range(500)]
+        requests = [f"submit {kaust.words(MIX[n % len(MIX)])} comment=slurmgate "
+                    f"user={FIRST_UID + n * 20 % ACCOUNTS}" for n in range(500)]
 
         def mean_under(budget: str) -> float:
             loads = cluster.count_in_log("slurmgate: loaded")
@@ -96,4 +98,5 @@ def budgets(build: Path, rounds: int) -> Iterator[Row]:
 
         funded, plain = take_turns(rounds, lambda: mean_under(budget_of_years().replace("su", "core_hours")),
                                    lambda: mean_under(""))
-    yield Row("time in the hook with 5,000 funded accounts, against no budget, mean", "µs", funded, plain, at_most=1.2)
+    yield Row("time in the hook with 5,000 funded accounts, against no budget, mean", "µs", funded, plain,
+              at_most=1.2)

@@ -33,7 +33,7 @@ periods() {
 
 # fund ACCOUNT BUDGET: a script for `draft`.
 fund() {
-    echo "s/^(  $1: .*budget: ).*/\\1{$2}}/;"
+    printf '%s\n' "s/^(  $1: .*budget: ).*/\\1{$2}}/;"
 }
 
 # spend USER COUNT: runs so many jobs at once, and prints their QOS and nice values.

@@ -114,8 +114,7 @@ setup() {
 @test "while slurmdbd is down, forgotten jobs count, covered ones run, and the lag is shown" {
     sandbox stop slurmdbd
     job=$(run_job outage)
-    settles_until_forgotten() { settle || true; is_forgotten "$job"; }
-    wait_until settles_until_forgotten
+    wait_until settles_until_forgotten "$job"
     run -1 settle
     assert_contains "$output" "behind: cannot reach slurmdbd"
     has_figure outage tickets used 1
@@ -139,8 +138,7 @@ setup() {
     wait_for_state "$job" PENDING
     settle || true
     as twice scancel "$job"
-    settles_until_forgotten() { settle || true; is_forgotten "$job"; }
-    wait_until settles_until_forgotten
+    wait_until settles_until_forgotten "$job"
     run -1 settle
     run -1 as twice sbatch -t 1 -a 1-2 --wrap true
     sandbox start slurmdbd
@@ -184,7 +182,7 @@ time.sleep(40)' "$ledger" >"$BATS_TEST_TMPDIR/locked" 3>&- &
     draft 's/cost: "if[^"]*"\}/cost: 1}/'
     deploy || true
     run -1 settle
-    [[ $output =~ --reprice\ \'([^\']+)\' ]]
+    [[ $output =~ --reprice\ ([^\']+)\' ]]
     settle --reprice "${BASH_REMATCH[1]}"
     has_figure faulty tickets used 2
 }

@@ -26,9 +26,15 @@ is_forgotten() {
     ! as root scontrol show job "$1"
 }
 
+# Keeps the passes coming, as the timer would.
+settles_until_forgotten() {
+    settle || true
+    is_forgotten "$1"
+}
+
 # is_held_for JOB TEXT
 is_held_for() {
-    settle >/dev/null || true
+    settle --quiet >/dev/null || true
     assert_contains "$(as root slurmgate why "$1")" "$2"
 }
 

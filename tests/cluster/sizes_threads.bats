@@ -46,8 +46,7 @@ refused_if_stalled() {
     if cores_of root "${@:2}"; then
         cores_of ana "${@:2}"
     else
-        run -1 as ana sbatch "${@:2}" --wrap true
-        assert_contains "$output" "never start it; add $1"
+        assert_contains "$(as ana sbatch "${@:2}" --wrap true 2>&1)" "never start it; add $1"
     fi
 }
 

@@ -11,8 +11,8 @@ from typing import Any
 
 def run(*command: object, user: str = "root") -> subprocess.CompletedProcess[str]:
     entry = pwd.getpwnam(user)
-    return subprocess.run([*map(str, command)], user=entry.pw_uid, group=entry.pw_gid, extra_groups=[], cwd="/",
-                          stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=300)
+    return subprocess.run([*map(str, command)], user=entry.pw_uid, group=entry.pw_gid, extra_groups=[],
+                          cwd="/", stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=300)
 
 
 def must(*command: object) -> str:

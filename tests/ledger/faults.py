@@ -42,7 +42,7 @@ def node_failure() -> None:
 
 
 def controller_crash() -> None:
-    """Slurm saves its jobs every five seconds, and loses the starts and ends that it had not saved or sent."""
+    """Slurm loses the starts and ends that it has not saved or sent, so this waits for that."""
     must("scontrol", "update", "partition=main", "state=down")
     time.sleep(3)
     wait_until(has_sent_all, "slurmdbd to catch up")

@@ -66,7 +66,8 @@ class Scenario:
         is_resumed = (not ending or run(*ending, job, user=user).returncode != 0) and \
             run("scontrol", "resume", job).returncode == 0
         if start:
-            self.suspensions.append(Suspension(int(job), start, (is_resumed and self.suspend_time(job)) or math.inf))
+            end = (is_resumed and self.suspend_time(job)) or math.inf
+            self.suspensions.append(Suspension(int(job), start, end))
         return True
 
     def prepare_shrink(self, job: str) -> bool:
@@ -97,8 +98,9 @@ class Scenario:
             return
         commands = {"hold": ("scontrol", "hold", job), "cancel": ("scancel", job),
                     "shrink": ("scontrol", "update", f"job={job}", "NumNodes=1")}
+        command = commands.get(action, ("scontrol", "requeue", job))
         self.done[action] += (self.suspend(job, user, dice) if action == "suspend" else
-                              run(*commands.get(action, ("scontrol", "requeue", job)), user=user).returncode == 0)
+                              run(*command, user=user).returncode == 0)
 
     def meddle(self) -> None:
         dice = Random(f"meddle {self.seed}")
@@ -109,7 +111,8 @@ class Scenario:
     def settle(self, is_finished: threading.Event) -> None:
         dice = Random(f"settle {self.seed}")
         while not is_finished.wait(1):
-            with subprocess.Popen(["slurmgate", "settle"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as one:
+            with subprocess.Popen(["slurmgate", "settle"], stdout=subprocess.DEVNULL,
+                                  stderr=subprocess.DEVNULL) as one:
                 try:
                     one.wait(dice.uniform(0.02, 0.4) if dice.random() < 0.3 else None)
                 except subprocess.TimeoutExpired:
@@ -167,7 +170,8 @@ def differences(ran: dict[tuple[int, int], Ran], jobs: int) -> list[str]:
     found = [f"job {key[0]}, started at {key[1]}: ran {ran.get(key)}, charged {charged.get(key)}"
              for key in sorted(ran.keys() | charged.keys()) if ran.get(key) != charged.get(key)]
     totals = used()
-    of_user = {user: sum(one.cores * one.seconds for one in ran.values() if one.user == user) for user in ("ana", "cy")}
+    of_user = {user: sum(one.cores * one.seconds for one in ran.values() if one.user == user)
+               for user in ("ana", "cy")}
     if (totals["institute"], totals["east"] + totals["west"], totals["rush"]) != (
             of_user["ana"], of_user["ana"], of_user["cy"]) or 0 in totals.values():
         found.append(f"the totals are {totals}, and these core-seconds ran: {of_user}")
@@ -189,11 +193,13 @@ def main(seed: int, jobs: int) -> int:
     ran = logged_runs(scenario.suspensions, scenario.starts)
     found = differences(ran, jobs)
     preempted = (LOGS / "completed").read_text().count("JobState=PREEMPTED")
-    print(f"seed {seed}: {scenario.admitted} jobs, {len(ran)} runs, {preempted} preempted, {dict(scenario.done)}")
+    print(f"seed {seed}: {scenario.admitted} jobs, {len(ran)} runs, {preempted} preempted,",
+          dict(scenario.done))
     print(f"used: {used()}", *found, sep="\n")
     for job in [line.split()[1].rstrip(",") for line in found if line.startswith("job ")][:6]:
-        print(run("sacct", "-DXP", "-j", job, "-o", "jobid,state,submit,start,end,suspended,alloccpus").stdout)
-        print(run("grep", "-hw", f"JobId={job}", *(LOGS / name for name in ("completed", "slurmctld.log"))).stdout)
+        columns = "jobid,state,submit,start,end,suspended,alloccpus"
+        print(run("sacct", "-DXP", "-j", job, "-o", columns).stdout)
+        print(run("grep", "-hw", f"JobId={job}", LOGS / "completed", LOGS / "slurmctld.log").stdout)
     return 1 if found else 0
 
 
