@@ -3,6 +3,7 @@
 
 #include "common/base/state_files.hpp"
 #include "common/explain/query.hpp"
+#include "common/policy/site_index.hpp"
 #include "job_submit/controller/configuration.hpp"
 #include "job_submit/controller/memory.hpp"
 #include "job_submit/controller/release.hpp"

@@ -104,9 +104,10 @@ Result<> RecordReader::read_news(bool from_start, std::uint32_t next_job_id) {
         if (done && !lasting.contains(at)) done = read_window(at, at + 1s).map([](std::size_t) {});
     }
     if (done && is_daily)
-        done = database_.value().unended_jobs(now - overlap).map([&](auto&& ids) {
-            unended_ = std::move(ids);
-        });
+        done =
+            database_.value().unended_jobs(now - overlap).map([&](std::set<std::uint32_t>&& ids) {
+                unended_ = std::move(ids);
+            });
     if (!done) return done;
     suspensions_ = std::move(lasting);
     until_ = now;

@@ -142,10 +142,9 @@ void Accountant::save() {
 
 std::string Accountant::price_fault() const {
     if (!fault_) return {};
-    return fmt::format(
-        "{}; correct the price, and run: slurmgate settle --reprice '{}'", fault_->text,
-        policy_.settings.timezone.to_text(
-            std::chrono::floor<std::chrono::minutes>(fault_->end - std::chrono::seconds(1))));
+    return fmt::format("{}; correct the price, and run 'slurmgate settle --reprice {:%FT%TZ}'",
+                       fault_->text,
+                       fmt::gmtime(static_cast<std::time_t>(unix_seconds(fault_->end) - 1)));
 }
 
 Cost Accountant::price(const SettledRun& settled, bool has_ended) {

@@ -18,8 +18,8 @@ std::string in_capitals(std::string text) {
 
 }  // namespace
 
-StatementView::StatementView(Json statement)
-    : json_(std::move(statement)),
+StatementView::StatementView(const Json& statement)
+    : json_(statement),
       zone_(TimeZone::named(json_["timezone"].text().value_or("")).value_or(TimeZone())) {
     for (const auto& name : json_["currencies"].items())
         currencies_.push_back(name.text().value_or(""));

@@ -10,7 +10,7 @@ namespace slurmgate {
 /// The members of `statement --json`, in words and cells.
 class StatementView {
   public:
-    explicit StatementView(Json statement);
+    explicit StatementView(const Json& statement);
 
     const Json& json() const { return json_; }
     const TimeZone& zone() const { return zone_; }
