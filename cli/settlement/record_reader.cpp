@@ -103,6 +103,7 @@ Result<> RecordReader::read_news(bool from_start, std::uint32_t next_job_id) {
     for (const Instant at : suspensions_) {
         if (done && !lasting.contains(at)) done = read_window(at, at + 1s).map([](std::size_t) {});
     }
+    finish_entering();
     if (done && is_daily)
         done =
             database_.value().unended_jobs(now - overlap).map([&](std::set<std::uint32_t>&& ids) {
@@ -118,7 +119,7 @@ Result<> RecordReader::read_news(bool from_start, std::uint32_t next_job_id) {
     return {};
 }
 
-// A young cluster is spared the two hundred queries that it takes to reach back through the years.
+// A young cluster is spared the dozens of queries that it takes to reach back through the years.
 Result<> RecordReader::read_all(Instant last, std::uint32_t next_job_id) {
     // The ids may have wrapped around, or begun anew after a loss of the controller's state.
     std::vector<std::uint32_t> samples;
@@ -134,7 +135,7 @@ Result<> RecordReader::read_all(Instant last, std::uint32_t next_job_id) {
 // goes backwards, in steps that suit the records just read, and that grow only slowly through a
 // gap.
 Result<> RecordReader::read_back(Instant first, Instant last) {
-    constexpr int gap_per_step = 24;
+    constexpr int gap_per_step = 8;
     std::chrono::seconds step = 15min;
     for (Instant last_found = last; last >= first;) {
         const Instant start = std::max(last - step, first);
@@ -151,16 +152,22 @@ Result<> RecordReader::read_back(Instant first, Instant last) {
     return {};
 }
 
+// The runs are entered while the next ones are read.
 Result<std::size_t> RecordReader::read_window(Instant first, Instant last) {
-    return database_.value()
-        .ended_runs(first, last, layout_)
-        .map([&](std::vector<SettledRun>&& runs) {
-            const std::size_t found = runs.size();
-            for (auto& run : runs) completer_.complete(run);
-            if (found > 0)
-                entered_ += accountant_.enter(std::move(runs), Accountant::Source::database);
-            return found;
-        });
+    auto runs = database_.value().ended_runs(first, last, layout_);
+    if (!runs) return tl::make_unexpected(runs.error());
+    const std::size_t found = runs->size();
+    if (found == 0) return found;
+    finish_entering();
+    entering_ = std::async(std::launch::async, [this, batch = *std::move(runs)]() mutable {
+        for (auto& run : batch) completer_.complete(run);
+        return accountant_.enter(std::move(batch), Accountant::Source::database);
+    });
+    return found;
+}
+
+void RecordReader::finish_entering() {
+    if (entering_.valid()) entered_ += entering_.get();
 }
 
 void RecordReader::note_jobs(const job_info_msg_t& jobs, Messages& problems) {

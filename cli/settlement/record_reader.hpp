@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <future>
+
 #include "cli/accounting/database.hpp"
 #include "common/ledger/accountant.hpp"
 
@@ -47,6 +49,7 @@ class RecordReader {
     Result<> read_all(Instant last, std::uint32_t next_job_id);
     Result<> read_back(Instant first, Instant last);
     Result<std::size_t> read_window(Instant first, Instant last);
+    void finish_entering();
 
     const SlurmConf& conf_;
     Ledger& ledger_;
@@ -60,6 +63,8 @@ class RecordReader {
     /// The jobs without an end in the database, after the daily reading.
     std::set<std::uint32_t> unended_;
     std::size_t entered_ = 0;
+    /// Has the ledger to itself until it is finished.
+    std::future<std::size_t> entering_;
 };
 
 }  // namespace slurmgate

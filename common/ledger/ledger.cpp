@@ -45,6 +45,8 @@ Ledger::Ledger(const std::string& path, sql::Connection::Access access)
         number("SELECT count(*) FROM sqlite_master") == 0)
         connection_.script(fmt::format("BEGIN; {} PRAGMA user_version = {}; COMMIT;", ledger_tables,
                                        schema_version));
+    // A batch of runs touches a page of the index for each account. In KiB.
+    if (access != sql::Connection::Access::read) connection_.script("PRAGMA cache_size = -65536");
     const auto version = number("PRAGMA user_version");
     if (version == 0) throw sql::Error("it holds no ledger", true);
     if (version != schema_version)
