@@ -85,6 +85,8 @@ def budgets(build: Path, rounds: int) -> Iterator[Row]:
         client = cluster.client("root")
         requests = [f"submit {kaust.words(MIX[n % len(MIX)])} comment=slurmgate "
                     f"user={FIRST_UID + n * 20 % ACCOUNTS}" for n in range(500)]
+        # The probe starts the plugin for its first job.
+        client.ask(requests[0])
 
         def mean_under(budget: str) -> float:
             loads = cluster.count_in_log("slurmgate: loaded")
