@@ -93,5 +93,6 @@ def move_and_rename() -> None:
     must("slurmgate", "deploy", "--yes", draft)
 
 
+CONTROLLER_OUTAGES = (controller_crash, failover, lost_state_files)
 FAULTS = (node_failure, database_outage, controller_crash, usage_reset, move_and_rename, failover,
           lost_state_files, database_outage)

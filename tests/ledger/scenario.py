@@ -49,6 +49,8 @@ class Scenario:
                 size = (["-q", "urgent", "-n", 12, "-w", "n1"] if user == "cy" else
                         dice.choice([["-n", 1], ["-n", 2], ["-N", 2]]))
                 seconds = 1 if user == "cy" else dice.choices([1, 2, 12], [8, 3, 1])[0]
+                # A preemption must not requeue a job of the tight budget just before an outage.
+                size += ["--exclude=n1"] * (user == "bo")
                 size += ["--begin=now+7"] * HAS_OLD_RECORDS
                 self.admitted += run("sbatch", "-t", 1, "-o", "/dev/null", *size, "-J", seconds,
                                      "--wrap", f"sleep {seconds}", user=user).returncode == 0
@@ -123,9 +125,11 @@ class Scenario:
         fault = faults.FAULTS[fault_number]
         with self.meddling:
             self.fault = fault.__name__
-            if fault is faults.controller_crash:
+            if fault in faults.CONTROLLER_OUTAGES:
+                # A job that is requeued now could start before another pass has seen it.
+                wait_until(lambda: run("slurmgate", "settle").returncode == 0, "a settlement")
                 fault()
-        if fault is not faults.controller_crash:
+        if fault not in faults.CONTROLLER_OUTAGES:
             fault()
         self.fault = ""
         self.done[fault.__name__] += 1
@@ -177,6 +181,7 @@ def differences(ran: dict[tuple[int, int], Ran], jobs: int) -> list[str]:
         found.append(f"the totals are {totals}, and these core-seconds ran: {of_user}")
     if totals["tight"] > jobs // 10:
         found.append(f"account tight has used {totals['tight']} of {jobs // 10} tickets")
+        found.append(run("slurmgate", "statement", "tight", "--by", "job", "--csv").stdout)
     must("slurmgate", "settle", "--rebuild")
     if used() != totals:
         found.append(f"--rebuild turns {totals} into {used()}")
