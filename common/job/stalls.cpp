@@ -129,7 +129,7 @@ std::string_view cure_for_stall(const Job& job, const Demand& demand,
         return cure_for_overcommit(job, demand, demand.takes_whole_nodes ? first.use : largest,
                                    nodes);
     if (overfills_cores_of_gpus(job, demand, first.use, std::max(nodes, first.least_nodes)))
-        return "add --ntasks-per-core=1";
+        return "add --ntasks-per-node";
     if (overfills_counted_nodes(job, demand, usable))
         return "give --nodes and --ntasks-per-node in place of --ntasks";
     return demand.takes_whole_nodes ? "" : cure_on_shared_nodes(job, demand, largest, nodes);

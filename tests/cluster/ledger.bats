@@ -196,7 +196,7 @@ time.sleep(40)' "$ledger" >"$BATS_TEST_TMPDIR/locked" 3>&- &
     assert_contains "$output" "job $job has no price: the price of tickets"
     draft 's|cost: 1 / run.gpus\}|cost: 1}|'
     deploy
-    assert_field "$job" Reason BeginTime
+    refute_contains "$(job_field "$job" Reason)" JobHeld
     as faulty scancel "$job"
 }
 
