@@ -42,7 +42,9 @@ cores_of() {
 refused_if_stalled() {
     if cores_of root "${@:2}"; then
         cores_of ana "${@:2}"
-    else
+    elif as root sbatch "${@:2}" --wrap true; then
+        # Slurm itself has queued it, and did not refuse it.
+        cancel_all_jobs
         assert_contains "$(as ana sbatch "${@:2}" --wrap true 2>&1)" "never start it; add $1"
     fi
 }
