@@ -82,9 +82,9 @@ void StateWatcher::read_lent_qos() {
 }
 
 void StateWatcher::read_admissions() {
-    const Json saved = read_state_json(path_of(state_files::admitted), slurm_user_);
+    auto saved = Admitted::from_json(read_state_json(path_of(state_files::admitted), slurm_user_));
     const std::lock_guard lock(funds_->mutex);
-    funds_->admissions.restore(saved);
+    funds_->admissions.restore(std::move(saved));
 }
 
 void StateWatcher::save_admissions() {
@@ -92,8 +92,8 @@ void StateWatcher::save_admissions() {
     const auto unsaved = funds_->totals ? funds_->admissions.take_unsaved() : std::nullopt;
     lock.unlock();
     if (!unsaved) return;
-    if (const auto saved = replace_file(path_of(state_files::admitted), unsaved->compact() + "\n",
-                                        S_IRUSR | S_IWUSR);
+    if (const auto saved = replace_file(path_of(state_files::admitted),
+                                        unsaved->to_json().compact() + "\n", S_IRUSR | S_IWUSR);
         !saved)
         log_line(LogLevel::error, saved.error());
     // What it has written itself is not to be restored.

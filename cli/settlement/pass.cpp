@@ -12,12 +12,14 @@
 #include "bridge/facts/runs.hpp"
 #include "cli/settlement/record_reader.hpp"
 #include "cli/settlement/slurm_counters.hpp"
+#include "cli/settlement/unrecorded_runs.hpp"
 #include "cli/settlement/user_names.hpp"
 #include "cli/slurm/live_facts.hpp"
 #include "cli/slurm/messages.hpp"
 #include "cli/slurm/plugin_status.hpp"
 #include "common/base/files.hpp"
 #include "common/base/state_files.hpp"
+#include "common/ledger/admitted.hpp"
 #include "common/policy/site_index.hpp"
 
 namespace slurmgate {
@@ -155,11 +157,18 @@ class Pass {
         UserNames names;
         // Only slurmdbd knows a job's runs before a requeue or a resize.
         bool lacks_earlier_runs = false;
-        for (const auto& info : std::span(jobs_->job_array, jobs_->record_count)) {
-            if (bridge::is_pending(info)) continue;
-            SettledRun run = bridge::run_so_far(info, facts_.layout(), listed);
-            run.run.user = names.of(info.user_id);
+        const auto completed = [&](SettledRun run, uid_t owner) {
+            run.run.user = names.of(owner);
             completer_.complete(run);
+            return run;
+        };
+        UnrecordedRuns unrecorded(ledger);
+        for (const auto& info : std::span(jobs_->job_array, jobs_->record_count)) {
+            if (auto earlier = unrecorded.ended_before(info, facts_.layout()))
+                ended.push_back(completed(*std::move(earlier), info.user_id));
+            if (bridge::is_pending(info)) continue;
+            SettledRun run =
+                completed(bridge::run_so_far(info, facts_.layout(), listed), info.user_id);
             if (bridge::has_ended(info)) {
                 keys.insert(run.key);
                 lacks_earlier_runs |= (info.restart_cnt > 0 || info.resize_time > 0) &&
@@ -170,6 +179,7 @@ class Pass {
         // slurmdbd may be down until after the controller has forgotten these.
         report_.settled =
             reader.entered() + accountant.enter(std::move(ended), Accountant::Source::controller);
+        unrecorded.remember(*jobs_, listed);
         reader.note_jobs(*jobs_, report_.problems);
         price_fault_ = accountant.price_fault();
 
@@ -181,12 +191,13 @@ class Pass {
         const Openings opened = openings;
         if (read) counters_.find_losses(accountant, running, listed, openings, report_.notes);
         if (openings != opened) ledger.transaction([&] { ledger.store_openings(openings); });
+        fresh_basis_ =
+            GuardBasis{.is_fresh = true, .last_listed = totals_ ? totals_->listed : Instant()};
         totals_ = Totals{.settlement = {reader.until()},
                          .listed = has_gap ? known_until : listed,
                          .funds = accountant.totals(std::move(running), listed),
                          .openings = std::move(openings),
                          .settled = std::move(keys)};
-        are_totals_fresh_ = true;
         return read ? "" : read.error();
     }
 
@@ -201,11 +212,24 @@ class Pass {
         std::ranges::move(outcome.problems, std::back_inserter(report_.problems));
     }
 
+    // As in the plugin, each job that Slurm may have forgotten counts with its whole quote.
+    GuardBasis stale_basis(const Totals& totals) const {
+        if (current_instant() - totals.listed <= min_job_age(*configuration_)) return {};
+        const auto admitted =
+            Admitted::from_json(directory_.read(state_files::admitted, Totals::max_bytes)
+                                    .and_then(Json::parse)
+                                    .value_or(Json()));
+        Charges held = admitted.until >= totals.listed ? admitted.charges : Charges();
+        for (const auto& [fund, total] : totals.funds) held[fund] += total.held;
+        return {.least_held = std::move(held)};
+    }
+
     void guard() {
         if (!jobs_) list_jobs();
         GuardOutcome outcome;
-        guard_queue(policy_, *totals_, *jobs_, facts_, are_totals_fresh_, outcome);
-        if (are_totals_fresh_) {
+        guard_queue(policy_, *totals_, fresh_basis_ ? *fresh_basis_ : stale_basis(*totals_), *jobs_,
+                    facts_, outcome);
+        if (fresh_basis_) {
             for (const auto& [fund, amount] : outcome.held) totals_->funds[fund].held = amount;
         }
         if (price_fault_.empty()) price_fault_ = outcome.price_fault;
@@ -220,7 +244,7 @@ class Pass {
         const auto facts = live_facts(root_name, Names());
         try {
             if (totals && jobs && facts)
-                guard_queue(policy_, *totals, **jobs, **facts, false, outcome);
+                guard_queue(policy_, *totals, stale_basis(*totals), **jobs, **facts, outcome);
         } catch (const FactUnavailable&) {
             return;
         }
@@ -237,7 +261,8 @@ class Pass {
     bridge::Owned<job_info_msg_t> jobs_{nullptr, bridge::free_jobs};
     /// The last ones, until the ledger gives newer.
     std::optional<Totals> totals_;
-    bool are_totals_fresh_ = false;
+    /// Once it has.
+    std::optional<GuardBasis> fresh_basis_;
     std::string price_fault_;
     PassReport report_;
 };

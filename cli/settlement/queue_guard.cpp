@@ -6,7 +6,9 @@
 #include "bridge/facts/queue.hpp"
 #include "bridge/facts/runs.hpp"
 #include "cli/settlement/user_names.hpp"
+#include "cli/slurm/live_facts.hpp"
 #include "cli/slurm/queue.hpp"
+#include "common/decide/overdraft.hpp"
 
 namespace slurmgate {
 namespace {
@@ -15,6 +17,8 @@ using bridge::HoldMark;
 
 // A job that is covered now may start at any time before the next pass.
 constexpr std::chrono::minutes until_next_pass{1};
+// A run that is older has done too much work to lose.
+constexpr std::chrono::minutes longest_run_taken_back{5};
 
 std::optional<HoldMark> mark_of(const slurm_job_info_t& info) {
     return HoldMark::in(bridge::view_of(info.admin_comment));
@@ -22,28 +26,32 @@ std::optional<HoldMark> mark_of(const slurm_job_info_t& info) {
 
 class QueueGuard {
   public:
-    QueueGuard(const Policy& policy, const Totals& totals, Facts& facts, bool may_release,
+    QueueGuard(const Policy& policy, const Totals& totals, const GuardBasis& basis, Facts& facts,
                GuardOutcome& outcome)
         : policy_(policy),
           totals_(totals),
+          basis_(basis),
           facts_(facts),
           counter_(policy, totals, facts, [this](uid_t uid) { return names_.of(uid); }),
-          may_release_(may_release),
           outcome_(outcome) {}
 
     void run(const job_info_msg_t& jobs) && {
-        std::vector<const slurm_job_info_t*> pending;
+        // The first have the cover that the plugin found for them.
+        std::vector<const slurm_job_info_t*> admitted;
+        std::vector<const slurm_job_info_t*> others;
         for (const auto& info : std::span(jobs.job_array, jobs.record_count)) {
+            if (has_started_unchecked(info)) {
+                others.push_back(&info);
+                continue;
+            }
             add_to(outcome_.held, counter_.started(info));
-            if (bridge::is_pending(info)) pending.push_back(&info);
+            if (bridge::is_pending(info))
+                (info.restart_cnt == 0 && !mark_of(info) ? admitted : others).push_back(&info);
         }
-        outcome_.price_fault = counter_.price_fault();
-        // Those that the plugin admitted come first, in the order in which it did.
-        std::ranges::sort(pending, {}, [](const auto* info) {
-            return std::tuple(mark_of(*info).has_value(), info->restart_cnt > 0, info->submit_time,
-                              info->job_id);
-        });
-        for (const auto* info : pending) judge(*info);
+        judge_in_order(admitted);
+        raise_to(outcome_.held, basis_.least_held);
+        judge_in_order(others);
+        if (outcome_.price_fault.empty()) outcome_.price_fault = counter_.price_fault();
     }
 
   private:
@@ -62,26 +70,56 @@ class QueueGuard {
         return known->second;
     }
 
-    /// Nullopt if the job is covered, and then it holds its charges.
-    std::optional<Lack> take(const slurm_job_info_t& info, const Job& job) {
-        Charges charges = counter_.queued(info, job);
-        std::erase_if(charges,
-                      [](const auto& one) { return !one.first.is_budget() || one.second == 0; });
-        if (charges.empty() || policy_.settings.mode == Mode::audit) return std::nullopt;
+    // Slurm's delay after a requeue usually leaves time for a pass, but not across an outage. A job
+    // may also start just as it is being held.
+    bool has_started_unchecked(const slurm_job_info_t& info) const {
+        const bool is_unseen =
+            info.restart_cnt > 0 && instant_of(info.submit_time) >= basis_.last_listed;
+        return basis_.is_fresh && (info.job_state & JOB_STATE_BASE) == JOB_RUNNING &&
+               facts_.now() - instant_of(info.start_time) <= longest_run_taken_back &&
+               (is_unseen || (info.priority == 0 && mark_of(info)));
+    }
+
+    void judge_in_order(std::vector<const slurm_job_info_t*>& jobs) {
+        std::ranges::sort(jobs, {}, [](const auto* info) {
+            return std::tuple(bridge::is_pending(*info), mark_of(*info).has_value(),
+                              info->restart_cnt > 0, info->submit_time, info->job_id);
+        });
+        for (const auto* info : jobs) {
+            if (bridge::is_pending(*info)) {
+                judge(*info);
+            } else {
+                judge_started(*info);
+            }
+        }
+    }
+
+    /// Of the budgets, and only what is not free.
+    Charges enforced(Charges charges) const {
+        std::erase_if(charges, [&](const auto& one) {
+            return !one.first.is_budget() || one.second == 0 ||
+                   policy_.settings.mode == Mode::audit;
+        });
+        return charges;
+    }
+
+    std::optional<Lack> find_lack(const slurm_job_info_t& info, const Job& job,
+                                  const Charges& charges) {
+        if (charges.empty()) return std::nullopt;
         ExpectedUse use = bridge::expected_use_of(policy_, info, job, facts_);
-        use.start = std::max(use.start, facts_.now() + until_next_pass);
+        if (bridge::is_pending(info))
+            use.start = std::max(use.start, facts_.now() + until_next_pass);
         for (const auto& [fund, amount] : charges) {
             const Standing& now = standing(fund);
             // It keeps its place, although later jobs have gone into the overdraft.
             const bool was_covered = info.restart_cnt == 0 && !mark_of(info) &&
                                      instant_of(info.submit_time) >= now.since.value_or(Instant());
+            const bool overdraws =
+                was_covered || !bridge::is_pending(info) || may_overdraw(policy_, fund, job.qos);
             use.amount = amount;
-            if (const auto shortfall =
-                    find_shortfall(now, use, outcome_.held[fund],
-                                   was_covered || may_overdraw(policy_, fund, job.qos)))
+            if (const auto shortfall = find_shortfall(now, use, outcome_.held[fund], overdraws))
                 return Lack{fund, *shortfall};
         }
-        add_to(outcome_.held, charges);
         return std::nullopt;
     }
 
@@ -92,23 +130,43 @@ class QueueGuard {
                            policy_.settings.timezone.to_text(*lack.shortfall.after));
     }
 
+    /// Nullopt also if the rules cannot be asked just now.
+    std::optional<Route> route_in_overdraft(const slurm_job_info_t& info, const Job& job,
+                                            const std::string& qos) try {
+        if (policy_.rulebook->rules.empty()) return Route{job.partitions, qos, job.account};
+        const auto [owner, is_new] = owners_.try_emplace(info.user_id);
+        if (is_new) owner->second = live_facts(names_.of(info.user_id), std::nullopt);
+        const auto moved = owner->second
+                               ? moved_to_overdraft(policy_, request_in(info), qos, **owner->second)
+                               : std::nullopt;
+        return moved ? std::optional(Route::of(*moved)) : std::nullopt;
+    } catch (const std::runtime_error&) {
+        return std::nullopt;
+    }
+
     bool move_to_overdraft(const slurm_job_info_t& info, const Job& job, const Lack& lack) {
         const auto& overdraft = declared_for(policy_, lack.fund).overdraft;
         if (!overdraft || may_overdraw(policy_, lack.fund, job.qos)) return false;
-        const Route route{job.partitions, overdraft->qos, job.account};
-        if (take(info, route.given_to(job))) return false;
+        const auto route = route_in_overdraft(info, job, overdraft->qos);
+        if (!route) return false;
+        const Job moved = route->given_to(job);
+        const Charges charges = enforced(counter_.queued(info, moved));
         // Slurm refuses a QOS that the job's partition or time limit rules out.
-        if (!reroute({.id = info.job_id, .job = job}, route)) return false;
+        if (find_lack(info, moved, charges) || !reroute({.id = info.job_id, .job = job}, *route))
+            return false;
+        add_to(outcome_.held, charges);
         outcome_.actions.push_back(
             {bridge::label_of(info), "moved",
-             fmt::format("to QOS {}, since {}", route.qos, reason_for(lack))});
+             fmt::format("to {}, since {}", route->to_text(Route::of(job)), reason_for(lack))});
         return true;
     }
 
-    /// Nullopt if it may start, perhaps after a move to the overdraft.
+    /// Nullopt if it may start, perhaps after a move to the overdraft. It then holds its charges.
     std::optional<std::string> why_hold(const slurm_job_info_t& info) try {
         const Job job = bridge::costed_job(info);
-        const auto lack = take(info, job);
+        const Charges charges = enforced(counter_.queued(info, job));
+        const auto lack = find_lack(info, job, charges);
+        if (!lack) add_to(outcome_.held, charges);
         if (!lack || move_to_overdraft(info, job, *lack)) return std::nullopt;
         return reason_for(*lack);
     } catch (const expr::EvaluationError& error) {
@@ -124,7 +182,7 @@ class QueueGuard {
         const bool is_held = info.priority == 0;
         const bool is_held_by_admin = is_held && info.state_reason != WAIT_HELD_USER;
         if (!reason) {
-            if (!old || !may_release_) return;
+            if (!old || !basis_.is_fresh) return;
             const Hold hold = old->was_held_by_user ? Hold::by_user : Hold::none;
             return change(info, is_held ? std::optional(hold) : std::nullopt, std::nullopt);
         }
@@ -134,6 +192,22 @@ class QueueGuard {
                             is_held && (!is_held_by_admin || old.value().was_held_by_user)};
         if (!is_held_by_admin || old.value().reason != mark.reason)
             change(info, Hold::by_admin, mark);
+    }
+
+    void judge_started(const slurm_job_info_t& info) {
+        const Charges charges = counter_.started(info);
+        const auto lack = find_lack(info, bridge::costed_job(info), enforced(charges));
+        add_to(outcome_.held, charges);
+        if (!lack) return;
+        const std::string label = bridge::label_of(info);
+        if (const auto done = requeue(info.job_id); !done) {
+            outcome_.problems.push_back(
+                fmt::format("job {} has started although {}, and cannot be requeued: {}", label,
+                            reason_for(*lack), done.error()));
+            return;
+        }
+        outcome_.actions.push_back({label, "requeued", "since it has started without cover"});
+        change(info, Hold::by_admin, HoldMark{reason_for(*lack)});
     }
 
     void change(const slurm_job_info_t& info, std::optional<Hold> hold,
@@ -152,20 +226,21 @@ class QueueGuard {
 
     const Policy& policy_;
     const Totals& totals_;
+    const GuardBasis& basis_;
     Facts& facts_;
     bridge::CommitmentCounter counter_;
-    bool may_release_;
     GuardOutcome& outcome_;
     UserNames names_;
+    std::map<uid_t, Result<std::unique_ptr<Facts>>> owners_;
     std::unordered_map<Fund, Standing> standings_;
 };
 
 }  // namespace
 
-void guard_queue(const Policy& policy, const Totals& totals, const job_info_msg_t& jobs,
-                 Facts& facts, bool may_release, GuardOutcome& outcome) {
+void guard_queue(const Policy& policy, const Totals& totals, const GuardBasis& basis,
+                 const job_info_msg_t& jobs, Facts& facts, GuardOutcome& outcome) {
     outcome.held.clear();
-    QueueGuard(policy, totals, facts, may_release, outcome).run(jobs);
+    QueueGuard(policy, totals, basis, facts, outcome).run(jobs);
 }
 
 }  // namespace slurmgate

@@ -8,7 +8,7 @@ namespace slurmgate {
 struct GuardAction {
     /// As squeue shows it.
     std::string job;
-    /// `held`, `released` or `moved`.
+    /// `held`, `released`, `moved` or `requeued`.
     std::string action;
     std::string reason;
 };
@@ -22,10 +22,21 @@ struct GuardOutcome {
     Charges held;
 };
 
+/// What the guard knows beside the totals.
+struct GuardBasis {
+    /// The totals are of this very list of jobs. Only then is a job released or requeued.
+    bool is_fresh = false;
+    /// No pass has seen the jobs that were requeued since.
+    Instant last_listed;
+    /// The least that jobs hold of each budget, if the controller may have forgotten some.
+    Charges least_held;
+};
+
 /// The plugin judges a job once. Since then it may have been requeued, or its award may have ended.
 /// So this hands out each budget to the pending jobs, moves to the overdraft or holds those that it
-/// does not cover, and if it `may_release` lets go those that it covers again.
-void guard_queue(const Policy& policy, const Totals& totals, const job_info_msg_t& jobs,
-                 Facts& facts, bool may_release, GuardOutcome& outcome);
+/// does not cover, and lets go those that it covers again. It also takes back a requeued job that
+/// has just started without cover.
+void guard_queue(const Policy& policy, const Totals& totals, const GuardBasis& basis,
+                 const job_info_msg_t& jobs, Facts& facts, GuardOutcome& outcome);
 
 }  // namespace slurmgate

@@ -14,6 +14,17 @@
 namespace slurmgate {
 namespace {
 
+Result<> job_outcome(int status) {
+    // A job that has started or ended meanwhile needs nothing.
+    if (status == SLURM_SUCCESS || errno == ESLURM_JOB_NOT_PENDING ||
+        errno == ESLURM_ALREADY_DONE || errno == ESLURM_JOB_FINISHED ||
+        errno == ESLURM_INVALID_JOB_ID)
+        return {};
+    return tl::make_unexpected(last_slurm_error());
+}
+
+}  // namespace
+
 Job request_in(const slurm_job_info_t& info) {
     Job job = bridge::costed_job(info);
     job.job_name = bridge::view_of(info.name);
@@ -25,17 +36,6 @@ Job request_in(const slurm_job_info_t& info) {
         job.time_min = Duration(std::chrono::minutes(info.time_min));
     return job;
 }
-
-Result<> job_outcome(int status) {
-    // A job that has started or ended meanwhile needs nothing.
-    if (status == SLURM_SUCCESS || errno == ESLURM_JOB_NOT_PENDING ||
-        errno == ESLURM_ALREADY_DONE || errno == ESLURM_JOB_FINISHED ||
-        errno == ESLURM_INVALID_JOB_ID)
-        return {};
-    return tl::make_unexpected(last_slurm_error());
-}
-
-}  // namespace
 
 Result<Queue> read_queue() {
     const auto jobs = load_jobs(SHOW_ALL | SHOW_LOCAL);
@@ -117,6 +117,11 @@ Result<> set_hold(std::uint32_t job, std::optional<Hold> hold, std::string admin
         update.alloc_sid = hold == Hold::by_user ? ALLOC_SID_USER_HOLD : ALLOC_SID_ADMIN_HOLD;
     }
     return job_outcome(slurm_update_job(&update));
+}
+
+Result<> requeue(std::uint32_t job) {
+    if (slurm_requeue2(std::to_string(job).data(), 0, nullptr) == SLURM_SUCCESS) return {};
+    return tl::make_unexpected(last_slurm_error());
 }
 
 Result<> cancel(const QueuedJob& queued) {

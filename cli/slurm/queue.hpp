@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <slurm/slurm.h>
 #include <sys/types.h>
 
 #include "common/base/calendar.hpp"
@@ -32,6 +33,9 @@ struct QueuedJob {
 
 using Queue = std::vector<QueuedJob>;
 
+/// As much of the job's request as its record shows.
+Job request_in(const slurm_job_info_t& info);
+
 Result<Queue> read_queue();
 
 /// From a list such as `cpu=4,mem=2G`. Memory is in MiB.
@@ -54,6 +58,7 @@ Result<> reroute(const QueuedJob& queued, const Route& route);
 enum class Hold { none, by_user, by_admin };
 /// Also sets the job's AdminComment. Nullopt leaves the hold as it is.
 Result<> set_hold(std::uint32_t job, std::optional<Hold> hold, std::string admin_comment);
+Result<> requeue(std::uint32_t job);
 Result<> cancel(const QueuedJob& queued);
 
 }  // namespace slurmgate

@@ -121,7 +121,7 @@ Result<Job> build_component(Client client, GivenOptions options, const ClientCal
     if (client == Client::salloc) job.chdir.clear();
     job.chdir = normal_path(job.chdir.empty() ? "." : job.chdir, call.directory);
     if (job.interactive) job.input = job.output = job.error = "";
-    make_canonical(job);
+    make_canonical(job, call.release);
     return job;
 }
 

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "common/job/canonical.hpp"
 #include "common/job/geometry.hpp"
 
 namespace slurmgate {
@@ -123,9 +124,8 @@ Result<> derive_tasks_from_gpus(bool has_gpus, Job& job) {
 Result<> derive_nodes(Client client, SlurmRelease release, Job& job) {
     const Count listed = job.nodelist.names().size();
     if (listed == 0) return {};
-    if (!job.max_nodes || listed <= *job.max_nodes) {
-        job.min_nodes = std::max(job.min_nodes.value_or(0), listed);
-    } else if (release < SINCE_NODELIST_AS_CHOICE) {
+    demand_listed_nodes(job, release);
+    if (job.max_nodes && listed > *job.max_nodes && release < SINCE_NODELIST_AS_CHOICE) {
         if (client != Client::srun) {
             return failure("--nodelist names {} nodes, but --nodes allows {}", listed,
                            *job.max_nodes);

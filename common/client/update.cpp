@@ -344,8 +344,8 @@ Result<Update> parse_update(const Arguments& words, const Job& old, Instant now,
         if (!done) return failure("{}: {}", setting.key->name, done.error());
         note_details(setting.key->name, setting.value, update);
     }
-    complete_update(Job{}, update.asked);
-    complete_update(old, update.updated);
+    complete_update(Job{}, update.asked, release);
+    complete_update(old, update.updated, release);
     return update;
 }
 

@@ -8,10 +8,13 @@
 namespace slurmgate {
 
 /// Runs the rules and the limits on the job as it stands in the evaluation.
+/// `one` if the job is known to run just as it was judged.
+enum class Outcomes { one, several };
+
 using JudgeOnce = std::function<void(Evaluation&)>;
 
 /// Judges the job, and bounds it by its range of nodes, its excluded nodes, its partitions and its
 /// distribution. It is refused if no placement passes, or if one that fails cannot be ruled out.
-void judge_and_bound(Evaluation& evaluation, const JudgeOnce& judge_once);
+Outcomes judge_and_bound(Evaluation& evaluation, const JudgeOnce& judge_once);
 
 }  // namespace slurmgate

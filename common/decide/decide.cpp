@@ -12,6 +12,7 @@
 #include "common/decide/bounds.hpp"
 #include "common/decide/interactive.hpp"
 #include "common/decide/judge.hpp"
+#include "common/decide/overdraft.hpp"
 #include "common/decide/slurm_refusals.hpp"
 
 namespace slurmgate {
@@ -124,8 +125,7 @@ void move_to_fairshare_tree(Evaluation& evaluation) {
         evaluation.job.qos = qos->name;
 }
 
-// Runs the rules, then the limits.
-void judge_as_asked(Evaluation& evaluation, bool with_limits, Messages& faults) {
+void run_rules_and_limits(Evaluation& evaluation, bool with_limits, Messages& faults) {
     const auto untouched = copy_if(evaluation.policy.settings.accept_on_error, evaluation.job);
     if (attempt(evaluation, run_rules, faults) && untouched) {
         // Half of the rules' edits could be worse than none.
@@ -141,15 +141,24 @@ void judge_as_asked(Evaluation& evaluation, bool with_limits, Messages& faults) 
     judge_under_each_qos(evaluation, [&](Evaluation& one) { attempt(one, apply_limits, faults); });
 }
 
+void judge_as_asked(Evaluation& evaluation, bool with_limits, Messages& faults) {
+    const auto request = copy_if(evaluation.policy.index->has_overdraft_qos(), evaluation.job);
+    run_rules_and_limits(evaluation, with_limits, faults);
+    if (!evaluation.overdraft_move) return;
+    judge_in_overdraft(evaluation, *request,
+                       [&](Evaluation& moved) { run_rules_and_limits(moved, true, faults); });
+}
+
 void judge_under_one_qos(Evaluation& evaluation, bool with_limits, Messages& faults) {
     const std::string given_account = evaluation.job.account;
     evaluation.job.account = evaluation.policy.index->declared_name(given_account);
     // A failure under another placement becomes a refusal, or passes as the first did.
-    judge_and_bound(evaluation, [&](Evaluation& one) {
+    const Outcomes outcomes = judge_and_bound(evaluation, [&](Evaluation& one) {
         Messages unreported;
         judge_as_asked(one, with_limits, &one == &evaluation ? faults : unreported);
     });
-    if (!evaluation.refusal && with_limits && evaluation.policy.index->has_funds())
+    if (!evaluation.refusal && with_limits && outcomes == Outcomes::several &&
+        evaluation.policy.index->has_funds())
         attempt(evaluation, commit_dearest_charges, faults);
     if (evaluation.refusal || !evaluation.policy.index->has_fairshare_trees()) return;
     if (evaluation.is_pinned(account_field())) {
@@ -211,10 +220,11 @@ void conclude(Evaluation& evaluation, Decision& decision) {
     // Also an `add` ends a choice of licences.
     if (evaluation.asked.licenses.is_choice)
         evaluation.overridden.set(field_named("licenses").index);
-    const auto& fields = job_fields();
-    for (std::size_t index = 0; index < fields.size() && !evaluation.refusal; ++index) {
+    std::size_t left = evaluation.refusal ? 0 : evaluation.overridden.count();
+    for (std::size_t index = 0; left > 0; ++index) {
         if (!evaluation.overridden[index]) continue;
-        if (auto notice = override_notice(fields[index], evaluation))
+        --left;
+        if (auto notice = override_notice(job_fields()[index], evaluation))
             evaluation.warnings.push_back(*std::move(notice));
     }
     if (evaluation.job.external && !evaluation.refusal && !evaluation.job.benchmark_options.empty())

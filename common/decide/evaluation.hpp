@@ -40,6 +40,12 @@ struct Reading {
     expr::Value value;
 };
 
+/// The way on for a job that its budget does not cover.
+struct OverdraftMove {
+    std::string qos;
+    std::string why;
+};
+
 /// One run of the rules and limits on one job: all that expressions can see, and all they did.
 struct Evaluation : expr::Frame {
     /// Works on a copy of `subject`.
@@ -84,7 +90,8 @@ struct Evaluation : expr::Frame {
     }
 
     bool is_pinned(const Field& field) const {
-        return update != nullptr && update->pinned.test(field.index);
+        return (update != nullptr && update->pinned.test(field.index)) ||
+               (is_in_overdraft && field.name == "qos");
     }
 
     void note(const std::string& text) const {
@@ -108,7 +115,9 @@ struct Evaluation : expr::Frame {
     /// Why each partition was taken off the job's list.
     Messages dropped_partitions;
     Charges charges;
-    /// The job has been moved to the QOS of an overdraft.
+    /// Beside a refusal by a budget.
+    std::optional<OverdraftMove> overdraft_move;
+    /// The job has been moved to the QOS of an overdraft, which no rule can change.
     bool is_in_overdraft = false;
     std::vector<RuleEffect> effects;
     std::vector<const PolicyException*> exceptions;

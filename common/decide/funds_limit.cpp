@@ -124,23 +124,6 @@ class FundCheck {
     double committed_ = 0;
 };
 
-// The limits judge the job again under that QOS. The rules have had their say.
-std::optional<Refusal> move_to_overdraft(Evaluation& evaluation, const std::string& qos,
-                                         const std::string& why) {
-    evaluation.job.qos = qos;
-    evaluation.is_in_overdraft = true;
-    apply_limits(evaluation);
-    auto refusal = std::exchange(evaluation.refusal, std::nullopt);
-    evaluation.way_out = nullptr;
-    if (!refusal) {
-        evaluation.warnings.push_back(fmt::format("the job runs in QOS {}, since {}", qos, why));
-    } else if (refusal->rule != "budget") {
-        refusal->message =
-            fmt::format("{}\nits overdraft is in QOS {}, where {}", why, qos, refusal->message);
-    }
-    return refusal;
-}
-
 // A job may not leave the QOS of an overdraft just because that costs no more.
 bool leaves_overdraft(const Evaluation& evaluation, const Fund& fund, const std::string& qos) {
     return evaluation.update != nullptr && !may_overdraw(evaluation.policy, fund, qos) &&
@@ -169,9 +152,9 @@ std::optional<Refusal> check_charges(Evaluation& evaluation, Outcome outcome) {
             continue;
         }
         const auto& overdraft = declared_for(policy, fund).overdraft;
-        if (!may_move || !overdraft || overdraws || !fund.member.empty())
-            return check.refusal(*shortfall);
-        return move_to_overdraft(evaluation, overdraft->qos, check.figures(*shortfall));
+        if (may_move && overdraft && !overdraws && fund.member.empty())
+            evaluation.overdraft_move = OverdraftMove{overdraft->qos, check.figures(*shortfall)};
+        return check.refusal(*shortfall);
     }
     for (const auto& check : passed) check.warn();
     return std::nullopt;

@@ -51,6 +51,12 @@ void note_reading(Evaluation& evaluation, const Field& field, const expr::Value&
         readings.push_back({&field, value});
 }
 
+bool still_hold(const std::vector<Reading>& readings, const Evaluation& evaluation) {
+    return std::ranges::all_of(readings, [&](const Reading& reading) {
+        return reading.field->read(evaluation.job, evaluation.facts) == reading.value;
+    });
+}
+
 bool PlacementVerdict::keeps_route_of(const PlacementVerdict& least,
                                       const std::string& partition) const {
     const auto has_partition = [&](const Route& one) {
@@ -108,12 +114,9 @@ std::unique_ptr<Evaluation> PlacementJudge::run(const Job& job, Trace* trace) {
 const PlacementVerdict& PlacementJudge::verdict_under_one_type(const Placement& placement) {
     const PlacedJob placed(evaluation_.job, placement);
     Known here = seen_by_limits();
-    const auto is_so_here = [&](const Reading& reading) {
-        return reading.field->read(evaluation_.job, evaluation_.facts) == reading.value;
-    };
     for (const auto& known : known_) {
         if (known.total == here.total && known.nodes == here.nodes &&
-            known.charges == here.charges && std::ranges::all_of(known.readings, is_so_here))
+            known.charges == here.charges && still_hold(known.readings, evaluation_))
             return known.verdict;
     }
     return judge_anew(placement, std::move(here));

@@ -181,6 +181,10 @@ void judge_under_each_qos(Evaluation& evaluation,
     }
     if (kept.empty()) {
         evaluation.refusal = refusal_of(all, reasons);
+        for (auto& one : all) {
+            if (one.evaluation.overdraft_move)
+                evaluation.overdraft_move = std::move(one.evaluation.overdraft_move);
+        }
         return;
     }
     // The list of a queued job was at odds with the policy already, and is not to be cut for that.

@@ -14,14 +14,11 @@ namespace slurmgate {
 namespace {
 
 constexpr std::size_t mail_types_in_all = 6;
-// Since 23.02 a list longer than the job's largest size is a choice of nodes, and no demand.
-void normalise_nodelist(Job& job) {
-    const Count listed = job.nodelist.names().size();
-    if (listed == 0) return;
+
+void normalise_nodelist(Job& job, SlurmRelease release) {
+    if (job.nodelist.names().empty()) return;
     job.nodelist = fold_hosts(job.nodelist.names());
-    if (listed <= job.max_nodes.value_or(listed)) {
-        job.min_nodes = std::max(job.min_nodes.value_or(0), listed);
-    }
+    demand_listed_nodes(job, release);
 }
 
 // Of two counts for one resource Slurm takes the later, unless that is 0.
@@ -137,7 +134,13 @@ Count cores_for_tasks(const Job& job) {
     return std::max(job.overcommit ? nodes : for_tasks, job.min_cores.value_or(1));
 }
 
-void make_canonical(Job& job) {
+void demand_listed_nodes(Job& job, SlurmRelease release) {
+    const Count listed = job.nodelist.names().size();
+    if (!job.max_nodes || (release < SINCE_NODELIST_AS_CHOICE && listed <= *job.max_nodes))
+        job.min_nodes = std::max(job.min_nodes.value_or(0), listed);
+}
+
+void make_canonical(Job& job, SlurmRelease release) {
     normalise_spellings(job);
     drop_implied_bindings(job);
     std::sort(job.spank_options.begin(), job.spank_options.end());
@@ -147,7 +150,7 @@ void make_canonical(Job& job) {
         job.min_nodes == divide_rounding_up(*job.ntasks, *job.ntasks_per_node)) {
         job.min_nodes.reset();
     }
-    normalise_nodelist(job);
+    normalise_nodelist(job, release);
     if (job.ntasks_per_node && !job.ntasks) {
         job.ntasks = product(node_count(job), *job.ntasks_per_node);
     }
@@ -160,7 +163,7 @@ GresList gres_after_update(GresList old, const GresList& given) {
     return old;
 }
 
-void complete_update(const Job& old, Job& updated) {
+void complete_update(const Job& old, Job& updated, SlurmRelease release) {
     if (updated == old) return;
     normalise_spellings(updated);
     if (updated.mem_per_gpu && updated.mem_per_gpu != old.mem_per_gpu) {
@@ -169,7 +172,7 @@ void complete_update(const Job& old, Job& updated) {
     } else if (std::tie(updated.mem, updated.mem_per_cpu) != std::tie(old.mem, old.mem_per_cpu)) {
         updated.mem_per_gpu.reset();
     }
-    if (updated.nodelist != old.nodelist) normalise_nodelist(updated);
+    if (updated.nodelist != old.nodelist) normalise_nodelist(updated, release);
     if (updated.min_nodes != old.min_nodes && updated.ntasks) {
         updated.ntasks = std::max(updated.ntasks, updated.min_nodes);
     }

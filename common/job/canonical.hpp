@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "common/base/result.hpp"
+#include "common/base/slurm_releases.hpp"
 #include "common/job/job.hpp"
 
 // What the plugin, reading Slurm's request, and the command, reading a command line, must do alike.
@@ -45,8 +46,12 @@ std::string benchmark_entry(std::string_view name, std::string_view value);
 /// Slurm's own floor on a job's CPUs, which its clients work out from the tasks.
 Count cores_for_tasks(const Job& job);
 
+/// Gives a job with `--nodelist` at least as many nodes as it lists, where Slurm does. Since 23.02,
+/// a list that is longer than the bottom of `--nodes` is a choice.
+void demand_listed_nodes(Job& job, SlurmRelease release);
+
 /// Removes from a whole job what depends on the client or on the release of Slurm that sent it.
-void make_canonical(Job& job);
+void make_canonical(Job& job, SlurmRelease release);
 
 /// The list that a job shows after an update whose text for it is not empty, and reads as `given`.
 /// Only the empty text removes resources, so one that names none, as from `Gres=`, leaves the old
@@ -55,6 +60,6 @@ GresList gres_after_update(GresList old, const GresList& given);
 
 /// Completes `updated`, which is `old` with an update's members laid over it, as the controller
 /// would.
-void complete_update(const Job& old, Job& updated);
+void complete_update(const Job& old, Job& updated, SlurmRelease release);
 
 }  // namespace slurmgate

@@ -63,9 +63,20 @@ class PartitionSizes {
         return placed_.emplace_back(placement, size_under(placement, placements)).second;
     }
 
+    bool has_one_outcome() {
+        if (has_one_outcome_) return *has_one_outcome_;
+        const auto& usable = placements.usable();
+        const Placement most{&placements.partition(), usable.front().use.group(),
+                             placements.most_nodes(), true};
+        return has_one_outcome_.emplace(
+            usable.size() == 1 && usable.front().least_nodes == most.nodes &&
+            gpu_types_under(most, placements).empty() && under(most) == least().size);
+    }
+
     const Placements placements;
 
   private:
+    std::optional<bool> has_one_outcome_;
     std::optional<Least> least_;
     std::vector<std::pair<Placement, JobSize>> placed_;
 };
@@ -77,7 +88,7 @@ struct RequestSizes {
     std::vector<std::shared_ptr<PartitionSizes>> partitions;
 };
 
-constexpr std::size_t slot_count = 64;
+constexpr std::size_t slot_count = 256;
 
 // Lists of nodes and features may be huge, so all requests that have one share the first slot.
 std::size_t slot_of(const Job& job) {
@@ -88,8 +99,8 @@ std::size_t slot_of(const Job& job) {
     for (const Count part : {job.min_nodes.value_or(0), job.ntasks.value_or(0),
                              job.cpus_per_task.value_or(0), job.mem.value_or(Size()).mebibytes,
                              job.mem_per_cpu.value_or(Size()).mebibytes, gpu_count(job.gres)})
-        hash = hash * 131 + part;
-    return 1 + hash % (slot_count - 1);
+        hash = (hash + part) * 0x9e3779b97f4a7c15;
+    return 1 + (hash >> 32U) % (slot_count - 1);
 }
 
 }  // namespace
@@ -155,6 +166,11 @@ JobSize size_of(const Job& job, Facts& facts) {
         if (other.order() < least->order()) least = &other;
     }
     return least->size;
+}
+
+bool has_one_outcome(const Job& job, Facts& facts) {
+    const auto partitions = partitions_of(job, facts);
+    return partitions.size() == 1 && sizes_in(job, *partitions.front(), facts)->has_one_outcome();
 }
 
 std::vector<const PartitionFacts*> possible_partitions(const Job& job, Facts& facts) {

@@ -24,6 +24,9 @@ JobSize size_in(const Job& job, const PartitionFacts& partition, Facts& facts);
 /// request itself asks for.
 JobSize size_of(const Job& job, Facts& facts);
 
+/// Whether Slurm has no choice of the job's partition, kind of node or size.
+bool has_one_outcome(const Job& job, Facts& facts);
+
 /// Those of the job's partitions whose nodes could hold it, or else all of them. If none is known,
 /// there is one without a name.
 std::vector<const PartitionFacts*> possible_partitions(const Job& job, Facts& facts);

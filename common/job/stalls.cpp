@@ -65,7 +65,7 @@ std::string_view cure_for_overcommit(const Job& job, const Demand& demand, const
 bool overfills_cores_of_gpus(const Job& job, const Demand& demand, const NodeUse& use,
                              Count nodes) {
     const Count gpus = demand.gpus_per_job;
-    if (!demand.deals_out_whole_cores || job.ntasks_per_core ||
+    if (!demand.deals_out_whole_cores || demand.tasks_per_core != 1 ||
         demand.unit != AllocationUnit::core || demand.takes_whole_nodes ||
         demand.spreads_over_nodes || demand.cpus_per_node > 1 || demand.cpus_per_gpu > 0 ||
         job.ntasks_per_node || job.threads_per_core == 1U || use.group()->threads_per_core == 1 ||

@@ -276,7 +276,7 @@ void translate(const SbatchCall& call, const PbsSettings& settings, Job& job) {
         job.pbs.emplace().refusal = chunks.error();
         return;
     }
-    make_canonical(translated);
+    make_canonical(translated, call.release);
     job = std::move(translated);
     job.pbs.emplace().chunks = std::move(*chunks);
 }

@@ -14,7 +14,7 @@ std::vector<Instant> Grants::boundaries() const {
     all.reserve(deposits.size() + 2 * parts.size());
     for (const auto& deposit : deposits) all.push_back(deposit.date);
     for (const auto& part : parts) all.insert(all.end(), {part.from, part.until});
-    std::ranges::sort(all);
+    if (!std::ranges::is_sorted(all)) std::ranges::sort(all);
     all.erase(std::unique(all.begin(), all.end()), all.end());
     return all;
 }

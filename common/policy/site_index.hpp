@@ -35,6 +35,7 @@ class SiteIndex {
     bool has_budgets() const { return has_budgets_; }
     bool has_funds() const { return has_banks_ || has_budgets_; }
     bool has_member_shares() const { return has_member_shares_; }
+    bool has_overdraft_qos() const { return has_overdraft_qos_; }
     /// Whether the cost to some budget depends on more than a job's cores, GPUs, QOS and time.
     bool has_priced_budgets() const { return has_priced_budgets_; }
     bool has_fairshare_trees() const { return !twin_suffixes_.empty(); }
@@ -77,12 +78,14 @@ class SiteIndex {
     void note_budget(const Funds& budget) {
         has_budgets_ = true;
         has_member_shares_ |= !budget.members.empty();
+        has_overdraft_qos_ |= budget.overdraft && !budget.overdraft->qos.empty();
         for (const auto& grants : budget.currencies)
             has_priced_budgets_ |= !contains(bank_currencies, grants.name);
     }
 
     bool has_banks_ = false;
     bool has_member_shares_ = false;
+    bool has_overdraft_qos_ = false;
     bool has_priced_budgets_ = false;
     bool has_budgets_ = false;
     Names twin_suffixes_;

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include <deque>
+#include <unordered_map>
 
-#include "common/base/json.hpp"
-#include "common/job/usage.hpp"
+#include "common/ledger/admitted.hpp"
 
 namespace slurmgate {
 
@@ -17,18 +16,14 @@ class Admissions {
     double sum(const Fund& fund) const;
 
     /// All as one, if any was added since the last call.
-    std::optional<Json> take_unsaved();
+    std::optional<Admitted> take_unsaved();
     /// What another run of slurmctld has saved. It replaces what was restored before.
-    void restore(const Json& json);
+    void restore(Admitted saved) { restored_ = std::move(saved); }
 
   private:
-    struct Second {
-        Instant at;
-        Charges charges;
-    };
-
-    Second restored_;
-    std::deque<Second> seconds_;
+    Admitted restored_;
+    /// By second.
+    std::unordered_map<Fund, std::vector<Spending>> by_fund_;
     bool has_unsaved_ = false;
 };
 

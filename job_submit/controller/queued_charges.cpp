@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "job_submit/controller/queued_charges.hpp"
 
+#include <unordered_set>
+
 namespace slurmgate {
 namespace {
 
@@ -23,16 +25,17 @@ bool QueuedCharges::needs_count(Precision precision, Clock::time_point now) cons
 void QueuedCharges::recount(bridge::Commitments queue,
                             const std::vector<std::string_view>& admin_comments,
                             Clock::time_point start, Clock::time_point end) {
-    std::erase_if(tickets_, [&](const auto& entry) {
-        return start - entry.second.issued >= ticket_lifetime;
-    });
+    std::unordered_set<std::string_view> arrived;
     for (const auto comment : admin_comments) {
         const auto at = comment.rfind(ticket_prefix);
-        if (at != comment.npos) tickets_.erase(std::string(comment.substr(at, ticket_length)));
+        if (at != comment.npos) arrived.insert(comment.substr(at, ticket_length));
     }
+    std::erase_if(tickets_, [&](const Ticket& ticket) {
+        return start - ticket.issued >= ticket_lifetime || arrived.contains(ticket.name);
+    });
     queue_ = std::move(queue);
     booked_.clear();
-    for (const auto& [name, ticket] : tickets_) {
+    for (const auto& ticket : tickets_) {
         for (const auto& [fund, amount] : ticket.charges) booked_[fund] += amount;
     }
     counted_ = end;
@@ -45,7 +48,7 @@ std::string QueuedCharges::book(const Charges& charges, Arrival arrival, Clock::
     if (arrival == Arrival::at_once) return {};
     // Unguessable, so that no job can show another's ticket before that job exists.
     auto name = fmt::format("{}{:08x}{:08x}", ticket_prefix, random_(), random_());
-    tickets_.emplace(name, Ticket{charges, now});
+    tickets_.push_back({name, charges, now});
     return name;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <deque>
 #include <random>
 #include <string>
 #include <unordered_map>
@@ -46,12 +47,13 @@ class QueuedCharges {
 
   private:
     struct Ticket {
+        std::string name;
         Charges charges;
         Clock::time_point issued;
     };
 
     std::random_device random_;
-    std::unordered_map<std::string, Ticket> tickets_;
+    std::deque<Ticket> tickets_;
     bridge::Commitments queue_;
     /// Since that count, or not found by it.
     std::unordered_map<Fund, double> booked_;

@@ -279,7 +279,9 @@ void slurmgate::read_bound_fields(const job_desc_msg_t& request, Job& job) {
 
 std::vector<const slurmgate::Binding*> slurmgate::differing_bindings(const Job& one,
                                                                      const Job& other) {
+    constexpr std::size_t usual_edits = 8;
     std::vector<const Binding*> found;
+    found.reserve(usual_edits);
     codec::add_differing_rows<codec::table>(one, other, found);
     codec::add_differing_tuning(one, other, found);
     return found;

@@ -75,7 +75,8 @@ constexpr Binding bind(std::string_view name) {
             [](const Desc& request, const Desc& blank) { return request.*field != blank.*field; },
             [](const Desc& request, Job& job) {
                 if constexpr (is_text) {
-                    if (request.*field == nullptr) return;
+                    if (request.*field == nullptr) [[likely]]
+                        return;
                 }
                 Codec::decode(request.*field, job.*member);
             },
@@ -98,17 +99,23 @@ constexpr Binding bind(std::string_view name) {
             }};
 }
 
-// In these two each row is a constant, so that its functions are inlined.
+// The compiler calls a row's function through the table, unless it is named as a constant.
+template <const auto& rows, std::size_t at, auto member>
+auto call_row(auto&... arguments) {
+    constexpr auto function = rows[at].*member;
+    return function(arguments...);
+}
+
 template <const auto& rows>
 void read_rows(const Desc& request, Job& job) {
-    [&]<std::size_t... at>(std::index_sequence<at...>) { (rows[at].read(request, job), ...); }
+    [&]<std::size_t... at>(std::index_sequence<at...>) { (call_row<rows, at, &Binding::read>(request, job), ...); }
     (std::make_index_sequence<rows.size()>());
 }
 
 template <const auto& rows>
-void add_differing_rows(const Job& one, const Job& other, std::vector<const Binding*>& found) {
+[[gnu::flatten]] void add_differing_rows(const Job& one, const Job& other, std::vector<const Binding*>& found) {
     const auto differs = [&]<std::size_t... at>(std::index_sequence<at...>) {
-        return std::array{rows[at].differs(one, other)...};
+        return std::array{call_row<rows, at, &Binding::differs>(one, other)...};
     }
     (std::make_index_sequence<rows.size()>());
     for (std::size_t at = 0; at < rows.size(); ++at) {

@@ -41,20 +41,30 @@ char** find_variable(std::span<char*> variables, std::string_view prefix) {
 constexpr std::string_view benchmark_option = "_SLURM_SPANK_OPTION_benchmark_benchmark=";
 constexpr std::string_view benchmark_variable = "SLURM_BENCHMARK=";
 
-std::optional<bool> asks_for_benchmark(const job_desc_msg_t& request) {
+// The few variables of a job's environment that tell of its options.
+std::vector<char*> option_variables(const job_desc_msg_t& request) {
+    std::vector<char*> variables;
+    for (char* variable : array_of(request.environment, request.env_size)) {
+        if (starts_with(variable, "SLURM_") && (starts_with(variable, "SLURM_BENCHMARK") ||
+                                                starts_with(variable, "SLURM_GET_USER_ENV=")))
+            variables.push_back(variable);
+    }
+    return variables;
+}
+
+std::optional<bool> asks_for_benchmark(const job_desc_msg_t& request, std::span<char*> variables) {
     if (char** found = find_variable(array_of(request.spank_job_env, request.spank_job_env_size),
                                      benchmark_option)) {
         return read_benchmark_switch(*found + benchmark_option.size());
     }
-    char** found =
-        find_variable(array_of(request.environment, request.env_size), benchmark_variable);
+    char** found = find_variable(variables, benchmark_variable);
     return found != nullptr ? read_benchmark_switch(*found + benchmark_variable.size())
                             : std::nullopt;
 }
 
 // The benchmark plugin hands on the sum of its flags and variables. The REST interface runs no
 // SPANK plugin, so there the variables stand alone.
-void read_spank_options(const job_desc_msg_t& request, Job& job) {
+void read_spank_options(const job_desc_msg_t& request, std::span<char*> variables, Job& job) {
     const auto entries = array_of(request.spank_job_env, request.spank_job_env_size);
     constexpr std::string_view mark = "_SLURM_SPANK_OPTION_";
     for (const char* raw : entries) {
@@ -65,10 +75,6 @@ void read_spank_options(const job_desc_msg_t& request, Job& job) {
         if (name.starts_with("benchmark_benchmark")) continue;
         job.spank_options.push_back(
             option_entry(name, entry.substr(std::min(name.size() + 1, entry.size()))));
-    }
-    std::vector<char*> variables;
-    for (char* variable : array_of(request.environment, request.env_size)) {
-        if (starts_with(variable, "SLURM_BENCHMARK_")) variables.push_back(variable);
     }
     if (entries.empty() && variables.empty()) return;
     for (const auto& option : benchmark::options().subspan(1)) {
@@ -94,11 +100,11 @@ Job read_members(const job_desc_msg_t& request, bool interactive) {
     read_bound_fields(request, job);
     // An external job has no script either.
     job.interactive = interactive && !job.external;
-    job.benchmark = asks_for_benchmark(request);
-    read_spank_options(request, job);
+    auto variables = option_variables(request);
+    job.benchmark = asks_for_benchmark(request, variables);
+    read_spank_options(request, variables, job);
     job.pty = job.interactive && asks_for_terminal(request);
-    job.get_user_env = find_variable(array_of(request.environment, request.env_size),
-                                     "SLURM_GET_USER_ENV=") != nullptr;
+    job.get_user_env = find_variable(variables, "SLURM_GET_USER_ENV=") != nullptr;
     const auto words = array_of(request.argv, interactive ? 0 : request.argc);
     for (std::size_t at = 1; at < words.size(); ++at) {
         job.args.emplace_back(words[at] == nullptr ? "" : words[at]);
@@ -200,8 +206,9 @@ void keep_consistent(const Job& before, const Job& after, Draft& draft) {
 
 Draft draft_changes(const Job& sent, const Job& wanted, const job_desc_msg_t& request) {
     Draft draft{request, {}};
-    for (const Binding* binding : differing_bindings(sent, wanted))
-        write_field(*binding, wanted, draft);
+    const auto differing = differing_bindings(sent, wanted);
+    draft.texts.reserve(differing.size());
+    for (const Binding* binding : differing) write_field(*binding, wanted, draft);
     keep_consistent(sent, wanted, draft);
     return draft;
 }
@@ -267,7 +274,7 @@ Job read_job(const job_desc_msg_t& request) {
     const bool follows_script = is_component && request.het_job_offset > 0 && request.env_size > 0;
     Job job = read_members(request, request.script == nullptr && !follows_script);
     if (is_component) job.het_index = request.het_job_offset;
-    make_canonical(job);
+    make_canonical(job, SLURM_VERSION_NUMBER);
     return job;
 }
 
@@ -295,7 +302,7 @@ void read_update(const job_desc_msg_t& request, Job& job) {
     keep_hidden(request.tres_per_job, &Job::tres_per_job);
     keep_hidden(request.tres_per_socket, &Job::tres_per_socket);
     keep_hidden(request.tres_per_task, &Job::tres_per_task);
-    complete_update(job, updated);
+    complete_update(job, updated, SLURM_VERSION_NUMBER);
     job = std::move(updated);
 }
 
@@ -310,7 +317,7 @@ Job read_existing_job(const job_desc_msg_t& copy, const slurm_job_info_t& info) 
     }
     if (info.het_job_id != 0) job.het_index = info.het_job_offset;
     drop_slurms_defaults(copy, job);
-    make_canonical(job);
+    make_canonical(job, SLURM_VERSION_NUMBER);
     return job;
 }
 

@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What the ledger costs: its first settlement, a pass with nothing new, and budgets in the hook."""
+import datetime
+import functools
 import shutil
 import statistics
 import time
@@ -36,10 +38,11 @@ def measured(cluster: Cluster, command: str) -> tuple[float, float]:
     return float(seconds), int(kilobytes) / 1000
 
 
-def budget_of_years() -> str:
-    year = time.gmtime().tm_year
-    award = f"su: 1e9, from: {year - 1}-01-01, until: {year + 2}-01-01, every: quarter"
-    return f"budget: {{awards: [{{{award}}}]}}"
+def budget_of_years(currency: str, days_left: int = 60) -> str:
+    """Twelve quarters, of which the current one ends in about so many days."""
+    end = datetime.date.today() + datetime.timedelta(days_left)
+    first, last = (datetime.date(end.year + years, end.month, min(end.day, 28)) for years in (-2, 1))
+    return f"budget: {{awards: [{{{currency}: 1e9, from: {first}, until: {last}, every: quarter}}]}}"
 
 
 def settlement(build: Path, rounds: int) -> Iterator[Row]:
@@ -54,7 +57,7 @@ def settlement(build: Path, rounds: int) -> Iterator[Row]:
                     stdin=FILL_RUNS.format(accounts=ACCOUNTS, runs=RUNS, first=first, apart=SECONDS_APART))
         policy.write_text(
             "version: 1\ncurrencies: {su: 'max(run.cores, ceil(run.memory / 2G)) * run.hours'}\n"
-            "accounts:\n" + "".join(f"  a{n}: {{{budget_of_years()}}}\n" for n in range(ACCOUNTS)))
+            "accounts:\n" + "".join(f"  a{n}: {{{budget_of_years('su')}}}\n" for n in range(ACCOUNTS)))
         cluster.run("sandbox", "start", "slurmctld")
 
         def first_settlement() -> tuple[float, float]:
@@ -98,7 +101,9 @@ def budgets(build: Path, rounds: int) -> Iterator[Row]:
             times = [hook_times(cluster, client, "slurmgate", requests) for _ in range(4)]
             return statistics.fmean(sum(times[1:], []))
 
-        funded, plain = take_turns(rounds, lambda: mean_under(budget_of_years().replace("su", "core_hours")),
-                                   lambda: mean_under(""))
+        funded, warned, plain = take_turns(rounds, *(
+            functools.partial(mean_under, budget)
+            for budget in (budget_of_years("core_hours"), budget_of_years("core_hours", days_left=7), "")))
     yield Row("time in the hook with 5,000 funded accounts, against no budget, mean", "µs", funded, plain,
               at_most=1.2)
+    yield Row("the same, if each job is warned that hours will lapse", "µs", warned, plain)

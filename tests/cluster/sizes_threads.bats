@@ -18,6 +18,9 @@ rules:
   - name: capped
     when: job.job_name == "capped" and job.cores > 17
     reject: 17 cores at most
+  - name: apart
+    when: job.job_name == "apart" and job.gpus_per_node > 1
+    reject: 1 GPU on a node at most
 END
     start_sandbox -f "$BATS_FILE_TMPDIR/policy.yaml" --conf SelectTypeParameters=CR_Core,CR_ONE_TASK_PER_CORE \
         --node 't1 CPUs=1' --node 'n[1-2] Sockets=2 CoresPerSocket=4 ThreadsPerCore=2 Gres=gpu:2'
@@ -51,9 +54,21 @@ refused_if_stalled() {
 
 @test "tasks that overfill a node's share of the GPUs are refused where Slurm never starts them" {
     refused_if_stalled --ntasks-per-node -N2 -n6 --gpus=2
+    refused_if_stalled --ntasks-per-node -N2 -n6 --gpus=2 --ntasks-per-core=1
     assert_equal "$(cores_of ana -N2 -n6 --gpus=2 --ntasks-per-node=3)" 12
+    assert_equal "$(cores_of ana -N2 -n6 --gpus=2 --ntasks-per-core=2)" 6
     refused_if_stalled --ntasks-per-node -n4 --gpus-per-task=1
     assert_equal "$(cores_of ana -n4 --gpus-per-task=1 --ntasks-per-node=2)" 8
+}
+
+@test "a job that Slurm may keep to one node of its list is judged on one" {
+    needs_slurm 23.02
+    request=(-N1-2 --gpus=2 -w 'n[1-2]' --ntasks-per-node=2 --use-min-nodes)
+    job=$(submit ana "${request[@]}" --wrap true)
+    wait_for_state "$job" COMPLETED
+    assert_field "$job" NumNodes 1
+    run -1 as ana sbatch -J apart "${request[@]}" --wrap true
+    assert_contains "$output" "1 GPU on a node"
 }
 
 @test "a range is kept within a cap, also when another of the job's partitions is dropped" {

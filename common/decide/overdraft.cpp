@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/decide/overdraft.hpp"
+
+#include "common/policy/site_index.hpp"
+
+namespace slurmgate {
+namespace {
+
+/// Not yet run. The rules cannot take it out of that QOS.
+std::unique_ptr<Evaluation> under_qos(const std::string& qos, const Policy& policy, Facts& facts,
+                                      const Job& asked, const Job& job, Trace* trace) {
+    auto evaluation = std::make_unique<Evaluation>(policy, facts, asked, job, trace);
+    evaluation->job.account = policy.index->declared_name(job.account);
+    evaluation->job.qos = qos;
+    evaluation->job.qos_list.clear();
+    evaluation->is_in_overdraft = true;
+    return evaluation;
+}
+
+}  // namespace
+
+void judge_in_overdraft(Evaluation& evaluation, const Job& request,
+                        const std::function<void(Evaluation&)>& judge_once) {
+    const auto [qos, why] = std::exchange(evaluation.overdraft_move, std::nullopt).value();
+    if (evaluation.trace != nullptr) {
+        for (const auto& step : std::exchange(evaluation.trace->steps, {}))
+            evaluation.trace->other_rules.push_back(step.rule);
+    }
+    const auto moved = under_qos(qos, evaluation.policy, evaluation.facts, evaluation.asked,
+                                 request, evaluation.trace);
+    moved->audited = evaluation.audited;
+    moved->readings = std::move(evaluation.readings);
+    moved->take_steps_left(evaluation);
+    judge_once(*moved);
+    evaluation.take_steps_left(*moved);
+    evaluation.skipped_audited |= moved->skipped_audited;
+    evaluation.readings = std::move(moved->readings);
+    evaluation.take_result(std::move(*moved));
+    evaluation.way_out = nullptr;
+    if (auto& refusal = evaluation.refusal; !refusal) {
+        evaluation.warnings.push_back(fmt::format("the job runs in QOS {}, since {}", qos, why));
+    } else if (refusal->rule != "budget") {
+        refusal->message =
+            fmt::format("{}\nits overdraft is in QOS {}, where {}", why, qos, refusal->message);
+    }
+}
+
+// The rules have edited the job once already, and its record shows only a part of its request. So
+// only that counts which they do under one QOS and not under the other.
+std::optional<Job> moved_to_overdraft(const Policy& policy, const Job& queued,
+                                      const std::string& qos, Facts& facts) {
+    Job job = queued;
+    job.qos = qos;
+    if (is_exempt(policy, facts) || policy.settings.mode == Mode::audit) return job;
+    const auto after_rules = [&](const std::string& name) {
+        auto evaluation = under_qos(name, policy, facts, queued, queued, nullptr);
+        evaluation->audited = Audited::skip;
+        run_rules(*evaluation);
+        return evaluation;
+    };
+    const auto staying = after_rules(queued.qos);
+    const auto moved = after_rules(qos);
+    if (moved->refusal) {
+        const bool is_refused_anyway =
+            staying->refusal && staying->refusal->message == moved->refusal->message;
+        return is_refused_anyway ? std::optional(job) : std::nullopt;
+    }
+    if (moved->job.partitions != staying->job.partitions) job.partitions = moved->job.partitions;
+    staying->job.qos = qos;
+    staying->job.partitions = moved->job.partitions;
+    return staying->job == moved->job ? std::optional(job) : std::nullopt;
+}
+
+}  // namespace slurmgate

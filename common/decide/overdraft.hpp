@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <functional>
+
+#include "common/decide/evaluation.hpp"
+
+// A job that moves to the QOS of an overdraft meets the rules again, as if it had asked for that
+// QOS.
+namespace slurmgate {
+
+/// Replaces the refusal of an evaluation that has an `overdraft_move`. `request` is its job before
+/// the rules.
+void judge_in_overdraft(Evaluation& evaluation, const Job& request,
+                        const std::function<void(Evaluation&)>& judge_once);
+
+/// For a job in the queue, whose owner `facts` describe: the job under that QOS, in the partitions
+/// that the rules give it there. Nullopt if they refuse it there, or would change more of it.
+std::optional<Job> moved_to_overdraft(const Policy& policy, const Job& queued,
+                                      const std::string& qos, Facts& facts);
+
+}  // namespace slurmgate
