@@ -324,7 +324,7 @@ Outcomes judge_and_bound(Evaluation& evaluation, const JudgeOnce& judge_once) {
     const bool is_open = evaluation.update == nullptr || evaluation.update->reshapes_pending_job;
     if (!is_open || !size_matters(evaluation.policy)) {
         judge_once(evaluation);
-        return Outcomes::several;
+        return Outcomes::may_differ;
     }
     // A submission is made anew from what was asked, since most never need the copy.
     const auto updated = copy_if(evaluation.update != nullptr, evaluation.job);
@@ -335,14 +335,13 @@ Outcomes judge_and_bound(Evaluation& evaluation, const JudgeOnce& judge_once) {
         return job;
     };
     judge_once(evaluation);
-    if (evaluation.refusal && evaluation.refusal->cause == Cause::error) return Outcomes::several;
-    if (!evaluation.refusal && has_one_outcome(evaluation.job, evaluation.facts) &&
-        still_hold(evaluation.readings, evaluation))
-        return Outcomes::one;
+    if (evaluation.refusal && evaluation.refusal->cause == Cause::error)
+        return Outcomes::may_differ;
+    if (!evaluation.refusal && holds_for_each_placement(evaluation)) return Outcomes::alike;
     Bounder bounder(evaluation, judge_once, request);
     if (evaluation.refusal) bounder.try_other_placements();
     bounder.bound();
-    return Outcomes::several;
+    return Outcomes::may_differ;
 }
 
 }  // namespace slurmgate

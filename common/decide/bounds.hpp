@@ -7,10 +7,10 @@
 // give, and the request is then bounded, so that no other choice breaks a rule or a limit.
 namespace slurmgate {
 
-/// Runs the rules and the limits on the job as it stands in the evaluation.
-/// `one` if the job is known to run just as it was judged.
-enum class Outcomes { one, several };
+/// To the rules, the limits and the prices, of the placements that Slurm could choose.
+enum class Outcomes { alike, may_differ };
 
+/// Runs the rules and the limits on the job as it stands in the evaluation.
 using JudgeOnce = std::function<void(Evaluation&)>;
 
 /// Judges the job, and bounds it by its range of nodes, its excluded nodes, its partitions and its

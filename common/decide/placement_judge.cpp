@@ -20,6 +20,12 @@ class PlacedJob {
     Job& job_;
 };
 
+bool still_hold(const std::vector<Reading>& readings, const Evaluation& evaluation) {
+    return std::ranges::all_of(readings, [&](const Reading& reading) {
+        return reading.field->read(evaluation.job, evaluation.facts) == reading.value;
+    });
+}
+
 PlacementVerdict verdict_of(const Evaluation& evaluation) {
     // Where the nodes do not suffice, Slurm itself picks others.
     const bool stands = evaluation.refusal && evaluation.refusal->cause != Cause::nodes;
@@ -44,6 +50,8 @@ const FieldSet& fields_that_placement_decides() {
 
 void note_reading(Evaluation& evaluation, const Field& field, const expr::Value& value) {
     auto& readings = evaluation.readings;
+    constexpr std::size_t usual_readings = 4;
+    readings.reserve(usual_readings);
     evaluation.spend(readings.size() / 16);
     if (std::ranges::none_of(readings, [&](const Reading& one) {
             return one.field == &field && one.value == value;
@@ -51,10 +59,21 @@ void note_reading(Evaluation& evaluation, const Field& field, const expr::Value&
         readings.push_back({&field, value});
 }
 
-bool still_hold(const std::vector<Reading>& readings, const Evaluation& evaluation) {
-    return std::ranges::all_of(readings, [&](const Reading& reading) {
-        return reading.field->read(evaluation.job, evaluation.facts) == reading.value;
-    });
+bool holds_for_each_placement(const Evaluation& evaluation) {
+    static const FieldSet of_total = field_set({"cores", "gpus"});
+    static const std::size_t memory_per_node = field_named("mem_per_node").index;
+    const Variation varies = variation_of(evaluation.job, evaluation.facts);
+    const auto is_steady = [&](const Reading& reading) {
+        const std::size_t index = reading.field->index;
+        return index == memory_per_node ? !varies.in_memory_per_node : of_total.test(index);
+    };
+    if (varies.in_total ||
+        (varies.in_anything &&
+         (evaluation.job.max_nodes || evaluation.policy.index->has_priced_budgets() ||
+          !std::ranges::all_of(evaluation.readings, is_steady))))
+        return false;
+    // A rule may have read the size before another one changed it.
+    return still_hold(evaluation.readings, evaluation);
 }
 
 bool PlacementVerdict::keeps_route_of(const PlacementVerdict& least,

@@ -13,8 +13,10 @@ namespace slurmgate {
 const FieldSet& fields_that_placement_decides();
 
 void note_reading(Evaluation& evaluation, const Field& field, const expr::Value& value);
-/// Whether the evaluation's job, as it is now, reads the same.
-bool still_hold(const std::vector<Reading>& readings, const Evaluation& evaluation);
+
+/// Whether the policy has looked at nothing that the job's placement changes. Most jobs then need
+/// no `PlacementJudge`.
+bool holds_for_each_placement(const Evaluation& evaluation);
 
 /// What the policy makes of the request under one placement.
 struct PlacementVerdict {

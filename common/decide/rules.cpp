@@ -100,6 +100,7 @@ class RuleRunner {
     void edit(const Rule& rule) {
         for (auto start = rule.edits.begin(); start != rule.edits.end();) {
             std::vector<std::pair<const RuleEdit*, Field::MaybeValue>> due;
+            due.reserve(rule.edits.size());
             for (const Action action = start->action;
                  start != rule.edits.end() && start->action == action; ++start) {
                 if (action == Action::fill && start->field->is_taken(evaluation_.job)) continue;
@@ -154,6 +155,8 @@ class RuleRunner {
 }  // namespace
 
 void run_rules(Evaluation& evaluation) {
+    constexpr std::size_t usual_effects = 8;
+    if (!evaluation.policy.rulebook->rules.empty()) evaluation.effects.reserve(usual_effects);
     RuleRunner(evaluation).run_all(evaluation.policy.rulebook->rules);
     evaluation.current_rule = nullptr;
 }

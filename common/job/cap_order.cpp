@@ -31,6 +31,7 @@ const typename Map::mapped_type* entry_in(const Map& map, const typename Map::ke
 
 Holding qos_holding(CapHolder holder, const std::string& name, const CapTables* declared,
                     const CapTables* actual) {
+    if (name.empty()) return {holder};
     return {holder, declared != nullptr ? entry_in(declared->qos, name) : nullptr,
             actual != nullptr ? entry_in(actual->qos, name) : nullptr};
 }
@@ -117,7 +118,10 @@ bool replaces(const CapInForce& earlier, const Cap& cap, CapHolder holder) {
 class Collector {
   public:
     Collector(const PartitionFacts* partition, Facts& facts)
-        : partition_(partition), facts_(facts) {}
+        : partition_(partition), facts_(facts) {
+        constexpr std::size_t usual_caps = 4;
+        result.caps.reserve(usual_caps);
+    }
 
     void add(const Holding& holding) {
         if (!factor_) factor_ = holding.factor();

@@ -35,6 +35,12 @@ struct Least {
     }
 };
 
+Variation between(const JobSize& one, const JobSize& other) {
+    return {.in_total = one.total != other.total,
+            .in_memory_per_node = one.per_node.memory != other.per_node.memory,
+            .in_anything = one != other};
+}
+
 /// One request in one partition.
 class PartitionSizes {
   public:
@@ -63,20 +69,26 @@ class PartitionSizes {
         return placed_.emplace_back(placement, size_under(placement, placements)).second;
     }
 
-    bool has_one_outcome() {
-        if (has_one_outcome_) return *has_one_outcome_;
-        const auto& usable = placements.usable();
-        const Placement most{&placements.partition(), usable.front().use.group(),
-                             placements.most_nodes(), true};
-        return has_one_outcome_.emplace(
-            usable.size() == 1 && usable.front().least_nodes == most.nodes &&
-            gpu_types_under(most, placements).empty() && under(most) == least().size);
+    /// From the least size, on the fewest and on the most nodes of each kind.
+    const Variation& variation() {
+        if (variation_) return *variation_;
+        Variation found;
+        const Count most = placements.most_nodes();
+        for (const auto& usable : placements.usable()) {
+            for (const Count nodes : {usable.least_nodes, most}) {
+                if (usable.least_nodes > most) break;
+                const Placement one{&placements.partition(), usable.use.group(), nodes, true};
+                found.add(between(under(one), least().size));
+                found.in_total |= !gpu_types_under(one, placements).empty();
+            }
+        }
+        return variation_.emplace(found);
     }
 
     const Placements placements;
 
   private:
-    std::optional<bool> has_one_outcome_;
+    std::optional<Variation> variation_;
     std::optional<Least> least_;
     std::vector<std::pair<Placement, JobSize>> placed_;
 };
@@ -168,9 +180,21 @@ JobSize size_of(const Job& job, Facts& facts) {
     return least->size;
 }
 
-bool has_one_outcome(const Job& job, Facts& facts) {
-    const auto partitions = partitions_of(job, facts);
-    return partitions.size() == 1 && sizes_in(job, *partitions.front(), facts)->has_one_outcome();
+Variation variation_of(const Job& job, Facts& facts) {
+    Variation all;
+    // The request stays the same here, and so what is known of it stays.
+    const JobSize* first = nullptr;
+    for (const auto* partition : possible_partitions(job, facts)) {
+        PartitionSizes& sizes = *sizes_in(job, *partition, facts);
+        all.add(sizes.variation());
+        if (first == nullptr) {
+            first = &sizes.least().size;
+        } else {
+            all.add(between(*first, sizes.least().size));
+            all.in_anything = true;
+        }
+    }
+    return all;
 }
 
 std::vector<const PartitionFacts*> possible_partitions(const Job& job, Facts& facts) {

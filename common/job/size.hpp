@@ -24,8 +24,21 @@ JobSize size_in(const Job& job, const PartitionFacts& partition, Facts& facts);
 /// request itself asks for.
 JobSize size_of(const Job& job, Facts& facts);
 
-/// Whether Slurm has no choice of the job's partition, kind of node or size.
-bool has_one_outcome(const Job& job, Facts& facts);
+/// What Slurm's choice of a partition, of nodes and of their number changes for a job.
+struct Variation {
+    /// Also where it may choose a type of GPU.
+    bool in_total = false;
+    bool in_memory_per_node = false;
+    bool in_anything = false;
+
+    void add(const Variation& other) {
+        in_total |= other.in_total;
+        in_memory_per_node |= other.in_memory_per_node;
+        in_anything |= other.in_anything;
+    }
+};
+
+Variation variation_of(const Job& job, Facts& facts);
 
 /// Those of the job's partitions whose nodes could hold it, or else all of them. If none is known,
 /// there is one without a name.

@@ -48,30 +48,29 @@ struct Match {
 };
 
 struct Rule {
+    // What each run of the rules reads stands first, in few cache lines.
+    bool on_submit = true;
+    bool on_update = true;
+    /// It only logs what it would do.
+    bool audit = false;
+    bool accept = false;
+    Cause cause = Cause::policy;
+    std::vector<Loop> loops;
+    std::vector<std::size_t> let_slots;
+    std::vector<expr::Expression> when;
+    std::optional<expr::Expression> reject;
+    std::vector<RuleEdit> edits;
+    std::vector<expr::Expression> warnings;
+    std::vector<Rule> rules;
+    std::vector<Rule> first;
+    std::optional<Match> match;
+
     /// A nested rule with no name of its own has its parent's.
     std::string name;
     /// Tells unnamed rules apart: `route/2`.
     std::string label;
     Place place;
-    bool on_submit = true;
-    bool on_update = true;
-    /// It only logs what it would do.
-    bool audit = false;
-
-    std::vector<Loop> loops;
-    std::vector<std::size_t> let_slots;
-    std::vector<expr::Expression> when;
     ConditionSummary summary;
-
-    std::optional<expr::Expression> reject;
-    Cause cause = Cause::policy;
-    std::vector<RuleEdit> edits;
-    std::optional<Match> match;
-    std::vector<expr::Expression> warnings;
-    std::vector<Rule> rules;
-    std::vector<Rule> first;
-    bool accept = false;
-
     /// All that decides whether and how it refuses, the conditions around it included.
     FieldSet reads;
 };

@@ -108,12 +108,15 @@ auto call_row(auto&... arguments) {
 
 template <const auto& rows>
 void read_rows(const Desc& request, Job& job) {
-    [&]<std::size_t... at>(std::index_sequence<at...>) { (call_row<rows, at, &Binding::read>(request, job), ...); }
+    [&]<std::size_t... at>(std::index_sequence<at...>) {
+        (call_row<rows, at, &Binding::read>(request, job), ...);
+    }
     (std::make_index_sequence<rows.size()>());
 }
 
 template <const auto& rows>
-[[gnu::flatten]] void add_differing_rows(const Job& one, const Job& other, std::vector<const Binding*>& found) {
+[[gnu::flatten]] void add_differing_rows(const Job& one, const Job& other,
+                                         std::vector<const Binding*>& found) {
     const auto differs = [&]<std::size_t... at>(std::index_sequence<at...>) {
         return std::array{call_row<rows, at, &Binding::differs>(one, other)...};
     }
