@@ -62,6 +62,7 @@ void StateWatcher::read_totals() {
                                     : fmt::format("{} is of no use: {}", path, read.error());
     // The old ones are freed after the lock is released.
     auto totals = read ? std::make_shared<const Totals>(std::move(*read)) : nullptr;
+    KnownStandings standings;
     const std::lock_guard lock(funds_->mutex);
     funds_->totals_problem = problem;
     funds_->are_totals_missing = are_missing;
@@ -74,6 +75,7 @@ void StateWatcher::read_totals() {
     if (!funds_->totals) funds_->queue.forget_count();
     funds_->admissions.forget_before(totals->listed - QueuedCharges::ticket_lifetime);
     std::swap(funds_->totals, totals);
+    std::swap(funds_->standings, standings);
 }
 
 void StateWatcher::read_lent_qos() {

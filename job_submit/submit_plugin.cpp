@@ -71,8 +71,8 @@ Answer carry_out(const Decision& decision, const Job& before, job_desc_msg_t& re
 #endif
     const auto arrival = kind == RequestKind::submit ? QueuedCharges::Arrival::later
                                                      : QueuedCharges::Arrival::at_once;
-    if (const auto ticket = facts.commit(decision.charges, arrival); !ticket.empty())
-        add_admin_comment(ticket, request);
+    if (auto ticket = facts.commit(decision.charges, arrival); !ticket.empty())
+        add_admin_comment(std::move(ticket), request);
     return answer;
 }
 

@@ -208,8 +208,16 @@ std::optional<Standing> standing_of(
 }
 
 std::optional<Standing> standing_of(const Policy& policy, const Fund& fund, Facts& facts) {
-    return standing_of(policy, fund, facts.now(),
-                       [&](const Fund& one) { return facts.usage(one); });
+    KnownStandings* known = fund.is_budget() ? facts.known_standings() : nullptr;
+    if (known != nullptr) {
+        const auto found = known->by_fund.find(fund);
+        if (found != known->by_fund.end() && facts.now() < found->second.holds_until)
+            return found->second;
+    }
+    auto standing =
+        standing_of(policy, fund, facts.now(), [&](const Fund& one) { return facts.usage(one); });
+    if (known != nullptr && standing) known->by_fund[fund] = *standing;
+    return standing;
 }
 
 bool may_overdraw(const Policy& policy, const Fund& fund, const std::string& qos) {

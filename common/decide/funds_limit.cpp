@@ -77,7 +77,7 @@ class FundCheck {
     }
 
     /// For a job that the fund covers.
-    void warn() const {
+    void warn(Messages& warnings) const {
         if (!standing_.ends || evaluation_.update != nullptr) return;
         const double free_after = free() - use_.amount;
         const double lapsing = standing_.lapsing - committed_ - use_.amount;
@@ -85,7 +85,7 @@ class FundCheck {
         const auto notice = std::min<std::chrono::seconds>(
             longest_notice_of_lapse, (ends - standing_.since.value_or(Instant())) / 4);
         const auto say = [&](std::string_view format, double amount) {
-            add_once(evaluation_.warnings,
+            add_once(warnings,
                      fmt::format(fmt::runtime(format), describe(evaluation_.policy, fund_),
                                  amount_text(std::abs(amount)), unit_of(fund_.currency),
                                  evaluation_.zone().to_text(ends)));
@@ -135,7 +135,7 @@ std::optional<Refusal> check_charges(Evaluation& evaluation, Outcome outcome) {
     const std::string qos = effective_qos(evaluation.job, evaluation.facts);
     const bool may_move =
         outcome == Outcome::cheapest && evaluation.update == nullptr && !evaluation.is_in_overdraft;
-    std::vector<FundCheck> passed;
+    Messages warnings;
     for (const auto& [fund, needed] : evaluation.charges) {
         if (needed == 0 && !leaves_overdraft(evaluation, fund, qos)) continue;
         auto standing = standing_of(policy, fund, evaluation.facts);
@@ -147,8 +147,7 @@ std::optional<Refusal> check_charges(Evaluation& evaluation, Outcome outcome) {
         const bool overdraws = may_overdraw(policy, fund, qos);
         const auto shortfall = check.shortfall(overdraws);
         if (!shortfall) {
-            if (outcome == Outcome::cheapest && !evaluation.is_in_overdraft)
-                passed.push_back(std::move(check));
+            if (outcome == Outcome::cheapest && !evaluation.is_in_overdraft) check.warn(warnings);
             continue;
         }
         const auto& overdraft = declared_for(policy, fund).overdraft;
@@ -156,7 +155,7 @@ std::optional<Refusal> check_charges(Evaluation& evaluation, Outcome outcome) {
             evaluation.overdraft_move = OverdraftMove{overdraft->qos, check.figures(*shortfall)};
         return check.refusal(*shortfall);
     }
-    for (const auto& check : passed) check.warn();
+    for (const auto& warning : warnings) add_once(evaluation.warnings, warning);
     return std::nullopt;
 }
 

@@ -20,6 +20,7 @@
 namespace slurmgate {
 
 struct KnownSizes;
+struct KnownStandings;
 struct Policy;
 
 /// Nodes of one partition that are alike.
@@ -189,6 +190,8 @@ class Facts {
     /// Nullopt also for a bank that Slurm does not have.
     virtual std::optional<Usage> usage(const Fund& fund) = 0;
     virtual Held held(const Policy& policy, const Fund& fund, Precision precision) = 0;
+    /// Null unless they are kept from one decision to the next.
+    virtual KnownStandings* known_standings() { return nullptr; }
     virtual std::optional<Settlement> settlement() { return std::nullopt; }
 
     virtual const Layout* layout() = 0;

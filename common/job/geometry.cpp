@@ -122,6 +122,7 @@ std::optional<std::string> too_many_listed_nodes(const Job& job, const std::vect
 }
 
 Count array_size(const Job& job) {
+    if (job.array.empty()) return 1;
     Count size = 0;
     for (const auto& item : split(job.array.substr(0, job.array.find('%')), ",[]")) {
         size += index_count(item);

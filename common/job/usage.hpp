@@ -77,7 +77,9 @@ struct Settlement {
 template <>
 struct std::hash<slurmgate::Fund> {
     std::size_t operator()(const slurmgate::Fund& fund) const noexcept {
+        // An account has few currencies, and may have many members.
         const std::hash<std::string> of;
-        return of(fund.name) ^ (of(fund.currency) * 31) ^ (of(fund.member) * 961);
+        return of(fund.name) + (fund.member.empty() ? 0 : of(fund.member) * 31) +
+               fund.currency.size();
     }
 };

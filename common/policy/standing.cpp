@@ -56,6 +56,7 @@ class Bookkeeper {
 
     Standing standing(Instant now, const std::optional<Overdraft>& overdraft) && {
         double left = deposits_left_ - debt_;
+        standing_.later.reserve(std::min(left_.size(), most_ends_foreseen));
         for (std::size_t at = 0; at < left_.size(); ++at) {
             const AwardPart& part = grants_.parts[at];
             left += left_[at];
@@ -135,13 +136,15 @@ Standing standing_at(Instant now, const Grants& grants, const std::optional<Over
                      std::span<const Spending> spent) {
     Bookkeeper books(grants);
     auto next = spent.begin();
-    for (const Instant boundary : grants.boundaries()) {
-        if (boundary > now) break;
+    const auto boundaries = grants.boundaries();
+    const auto coming = std::ranges::upper_bound(boundaries, now);
+    for (const Instant boundary : std::span(boundaries.begin(), coming)) {
         for (; next != spent.end() && next->at < boundary; ++next) books.spend(next->amount);
         books.pass(boundary);
     }
     for (; next != spent.end(); ++next) books.spend(next->amount);
     Standing standing = std::move(books).standing(now, overdraft);
+    if (coming != boundaries.end()) standing.holds_until = *coming;
     const auto note_grant = [&](Instant from, double amount) {
         if (from > now && amount > 0)
             standing.next_grant = std::min(standing.next_grant.value_or(from), from);
@@ -153,7 +156,10 @@ Standing standing_at(Instant now, const Grants& grants, const std::optional<Over
 
 Standing share_standing(const Standing& whole, const MemberShare& share,
                         std::span<const Spending> spent) {
-    Standing own{.granted = share.most.of(whole.granted), .since = whole.since, .ends = whole.ends};
+    Standing own{.granted = share.most.of(whole.granted),
+                 .since = whole.since,
+                 .ends = whole.ends,
+                 .holds_until = whole.holds_until};
     for (const auto& [at, amount] : spent) own.used += at >= whole.since.value_or(at) ? amount : 0;
     return own;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <unordered_map>
 
 #include "common/job/usage.hpp"
 #include "common/policy/funds.hpp"
@@ -31,9 +32,16 @@ struct Standing {
     /// What will be lost at `ends` if nothing more is spent.
     double lapsing = 0;
     std::vector<Later> later;
+    /// Until then, only spending changes it.
+    Instant holds_until = Instant::max();
 
     /// Negative once it is overdrawn.
     double left() const { return granted - used; }
+};
+
+/// Of budgets, under one policy and one set of totals.
+struct KnownStandings {
+    std::unordered_map<Fund, Standing> by_fund;
 };
 
 /// Spends what ends first, first. What nothing covers is owed to the next grant of its period.

@@ -79,10 +79,11 @@ class ControllerFacts final : public Facts {
     const Names* qos_names() override;
     const CapTables* caps() override;
     bool has_qos_by_exception(const std::string& account, const std::string& qos) override;
-    /// The first call of one of these three takes a lock, so other decisions that call them wait
+    /// The first call of one of these four takes a lock, so other decisions that call them wait
     /// until this object is gone.
     std::optional<Usage> usage(const Fund& fund) override;
     Held held(const Policy& policy, const Fund& fund, Precision precision) override;
+    KnownStandings* known_standings() override { return &funds().standings; }
     std::optional<Settlement> settlement() override { return funds().settlement(); }
     const Layout* layout() override;
     std::optional<Count> idle_cores(const std::string& partition) override;

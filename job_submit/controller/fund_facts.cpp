@@ -8,8 +8,15 @@
 namespace slurmgate::controller {
 
 FundState& ControllerFacts::funds() {
-    if (!funds_lock_) funds_lock_ = std::unique_lock(caches_.funds->mutex);
-    return *caches_.funds;
+    FundState& state = *caches_.funds;
+    if (funds_lock_) return state;
+    funds_lock_ = std::unique_lock(state.mutex);
+    if (state.known_under.lock() != policy_.index) {
+        state.queue.forget_count();
+        state.standings = {};
+        state.known_under = policy_.index;
+    }
+    return state;
 }
 
 const std::shared_ptr<const Totals>& ControllerFacts::totals() {
@@ -40,9 +47,7 @@ std::optional<Usage> ControllerFacts::usage(const Fund& fund) {
 void ControllerFacts::count_queue(Precision precision) {
     FundState& state = funds();
     // Their own jobs count towards a member's share only once their name is known.
-    if (state.counted_under.lock() != policy_.index || state.unnamed.contains(owner_))
-        state.queue.forget_count();
-    state.counted_under = policy_.index;
+    if (state.unnamed.contains(owner_)) state.queue.forget_count();
     const auto start = QueuedCharges::Clock::now();
     if (has_counted_queue_ || !state.queue.needs_count(precision, start)) return;
     static const Totals none;
@@ -60,8 +65,8 @@ void ControllerFacts::count_queue(Precision precision) {
     };
     bridge::CommitmentCounter counter(policy_, state.totals ? *state.totals : none, *this,
                                       name_if_known);
-    auto commitments = counter.count(*jobs, state.totals != nullptr);
-    state.queue.recount(std::move(commitments), bridge::admin_comments(*jobs), start,
+    const auto commitments = counter.count(*jobs, state.totals != nullptr);
+    state.queue.recount(commitments, bridge::admin_comments(*jobs), start,
                         QueuedCharges::Clock::now());
     has_counted_queue_ = true;
 }

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <set>
 
+#include "common/policy/standing.hpp"
 #include "job_submit/controller/admissions.hpp"
 #include "job_submit/controller/queued_charges.hpp"
 
@@ -20,8 +21,9 @@ struct FundState {
     std::string totals_problem;
     bool are_totals_missing = false;
     QueuedCharges queue;
-    /// Identifies the policy under which the queue was counted.
-    std::weak_ptr<const SiteIndex> counted_under;
+    KnownStandings standings;
+    /// Identifies the policy under which those two were worked out.
+    std::weak_ptr<const SiteIndex> known_under;
     /// The owners whose names that count did not get in time.
     std::set<uid_t> unnamed;
     Admissions admissions;

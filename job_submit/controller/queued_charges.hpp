@@ -3,7 +3,6 @@
 
 #include <chrono>
 #include <deque>
-#include <random>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -32,8 +31,9 @@ class QueuedCharges {
 
     /// Counting a long queue is slow, so it never takes more than a small part of the time.
     bool needs_count(Precision precision, Clock::time_point now) const;
-    void recount(bridge::Commitments queue, const std::vector<std::string_view>& admin_comments,
-                 Clock::time_point start, Clock::time_point end);
+    void recount(const bridge::Commitments& queue,
+                 const std::vector<std::string_view>& admin_comments, Clock::time_point start,
+                 Clock::time_point end);
 
     /// Adds an admitted request's charges. Returns its ticket, or "" for `Arrival::at_once`.
     std::string book(const Charges& charges, Arrival arrival, Clock::time_point now);
@@ -46,17 +46,23 @@ class QueuedCharges {
     Held counted(const Fund& fund) const;
 
   private:
+    struct Balance {
+        Held counted;
+        /// Since that count, or not found by it.
+        double booked = 0;
+    };
     struct Ticket {
         std::string name;
-        Charges charges;
+        std::vector<std::pair<Balance*, double>> charges;
         Clock::time_point issued;
     };
 
-    std::random_device random_;
+    void make_names();
+
+    Strings unused_names_;
     std::deque<Ticket> tickets_;
-    bridge::Commitments queue_;
-    /// Since that count, or not found by it.
-    std::unordered_map<Fund, double> booked_;
+    /// Tickets point into it, so no fund is ever removed.
+    std::unordered_map<Fund, Balance> balances_;
     std::optional<Clock::time_point> counted_;
     Clock::duration last_cost_{};
     /// Of the counts on which a refusal depends.

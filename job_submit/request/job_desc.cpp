@@ -364,9 +364,10 @@ void set_job_variable(job_desc_msg_t& request, std::string_view name, std::strin
     replace_text(*variable, (prefix + std::string(value)).c_str());
 }
 
-void add_admin_comment(std::string_view text, job_desc_msg_t& request) {
-    const auto joined = fmt::format("{} {}", bridge::view_of(request.admin_comment), text);
-    replace_text(request.admin_comment, std::string(trim(joined)).c_str());
+void add_admin_comment(std::string text, job_desc_msg_t& request) {
+    if (const auto before = trim(bridge::view_of(request.admin_comment)); !before.empty())
+        text = fmt::format("{} {}", before, text);
+    replace_text(request.admin_comment, text.c_str());
 }
 
 }  // namespace slurmgate

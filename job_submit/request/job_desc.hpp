@@ -40,6 +40,6 @@ void forget_restated_time_limit(job_desc_msg_t& request);
 void set_job_variable(job_desc_msg_t& request, std::string_view name, std::string_view value);
 
 /// After whatever another plugin has put there.
-void add_admin_comment(std::string_view text, job_desc_msg_t& request);
+void add_admin_comment(std::string text, job_desc_msg_t& request);
 
 }  // namespace slurmgate
