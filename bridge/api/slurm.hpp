@@ -112,7 +112,7 @@ inline int slurm_complete_job(std::uint32_t job, std::uint32_t status) {
 }
 #endif
 
-#if SLURM_VERSION_NUMBER >= SINCE_LOAD_JOB_BY_STEP_ID
+#if SLURM_VERSION_NUMBER >= SINCE_CALLS_TAKE_STEP_IDS
 inline int slurm_load_job(job_info_msg_t** answer, std::uint32_t job, std::uint16_t flags) {
     return slurm_load_job(answer, slurmgate::bridge::whole_job(job), flags);
 }

@@ -192,7 +192,9 @@ class Pass {
         if (read) counters_.find_losses(accountant, running, listed, openings, report_.notes);
         if (openings != opened) ledger.transaction([&] { ledger.store_openings(openings); });
         fresh_basis_ =
-            GuardBasis{.is_fresh = true, .last_listed = totals_ ? totals_->listed : Instant()};
+            GuardBasis{.is_fresh = true,
+                       .is_exact = read.has_value(),
+                       .unchecked_since = totals_ ? totals_->settlement.until : Instant()};
         totals_ = Totals{.settlement = {reader.until()},
                          .listed = has_gap ? known_until : listed,
                          .funds = accountant.totals(std::move(running), listed),

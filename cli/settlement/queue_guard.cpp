@@ -36,7 +36,7 @@ class QueueGuard {
           outcome_(outcome) {}
 
     void run(const job_info_msg_t& jobs) && {
-        // The first have the cover that the plugin found for them.
+        // The first have the cover that the plugin or an earlier pass found for them.
         std::vector<const slurm_job_info_t*> admitted;
         std::vector<const slurm_job_info_t*> others;
         for (const auto& info : std::span(jobs.job_array, jobs.record_count)) {
@@ -45,8 +45,11 @@ class QueueGuard {
                 continue;
             }
             add_to(outcome_.held, counter_.started(info));
-            if (bridge::is_pending(info))
-                (info.restart_cnt == 0 && !mark_of(info) ? admitted : others).push_back(&info);
+            if (!bridge::is_pending(info)) continue;
+            const bool is_counted =
+                info.restart_cnt == 0 ||
+                (!basis_.is_fresh && instant_of(info.submit_time) < totals_.listed);
+            (is_counted && !mark_of(info) ? admitted : others).push_back(&info);
         }
         judge_in_order(admitted);
         raise_to(outcome_.held, basis_.least_held);
@@ -74,8 +77,8 @@ class QueueGuard {
     // may also start just as it is being held.
     bool has_started_unchecked(const slurm_job_info_t& info) const {
         const bool is_unseen =
-            info.restart_cnt > 0 && instant_of(info.submit_time) >= basis_.last_listed;
-        return basis_.is_fresh && (info.job_state & JOB_STATE_BASE) == JOB_RUNNING &&
+            info.restart_cnt > 0 && instant_of(info.submit_time) >= basis_.unchecked_since;
+        return basis_.is_exact && (info.job_state & JOB_STATE_BASE) == JOB_RUNNING &&
                facts_.now() - instant_of(info.start_time) <= longest_run_taken_back &&
                (is_unseen || (info.priority == 0 && mark_of(info)));
     }
@@ -133,7 +136,7 @@ class QueueGuard {
     /// Nullopt also if the rules cannot be asked just now.
     std::optional<Route> route_in_overdraft(const slurm_job_info_t& info, const Job& job,
                                             const std::string& qos) try {
-        if (policy_.rulebook->rules.empty()) return Route{job.partitions, qos, job.account};
+        if (!has_rules_on_qos(policy_)) return Route{job.partitions, qos, job.account};
         const auto [owner, is_new] = owners_.try_emplace(info.user_id);
         if (is_new) owner->second = live_facts(names_.of(info.user_id), std::nullopt);
         const auto moved = owner->second
@@ -146,7 +149,9 @@ class QueueGuard {
 
     bool move_to_overdraft(const slurm_job_info_t& info, const Job& job, const Lack& lack) {
         const auto& overdraft = declared_for(policy_, lack.fund).overdraft;
-        if (!overdraft || may_overdraw(policy_, lack.fund, job.qos)) return false;
+        // A move is for good, so an estimate is no ground for it.
+        if (!overdraft || may_overdraw(policy_, lack.fund, job.qos) || !basis_.least_held.empty())
+            return false;
         const auto route = route_in_overdraft(info, job, overdraft->qos);
         if (!route) return false;
         const Job moved = route->given_to(job);
@@ -197,17 +202,24 @@ class QueueGuard {
     void judge_started(const slurm_job_info_t& info) {
         const Charges charges = counter_.started(info);
         const auto lack = find_lack(info, bridge::costed_job(info), enforced(charges));
-        add_to(outcome_.held, charges);
-        if (!lack) return;
+        if (!lack || !take_back(info, reason_for(*lack))) add_to(outcome_.held, charges);
+    }
+
+    bool take_back(const slurm_job_info_t& info, const std::string& reason) {
         const std::string label = bridge::label_of(info);
-        if (const auto done = requeue(info.job_id); !done) {
+        // A heterogeneous job is requeued as a whole.
+        const std::uint32_t whole = info.het_job_id != 0 ? info.het_job_id : info.job_id;
+        if (const auto done = requeued_.contains(whole) ? Result<>() : requeue_if_running(whole);
+            !done) {
             outcome_.problems.push_back(
                 fmt::format("job {} has started although {}, and cannot be requeued: {}", label,
-                            reason_for(*lack), done.error()));
-            return;
+                            reason, done.error()));
+            return false;
         }
+        requeued_.insert(whole);
         outcome_.actions.push_back({label, "requeued", "since it has started without cover"});
-        change(info, Hold::by_admin, HoldMark{reason_for(*lack)});
+        change(info, Hold::by_admin, HoldMark{reason});
+        return true;
     }
 
     void change(const slurm_job_info_t& info, std::optional<Hold> hold,
@@ -231,6 +243,7 @@ class QueueGuard {
     bridge::CommitmentCounter counter_;
     GuardOutcome& outcome_;
     UserNames names_;
+    std::set<std::uint32_t> requeued_;
     std::map<uid_t, Result<std::unique_ptr<Facts>>> owners_;
     std::unordered_map<Fund, Standing> standings_;
 };

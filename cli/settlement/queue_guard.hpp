@@ -24,10 +24,12 @@ struct GuardOutcome {
 
 /// What the guard knows beside the totals.
 struct GuardBasis {
-    /// The totals are of this very list of jobs. Only then is a job released or requeued.
+    /// The totals are of this very list of jobs. Only then is a job released.
     bool is_fresh = false;
-    /// No pass has seen the jobs that were requeued since.
-    Instant last_listed;
+    /// They also have all of slurmdbd's records. Only then is a job taken back.
+    bool is_exact = false;
+    /// Such a pass has yet to see the jobs that were requeued since.
+    Instant unchecked_since;
     /// The least that jobs hold of each budget, if the controller may have forgotten some.
     Charges least_held;
 };

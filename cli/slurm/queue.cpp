@@ -119,9 +119,12 @@ Result<> set_hold(std::uint32_t job, std::optional<Hold> hold, std::string admin
     return job_outcome(slurm_update_job(&update));
 }
 
-Result<> requeue(std::uint32_t job) {
-    if (slurm_requeue2(std::to_string(job).data(), 0, nullptr) == SLURM_SUCCESS) return {};
-    return tl::make_unexpected(last_slurm_error());
+Result<> requeue_if_running(std::uint32_t job) {
+#if SLURM_VERSION_NUMBER >= SINCE_CALLS_TAKE_STEP_IDS
+    return job_outcome(slurm_requeue(bridge::whole_job(job), JOB_RUNNING));
+#else
+    return job_outcome(slurm_requeue(job, JOB_RUNNING));
+#endif
 }
 
 Result<> cancel(const QueuedJob& queued) {

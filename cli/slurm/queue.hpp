@@ -58,7 +58,8 @@ Result<> reroute(const QueuedJob& queued, const Route& route);
 enum class Hold { none, by_user, by_admin };
 /// Also sets the job's AdminComment. Nullopt leaves the hold as it is.
 Result<> set_hold(std::uint32_t job, std::optional<Hold> hold, std::string admin_comment);
-Result<> requeue(std::uint32_t job);
+/// That one record, also if its id is that of a whole array.
+Result<> requeue_if_running(std::uint32_t job);
 Result<> cancel(const QueuedJob& queued);
 
 }  // namespace slurmgate

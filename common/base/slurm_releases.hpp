@@ -175,8 +175,8 @@
 /// A partition has the key Exclusive. Its ExclusiveTopo implies whole nodes, and rules out
 /// ExclusiveUser.
 #define SINCE_EXCLUSIVE_KEY SLURMGATE_RELEASE(26, 5, 0)
-/// `slurm_load_job` takes a `slurm_step_id_t`.
-#define SINCE_LOAD_JOB_BY_STEP_ID SLURMGATE_RELEASE(26, 5, 0)
+/// `slurm_load_job` and `slurm_requeue` take a `slurm_step_id_t`.
+#define SINCE_CALLS_TAKE_STEP_IDS SLURMGATE_RELEASE(26, 5, 0)
 /// `slurm_free_ctl_conf` is renamed.
 #define SINCE_FREE_CONF SLURMGATE_RELEASE(26, 5, 0)
 /// The name of a new reservation must be freed with `xfree`.

@@ -202,6 +202,10 @@ class Bounder {
         if (bound.min_nodes > 0) {
             if (has_tasks_of_its_nodes(job))
                 job.ntasks = product(bound.min_nodes, job.ntasks_per_node.value_or(1));
+            // Slurm would no longer keep to a list that the job needs all of.
+            if (const Count listed = job.nodelist.names().size();
+                listed > node_count(job_) && job.max_nodes)
+                job.max_nodes = std::min(*job.max_nodes, listed);
             job.min_nodes = bound.min_nodes;
         }
         if (!bound.max_nodes) return job;

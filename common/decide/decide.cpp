@@ -157,7 +157,8 @@ void judge_under_one_qos(Evaluation& evaluation, bool with_limits, Messages& fau
         Messages unreported;
         judge_as_asked(one, with_limits, &one == &evaluation ? faults : unreported);
     });
-    if (!evaluation.refusal && with_limits && outcomes == Outcomes::may_differ &&
+    if (!evaluation.refusal && with_limits &&
+        (outcomes == Outcomes::may_differ || !faults.empty()) &&
         evaluation.policy.index->has_funds())
         attempt(evaluation, commit_dearest_charges, faults);
     if (evaluation.refusal || !evaluation.policy.index->has_fairshare_trees()) return;

@@ -69,9 +69,10 @@ struct Evaluation : expr::Frame {
           job(outcome.job),
           trace(record) {}
 
-    /// Refuses the job, unless an update is not to blame. Returns whether it did.
+    /// Refuses the job, unless a change to it is not to blame. Returns whether it did.
     bool refuse(ProposedRefusal proposed) {
         if (update != nullptr && update->waives(proposed, job)) return false;
+        if (overlooks && overlooks(proposed)) return false;
         refusal = std::move(proposed.refusal);
         return true;
     }
@@ -105,6 +106,8 @@ struct Evaluation : expr::Frame {
     Job& job;
     Trace* trace;
     const UpdateTerms* update = nullptr;
+    /// As `UpdateTerms::waives`, for a queued job that moves to an overdraft.
+    std::function<bool(const ProposedRefusal&)> overlooks;
     Audited audited = Audited::run;
 
     std::optional<Refusal> refusal;

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "common/decide/overdraft.hpp"
 
+#include <set>
+
+#include "common/decide/placement_judge.hpp"
 #include "common/policy/site_index.hpp"
 
 namespace slurmgate {
@@ -45,6 +48,10 @@ void judge_in_overdraft(Evaluation& evaluation, const Job& request,
     }
 }
 
+bool has_rules_on_qos(const Policy& policy) {
+    return (policy.rulebook->reads & field_set({"qos", "qos_list"})).any();
+}
+
 // The rules have edited the job once already, and its record shows only a part of its request. So
 // only that counts which they do under one QOS and not under the other.
 std::optional<Job> moved_to_overdraft(const Policy& policy, const Job& queued,
@@ -52,19 +59,25 @@ std::optional<Job> moved_to_overdraft(const Policy& policy, const Job& queued,
     Job job = queued;
     job.qos = qos;
     if (is_exempt(policy, facts) || policy.settings.mode == Mode::audit) return job;
-    const auto after_rules = [&](const std::string& name) {
+    std::set<std::pair<const void*, std::string>> refused_anyway;
+    const auto after_rules = [&](const std::string& name,
+                                 decltype(Evaluation::overlooks) overlooks) {
         auto evaluation = under_qos(name, policy, facts, queued, queued, nullptr);
         evaluation->audited = Audited::skip;
+        evaluation->overlooks = std::move(overlooks);
         run_rules(*evaluation);
         return evaluation;
     };
-    const auto staying = after_rules(queued.qos);
-    const auto moved = after_rules(qos);
-    if (moved->refusal) {
-        const bool is_refused_anyway =
-            staying->refusal && staying->refusal->message == moved->refusal->message;
-        return is_refused_anyway ? std::optional(job) : std::nullopt;
-    }
+    const auto staying = after_rules(queued.qos, [&](const ProposedRefusal& one) {
+        refused_anyway.emplace(one.source, one.refusal.message);
+        return true;
+    });
+    const auto moved = after_rules(qos, [&](const ProposedRefusal& one) {
+        return refused_anyway.contains({one.source, one.refusal.message});
+    });
+    // A queued job gets no new bounds.
+    if (moved->refusal || (!moved->readings.empty() && !holds_for_each_placement(*moved)))
+        return std::nullopt;
     if (moved->job.partitions != staying->job.partitions) job.partitions = moved->job.partitions;
     staying->job.qos = qos;
     staying->job.partitions = moved->job.partitions;

@@ -14,8 +14,11 @@ namespace slurmgate {
 void judge_in_overdraft(Evaluation& evaluation, const Job& request,
                         const std::function<void(Evaluation&)>& judge_once);
 
+/// If not, a job fares alike under each QOS.
+bool has_rules_on_qos(const Policy& policy);
+
 /// For a job in the queue, whose owner `facts` describe: the job under that QOS, in the partitions
-/// that the rules give it there. Nullopt if they refuse it there, or would change more of it.
+/// that the rules give it there. Nullopt if they could refuse it there, or would change more of it.
 std::optional<Job> moved_to_overdraft(const Policy& policy, const Job& queued,
                                       const std::string& qos, Facts& facts);
 

@@ -14,12 +14,15 @@ partitions:
   main: {nodes: "n[1-2]", default: true}
   scavenge: {nodes: n2}
 accounts:
-  poor: {users: [poor], budget: {tickets: 1}}
+  poor: {users: [poor], budget: {tickets: 2}}
   rich: {users: [rich], budget: {tickets: 9}}
   shrunk: {users: [shrunk], budget: {tickets: 9}}
   behind: {users: [behind], budget: {tickets: 2}}
   ruled: {users: [ruled], budget: {tickets: 3, overdraft: {up_to: 9, qos: low}}}
 rules:
+  - name: mail # a queued job's record does not show it
+    when: account.name == "ruled" and not has(job.mail_user)
+    reject: say where to send mail
   - name: low-priority
     when: job.qos == "low"
     first:
@@ -45,9 +48,11 @@ outlast_first_record() {
 }
 
 @test "a job that starts again without cover after an outage is taken back, and a covered one runs on" {
-    uncovered=$(submit poor -t 2 --wrap 'sleep 99')
+    # The last task has the id of the whole array.
+    array=$(submit poor -t 2 -a 1-2 --wrap 'sleep 99')
+    uncovered=${array}_2
     covered=$(submit rich -t 2 --wrap 'sleep 99')
-    outlast_first_record "$uncovered" "$covered"
+    outlast_first_record "${array}_1" "$uncovered" "$covered"
     as root scontrol requeue "$uncovered,$covered"
     wait_for_state "$uncovered" PENDING
     wait_for_state "$covered" PENDING
@@ -58,6 +63,7 @@ outlast_first_record() {
     wait_for_state "$covered" RUNNING
     wait_until is_held_for "$uncovered" "the budget of account poor does not cover it"
     assert_field "$uncovered" Restarts 2
+    assert_field "${array}_1" Restarts 0
     assert_field "$covered" Restarts 1
     assert_field "$covered" JobState RUNNING
 }
@@ -65,12 +71,12 @@ outlast_first_record() {
 @test "the rules judge a job that moves to the overdraft, at submission and in the queue" {
     jobs=()
     for name in plain urgent long; do
-        jobs+=("$(submit ruled -t 1 -J "$name" --wrap 'sleep 60')")
+        jobs+=("$(submit ruled --mail-user=a@b -t 1 -J "$name" --wrap 'sleep 60')")
     done
     outlast_first_record "${jobs[@]}"
-    run -1 as ruled sbatch -t 1 -J urgent --wrap true
+    run -1 as ruled sbatch --mail-user=a@b -t 1 -J urgent --wrap true
     assert_contains "$output" "its overdraft is in QOS low, where urgent jobs cannot run at low priority"
-    job=$(submit ruled -t 1 --hold --wrap true)
+    job=$(submit ruled --mail-user=a@b -t 1 --hold --wrap true)
     assert_equal "$(job_field "$job" QOS) $(job_field "$job" Partition)" "low scavenge"
 
     for job in "${jobs[@]}"; do as ruled scontrol requeue "$job"; done

@@ -21,6 +21,9 @@ rules:
   - name: apart
     when: job.job_name == "apart" and job.gpus_per_node > 1
     reject: 1 GPU on a node at most
+  - name: pair
+    when: job.job_name == "pair" and job.nodes != 2
+    reject: 2 nodes, no more and no less
 END
     start_sandbox -f "$BATS_FILE_TMPDIR/policy.yaml" --conf SelectTypeParameters=CR_Core,CR_ONE_TASK_PER_CORE \
         --node 't1 CPUs=1' --node 'n[1-2] Sockets=2 CoresPerSocket=4 ThreadsPerCore=2 Gres=gpu:2'
@@ -69,6 +72,12 @@ refused_if_stalled() {
     assert_field "$job" NumNodes 1
     run -1 as ana sbatch -J apart "${request[@]}" --wrap true
     assert_contains "$output" "1 GPU on a node"
+}
+
+@test "a job that must take all of its list of nodes gets no others" {
+    needs_slurm 23.02
+    job=$(submit ana --hold -J pair -N1-3 -n3 -w 'n[1-2]' --wrap true)
+    assert_field "$job" NumNodes 2-2
 }
 
 @test "a range is kept within a cap, also when another of the job's partitions is dropped" {
