@@ -21,6 +21,11 @@ std::optional<HoldMark> HoldMark::in(std::string_view comment) {
                     comment.substr(0, colon).ends_with(mark_of_user)};
 }
 
+std::string HoldMark::fitting(std::string_view reason) {
+    constexpr std::size_t longest = 400;
+    return replace_all(replace_all(printable(reason.substr(0, longest)), "[", "("), "]", ")");
+}
+
 std::string HoldMark::put(const std::optional<HoldMark>& mark, std::string_view comment) {
     if (in(comment)) comment = trim(comment.substr(comment.find(']') + 1));
     if (!mark) return std::string(comment);

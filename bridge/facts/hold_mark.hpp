@@ -14,6 +14,8 @@ struct HoldMark {
     bool was_held_by_user = false;
 
     static std::optional<HoldMark> in(std::string_view comment);
+    /// As a mark can hold it, which ends at the first `]`.
+    static std::string fitting(std::string_view reason);
     /// The comment with this mark in place of any other, or with none.
     static std::string put(const std::optional<HoldMark>& mark, std::string_view comment);
 };

@@ -133,37 +133,41 @@ class QueueGuard {
                            policy_.settings.timezone.to_text(*lack.shortfall.after));
     }
 
-    /// Nullopt also if the rules cannot be asked just now.
-    std::optional<Route> route_in_overdraft(const slurm_job_info_t& info, const Job& job,
-                                            const std::string& qos) try {
+    Result<Route> route_in_overdraft(const slurm_job_info_t& info, const Job& job,
+                                     const std::string& qos) try {
         if (!has_rules_on_qos(policy_)) return Route{job.partitions, qos, job.account};
         const auto [owner, is_new] = owners_.try_emplace(info.user_id);
         if (is_new) owner->second = live_facts(names_.of(info.user_id), std::nullopt);
-        const auto moved = owner->second
-                               ? moved_to_overdraft(policy_, request_in(info), qos, **owner->second)
-                               : std::nullopt;
-        return moved ? std::optional(Route::of(*moved)) : std::nullopt;
-    } catch (const std::runtime_error&) {
-        return std::nullopt;
+        if (!owner->second) return tl::make_unexpected(owner->second.error());
+        return moved_to_overdraft(policy_, request_in(info), qos, **owner->second).map(Route::of);
+    } catch (const std::runtime_error& error) {
+        return failure("the rules cannot judge it: {}", error.what());
     }
 
-    bool move_to_overdraft(const slurm_job_info_t& info, const Job& job, const Lack& lack) {
+    /// Fails with the reason to hold the job.
+    Result<> move_to_overdraft(const slurm_job_info_t& info, const Job& job, const Lack& lack) {
+        const std::string reason = reason_for(lack);
         const auto& overdraft = declared_for(policy_, lack.fund).overdraft;
         // A move is for good, so an estimate is no ground for it.
         if (!overdraft || may_overdraw(policy_, lack.fund, job.qos) || !basis_.least_held.empty())
-            return false;
+            return tl::make_unexpected(reason);
+        const auto barred = [&](const std::string& why) {
+            return failure("{}, and its overdraft is in QOS {}, where {}", reason, overdraft->qos,
+                           why);
+        };
         const auto route = route_in_overdraft(info, job, overdraft->qos);
-        if (!route) return false;
+        if (!route) return barred(route.error());
         const Job moved = route->given_to(job);
         const Charges charges = enforced(counter_.queued(info, moved));
+        if (find_lack(info, moved, charges)) return tl::make_unexpected(reason);
         // Slurm refuses a QOS that the job's partition or time limit rules out.
-        if (find_lack(info, moved, charges) || !reroute({.id = info.job_id, .job = job}, *route))
-            return false;
+        if (const auto done = reroute({.id = info.job_id, .job = job}, *route); !done)
+            return barred("Slurm refuses it: " + done.error());
         add_to(outcome_.held, charges);
         outcome_.actions.push_back(
             {bridge::label_of(info), "moved",
-             fmt::format("to {}, since {}", route->to_text(Route::of(job)), reason_for(lack))});
-        return true;
+             fmt::format("to {}, since {}", route->to_text(Route::of(job)), reason)});
+        return {};
     }
 
     /// Nullopt if it may start, perhaps after a move to the overdraft. It then holds its charges.
@@ -171,9 +175,12 @@ class QueueGuard {
         const Job job = bridge::costed_job(info);
         const Charges charges = enforced(counter_.queued(info, job));
         const auto lack = find_lack(info, job, charges);
-        if (!lack) add_to(outcome_.held, charges);
-        if (!lack || move_to_overdraft(info, job, *lack)) return std::nullopt;
-        return reason_for(*lack);
+        if (!lack) {
+            add_to(outcome_.held, charges);
+            return std::nullopt;
+        }
+        const auto moved = move_to_overdraft(info, job, *lack);
+        return moved ? std::nullopt : std::optional(HoldMark::fitting(moved.error()));
     } catch (const expr::EvaluationError& error) {
         outcome_.price_fault =
             fmt::format("job {} has no price: {}", bridge::label_of(info), error.what());

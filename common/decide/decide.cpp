@@ -48,6 +48,18 @@ std::optional<Refusal> check_request(const Evaluation& evaluation) {
                 too_many_listed_nodes(evaluation.asked, evaluation.facts.earlier_components))
             return Refusal{Cause::policy, "nodes", *std::move(excess)};
     }
+    // Slurm checks this only at submission, and a bound may have excluded the nodes.
+    const Job& job = evaluation.job;
+    if (evaluation.update != nullptr && !evaluation.update->is_baseline &&
+        (job.nodelist != evaluation.update->old.nodelist ||
+         job.exclude != evaluation.update->old.exclude) &&
+        job.nodelist.names().size() - count_common(job.nodelist.names(), job.exclude.names()) <
+            nodes_taken_of_list(job)) {
+        return Refusal{Cause::nodes, "nodes",
+                       fmt::format("the job would need {}, but it stays off {}; if the policy "
+                                   "chose that, the job would break a rule there",
+                                   job.nodelist.text(), job.exclude.text())};
+    }
     // Slurm reads some lists that we do not, whose nodes no rule would see.
     for (const NodeList* list : {&evaluation.asked.nodelist, &evaluation.asked.exclude}) {
         if (list->text().empty() || !list->names().empty()) continue;

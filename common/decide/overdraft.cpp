@@ -3,7 +3,9 @@
 
 #include <set>
 
+#include "common/decide/fit.hpp"
 #include "common/decide/placement_judge.hpp"
+#include "common/job/defaults.hpp"
 #include "common/policy/site_index.hpp"
 
 namespace slurmgate {
@@ -54,8 +56,8 @@ bool has_rules_on_qos(const Policy& policy) {
 
 // The rules have edited the job once already, and its record shows only a part of its request. So
 // only that counts which they do under one QOS and not under the other.
-std::optional<Job> moved_to_overdraft(const Policy& policy, const Job& queued,
-                                      const std::string& qos, Facts& facts) {
+Result<Job> moved_to_overdraft(const Policy& policy, const Job& queued, const std::string& qos,
+                               Facts& facts) {
     Job job = queued;
     job.qos = qos;
     if (is_exempt(policy, facts) || policy.settings.mode == Mode::audit) return job;
@@ -75,13 +77,25 @@ std::optional<Job> moved_to_overdraft(const Policy& policy, const Job& queued,
     const auto moved = after_rules(qos, [&](const ProposedRefusal& one) {
         return refused_anyway.contains({one.source, one.refusal.message});
     });
+    if (moved->refusal) return failure("{}", moved->refusal->message);
     // A queued job gets no new bounds.
-    if (moved->refusal || (!moved->readings.empty() && !holds_for_each_placement(*moved)))
-        return std::nullopt;
+    if (!moved->readings.empty() && !holds_for_each_placement(*moved))
+        return failure("it could break a rule, depending on where Slurm places it");
     if (moved->job.partitions != staying->job.partitions) job.partitions = moved->job.partitions;
     staying->job.qos = qos;
     staying->job.partitions = moved->job.partitions;
-    return staying->job == moved->job ? std::optional(job) : std::nullopt;
+    if (const auto changes = changes_between(staying->job, moved->job); !changes.empty())
+        return failure("the rules would change its {}", changes.front()->label());
+    std::string reason;
+    for (const auto* partition : partitions_of(job, facts)) {
+        const auto obstacle = find_obstacle(policy, job, *partition, facts, WhichCaps::all);
+        if (!obstacle) continue;
+        reason =
+            fmt::format("partition {} cannot run this job: {}", partition->name, obstacle->message);
+        std::erase(job.partitions, partition->name);
+    }
+    if (job.partitions.empty()) return failure("{}", reason);
+    return job;
 }
 
 }  // namespace slurmgate

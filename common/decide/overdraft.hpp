@@ -18,8 +18,9 @@ void judge_in_overdraft(Evaluation& evaluation, const Job& request,
 bool has_rules_on_qos(const Policy& policy);
 
 /// For a job in the queue, whose owner `facts` describe: the job under that QOS, in the partitions
-/// that the rules give it there. Nullopt if they could refuse it there, or would change more of it.
-std::optional<Job> moved_to_overdraft(const Policy& policy, const Job& queued,
-                                      const std::string& qos, Facts& facts);
+/// that the rules give it there. Fails if they could refuse it there, would change more of it, or
+/// send it where it cannot run.
+Result<Job> moved_to_overdraft(const Policy& policy, const Job& queued, const std::string& qos,
+                               Facts& facts);
 
 }  // namespace slurmgate

@@ -18,7 +18,7 @@ accounts:
   rich: {users: [rich], budget: {tickets: 9}}
   shrunk: {users: [shrunk], budget: {tickets: 9}}
   behind: {users: [behind], budget: {tickets: 2}}
-  ruled: {users: [ruled], budget: {tickets: 3, overdraft: {up_to: 9, qos: low}}}
+  ruled: {users: [ruled], budget: {tickets: 4, overdraft: {up_to: 9, qos: low}}}
 rules:
   - name: mail # a queued job's record does not show it
     when: account.name == "ruled" and not has(job.mail_user)
@@ -73,6 +73,7 @@ outlast_first_record() {
     for name in plain urgent long; do
         jobs+=("$(submit ruled --mail-user=a@b -t 1 -J "$name" --wrap 'sleep 60')")
     done
+    jobs+=("$(submit ruled --mail-user=a@b -t 1 -w n1 --wrap 'sleep 60')")
     outlast_first_record "${jobs[@]}"
     run -1 as ruled sbatch --mail-user=a@b -t 1 -J urgent --wrap true
     assert_contains "$output" "its overdraft is in QOS low, where urgent jobs cannot run at low priority"
@@ -80,8 +81,9 @@ outlast_first_record() {
     assert_equal "$(job_field "$job" QOS) $(job_field "$job" Partition)" "low scavenge"
 
     for job in "${jobs[@]}"; do as ruled scontrol requeue "$job"; done
-    wait_until is_held_for "${jobs[1]}" "does not cover it"
-    wait_until is_held_for "${jobs[2]}" "does not cover it"
+    wait_until is_held_for "${jobs[1]}" "in QOS low, where urgent jobs cannot run"
+    wait_until is_held_for "${jobs[2]}" "the rules would change its time"
+    wait_until is_held_for "${jobs[3]}" "partition scavenge cannot run this job"
     assert_equal "$(job_field "${jobs[1]}" QOS) $(job_field "${jobs[2]}" QOS)" "normal normal"
     assert_equal "$(job_field "${jobs[0]}" QOS) $(job_field "${jobs[0]}" Partition)" "low scavenge"
 }

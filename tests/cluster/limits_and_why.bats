@@ -125,16 +125,26 @@ ask() {
     refute_contains "$output" science
 }
 
+@test "why counts the whole node of an exclusive job" {
+    running ana -n 3
+    job=$(submit ana --hold -q wide --exclusive --wrap true)
+    as root scontrol update job="$job" QOS=normal
+    as root scontrol release "$job"
+    wait_for_field "$job" Reason QOSMaxCpuPerUserLimit
+    run -0 ask ana why "$job"
+    assert_contains "$output" "QOS normal allows 4 cores per user, and it asks for 8 cores"
+}
+
 @test "both work where PrivateData hides the partitions or the nodes" {
     local hidden job
     running ana -n 3
     job=$(waiting QOSMaxCpuPerUserLimit ana -n 2 --array=5-6)
+    names_the_cap() { assert_contains "$(ask ana why "${job}_[5-6]")" "QOS normal allows 4 cores per user"; }
     for hidden in nodes partitions; do
         sed -i "s/^PrivateData=.*/PrivateData=$hidden/" "$SLURM_CONF"
         sandbox restart slurmctld
-        wait_for_field "$job" Reason QOSMaxCpuPerUserLimit
-        run -0 ask ana why "${job}_[5-6]"
-        assert_contains "$output" "QOS normal allows 4 cores per user"
+        # The scheduler clears an array's reason for a moment whenever it looks at it.
+        wait_until names_the_cap
         run -0 ask ana limits
         assert_contains "$output" "QOS normal allows 4 cores per user"
     done

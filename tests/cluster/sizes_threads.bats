@@ -80,6 +80,12 @@ refused_if_stalled() {
     assert_field "$job" NumNodes 2-2
 }
 
+@test "an update cannot make a job need a node that it stays off" {
+    job=$(submit ana --hold --exclude=n2 --wrap true)
+    run -1 as ana scontrol update job="$job" ReqNodeList=n2
+    as ana scontrol update job="$job" ReqNodeList=n1
+}
+
 @test "a range is kept within a cap, also when another of the job's partitions is dropped" {
     job=$(submit ana -q small -p main,tiny -N1-2 --ntasks-per-node=4 --wrap true)
     wait_for_state "$job" COMPLETED

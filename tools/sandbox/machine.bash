@@ -60,4 +60,6 @@ make_environment() {
     export OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_mpi_yield_when_idle=1
     # It names shared memory after the host, so ranks on different nodes would corrupt each other's.
     export OMPI_MCA_btl=self,tcp OMPI_MCA_pml=ob1
+    # On a busy machine, Slurm's default fence lets one MPI_Init in a hundred end early, and a rank crashes.
+    export SLURM_PMIX_FENCE=ring
 }

@@ -10,6 +10,8 @@
 #include "cli/slurm/queue.hpp"
 #include "common/decide/caps.hpp"
 #include "common/job/geometry.hpp"
+#include "common/job/resources.hpp"
+#include "common/job/size.hpp"
 
 namespace slurmgate {
 namespace {
@@ -69,6 +71,17 @@ class Counted {
     Facts& facts_;
     std::map<std::string, bool> below_;
 };
+
+// Whole nodes and threads make it more than the job's record asks for.
+Count least_allocated(const slurm_job_info_t& job, std::string_view tres, Facts& facts) {
+    const Count asked = amount_in_tres(view_of(job.tres_req_str), tres);
+    if (tres != "cpu" && !tres.starts_with("gres/")) return asked;
+    try {
+        return std::max(asked, amount_of(tres, size_of(request_in(job), facts)).value_or(0));
+    } catch (const FactUnavailable&) {
+        return asked;
+    }
+}
 
 const char* kind_name(CapKind kind) {
     switch (kind) {
@@ -145,9 +158,7 @@ std::optional<CapUse> QueueView::use_of(const UserCap& cap, std::optional<uid_t>
 
 Count QueueView::need_of(const UserCap& cap, const slurm_job_info_t& job, Facts& facts) const {
     const auto need = [&](const slurm_job_info_t& one) {
-        return is_tres(cap.cap.resource)
-                   ? amount_in_tres(view_of(one.tres_req_str), cap.cap.resource)
-                   : 1;
+        return is_tres(cap.cap.resource) ? least_allocated(one, cap.cap.resource, facts) : 1;
     };
     if (cap.cap.kind == CapKind::per_node) return need(job) / std::max<Count>(job.num_nodes, 1);
     if (job.het_job_id == 0 || !cap.is_cumulative()) return need(job);

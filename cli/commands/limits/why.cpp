@@ -17,6 +17,7 @@ constexpr std::pair<std::string_view, std::string_view> plain_reasons[] = {
     {"None", "the scheduler has not looked at it yet"},
     {"Priority", "jobs of a higher priority are ahead of it"},
     {"Resources", "it is next in line, and the nodes that it needs are busy"},
+    {"BadConstraints", "no nodes of its partition have what it asks for"},
     {"BeginTime", "its earliest start time has not come"},
     {"Dependency", "it depends on jobs that have not got far enough"},
     {"DependencyNeverSatisfied",
