@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME command)
 find_package(CLI11 REQUIRED)
+find_path(BOOST_INCLUDE_DIR boost/math/statistics/univariate_statistics.hpp REQUIRED)
 set(SLURMGATE_SLURM_CONF /etc/slurm/slurm.conf CACHE FILEPATH
     "Where slurm.conf is when SLURM_CONF is not set")
 
@@ -25,6 +26,7 @@ slurmgate_folder(commands/limits USES cli/invocation)
 slurmgate_folder(commands/metrics USES cli/plan)
 slurmgate_folder(commands/replay USES cli/invocation common/record)
 slurmgate_folder(commands/report USES cli/invocation cli/pages LINKS PkgConfig::RE2)
+target_include_directories(slurmgate_cli_commands_report SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 slurmgate_folder(commands/run USES cli/invocation LINKS PkgConfig::RE2)
 slurmgate_folder(commands/snapshot USES cli/invocation)
 slurmgate_folder(commands/statement USES cli/invocation cli/pages)

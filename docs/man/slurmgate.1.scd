@@ -143,7 +143,12 @@ Several subcommands take these options:
 
 	*--baseline* _PATH_, *--baseline-runs* _N_, *--tolerance* _PERCENT_
 		Compare with these reports, or with the newest _N_ of each series.
-		Exit with 1 if a result is more than _PERCENT_ worse, 5 by default.
+		Exit with 1 if a result is worse beyond its noise and by more than
+		_PERCENT_, 5 by default, or if a run failed, is unfinished or is missing.
+
+	*--allow-missing*, *--ignore-hardware*
+		Pass over what only the baseline has, or also compare runs with
+		another cluster, cores or GPUs.
 
 	*--higher-is-better* _METRIC_, *--lower-is-better* _METRIC_, *--ignore-metric* _METRIC_
 		Say which direction is better for a metric, or leave the metric

@@ -29,7 +29,7 @@ License:        GPL-2.0-or-later AND BSD-3-Clause AND MIT AND CC0-1.0
 Source0:        slurmgate-%{version}.tar.gz
 
 BuildRequires:  cmake >= 3.20, gcc-c++, libstdc++-static, ninja-build, pkgconf, scdoc
-BuildRequires:  cli11-devel, expected-devel, fmt-devel, glib2-devel, jansson-devel, re2-devel, sqlite-devel
+BuildRequires:  boost-devel, cli11-devel, expected-devel, fmt-devel, glib2-devel, jansson-devel, re2-devel, sqlite-devel
 BuildRequires:  tomlplusplus-devel, yaml-cpp-devel
 Requires:       tzdata
 %{same_release}

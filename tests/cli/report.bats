@@ -108,6 +108,18 @@ variant=b      2     1         -        -        -       -       -  1 running"
     assert_matches "$(grep '<h3>Scaling' page.html)" 'ideal strong.*ideal weak'
 }
 
+@test "the page leads with the rates, and plots them against nodes with their spread" {
+    for seconds in 100 110 50 60; do
+        write_report r/$seconds.json $((seconds < 100 ? 2 : 1)) $seconds \
+            '.metrics = {A: 1, B: 1, C: 1, D: 1, E: .run_seconds, HPL_Tflops: (6600 / .run_seconds)}'
+    done
+    run -0 slurmgate report r --html page.html
+    page=$(<page.html)
+    assert_contains "${page%%<details>*}" "2 nodes: 121, from 110 to 132"
+    run -0 slurmgate report r
+    assert_matches "$output" 'Newest +HPL_Tflops +E +A'
+}
+
 @test "extreme and absent values still give finite plots" {
     write_report r/1.json 1 0 '.start_time = 0 | .metrics = {a: 1.7e308, b: 5e-324, c: 0, d: -1.7e308}'
     write_report r/2.json 2 1e-320 '.start_time = 253402300799 | .metrics = {a: 1e-308, d: 1.7e308}'

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/commands/report/comparison.hpp"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -10,8 +8,13 @@
 #include <set>
 #include <utility>
 
+#include "cli/commands/report/significance.hpp"
+
 namespace slurmgate::reporting {
 namespace {
+
+// That a comparison of unchanged code fails, however many results it has.
+constexpr double chance_of_false_alarm = 0.02;
 
 struct Sides {
     Repeats current;
@@ -26,6 +29,34 @@ Repeats earlier_runs(const Sides& sides) {
     auto earlier = all;
     std::erase_if(earlier, [&](const Run* run) { return current.contains(run->fingerprint); });
     return earlier.empty() ? all : earlier;
+}
+
+/// `gpus 1 against 4`, or "". What only one report says is no difference.
+std::string hardware_difference(const Run& earlier, const Run& run) {
+    Strings parts;
+    for (const char* name : {"cluster", "cores", "gpus"}) {
+        const auto before = plain_text(earlier.document[name]);
+        const auto now = plain_text(run.document[name]);
+        if (!before.empty() && !now.empty() && before != now)
+            parts.push_back(fmt::format("{} {}, now {}", name, before, now));
+    }
+    return join(parts, "; ");
+}
+
+/// Returns a note on the baseline's runs that it has left out, or "".
+std::string keep_same_hardware(Sides& sides) {
+    const auto completed = completed_runs(sides.current);
+    if (completed.empty()) return {};
+    std::string difference;
+    const auto left_out = std::erase_if(sides.baseline, [&](const Run* earlier) {
+        return std::ranges::none_of(completed, [&](const Run* run) {
+            auto found = hardware_difference(*earlier, *run);
+            if (!found.empty()) difference = found;
+            return found.empty();
+        });
+    });
+    return left_out > 0 ? fmt::format("without {} with {}", counted(left_out, "run"), difference)
+                        : "";
 }
 
 std::vector<Measure> measures_of(const Sides& sides) {
@@ -49,23 +80,77 @@ Better direction(const Measure& measure, const Criteria& criteria) {
     return stated != criteria.directions.end() ? stated->second : direction_of(*measure.metric);
 }
 
-Verdict judge(const Difference& difference, const Repeats& runs, double tolerance_percent) {
-    if (!difference.baseline) return Verdict::no_baseline;
-    if (!difference.current) {
-        const bool broke = completed_runs(runs).empty() && std::ranges::any_of(runs, &Run::failed);
-        // A script may exit 0 although its solver never ran.
-        const bool lost_result =
-            !completed_runs(runs).empty() && difference.better != Better::unknown;
-        return broke || lost_result ? Verdict::failed : Verdict::missing;
+/// A difference, with the values behind its medians.
+struct Candidate {
+    Difference difference;
+    std::vector<double> before;
+    std::vector<double> after;
+    /// No verdict stands in the way of comparing them.
+    bool is_open = false;
+};
+
+// The run time's row tells of the runs that did not complete.
+std::optional<Verdict> verdict_on_runs(Difference& difference, const Repeats& runs) {
+    const auto completed = completed_runs(runs).size();
+    if (runs.empty()) return Verdict::missing;
+    if (completed < runs.size() && !difference.measure.metric) {
+        difference.note = fmt::format("{} of {}", other_states(runs), counted(runs.size(), "run"));
+        return std::ranges::any_of(runs, &Run::failed) ? Verdict::failed : Verdict::unfinished;
     }
+    if (!difference.baseline) return Verdict::no_baseline;
     if (difference.better == Better::unknown) return Verdict::not_judged;
-    const double rise = *difference.current - *difference.baseline;
+    if (difference.current_runs == completed) return std::nullopt;
+    // A script may exit 0 although its solver never ran.
+    difference.note = fmt::format("{} of {} without it", completed - difference.current_runs,
+                                  counted(completed, "run"));
+    return Verdict::failed;
+}
+
+void judge(Candidate& candidate, double tolerance_percent, double chance) {
+    Difference& difference = candidate.difference;
+    const double baseline = difference.baseline.value();
+    const double rise = difference.current.value() - baseline;
     // Rounding must not push a change of exactly the tolerance over it.
     constexpr double rounding = 1e-12;
-    if (std::abs(rise) <= std::abs(*difference.baseline) * (tolerance_percent / 100 + rounding))
-        return Verdict::unchanged;
-    return (rise > 0) == (difference.better == Better::higher) ? Verdict::improved
-                                                               : Verdict::regressed;
+    if (std::abs(rise) <= std::abs(baseline) * (tolerance_percent / 100 + rounding)) return;
+    const bool is_better = (rise > 0) == (difference.better == Better::higher);
+    const ShiftTest test(std::move(candidate.before), std::move(candidate.after));
+    if (test.is_significant(rise > 0, chance)) {
+        difference.verdict = is_better ? Verdict::improved : Verdict::regressed;
+    } else if (!is_better) {
+        difference.verdict = Verdict::inconclusive;
+        difference.runs_needed = test.runs_needed(rise > 0, chance);
+        difference.note = difference.runs_needed
+                              ? fmt::format("needs {} runs on each side", *difference.runs_needed)
+                              : "the runs are too noisy";
+    }
+}
+
+void add_candidates(const Tags& tags, unsigned nodes, Sides sides, const Criteria& criteria,
+                    std::vector<Candidate>& candidates) {
+    sides.baseline = earlier_runs(sides);
+    const std::string left_out = criteria.ignores_hardware ? "" : keep_same_hardware(sides);
+    sides.baseline = newest(sides.baseline, criteria.baseline_runs);
+    if (sides.current.empty() && (sides.baseline.empty() || criteria.allows_missing)) return;
+    for (const auto& measure : measures_of(sides)) {
+        auto before = values_of(sides.baseline, measure);
+        auto after = values_of(sides.current, measure);
+        Difference difference{.tags = tags,
+                              .nodes = nodes,
+                              .measure = measure,
+                              .better = direction(measure, criteria),
+                              .baseline = median(before),
+                              .current = median(after),
+                              .baseline_runs = before.size(),
+                              .current_runs = after.size(),
+                              .note = measure.metric ? "" : left_out};
+        auto verdict = verdict_on_runs(difference, sides.current);
+        if (verdict == Verdict::no_baseline && sides.baseline.empty() && !left_out.empty())
+            verdict = Verdict::other_hardware;
+        difference.verdict = verdict.value_or(Verdict::unchanged);
+        candidates.push_back(
+            {std::move(difference), std::move(before), std::move(after), !verdict});
+    }
 }
 
 }  // namespace
@@ -79,8 +164,7 @@ std::optional<double> Difference::change_percent() const {
 
 std::size_t Comparison::judged() const {
     return std::ranges::count_if(differences, [](const Difference& difference) {
-        return difference.is_regression() || difference.verdict == Verdict::improved ||
-               difference.verdict == Verdict::unchanged;
+        return difference.verdict <= Verdict::unchanged;
     });
 }
 
@@ -88,11 +172,29 @@ std::size_t Comparison::regressions() const {
     return std::ranges::count_if(differences, &Difference::is_regression);
 }
 
+std::size_t Comparison::count(Verdict verdict) const {
+    return std::ranges::count(differences, verdict, &Difference::verdict);
+}
+
+bool Comparison::lacks_baseline_runs() const {
+    return std::ranges::any_of(differences, [](const Difference& difference) {
+        return difference.verdict == Verdict::inconclusive &&
+               difference.baseline_runs < least_baseline_runs;
+    });
+}
+
 std::string Comparison::summary() const {
     if (judged() == 0) return "Nothing could be compared with the baseline.";
-    return fmt::format("{} in {}, at a tolerance of {}%.",
-                       regressions() == 0 ? "No regression" : counted(regressions(), "regression"),
-                       counted(judged(), "comparison"), tolerance_percent);
+    std::string text =
+        fmt::format("{} in {}, at a tolerance of {}%.",
+                    regressions() == 0 ? "No regression" : counted(regressions(), "regression"),
+                    counted(judged(), "comparison"), tolerance_percent);
+    if (const auto open = count(Verdict::inconclusive); open > 0)
+        text += fmt::format(" {} {} inconclusive.", open, open == 1 ? "is" : "are");
+    if (const auto apart = count(Verdict::other_hardware); apart > 0)
+        text +=
+            fmt::format(" For {}, the baseline ran on other hardware.", counted(apart, "result"));
+    return text;
 }
 
 Json Comparison::to_json() const {
@@ -109,11 +211,14 @@ Json Comparison::to_json() const {
                                 {"baseline_runs", difference.baseline_runs},
                                 {"current_runs", difference.current_runs},
                                 {"change_percent", difference.change_percent()},
-                                {"verdict", name_of(difference.verdict)}}));
+                                {"verdict", name_of(difference.verdict)},
+                                {"runs_needed", difference.runs_needed},
+                                {"note", difference.note}}));
     }
     return Json::object({{"tolerance_percent", tolerance_percent},
                          {"compared", judged()},
                          {"regressions", regressions()},
+                         {"inconclusive", count(Verdict::inconclusive)},
                          {"differences", list}});
 }
 
@@ -129,40 +234,20 @@ Comparison compare(const std::vector<Series>& current, const std::vector<Series>
             pairs[{series.tags, nodes}].baseline = runs;
     }
 
+    std::vector<Candidate> candidates;
+    for (const auto& [key, sides] : pairs)
+        add_candidates(key.first, key.second, sides, criteria, candidates);
+    const auto tests = static_cast<double>(std::ranges::count_if(candidates, &Candidate::is_open));
     Comparison comparison{.tolerance_percent = criteria.tolerance_percent};
-    for (auto& [key, sides] : pairs) {
-        sides.baseline = newest(earlier_runs(sides), criteria.baseline_runs);
-        if (sides.current.empty() && sides.baseline.empty()) continue;
-        for (const auto& measure : measures_of(sides)) {
-            const auto before = values_of(sides.baseline, measure);
-            const auto after = values_of(sides.current, measure);
-            Difference difference{.tags = key.first,
-                                  .nodes = key.second,
-                                  .measure = measure,
-                                  .better = direction(measure, criteria),
-                                  .baseline = median(before),
-                                  .current = median(after),
-                                  .baseline_runs = before.size(),
-                                  .current_runs = after.size()};
-            difference.verdict = judge(difference, sides.current, criteria.tolerance_percent);
-            comparison.differences.push_back(std::move(difference));
-        }
+    for (auto& candidate : candidates) {
+        if (candidate.is_open)
+            judge(candidate, criteria.tolerance_percent, chance_of_false_alarm / tests);
+        comparison.differences.push_back(std::move(candidate.difference));
     }
-    std::stable_partition(comparison.differences.begin(), comparison.differences.end(),
-                          std::mem_fn(&Difference::is_regression));
+    std::ranges::stable_sort(comparison.differences, {}, [](const Difference& one) {
+        return std::pair(!one.is_regression(), one.verdict != Verdict::inconclusive);
+    });
     return comparison;
-}
-
-Better direction_of(std::string_view metric) {
-    static const RE2 rate(
-        "(/|_per_)(s|sec|second|hour|day)$|(flops|iops|[kmgt]bps)$|"
-        "(^|_)(bandwidth|throughput|speedup|efficiency)(_|$)");
-    static const RE2 duration("(^|_)((run|wall)?time|seconds|latency)(_(s|ms|us|ns))?$");
-    auto name = lower(metric);
-    std::ranges::replace_if(
-        name, [](char c) { return c == '-' || c == '.' || c == ' '; }, '_');
-    if (RE2::PartialMatch(name, duration)) return Better::lower;
-    return RE2::PartialMatch(name, rate) ? Better::higher : Better::unknown;
 }
 
 Names disjoint_tags(const std::vector<Series>& current, const std::vector<Series>& baseline) {
@@ -183,14 +268,10 @@ Names disjoint_tags(const std::vector<Series>& current, const std::vector<Series
 }
 
 std::string_view name_of(Verdict verdict) {
-    constexpr std::array names{"regressed",  "failed",  "improved",   "unchanged",
-                               "not judged", "missing", "no baseline"};
+    constexpr std::array names{"regressed",      "failed",     "unfinished", "missing",
+                               "inconclusive",   "improved",   "unchanged",  "not judged",
+                               "other hardware", "no baseline"};
     return names.at(static_cast<std::size_t>(verdict));
-}
-
-std::string_view name_of(Better better) {
-    constexpr std::array names{"unknown", "lower", "higher"};
-    return names.at(static_cast<std::size_t>(better));
 }
 
 }  // namespace slurmgate::reporting

@@ -9,23 +9,27 @@
 #include <string_view>
 #include <vector>
 
+#include "cli/commands/report/direction.hpp"
 #include "cli/commands/report/series.hpp"
 
 // New runs against a baseline, like with like.
 namespace slurmgate::reporting {
 
-enum class Better { unknown, lower, higher };
-
 enum class Verdict {
     regressed,
-    /// Runs failed and none completed, where the baseline's did.
+    /// A new run failed, or completed without a result that the baseline has.
     failed,
+    /// A new run was cancelled or is still running.
+    unfinished,
+    /// Only the baseline has runs.
+    missing,
+    /// Worse beyond the tolerance, but the runs are too few to tell that from noise.
+    inconclusive,
     improved,
     unchanged,
     /// Nobody said which way is better.
     not_judged,
-    /// Only the baseline has a value.
-    missing,
+    other_hardware,
     /// The baseline has no value.
     no_baseline,
 };
@@ -36,6 +40,8 @@ struct Criteria {
     std::size_t baseline_runs = std::numeric_limits<std::size_t>::max();
     /// By metric; overrides what its name suggests.
     std::map<std::string, Better> directions;
+    bool allows_missing = false;
+    bool ignores_hardware = false;
 };
 
 /// One measure of one series on one node count.
@@ -50,22 +56,26 @@ struct Difference {
     std::size_t baseline_runs = 0;
     std::size_t current_runs = 0;
     Verdict verdict = Verdict::unchanged;
+    /// On each side, to settle an inconclusive verdict.
+    std::optional<std::size_t> runs_needed;
+    /// What the verdict leaves unsaid, or "".
+    std::string note;
 
-    bool is_regression() const {
-        return verdict == Verdict::regressed || verdict == Verdict::failed;
-    }
+    bool is_regression() const { return verdict <= Verdict::missing; }
     /// None from a baseline of 0.
     std::optional<double> change_percent() const;
 };
 
 struct Comparison {
     double tolerance_percent = 0;
-    /// Regressions first.
+    /// Regressions first, then what is inconclusive.
     std::vector<Difference> differences;
 
     std::size_t judged() const;
     std::size_t regressions() const;
-    /// One sentence.
+    std::size_t count(Verdict verdict) const;
+    /// Whether a result looks worse, and the baseline is too short to show its noise.
+    bool lacks_baseline_runs() const;
     std::string summary() const;
     Json to_json() const;
 };
@@ -73,13 +83,9 @@ struct Comparison {
 Comparison compare(const std::vector<Series>& current, const std::vector<Series>& baseline,
                    const Criteria& criteria);
 
-/// What a metric's name suggests: `gflops` is better higher, `solve_seconds` lower.
-Better direction_of(std::string_view metric);
-
 /// The tags that have no value in common on the two sides.
 Names disjoint_tags(const std::vector<Series>& current, const std::vector<Series>& baseline);
 
 std::string_view name_of(Verdict verdict);
-std::string_view name_of(Better better);
 
 }  // namespace slurmgate::reporting

@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t max_plotted_series = 100;
 // Past these counts the rest is folded away, and a browser lays it out only when it is opened.
 constexpr std::size_t open_series = 12;
-constexpr std::size_t open_metrics = 6;
+constexpr std::size_t open_metrics = 4;
 constexpr std::size_t open_failures = 3;
 constexpr std::size_t open_rows = 100;
 
@@ -94,8 +94,11 @@ Markup plots(const Series& series) {
     add(open, scaling_plot(series));
     add(open, start_up_plot(series));
     std::size_t metrics = 0;
-    for (const auto& name : series.metric_names())
-        add(++metrics <= open_metrics ? open : rest, history_plot(series, {name}));
+    for (const auto& name : series.metric_names()) {
+        Markup& grid = ++metrics <= open_metrics ? open : rest;
+        add(grid, plot_against_nodes(series, {name}));
+        add(grid, history_plot(series, {name}));
+    }
     if (open.text().empty()) return Markup("<p>No run has a result to plot.</p>");
 
     const auto grid = [](const Markup& figures) {

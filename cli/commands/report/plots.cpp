@@ -32,6 +32,19 @@ std::vector<double> heights(const std::vector<Line>& lines) {
     return values;
 }
 
+Axis value_axis(const Measure& measure, const std::vector<Line>& lines) {
+    const auto values = heights(lines);
+    // On a linear axis, the lines of a wide scaling study would lie on top of each other.
+    constexpr double widest_linear = 8;
+    const double least = values.empty() ? 0 : std::ranges::min(values);
+    constexpr std::size_t longest_title = 18;
+    auto title = measure.metric.value_or("Seconds");
+    if (title.size() > longest_title) title = "Value";
+    return least > 0 && std::ranges::max(values) > widest_linear * least
+               ? logarithmic_axis(title + " (log scale)", values)
+               : linear_axis(title, values);
+}
+
 /// Node counts and their run times.
 std::vector<Point> recent_times(const Series& series) {
     std::vector<Point> times;
@@ -78,16 +91,35 @@ std::optional<LineChart> history_plot(const Series& series, const Measure& measu
         only.label = measure.text(only.y);
     }
     chart.x = time_axis("Started (UTC)", std::ranges::min(times), std::ranges::max(times));
-    const auto values = heights(chart.lines);
-    // On a linear axis, the lines of a wide scaling study would lie on top of each other.
-    constexpr double widest_linear = 8;
-    const double least = values.empty() ? 0 : std::ranges::min(values);
-    constexpr std::size_t longest_title = 18;
-    auto title = measure.metric.value_or("Seconds");
-    if (title.size() > longest_title) title = "Value";
-    chart.y = least > 0 && std::ranges::max(values) > widest_linear * least
-                  ? logarithmic_axis(title + " (log scale)", values)
-                  : linear_axis(title, values);
+    chart.y = value_axis(measure, chart.lines);
+    return chart;
+}
+
+std::optional<LineChart> plot_against_nodes(const Series& series, const Measure& measure) {
+    Line middle{.name = "recent median"};
+    Line least{.name = "least", .kind = Line::Kind::ideal};
+    Line most{.name = "most", .kind = Line::Kind::second_ideal};
+    std::vector<double> counts;
+    bool has_spread = false;
+    for (const auto& [nodes, runs] : series.by_nodes) {
+        const auto values = values_of(newest(completed_runs(runs), recent_runs), measure);
+        const auto value = median(values);
+        if (nodes == 0 || !value) continue;
+        const auto [low, high] = std::ranges::minmax(values);
+        const double count = counts.emplace_back(nodes);
+        middle.points.push_back(
+            {count, *value,
+             fmt::format("{}: {}, from {} to {}", nodes_name(nodes), measure.text(value),
+                         measure.text(low), measure.text(high))});
+        least.points.push_back({count, low});
+        most.points.push_back({count, high});
+        has_spread |= low != high;
+    }
+    if (counts.size() < 2) return std::nullopt;
+    LineChart chart{.title = measure.name(), .note = "against nodes", .x = node_axis(counts)};
+    if (has_spread) chart.lines = {least, most};
+    chart.lines.push_back(std::move(middle));
+    chart.y = value_axis(measure, chart.lines);
     return chart;
 }
 

@@ -13,6 +13,7 @@
 #include "cli/commands/report/csv.hpp"
 #include "cli/commands/report/page.hpp"
 #include "cli/commands/report/sheets.hpp"
+#include "cli/commands/report/significance.hpp"
 #include "cli/pages/html_file.hpp"
 #include "common/base/files.hpp"
 #include "common/base/units.hpp"
@@ -33,8 +34,9 @@ Names listed(const Invocation& invocation, const char* option) {
 Result<> check_options(const Invocation& invocation) {
     if (invocation.has("--csv") && (invocation.has("--html") || invocation.json))
         return failure("--csv goes with neither --html nor --json; choose one");
-    for (const auto* option : {"--tolerance", "--baseline-runs", "--higher-is-better",
-                               "--lower-is-better", "--ignore-metric"}) {
+    for (const auto* option :
+         {"--tolerance", "--baseline-runs", "--higher-is-better", "--lower-is-better",
+          "--ignore-metric", "--allow-missing", "--ignore-hardware"}) {
         if (invocation.has(option) && !invocation.has("--baseline"))
             return failure("{} needs --baseline PATH", option);
     }
@@ -42,7 +44,8 @@ Result<> check_options(const Invocation& invocation) {
 }
 
 Result<Criteria> read_criteria(const Invocation& invocation) {
-    Criteria criteria;
+    Criteria criteria{.allows_missing = invocation.has("--allow-missing"),
+                      .ignores_hardware = invocation.has("--ignore-hardware")};
     if (const auto text = invocation.value("--tolerance")) {
         char* end = nullptr;
         const double percent = std::strtod(text->c_str(), &end);
@@ -108,11 +111,20 @@ Json runs_json(const std::vector<Run>& runs) {
 
 /// A check that compared nothing must not pass.
 Result<Exit> conclude(const Comparison& comparison, const Names& disjoint) {
-    if (comparison.judged() > 0) return comparison.regressions() > 0 ? Exit::finding : Exit::fine;
-    return failure("no completed run has the tags and node count of one in the baseline{}",
-                   disjoint.empty() ? ""
-                                    : fmt::format("; if they are alike, add --ignore-tag {}",
-                                                  printable(join(disjoint, ","))));
+    if (comparison.judged() == comparison.count(Verdict::missing)) {
+        if (comparison.count(Verdict::other_hardware) > 0)
+            return failure(
+                "the baseline ran on other hardware; to compare anyway, add --ignore-hardware");
+        return failure("no completed run has the tags and node count of one in the baseline{}",
+                       disjoint.empty() ? ""
+                                        : fmt::format("; if they are alike, add --ignore-tag {}",
+                                                      printable(join(disjoint, ","))));
+    }
+    if (comparison.regressions() > 0) return Exit::finding;
+    if (!comparison.lacks_baseline_runs()) return Exit::fine;
+    return failure(
+        "a result looks worse, but it takes {} runs in the baseline to tell that from noise",
+        least_baseline_runs);
 }
 
 Result<Exit> report(Invocation& invocation) {
@@ -188,7 +200,10 @@ Command report_command() {
               "Use the baseline's newest N runs of each series and node count", "N"},
              {Kind::repeatable, "--higher-is-better", "This metric regresses by falling", "METRIC"},
              {Kind::repeatable, "--lower-is-better", "This metric regresses by rising", "METRIC"},
-             {Kind::repeatable, "--ignore-metric", "This metric never regresses", "METRIC"}},
+             {Kind::repeatable, "--ignore-metric", "This metric never regresses", "METRIC"},
+             {Kind::flag, "--allow-missing", "Pass over what only the baseline has runs of"},
+             {Kind::flag, "--ignore-hardware",
+              "Also compare runs with another cluster, cores or GPUs"}},
         .run = report};
 }
 

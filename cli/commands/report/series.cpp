@@ -6,7 +6,10 @@
 #include <cmath>
 #include <ctime>
 #include <numeric>
+#include <tuple>
 #include <utility>
+
+#include "cli/commands/report/direction.hpp"
 
 namespace slurmgate::reporting {
 
@@ -31,13 +34,21 @@ Scaling Series::scaling() const {
     return Scaling::unstated;
 }
 
-std::set<std::string> Series::metric_names() const {
-    std::set<std::string> names;
+Names Series::metric_names() const {
+    std::map<std::string, std::set<double>> values;
     for (const auto& [nodes, runs] : by_nodes) {
         for (const auto* run : completed_runs(runs)) {
-            for (const auto& [name, value] : run->metrics) names.insert(name);
+            for (const auto& [name, value] : run->metrics) values[name].insert(value);
         }
     }
+    std::set<std::tuple<bool, bool, bool, bool, std::string>> ranked;
+    for (const auto& [name, seen] : values) {
+        const Better better = direction_of(name);
+        ranked.emplace(seen.size() == 1, !lower(name).ends_with("flops"), better != Better::higher,
+                       better == Better::unknown, name);
+    }
+    Names names;
+    for (const auto& one : ranked) names.push_back(std::get<std::string>(one));
     return names;
 }
 
@@ -81,6 +92,16 @@ Repeats completed_runs(const Repeats& runs) {
     auto completed = runs;
     std::erase_if(completed, [](const Run* run) { return !run->completed(); });
     return completed;
+}
+
+std::string other_states(const Repeats& runs) {
+    std::map<std::string, std::size_t> counts;
+    for (const auto* run : runs) {
+        if (!run->completed()) ++counts[run->state];
+    }
+    Strings parts;
+    for (const auto& [state, count] : counts) parts.push_back(fmt::format("{} {}", count, state));
+    return join(parts);
 }
 
 Repeats newest(Repeats runs, std::size_t count) {

@@ -37,7 +37,8 @@ struct Series {
 
     /// By the tag `scaling`, else by the word `strong` or `weak` in the tag `variant`.
     Scaling scaling() const;
-    std::set<std::string> metric_names() const;
+    /// Those that matter most come first: a rate, a time, and what at least varies.
+    Names metric_names() const;
 };
 
 /// In the order of their tags. They point into `runs`.
@@ -49,6 +50,8 @@ Tags shared_tags(const std::vector<Series>& series);
 std::string tags_text(const Tags& tags, const Tags& left_out = {});
 
 Repeats completed_runs(const Repeats& runs);
+/// Of those that did not complete: `2 failed, 1 running`.
+std::string other_states(const Repeats& runs);
 Repeats newest(Repeats runs, std::size_t count);
 /// From the completed runs alone: one that failed early would look fast.
 std::vector<double> values_of(const Repeats& runs, const Measure& measure);

@@ -16,17 +16,6 @@ constexpr std::size_t max_metric_columns = 8;
 
 std::string nodes_text(unsigned nodes) { return nodes == 0 ? "-" : std::to_string(nodes); }
 
-/// `2 failed, 1 running`.
-std::string other_states(const Repeats& runs) {
-    std::map<std::string, std::size_t> counts;
-    for (const auto* run : runs) {
-        if (!run->completed()) ++counts[run->state];
-    }
-    Strings parts;
-    for (const auto& [state, count] : counts) parts.push_back(fmt::format("{} {}", count, state));
-    return join(parts);
-}
-
 std::pair<std::optional<double>, std::optional<double>> extremes(const std::vector<double>& all) {
     if (all.empty()) return {};
     return {std::ranges::min(all), std::ranges::max(all)};
@@ -35,11 +24,12 @@ std::pair<std::optional<double>, std::optional<double>> extremes(const std::vect
 /// The metrics that most series have.
 Names metric_columns(const std::vector<Series>& series) {
     std::map<std::string, std::size_t> uses;
-    for (const auto& one : series) {
-        for (const auto& name : one.metric_names()) ++uses[name];
-    }
     Names names;
-    for (const auto& [name, count] : uses) names.push_back(name);
+    for (const auto& one : series) {
+        for (const auto& name : one.metric_names()) {
+            if (++uses[name] == 1) names.push_back(name);
+        }
+    }
     std::ranges::stable_sort(
         names, [&](const auto& left, const auto& other) { return uses[left] > uses[other]; });
     names.resize(std::min(names.size(), max_metric_columns));
@@ -49,7 +39,7 @@ Names metric_columns(const std::vector<Series>& series) {
 Sheet::Tone tone_of(const Difference& difference) {
     if (difference.is_regression()) return Sheet::Tone::bad;
     if (difference.verdict == Verdict::improved) return Sheet::Tone::good;
-    return difference.verdict == Verdict::unchanged ? Sheet::Tone::plain : Sheet::Tone::faint;
+    return difference.verdict <= Verdict::unchanged ? Sheet::Tone::plain : Sheet::Tone::faint;
 }
 
 }  // namespace
@@ -107,7 +97,8 @@ Sheet comparison_sheet(const Comparison& comparison, const Tags& shared) {
               measure.text(difference.baseline), measure.text(difference.current),
               change ? fmt::format("{:+.1f}%", *change) : "-",
               fmt::format("{} / {}", difference.baseline_runs, difference.current_runs),
-              std::string(name_of(difference.verdict))},
+              std::string(name_of(difference.verdict)) +
+                  (difference.note.empty() ? "" : ": " + difference.note)},
              tone_of(difference)});
     }
     return sheet;

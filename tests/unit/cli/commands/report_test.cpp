@@ -42,9 +42,13 @@ TEST(ReportCsv, NoCellStartsAFormula) {
 }
 
 TEST(ReportComparison, OnlyAPlainNameGivesADirection) {
-    for (const auto* name : {"GFLOPS", "GB/s", "ns_per_day", "read-bandwidth", "rate_gbps"})
+    for (const auto* name : {"GFLOPS", "GB/s", "ns_per_day", "read-bandwidth", "rate_gbps",
+                             "ns/day", "timesteps/s", "GFlops", "HPL_Tflops", "StarSTREAM_Triad",
+                             "PTRANS_GBs", "AvgPingPongBandwidth_GBytes", "RunTime_speedup"})
         EXPECT_EQ(direction_of(name), Better::higher) << name;
-    for (const auto* name : {"time", "solve.seconds", "latency_us", "walltime"})
+    for (const auto* name :
+         {"time", "solve.seconds", "latency_us", "walltime", "WallTime", "s/day", "hours/ns",
+          "time_to_solution", "latency_usec", "AvgPingPongLatency_usec"})
         EXPECT_EQ(direction_of(name), Better::lower) << name;
     for (const auto* name : {"time_step", "energy", "lifetime", "steps", "residual"})
         EXPECT_EQ(direction_of(name), Better::unknown) << name;
