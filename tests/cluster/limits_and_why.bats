@@ -126,12 +126,11 @@ ask() {
 }
 
 @test "why counts the whole node of an exclusive job" {
-    running ana -n 3
-    job=$(submit ana --hold -q wide --exclusive --wrap true)
+    job=$(submit carol --hold -q wide --exclusive --wrap true)
     as root scontrol update job="$job" QOS=normal
     as root scontrol release "$job"
     wait_for_field "$job" Reason QOSMaxCpuPerUserLimit
-    run -0 ask ana why "$job"
+    run -0 ask carol why "$job"
     assert_contains "$output" "QOS normal allows 4 cores per user, and it asks for 8 cores"
 }
 
