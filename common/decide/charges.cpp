@@ -126,26 +126,41 @@ double dearest_price(const Policy& policy, const std::string& currency, Run& run
     return amount;
 }
 
+namespace {
+
+// Calls `use` with each run among which that outcome lies, of a job with one QOS.
+template <class Use>
+void for_each_run(const Policy& policy, const Job& job, Outcome outcome, const std::string& user,
+                  Facts& facts, const Use& use) {
+    const auto visit = [&](const PartitionFacts& partition, const JobSize& size) {
+        Run run = run_of(policy, job, partition, size, user, facts);
+        use(run);
+    };
+    // A discount can make fewer nodes dearer than more.
+    if (outcome == Outcome::dearest)
+        return for_each_large_size(job, facts, policy.prices != nullptr, visit);
+    for (const auto* partition :
+         job.placement ? std::vector{job.placement->partition} : possible_partitions(job, facts))
+        visit(*partition, size_in(job, *partition, facts));
+}
+
+template <class Key>
+void note_price(std::map<Key, double>& amounts, const Key& key, double amount, Outcome outcome) {
+    double& best = amounts.try_emplace(key, amount).first->second;
+    best = outcome == Outcome::dearest ? std::max(best, amount) : std::min(best, amount);
+}
+
+}  // namespace
+
 Cost quote(const Policy& policy, const Job& job, const Names& currencies, Outcome outcome,
            const std::string& user, Facts& facts) {
     Cost cost;
     const auto tasks = static_cast<double>(array_size(job));
     under_each_qos(job, [&](const Job& one) {
-        const auto price = [&](const PartitionFacts& partition, const JobSize& size) {
-            Run run = run_of(policy, one, partition, size, user, facts);
-            for (const auto& currency : currencies) {
-                const double amount = tasks * dearest_price(policy, currency, run);
-                double& best = cost.try_emplace(currency, amount).first->second;
-                best =
-                    outcome == Outcome::dearest ? std::max(best, amount) : std::min(best, amount);
-            }
-        };
-        // A discount can make fewer nodes dearer than more.
-        if (outcome == Outcome::dearest)
-            return for_each_large_size(one, facts, policy.prices != nullptr, price);
-        for (const auto* partition : one.placement ? std::vector{one.placement->partition}
-                                                   : possible_partitions(one, facts))
-            price(*partition, size_in(one, *partition, facts));
+        for_each_run(policy, one, outcome, user, facts, [&](Run& run) {
+            for (const auto& currency : currencies)
+                note_price(cost, currency, tasks * dearest_price(policy, currency, run), outcome);
+        });
     });
     return cost;
 }
@@ -157,18 +172,23 @@ Charges charges_of(const Policy& policy, const Job& job, Outcome outcome, const 
     const Names accounts = policy.index->has_budgets()
                                ? lineage(policy, effective_account(job, facts), facts)
                                : Names();
+    const auto tasks = static_cast<double>(array_size(job));
     under_each_qos(job, [&](const Job& one) {
-        auto funds = funds_of(policy, accounts, effective_qos(one, facts),
-                              one.partitions.size() == 1 ? one.partitions.front() : "", user);
+        const auto funds = funds_of(policy, accounts, effective_qos(one, facts),
+                                    one.partitions.size() == 1 ? one.partitions.front() : "", user);
         if (funds.empty()) return;
-        Names currencies;
-        for (const auto& fund : funds) add_once(currencies, fund.currency);
-        Cost cost = quote(policy, one, currencies, outcome, user, facts);
-        for (auto& fund : funds) {
-            const double amount = cost[fund.currency];
-            double& largest = charges[std::move(fund)];
-            largest = std::max(largest, amount);
-        }
+        Charges own;
+        for_each_run(policy, one, outcome, user, facts, [&](Run& run) {
+            double price = 0;
+            for (std::size_t at = 0; at < funds.size(); ++at) {
+                if (at == 0 || funds[at].currency != funds[at - 1].currency)
+                    price = dearest_price(policy, funds[at].currency, run);
+                note_price(own, funds[at], tasks * price, outcome);
+            }
+        });
+        // What stays in `own` is what an earlier QOS draws on too.
+        charges.merge(own);
+        raise_to(charges, own);
     });
     return charges;
 }

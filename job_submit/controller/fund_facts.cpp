@@ -11,7 +11,8 @@ FundState& ControllerFacts::funds() {
     FundState& state = *caches_.funds;
     if (funds_lock_) return state;
     funds_lock_ = std::unique_lock(state.mutex);
-    if (state.known_under.lock() != policy_.index) {
+    if (state.known_under.owner_before(policy_.index) ||
+        policy_.index.owner_before(state.known_under)) {
         state.queue.forget_count();
         state.standings = {};
         state.known_under = policy_.index;
