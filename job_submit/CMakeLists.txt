@@ -15,7 +15,7 @@ target_link_libraries(job_submit_slurmgate PRIVATE slurmgate_job_submit)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(job_submit_slurmgate PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
 
-# A submission runs on cold caches, and is a tenth faster if its functions share few pages.
+# A submission runs on cold caches, and is faster if its functions share few pages.
 # `tests/bench/run --hot-functions` writes their list. A name that has gone does no harm.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS hot_functions.txt)
 file(STRINGS hot_functions.txt hot)
