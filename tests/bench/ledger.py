@@ -98,8 +98,8 @@ def budgets(build: Path, rounds: int) -> Iterator[Row]:
             wait_until(lambda: cluster.count_in_log("slurmgate: loaded") > loads, "the policy to load")
             cluster.settle_once()
             # The timer would keep the totals younger than MinJobAge, but take a core meanwhile.
-            cluster.run("sh", "-c", 'cd "$SANDBOX_STATE_DIR"; jq -c ".listed += 60" slurmgate_totals.json >new; '
-                                    "mv new slurmgate_totals.json")
+            cluster.run("sh", "-ec", 'cd "$SANDBOX_STATE_DIR"; jq -c ".listed += 60" "$0" >new; mv new "$0"',
+                        "slurmgate_totals.json")
             # The first round fills the caches.
             times = [hook_times(cluster, client, "slurmgate", requests) for _ in range(4)]
             return statistics.fmean(sum(times[1:], []))
