@@ -95,7 +95,7 @@ void SlurmCounters::find_losses(const Accountant& accountant,
         if (bank.is_budget() || !counters_.contains(bank)) continue;
         const auto lacking = [&, &bank = bank, &opening = opening](double more) {
             return (opening.amount + accountant.spent(bank) + more) * minutes_per_hour -
-                   counters_.at(bank).used;
+                   counters_.at(bank).used + rounding_margin;
         };
         // The counter is in whole minutes.
         const double least = std::max(std::floor(lacking(of_running[bank].first) - 1), 0.0);

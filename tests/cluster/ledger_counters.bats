@@ -68,7 +68,9 @@ minutes() {
 
 @test "a bank whose counter loses its usage has that taken off its limit, and apply agrees" {
     settle
-    job=$(run_job bo -q grant -n 240)
+    # Two seconds are 8 core-minutes, which fall just short of that in hours.
+    job=$(submit bo -t 1 -q grant -n 240 --wrap 'sleep 2')
+    wait_for_state "$job" COMPLETED
     spent=$((4 * $(seconds_of "$job")))
     settle
     assert_equal "$(limit_of qos grant)" cpu=6000
