@@ -59,7 +59,9 @@ void check_reports(std::string_view text) {
     const std::vector<Run> older{found.runs.front()};
     const auto baseline = group_runs(older, {"commit"});
     const auto comparison = compare(series, baseline, {});
-    require(compare(series, series, {}).regressions() == 0, "runs do not regress from themselves");
+    const auto with_itself = compare(series, series, {});
+    require(with_itself.count(Verdict::regressed) + with_itself.count(Verdict::missing) == 0,
+            "runs do not regress from themselves");
     const std::string page = to_page(found, series, comparison);
     require(page.find("<script") == page.npos, "no report puts a script in the page");
     const std::string table =
