@@ -45,6 +45,7 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
       cpus_in_all(job.min_cores.value_or(1)),
       threads_per_core(job.threads_per_core.value_or(0)),
       max_cpus_per_node(partition.max_cpus_per_node),
+      is_one_task_per_core_default(selection.one_task_per_core),
       deals_out_whole_cores(selection.one_task_per_core && !fills_sockets(job, selection)) {
     // On more nodes of its range, such a job has more tasks.
     if (max_nodes > min_nodes && tasks > 0 && tasks == product(min_nodes, tasks_per_node)) {
@@ -81,9 +82,13 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
     gpus_limit_tasks = is_newer && cpus_per_gpu > 0 && job.max_nodes != 1U && tasks_per_node == 0 &&
                        !takes_whole_nodes && unit != AllocationUnit::socket;
     may_level_up = is_newer && (cpus_per_gpu > 0 || has_cpus_added_to_nodes);
-    // On whole nodes, `--ntasks-per-node` gives way to the tasks and the nodes.
-    if (is_newer && takes_whole_nodes && tasks_per_node > 0 && max_nodes > 0U)
-        tasks_per_node = std::max(tasks_per_node, divide_rounding_up(tasks, *max_nodes));
+    gpus_limit_cores = gpus_take_threads && tasks_per_node == 0 && cpus_per_task == 1 &&
+                       gres_per_task.empty() && !takes_whole_nodes && unit == AllocationUnit::core;
+    // On one whole node, `--ntasks-per-node` gives way to the tasks.
+    if (is_newer && takes_whole_nodes && tasks_per_node > 0 && max_nodes == 1U) {
+        tasks_per_node = std::max(tasks_per_node, tasks);
+        min_nodes = std::max<Count>(nodes_in_constraint(job.constraint), 1);
+    }
     cpus_given_per_node = cpus_given(job, room, release);
     pools_least_cpus = !is_newer && cpus_per_task > 1 && gpus_per_task == 0 &&
                        !job.ntasks_per_node && cpus_per_node % cpus_per_task > 0 &&
@@ -98,6 +103,10 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
 Count Demand::cpus_given(const Job& job, Count room, SlurmRelease release) const {
     const bool is_newer = release >= SINCE_CPUS_PER_GPU_LIMIT_TASKS;
     const bool tasks_decide = release >= SINCE_TASKS_DECIDE_CPUS;
+    // With `--ntasks-per-node`, even older releases give the added CPUs to the tasks.
+    if (has_cpus_added_to_nodes && job.ntasks_per_node &&
+        release < SINCE_MEMORY_RAISES_CPUS_PER_TASK)
+        return divide_rounding_up(cpus_per_node, overcommits ? *job.ntasks_per_node : 1);
     if (overcommits || (!is_newer && gpus_per_task > 0)) return 1;
     if ((has_gpus || tasks_decide || (!is_newer && cpus_per_task > 1)) && job.ntasks_per_node)
         return std::min(cpus_per_node, product(room, cpus_per_task));

@@ -69,10 +69,13 @@ struct Demand {
     bool gpus_limit_tasks = false;
     /// The CPUs for its GPUs are threads, although each task takes a core.
     bool gpus_take_threads = false;
+    /// A node gives a core at most for each CPU of its GPUs, and further tasks share those cores.
+    bool gpus_limit_cores = false;
     /// Slurm deals out its tasks by threads, and so may leave one unused on every node.
     bool splits_cores = false;
     /// Slurm may give every node as many CPUs as the fullest one needs.
     bool may_level_up = false;
+    bool is_one_task_per_core_default;
     /// The cluster gives each task a core, and Slurm deals the tasks out by turns.
     bool deals_out_whole_cores;
     /// Slurm makes as many whole tasks as its nodes' least CPUs hold together, and gives it theirs.

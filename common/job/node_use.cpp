@@ -52,11 +52,15 @@ NodeUse::NodeUse(const Demand& demand, const NodeGroup* group) : demand_(&demand
         }
     }
     most_gpus_ = largest_passing(gpus_here, [&](Count gpus) { return fits(1, gpus); });
-    if (demand.gpus_limit_tasks && demand.gres_per_task.empty()) {
-        const Count gpus =
-            std::max(demand.gpus_per_node, std::min(most_gpus_, demand.gpus_per_job));
-        const Count cpus = in_whole_cores(product(gpus, demand.cpus_per_gpu));
-        bound = std::min(bound, std::max<Count>(cpus / demand.cpus_per_task, 1));
+    const Count cpus_of_gpus =
+        product(std::max(demand.gpus_per_node, std::min(most_gpus_, demand.gpus_per_job)),
+                demand.cpus_per_gpu);
+    if (demand.gpus_limit_cores) {
+        most_cores_ = std::max(cpus_of_gpus, demand.cpus_given_per_node);
+        bound = std::min(bound, product(*most_cores_, threads_allowed_per_core()));
+    } else if (demand.gpus_limit_tasks && demand.gres_per_task.empty()) {
+        bound = std::min(bound,
+                         std::max<Count>(in_whole_cores(cpus_of_gpus) / demand.cpus_per_task, 1));
     }
     most_tasks_ = largest_passing(bound, [&](Count tasks) { return fits(tasks, gpus_for(tasks)); });
     if (most_tasks_ > 1) tasks_in_least_ = find_tasks_in_least();
@@ -90,6 +94,7 @@ Count NodeUse::cpus_of_tasks(Count tasks, Count gpus, bool is_wasteful) const {
         std::max(divide_rounding_up(of_tasks, used), divide_rounding_up(of_gpus, used_for_gpus));
     if (demand.tasks_per_core == 1)
         cores = std::max(cores, product(tasks, divide_rounding_up(demand.cpus_per_task, used)));
+    cores = std::min(cores, most_cores_.value_or(cores));
     if (demand.unit == AllocationUnit::socket) {
         const Count per_socket =
             std::max<Count>(group_->cores / group_->threads_per_core / group_->sockets, 1);

@@ -28,6 +28,8 @@ class NodeUse {
     Count most_tasks() const { return most_tasks_; }
     /// Of those that the job asks for in all.
     Count most_gpus() const { return most_gpus_; }
+    /// If the job's GPUs limit them.
+    std::optional<Count> most_cores() const { return most_cores_; }
     /// How many tasks fit into the CPUs that the first one gets.
     Count tasks_in_least() const { return tasks_in_least_; }
     /// How many tasks share a core.
@@ -45,6 +47,7 @@ class NodeUse {
     const NodeGroup* group_;
     Count most_tasks_ = 0;
     Count most_gpus_ = 0;
+    std::optional<Count> most_cores_;
     Count tasks_in_least_ = 1;
 };
 

@@ -141,6 +141,11 @@ class Sizer {
             const Count most = product(nodes_, use_.most_tasks());
             count = std::max(count, std::min(count + nodes_ - filled, most));
         }
+        // The CPUs that MaxMemPerCPU adds go to those too, and each other node gets its least.
+        if (placement_.is_wasteful && demand_.has_cpus_added_to_tasks && demand_.tasks > 0 &&
+            demand_.tasks_per_node > 0)
+            count = std::min(count + product(nodes_ - filled, use_.tasks_in_least()),
+                             std::max(count, product(nodes_, use_.most_tasks())));
         const bool leaves_sockets_bare =
             placement_.is_wasteful && demand_.unit == AllocationUnit::socket && filled < nodes_;
         return {count, leaves_sockets_bare ? 1 : use_.tasks_in_least(), use_.tasks_per_core(),

@@ -69,10 +69,16 @@ bool overfills_cores_of_gpus(const Job& job, const Demand& demand, const NodeUse
         demand.unit != AllocationUnit::core || demand.takes_whole_nodes ||
         demand.spreads_over_nodes || demand.cpus_per_node > 1 || demand.cpus_per_gpu > 0 ||
         job.ntasks_per_node || job.threads_per_core == 1U || use.group()->threads_per_core == 1 ||
-        nodes == 1 || gpus < nodes || demand.tasks <= nodes || demand.tasks % gpus > 0)
+        gpus < nodes || demand.tasks <= nodes || demand.tasks % gpus > 0)
         return false;
     const Count on_first = std::min(use.most_gpus(), gpus - nodes + 1);
     return product(on_first, demand.tasks / gpus) < use.most_tasks();
+}
+
+// Slurm picks nodes by the threads of their GPUs' cores, and only then gives each task a core.
+bool lacks_core_for_each_task(const Demand& demand, const NodeUse& use, Count nodes) {
+    return !demand.is_one_task_per_core_default && use.most_cores() &&
+           demand.tasks > product(nodes, *use.most_cores());
 }
 
 // For each count in the constraint, Slurm tries all tasks on the smallest nodes with that feature.
@@ -128,8 +134,11 @@ std::string_view cure_for_stall(const Job& job, const Demand& demand,
     if (job.overcommit)
         return cure_for_overcommit(job, demand, demand.takes_whole_nodes ? first.use : largest,
                                    nodes);
-    if (overfills_cores_of_gpus(job, demand, first.use, std::max(nodes, first.least_nodes)))
+    const Count picked = std::max(nodes, first.least_nodes);
+    // Of a range, Slurm falls back on one node if that is enough.
+    if (first.least_nodes > 1 && overfills_cores_of_gpus(job, demand, first.use, picked))
         return "add --ntasks-per-node";
+    if (lacks_core_for_each_task(demand, first.use, picked)) return "add --ntasks-per-node";
     if (overfills_counted_nodes(job, demand, usable))
         return "give --nodes and --ntasks-per-node in place of --ntasks";
     return demand.takes_whole_nodes ? "" : cure_on_shared_nodes(job, demand, largest, nodes);

@@ -24,6 +24,9 @@ rules:
   - name: four-cores
     when: job.job_name == "four" and job.cores < 4
     reject: 4 cores at least
+  - name: eleven-cores
+    when: job.job_name == "eleven" and job.cores > 11
+    reject: 11 cores at most
   - name: seen
     set: {comment: "$(job.nodes),$(job.cores),$(job.gpus),$(job.mem_per_node / 1M),$(job.requeue)"}
 END
@@ -143,13 +146,29 @@ gets() {
 }
 
 @test "the CPUs that MaxMemPerCPU adds are counted as this release shares them among the tasks" {
-    for options in "-n3 --mem=9000" "-N2 --ntasks-per-node=2 --mem=5000" "-N2 -n4 -c2 --mem=9000" "-c2 --mem=6000"; do
+    for options in "-n3 --mem=9000" "-N2 --ntasks-per-node=2 --mem=5000" "-N2 -n4 -c2 --mem=9000" "-c2 --mem=6000" \
+        "-N2 --ntasks-per-node=3 --gres=gpu:1 --mem=10000" "-N1 --ntasks-per-node=2 -c2 --mem=10000" \
+        "-N2 --ntasks-per-node=2 --gpus-per-task=1 --mem=10000"; do
         read -ra words <<<"$options"
         job=$(submit ana -t 5 -p capped "${words[@]}" --wrap 'sleep 300')
         wait_for_state "$job" RUNNING
         assert_field "$job" Comment "$(allocated "$job")"
         cancel_all_jobs
     done
+}
+
+@test "a node that Slurm adds for a GPU counts with the CPUs that MaxMemPerCPU adds" {
+    request=(-t 5 -p capped --ntasks-per-node=4 --gpus=3 --mem-per-cpu=3000)
+    as root salloc --no-shell --immediate "${request[@]}" || skip "this release does not start the job"
+    assert_equal "$(($(as root squeue --noheader --format=%C) > 11))" 1
+    cancel_all_jobs
+    run -1 as ana sbatch -J eleven "${request[@]}" --wrap true
+    assert_contains "$output" "11 cores at most"
+}
+
+@test "one whole node takes more tasks than --ntasks-per-node allows" {
+    needs_slurm 24.11
+    gets 1,8,2,16000,true -N1 -n6 --ntasks-per-node=4 --exclusive
 }
 
 # starts USER OPTIONS: on an idle cluster.
@@ -179,6 +198,8 @@ stalls() {
     starts ana "-n8 -c2 --gpus-per-task=1 --overcommit"
     stalls "-p threads --ntasks-per-node=3 --gres=gpu:1 --threads-per-core=1 --mincpus=6" "leave out --mincpus" \
         "-p threads --ntasks-per-node=3 --gres=gpu:1 --threads-per-core=1"
+    stalls "-p threads -n4 --gres=gpu:1 --cpus-per-gpu=2 --ntasks-per-core=1" "add --ntasks-per-node" \
+        "-p threads -n4 --gres=gpu:1 --cpus-per-gpu=2 --ntasks-per-core=1 --ntasks-per-node=4"
     stalls "-n1 --ntasks-per-node=2" "leave out --ntasks-per-node" -n1
     stalls "-N2 -c2 --mincpus=3" "add --ntasks" "-N2 -c2 --mincpus=3 -n2"
     stalls "-p capped -N2 -n3 --mem=6000" "make --ntasks a multiple of --nodes" "-p capped -N2 -n4 --mem=6000"

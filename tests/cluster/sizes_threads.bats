@@ -58,10 +58,17 @@ refused_if_stalled() {
 @test "tasks that overfill a node's share of the GPUs are refused where Slurm never starts them" {
     refused_if_stalled --ntasks-per-node -N2 -n6 --gpus=2
     refused_if_stalled --ntasks-per-node -N2 -n6 --gpus=2 --ntasks-per-core=1
+    refused_if_stalled --ntasks-per-node -N1-2 -n4 --gpus=2
     assert_equal "$(cores_of ana -N2 -n6 --gpus=2 --ntasks-per-node=3)" 12
     assert_equal "$(cores_of ana -N2 -n6 --gpus=2 --ntasks-per-core=2)" 6
     refused_if_stalled --ntasks-per-node -n4 --gpus-per-task=1
     assert_equal "$(cores_of ana -n4 --gpus-per-task=1 --ntasks-per-node=2)" 8
+}
+
+@test "tasks beyond the CPUs of their GPUs share those cores" {
+    needs_slurm 24.11
+    assert_equal "$(cores_of ana -J capped -n12 --gpus=2 --cpus-per-gpu=2)" 16
+    assert_equal "$(cores_of ana -q small -n8 --gres=gpu:1 --cpus-per-gpu=2)" 8
 }
 
 @test "a job that Slurm may keep to one node of its list is judged on one" {
