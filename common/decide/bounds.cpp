@@ -64,7 +64,12 @@ class Bounder {
         // Slurm may also spread the job's tasks more evenly than it was judged.
         if (others.empty() || evaluation_.refusal->cause == Cause::nodes) return;
         if (const std::string option = option_that_helps(others.back()); !option.empty())
-            add_way_out("add " + option);
+            return add_way_out("add " + option);
+        Placement even = others.back();
+        even.is_even = true;
+        if (even.nodes > 1 && !evaluation_.is_exhausted() &&
+            !judge_.verdict(even, *placements_in(job_, *even.partition, evaluation_.facts)).refusal)
+            add_way_out("ask for less");
     }
 
     void bound() {

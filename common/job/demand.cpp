@@ -25,13 +25,18 @@ bool fills_sockets(const Job& job, const Selection& selection) {
 
 }  // namespace
 
+Count nodes_for_constraint(const Job& job) {
+    const Count nodes = nodes_in_constraint(job.constraint);
+    return !job.prefer.empty() && nodes > job.max_nodes.value_or(nodes) ? 0 : nodes;
+}
+
 Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection& selection,
                SlurmRelease release)
     : unit(selection.unit == AllocationUnit::node ? selection.unit
                                                   : partition.unit.value_or(selection.unit)),
       takes_whole_nodes(unit == AllocationUnit::node || partition.whole_nodes || is_exclusive(job)),
       spreads_over_sockets(unit == AllocationUnit::socket && !fills_sockets(job, selection)),
-      min_nodes(std::max(node_count(job), nodes_in_constraint(job.constraint))),
+      min_nodes(std::max(node_count(job), nodes_for_constraint(job))),
       wished_nodes(nodes_in_constraint(job.prefer)),
       max_nodes(job.max_nodes),
       spreads_over_nodes(job.spread_job),
@@ -80,14 +85,15 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
     read_tasks_per_core(job, selection, is_newer);
     if (!is_newer && overcommits) cpus_per_gpu = 0;
     gpus_limit_tasks = is_newer && cpus_per_gpu > 0 && job.max_nodes != 1U && tasks_per_node == 0 &&
-                       !takes_whole_nodes && unit != AllocationUnit::socket;
+                       unit != AllocationUnit::socket;
     may_level_up = is_newer && (cpus_per_gpu > 0 || has_cpus_added_to_nodes);
     gpus_limit_cores = gpus_take_threads && tasks_per_node == 0 && cpus_per_task == 1 &&
-                       gres_per_task.empty() && !takes_whole_nodes && unit == AllocationUnit::core;
+                       gres_per_task.empty() && (gpus_limit_tasks || !takes_whole_nodes) &&
+                       unit == AllocationUnit::core;
     // On one whole node, `--ntasks-per-node` gives way to the tasks.
     if (is_newer && takes_whole_nodes && tasks_per_node > 0 && max_nodes == 1U) {
         tasks_per_node = std::max(tasks_per_node, tasks);
-        min_nodes = std::max<Count>(nodes_in_constraint(job.constraint), 1);
+        min_nodes = std::max<Count>(nodes_for_constraint(job), 1);
     }
     cpus_given_per_node = cpus_given(job, room, release);
     pools_least_cpus = !is_newer && cpus_per_task > 1 && gpus_per_task == 0 &&

@@ -6,6 +6,9 @@
 
 namespace slurmgate {
 
+/// What the counts in `--constraint` call for, or 0 if the job can only run by its `--prefer`.
+Count nodes_for_constraint(const Job& job);
+
 /// What a job asks of the nodes of one partition, once Slurm has applied its defaults and maxima.
 struct Demand {
     Demand(const Job& job, const PartitionFacts& partition, const Selection& selection,

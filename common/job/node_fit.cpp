@@ -237,7 +237,7 @@ std::string placement_obstacle(const Placements& placements) {
 
 std::string node_obstacle(const Job& job, const PartitionFacts& partition, Facts& facts) {
     const NodeRange allowed = nodes_allowed(job, partition, facts);
-    const Count nodes = std::max(node_count(job), nodes_in_constraint(job.constraint));
+    const Count nodes = std::max(node_count(job), nodes_for_constraint(job));
     if (job.max_nodes && nodes > node_count(job) && nodes > job.max_nodes)
         return fmt::format("the job's constraint needs {}, which is above its --nodes",
                            counted(nodes, "node"));

@@ -22,7 +22,8 @@ const Selection& selection_of(Facts& facts) {
 
 // Of whole nodes Slurm may count only the CPUs, although a task's must be on one node.
 bool counts_only_cpus(const Demand& demand) {
-    return demand.takes_whole_nodes && demand.tasks_per_node == 0 && demand.gres_per_task.empty();
+    return demand.takes_whole_nodes && demand.tasks_per_node == 0 && demand.gres_per_task.empty() &&
+           !demand.gpus_limit_tasks;
 }
 
 auto size_by(Placements::Measure measure, const Placements::Usable& usable) {

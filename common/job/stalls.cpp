@@ -77,8 +77,19 @@ bool overfills_cores_of_gpus(const Job& job, const Demand& demand, const NodeUse
 
 // Slurm picks nodes by the threads of their GPUs' cores, and only then gives each task a core.
 bool lacks_core_for_each_task(const Demand& demand, const NodeUse& use, Count nodes) {
-    return !demand.is_one_task_per_core_default && use.most_cores() &&
+    return !demand.is_one_task_per_core_default && !demand.takes_whole_nodes && use.most_cores() &&
            demand.tasks > product(nodes, *use.most_cores());
+}
+
+// Slurm keeps a node a core for each CPU of its GPUs. Dealt out over the sockets, those do not hold
+// tasks that each leave part of a core unused.
+bool splits_cores_of_gpus(const Job& job, const Demand& demand, const NodeUse& use, Count nodes) {
+    const Count threads = job.threads_per_core.value_or(use.group()->threads_per_core);
+    return demand.gpus_take_threads && demand.gpus_per_task > 0 && !demand.takes_whole_nodes &&
+           demand.unit == AllocationUnit::core && job.distribution.empty() &&
+           use.group()->sockets > 1 && demand.tasks_on(nodes) > nodes && threads > 1 &&
+           demand.cpus_per_task > threads && demand.cpus_per_task % threads > 0 &&
+           product(use.most_tasks(), demand.cpus_per_task) < use.group()->cores / threads;
 }
 
 // For each count in the constraint, Slurm tries all tasks on the smallest nodes with that feature.
@@ -139,6 +150,8 @@ std::string_view cure_for_stall(const Job& job, const Demand& demand,
     if (first.least_nodes > 1 && overfills_cores_of_gpus(job, demand, first.use, picked))
         return "add --ntasks-per-node";
     if (lacks_core_for_each_task(demand, first.use, picked)) return "add --ntasks-per-node";
+    if (splits_cores_of_gpus(job, demand, first.use, picked))
+        return "add --distribution=block:block";
     if (overfills_counted_nodes(job, demand, usable))
         return "give --nodes and --ntasks-per-node in place of --ntasks";
     return demand.takes_whole_nodes ? "" : cure_on_shared_nodes(job, demand, largest, nodes);

@@ -159,11 +159,22 @@ gets() {
 
 @test "a node that Slurm adds for a GPU counts with the CPUs that MaxMemPerCPU adds" {
     request=(-t 5 -p capped --ntasks-per-node=4 --gpus=3 --mem-per-cpu=3000)
-    as root salloc --no-shell --immediate "${request[@]}" || skip "this release does not start the job"
+    ! slurm_since 23.11 || skip "this release deals the tasks out evenly"
+    as root salloc --no-shell --immediate "${request[@]}"
     assert_equal "$(($(as root squeue --noheader --format=%C) > 11))" 1
     cancel_all_jobs
     run -1 as ana sbatch -J eleven "${request[@]}" --wrap true
     assert_contains "$output" "11 cores at most"
+}
+
+@test "whole nodes take no more tasks than the CPUs of their GPUs allow, where Slurm has that rule" {
+    job=$(submit ana -t 5 -n8 --gres=gpu:1 --cpus-per-gpu=4 --exclusive --wrap 'sleep 300')
+    wait_for_state "$job" RUNNING
+    assert_field "$job" Comment "$(allocated "$job")"
+}
+
+@test "a count in --constraint does not refuse a job that runs by its --prefer" {
+    gets 1,1,0,2000,true -N1 -C 'fast*2' --prefer=fast
 }
 
 @test "one whole node takes more tasks than --ntasks-per-node allows" {

@@ -61,6 +61,7 @@ refused_if_stalled() {
     refused_if_stalled --ntasks-per-node -N1-2 -n4 --gpus=2
     assert_equal "$(cores_of ana -N2 -n6 --gpus=2 --ntasks-per-node=3)" 12
     assert_equal "$(cores_of ana -N2 -n6 --gpus=2 --ntasks-per-core=2)" 6
+    refused_if_stalled --distribution=block:block -n2 --gpus-per-task=1 --cpus-per-gpu=3
     refused_if_stalled --ntasks-per-node -n4 --gpus-per-task=1
     assert_equal "$(cores_of ana -n4 --gpus-per-task=1 --ntasks-per-node=2)" 8
 }
