@@ -6,7 +6,10 @@ file(RELATIVE_PATH stage_from_plugin /${SLURMGATE_PLUGIN_DIR} /${SLURMGATE_LIBEX
 target_compile_definitions(slurmgate_spank_benchmark
     PRIVATE SLURMGATE_STAGE_FROM_PLUGIN="${stage_from_plugin}")
 slurmgate_folder(pbs USES spank common/script EXCEPT entry.cpp)
-slurmgate_folder(stage USES bridge/api common/images LINKS slurm::library Threads::Threads EXCEPT main.cpp)
+# The parts of slurmgate-stage: what both sides share, what runs on each node, and the supervisor.
+slurmgate_folder(runtime USES bridge/api common/runs LINKS slurm::library Threads::Threads)
+slurmgate_folder(resident USES spank/runtime)
+slurmgate_folder(stage USES spank/resident common/images EXCEPT main.cpp)
 
 # All three carry their C++ runtime: every Slurm command loads the plugins, and the program starts
 # under the job's LD_LIBRARY_PATH.
@@ -23,6 +26,8 @@ function(slurmgate_spank_plugin name folder)
     slurmgate_place(${name} ${SLURMGATE_PLUGIN_DIR})
 endfunction()
 slurmgate_spank_plugin(spank_benchmark benchmark)
+# srun unloads its plugins before it calls the last of its exit handlers.
+target_link_options(spank_benchmark PRIVATE LINKER:-z,nodelete)
 slurmgate_spank_plugin(spank_pbs_extras pbs)
 
 add_executable(slurmgate-stage stage/main.cpp)

@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <sys/stat.h>
 #include <unistd.h>
+
+#include <filesystem>
 
 #include "cli/accounting/database.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/slurm/generated_conf.hpp"
 #include "cli/slurm/paths.hpp"
+#include "cli/slurm/plugstack.hpp"
+#include "common/base/files.hpp"
+#include "common/load/sources.hpp"
 #include "common/policy/policy.hpp"
 
 namespace slurmgate {
@@ -70,6 +76,25 @@ Result<Exit> conf_slurm(Invocation& invocation) {
                                    join(*missing)));
 }
 
+Result<> write_plugstack(const std::string& path, const Strings& ours) {
+    std::error_code error;
+    const std::string real = std::filesystem::weakly_canonical(path, error);
+    for (const auto& line : stack_lines(path)) {
+        if (line.file != path &&
+            std::filesystem::path(line.plugin).filename() == Installation::spank_plugin)
+            return failure("{} loads {} too; remove that line first", line.file,
+                           Installation::spank_plugin);
+    }
+    struct stat status {};
+    const bool exists = stat(real.c_str(), &status) == 0;
+    constexpr mode_t readable_by_all = 0644;
+    return (exists ? read_file(real, max_file_size) : std::string())
+        .and_then([&](const std::string& text) {
+            return replace_file(real, with_lines_first(text, ours),
+                                exists ? status.st_mode & ALLPERMS : readable_by_all);
+        });
+}
+
 Result<Exit> conf_plugstack(Invocation& invocation) {
     Arguments arguments;
     bool pbs = false;
@@ -86,6 +111,15 @@ Result<Exit> conf_plugstack(Invocation& invocation) {
     Diagnostics diagnostics;
     warn_if_unusable(installation, Installation::spank_plugin, diagnostics);
     if (pbs) warn_if_unusable(installation, Installation::pbs_plugin, diagnostics);
+    const auto conf = read_slurm_conf(slurm_conf_path());
+    const bool writes = invocation.has("--write");
+    if (writes && !conf) return tl::make_unexpected(conf.error());
+    if (const auto pyxis = conf && !writes
+                               ? pyxis_line_too_early(stack_lines(plugstack_path(*conf)))
+                               : std::nullopt)
+        diagnostics.warning(
+            {}, fmt::format("these lines must come before that of pyxis in {}", pyxis->file),
+            "--write puts them there");
     invocation.report(diagnostics);
     auto line = fmt::format("optional {}/{}", installation.plugin_dir, Installation::spank_plugin);
     for (const auto& argument : arguments) line += " " + argument;
@@ -96,9 +130,15 @@ Result<Exit> conf_plugstack(Invocation& invocation) {
     }
     // Last, so that arguments can be appended to the output.
     lines.push_back(line);
-    invocation.print("{}\n", join(lines, "\n"));
     invocation.document.set("lines", lines);
-    return Exit::fine;
+    if (!writes) {
+        invocation.print("{}\n", join(lines, "\n"));
+        return Exit::fine;
+    }
+    return write_plugstack(plugstack_path(*conf), lines).map([&] {
+        invocation.print("Wrote {}.\n", printable(plugstack_path(*conf)));
+        return Exit::fine;
+    });
 }
 
 }  // namespace
@@ -106,12 +146,15 @@ Result<Exit> conf_plugstack(Invocation& invocation) {
 Command conf_command() {
     return {.name = "conf",
             .help = "Print the lines that Slurm's configuration needs",
-            .subcommands = {{.name = "slurm",
-                             .help = "For slurm.conf; apply writes them to slurmgate.conf",
-                             .run = conf_slurm},
-                            {.name = "plugstack",
-                             .help = "For plugstack.conf, to switch on --benchmark and PBS_*",
-                             .run = conf_plugstack}}};
+            .subcommands = {
+                {.name = "slurm",
+                 .help = "For slurm.conf; apply writes them to slurmgate.conf",
+                 .run = conf_slurm},
+                {.name = "plugstack",
+                 .help = "For plugstack.conf, to switch on --benchmark and PBS_*",
+                 .parameters = {{Parameter::Kind::flag, "--write",
+                                 "Put them first in plugstack.conf, in place of the old ones"}},
+                 .run = conf_plugstack}}};
 }
 
 }  // namespace slurmgate

@@ -15,6 +15,7 @@ body { margin: 0 auto; padding: 24px 28px 48px; max-width: 1500px; background: v
   color: var(--ink); font: 14px/1.45 system-ui, sans-serif; overflow-wrap: anywhere }
 h1 { margin: 0; font-size: 24px }
 h2 { margin: 28px 0 10px; font-size: 17px }
+h3 { margin: 20px 0 8px; font-size: 14px }
 h3 { display: inline; margin-right: 8px; font-size: 14px; color: var(--ink) }
 p { margin: 6px 0; color: var(--faint) }
 a { color: var(--link) }

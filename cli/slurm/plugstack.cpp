@@ -5,8 +5,10 @@
 
 #include <filesystem>
 #include <set>
+#include <sstream>
 #include <system_error>
 
+#include "cli/slurm/installation.hpp"
 #include "cli/slurm/paths.hpp"
 #include "common/base/files.hpp"
 #include "common/load/sources.hpp"
@@ -59,6 +61,30 @@ std::vector<StackLine> lines_loading(const char* plugin, const SlurmConf& conf) 
     std::erase_if(
         lines, [&](const StackLine& line) { return fs::path(line.plugin).filename() != plugin; });
     return lines;
+}
+
+std::optional<StackLine> pyxis_line_too_early(const std::vector<StackLine>& lines) {
+    for (const auto& line : lines) {
+        const std::string name = fs::path(line.plugin).filename();
+        if (name == Installation::spank_plugin) break;
+        if (name.find("pyxis") != name.npos) return line;
+    }
+    return std::nullopt;
+}
+
+std::string with_lines_first(const std::string& text, const Strings& ours) {
+    const auto plugin_of = [](const std::string& line) -> std::string {
+        const auto words = split(line.substr(0, line.find('#')), " \t");
+        return words.size() > 1 && words[0] != "include" ? fs::path(words[1]).filename() : "";
+    };
+    Names replaced{Installation::spank_plugin, Installation::pbs_plugin};
+    for (const auto& line : ours) replaced.push_back(plugin_of(line));
+    std::string changed = join(ours, "\n") + "\n";
+    std::istringstream lines(text);
+    for (std::string line; std::getline(lines, line);) {
+        if (!contains(replaced, plugin_of(line))) changed += line + "\n";
+    }
+    return changed;
 }
 
 }  // namespace slurmgate

@@ -52,7 +52,27 @@ struct Capture {
     }
 };
 
-Result<pid_t> spawn(const ProgramCall& invocation, const Capture& output, const Capture& errors) {
+// Does not reap the child, so that its pid stays safe to signal.
+void await_exit(pid_t child) {
+    const auto deadline = Clock::now() + exit_timeout;
+    siginfo_t info{};
+    while (waitid(P_PID, static_cast<id_t>(child), &info, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+           info.si_pid == 0 && Clock::now() < deadline) {
+        std::this_thread::sleep_for(exit_poll_period);
+    }
+}
+
+void stop(pid_t child, bool whole_group) {
+    for (const int signal : {SIGTERM, SIGKILL}) {
+        kill(whole_group ? -child : child, signal);
+        await_exit(child);
+    }
+    waitpid(child, nullptr, WNOHANG);
+}
+
+}  // namespace
+
+Result<pid_t> start_process(const ProgramCall& invocation, Streams streams) {
     std::vector<char*> argv;
     argv.reserve(invocation.arguments.size() + 1);
     for (const auto& word : invocation.arguments) argv.push_back(const_cast<char*>(word.c_str()));
@@ -60,11 +80,15 @@ Result<pid_t> spawn(const ProgramCall& invocation, const Capture& output, const 
 
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    if (invocation.capture_output) {
-        posix_spawn_file_actions_adddup2(&actions, output.writer.get(), STDOUT_FILENO);
-        posix_spawn_file_actions_adddup2(&actions, errors.writer.get(), STDERR_FILENO);
+    if (streams.output >= 0)
+        posix_spawn_file_actions_adddup2(&actions, streams.output, STDOUT_FILENO);
+    if (streams.errors >= 0)
+        posix_spawn_file_actions_adddup2(&actions, streams.errors, STDERR_FILENO);
+    if (streams.input >= 0) {
+        posix_spawn_file_actions_adddup2(&actions, streams.input, STDIN_FILENO);
+    } else {
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     }
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
 
     posix_spawnattr_t attributes;
@@ -88,26 +112,6 @@ Result<pid_t> spawn(const ProgramCall& invocation, const Capture& output, const 
     return child;
 }
 
-// Does not reap the child, so that its pid stays safe to signal.
-void await_exit(pid_t child) {
-    const auto deadline = Clock::now() + exit_timeout;
-    siginfo_t info{};
-    while (waitid(P_PID, static_cast<id_t>(child), &info, WEXITED | WNOHANG | WNOWAIT) == 0 &&
-           info.si_pid == 0 && Clock::now() < deadline) {
-        std::this_thread::sleep_for(exit_poll_period);
-    }
-}
-
-void stop(pid_t child, bool whole_group) {
-    for (const int signal : {SIGTERM, SIGKILL}) {
-        kill(whole_group ? -child : child, signal);
-        await_exit(child);
-    }
-    waitpid(child, nullptr, WNOHANG);
-}
-
-}  // namespace
-
 Result<Completion> run_process(const ProgramCall& invocation) {
     const std::string& program = invocation.arguments.at(0);
     Capture output;
@@ -115,7 +119,8 @@ Result<Completion> run_process(const ProgramCall& invocation) {
     if (invocation.capture_output && !(output.open() && errors.open())) {
         return failure("cannot run {}: {}", program, error_text(errno));
     }
-    const auto child = spawn(invocation, output, errors);
+    const auto child =
+        start_process(invocation, {.output = output.writer.get(), .errors = errors.writer.get()});
     if (!child) return tl::make_unexpected(child.error());
     output.writer = Descriptor();
     errors.writer = Descriptor();

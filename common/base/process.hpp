@@ -55,4 +55,16 @@ struct Completion {
 /// SIGTERM, then SIGKILL; one that is stuck in the kernel even so is left behind.
 Result<Completion> run_process(const ProgramCall& invocation);
 
+/// Descriptors for a program's standard streams.
+struct Streams {
+    /// /dev/null if negative.
+    int input = -1;
+    /// The caller's own if negative.
+    int output = -1;
+    int errors = -1;
+};
+
+/// Returns at once. The caller must wait for the process.
+Result<pid_t> start_process(const ProgramCall& invocation, Streams streams);
+
 }  // namespace slurmgate

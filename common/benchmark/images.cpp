@@ -8,8 +8,9 @@
 namespace slurmgate::benchmark {
 namespace {
 
-void add(ImageSources& sources, ImageSource::Kind kind, std::string_view name) {
-    ImageSource source{kind, std::string(name)};
+void add(ImageSources& sources, ImageSource::Kind kind, std::string_view name,
+         std::string repository = {}) {
+    ImageSource source{kind, std::string(name), std::move(repository)};
     if (!name.empty() && !contains(sources, source)) sources.push_back(std::move(source));
 }
 
@@ -20,47 +21,84 @@ std::string first_set(const Environment& environment, const Names& variables) {
     return {};
 }
 
-// Slurm shows another plugin's option under one name in the command that got it, and under
-// another in the job.
+// The plugin has had two names.
+std::string uenv_option(const Environment& environment, const std::string& option) {
+    const std::string value = other_option(environment, "uenv_mount_" + option);
+    return value.empty() ? other_option(environment, "uenv_" + option) : value;
+}
+
+// IMAGE[:MOUNT][,IMAGE[:MOUNT]]. Until uenv's plugin has run, UENV_MOUNT_LIST describes the
+// session from which the job is submitted.
+std::string uenv_list(const Environment& environment, Moment moment) {
+    std::string mounted = first_set(environment, {"UENV_MOUNT_LIST"});
+    std::string asked = uenv_option(environment, "uenv");
+    if (asked.empty()) asked = first_set(environment, {"SBATCH_UENV"});
+    if (moment == Moment::submission && !asked.empty()) return asked;
+    if (moment == Moment::launch && !mounted.empty()) return mounted;
+    if (uenv_option(environment, "uenv_passthrough") == "ignore") return {};
+    if (!mounted.empty()) return mounted;
+    return asked.empty() ? first_set(environment, {"SLURM_UENV"}) : asked;
+}
+
+void add_uenv_images(const Environment& environment, Moment moment, ImageSources& sources) {
+    // uenv's older mount helper put this before each image.
+    constexpr std::string_view scheme = "file://";
+    std::string repository = uenv_option(environment, "repo");
+    if (repository.empty()) repository = first_set(environment, {"SBATCH_UENV_REPO"});
+    for (std::string entry : split(uenv_list(environment, moment))) {
+        if (entry.starts_with(scheme)) entry.erase(0, scheme.size());
+        const std::string name = entry.substr(0, entry.rfind(":/"));
+        if (is_image_path(entry)) {
+            add(sources, ImageSource::Kind::file, name);
+        } else {
+            add(sources, ImageSource::Kind::uenv_label, name, repository);
+        }
+    }
+}
+
+std::string container_image(const Environment& environment) {
+    const std::string image = other_option(environment, "pyxis_container_image");
+    return image.empty() ? first_set(environment, {"PYXIS_CONTAINER_IMAGE"}) : image;
+}
+
+}  // namespace
+
 std::string other_option(const Environment& environment, const std::string& plugin_and_option) {
     const std::string own = "_SLURM_SPANK_OPTION_" + plugin_and_option;
     return first_set(environment, {own, "SLURM_SPANK_" + own});
 }
 
-// IMAGE[:MOUNT][,IMAGE[:MOUNT]]. uenv's older mount helper put file:// before each image.
-void add_uenv_images(const Environment& environment, ImageSources& sources) {
-    constexpr std::string_view scheme = "file://";
-    // At submission uenv's plugin may not have made its list yet.
-    std::string list = first_set(environment, {"UENV_MOUNT_LIST"});
-    for (const char* option : {"uenv_mount_uenv", "uenv_uenv"}) {
-        if (list.empty()) list = other_option(environment, option);
-    }
-    if (list.empty()) list = first_set(environment, {"SLURM_UENV"});
-    for (std::string entry : split(list)) {
-        if (entry.starts_with(scheme)) entry.erase(0, scheme.size());
-        add(sources, is_image_path(entry) ? ImageSource::Kind::file : ImageSource::Kind::uenv_label,
-            entry.substr(0, entry.rfind(":/")));
-    }
+bool starts_container(const Environment& environment) {
+    return !container_image(environment).empty() ||
+           !other_option(environment, "pyxis_environment").empty();
 }
 
-void add_container_images(const Environment& environment, ImageSources& sources) {
-    std::string image = other_option(environment, "pyxis_container_image");
-    if (image.empty()) image = first_set(environment, {"PYXIS_CONTAINER_IMAGE"});
-    if (is_image_path(image)) add(sources, ImageSource::Kind::file, image);
-    add(sources, ImageSource::Kind::definition, other_option(environment, "pyxis_environment"));
-}
-
-}  // namespace
-
-ImageSources images_to_stripe(const RunOptions& run_options, const Environment& environment) {
+ImageSources images_in_use(const Environment& environment, Moment moment) {
     ImageSources sources;
-    if (run_options.striping) {
-        if (run_options.striping->mode == Striping::Mode::off) return sources;
-        add_uenv_images(environment, sources);
-        add_container_images(environment, sources);
-    }
+    add_uenv_images(environment, moment, sources);
+    if (const auto image = container_image(environment); is_image_path(image))
+        add(sources, ImageSource::Kind::file, image);
+    add(sources, ImageSource::Kind::definition, other_option(environment, "pyxis_environment"));
+    return sources;
+}
+
+ImageSources images_to_stripe(const RunOptions& run_options, const Environment& environment,
+                              Moment moment) {
+    if (run_options.striping && run_options.striping->mode == Striping::Mode::off) return {};
+    ImageSources sources =
+        run_options.striping ? images_in_use(environment, moment) : ImageSources();
     for (const auto& file : run_options.stripe_files) add(sources, ImageSource::Kind::file, file);
     return sources;
+}
+
+Names images_among(const Arguments& words) {
+    Names images;
+    for (const auto& word : words) {
+        if (!word.starts_with('-') && word.find("://") == word.npos &&
+            (word.ends_with(".sif") || word.ends_with(".sqsh") || word.ends_with(".squashfs")))
+            add_once(images, word);
+    }
+    return images;
 }
 
 }  // namespace slurmgate::benchmark

@@ -3,6 +3,8 @@
 
 #include <array>
 
+#include "common/benchmark/metrics.hpp"
+
 namespace slurmgate::benchmark {
 namespace {
 
@@ -41,12 +43,13 @@ Result<> parse_command(std::string_view text, const PluginConfig& /*config*/,
     return {};
 }
 
-Result<> parse_report(std::string_view text, const PluginConfig& /*config*/,
-                      RunOptions& run_options) {
+template <std::optional<std::string> RunOptions::*member>
+Result<> parse_file(std::string_view text, const PluginConfig& /*config*/,
+                    RunOptions& run_options) {
     if (trim(text).empty() || text.ends_with('/')) {
         return failure("expected a file's name, such as reports/%j.json");
     }
-    run_options.report = text;
+    run_options.*member = text;
     return {};
 }
 
@@ -144,13 +147,36 @@ constexpr std::array table{
     Option{"benchmark-report", Kind::pattern, "PATH",
            "Write a JSON report of the run, with the NAME=VALUE lines that the job adds to "
            "$BENCHMARK_METRICS. %j is the job id.",
-           parse_report, Scope::command},
+           parse_file<&RunOptions::report>, Scope::command},
     Option{"benchmark-tag", Kind::tags, "K=V[,K=V]", "Label the report.",
            [](std::string_view text, const PluginConfig& /*config*/,
               RunOptions& run_options) -> Result<> {
                return parse_tags(text).map([&](Tags tags) { run_options.tags = std::move(tags); });
            },
            Scope::command},
+    Option{"benchmark-metric", Kind::lines, "NAME[:UNIT[:higher|lower]]=PATTERN",
+           "Report what the pattern's group last matches in the job's output.",
+           [](std::string_view text, const PluginConfig& /*config*/,
+              RunOptions& run_options) -> Result<> {
+               return parse_metric_patterns(text).map(
+                   [&](const auto& /*patterns*/) { run_options.metric_patterns = text; });
+           },
+           Scope::command},
+    Option{"benchmark-success", Kind::value, "PATTERN",
+           "Fail the job unless a line of its output matches.",
+           [](std::string_view text, const PluginConfig& /*config*/,
+              RunOptions& run_options) -> Result<> {
+               if (text.empty()) return failure("expected a regular expression");
+               run_options.success_pattern = text;
+               return {};
+           },
+           Scope::command},
+    Option{"benchmark-output", Kind::pattern, "PATH",
+           "Match the patterns against this file, and not the job's output.",
+           parse_file<&RunOptions::output>, Scope::command},
+    Option{"benchmark-may-fail", Kind::toggle, "[off]",
+           "A step that fails does not make the run count as failed.",
+           parse_toggle<&RunOptions::may_fail>},
     Option{"benchmark-strict", Kind::toggle, "[off]",
            "Fail the job if staging fails, instead of warning.", parse_toggle<&RunOptions::strict>},
     Option{"benchmark-dry-run", Kind::toggle, "[off]", "Print the plan and submit nothing.",

@@ -32,6 +32,8 @@ struct RunOptions {
     std::chrono::seconds stage_timeout{};
     bool strict = false;
     bool dry_run = false;
+    /// A step that fails does not fail the run.
+    bool may_fail = false;
     /// 1 logs the staging steps, 2 adds decisions, and 3 adds commands.
     int verbosity = 0;
 
@@ -42,11 +44,21 @@ struct RunOptions {
     std::optional<std::string> stage_out;
     std::optional<std::string> report;
     Tags tags;
+    /// As `parse_metric_patterns` reads them.
+    std::string metric_patterns;
+    std::optional<std::string> success_pattern;
+    /// A pattern like `report`: the file to read in place of the job's output.
+    std::optional<std::string> output;
 
-    bool uses_node_directory() const { return !stage_in.empty() || stage_out; }
+    bool stages_files() const { return !stage_in.empty() || stage_out; }
+    bool reads_output() const { return !metric_patterns.empty() || success_pattern; }
+    /// The run's steps and metrics are noted.
+    bool needs_record() const { return report || reads_output(); }
+    /// A resident step runs on the job's nodes, and each has a directory.
+    bool needs_residents() const { return report || stages_files(); }
     /// There is work to do once, before and after the job's own.
     bool needs_supervisor() const {
-        return pre_hook || post_hook || report || uses_node_directory();
+        return pre_hook || post_hook || needs_record() || needs_residents();
     }
 };
 
@@ -64,6 +76,8 @@ struct Option {
         pattern,
         /// Adds up by key, also across the variable and the flag.
         tags,
+        /// Adds up when repeated, with a line for each.
+        lines,
     };
     enum class Scope {
         /// Handed down to steps and nested jobs.

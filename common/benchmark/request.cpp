@@ -37,6 +37,11 @@ void Request::add_flag(const Option& option, const char* text) {
         // comma from following a backslash.
         value = parse_paths(*earlier + " ," + value).map(paths_text).value_or(value);
     }
+    if (const auto* earlier = text_of(option); earlier && option.kind == Option::Kind::lines) {
+        Strings lines = split(*earlier + "\n" + value, "\n");
+        drop_repeated(lines);
+        value = join(lines, "\n");
+    }
     set(option, std::move(value));
 }
 
@@ -104,6 +109,11 @@ RunOptions Request::parse(const PluginConfig& config, Messages& problems) const 
             problems.push_back(describe_bad_value(option.variable(), *text, applied.error()));
         }
     }
+    if (!run_options.metric_patterns.empty() && !run_options.report)
+        problems.emplace_back(
+            "--benchmark-metric needs --benchmark-report, which holds the metrics");
+    if (run_options.output && !run_options.reads_output())
+        problems.emplace_back("--benchmark-output needs --benchmark-metric or --benchmark-success");
     return run_options;
 }
 

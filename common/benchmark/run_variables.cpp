@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <random>
 
 #include "common/benchmark/values.hpp"
@@ -15,63 +16,65 @@ std::string random_token() {
     return fmt::format("{:08x}{:08x}", random(), random());
 }
 
-std::string name_of_run(std::uint32_t job, const std::string& token) {
-    return fmt::format("slurmgate-{}-{}", job, token);
+bool NodeFiles::exist() const {
+    return is_private_directory(directory) && is_private_directory(own());
 }
 
-std::string node_directory_pattern(const std::string& temporary_directory, const std::string& run) {
-    return fmt::format("{}/{}-%n", temporary_directory, run);
+std::string name_of_run(std::uint32_t job, const Environment& environment,
+                        const std::string& token) {
+    const Count restarts =
+        parse_count(environment.get("SLURM_RESTART_COUNT").value_or("")).value_or(0);
+    return fmt::format("slurmgate-{}.{}-{}", job, restarts, token);
 }
 
-std::string metrics_file(const std::string& report, const std::string& run) {
-    return fmt::format("{}.{}.metrics", report.substr(0, report.rfind('/') + 1), run);
+std::string node_directory_in(const std::string& temporary_directory, const std::string& run) {
+    const bool differs_by_node = temporary_directory.find('%') != std::string::npos;
+    return fmt::format("{}/{}", differs_by_node ? "/tmp" : temporary_directory, run);
 }
 
-std::string journal_file(const std::string& report, const std::string& run) {
-    return fmt::format("{}.{}.journal", report.substr(0, report.rfind('/') + 1), run);
+std::string record_beside(const std::string& report, const std::string& run) {
+    return fmt::format("{}.{}", report.substr(0, report.rfind('/') + 1), run);
+}
+
+std::string node_directory_of(std::uint32_t job, const Environment& environment) {
+    if (const auto known = environment.get(run_node_directory_variable)) return *known;
+    const auto seed = environment.get(run_seed_variable);
+    if (!seed) return {};
+    const auto colon = seed->find(':');
+    return node_directory_in(seed->substr(colon + 1),
+                             name_of_run(job, environment, seed->substr(0, colon)));
 }
 
 void derive_run(Environment& environment, const RunOptions& run_options) {
-    const auto seed = environment.get(run_seed_variable);
-    if (!seed) return;
-    environment.unset(run_seed_variable);
     const auto job = parse_count(environment.get("SLURM_JOB_ID").value_or(""));
-    if (!job || environment.get(run_metrics_variable)) return;
-    const auto colon = seed->find(':');
-    const std::string run = name_of_run(static_cast<std::uint32_t>(*job), seed->substr(0, colon));
-    const auto expand = [id = std::to_string(*job)](const std::string& pattern) {
-        return expand_pattern(pattern, {{'j', id}, {'A', id}, {'a', "0"}});
-    };
-    const std::string report = expand(run_options.report.value_or(""));
-    const bool has_report =
-        run_options.report && access(metrics_file(report, run).c_str(), W_OK) == 0;
-    environment.set(run_metrics_variable, has_report ? metrics_file(report, run) : "/dev/null");
-    if (has_report) environment.set(run_journal_variable, journal_file(report, run));
-    if (!run_options.uses_node_directory()) return;
-    environment.set(run_node_directory_variable,
-                    node_directory_pattern(seed->substr(colon + 1), run));
-    environment.set(run_gather_variable, expand(run_options.stage_out.value_or(no_stage_out)));
-}
-
-void set_user_variables(Environment& environment, const std::string& node) {
-    if (const auto metrics = environment.get(run_metrics_variable)) {
-        environment.set(metrics_variable, *metrics);
+    if (job && environment.get(run_seed_variable) && !environment.get(run_attempt_variable)) {
+        const std::string directory =
+            node_directory_of(static_cast<std::uint32_t>(*job), environment);
+        const auto expand = [id = std::to_string(*job)](const std::string& pattern) {
+            return expand_pattern(pattern, {{'j', id}, {'A', id}, {'a', "0"}});
+        };
+        environment.set(run_node_directory_variable, directory);
+        if (run_options.report)
+            environment.set(run_record_variable,
+                            record_beside(expand(*run_options.report), staged_name(directory)));
+        if (run_options.stage_out)
+            environment.set(run_gather_variable, expand(*run_options.stage_out));
     }
-    const auto pattern = environment.get(run_node_directory_variable);
-    if (!pattern || node.empty()) return;
-    const std::string directory = expand_pattern(*pattern, {{'n', node}});
-    // Left unset, it would turn a script's "$BENCHMARK_NODE_DIR/x" into "/x".
-    environment.set(node_directory_variable,
-                    is_private_directory(directory) ? directory : "/dev/null/no-node-directory");
+    environment.unset(run_seed_variable);
 }
 
 void forget_run(Environment& environment) {
-    if (environment.get(run_metrics_variable)) environment.unset(metrics_variable);
+    if (environment.get(run_record_variable)) environment.unset(metrics_variable);
     if (environment.get(run_node_directory_variable)) environment.unset(node_directory_variable);
-    for (const char* name : {run_metrics_variable, run_node_directory_variable,
-                             run_journal_variable, run_gather_variable, run_seed_variable}) {
+    for (const char* name : {run_node_directory_variable, run_record_variable, run_output_variable,
+                             run_attempt_variable, run_gather_variable}) {
         environment.unset(name);
     }
+}
+
+double seconds_now() {
+    return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch())
+        .count();
 }
 
 bool is_private_directory(const std::string& path) {

@@ -14,36 +14,62 @@ namespace slurmgate::benchmark {
 constexpr const char* metrics_variable = "BENCHMARK_METRICS";
 constexpr const char* node_directory_variable = "BENCHMARK_NODE_DIR";
 
-constexpr const char* run_metrics_variable = "SLURM_BENCHMARK_RUN_METRICS";
-/// A pattern in which `%n` is the node.
 constexpr const char* run_node_directory_variable = "SLURM_BENCHMARK_RUN_NODE_DIR";
-/// The file to which steps add their restripes, for the report.
-constexpr const char* run_journal_variable = "SLURM_BENCHMARK_RUN_JOURNAL";
-/// Set for the step of an srun that made its own allocation: no step can follow it, so its tasks
-/// clear their nodes themselves. Holds the stage-out directory, or `no_stage_out`.
+/// See `RecordFiles`.
+constexpr const char* run_record_variable = "SLURM_BENCHMARK_RUN_RECORD";
+/// The files that patterns are matched against, as `parse_paths` reads them.
+constexpr const char* run_output_variable = "SLURM_BENCHMARK_RUN_OUTPUT";
+/// Counts from 1. Hooks lack it.
+constexpr const char* run_attempt_variable = "SLURM_BENCHMARK_RUN_ATTEMPT";
+/// The stage-out directory, for the step of an srun that made its own allocation. That job ends
+/// with its step and then has only KillWait, so the last task on each node starts the copy.
 constexpr const char* run_gather_variable = "SLURM_BENCHMARK_RUN_GATHER";
-constexpr const char* no_stage_out = "-";
-/// `TOKEN:TMPFS`, set by such an srun before it has a job. In a heterogeneous step only one
-/// component gets the variables that are set later, so the others derive them from this seed.
+/// `TOKEN:TMPFS`, set at submission for those who need the run's paths before its supervisor can
+/// tell them: pyxis, and the later components of a heterogeneous srun.
 constexpr const char* run_seed_variable = "SLURM_BENCHMARK_RUN_SEED";
 
-std::string random_token();
-std::string name_of_run(std::uint32_t job, const std::string& token);
-std::string node_directory_pattern(const std::string& temporary_directory, const std::string& run);
-/// The hidden files beside the report.
-std::string metrics_file(const std::string& report, const std::string& run);
-std::string journal_file(const std::string& report, const std::string& run);
+/// The plugin's own files in a node's directory.
+struct NodeFiles {
+    std::string directory;
 
+    std::string own() const { return directory + "/.slurmgate"; }
+    /// A line of `STEP RANK PID SECONDS` for each task that has started.
+    std::string tasks() const { return own() + "/tasks"; }
+    /// Holds the file STEP.RANK for each task that has written metrics.
+    std::string metrics() const { return own() + "/metrics"; }
+    std::string inbox() const { return own() + "/inbox"; }
+    /// Holds the resident's process id.
+    std::string resident() const { return own() + "/resident"; }
+    bool exist() const;
+    /// For $BENCHMARK_NODE_DIR. Left unset, that would turn a script's "$BENCHMARK_NODE_DIR/x" into
+    /// "/x".
+    std::string directory_for_user() const {
+        return exist() ? directory : "/dev/null/no-node-directory";
+    }
+};
+/// In place of a step's number, for a batch script or an interactive shell.
+constexpr const char* script_step = "script";
+
+std::string random_token();
+/// Unique to one start of a job, and hard to guess.
+std::string name_of_run(std::uint32_t job, const Environment& environment,
+                        const std::string& token);
+/// The same path on every node.
+std::string node_directory_in(const std::string& temporary_directory, const std::string& run);
+/// A hidden directory beside the report, since every node can reach that place.
+std::string record_beside(const std::string& report, const std::string& run);
+
+/// What the run's supervisor has said or will say, or "". Reads no disk.
+std::string node_directory_of(std::uint32_t job, const Environment& environment);
 /// Sets the run's variables from the seed, unless they have arrived. Drops the seed.
 void derive_run(Environment& environment, const RunOptions& run_options);
-
-/// Sets the variables that users see. `node` is empty if the process is not on one of the job's
-/// nodes. Looks at the node's directory, so call it only as the job's user.
-void set_user_variables(Environment& environment, const std::string& node);
-/// Unsets the run's variables, since a job that is submitted from inside another has its own run.
+/// Unsets them, but for the seed, since a job that is submitted from inside another has its own
+/// run.
 void forget_run(Environment& environment);
 
 /// Whether `path` is a directory, not a link, that this user owns and nobody else may access.
 bool is_private_directory(const std::string& path);
+/// In Unix seconds.
+double seconds_now();
 
 }  // namespace slurmgate::benchmark

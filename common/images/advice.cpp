@@ -25,7 +25,9 @@ Messages advise_on_images(const RunOptions& run_options, const PluginConfig& con
         command.push_back("--stripe=" + stripe_text(params.wanted));
     Strings lines;
     for (const auto& path :
-         find_images(images_to_stripe(run_options, environment), environment, params).paths) {
+         find_images(images_to_stripe(run_options, environment, Moment::submission), environment,
+                     params)
+             .paths) {
         const auto result = stripe_image(path, params);
         if (result.outcome != StripeResult::Outcome::planned) continue;
         lines.push_back(fmt::format(

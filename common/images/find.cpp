@@ -13,10 +13,12 @@
 namespace slurmgate::benchmark {
 namespace {
 
-Result<Names> inspect_label(const std::string& label, const StripeParams& params) {
+Result<Names> inspect_label(const ImageSource& source, const StripeParams& params) {
+    const std::string& label = source.name;
     if (label.starts_with('-')) return failure("not a uenv label");
-    const Arguments command{params.plugin_config.uenv, "image", "inspect", label,
-                            "--format={sqfs}"};
+    Arguments command{params.plugin_config.uenv, "image", "inspect", label, "--format={sqfs}"};
+    if (!source.repository.empty())
+        command.insert(command.begin() + 1, "--repo=" + source.repository);
     params.trace(StripeParams::commands, "running " + shell_line(command));
     const auto end =
         run_process({.arguments = command, .timeout = params.timeout, .keep_waiting = [&] {
@@ -47,7 +49,7 @@ Result<Names> defined_files(const std::string& name, const Environment& environm
 
 Result<Names> files_of(const ImageSource& source, const Environment& environment,
                        const StripeParams& params) {
-    if (source.kind == ImageSource::Kind::uenv_label) return inspect_label(source.name, params);
+    if (source.kind == ImageSource::Kind::uenv_label) return inspect_label(source, params);
     if (source.kind == ImageSource::Kind::definition)
         return defined_files(source.name, environment, params);
     return Names{source.name};

@@ -36,48 +36,56 @@ tl::unexpected<std::string> failed(std::string_view verb, const Completion& end)
     return failure("lfs {} exited with {}{}{}", verb, end.code, words.empty() ? "" : ": ", words);
 }
 
-std::optional<Count> field(const Arguments& words, std::string_view name) {
-    const auto label = std::find(words.begin(), words.end(), name);
-    if (std::distance(label, words.end()) < 2) return std::nullopt;
-    // A layout over every target can read as -1.
-    if (label[1] == "-1") return max_stripe_count;
-    const auto number = parse_count(label[1]);
-    return number ? std::optional(*number) : std::nullopt;
+Result<> change_layout(const Lfs& lfs, Arguments arguments, const std::string& path) {
+    const std::string verb = arguments.front();
+    arguments.push_back(path);
+    const auto end = run(lfs, std::move(arguments));
+    if (!end) return tl::make_unexpected(end.error());
+    if (!end->succeeded()) return failed(verb, *end);
+    return {};
+}
+
+Arguments with_stripes(Arguments arguments, const Striping& striping, const std::string& pool) {
+    arguments.insert(arguments.end(), {"--stripe-count", std::to_string(striping.count),
+                                       "--stripe-size", stripe_size_text(striping.stripe_bytes)});
+    if (!pool.empty()) arguments.insert(arguments.end(), {"--pool", pool});
+    return arguments;
 }
 
 }  // namespace
 
-Result<Layout> parse_layout(std::string_view output) {
-    const auto answer = trim(output);
-    if (answer.ends_with("has no stripe info")) return Layout{};
-    const Arguments words = split(answer, " \t\n");
-    const auto count = field(words, "lmm_stripe_count:");
-    const auto bytes = field(words, "lmm_stripe_size:");
-    if (count && bytes) return Layout{*count, *bytes};
-    return failure("lfs getstripe printed '{}', not a layout", first_line(answer));
-}
-
-Result<std::optional<Layout>> Lfs::layout(const std::string& path) const {
-    const auto end = run(*this, {"getstripe", "-c", "-S", path});
+Result<std::optional<Layout>> Lfs::layout(const std::string& path, std::uint64_t file_bytes) const {
+    const auto end = run(*this, {"getstripe", path});
     if (!end) return tl::make_unexpected(end.error());
     // lfs exits with the errno of its ioctl.
     if (end->cause == Cause::exited && end->code == ENOTTY) return std::nullopt;
     if (!end->succeeded()) return failed("getstripe", *end);
-    return parse_layout(end->output);
+    const std::string_view output = end->output;
+    return parse_layout(output.substr(output.starts_with(path) ? path.size() : 0), file_bytes);
 }
 
-Result<> Lfs::migrate(const std::string& path, const Striping& striping,
+Result<> Lfs::migrate(const std::string& path, const Layout& layout, const Striping& striping,
                       const std::string& pool) const {
-    // The default mode stalls every reader, and several such migrations at once can hang a 2.15
-    // storage server.
-    Arguments arguments{"migrate",        "--non-block",
-                        "--stripe-count", std::to_string(striping.count),
-                        "--stripe-size",  stripe_size_text(striping.stripe_bytes)};
-    if (!pool.empty()) arguments.insert(arguments.end(), {"--pool", pool});
-    arguments.push_back(path);
-    const auto end = run(*this, std::move(arguments));
-    if (!end) return tl::make_unexpected(end.error());
-    if (!end->succeeded()) return failed("migrate", *end);
+    if (layout.mirrors.size() < 2) {
+        const std::string own = layout.mirrors.empty() ? "" : layout.mirrors.front().pool;
+        // The default mode stalls every reader, and several such migrations at once can hang a 2.15
+        // storage server.
+        return change_layout(
+            *this, with_stripes({"migrate", "--non-block"}, striping, pool.empty() ? own : pool),
+            path);
+    }
+    // A migration would leave one mirror. So each narrow one goes once a wide one has been added.
+    for (const auto& mirror : layout.mirrors) {
+        if (mirror.is_stale || mirror.targets >= striping.count) continue;
+        Arguments extend = with_stripes({"mirror", "extend", "-N"}, striping, mirror.pool);
+        if (mirror.is_preferred) extend.emplace_back("--flags=prefer");
+        auto replaced = change_layout(*this, extend, path).and_then([&] {
+            return change_layout(
+                *this, {"mirror", "split", "--destroy", "--mirror-id", std::to_string(mirror.id)},
+                path);
+        });
+        if (!replaced) return replaced;
+    }
     return {};
 }
 

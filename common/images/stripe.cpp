@@ -72,7 +72,7 @@ class Restripe {
             return end(Outcome::failed,
                        "not tried again, as striping it failed earlier in this job");
         }
-        const auto layout = lfs_.layout(path_);
+        const auto layout = lfs_.layout(path_, status_.st_size);
         if (!layout) {
             // A quick failure is cheap to repeat, and not worth a note.
             return is_late() ? give_up(layout.error()) : end(Outcome::failed, layout.error());
@@ -119,7 +119,8 @@ class Restripe {
     StripeResult migrate() {
         params_.announce(fmt::format("{}: restriping {}", path_, change()));
         const auto start = Clock::now();
-        if (const auto done = lfs_.migrate(path_, params_.wanted, params_.plugin_config.pool);
+        if (const auto done = lfs_.migrate(path_, after_.value_or(Layout{}), params_.wanted,
+                                           params_.plugin_config.pool);
             !done) {
             return give_up(done.error());
         }
@@ -127,7 +128,7 @@ class Restripe {
 
         // Lustre silently gives fewer stripes when it has fewer active targets.
         lfs_.deadline = std::max(lfs_.deadline, Clock::now() + time_to_reread);
-        const auto layout = lfs_.layout(path_);
+        const auto layout = lfs_.layout(path_, status_.st_size);
         after_ = layout.value_or(std::nullopt);
         if (!layout) return give_up(layout.error());
         const auto line =

@@ -34,6 +34,10 @@ It takes no arguments. The template sets these variables from its inputs.
 *SLURMGATE_CI_PROJECT*
 	The account, if *SLURMGATE_CI_BUDGET* is not set.
 
+*SLURMGATE_CI_GATE*, *SLURMGATE_CI_GATE_OPTIONS*
+	*true* fails on a regression against the default branch's recorded results.
+	The options go to *slurmgate report --baseline*.
+
 *SLURMGATE_CI_RECORD*
 	*true* pushes the results.
 

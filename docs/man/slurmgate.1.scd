@@ -91,7 +91,8 @@ Several subcommands take these options:
 	Print decisions, the policy's state, drift and funds for Prometheus.
 
 *conf* *slurm*|*plugstack*
-	Print the lines that _slurm.conf_ or _plugstack.conf_ needs.
+	Print the lines that _slurm.conf_ or _plugstack.conf_ needs. *conf plugstack --write*
+	puts them at the top of that file.
 
 *doctor* [*--nodes* _LIST_]
 	Say whether the plugins are loaded, and what keeps the policy from
@@ -138,6 +139,9 @@ Several subcommands take these options:
 	*--csv*, *--html* _FILE_
 		Print a row for each run, or write one page with plots.
 
+	*--add-jube-results*
+		Add what *jube analyse* has found to the reports' files.
+
 	*--ignore-tag* _TAG_
 		Ignore this tag when grouping the runs into series.
 
@@ -148,7 +152,7 @@ Several subcommands take these options:
 
 	*--allow-missing*, *--ignore-hardware*
 		Pass over what only the baseline has, or also compare runs with
-		another cluster, cores or GPUs.
+		another cluster, CPUs or GPUs.
 
 	*--higher-is-better* _METRIC_, *--lower-is-better* _METRIC_, *--ignore-metric* _METRIC_
 		Say which direction is better for a metric, or leave the metric

@@ -57,8 +57,19 @@ variable, such as *SLURM_BENCHMARK_STRIPE*.
 	lines that the job appends to $BENCHMARK_METRICS. In _PATH_, %j stands for
 	the job id.
 
+*--benchmark-metric*=_NAME_[:_UNIT_[:higher|lower]]=_PATTERN_
+	Report what the pattern's group last matches in the job's output.
+
+*--benchmark-success*=_PATTERN_, *--benchmark-output*=_PATH_
+	Fail the job unless a line of its output matches, or match the patterns
+	against this file.
+
+*--benchmark-may-fail*[=off]
+	Let a step fail without making the run count as failed.
+
 *--benchmark-strict*[=off]
-	Fail the job if a restripe, copy, post hook or report fails.
+	Fail the job if a restripe, copy, post hook or report fails, or if an image
+	stays narrow.
 
 *--benchmark-dry-run*[=off]
 	Print what these options would do, and submit nothing.

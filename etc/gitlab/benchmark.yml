@@ -52,6 +52,17 @@ spec:
       description: The name of the masked CI/CD variable that holds a token with write_repository.
       regex: ^[A-Za-z_][A-Za-z0-9_]*$
       default: BENCHMARK_RECORD_TOKEN
+    gate:
+      description: Fails the job if a result is worse than those that the default branch has recorded.
+      type: boolean
+      default: true
+    gate_options:
+      description: Further options for 'slurmgate report --baseline', such as --tolerance 10.
+      default: ""
+    pipeline:
+      description: Which of its two pipelines runs the benchmark for a push to a merge request.
+      options: [branch, merge_request]
+      default: branch
     stage:
       description: The pipeline's stage.
       default: test
@@ -68,10 +79,17 @@ spec:
   tags: ["$[[ inputs.machine ]]"]
   timeout: "$[[ inputs.timeout ]]"
   rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $SLURMGATE_CI_PIPELINE == "branch"
+      when: never
+    - if: $CI_PIPELINE_SOURCE == "push" && $CI_OPEN_MERGE_REQUESTS && $SLURMGATE_CI_PIPELINE == "merge_request"
+      when: never
     - if: $SLURMGATE_CI_ENABLED == "true"
   variables:
     SLURMGATE_CI_ENABLED: "$[[ inputs.enabled ]]"
     SLURMGATE_CI_RECORD: "$[[ inputs.record ]]"
+    SLURMGATE_CI_GATE: "$[[ inputs.gate ]]"
+    SLURMGATE_CI_GATE_OPTIONS: "$[[ inputs.gate_options ]]"
+    SLURMGATE_CI_PIPELINE: "$[[ inputs.pipeline ]]"
     SLURMGATE_CI_PREFIX: "$[[ inputs.prefix ]]"
     SLURMGATE_CI_MACHINE: "$[[ inputs.machine ]]"
     SLURMGATE_CI_VARIANT: "$[[ inputs.variant ]]"

@@ -56,7 +56,9 @@ extern const unsigned int spank_plugin_version = 1;
 int slurm_spank_init(spank_t handle, int count, char** arguments) {
     return guarded(plugin, "init", [&] {
         register_options(handle);
-        if (is_submitting()) begin_submission({handle, Names(arguments, arguments + count)});
+        const Hook hook{handle, Names(arguments, arguments + count)};
+        if (is_submitting()) begin_submission(hook);
+        if (spank_context() == S_CTX_REMOTE) prepare_container_as_root(hook);
     });
 }
 

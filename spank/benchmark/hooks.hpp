@@ -17,6 +17,14 @@ struct Hook {
     spank_t handle;
     /// From the plugin's line in plugstack.conf.
     Arguments plugstack_arguments;
+
+    /// What the step runs. Known from the launch on.
+    Arguments command() const {
+        int count = 0;
+        char** words = nullptr;
+        spank_get_item(handle, S_JOB_ARGV, &count, &words);
+        return {words, words + count};
+    }
 };
 
 // In sbatch, salloc and srun, as the user.
@@ -31,7 +39,8 @@ void prepare_launch(const Hook& hook);
 
 // In slurmstepd.
 
-/// Only sets variables.
+/// These two only set variables.
+void prepare_container_as_root(const Hook& hook);
 void prepare_step_as_root(const Hook& hook);
 /// As the user, in the process that becomes the task or the batch script.
 void prepare_task(const Hook& hook);

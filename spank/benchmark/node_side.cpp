@@ -1,12 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The hooks that run inside slurmstepd.
+#include <fcntl.h>
+#include <link.h>
 #include <slurm/slurm.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
+#include <tuple>
 
+#include "common/base/files.hpp"
 #include "common/base/process.hpp"
+#include "common/benchmark/images.hpp"
+#include "common/benchmark/journal.hpp"
 #include "common/benchmark/overrides.hpp"
 #include "common/benchmark/request.hpp"
 #include "common/benchmark/run_variables.hpp"
@@ -73,10 +80,32 @@ RunOptions run_options_of(const Hook& hook, const Environment& environment, Mess
         .parse(read_plugin_config(hook.plugstack_arguments, reported_at_submission), problems);
 }
 
-bool is_batch_script(spank_t handle) {
-    std::uint32_t step = 0;
-    return spank_get_item(handle, S_JOB_STEPID, &step) == ESPANK_SUCCESS &&
-           step == SLURM_BATCH_SCRIPT;
+std::uint32_t number_of(const Hook& hook, spank_item_t item) {
+    std::uint32_t number = 0;
+    spank_get_item(hook.handle, item, &number);
+    return number;
+}
+
+// Slurm loads its plugins in the order of plugstack.conf.
+bool stands_behind_pyxis() {
+    enum Found { nothing, pyxis, this_plugin };
+    const auto classify = [](dl_phdr_info* library, std::size_t /*size*/, void* /*data*/) -> int {
+        const std::string name = staged_name(library->dlpi_name);
+        return name.find("pyxis") != name.npos ? pyxis
+               : name == "spank_benchmark.so"  ? this_plugin
+                                               : nothing;
+    };
+    return dl_iterate_phdr(classify, nullptr) == pyxis;
+}
+
+// If pyxis stands before this plugin, the task is in its container by now.
+bool can_supervise(const RunOptions& run_options) {
+    if (access(stage_program().c_str(), X_OK) == 0) return true;
+    slurm_error(
+        "benchmark: slurmgate-stage is not there, so this job has no hooks, staging or report; "
+        "for containers, an administrator must put this plugin before pyxis in plugstack.conf");
+    if (run_options.strict || run_options.pre_hook) _exit(EXIT_FAILURE);
+    return false;
 }
 
 void prepare_batch_script(const Hook& hook, const RunOptions& run_options,
@@ -84,10 +113,10 @@ void prepare_batch_script(const Hook& hook, const RunOptions& run_options,
     // Submission has already done this, unless the job was submitted without the plugin.
     forget_run(environment);
     if (run_options.needs_supervisor()) {
-        std::uint32_t job = 0;
-        spank_get_item(hook.handle, S_JOB_ID, &job);
+        if (!can_supervise(run_options)) return;
         Arguments arguments = hook.plugstack_arguments;
-        arguments.insert(arguments.begin(), std::to_string(job));
+        arguments.insert(arguments.begin(),
+                         {std::to_string(number_of(hook, S_JOB_ID)), hook.command().at(0)});
         continue_under_supervisor("sbatch", arguments, environment.entries(), environment);
         return;
     }
@@ -97,20 +126,57 @@ void prepare_batch_script(const Hook& hook, const RunOptions& run_options,
     if (end == StageEnd::failed) _exit(EXIT_FAILURE);
 }
 
-void clear_node_directory_after_task(const Hook& hook, const RunOptions& run_options,
-                                     JobEnvironment& environment) {
+void gather_after_task(const Hook& hook, JobEnvironment& environment) {
     const auto destination = environment.get(run_gather_variable);
-    if (!destination) return;
-    std::uint32_t tasks = 1;
-    spank_get_item(hook.handle, S_JOB_LOCAL_TASK_COUNT, &tasks);
+    // Without this, the resident still copies the files.
+    if (!destination || access(stage_program().c_str(), X_OK) != 0) return;
     const Arguments arguments{environment.get(run_node_directory_variable).value_or(""),
-                              *destination, std::to_string(run_options.stage_timeout.count()),
-                              std::to_string(tasks)};
+                              *destination,
+                              std::to_string(number_of(hook, S_JOB_LOCAL_TASK_COUNT))};
     continue_under_supervisor("task", arguments, environment.entries(), environment);
     environment.unset(run_gather_variable);
 }
 
+// A task writes only to its own node. The resident there passes on what it finds.
+void join_run(const Hook& hook, Count rank, JobEnvironment& environment) {
+    const auto record = environment.get(run_record_variable);
+    if (record) environment.set(metrics_variable, RecordFiles{*record}.metrics());
+    const NodeFiles files{node_directory_of(number_of(hook, S_JOB_ID), environment)};
+    if (files.directory.empty()) return;
+    environment.set(node_directory_variable, files.directory_for_user());
+    const bool is_in_container = starts_container(environment);
+    if (!files.exist()) {
+        // pyxis would not start without what it was told to mount.
+        if (is_in_container) mkdir(files.directory.c_str(), S_IRWXU);
+        return;
+    }
+    const std::uint32_t number = number_of(hook, S_JOB_STEPID);
+    const bool is_script = number > SLURM_MAX_NORMAL_STEP_ID;
+    const std::string step = is_script ? script_step : std::to_string(number);
+    const Descriptor list(open(files.tasks().c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+    std::ignore = write_all(list.get(),
+                            fmt::format("{} {} {} {:.6f}\n", step, rank, getpid(), seconds_now()));
+    if (record && (!is_script || is_in_container))
+        environment.set(metrics_variable, fmt::format("{}/{}.{}", files.metrics(), step, rank));
+}
+
 }  // namespace
+
+// Slurm hands pyxis the option in this variable after `init`, and pyxis adds it to the user's own.
+void prepare_container_as_root(const Hook& hook) {
+    JobEnvironment environment(hook.handle);
+    if (!starts_container(environment)) return;
+    const std::string directory = node_directory_of(number_of(hook, S_JOB_ID), environment);
+    // pyxis refuses to mount what is not there yet.
+    if (directory.empty() ||
+        (number_of(hook, S_JOB_STEPID) == SLURM_BATCH_SCRIPT && stands_behind_pyxis()))
+        return;
+    std::string mounts = other_option(environment, "pyxis_container_mounts");
+    if (mounts.empty()) mounts = environment.get("PYXIS_CONTAINER_MOUNTS").value_or("");
+    environment.set(
+        "_SLURM_SPANK_OPTION_pyxis_container_mounts",
+        fmt::format("{}{}{}:{}", mounts, mounts.empty() ? "" : ",", directory, directory));
+}
 
 // PMIx reads its timeout before any hook runs as the user.
 void prepare_step_as_root(const Hook& hook) {
@@ -140,14 +206,16 @@ void prepare_task(const Hook& hook) {
         environment.set("SLURM_RLIMIT_CORE", fmt::format("U{}", limit));
     }
 
-    if (is_batch_script(hook.handle)) {
+    if (!Request::from(environment).empty() && !environment.get(metrics_variable))
+        environment.set(metrics_variable, "/dev/null");
+    if (number_of(hook, S_JOB_STEPID) == SLURM_BATCH_SCRIPT) {
         prepare_batch_script(hook, run_options, environment);
     } else {
         derive_run(environment, run_options);
-        clear_node_directory_after_task(hook, run_options, environment);
+        gather_after_task(hook, environment);
     }
     forget_command_options(environment);
-    set_user_variables(environment, environment.get("SLURMD_NODENAME").value_or(""));
+    join_run(hook, rank, environment);
 }
 
 }  // namespace slurmgate::benchmark

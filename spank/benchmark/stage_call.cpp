@@ -59,16 +59,23 @@ bool print_plan(const Hook& hook, const RunOptions& run_options) {
     return end && end->succeeded();
 }
 
+bool check_patterns(const Hook& hook, const RunOptions& run_options) {
+    const auto end = run_stage(hook, {"check-patterns"}, run_options.stage_timeout);
+    if (!end) slurm_error("benchmark: %s", printable(end.error()).c_str());
+    return end && end->succeeded();
+}
+
 void warn_of_narrow_images(const Hook& hook, const RunOptions& run_options,
                            const Environment& environment) {
-    if (images_to_stripe(run_options, environment).empty()) return;
+    if (images_to_stripe(run_options, environment, Moment::submission).empty()) return;
     if (const auto end = run_stage(hook, {"advise"}, slack_per_image); !end)
         slurm_error("benchmark: %s", printable(end.error()).c_str());
 }
 
 StageEnd stripe_images(const Hook& hook, const RunOptions& run_options,
                        const Environment& environment, char* const* entries) {
-    const auto images = static_cast<int>(images_to_stripe(run_options, environment).size());
+    const auto images =
+        static_cast<int>(images_to_stripe(run_options, environment, Moment::launch).size());
     if (images == 0) return StageEnd::carry_on;
 
     const auto end = run_stage(hook, {"stripe", run_name(hook.handle, environment)},

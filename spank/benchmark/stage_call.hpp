@@ -17,6 +17,10 @@ std::string stage_program();
 /// Prints what the options in this process's environment would do. False if that failed.
 bool print_plan(const Hook& hook, const RunOptions& run_options);
 
+/// Says what is wrong with a pattern, and then returns false. The plugin has no regular
+/// expressions.
+bool check_patterns(const Hook& hook, const RunOptions& run_options);
+
 /// Warns of images with too few stripes before a job is submitted. Never stops the submission.
 void warn_of_narrow_images(const Hook& hook, const RunOptions& run_options,
                            const Environment& environment);

@@ -10,12 +10,15 @@
 
 #include "bridge/api/memory.hpp"
 #include "common/base/files.hpp"
+#include "common/benchmark/images.hpp"
 #include "common/benchmark/overrides.hpp"
 #include "common/benchmark/request.hpp"
 #include "common/benchmark/run_variables.hpp"
+#include "spank/benchmark/command_line.hpp"
 #include "spank/benchmark/core_limit.hpp"
 #include "spank/benchmark/hooks.hpp"
 #include "spank/benchmark/stage_call.hpp"
+#include "spank/benchmark/step_record.hpp"
 #include "spank/benchmark/supervision.hpp"
 
 namespace slurmgate::benchmark {
@@ -79,46 +82,26 @@ void apply_to_this_process(const RunOptions& run_options, Environment& environme
                              environment);
     }
     if (run_options.core_dumps) impose_core_limit(*run_options.core_dumps, 0, environment);
-}
-
-// SPANK does not show Slurm's own options. The last `command_words` words are the user's command.
-bool has_slurm_flag(std::string_view flag, std::string_view shortest, std::size_t command_words) {
-    constexpr std::size_t longest_line = 1 << 24;
-    const std::string line = read_file("/proc/self/cmdline", longest_line).value_or("");
-    Arguments words(1);
-    for (const char byte : line) {
-        if (byte == '\0') {
-            words.emplace_back();
-        } else {
-            words.back() += byte;
-        }
-    }
-    words.resize(words.size() - std::min(words.size(), command_words + 1));
-    return std::ranges::any_of(words, [&](const auto& word) {
-        return word.starts_with(shortest) && flag.starts_with(word.substr(0, word.find('=')));
-    });
+    if (!environment.get(metrics_variable)) environment.set(metrics_variable, "/dev/null");
 }
 
 // With --uid, as from a portal, the options are a user's and this process is root's.
 bool is_root_acting_for_a_user() { return geteuid() == 0 && has_slurm_flag("--uid", "--ui", 0); }
 
-void seed_run(const RunOptions& run_options, Environment& environment) {
+bool is_command(std::string_view name) { return program_invocation_short_name == name; }
+
+void seed_run(Environment& environment) {
     std::string temporary_directory = "/tmp";
     slurm_conf_t* configuration = nullptr;
-    if (run_options.uses_node_directory() &&
-        slurm_load_ctl_conf(0, &configuration) == SLURM_SUCCESS) {
+    if (slurm_load_ctl_conf(0, &configuration) == SLURM_SUCCESS) {
         if (configuration->tmp_fs != nullptr) temporary_directory = configuration->tmp_fs;
         slurm_free_ctl_conf(configuration);
     }
     environment.set(run_seed_variable, random_token() + ":" + temporary_directory);
 }
 
-bool srun_made_the_allocation(spank_t handle) {
-    int count = 0;
-    char** command = nullptr;
-    spank_get_item(handle, S_JOB_ARGV, &count, &command);
-    return !submission().inside_job &&
-           !has_slurm_flag("--jobid", "--jobi", static_cast<std::size_t>(count));
+bool srun_made_the_allocation(std::size_t command_words) {
+    return !submission().inside_job && !has_slurm_flag("--jobid", "--jobi", command_words);
 }
 
 }  // namespace
@@ -129,6 +112,8 @@ void begin_submission(const Hook& hook) {
     submission().from_environment = Request::from(environment);
     submission().inside_job = environment.get("SLURM_JOB_ID") || environment.get("SLURM_JOBID");
     if (spank_context() == S_CTX_ALLOCATOR || !submission().inside_job) forget_run(environment);
+    environment.unset(run_seed_variable);
+    record_exit_of_srun();
     // Slurm would replay these as flags, and then they could not be told from this command's own.
     for (const auto& option : options()) {
         environment.unset(option.inherited_variable());
@@ -167,30 +152,35 @@ void finish_submission(const Hook& hook) {
         request.parse(read_plugin_config(hook.plugstack_arguments, config_problems), problems);
     const bool is_proxy = is_root_acting_for_a_user();
     // sbatch leaves all work to the nodes, which do it as the job's owner.
-    if (is_proxy &&
-        (run_options.dry_run || std::string_view(program_invocation_short_name) != "sbatch")) {
+    if (is_proxy && (run_options.dry_run || !is_command("sbatch"))) {
         problems.emplace_back(
             "with --uid these options would act as root; run the command as that user");
     }
+    const bool makes_job = spank_context() == S_CTX_ALLOCATOR || srun_made_the_allocation(0);
+    if (makes_job && run_options.reads_output() && !run_options.output && !is_command("sbatch"))
+        problems.emplace_back(
+            "only sbatch writes the job's output to a file; name the file for the patterns with "
+            "--benchmark-output");
+    note_step_options(run_options);
     report(config_problems);
     report(problems);
     // Slurm ignores an `optional` plugin's failure. Nothing has been submitted yet.
     if (!problems.empty()) std::exit(EXIT_FAILURE);
 
     request.store(environment);
+    if (run_options.reads_output() && !is_proxy && !check_patterns(hook, run_options))
+        std::exit(EXIT_FAILURE);
     if (run_options.dry_run) std::exit(print_plan(hook, run_options) ? EXIT_SUCCESS : EXIT_FAILURE);
     if (spank_context() == S_CTX_ALLOCATOR && !is_proxy)
         warn_of_narrow_images(hook, run_options, environment);
     tell_controller(hook.handle, request);
     apply_to_this_process(run_options, environment);
-    if (spank_context() == S_CTX_LOCAL && run_options.needs_supervisor() &&
-        !submission().inside_job && !has_slurm_flag("--jobid", "--jobi", 0)) {
-        seed_run(run_options, environment);
-    }
+    if (makes_job && run_options.needs_residents() &&
+        (spank_context() == S_CTX_LOCAL || starts_container(environment)))
+        seed_run(environment);
     // sbatch has this context too, but runs no command.
     if (spank_context() == S_CTX_ALLOCATOR && run_options.needs_supervisor()) {
-        if (std::string_view(program_invocation_short_name) == "salloc" &&
-            has_slurm_flag("--no-shell", "--no-sh", 0)) {
+        if (is_command("salloc") && has_slurm_flag("--no-shell", "--no-sh", 0)) {
             report({"hooks, staging and the report need a command, which --no-shell leaves out"});
             std::exit(EXIT_FAILURE);
         }
@@ -201,8 +191,8 @@ void finish_submission(const Hook& hook) {
 void prepare_launch(const Hook& hook) {
     ProcessEnvironment environment;
     Request request = Request::from(environment);
-    if (request.empty()) return;
-    const bool owns_job = srun_made_the_allocation(hook.handle);
+    if (request.empty()) return record_launch(hook);
+    const bool owns_job = srun_made_the_allocation(hook.command().size());
     if (const Names dropped = owns_job ? Names() : request.drop(Option::Scope::command);
         !dropped.empty()) {
         slurm_info(
@@ -221,7 +211,7 @@ void prepare_launch(const Hook& hook) {
         run_options.needs_supervisor()
             ? supervise_this_srun(job, hook.plugstack_arguments)
             : stripe_images(hook, run_options, environment, environ) != StageEnd::failed;
-    if (may_start) return;
+    if (may_start) return record_launch(hook);
     // Slurm ignores an `optional` plugin's failure, and would record a vanished srun as cancelled.
     if (owns_job) slurm_complete_job(job, W_EXITCODE(EXIT_FAILURE, 0));
     std::exit(EXIT_FAILURE);

@@ -3,12 +3,14 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <optional>
@@ -68,7 +70,11 @@ bool await_permission(const Descriptor& socket, Environment& environment) {
             return true;
         }
         const auto equals = entry.find('=');
-        environment.set(entry.substr(0, equals), entry.substr(equals + 1));
+        if (equals == entry.npos) {
+            environment.unset(entry);
+        } else {
+            environment.set(entry.substr(0, equals), entry.substr(equals + 1));
+        }
         entry.clear();
     }
     return false;
@@ -92,7 +98,7 @@ void after_fork_of_salloc() noexcept {
     // Only the fork for the command comes after the new job's variables are set.
     if (getppid() != salloc_state().process || !job || job == salloc_state().enclosing_job) return;
     Arguments arguments = salloc_state().plugstack_arguments;
-    arguments.insert(arguments.begin(), *job);
+    arguments.insert(arguments.begin(), {*job, ""});
     // salloc signals this process group, but its own setpgid fails once this process has called
     // exec.
     setpgid(0, 0);
@@ -132,7 +138,19 @@ void continue_under_supervisor(const char* role, const Arguments& arguments, cha
                 entries);
     }
     channel.supervisors = Descriptor();
+    // SIGKILL cannot be passed on, and proctrack/linuxproc would lose sight of an orphan.
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    // The supervisor passes on the signals that come meanwhile, once the work can catch them.
+    sigset_t held;
+    sigset_t before;
+    sigfillset(&held);
+    for (const int signal : {SIGTERM, SIGINT, SIGHUP}) sigdelset(&held, signal);
+    sigprocmask(SIG_BLOCK, &held, &before);
     if (!await_permission(channel.ours, environment)) _exit(EXIT_FAILURE);
+    const timespec at_once{};
+    while (sigtimedwait(&held, nullptr, &at_once) > 0) {
+    }
+    sigprocmask(SIG_SETMASK, &before, nullptr);
 }
 
 void supervise_command_of_salloc(const Arguments& plugstack_arguments) {
@@ -145,7 +163,7 @@ void supervise_command_of_salloc(const Arguments& plugstack_arguments) {
 bool supervise_this_srun(std::uint32_t job, const Arguments& plugstack_arguments) {
     Channel channel = open_channel();
     Arguments arguments = plugstack_arguments;
-    arguments.insert(arguments.begin(), std::to_string(job));
+    arguments.insert(arguments.begin(), {std::to_string(job), ""});
     const Arguments command = stage_command("srun", getpid(), channel.supervisors, arguments);
     const pid_t child = channel.ours ? fork() : -1;
     if (child == 0) execute(command, channel.supervisors, environ);

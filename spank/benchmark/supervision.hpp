@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Runs slurmgate-stage as the supervisor of a job's work, as the user, so that it can act before
-// and after the work. It answers on a socket: NAME=VALUE entries for the work's environment, each
-// ended by a NUL, and then an empty entry to let the work start.
+// and after the work. It answers on a socket: NAME=VALUE entries for the work's environment, or
+// NAME to unset one, each ended by a NUL, and then an empty entry to let the work start.
 #pragma once
 
 #include <cstdint>

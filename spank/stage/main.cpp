@@ -8,14 +8,17 @@
 #include <cstdlib>
 #include <exception>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "common/benchmark/run_variables.hpp"
 #include "common/images/advice.hpp"
-#include "spank/stage/node_directory.hpp"
+#include "common/runs/patterns.hpp"
+#include "spank/resident/node_directory.hpp"
+#include "spank/resident/resident.hpp"
+#include "spank/runtime/signals.hpp"
 #include "spank/stage/plan.hpp"
-#include "spank/stage/report_file.hpp"
-#include "spank/stage/signals.hpp"
+#include "spank/stage/run_record.hpp"
 #include "spank/stage/supervisor.hpp"
 
 namespace {
@@ -24,13 +27,12 @@ using namespace slurmgate;
 using namespace slurmgate::benchmark;
 
 constexpr int usage_exit_code = 2;
-constexpr const char* usage = R"(usage: slurmgate-stage plan|advise [PLUGSTACK_ARGUMENT]...
+constexpr const char* usage =
+    R"(usage: slurmgate-stage plan|advise|check-patterns [PLUGSTACK_ARGUMENT]...
        slurmgate-stage stripe RUN [PLUGSTACK_ARGUMENT]...
-       slurmgate-stage sbatch|salloc|srun PROCESS SOCKET JOB [PLUGSTACK_ARGUMENT]...
-       slurmgate-stage task PROCESS SOCKET NODE_DIR DESTINATION SECONDS TASKS
-       slurmgate-stage create NODE_DIR SECONDS INBOX
-       slurmgate-stage unpack NODE_DIR SECONDS INBOX [NAME]...
-       slurmgate-stage clear NODE_DIR SECONDS DESTINATION INBOX
+       slurmgate-stage sbatch|salloc|srun PROCESS SOCKET JOB SCRIPT [PLUGSTACK_ARGUMENT]...
+       slurmgate-stage task PROCESS SOCKET NODE_DIR DESTINATION TASKS
+       slurmgate-stage resident
 Started by the benchmark SPANK plugin; see 'srun --help' for its options.
 )";
 
@@ -38,12 +40,8 @@ Names from(const Arguments& words, std::ptrdiff_t first) {
     return {words.begin() + first, words.end()};
 }
 
-std::string this_node() { return ProcessEnvironment().get("SLURMD_NODENAME").value_or(""); }
-
-StageConfig config_within(const std::string& seconds) {
-    StageConfig config;
-    config.run_options.stage_timeout = std::chrono::seconds(std::stol(seconds));
-    return config;
+int status_for(bool has_succeeded) {
+    return W_EXITCODE(has_succeeded ? EXIT_SUCCESS : EXIT_FAILURE, 0);
 }
 
 // Descriptors that Slurm left open, such as a task's PMI socket, must close when the work ends.
@@ -58,38 +56,30 @@ int stripe(const Arguments& words) {
     const auto striped = stripe_all(StageConfig::read(from(words, 2)), words[1]);
     if (is_stopping()) return W_EXITCODE(0, stop_signal());
     if (!striped) return 0;
-    if (const auto journal = ProcessEnvironment().get(run_journal_variable)) {
-        if (const auto added = add_to_journal(*journal, *striped); !added)
+    if (const auto record = ProcessEnvironment().get(run_record_variable)) {
+        if (const auto added = add_to_journal({*record}, *striped); !added)
             say("warning: " + added.error());
     }
-    return W_EXITCODE(striped->step.has_failed() ? EXIT_FAILURE : EXIT_SUCCESS, 0);
+    return status_for(!striped->step.has_failed());
 }
 
+// If this copy fails, the resident's will, and the supervisor says so.
 int supervise_task(const Arguments& words) {
     Work work = take_work(Work::Kind::task, words);
     work.start({});
-    const int status = work.wait();
-    const NodeDirectory directory(words[3], this_node());
-    if (!directory.is_last_of(std::stoul(words[6]))) return status;
-    if (const auto cleared = directory.clear(words[4], config_within(words[5])); !cleared) {
-        say(fmt::format("warning: {}: {}", this_node(), cleared.error()));
-    }
-    return status;
+    std::optional<int> status;
+    while (!status) status = work.await();
+    const NodeDirectory directory(words[3],
+                                  ProcessEnvironment().get("SLURMD_NODENAME").value_or(""));
+    if (directory.is_last_of(std::stoul(words[5]))) std::ignore = directory.gather(words[4], 0);
+    return *status;
 }
 
-int act_on_node(const Arguments& words) {
-    const NodeDirectory directory(words[1], this_node());
-    const StageConfig config = config_within(words[2]);
-    Result<> done;
-    if (words[0] == "create") done = directory.create(words[3]);
-    if (words[0] == "unpack") done = directory.unpack(words[3], from(words, 4), config);
-    if (words[0] == "clear") done = directory.clear(words[3], config);
-    // A stage-in that failed half way leaves the inbox behind.
-    if (words[0] == "clear" && is_private_directory(words[4])) remove_tree(words[4]);
-    if (done) return 0;
-    // The supervisor quotes this line.
-    std::fprintf(stderr, "%s: %s\n", this_node().c_str(), printable(done.error()).c_str());
-    return W_EXITCODE(EXIT_FAILURE, 0);
+int check_patterns(const RunOptions& run_options) {
+    const auto patterns = OutputPatterns::compile(run_options.metric_patterns,
+                                                  run_options.success_pattern.value_or(""));
+    if (!patterns) say("error: " + patterns.error());
+    return status_for(patterns.has_value());
 }
 
 // Returns a wait status.
@@ -98,7 +88,13 @@ int dispatch(const Arguments& words) {
         return words.size() > fewest_arguments && words[0] == role;
     };
     if (is("plan", 0)) {
-        print_plan(StageConfig::read(from(words, 1)));
+        const StageConfig config = StageConfig::read(from(words, 1));
+        return status_for(print_plan(config) || !config.run_options.strict);
+    }
+    if (is("check-patterns", 0))
+        return check_patterns(StageConfig::read(from(words, 1)).run_options);
+    if (is("resident", 0)) {
+        run_resident();
         return 0;
     }
     if (is("advise", 0)) {
@@ -109,15 +105,14 @@ int dispatch(const Arguments& words) {
         return 0;
     }
     if (is("stripe", 1)) return stripe(words);
-    if (is("task", 6)) return supervise_task(words);
-    if (is("create", 3) || is("unpack", 3) || is("clear", 4)) return act_on_node(words);
+    if (is("task", 5)) return supervise_task(words);
     for (const auto& [role, kind] :
          {std::pair{"sbatch", Work::Kind::task}, std::pair{"salloc", Work::Kind::command},
           std::pair{"srun", Work::Kind::srun}}) {
-        if (!is(role, 3)) continue;
+        if (!is(role, 4)) continue;
         Work work = take_work(kind, words);
-        return supervise(work, static_cast<std::uint32_t>(std::stoul(words[3])),
-                         StageConfig::read(from(words, 4)));
+        return supervise(work, static_cast<std::uint32_t>(std::stoul(words[3])), words[4],
+                         StageConfig::read(from(words, 5)));
     }
     std::fputs(usage, stderr);
     return W_EXITCODE(usage_exit_code, 0);

@@ -1,51 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/stage/report_file.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <cmath>
 #include <filesystem>
-#include <variant>
 
 #include "common/base/files.hpp"
-#include "common/benchmark/metrics.hpp"
-#include "common/benchmark/run_variables.hpp"
+#include "common/base/hostlist.hpp"
+#include "common/runs/metric_set.hpp"
+#include "common/runs/recovery.hpp"
+#include "spank/runtime/directories.hpp"
+#include "spank/stage/destinations.hpp"
 
 namespace slurmgate::benchmark {
 namespace {
 
-constexpr std::size_t max_added_bytes = 16 << 20;
-
-Json step_json(const std::string& name, const StepResult& result) {
-    return Json::object({{"name", name},
-                         {"seconds", std::round(result.seconds * 1000) / 1000},
-                         {"outcome", result.outcome_name()},
-                         {"message", result.message}});
-}
-
-Json metrics_json(const std::string& path, Messages& problems) {
-    const auto text = read_file(path, max_added_bytes);
-    if (!text) problems.push_back("metrics: " + text.error());
-    const MetricLines lines = parse_metrics(text.value_or(""));
-    problems.insert(problems.end(), lines.problems.begin(), lines.problems.end());
-    Json metrics = Json::object();
-    for (const auto& [name, value] : lines.values) {
-        metrics.set(name, std::visit([](const auto& held) { return Json(held); }, value));
-    }
-    return metrics;
-}
-
 // Every step looks at its images again. An image keeps its first layout, and a step that found
 // nothing to do is left out.
-void merge_journal(const std::string& path, Json& images_by_path, Json& steps) {
-    for (const auto& line : split(read_file(path, max_added_bytes).value_or(""), "\n")) {
-        const Json entry = Json::parse(line).value_or(Json());
-        if (entry["step"]["outcome"].text().value_or("skipped") != "skipped")
-            steps.push(entry["step"]);
-        for (Json& image : entry["images"].items()) {
+void merge_restripes(std::vector<JournalEntry> entries, Json& images_by_path, Json& steps) {
+    for (auto& entry : entries) {
+        const Json step = Json::parse(entry["step"]).value_or(Json());
+        if (step["outcome"].text().value_or("skipped") != "skipped") steps.push(step);
+        for (Json& image : Json::parse(entry["images"]).value_or(Json()).items()) {
             const std::string name = image["path"].text().value_or("");
             const Json known = images_by_path[name];
             if (!known.is_null()) {
@@ -59,43 +33,69 @@ void merge_journal(const std::string& path, Json& images_by_path, Json& steps) {
     }
 }
 
+Json bad_nodes_json(const NodeFaults& faults) {
+    Json list = Json::array();
+    for (const auto& [node, reason] : faults)
+        list.push(Json::object({{"node", node}, {"reason", reason}}));
+    return list;
+}
+
 }  // namespace
 
 ReportFile::ReportFile(std::uint32_t job, const Tags& tags)
     : members_(
           Json::object({{"format", 1}, {"state", "running"}, {"exit_code", {}}, {"job_id", job}})) {
     for (const char* name :
-         {"array_job_id", "array_task_id", "restart_count", "job_name", "user",
-          "cluster",      "partition",     "account",       "qos",      "reservation",
-          "nodes",        "tasks",         "cpus_per_task", "cores",    "gpus",
-          "node_list",    "submit_time",   "start_time",    "end_time", "time_limit",
-          "run_seconds"}) {
+         {"array_job_id", "array_task_id",   "restart_count", "job_name",  "user",
+          "cluster",      "partition",       "account",       "qos",       "reservation",
+          "nodes",        "tasks",           "cpus_per_task", "cores",     "gpus",
+          "node_list",    "submit_time",     "start_time",    "end_time",  "time_limit",
+          "run_seconds",  "success_matched", "cpu_model",     "gpu_model", "energy_joules",
+          "stage_out",    "record",          "provenance"}) {
         members_.set(name, {});
     }
     Json labels = Json::object();
     for (const auto& [key, value] : tags) labels.set(key, value);
-    members_.set("restart_count", 0).set("node_list", "").set("tags", labels);
+    members_.set("restart_count", 0)
+        .set("node_list", "")
+        .set("superseded", false)
+        .set("tags", labels);
+    MetricSet().write_to(members_.set("user_steps", Json::array()));
 }
 
-Result<> ReportFile::open(const std::string& path, const std::string& run) {
+Result<> ReportFile::open(const std::string& path) {
     std::error_code error;
-    const auto whole = std::filesystem::absolute(path, error);
     // Renaming over /dev/stdout, say, is never what was meant.
-    if (std::filesystem::is_other(whole, error) || std::filesystem::is_directory(whole, error)) {
+    if (std::filesystem::is_other(path, error) || std::filesystem::is_directory(path, error))
         return failure("cannot write {}: not a regular file", path);
-    }
-    std::filesystem::create_directories(whole.parent_path(), error);
+    std::filesystem::create_directories(std::filesystem::path(path).parent_path(), error);
     if (error) return failure("cannot write {}: {}", path, error.message());
-    for (const auto& hidden : {metrics_file(whole, run), journal_file(whole, run)}) {
-        if (!Descriptor(::open(hidden.c_str(), O_CREAT | O_EXCL | O_CLOEXEC | O_WRONLY,
-                               S_IRUSR | S_IWUSR))) {
-            return failure("cannot write {}: {}", path, error_text(errno));
-        }
+    path_ = path;
+    auto opened = keep_earlier_report().and_then([&] { return write(); });
+    if (!opened) path_.clear();
+    return opened;
+}
+
+Result<> ReportFile::keep_earlier_report() const {
+    const auto restarts = static_cast<Count>(members_["restart_count"].number().value_or(0));
+    if (restarts == 0) return {};
+    Json earlier = read_file(path_, max_report_bytes).and_then(Json::parse).value_or(Json());
+    if (earlier["job_id"].number() != members_["job_id"].number()) return {};
+    const auto record = record_of(earlier, path_);
+    if (record) recover_report(earlier, *record);
+    if (earlier["state"].text() == "running") earlier.set("state", "cancelled");
+    if (earlier["bad_nodes"].items().empty() && earlier["exit_code"].is_null()) {
+        constexpr std::chrono::seconds timeout{30};
+        const Names nodes =
+            listed_hosts(earlier["node_list"].text().value_or("")).value_or(Names());
+        earlier.set("bad_nodes",
+                    bad_nodes_json(ask_for_down_nodes(nodes, timeout).value_or(NodeFaults())));
     }
-    path_ = whole;
-    metrics_path_ = metrics_file(whole, run);
-    journal_path_ = journal_file(whole, run);
-    return write();
+    earlier.set("superseded", true).set("record", {});
+    return write_report(with_infix(path_, fmt::format("before-restart-{}", restarts)), earlier)
+        .map([&] {
+            if (record) remove_tree(record->directory);
+        });
 }
 
 void ReportFile::update(const Json& members) {
@@ -103,13 +103,24 @@ void ReportFile::update(const Json& members) {
 }
 
 void ReportFile::set_step(const std::string& name, const StepResult& result) {
-    steps_by_name_.set(name, step_json(name, result));
+    steps_by_name_.set(name, result.to_json(name));
+}
+
+void ReportFile::set_findings(const Findings& findings, const RecordFiles& record) {
+    update(findings.members);
+    found_problems_ = findings.failed_steps;
+    found_problems_.insert(found_problems_.end(), findings.problems.begin(),
+                           findings.problems.end());
+    restripes_ = read_journal(record);
+    std::erase_if(restripes_, [](const JournalEntry& entry) {
+        return !entry.contains("kind") || entry.at("kind") != "stripe";
+    });
 }
 
 double ReportFile::seconds_restriping_in_steps() const {
     Json images = Json::object();
     Json steps = Json::array();
-    merge_journal(journal_path_, images, steps);
+    merge_restripes(restripes_, images, steps);
     double seconds = 0;
     for (const auto& step : steps.items()) seconds += step["seconds"].number().value_or(0);
     return seconds;
@@ -122,32 +133,19 @@ Result<> ReportFile::write() const {
     Json images_by_path = Json::object();
     for (const auto& image : images_.items())
         images_by_path.set(image["path"].text().value_or(""), image);
-    merge_journal(journal_path_, images_by_path, steps);
+    merge_restripes(restripes_, images_by_path, steps);
     Json images = Json::array();
     for (const auto& [name, image] : images_by_path.members()) images.push(image);
 
     Json report = Json::object();
     for (const auto& [name, value] : members_.members()) report.set(name, value);
     Messages problems = problems_;
+    problems.insert(problems.end(), found_problems_.begin(), found_problems_.end());
     report.set("images", images)
         .set("steps", steps)
-        .set("metrics", metrics_json(metrics_path_, problems));
-    report.set("problems", problems);
-    return replace_file(path_, report.indented() + "\n", usual_file_mode());
-}
-
-void ReportFile::remove_hidden_files() const {
-    if (path_.empty()) return;
-    unlink(metrics_path_.c_str());
-    unlink(journal_path_.c_str());
-}
-
-Result<> add_to_journal(const std::string& journal, const Striped& striped) {
-    const Descriptor file(open(journal.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
-    if (!file) return failure("cannot add to {}: {}", journal, error_text(errno));
-    const Json entry =
-        Json::object({{"step", step_json("stripe", striped.step)}, {"images", striped.images}});
-    return write_all(file.get(), entry.compact() + "\n");
+        .set("bad_nodes", bad_nodes_json(bad_nodes_))
+        .set("problems", problems);
+    return write_report(path_, report);
 }
 
 }  // namespace slurmgate::benchmark

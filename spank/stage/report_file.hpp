@@ -4,47 +4,49 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "common/base/json.hpp"
-#include "spank/stage/striping.hpp"
+#include "common/runs/findings.hpp"
+#include "spank/stage/resident_step.hpp"
 
 namespace slurmgate::benchmark {
 
-/// The JSON report of one run, and two hidden files: one for the job's metrics and one for its
-/// steps' restripes. They lie beside the report, since every node can reach that directory.
+/// The JSON report of one run.
 class ReportFile {
   public:
     ReportFile(std::uint32_t job, const Tags& tags);
 
-    /// Until this has succeeded, nothing is written. `run` is unique to this run.
-    Result<> open(const std::string& path, const std::string& run);
-    const std::string& metrics_path() const { return metrics_path_; }
-    const std::string& journal_path() const { return journal_path_; }
+    /// Until this has succeeded, nothing is written. A report of the job's earlier start is moved
+    /// aside.
+    Result<> open(const std::string& path);
+    const std::string& path() const { return path_; }
 
     /// Sets each of the object's members.
     void update(const Json& members);
     /// Replaces an earlier result of the same name.
     void set_step(const std::string& name, const StepResult& result);
     void set_images(const Json& images) { images_ = images; }
+    /// Also reads what the user's steps have restriped.
+    void set_findings(const Findings& findings, const RecordFiles& record);
     void add_problem(const std::string& problem) { add_once(problems_, problem); }
+    /// A node keeps its first reason.
+    void add_bad_nodes(NodeFaults faults) { bad_nodes_.merge(faults); }
 
-    /// Replaces the file, with the metrics and restripes so far.
     Result<> write() const;
     double seconds_restriping_in_steps() const;
-    void remove_hidden_files() const;
 
   private:
+    Result<> keep_earlier_report() const;
+
     std::string path_;
-    std::string metrics_path_;
-    std::string journal_path_;
     Json members_;
     Json steps_by_name_ = Json::object();
     Json images_ = Json::array();
+    /// The journal's entries of that kind.
+    std::vector<JournalEntry> restripes_;
     Messages problems_;
+    Messages found_problems_;
+    NodeFaults bad_nodes_;
 };
-
-/// For a step of a job that has a report.
-Result<> add_to_journal(const std::string& journal, const Striped& striped);
 
 }  // namespace slurmgate::benchmark

@@ -4,13 +4,15 @@
 #include "common/benchmark/images.hpp"
 #include "common/images/find.hpp"
 #include "common/images/stripe.hpp"
-#include "spank/stage/signals.hpp"
+#include "spank/runtime/signals.hpp"
 
 namespace slurmgate::benchmark {
 
 std::optional<Striped> stripe_all(const StageConfig& config, const std::string& run) {
     const ProcessEnvironment environment;
-    const auto sources = images_to_stripe(config.run_options, environment);
+    const auto sources =
+        images_to_stripe(config.run_options, environment,
+                         config.run_options.dry_run ? Moment::submission : Moment::launch);
     if (sources.empty()) return std::nullopt;
     const Stopwatch watch;
     const StripeParams params{
@@ -36,15 +38,24 @@ std::optional<Striped> stripe_all(const StageConfig& config, const std::string& 
             lines.emplace_back("interrupted");
             break;
         }
+        const bool stays_narrow =
+            result.after && result.after->stripe_count < params.wanted.count &&
+            result.outcome != StripeResult::Outcome::planned && !result.has_failed();
+        const bool is_refused = stays_narrow && config.run_options.strict;
         lines.push_back(fmt::format("{}: {}", image, result.line));
-        say((result.is_warning() ? "warning: " : "") + lines.back());
+        if (is_refused)
+            lines.back() +=
+                fmt::format("; a strict job needs {}, unless you lower --benchmark-stripe",
+                            params.wanted.count);
+        say((is_refused ? "error: " : result.is_warning() ? "warning: " : "") + lines.back());
         striped.images.push(Json::object({{"path", image},
                                           {"before", layout_json(result.before)},
                                           {"after", layout_json(result.after)},
                                           {"outcome", result.line}}));
         if (striped.step.has_failed()) continue;
         if (result.outcome == StripeResult::Outcome::migrated) striped.step.outcome = Outcome::ok;
-        if (result.outcome == StripeResult::Outcome::failed) striped.step.outcome = Outcome::failed;
+        if (result.outcome == StripeResult::Outcome::failed || is_refused)
+            striped.step.outcome = Outcome::failed;
         if (result.outcome == StripeResult::Outcome::timed_out)
             striped.step.outcome = Outcome::timeout;
     }

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "common/base/json.hpp"
-#include "spank/stage/step.hpp"
+#include "spank/runtime/step.hpp"
 
 namespace slurmgate::benchmark {
 

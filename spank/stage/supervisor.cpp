@@ -2,7 +2,6 @@
 #include "spank/stage/supervisor.hpp"
 
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -10,51 +9,33 @@
 #include <csignal>
 #include <cstdlib>
 #include <ctime>
-#include <filesystem>
-#include <map>
 #include <optional>
 
 #include "common/benchmark/request.hpp"
 #include "common/benchmark/run_variables.hpp"
-#include "spank/stage/controller.hpp"
-#include "spank/stage/report_file.hpp"
-#include "spank/stage/signals.hpp"
-#include "spank/stage/transfers.hpp"
+#include "spank/runtime/signals.hpp"
+#include "spank/stage/run.hpp"
 
 namespace slurmgate::benchmark {
 namespace {
 
 using namespace std::chrono_literals;
 using End = JobRecord::End;
-using Outcome = StepResult::Outcome;
 
-constexpr auto controller_timeout = 60s;
-constexpr int stopped_by_staging = W_EXITCODE(EXIT_FAILURE, 0);
-
-std::string token_of_run() {
-    const auto seed = ProcessEnvironment().get(run_seed_variable);
-    return seed ? seed->substr(0, seed->find(':')) : random_token();
-}
+constexpr int failed_by_plugin = W_EXITCODE(EXIT_FAILURE, 0);
 
 class Supervisor {
   public:
     Supervisor(Work& work, std::uint32_t job, const StageConfig& config)
-        : work_(work),
-          id_(job),
-          config_(config),
-          run_options_(config.run_options),
-          report_(job, run_options_.tags) {}
+        : work_(work), options_(config.run_options), run_(work.kind(), job, config) {}
 
-    int run() {
+    int supervise(const std::string& script) {
         forget_command_options(environment_);
-        const bool may_start = prepare();
-        if (may_start && !is_stopping()) {
-            work_.start(variables_);
-            running_.emplace();
-            status_ = work_.wait([this] { return on_terminate(); });
+        if (prepare(script) && !is_stopping()) {
+            status_ = run_work();
         } else {
             work_.prevent();
-            status_ = is_stopping() ? W_EXITCODE(0, stop_signal()) : stopped_by_staging;
+            status_ = is_stopping() ? W_EXITCODE(0, stop_signal()) : failed_by_plugin;
         }
         const bool failed_by_itself = status_ != 0;
         finish();
@@ -64,261 +45,235 @@ class Supervisor {
 
   private:
     // False if the work must not start.
-    bool prepare() {
-        look_up_job();
-        if (!open_report() && run_options_.strict) return false;
+    bool prepare(const std::string& script) {
+        if (!run_.open(script) && options_.strict) return false;
         const auto restarts = environment_.get("SLURM_RESTART_COUNT").value_or("0");
-        if (const auto striped = stripe_all(config_, fmt::format("{}.{}", id_, restarts))) {
-            report_.set_images(striped->images);
-            report_.set_step("stripe", striped->step);
-            if (striped->step.has_failed() && run_options_.strict) return false;
+        if (const auto striped = stripe_all(run_.config, fmt::format("{}.{}", run_.id, restarts))) {
+            run_.report.set_images(striped->images);
+            run_.report.set_step("stripe", striped->step);
+            if (striped->step.has_failed() && options_.strict) return false;
         }
-        if (run_options_.uses_node_directory() && !is_stopping() && !stage_in() &&
-            run_options_.strict)
+        if (!is_stopping() && !prepare_nodes() && options_.strict) return false;
+        for (const auto& [name, value] : run_.variables())
+            value ? environment_.set(name, *value) : environment_.unset(name);
+        if (options_.pre_hook && !is_stopping() && !run_hook("pre", *options_.pre_hook))
             return false;
-        for (const auto& [name, value] : variables_) environment_.set(name, value);
-        environment_.unset(run_gather_variable);
-        environment_.unset(run_seed_variable);
-        set_user_variables(environment_, this_node());
-        if (run_options_.pre_hook && !is_stopping() && !run_hook("pre", *run_options_.pre_hook))
-            return false;
-        save();
+        run_.save();
         return true;
     }
 
-    void look_up_job() {
-        const auto job = ask_for_job(id_, controller_timeout);
-        if (job) {
-            job_ = *job;
-            report_.update(job_.description);
-        } else {
-            warn(job.error());
+    bool prepare_nodes() {
+        if (options_.stages_files()) {
+            return run_.take_step("stage-in", [&] {
+                run_.start_residents();
+                return run_.transfers ? run_.transfers->stage_in()
+                                      : StepResult::failed("the job's nodes are not known");
+            });
         }
-        const auto nodes = ask_for_node_settings(controller_timeout);
-        if (!nodes) warn(nodes.error());
-        node_settings_ = nodes.value_or(NodeSettings());
-        // Under slurmstepd and salloc this is the working directory already; srun applies --chdir
-        // only on the nodes.
-        if (work_.kind() == Work::Kind::srun && job && chdir(job_.working_directory.c_str()) != 0) {
-            warn(fmt::format("hooks run here, since there is no {} on this machine",
-                             job_.working_directory));
+        run_.start_residents();
+        if (!run_.residents || run_.residents->lost().empty()) return true;
+        run_.warn("the report will not cover " + describe_faults(run_.residents->lost()));
+        return false;
+    }
+
+    int run_work() {
+        Work::Variables variables = run_.variables();
+        variables[run_attempt_variable] = "1";
+        if (work_.kind() == Work::Kind::srun && options_.stage_out)
+            variables[run_gather_variable] = run_.destinations->stage_out;
+        if (const auto begun = run_.record ? run_.record->begin_attempt(1) : Result<>(); !begun)
+            run_.warn(begun.error());
+        work_.start(variables);
+        running_.emplace();
+        // The work's signals must not wait for a request to the residents.
+        if (run_.residents)
+            run_.residents->keep_waiting = [this] { return work_.await(0ms), true; };
+        while (true) {
+            const auto status =
+                work_.await(time_to_last_chance(),
+                            run_.residents ? run_.residents->descriptors() : std::vector<int>());
+            if (work_.take_terminate()) on_terminate();
+            if (status) return *status;
+            if (run_.residents) keep_residents();
+            if (const auto left = time_to_last_chance(); left && *left <= 0ms) use_last_chance();
         }
     }
 
-    std::string expand(const std::string& pattern) const {
-        const auto number = [&](const char* name, std::uint32_t otherwise) {
-            return std::to_string(
-                static_cast<Count>(job_.description[name].number().value_or(otherwise)));
-        };
-        return std::filesystem::absolute(
-            expand_pattern(pattern, {{'j', std::to_string(id_)},
-                                     {'A', number("array_job_id", id_)},
-                                     {'a', number("array_task_id", 0)}}));
-    }
-
-    bool open_report() {
-        Result<> opened;
-        if (run_options_.report) {
-            config_.tell(StageConfig::steps, "report: " + expand(*run_options_.report));
-            if (!job_.description["array_task_id"].is_null() &&
-                run_options_.report->find("%j") == std::string::npos &&
-                run_options_.report->find("%a") == std::string::npos) {
-                warn("the array's tasks overwrite one report; put %j or %a into its path");
-            }
-            opened = report_.open(expand(*run_options_.report), run_name_);
-        }
-        if (!opened) warn(opened.error());
-        const bool has_files = !report_.metrics_path().empty();
-        variables_[run_metrics_variable] = has_files ? report_.metrics_path() : "/dev/null";
-        variables_[metrics_variable] = variables_[run_metrics_variable];
-        if (has_files) variables_[run_journal_variable] = report_.journal_path();
-        return opened.has_value();
-    }
-
-    bool stage_in() {
-        const auto destination =
-            run_options_.stage_out ? std::optional(expand(*run_options_.stage_out)) : std::nullopt;
-        transfers_.emplace(config_, job_, node_settings_.temporary_directory, run_name_,
-                           destination);
-        config_.tell(StageConfig::decisions,
-                     fmt::format("each node's directory is {}", transfers_->node_directory()));
-        variables_[run_node_directory_variable] = transfers_->node_directory();
-        if (work_.kind() == Work::Kind::srun)
-            variables_[run_gather_variable] = transfers_->destination();
-        return take_step("stage-in", [&] {
-            if (job_.components.empty()) return StepResult::failed("the job's nodes are not known");
-            return transfers_->stage_in();
-        });
-    }
-
-    bool run_hook(const std::string& name, const std::string& command) {
-        return take_step(name, [&] {
-            return run_command({.arguments = {"/bin/sh", "-c", "--", command},
-                                .timeout = run_options_.stage_timeout,
-                                .capture_output = false},
-                               config_, end_ == End::none ? OnStop::abandon : OnStop::carry_on);
-        });
-    }
-
-    template <class Body>
-    bool take_step(const std::string& name, const Body& body) {
-        config_.tell(StageConfig::steps, name + ": starting");
-        if (is_over_) {
-            // This result stays in the report if Slurm kills the job during the step.
-            report_.set_step(name, {Outcome::timeout, "the job was killed before this was done"});
-            save();
-        }
-        const Stopwatch watch;
-        StepResult result = body();
-        result.seconds = std::max(result.seconds, watch.seconds());
-        report_.set_step(name, result);
-        if (result.has_failed()) {
-            const bool is_fatal = name == "pre" || run_options_.strict;
-            say(fmt::format("{}: {}: {}", is_fatal ? "error" : "warning", name, result.message));
-        } else {
-            config_.tell(StageConfig::steps,
-                         fmt::format("{}: done in {:.2f} s", name, result.seconds));
-        }
-        return !result.has_failed();
+    // `scancel --full` with SIGTERM or SIGINT kills their step, although the job goes on.
+    void keep_residents() {
+        run_.residents->read();
+        if (!run_.residents->has_died() || has_lost_residents_) return;
+        const auto job = ask_for_job(run_.id, run_.node_settings.kill_wait);
+        has_lost_residents_ = !job || job->is_over;
+        if (!has_lost_residents_) run_.residents->start();
     }
 
     // Slurm's SIGKILL will end this process with the work, so the report is written for that case
-    // now. Work that ignores SIGTERM must leave part of KillWait for the post hook and stage-out.
-    std::optional<std::chrono::milliseconds> on_terminate() {
-        if (work_.kind() != Work::Kind::task) return std::nullopt;
-        learn_end(true);
-        if (end_ == End::none) return std::nullopt;
-        note_run_time(0);
+    // now.
+    void on_terminate() {
+        if (work_.kind() != Work::Kind::task || terminated_) return;
+        const Stopwatch watch;
+        run_.learn_end(true);
+        if (run_.end == End::none) return;
+        terminated_ = watch;
+        run_.is_ending = true;
         status_ = W_EXITCODE(0, SIGKILL);
         note_end();
-        save();
-        const std::chrono::milliseconds whole = node_settings_.kill_wait;
-        if (run_options_.post_hook || transfers_) return whole / 2;
-        return whole;
+        if (options_.stage_out) note_unfinished_stage_out();
+        note_run_time();
+        run_.save();
     }
 
-    void learn_end(bool was_terminated) {
-        if (end_ != End::none) return;
-        const auto short_timeout =
-            std::max<std::chrono::milliseconds>(node_settings_.kill_wait / 3, 1s);
-        const auto job = ask_for_job(id_, was_terminated ? short_timeout : controller_timeout);
-        if (job) {
-            end_ = job->end;
-            // A requeued job's record describes its next run already.
-            if (end_ != End::cancelled)
-                report_.update(Json::object({{"time_limit", job->description["time_limit"]}}));
-            return;
-        }
-        warn(job.error() + ", so the state is inferred");
-        if (!was_terminated) return;
-        const auto limit = job_.description["time_limit"].number();
-        const double start = job_.description["start_time"].number().value_or(0);
-        end_ = limit && static_cast<double>(std::time(nullptr)) >= start + *limit ? End::timeout
-                                                                                  : End::cancelled;
+    // The script keeps all of KillWait. If it needs that, the rest is done beside it.
+    std::optional<std::chrono::milliseconds> time_to_last_chance() const {
+        if (!terminated_ || has_used_last_chance_) return std::nullopt;
+        const std::chrono::milliseconds whole = run_.node_settings.kill_wait;
+        return terminated_->left_of(run_.node_settings.kill_wait) -
+               std::min(std::max<std::chrono::milliseconds>(whole / 6, 2s), whole / 2);
     }
 
-    void note_run_time(double excluded_seconds) {
-        excluded_seconds += report_.seconds_restriping_in_steps();
-        const double seconds = running_ ? std::max(running_->seconds() - excluded_seconds, 0.0) : 0;
-        report_.update(Json::object({{"run_seconds", std::round(seconds * 1000) / 1000}}));
+    void use_last_chance() {
+        has_used_last_chance_ = true;
+        note_run_time();
+        gather_and_run_post_hook();
+        run_.save();
+    }
+
+    // Once a batch job has ended, a request may take only part of what is left of KillWait.
+    std::chrono::milliseconds time_allowed() const {
+        if (!terminated_) return options_.stage_timeout;
+        return std::min<std::chrono::milliseconds>(
+            terminated_->left_of(run_.node_settings.kill_wait) / 3, options_.stage_timeout);
+    }
+
+    void note_run_time() {
+        const double seconds = running_ ? running_->seconds() : 0;
+        if (run_.node_settings.counts_energy && run_.residents && run_.end == End::none)
+            run_.report.update(
+                Json::object({{"energy_joules", joules_of(run_.residents->step_ids())}}));
+        run_.collect(time_allowed());
+        const double own = std::max(seconds - run_.report.seconds_restriping_in_steps(), 0.0);
+        run_.report.update(Json::object({{"run_seconds", std::round(own * 1000) / 1000}}));
     }
 
     const char* state() const {
-        if (end_ == End::timeout) return "timeout";
-        if (end_ == End::cancelled) return "cancelled";
-        return end_ == End::none && status_ == 0 ? "completed" : "failed";
+        const bool is_fine = run_.end == End::none && status_ == 0 && failed_steps_.empty();
+        return is_fine ? "completed" : JobRecord::state_for(run_.end);
     }
 
     void note_end() {
-        report_.update(Json::object({{"state", state()},
-                                     {"exit_code", exit_code_of(status_)},
-                                     {"end_time", std::time(nullptr)}}));
+        run_.report.update(Json::object({{"state", state()},
+                                         {"exit_code", exit_code_of(status_)},
+                                         {"end_time", std::time(nullptr)}}));
     }
 
+    void note_unfinished_stage_out() {
+        run_.report.set_step(
+            "stage-out", {StepResult::Outcome::timeout, "the job was killed before this was done"});
+    }
+
+    void judge_work() {
+        if (run_.end != End::none || status_ != 0) return;
+        failed_steps_ = run_.findings.failed_steps;
+        if (!failed_steps_.empty() && options_.report)
+            say(
+                fmt::format("warning: the run counts as failed, since {}; if it may fail, give it "
+                            "--benchmark-may-fail",
+                            failed_steps_.front()));
+        if (run_.findings.lack_of_success.empty()) return;
+        say("error: " + run_.findings.lack_of_success);
+        run_.report.add_problem(run_.findings.lack_of_success);
+        status_ = failed_by_plugin;
+    }
+
+    // The state is that of the work. If the job is cancelled after this, the run still counts.
     void finish() {
-        // Under an srun that made its own allocation, the tasks cleared their nodes as they ended.
-        const bool is_gathered = transfers_ && running_ && work_.kind() == Work::Kind::srun;
-        StepResult gathered = is_gathered ? transfers_->check_arrivals({}) : StepResult();
-        note_run_time(gathered.seconds);
-        learn_end(stop_signal() == SIGTERM || status_ == W_EXITCODE(0, SIGTERM));
+        if (running_) running_->stop();
+        const bool was_terminated = stop_signal() == SIGTERM || status_ == W_EXITCODE(0, SIGTERM);
+        run_.learn_end(was_terminated);
+        if (was_terminated && run_.end != End::none && work_.kind() == Work::Kind::task &&
+            !terminated_)
+            terminated_.emplace();
         discard_signals();
-        is_over_ = true;
+        run_.is_ending = true;
+        if (run_.residents) run_.residents->keep_waiting = [] { return true; };
+        if (run_.residents && run_.residents->has_died() && work_.kind() != Work::Kind::srun)
+            keep_residents();
+        note_run_time();
+        judge_work();
         note_end();
 
-        bool staged = true;
-        if (is_gathered && run_options_.stage_out)
-            staged = take_step("stage-out", [&] { return gathered; });
-        if (run_options_.post_hook) {
-            environment_.set("BENCHMARK_STATE", state());
-            environment_.set("BENCHMARK_EXIT_CODE", std::to_string(exit_code_of(status_)));
-            staged = run_hook("post", *run_options_.post_hook) && staged;
-        }
-        if (is_stopping()) learn_end(true);
-        if (transfers_ && !is_gathered) staged = stage_out() && staged;
-        if (is_stopping()) learn_end(true);
-        if (!staged && run_options_.strict && status_ == 0) status_ = stopped_by_staging;
+        bool staged = gather_and_run_post_hook();
+        staged = clear_nodes() && staged;
+        if (options_.post_hook) run_.read_record();
+        if (!staged && options_.strict && status_ == 0 && !is_stopping())
+            status_ = failed_by_plugin;
         note_end();
-        if (save()) {
-            report_.remove_hidden_files();
-        } else if (run_options_.strict && status_ == 0) {
-            status_ = stopped_by_staging;
-        }
+        if (!run_.close() && options_.strict && status_ == 0) status_ = failed_by_plugin;
     }
 
-    bool stage_out() {
-        const auto clear = [&] {
-            discard_signals();
-            return end_ == End::none ? transfers_->stage_out()
-                                     : transfers_->stage_out_without_steps(this_node());
-        };
-        if (run_options_.stage_out) return take_step("stage-out", clear);
-        save();
-        if (const auto cleared = clear(); cleared.has_failed()) {
-            warn(fmt::format("staged files may be left in {}: {}",
-                             expand_pattern(transfers_->node_directory(), {{'n', "NODE"}}),
-                             cleared.message));
+    // Returns whether the hook has succeeded. What it leaves in `out` goes with the last copy.
+    bool gather_and_run_post_hook() {
+        if (options_.stage_out && run_.transfers && (options_.post_hook || has_used_last_chance_)) {
+            note_unfinished_stage_out();
+            run_.save();
+            const Stopwatch watch;
+            StepResult result = run_.transfers->stage_out(false, time_allowed());
+            result.seconds = seconds_gathering_ += watch.seconds();
+            run_.report.set_step("stage-out", result);
         }
+        if (!options_.post_hook || std::exchange(has_run_post_hook_, true)) return true;
+        environment_.set("BENCHMARK_STATE", state());
+        environment_.set("BENCHMARK_EXIT_CODE", std::to_string(exit_code_of(status_)));
+        if (options_.stage_out)
+            environment_.set("BENCHMARK_STAGE_OUT", run_.destinations->stage_out);
+        return run_hook("post", *options_.post_hook);
+    }
+
+    bool clear_nodes() {
+        if (!run_.transfers) return !options_.stage_out;
+        const auto clear = [&] {
+            const Stopwatch watch;
+            StepResult result = run_.transfers->stage_out(true, options_.stage_timeout);
+            result.seconds = seconds_gathering_ + watch.seconds();
+            return result;
+        };
+        if (options_.stage_out) return run_.take_step("stage-out", clear);
+        run_.save();
+        if (const auto cleared = clear(); cleared.has_failed() && options_.stages_files())
+            run_.warn(cleared.message);
         return true;
     }
 
-    std::string this_node() const {
-        return work_.kind() == Work::Kind::task ? environment_.get("SLURMD_NODENAME").value_or("")
-                                                : "";
-    }
-
-    bool save() {
-        const auto written = report_.write();
-        if (!written) say("warning: " + written.error());
-        return written.has_value();
-    }
-
-    void warn(const std::string& problem) {
-        say("warning: " + problem);
-        report_.add_problem(problem);
+    bool run_hook(const std::string& name, const std::string& command) {
+        return run_.take_step(name, [&] {
+            return run_command({.arguments = {"/bin/sh", "-c", "--", command},
+                                .timeout = options_.stage_timeout,
+                                .capture_output = false},
+                               run_.config,
+                               run_.end == End::none ? OnStop::abandon : OnStop::carry_on);
+        });
     }
 
     Work& work_;
-    std::uint32_t id_;
-    const StageConfig& config_;
-    const RunOptions& run_options_;
-    std::string run_name_ = name_of_run(id_, token_of_run());
+    const RunOptions& options_;
     ProcessEnvironment environment_;
-    ReportFile report_;
-    JobRecord job_;
-    NodeSettings node_settings_;
-    std::optional<Transfers> transfers_;
-    /// For the work's environment.
-    std::map<std::string, std::string> variables_;
+    Run run_;
     std::optional<Stopwatch> running_;
-    bool is_over_ = false;
+    /// Since Slurm has ended a batch job.
+    std::optional<Stopwatch> terminated_;
     int status_ = 0;
-    End end_ = End::none;
+    Messages failed_steps_;
+    double seconds_gathering_ = 0;
+    bool has_lost_residents_ = false;
+    bool has_used_last_chance_ = false;
+    bool has_run_post_hook_ = false;
 };
 
 }  // namespace
 
-int supervise(Work& work, std::uint32_t job, const StageConfig& config) {
-    return Supervisor(work, job, config).run();
+int supervise(Work& work, std::uint32_t job, const std::string& script, const StageConfig& config) {
+    return Supervisor(work, job, config).supervise(script);
 }
 
 }  // namespace slurmgate::benchmark

@@ -3,13 +3,14 @@
 
 #include <cstdint>
 
-#include "spank/stage/step.hpp"
+#include "spank/runtime/step.hpp"
 #include "spank/stage/work.hpp"
 
 namespace slurmgate::benchmark {
 
 /// Does all that belongs to the job as a whole: the report, staging and the pre hook, then the
-/// work, then the post hook and stage-out. Returns the wait status that the job should end with.
-int supervise(Work& work, std::uint32_t job, const StageConfig& config);
+/// work, then stage-out and the post hook. Returns the wait status that the job should end with.
+/// `script` is Slurm's copy of a batch script, or empty.
+int supervise(Work& work, std::uint32_t job, const std::string& script, const StageConfig& config);
 
 }  // namespace slurmgate::benchmark

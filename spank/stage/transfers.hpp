@@ -1,49 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include <optional>
 #include <string>
+#include <vector>
 
-#include "spank/stage/controller.hpp"
-#include "spank/stage/step.hpp"
+#include "spank/stage/resident_step.hpp"
 
 namespace slurmgate::benchmark {
 
-/// Stage-in and stage-out, as the supervisor directs them. Each launches short job steps, in which
-/// this program runs once on every node.
+/// Copies files to the nodes' directories and back, with the help of the residents.
 class Transfers {
   public:
-    /// `run` is unique to this run and hard to guess. `destination` is absent without stage-out.
-    Transfers(const StageConfig& config, JobRecord job, const std::string& temporary_directory,
-              const std::string& run, const std::optional<std::string>& destination);
+    /// A file or directory here, and its path within each node's directory.
+    struct Delivery {
+        std::string source;
+        std::string name;
+    };
 
-    /// With `%n` for the node.
-    const std::string& node_directory() const { return pattern_; }
-    const std::string& destination() const { return destination_; }
+    Transfers(const StageConfig& config, ResidentStep& residents)
+        : config_(config), residents_(residents) {}
 
-    /// Creates the nodes' directories and fills them.
-    StepResult stage_in() const;
-    /// Gathers, and removes the directories.
-    StepResult stage_out() const;
-    /// For a job in which Slurm allows no more steps. `this_node` may be empty.
-    StepResult stage_out_without_steps(const std::string& this_node) const;
-    /// Names the nodes whose files have not arrived, and where they are.
-    StepResult check_arrivals(StepResult attempt) const;
+    /// Reads each source once. What can be delivered is, whatever else fails.
+    StepResult deliver(const std::vector<Delivery>& deliveries);
+    /// Fails also for the nodes that have no resident.
+    StepResult stage_in();
+    /// Copies each node's `out`. If `is_last`, the residents then remove their directories and end.
+    StepResult stage_out(bool is_last, std::chrono::milliseconds timeout);
 
   private:
-    StepResult on_each_node(const char* action, const Arguments& arguments,
-                            const Stopwatch& watch) const;
-    StepResult broadcast(const std::string& source, std::size_t index,
-                         const Stopwatch& watch) const;
+    /// Sets `sent` to the file's name in the inbox.
+    StepResult broadcast(const Delivery& delivery, std::string& sent, const Stopwatch& watch);
     StepResult run_tool(Arguments arguments, const Stopwatch& watch) const;
 
     const StageConfig& config_;
-    JobRecord job_;
-    std::string pattern_;
-    std::string inbox_;
-    std::string destination_;
-    /// Read at the start: an upgrade may replace the program while the job runs.
-    std::string program_;
+    ResidentStep& residents_;
+    Count files_sent_ = 0;
 };
 
 }  // namespace slurmgate::benchmark

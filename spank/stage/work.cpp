@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/stage/work.hpp"
 
+#include <poll.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -8,11 +10,12 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
-#include <ctime>
+#include <cstdlib>
 #include <thread>
 #include <tuple>
 
-#include "spank/stage/signals.hpp"
+#include "spank/runtime/processes.hpp"
+#include "spank/runtime/signals.hpp"
 
 namespace slurmgate::benchmark {
 namespace {
@@ -61,52 +64,77 @@ Work::Work(Kind kind, pid_t process, int socket) : kind_(kind), process_(process
     if (kind == Kind::task) signal_probe_ = start_signal_probe();
 }
 
-void Work::start(const std::map<std::string, std::string>& variables) {
+void Work::start(const Variables& variables) {
     if (kind_ == Kind::command) {
         setpgid(process_, process_);
         gave_terminal_ = await_terminal() && tcsetpgrp(STDIN_FILENO, process_) == 0;
     }
     if (signal_probe_) {
-        // Discard signals that came during staging, since the script has not set its traps yet.
-        for (const int signal : {SIGUSR1, SIGUSR2}) {
-            if (take_signal(signal)) probe_got_signal(signal_probe_, signal);
+        for (const int signal : {SIGUSR1, SIGUSR2, SIGURG, SIGXCPU, SIGALRM, SIGQUIT}) {
+            if (!take_signal(signal)) continue;
+            probe_got_signal(signal_probe_, signal);
+            held_signals_.insert(signal);
         }
+    }
+    if (kind_ != Kind::srun) {
+        sigset_t all;
+        sigfillset(&all);
+        signals_ = Descriptor(signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK));
     }
     std::string message;
     for (const auto& [name, value] : variables)
-        message += fmt::format("{}={}{}", name, value, '\0');
-    // If the work has died meanwhile, `wait` tells how.
+        message += name + (value ? "=" + *value : "") + '\0';
+    // If the work has died meanwhile, `await` tells how.
     std::ignore = write_all(socket_.get(), message + '\0');
+    start_ = Clock::now();
 }
 
-int Work::wait(const OnTerminate& on_terminate) {
-    if (kind_ == Kind::srun) {
+std::optional<int> Work::await(std::optional<std::chrono::milliseconds> timeout,
+                               const std::vector<int>& descriptors) {
+    constexpr std::chrono::milliseconds look_period{100};
+    const auto reap = [&] {
+        int status = W_EXITCODE(0, SIGKILL);
+        if (kind_ == Kind::srun || status_ || waitpid(process_, &status, WNOHANG) == 0) return;
+        status_ = status;
+        if (gave_terminal_) tcsetpgrp(STDIN_FILENO, getpgrp());
+    };
+    reap();
+    if (status_) return status_;
+    if (!held_signals_.empty()) timeout = std::min(timeout.value_or(look_period), look_period);
+    std::vector<pollfd> events{{kind_ == Kind::srun ? socket_.get() : signals_.get(), POLLIN, 0}};
+    for (const int descriptor : descriptors) events.push_back({descriptor, POLLIN, 0});
+    poll(events.data(), events.size(),
+         timeout ? std::max(static_cast<int>(timeout->count()), 0) : -1);
+    if (kind_ != Kind::srun) {
+        take_signals();
+        release_held_signals();
+        reap();
+    } else if (events.front().revents != 0) {
         unsigned char code = 0;
-        return read(socket_.get(), &code, 1) == 1 ? W_EXITCODE(code, 0) : W_EXITCODE(0, SIGKILL);
+        status_ = read(socket_.get(), &code, 1) == 1 ? W_EXITCODE(code, 0) : W_EXITCODE(0, SIGKILL);
     }
-    sigset_t all;
-    sigfillset(&all);
-    constexpr timespec tick{0, 200'000'000};
-    bool terminated = false;
-    auto deadline = Clock::time_point::max();
-    int status = W_EXITCODE(0, SIGKILL);
-    while (waitpid(process_, &status, WNOHANG) == 0) {
-        if (Clock::now() >= deadline) kill(process_, SIGKILL);
-        siginfo_t origin{};
-        const int signal =
-            terminated ? sigtimedwait(&all, &origin, &tick) : sigwaitinfo(&all, &origin);
-        if (signal <= 0 || signal == SIGCHLD || origin.si_pid == getpid()) continue;
+    return status_;
+}
+
+void Work::take_signals() {
+    for (signalfd_siginfo origin{}; read(signals_.get(), &origin, sizeof origin) > 0;) {
+        const auto signal = static_cast<int>(origin.ssi_signo);
+        if (signal == SIGCHLD || static_cast<pid_t>(origin.ssi_pid) == getpid()) continue;
         pass_on(signal);
-        if (signal != SIGTERM || terminated || !on_terminate) continue;
-        const auto received = Clock::now();
-        if (const auto grace = on_terminate()) {
-            terminated = true;
-            deadline = received + *grace;
-        }
+        was_terminated_ |= signal == SIGTERM;
     }
-    if (gave_terminal_) tcsetpgrp(STDIN_FILENO, getpgrp());
-    signal_probe_ = Descriptor();
-    return status;
+}
+
+// A shell that has a trap for EXIT catches every signal, so its other traps get a moment too.
+void Work::release_held_signals() {
+    if (held_signals_.empty() || Clock::now() - start_ < std::chrono::seconds(1)) return;
+    const std::string status = process_file(process_, "status");
+    if (field_of(status, "Name").starts_with("slurmstepd")) return;
+    const auto caught = std::strtoull(field_of(status, "SigCgt").c_str(), nullptr, 16);
+    std::erase_if(held_signals_, [&](int signal) {
+        return ((caught >> static_cast<unsigned>(signal - 1)) & 1U) != 0 &&
+               kill(process_, signal) == 0;
+    });
 }
 
 void Work::prevent() {

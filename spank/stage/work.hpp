@@ -4,10 +4,11 @@
 #include <sys/types.h>
 
 #include <chrono>
-#include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "common/base/files.hpp"
 
@@ -25,27 +26,39 @@ class Work {
         /// The parent, which sends its exit code when it is done.
         srun,
     };
-    /// Called at a SIGTERM. Returns how long the work may go on, if the job is ending.
-    using OnTerminate = std::function<std::optional<std::chrono::milliseconds>()>;
+    /// A variable without a value is unset.
+    using Variables = std::map<std::string, std::optional<std::string>>;
 
     /// Forks, so it must come before any thread.
     Work(Kind kind, pid_t process, int socket);
 
     Kind kind() const { return kind_; }
-    void start(const std::map<std::string, std::string>& variables);
-    /// Passes signals on meanwhile. Returns the wait status.
-    int wait(const OnTerminate& on_terminate = {});
+    void start(const Variables& variables);
+    /// Passes signals on, until something happens or one of `descriptors` is readable. Returns the
+    /// wait status once the work has ended.
+    std::optional<int> await(std::optional<std::chrono::milliseconds> timeout = {},
+                             const std::vector<int>& descriptors = {});
+    /// Whether a SIGTERM has come since the last call.
+    bool take_terminate() { return std::exchange(was_terminated_, false); }
     /// Called instead of `start`, so that the work never runs. srun notices when this program ends.
     void prevent();
 
   private:
     void pass_on(int signal) const;
+    void take_signals();
+    void release_held_signals();
 
     Kind kind_;
     pid_t process_;
     Descriptor socket_;
     Descriptor signal_probe_;
+    Descriptor signals_;
     bool gave_terminal_ = false;
+    bool was_terminated_ = false;
+    /// They came before the script started, and wait for its traps.
+    std::set<int> held_signals_;
+    std::chrono::steady_clock::time_point start_;
+    std::optional<int> status_;
 };
 
 }  // namespace slurmgate::benchmark

@@ -42,3 +42,14 @@ def srun(build: Path, rounds: int) -> Iterator[Row]:
             raise RuntimeError("the image was not wide, and was restriped")
     yield Row("`srun -N4 true` with the plugin unused, against none", "ms", unused, none, at_most=1.02)
     yield Row("the same with `--benchmark` and a wide image", "ms", used, none, at_most=1.10)
+
+
+def record(build: Path, rounds: int) -> Iterator[Row]:
+    with Cluster(build, "--no-accounting", "--user", "ana") as cluster:
+        def in_job(*options: str) -> float:
+            printed = cluster.run("salloc", "--quiet", "-N4", *options, "bash", "-c", TIMER, "timer",
+                                  "srun", "-N4", "true", user="ana")
+            return int(printed.split()[-1]) / 1000
+
+        plain, recorded = take_turns(3 * rounds, in_job, lambda: in_job("--benchmark-report=/run/sandbox/tmp/r.json"))
+    yield Row("`srun -N4 true` in a job with a report, against one without", "ms", recorded, plain, at_most=1.10)

@@ -81,9 +81,7 @@ cancel_when_ready() {
         --wrap '[ -e ready ] || { touch ready; sleep 600; }'
     wait_until test -e ready
     ana scontrol requeue "$job"
-    wait_for_field "$job" JobState PENDING
-    # Slurm holds a requeued job back for two minutes, and fails one that restarts within the second.
-    as root scontrol update job "$job" StartTime=now+3
+    restart_soon
     finishes COMPLETED
     assert_equal "$(xargs <trace)" "pre cancelled pre completed"
     assert_report '[.state, .restart_count]' '["completed",1]'

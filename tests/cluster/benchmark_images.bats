@@ -60,6 +60,62 @@ mounts = ["/scratch:/scratch", "${UENV_REPO_PATH}/data.sqsh:/data:sqsh"]'
     assert_migrations 1
 }
 
+@test "uenv's --repo and SBATCH_ variables are followed, and a session's image is not taken for the job's" {
+    new_image session.squashfs
+    export UENV_MOUNT_LIST=$image:/user-environment
+    new_image other/prgenv/25.6:v1/store.squashfs
+    repository=$UENV_REPO_PATH/other
+    run -0 as ana sbatch --hold --benchmark --repo="$repository" --uenv=prgenv/25.6:v1 --wrap true
+    assert_matches "$output" "^benchmark: warning: $image: has 1 stripe[^/]*$image[^/]*$"
+    SBATCH_UENV=prgenv/25.6:v1 SBATCH_UENV_REPO=$repository run -0 as ana sbatch --hold --benchmark --wrap true
+    assert_matches "$output" "^benchmark: warning: $image: has 1 stripe[^/]*$image[^/]*$"
+    run -0 as ana sbatch --hold --benchmark --uenv-passthrough=ignore --wrap true
+    refute_contains "$output" benchmark:
+}
+
+@test "a strict step that ignores the job's uenv does not need its image" {
+    new_image a.squashfs
+    completes --benchmark --benchmark-strict --uenv="$image" --wrap "rm $image; srun --uenv-passthrough=ignore true"
+}
+
+@test "a container gets the node directory beside its own mounts, and its metrics arrive" {
+    work='echo "mounts=$CONTAINER_MOUNTS" >>$BENCHMARK_METRICS; echo "directory=$BENCHMARK_NODE_DIR" >>$BENCHMARK_METRICS'
+    options=(--container-image=ubuntu --container-mounts=/a:/b --benchmark-report=r.json)
+    check() {
+        directory=$(as ana jq -r .metrics.directory r.json)
+        assert_matches "$(as ana jq -r .metrics.mounts r.json)" "^/a:/b,.*$directory:$directory"
+        as ana rm r.json
+    }
+    CONTAINER_LACKS=$SANDBOX_PREFIX completes "${options[@]}" --wrap "$work"
+    check
+    CONTAINER_LACKS=$SANDBOX_PREFIX as ana srun "${options[@]}" sh -c "$work"
+    check
+    completes --benchmark-report=r.json --wrap "srun ${options[*]:0:2} sh -c '$work'"
+    check
+}
+
+@test "behind pyxis the work still runs, doctor names the order, and conf plugstack --write mends it" {
+    stack=$SANDBOX_CONF_DIR/plugstack.conf
+    cp "$stack" "$BATS_TEST_TMPDIR/sound"
+    tac "$BATS_TEST_TMPDIR/sound" >"$stack"
+    export CONTAINER_LACKS=$SANDBOX_PREFIX
+    completes --container-image=ubuntu --benchmark-report=r.json --wrap 'echo ran'
+    assert_matches "$(job_output "$job")" "before pyxis in plugstack.conf.*ran"
+    as ana srun --container-image=ubuntu --benchmark-stage-out=got sh -c 'touch $BENCHMARK_NODE_DIR/out/file'
+    as ana test -e got/n1/file
+    echo 'version: 1' >"$BATS_TEST_TMPDIR/policy.yaml"
+    run -1 as root slurmgate doctor -f "$BATS_TEST_TMPDIR/policy.yaml"
+    assert_contains "$output" "loads pyxis before spank_benchmark.so"
+    run -0 as root slurmgate conf plugstack
+    assert_contains "$output" "must come before that of pyxis"
+
+    as root slurmgate conf plugstack --write
+    assert_equal "$(grep -o '[a-z_]*\.so' "$stack" | xargs)" "spank_benchmark.so pyxis.so uenv.so"
+    completes --container-image=ubuntu --benchmark-report=r.json --wrap true
+    assert_equal "$(as ana jq -r .state r.json)" completed
+    cp "$BATS_TEST_TMPDIR/sound" "$stack"
+}
+
 @test "the command in sbatch's warning can be pasted, and ends the warning" {
     new_image $'it\'s $(touch pwned) "x".sqsh'
     odd=$image

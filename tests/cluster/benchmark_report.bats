@@ -111,6 +111,39 @@ setup_file() {
     [[ -z $(ls -A) && ! -e $LUSTRE/dry.log ]]
 }
 
+@test "a strict dry run fails on whatever would fail the run" {
+    ana sh -c 'touch data plain; mkdir taken'
+    sound=(--benchmark-stage-in=data --benchmark-stage-out=got/%j --benchmark-report=new/r.json
+        --benchmark-pre='A=b cd taken && ./later' --benchmark-post='"$HOME/notify"')
+    run -0 ana sbatch --benchmark-dry-run --benchmark-strict "${sound[@]}" --wrap true
+    for fault in stage-in=absent report=/proc/r.json report=taken stage-out=data/x 'pre=./absent x' pre=./plain \
+        post=no-such-command "post=echo 'open" "stripe-file=$LUSTRE/absent"; do
+        run -1 ana sbatch --benchmark-dry-run --benchmark-strict "${sound[@]}" "--benchmark-$fault" --wrap true
+        assert_contains "$output" "part of this would fail"
+    done
+    run -0 ana sbatch --benchmark-dry-run --benchmark-pre=./absent --wrap true
+    assert_contains "$output" "./absent: No such file"
+}
+
+@test "a strict job fails on an image that stays narrow" {
+    touch "$LUSTRE/roots"
+    ana touch "$LUSTRE/checked" "$LUSTRE/capped"
+    ana tee "$LUSTRE/capped.osts" <<<8
+    for options in roots capped "checked --benchmark-stripe=check"; do
+        # shellcheck disable=SC2086 # one or two options
+        run -1 ana srun --benchmark-strict --benchmark-stripe-file=$LUSTRE/$options touch ran
+        assert_contains "$output" "a strict job needs 20"
+    done
+    [[ ! -e ran ]]
+    ana srun --benchmark-strict --benchmark-stripe=8 --benchmark-stripe-file="$LUSTRE/capped" true
+}
+
+@test "under plain --benchmark, metrics go nowhere and fail nothing" {
+    work='echo a=1 >>"$BENCHMARK_METRICS"'
+    batch COMPLETED --benchmark --wrap "set -e; $work; srun sh -c '$work'"
+    ana salloc --benchmark sh -c "$work"
+}
+
 @test "each level of verbosity adds to the one before" {
     said() { ana srun "$@" --benchmark-pre=true --benchmark-stage-out=out true 2>&1; }
     assert_equal "$(said --benchmark-verbose=off)" ""

@@ -39,6 +39,25 @@ assert_report() {
     assert_equal "$(jq -c "$1" "${3:-r.json}")" "$2" || fail "$(cat "${3:-r.json}")"
 }
 
+# on_disk_of NODE PATH: where root finds that file of the node's TmpFS.
+on_disk_of() {
+    echo "${2/#\/run\/sandbox\/local//run/sandbox/disks/$1}"
+}
+
+assert_nothing_left_on_nodes() {
+    assert_equal "$(as root find /run/sandbox/disks /run/sandbox/local -name 'slurmgate-*' -prune)" ""
+}
+
+clear_nodes() {
+    as root find /run/sandbox/disks /run/sandbox/local -name 'slurmgate-*' -prune -exec rm -r {} +
+}
+
+# Slurm holds a requeued job back for two minutes, and fails one that restarts within the second.
+restart_soon() {
+    wait_for_field "$job" JobState PENDING
+    as root scontrol update job "$job" StartTime=now+3
+}
+
 assert_steps() {
     assert_report '[.steps[] | "\(.name):\(.outcome)"] | join(" ")' "\"$1\""
 }

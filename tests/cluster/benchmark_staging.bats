@@ -13,10 +13,8 @@ setup_file() {
 WRITE='echo $SLURMD_NODENAME >$BENCHMARK_NODE_DIR/out/name; echo $BENCHMARK_NODE_DIR >>directories'
 
 assert_directories_gone() {
-    local directory
-    assert_equal "$(sort -u directories | wc -l)" "$1"
-    while read -r directory; do as root test ! -e "$directory" || return; done <directories
-    assert_equal "$(as root find /tmp/ -maxdepth 1 -name "$(basename "$(head -n 1 directories)" | sed 's/-n.$//')*")" ""
+    assert_equal "$(sort -u directories | wc -l)" 1
+    assert_nothing_left_on_nodes
     rm directories
 }
 
@@ -33,7 +31,7 @@ END
     assert_equal "$(uniq -c <<<"$output" | xargs)" "4 ana 700 100000 inner 750"
     assert_equal "$(grep -c 'openat(.*cwd/data' opens)" 1
     [[ ! -e owned ]]
-    assert_directories_gone 4
+    assert_directories_gone
 }
 
 @test "files go in and come out under sbatch, salloc and srun, also after a failure" {
@@ -45,7 +43,7 @@ END
         assert_equal "$(ls -A ./*put)" $'n1\nn2\nn3\nn4'
         assert_report '[.state, .exit_code]' '["failed",5]'
         assert_steps "stage-in:ok stage-out:ok"
-        assert_directories_gone 4
+        assert_directories_gone
         rm -r ./*put r.json
     }
     batch FAILED "${options[@]}" --wrap "srun sh -c '$work'"
@@ -69,7 +67,8 @@ END
     check() {
         assert_steps "stage-in:ok stage-out:failed"
         assert_matches "$1" 'the files of n2 stay there, in (/[^ ]*/out)'
-        assert_equal "$(as ana cat "${BASH_REMATCH[1]}/name")" n2
+        assert_equal "$(as ana cat "$(on_disk_of n2 "${BASH_REMATCH[1]}")/name")" n2
+        clear_nodes
         assert_equal "$(cat results/n[13]/name | xargs)" "n1 n3"
         rm -r results/n[13]
     }
@@ -96,26 +95,30 @@ END
     assert_steps stage-in:timeout
 }
 
-@test "after scancel the first node is gathered, and the others are named" {
-    start -N2 --benchmark-stage-out=results --benchmark-report=r.json \
-        --wrap "srun sh -c '$WRITE'; touch ready; sleep 600"
-    wait_until test -e ready
-    ana scancel "$job"
-    finishes CANCELLED
-    assert_equal "$(<results/n1/name)" n1
-    assert_contains "$(jq -r '.steps[-1].message' r.json)" "the files of n2 stay there, in $(grep n2 directories)/out"
+@test "the script can name a program in the node directory, which is one path on separate disks" {
+    printf '#!/bin/sh\necho "$SLURMD_NODENAME" >>"$BENCHMARK_NODE_DIR/out/names"\n' | install /dev/stdin solver
+    ana salloc -N3 --benchmark-stage-in=solver --benchmark-stage-out=got sh -c 'srun $BENCHMARK_NODE_DIR/solver'
+    assert_equal "$(cat got/n?/names | xargs)" "n1 n2 n3"
+}
+
+@test "the post hook reads what stage-out has gathered, and what it adds is gathered too" {
+    batch COMPLETED -N2 --benchmark-stage-out=got/%j --benchmark-report=r.json \
+        --benchmark-post='cat $BENCHMARK_STAGE_OUT/*/name >$BENCHMARK_NODE_DIR/out/all' --wrap "srun sh -c '$WRITE'"
+    assert_equal "$(xargs <"got/$job/n1/all")" "n1 n2"
+    assert_steps "stage-in:ok stage-out:ok post:ok"
 }
 
 @test "a node's directory that is someone else's, or a link, is not used" {
     shared=$BATS_TEST_TMPDIR/shared
     install -d -m 1777 "$shared"
-    as bo mkdir -m 777 "$shared/theirs-n1"
+    as bo mkdir -m 777 "$shared/theirs"
     as ana mkdir -m 700 "$shared/mine"
-    as bo ln -s mine "$shared/link-n1"
+    as bo ln -s mine "$shared/link"
     for name in theirs link; do
-        run -1 ana SLURMD_NODENAME=n1 "$SANDBOX_PREFIX/libexec/slurmgate/slurmgate-stage" create "$shared/$name-%n" 5 ''
+        run -0 ana SLURMD_NODENAME=n1 "$SANDBOX_PREFIX/libexec/slurmgate/slurmgate-stage" resident \
+            < <(jq -nc --arg path "$shared/$name" '{do: "open", nodes: "n1", plan: {directory: $path | explode}}')
         assert_contains "$output" "is not a private directory of yours"
-        run -0 ana salloc --quiet -w n1 env SLURM_BENCHMARK_RUN_NODE_DIR="$shared/$name-%n" srun printenv BENCHMARK_NODE_DIR
+        run -0 ana salloc --quiet -w n1 env SLURM_BENCHMARK_RUN_NODE_DIR="$shared/$name" srun printenv BENCHMARK_NODE_DIR
         assert_equal "$output" /dev/null/no-node-directory
     done
     assert_equal "$(find "$shared" -name out)" ""

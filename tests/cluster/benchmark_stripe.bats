@@ -79,6 +79,27 @@ two_steps() {
     assert_migrations 0
 }
 
+@test "every component of a layout counts, and only distinct targets" {
+    as ana truncate -s 5G "$image"
+    for layout in $'1 1048576 0 1073741824\n4 1048576 0 4294967296\n32 1048576 0 EOF' "32 1048576 0 EOF flash 4"; do
+        given layout "$layout"
+        step --benchmark
+        assert_contains "$output" "now has 20 stripes"
+    done
+    assert_contains "$(tail -n 1 "$image.log")" "--pool flash"
+    # A first component of one stripe, and one beyond the file's end.
+    given layout $'1 1048576 0 1048576\n32 1048576 0 8589934592\n1 1048576 0 EOF'
+    step --benchmark
+    assert_contains "$output" "already has 32 stripes"
+}
+
+@test "a mirrored image keeps its mirrors and their pools" {
+    as ana truncate -s 1G "$image"
+    given layout $'1 1048576 1 EOF flash\n32 1048576 2 EOF tape\n2 1048576 3 EOF disk'
+    step --benchmark
+    assert_equal "$(cut -d' ' -f1,5 "$image.layout" | xargs)" "32 tape 20 flash 20 disk"
+}
+
 @test "without an option that asks for it, no image is touched" {
     for options in --job-name=plain --benchmark-core-dumps=off "--benchmark --benchmark-stripe=off"; do
         # shellcheck disable=SC2086 # one or two options

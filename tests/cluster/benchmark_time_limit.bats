@@ -10,16 +10,16 @@ setup_file() {
     start_sandbox --no-accounting --user ana
 }
 
-@test "at the time limit the post hook runs and the report is true" {
-    options=(-t 10 --benchmark-report=%j.json --benchmark-post='sleep 1; echo $BENCHMARK_STATE >>trace')
-    work='touch ready.$SLURM_JOB_ID; sleep 600'
-    start "${options[@]}" --wrap "$work"
+@test "at the time limit every node is gathered, the post hook runs and the report is true" {
+    options=(-t 10 -N4 --mem=100M --benchmark-stage-out=%j --benchmark-report=%j.json --benchmark-post='sleep 1; echo $BENCHMARK_STATE >>trace')
+    work='touch $BENCHMARK_NODE_DIR/out/file ready.$SLURM_JOB_ID.$SLURM_PROCID; sleep 600'
+    start "${options[@]}" --wrap "srun sh -c '$work'"
     ana srun "${options[@]}" sh -c "$work" &
     srun=$!
-    ana salloc --kill-command=TERM "${options[@]}" sh -c "$work" &
+    ana salloc --kill-command=TERM "${options[@]}" sh -c "srun sh -c '$work'; sleep 600" &
     salloc=$!
     for id in 1 2 3; do
-        wait_until test -e "ready.$id"
+        wait_until ls "ready.$id".{0..3}
         as root scontrol update job "$id" EndTime=now+2
     done
     WAIT_TIMEOUT=120 wait_until queue_is_empty
@@ -27,6 +27,7 @@ setup_file() {
     assert_equal "$(xargs <trace)" "timeout timeout timeout"
     for id in 1 2 3; do
         assert_field "$id" JobState TIMEOUT
-        assert_report '[.state, .exit_code, .steps[0].outcome]' '["timeout",143,"ok"]' "$id.json"
+        assert_report '[.state, .exit_code, .steps[].outcome]' '["timeout",143,"ok","ok","ok"]' "$id.json"
+        ls "$id"/n{1..4}/file
     done
 }

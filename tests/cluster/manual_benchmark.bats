@@ -74,6 +74,13 @@ postprocess: waits as before"
     assert_documented reference/run-reports.md "$(<"reports/$job.json")"
 }
 
+@test "reference/run-reports.md: patterns" {
+    mkdir bin
+    program bin/lmp 'printf "Performance: 18.2 ns/day, 1.3 hours/ns\nTotal wall time: 0:00:07\n"'
+    PATH=$here/bin:$PATH example docs/reference/run-reports.md 'srun lmp' batch_script
+    assert_report '[.state, .metrics, .metric_units]' '["completed",{"speed":18.2},{"speed":"ns/day"}]'
+}
+
 @test "reference/striping.md: the advice at submission" {
     scratch_has store.squashfs
     program job.sh true
@@ -99,7 +106,7 @@ postprocess: waits as before"
 
     example docs/user/benchmarks.md 'gflops=' tee job.sh
     program solver 'exit 139'
-    run ! ana sbatch --wait --benchmark-report=crashed.json job.sh
+    ana sbatch --wait --benchmark-report=crashed.json job.sh
     assert_report .state '"failed"' crashed.json
     program solver '((SLURM_PROCID > 0)) || echo 812.5'
     batch COMPLETED job.sh
@@ -129,6 +136,17 @@ postprocess: waits as before"
     assert_equal "$(ana squeue --noheader --reservation g200 --sort i --format %D | xargs)" "2000 1000 500 250"
     cancel_all_jobs
     as root scontrol delete ReservationName=g200
+}
+
+@test "user/hpcc.md: from Debian's hpcc to a plot and a verdict" {
+    needs_pmix
+    example docs/user/hpcc.md '#!/bin/bash' ana tee hpcc.sh
+    example docs/user/hpcc.md '--html hpcc.html' run_script ana
+    assert_equal "$(jq -sc 'map([.state, .nodes, .metrics.CommWorldProcs, .metrics.HPL_Tflops > 0]) | sort' reports/*)" \
+        '[["completed",1,1,true],["completed",2,2,true],["completed",4,4,true]]'
+    assert_matches "$(grep -m 1 -o '<figcaption.\{0,120\}' hpcc.html | head -n 1)" 'HPL_Tflops.*against nodes'
+    run example docs/user/hpcc.md 'mv reports baseline' run_script ana
+    assert_equal "$(grep -cE 'HPL_Tflops +higher .* (unchanged|inconclusive)' <<<"$output")" 3
 }
 
 @test "user/ci.md: run follows a job that has to wait" {

@@ -9,6 +9,7 @@
 #include "cli/commands/report/sheets.hpp"
 #include "cli/slurm/generated_conf.hpp"
 #include "cli/slurm/plugstack.hpp"
+#include "common/benchmark/commands.hpp"
 #include "common/benchmark/metrics.hpp"
 #include "common/images/lfs.hpp"
 #include "common/load/load_status.hpp"
@@ -74,22 +75,20 @@ void check_reports(std::string_view text) {
 }
 
 void check_metrics(std::string_view text) {
+    require(!contains(benchmark::recorded_command({"sh", "-c", std::string(text)}, {}), '\n'),
+            "a command is recorded on one line");
     const auto metrics = benchmark::parse_metrics(text);
     require(metrics.problems.size() <= benchmark::max_metric_problems + 1, "problems are few");
     for (const auto& [name, value] : metrics.values) {
-        const auto* number = std::get_if<double>(&value);
+        const auto* number = std::get_if<double>(&value.value);
         require(!name.empty() && (number == nullptr || std::isfinite(*number)),
                 "a metric has a name, and JSON can hold its number");
     }
 }
 
 void check_lfs(std::string_view text) {
-    const auto layout = benchmark::parse_layout(text);
-    if (!layout) return;
-    const auto again = benchmark::parse_layout(fmt::format(
-        "lmm_stripe_count: {}\nlmm_stripe_size: {}", layout->stripe_count, layout->stripe_bytes));
-    require_equal(layout_json(again.value()).compact(), layout_json(*layout).compact(),
-                  "a layout reads back the same");
+    const auto layout = benchmark::parse_layout(text, text.size() << 20U);
+    require(!layout || layout->stripe_count <= text.size(), "each target of a layout was listed");
 }
 
 void check_slurm_conf(std::string_view text) {

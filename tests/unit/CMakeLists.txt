@@ -13,7 +13,8 @@ function(slurmgate_unit_tests name)
     set_tests_properties(unit/${name} PROPERTIES LABELS unit TIMEOUT 900)
 endfunction()
 
-slurmgate_unit_tests(common slurmgate_common_load slurmgate_common_client slurmgate_common_images)
+slurmgate_unit_tests(common slurmgate_common_load slurmgate_common_client slurmgate_common_images
+    slurmgate_common_runs)
 slurmgate_unit_tests(bridge slurmgate_bridge_api slurm::library)
 slurmgate_unit_tests(cli slurmgate_cli)
 slurmgate_unit_tests(job_submit slurmgate_job_submit slurmgate_common_client slurm::library)

@@ -15,7 +15,7 @@ SlurmctldLogFile=$SANDBOX_LOG_DIR/slurmctld.log
 SlurmdPidFile=$private/pid/slurmd-%n.pid
 SlurmdLogFile=$SANDBOX_LOG_DIR/slurmd-%n.log
 SlurmdSpoolDir=$private/spool/%n
-TmpFS=$private/tmp/%n
+TmpFS=$private/local
 SlurmdParameters=config_overrides
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
@@ -62,7 +62,10 @@ write_slurm_conf() {
     local release
     release=$(slurmd -V)
     release=${release##* }
-    if ((${release%%.*} >= 24)); then
+    if grep -qi '^ProctrackType=proctrack/cgroup' "$SLURM_CONF"; then
+        # slurmd refuses cgroup v2 without systemd.
+        printf '%s\n' CgroupPlugin=cgroup/v1 CgroupMountpoint=/sys/fs/cgroup >"$SANDBOX_CONF_DIR/cgroup.conf"
+    elif ((${release%%.*} >= 24)); then
         echo CgroupPlugin=disabled >"$SANDBOX_CONF_DIR/cgroup.conf"
     fi
 }

@@ -99,15 +99,15 @@ has_registered() {
 }
 
 # Each node has a host name and a munged of its own. Without them, only a Slurm that was built with
-# --enable-multiple-slurmd would run several nodes on one machine.
+# --enable-multiple-slurmd would run several nodes on one machine. Its TmpFS is its own too.
 start_nodes() {
     local node
     for node; do
         is_running "munged-$node" || start_munged "munged-$node" "$private/munge-$node"
         # shellcheck disable=SC2016 # expanded by the new shell
         launch "slurmd-$node" unshare --uts --mount --propagation slave sh -ec \
-            'echo "$0" >/proc/sys/kernel/hostname; mount --bind "$1" /run/munge; exec slurmd -D -N "$0"' \
-            "$node" "$private/munge-$node"
+            'echo "$0" >/proc/sys/kernel/hostname; mount --bind "$1" /run/munge; mount --bind "$2" "$3"
+            exec slurmd -D -N "$0"' "$node" "$private/munge-$node" "$private/disks/$node" "$private/local"
     done
     for node; do
         await "slurmd-$node" has_registered "$node"

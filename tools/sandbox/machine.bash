@@ -27,7 +27,8 @@ make_files() {
     mount --make-rshared /
     mount -t tmpfs -o mode=755 sandbox /run
     mkdir -p "$private"/{pid,spool,dev} /run/munge /run/mysqld
-    mkdir -m 1777 "$private/tmp"
+    mkdir -m 1777 "$private"/{tmp,local}
+    mkdir "$private/disks"
     mkdir -p "$SANDBOX_CONF_DIR" "$SANDBOX_LOG_DIR" "$SANDBOX_STATE_DIR" "$SANDBOX_HOME_DIR"
 
     make_etc

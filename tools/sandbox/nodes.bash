@@ -93,6 +93,6 @@ describe_nodes() {
         describe_node "$node" $((port++))
         echo "127.0.0.1 $node" >>/etc/hosts
         mkdir "$private/spool/$node"
-        mkdir -m 1777 "$private/tmp/$node"
+        mkdir -m 1777 "$private/disks/$node"
     done
 }

@@ -59,7 +59,7 @@ void check_plugstack(const Setup& setup, Report& report) {
         report.problem(spank_topic,
                        fmt::format("{} has no line for {}, so there is no --benchmark", path,
                                    Installation::spank_plugin),
-                       "on every node, run: slurmgate conf plugstack >>" + path);
+                       "on every node, run: slurmgate conf plugstack --write");
         return;
     }
     if (lines.size() > 1) {
@@ -69,6 +69,14 @@ void check_plugstack(const Setup& setup, Report& report) {
                        fmt::format("{} is named {} times, in {}", Installation::spank_plugin,
                                    lines.size(), join(files)),
                        "keep one of those lines");
+    }
+
+    if (const auto pyxis = pyxis_line_too_early(stack_lines(path))) {
+        report.problem(spank_topic,
+                       fmt::format("{} loads pyxis before {}, so a batch job in a container gets "
+                                   "no hooks, staging or report",
+                                   pyxis->file, Installation::spank_plugin),
+                       "on every node, run: slurmgate conf plugstack --write");
     }
 
     const auto& [file, named, arguments] = lines.front();

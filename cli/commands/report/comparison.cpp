@@ -31,10 +31,10 @@ Repeats earlier_runs(const Sides& sides) {
     return earlier.empty() ? all : earlier;
 }
 
-/// `gpus 1 against 4`, or "". What only one report says is no difference.
+/// `gpus 1, now 4`, or "". What only one report says is no difference.
 std::string hardware_difference(const Run& earlier, const Run& run) {
     Strings parts;
-    for (const char* name : {"cluster", "cores", "gpus"}) {
+    for (const char* name : {"cluster", "cores", "gpus", "cpu_model", "gpu_model"}) {
         const auto before = plain_text(earlier.document[name]);
         const auto now = plain_text(run.document[name]);
         if (!before.empty() && !now.empty() && before != now)
@@ -64,20 +64,16 @@ std::vector<Measure> measures_of(const Sides& sides) {
     const auto completed = completed_runs(sides.current);
     // If either side has no runs, one row for the run time is enough.
     if (completed.empty() || sides.baseline.empty()) return measures;
-    std::set<std::string> names;
-    for (const auto* runs : {&completed, &sides.baseline}) {
-        for (const auto* run : *runs) {
-            for (const auto& [name, value] : run->metrics) names.insert(name);
-        }
-    }
-    for (const auto& name : names) measures.push_back({name});
+    Repeats all = sides.baseline;
+    all.insert(all.end(), completed.begin(), completed.end());
+    for (auto& measure : metrics_of(all)) measures.push_back(std::move(measure));
     return measures;
 }
 
 Better direction(const Measure& measure, const Criteria& criteria) {
-    if (!measure.metric) return Better::lower;
-    const auto stated = criteria.directions.find(*measure.metric);
-    return stated != criteria.directions.end() ? stated->second : direction_of(*measure.metric);
+    const auto stated =
+        measure.metric ? criteria.directions.find(*measure.metric) : criteria.directions.end();
+    return stated != criteria.directions.end() ? stated->second : measure.better;
 }
 
 /// A difference, with the values behind its medians.
@@ -128,6 +124,7 @@ void judge(Candidate& candidate, double tolerance_percent, double chance) {
 
 void add_candidates(const Tags& tags, unsigned nodes, Sides sides, const Criteria& criteria,
                     std::vector<Candidate>& candidates) {
+    std::erase_if(sides.current, [](const Run* run) { return run->is_superseded(); });
     sides.baseline = earlier_runs(sides);
     const std::string left_out = criteria.ignores_hardware ? "" : keep_same_hardware(sides);
     sides.baseline = newest(sides.baseline, criteria.baseline_runs);

@@ -15,6 +15,7 @@ constexpr std::array members{
     "exit_code",   "user",         "cluster",       "partition",     "account",  "qos",
     "reservation", "nodes",        "tasks",         "cpus_per_task", "cores",    "gpus",
     "node_list",   "time_limit",   "run_seconds"};
+constexpr std::array hardware{"cpu_model", "gpu_model", "energy_joules"};
 constexpr std::array times{"submit_time", "start_time", "end_time"};
 constexpr std::array steps{"stripe", "stage-in", "pre", "post", "stage-out"};
 
@@ -31,6 +32,7 @@ std::string to_csv(const std::vector<Run>& runs) {
     Strings headings(members.begin(), members.end());
     for (const auto* name : times) headings.push_back(fmt::format("{}_utc", name));
     for (const auto* name : steps) headings.push_back(replace_all(name, "-", "_") + "_seconds");
+    headings.insert(headings.end(), hardware.begin(), hardware.end());
     for (const auto& name : tags) headings.push_back("tag:" + name);
     for (const auto& name : metrics) headings.push_back("metric:" + name);
     headings.insert(headings.end(), {"problems", "path"});
@@ -44,6 +46,7 @@ std::string to_csv(const std::vector<Run>& runs) {
             cells.push_back(time ? utc_text(*time, "%F %T") : "");
         }
         for (const auto* name : steps) cells.push_back(plain_text(run.step_seconds(name)));
+        for (const auto* name : hardware) cells.push_back(plain_text(run.document[name]));
         for (const auto& name : tags) cells.push_back(plain_text(run.document["tags"][name]));
         for (const auto& name : metrics) cells.push_back(plain_text(run.document["metrics"][name]));
         cells.insert(cells.end(), {join(run.problems(), "\n"), run.path});

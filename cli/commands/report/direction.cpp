@@ -23,7 +23,12 @@ std::string as_words(std::string_view metric) {
 
 }  // namespace
 
-Better direction_of(std::string_view metric) {
+Better direction_of(std::string_view metric, std::string_view unit) {
+    static const RE2 time_unit("[mun]?s(ecs?|econds)?|min|h");
+    if (RE2::FullMatch(std::string(unit), time_unit)) return Better::lower;
+    if (const Better by_unit = unit.empty() ? Better::unknown : direction_of(unit);
+        by_unit != Better::unknown)
+        return by_unit;
     static const RE2 duration(
         "(^|_)((run|wall)?time|seconds|latency)(_(s|ms|us|ns|[mun]?sec))?$|(^|_)time_to_|"
         "(^|_)(s|sec|seconds|min|minutes|h|hours|time)_per_");

@@ -90,23 +90,29 @@ Markup plots(const Series& series) {
     const auto add = [](Markup& grid, const auto& chart) {
         if (chart) grid.add("{}", draw(*chart));
     };
+    const auto measures = metrics_of(completed_runs(series.runs()));
+    const std::size_t metrics = measures.size();
+    const std::size_t leading = std::min(metrics, open_metrics);
+    for (std::size_t at = 0; at < leading; ++at)
+        add(open, plot_against_nodes(series, measures[at]));
     add(open, history_plot(series, {}));
     add(open, scaling_plot(series));
     add(open, start_up_plot(series));
-    std::size_t metrics = 0;
-    for (const auto& name : series.metric_names()) {
-        Markup& grid = ++metrics <= open_metrics ? open : rest;
-        add(grid, plot_against_nodes(series, {name}));
-        add(grid, history_plot(series, {name}));
+    for (std::size_t at = 0; at < metrics; ++at) {
+        if (at >= leading) add(rest, plot_against_nodes(series, measures[at]));
+        add(at < leading ? open : rest, history_plot(series, measures[at]));
     }
     if (open.text().empty()) return Markup("<p>No run has a result to plot.</p>");
 
     const auto grid = [](const Markup& figures) {
         return Markup().add(R"(<div class="plots">{}</div>)", figures);
     };
-    if (metrics <= open_metrics) return grid(open);
-    return grid(open).add(
-        "{}", folded("Show " + counted(metrics - open_metrics, "more metric"), grid(rest)));
+    Markup html = grid(open);
+    if (const Sheet spread = spread_sheet(series); !spread.rows.empty())
+        html.add("<h3>Spread over the ranks</h3>{}", table_or_fold(spread));
+    if (metrics > leading)
+        html.add("{}", folded("Show " + counted(metrics - leading, "more metric"), grid(rest)));
+    return html;
 }
 
 /// If there are too many series, the ones that ran most recently.

@@ -38,7 +38,7 @@ Axis value_axis(const Measure& measure, const std::vector<Line>& lines) {
     constexpr double widest_linear = 8;
     const double least = values.empty() ? 0 : std::ranges::min(values);
     constexpr std::size_t longest_title = 18;
-    auto title = measure.metric.value_or("Seconds");
+    auto title = measure.unit.empty() ? measure.metric.value_or("Seconds") : measure.unit;
     if (title.size() > longest_title) title = "Value";
     return least > 0 && std::ranges::max(values) > widest_linear * least
                ? logarithmic_axis(title + " (log scale)", values)

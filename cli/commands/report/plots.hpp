@@ -11,8 +11,8 @@ namespace slurmgate::reporting {
 
 /// A line for each node count.
 std::optional<LineChart> history_plot(const Series& series, const Measure& measure);
-/// Needs two node counts.
-/// The recent median on each node count, between the least and the most of those runs.
+/// The recent median on each node count, between the least and the most of those runs. Needs two
+/// node counts.
 std::optional<LineChart> plot_against_nodes(const Series& series, const Measure& measure);
 std::optional<LineChart> scaling_plot(const Series& series);
 std::optional<BarChart> start_up_plot(const Series& series);

@@ -11,9 +11,11 @@
 #include <vector>
 
 #include "cli/commands/report/csv.hpp"
+#include "cli/commands/report/jube.hpp"
 #include "cli/commands/report/page.hpp"
 #include "cli/commands/report/sheets.hpp"
 #include "cli/commands/report/significance.hpp"
+#include "cli/commands/report/step_runs.hpp"
 #include "cli/pages/html_file.hpp"
 #include "common/base/files.hpp"
 #include "common/base/units.hpp"
@@ -76,7 +78,8 @@ void warn_of_unknown_metrics(const Criteria& criteria, const std::vector<Series>
                              Invocation& invocation) {
     Names known;
     for (const auto& one : series) {
-        for (const auto& name : one.metric_names()) add_once(known, name);
+        for (const auto& metric : metrics_of(completed_runs(one.runs())))
+            add_once(known, metric.name());
     }
     Diagnostics warnings;
     for (const auto& [name, better] : criteria.directions) {
@@ -100,6 +103,17 @@ Result<Collection> load(const Names& paths, Invocation& invocation) {
                        printable(join(paths)));
     }
     return found;
+}
+
+Result<> add_all_jube_results(std::vector<Run>& runs) {
+    std::size_t added = 0;
+    for (auto& run : runs) {
+        const auto count = run.state == "running" ? 0 : add_jube_results(run);
+        if (!count) return failure("{}", printable(count.error()));
+        added += *count;
+    }
+    fmt::print(stderr, "Added {} from JUBE.\n", counted(added, "result"));
+    return {};
 }
 
 Json runs_json(const std::vector<Run>& runs) {
@@ -135,9 +149,14 @@ Result<Exit> report(Invocation& invocation) {
     ignored_tags.insert(ignored_tags.end(), {"commit", "pipeline"});
 
     invocation.document.set("skipped", Json::array());
-    const auto found = load(invocation.values("PATH"), invocation);
+    auto found = load(invocation.values("PATH"), invocation);
     if (!found) return tl::make_unexpected(found.error());
-    const auto series = group_runs(found->runs, ignored_tags);
+    if (const auto added =
+            invocation.has("--add-jube-results") ? add_all_jube_results(found->runs) : Result<>();
+        !added)
+        return tl::make_unexpected(added.error());
+    const auto runs = with_step_runs(found->runs);
+    const auto series = group_runs(runs, ignored_tags);
     const auto shared = shared_tags(series);
     if (invocation.json)
         invocation.document.set("series", summary_json(series)).set("runs", runs_json(found->runs));
@@ -147,7 +166,8 @@ Result<Exit> report(Invocation& invocation) {
     if (invocation.has("--baseline")) {
         const auto earlier = load(invocation.values("--baseline"), invocation);
         if (!earlier) return tl::make_unexpected(earlier.error());
-        const auto baseline = group_runs(earlier->runs, ignored_tags);
+        const auto earlier_runs = with_step_runs(earlier->runs);
+        const auto baseline = group_runs(earlier_runs, ignored_tags);
         warn_of_unknown_metrics(*criteria, series, invocation);
         comparison = compare(series, baseline, *criteria);
         invocation.document.set("comparison", comparison->to_json());
@@ -174,8 +194,9 @@ Result<Exit> report(Invocation& invocation) {
         const auto troubled = std::ranges::count_if(
             found->runs, [](const Run& run) { return !run.problems().empty(); });
         if (troubled > 0)
-            invocation.print("Staging or metrics went wrong in {}; --csv and --html say how.\n",
-                             counted(troubled, "run"));
+            invocation.print(
+                "A step, staging or metrics went wrong in {}; --csv and --html say how.\n",
+                counted(troubled, "run"));
     }
     return outcome;
 }
@@ -191,6 +212,8 @@ Command report_command() {
             {{Kind::positionals, "PATH", "A report, or a directory to search for *.json", "", true},
              {Kind::flag, "--csv", "Print a row for each run, for a spreadsheet"},
              {Kind::option, "--html", "Write one self-contained page with plots", "FILE"},
+             {Kind::flag, "--add-jube-results",
+              "Add what 'jube analyse' has found to the reports' files"},
              {Kind::repeatable, "--ignore-tag",
               "A tag that does not tell series apart, like commit and pipeline", "TAG"},
              {Kind::repeatable, "--baseline", "Compare with these reports; exit 1 on a regression",
@@ -203,7 +226,7 @@ Command report_command() {
              {Kind::repeatable, "--ignore-metric", "This metric never regresses", "METRIC"},
              {Kind::flag, "--allow-missing", "Pass over what only the baseline has runs of"},
              {Kind::flag, "--ignore-hardware",
-              "Also compare runs with another cluster, cores or GPUs"}},
+              "Also compare runs with another cluster, CPUs or GPUs"}},
         .run = report};
 }
 

@@ -10,6 +10,8 @@
 #include <utility>
 
 #include "common/base/files.hpp"
+#include "common/benchmark/metrics.hpp"
+#include "common/runs/recovery.hpp"
 
 namespace slurmgate::reporting {
 namespace {
@@ -45,10 +47,15 @@ class Collector {
         std::error_code error;
         const auto real = fs::canonical(path, error);
         if (!error && !seen_.insert(real.string()).second) return;
-        const auto text = read_file(path.string(), max_report_bytes);
+        const auto text = read_file(path.string(), benchmark::max_report_bytes);
         if (!text) return skip(path, text.error());
         auto run = parse_run(*text);
         if (!run) return skip(path, fmt::format("{}: {}", path.string(), run.error()));
+        if (const auto record = benchmark::record_of(run->document, path);
+            record && run->state == "running") {
+            benchmark::recover_report(run->document, *record);
+            run = run_from(run->document).value_or(*run);
+        }
         run->path = path.string();
         found_.runs.push_back(std::move(*run));
     }
@@ -125,7 +132,10 @@ Messages Run::problems() const {
 Result<Run> parse_run(std::string_view text) {
     const auto parsed = Json::parse(text);
     if (!parsed) return failure("not JSON: {}", parsed.error());
-    const Json& document = *parsed;
+    return run_from(*parsed);
+}
+
+Result<Run> run_from(const Json& document) {
     const auto format = document["format"].number();
     if (format > known_format)
         return failure("format {} is later than this slurmgate reads; upgrade it", *format);
@@ -137,7 +147,7 @@ Result<Run> parse_run(std::string_view text) {
 
     Run run;
     run.document = document;
-    run.fingerprint = std::hash<std::string_view>()(text);
+    run.fingerprint = std::hash<std::string>()(document.compact());
     run.state = *state;
     run.nodes = static_cast<unsigned>(document["nodes"].number().value_or(0));
     run.seconds = document["run_seconds"].number();
@@ -146,7 +156,13 @@ Result<Run> parse_run(std::string_view text) {
     }
     for (const auto& [name, value] : document["tags"].members()) run.tags[name] = plain_text(value);
     for (const auto& [name, value] : document["metrics"].members()) {
-        if (const auto number = value.number()) run.metrics[name] = *number;
+        // Earlier releases kept a number with a unit as text.
+        const auto reading = benchmark::parse_reading(value.text().value_or(""));
+        const auto* in_text = std::get_if<double>(&reading.value);
+        if (in_text == nullptr && !value.number()) continue;
+        run.metrics[name] = in_text != nullptr ? *in_text : value.number().value_or(0);
+        if (auto unit = document["metric_units"][name].text().value_or(reading.unit); !unit.empty())
+            run.units[name] = std::move(unit);
     }
     return run;
 }

@@ -18,7 +18,6 @@ namespace slurmgate::reporting {
 
 using Tags = std::map<std::string, std::string>;
 
-constexpr std::size_t max_report_bytes = std::size_t{4} << 20U;
 /// The steps that come before a job's own work, in their order.
 constexpr std::array<std::string_view, 3> start_up_steps{"stripe", "stage-in", "pre"};
 
@@ -37,9 +36,13 @@ struct Run {
     Tags tags;
     /// Those that are numbers.
     std::map<std::string, double> metrics;
+    /// For those of them that have one.
+    std::map<std::string, std::string> units;
 
     bool completed() const { return state == "completed"; }
     bool failed() const { return state == "failed" || state == "timeout"; }
+    /// The job was started again, and has a later report.
+    bool is_superseded() const { return document["superseded"].boolean().value_or(false); }
     /// `4711`, or `4711_3` for an array task.
     std::string job() const;
     std::optional<double> step_seconds(std::string_view name) const;
@@ -60,6 +63,7 @@ struct Collection {
 };
 
 Result<Run> parse_run(std::string_view text);
+Result<Run> run_from(const Json& document);
 
 /// Each path is a report, or a directory to search for `*.json`. Fails if one does not exist.
 Result<Collection> collect_runs(const Names& paths);

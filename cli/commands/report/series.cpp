@@ -5,22 +5,38 @@
 #include <array>
 #include <cmath>
 #include <ctime>
-#include <numeric>
 #include <tuple>
 #include <utility>
 
-#include "cli/commands/report/direction.hpp"
-
 namespace slurmgate::reporting {
+
+Measure Measure::named(const std::string& metric, const Repeats& runs) {
+    Measure measure{.metric = metric};
+    std::string stated;
+    for (auto run = runs.rbegin(); run != runs.rend() && (measure.unit.empty() || stated.empty());
+         ++run) {
+        const auto unit = (*run)->units.find(metric);
+        if (measure.unit.empty() && unit != (*run)->units.end()) measure.unit = unit->second;
+        if (stated.empty()) stated = plain_text((*run)->document["metric_directions"][metric]);
+    }
+    measure.is_better_stated = !stated.empty();
+    measure.better = stated.empty()       ? direction_of(metric, measure.unit)
+                     : stated == "higher" ? Better::higher
+                                          : Better::lower;
+    return measure;
+}
 
 std::optional<double> Measure::of(const Run& run) const {
     if (!metric) return run.seconds;
+    if (const auto own = run.units.find(*metric); own != run.units.end() && own->second != unit)
+        return std::nullopt;
     const auto found = run.metrics.find(*metric);
     return found == run.metrics.end() ? std::nullopt : std::optional(found->second);
 }
 
 std::string Measure::text(std::optional<double> value) const {
-    return value ? short_number(*value) + (metric ? "" : " s") : "-";
+    if (!value) return "-";
+    return short_number(*value) + (!metric ? " s" : unit.empty() ? "" : " " + unit);
 }
 
 Scaling Series::scaling() const {
@@ -34,22 +50,26 @@ Scaling Series::scaling() const {
     return Scaling::unstated;
 }
 
-Names Series::metric_names() const {
+Repeats Series::runs() const {
+    Repeats all;
+    for (const auto& [nodes, some] : by_nodes) all.insert(all.end(), some.begin(), some.end());
+    std::ranges::stable_sort(all, {}, &Run::time);
+    return all;
+}
+
+std::vector<Measure> metrics_of(const Repeats& runs) {
     std::map<std::string, std::set<double>> values;
-    for (const auto& [nodes, runs] : by_nodes) {
-        for (const auto* run : completed_runs(runs)) {
-            for (const auto& [name, value] : run->metrics) values[name].insert(value);
-        }
+    for (const auto* run : runs) {
+        for (const auto& [name, value] : run->metrics) values[name].insert(value);
     }
-    std::set<std::tuple<bool, bool, bool, bool, std::string>> ranked;
-    for (const auto& [name, seen] : values) {
-        const Better better = direction_of(name);
-        ranked.emplace(seen.size() == 1, !lower(name).ends_with("flops"), better != Better::higher,
-                       better == Better::unknown, name);
-    }
-    Names names;
-    for (const auto& one : ranked) names.push_back(std::get<std::string>(one));
-    return names;
+    std::vector<Measure> measures;
+    for (const auto& [name, seen] : values) measures.push_back(Measure::named(name, runs));
+    std::ranges::stable_sort(measures, {}, [&](const Measure& one) {
+        return std::tuple(!one.is_better_stated, values.at(one.name()).size() == 1,
+                          !lower(one.name()).ends_with("flops"), one.better != Better::higher,
+                          one.better == Better::unknown);
+    });
+    return measures;
 }
 
 std::vector<Series> group_runs(const std::vector<Run>& runs, const Names& ignored_tags) {
@@ -115,12 +135,6 @@ std::vector<double> values_of(const Repeats& runs, const Measure& measure) {
         if (const auto value = measure.of(*run)) values.push_back(*value);
     }
     return values;
-}
-
-std::optional<double> median(std::vector<double> values) {
-    if (values.empty()) return std::nullopt;
-    std::sort(values.begin(), values.end());
-    return std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]);
 }
 
 }  // namespace slurmgate::reporting

@@ -8,8 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "cli/commands/report/direction.hpp"
 #include "cli/commands/report/run.hpp"
 #include "cli/pages/figures.hpp"
+#include "common/runs/median.hpp"
 
 // Which runs belong together.
 namespace slurmgate::reporting {
@@ -20,6 +22,14 @@ using Repeats = std::vector<const Run*>;
 /// What is measured: a metric by its name, or with no name the run time.
 struct Measure {
     std::optional<std::string> metric;
+    /// A run that has the metric in another unit has no value.
+    std::string unit;
+    Better better = Better::lower;
+    /// The run gave that direction, which was not read from the name or the unit.
+    bool is_better_stated = false;
+
+    /// With the unit and the direction of the newest of the runs that has it.
+    static Measure named(const std::string& metric, const Repeats& runs);
 
     std::string name() const { return metric.value_or("run time"); }
     std::optional<double> of(const Run& run) const;
@@ -37,9 +47,12 @@ struct Series {
 
     /// By the tag `scaling`, else by the word `strong` or `weak` in the tag `variant`.
     Scaling scaling() const;
-    /// Those that matter most come first: a rate, a time, and what at least varies.
-    Names metric_names() const;
+    /// Oldest first.
+    Repeats runs() const;
 };
+
+/// Those that matter most come first: a stated direction, a rate, a time, and what at least varies.
+std::vector<Measure> metrics_of(const Repeats& runs);
 
 /// In the order of their tags. They point into `runs`.
 std::vector<Series> group_runs(const std::vector<Run>& runs, const Names& ignored_tags);
@@ -55,6 +68,5 @@ std::string other_states(const Repeats& runs);
 Repeats newest(Repeats runs, std::size_t count);
 /// From the completed runs alone: one that failed early would look fast.
 std::vector<double> values_of(const Repeats& runs, const Measure& measure);
-std::optional<double> median(std::vector<double> values);
 
 }  // namespace slurmgate::reporting

@@ -26,8 +26,8 @@ Names metric_columns(const std::vector<Series>& series) {
     std::map<std::string, std::size_t> uses;
     Names names;
     for (const auto& one : series) {
-        for (const auto& name : one.metric_names()) {
-            if (++uses[name] == 1) names.push_back(name);
+        for (const auto& metric : metrics_of(completed_runs(one.runs()))) {
+            if (++uses[metric.name()] == 1) names.push_back(metric.name());
         }
     }
     std::ranges::stable_sort(
@@ -70,7 +70,7 @@ Sheet summary_sheet(const std::vector<Series>& series, const Tags& shared) {
                           time.text(slowest),
                           time.text(times.empty() ? std::nullopt : std::optional(times.back()))};
             for (const auto& name : metrics) {
-                const Measure metric{name};
+                const Measure metric = Measure::named(name, completed_runs(runs));
                 cells.push_back(metric.text(median(values_of(runs, metric))));
             }
             cells.push_back(other_states(runs));
@@ -113,10 +113,12 @@ Sheet run_sheet(const Repeats& runs, const Tags& shared) {
     for (auto at = runs.rbegin(); at != runs.rend(); ++at) {
         const Run& run = **at;
         Messages notes;
+        for (const auto& metric : metrics_of({&run}))
+            notes.push_back(metric.name() + "=" + metric.text(metric.of(run)));
         for (const auto& [name, value] : run.document["metrics"].members()) {
-            const auto number = value.number();
-            notes.push_back(name + "=" + (number ? short_number(*number) : plain_text(value)));
+            if (!run.metrics.contains(name)) notes.push_back(name + "=" + plain_text(value));
         }
+        if (notes.size() > max_metric_columns) notes = {first_few(notes, max_metric_columns)};
         for (auto& problem : run.problems()) notes.push_back(std::move(problem));
         const auto code = plain_text(run.document["exit_code"]);
         const auto tone = run.completed() ? Sheet::Tone::plain : Sheet::Tone::faint;
@@ -130,15 +132,36 @@ Sheet run_sheet(const Repeats& runs, const Tags& shared) {
     return sheet;
 }
 
+Sheet spread_sheet(const Series& series) {
+    Sheet sheet;
+    sheet.columns = {{"Metric"}, {"Nodes", right},  {"Job"},         {"Least", right},
+                     {"On"},     {"Median", right}, {"Most", right}, {"On"}};
+    for (const auto& metric : metrics_of(completed_runs(series.runs()))) {
+        for (const auto& [nodes, runs] : series.by_nodes) {
+            for (const auto* run : newest(completed_runs(runs), 1)) {
+                const Json spread = run->document["metric_spread"][metric.name()];
+                if (spread.is_null() || !metric.of(*run)) continue;
+                sheet.rows.push_back(
+                    {{metric.name(), nodes_text(nodes), run->job(),
+                      metric.text(spread["min"].number()), plain_text(spread["min_node"]),
+                      metric.text(spread["median"].number()), metric.text(spread["max"].number()),
+                      plain_text(spread["max_node"])}});
+            }
+        }
+    }
+    return sheet;
+}
+
 Json summary_json(const std::vector<Series>& series) {
     Json list = Json::array();
     for (const auto& one : series) {
         Json tags = Json::object();
         for (const auto& [name, value] : one.tags) tags.set(name, value);
-        const auto names = one.metric_names();
+        const auto measures = metrics_of(completed_runs(one.runs()));
         for (const auto& [nodes, runs] : one.by_nodes) {
             Json metrics = Json::object();
-            for (const auto& name : names) metrics.set(name, median(values_of(runs, {name})));
+            for (const auto& metric : measures)
+                metrics.set(metric.name(), median(values_of(runs, metric)));
             list.push(Json::object({{"tags", tags},
                                     {"nodes", nodes},
                                     {"runs", runs.size()},

@@ -28,6 +28,8 @@ Sheet summary_sheet(const std::vector<Series>& series, const Tags& shared);
 Sheet comparison_sheet(const Comparison& comparison, const Tags& shared);
 /// A row for each run, newest first.
 Sheet run_sheet(const Repeats& runs, const Tags& shared);
+/// How the ranks' values differ, in the newest completed run on each node count.
+Sheet spread_sheet(const Series& series);
 
 /// What `summary_sheet` shows, with every metric.
 Json summary_json(const std::vector<Series>& series);

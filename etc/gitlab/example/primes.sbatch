@@ -8,6 +8,5 @@ start=$(date +%s%3N)
 # shellcheck disable=SC2016 # each task expands these
 share='seq $((2 + SLURM_PROCID)) "$SLURM_NTASKS" "$0" | factor | awk "NF == 2" | wc -l'
 primes=$(srun bash -c "$share" "${1:-1000000}" | awk '{ sum += $1 } END { print sum }')
-printf '%s\n' "primes=$primes" "milliseconds=$(($(date +%s%3N) - start))" |
-    tee -a "${BENCHMARK_METRICS:-/dev/null}"
+printf '%s\n' "primes=$primes" "milliseconds=$(($(date +%s%3N) - start))"
 touch ready

@@ -19,7 +19,7 @@
 
     <patternset name="figures">
       <pattern name="primes" type="int">primes=$jube_pat_int</pattern>
-      <pattern name="milliseconds" type="int">milliseconds=$jube_pat_int</pattern>
+      <pattern name="run_time" type="int" unit="ms">milliseconds=$jube_pat_int</pattern>
     </patternset>
 
     <analyser name="output">
@@ -32,7 +32,7 @@
       <table name="scaling" style="pretty" sort="nodes">
         <column>nodes</column>
         <column>primes</column>
-        <column>milliseconds</column>
+        <column>run_time</column>
       </table>
     </result>
   </benchmark>

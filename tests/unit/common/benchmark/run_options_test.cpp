@@ -75,13 +75,34 @@ TEST(RunOptions, APercentSignInTheDirectoryIsNoPattern) {
 }
 
 TEST(Metrics, OnlyFiniteNumbersAreNumbers) {
-    const auto metrics =
-        parse_metrics("a=1\n\n a = +2.5e1\r\nb=nan\nc=1e999\nd=0x10\ne=3 s\nf=x=y\ng=");
-    const decltype(metrics.values) expected{{"a", 25.0},   {"b", "nan"}, {"c", "1e999"},
-                                            {"d", "0x10"}, {"e", "3 s"}, {"f", "x=y"},
-                                            {"g", ""}};
+    const auto metrics = parse_metrics("a=1\n\n a = +2.5e1\r\nb=nan\nc=1e999\nf=x=y\ng=");
+    const decltype(metrics.values) expected{
+        {"a", {25.0}}, {"b", {"nan"}}, {"c", {"1e999"}}, {"f", {"x=y"}}, {"g", {""}}};
     EXPECT_EQ(metrics.values, expected);
     EXPECT_EQ(metrics.problems, Names{});
+}
+
+TEST(Metrics, ANumberMayHaveAUnitOrFortransExponent) {
+    EXPECT_EQ(parse_reading("812.5 GF/s"), (Reading{812.5, "GF/s"}));
+    EXPECT_EQ(parse_reading("812.5GF/s"), (Reading{812.5, "GF/s"}));
+    EXPECT_EQ(parse_reading("97%"), (Reading{97.0, "%"}));
+    EXPECT_EQ(parse_reading("1.0D+03"), (Reading{1000.0}));
+    EXPECT_EQ(parse_reading("2.5d-1 days"), (Reading{0.25, "days"}));
+    for (const char* text :
+         {"0x10", "4f2a", "12d3", "1.2.3", "2026-12-31", "12:30", "4 x 4", "1/2", "1,5"})
+        EXPECT_EQ(parse_reading(text), Reading{text});
+}
+
+TEST(Metrics, APatternHasANameAndPerhapsAUnitAndADirection) {
+    const auto patterns =
+        parse_metric_patterns("rate:GF/s:Higher=a=(.*)\nerror:lower=(.)\n*=(.)=(.)").value();
+    ASSERT_EQ(patterns.size(), 3U);
+    EXPECT_EQ((Names{patterns[0].name, patterns[0].unit, patterns[0].better, patterns[0].pattern}),
+              (Names{"rate", "GF/s", "higher", "a=(.*)"}));
+    EXPECT_EQ((Names{patterns[1].unit, patterns[1].better}), (Names{"", "lower"}));
+    EXPECT_TRUE(patterns[2].finds_names());
+    for (const char* text : {"", "rate", "rate=", "=(.)", "rate:s:faster=(.)", "a:b:lower:c=(.)"})
+        EXPECT_FALSE(parse_metric_patterns(text)) << text;
 }
 
 TEST(Metrics, AFloodOfMalformedLinesIsCounted) {

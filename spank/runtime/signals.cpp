@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "spank/stage/signals.hpp"
+#include "spank/runtime/signals.hpp"
 
 #include <sys/resource.h>
 #include <sys/wait.h>

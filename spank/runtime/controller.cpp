@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "spank/stage/controller.hpp"
+#include "spank/runtime/controller.hpp"
 
 #include <pwd.h>
 #include <slurm/slurm_errno.h>
@@ -10,6 +10,8 @@
 #include <cstdlib>
 #include <future>
 #include <mutex>
+#include <set>
+#include <span>
 #include <thread>
 
 #include "bridge/api/hostlist.hpp"
@@ -125,6 +127,15 @@ Result<JobRecord> load_job(std::uint32_t id) {
     std::ranges::sort(components, {}, &job_info_t::het_job_offset);
     JobRecord record;
     record.end = end_of(*components.front());
+    const job_info_t& job = *components.front();
+    const auto state = job.job_state & JOB_STATE_BASE;
+    record.is_over = state != JOB_RUNNING && state != JOB_SUSPENDED;
+    if (job.batch_flag != 0) record.script = view_of(job.command);
+    for (const auto& entry : split(view_of(job.gres_total))) {
+        const Strings parts = split(entry, ":/=");
+        if (const auto gpu = std::ranges::find(parts, "gpu"); parts.end() - gpu == 3)
+            add_once(record.gpu_types, gpu[1]);
+    }
     record.working_directory = view_of(components.front()->work_dir);
     record.description = describe(components);
     for (const auto* part : components) {
@@ -139,10 +150,15 @@ Result<JobRecord> load_job(std::uint32_t id) {
 
 Names JobRecord::nodes() const {
     Names all;
-    for (const auto& component : components) {
-        for (const auto& node : component.nodes) add_once(all, node);
-    }
+    for (const auto& component : components)
+        all.insert(all.end(), component.nodes.begin(), component.nodes.end());
+    drop_repeated(all);
     return all;
+}
+
+const char* JobRecord::state_for(End end) {
+    if (end == End::timeout) return "timeout";
+    return end == End::cancelled ? "cancelled" : "failed";
 }
 
 Result<JobRecord> ask_for_job(std::uint32_t job, std::chrono::milliseconds timeout) {
@@ -158,9 +174,36 @@ Result<NodeSettings> ask_for_node_settings(std::chrono::milliseconds timeout) {
         NodeSettings settings;
         if (configuration->tmp_fs != nullptr) settings.temporary_directory = configuration->tmp_fs;
         settings.kill_wait = std::chrono::seconds(configuration->kill_wait);
+        const auto energy = view_of(configuration->acct_gather_energy_type);
+        settings.counts_energy = !energy.empty() && !energy.ends_with("none");
         slurm_free_ctl_conf(configuration);
         return settings;
     });
+}
+
+Result<std::map<std::string, std::string>> ask_for_down_nodes(const Names& nodes,
+                                                              std::chrono::milliseconds timeout) {
+    using Reasons = std::map<std::string, std::string>;
+    return ask<Reasons>(
+        timeout, [wanted = std::set(nodes.begin(), nodes.end())]() -> Result<Reasons> {
+            node_info_msg_t* answer = nullptr;
+            if (slurm_load_node(0, &answer, SHOW_ALL) != SLURM_SUCCESS)
+                return failure("cannot look up the job's nodes: {}", slurm_strerror(errno));
+            const bridge::Owned<node_info_msg_t> owner(answer, bridge::free_nodes);
+            Reasons reasons;
+            for (const auto& node : std::span(answer->node_array, answer->record_count)) {
+                const std::string name(view_of(node.name));
+                if (!wanted.contains(name)) continue;
+                if ((node.node_state & NODE_STATE_BASE) == NODE_STATE_DOWN) {
+                    reasons[name] = node.reason != nullptr
+                                        ? fmt::format("it is down: {}", node.reason)
+                                        : "it is down";
+                } else if ((node.node_state & NODE_STATE_NO_RESPOND) != 0) {
+                    reasons[name] = "it does not respond to Slurm";
+                }
+            }
+            return reasons;
+        });
 }
 
 }  // namespace slurmgate::benchmark

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,23 +23,35 @@ struct JobRecord {
 
     /// How Slurm itself has ended the job, if it has.
     End end = End::none;
+    /// It has left its nodes, or is leaving them, for whatever reason.
+    bool is_over = false;
     std::string working_directory;
+    /// Empty unless this is a batch job.
+    std::string script;
+    /// As gres.conf names them.
+    Names gpu_types;
     /// One, unless the job is heterogeneous.
     std::vector<Component> components;
     /// The report's members that describe the job.
     Json description = Json::object();
 
     Names nodes() const;
+    /// The report's `state` for a job that has not completed.
+    static const char* state_for(End end);
 };
 
 struct NodeSettings {
     /// TmpFS, which may hold `%n`.
     std::string temporary_directory = "/tmp";
     std::chrono::seconds kill_wait{30};
+    bool counts_energy = false;
 };
 
 /// These give up after `timeout`, since libslurm retries for minutes.
 Result<JobRecord> ask_for_job(std::uint32_t job, std::chrono::milliseconds timeout);
 Result<NodeSettings> ask_for_node_settings(std::chrono::milliseconds timeout);
+/// Those of `nodes` that are down or do not respond, each with Slurm's reason.
+Result<std::map<std::string, std::string>> ask_for_down_nodes(const Names& nodes,
+                                                              std::chrono::milliseconds timeout);
 
 }  // namespace slurmgate::benchmark

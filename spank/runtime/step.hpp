@@ -4,7 +4,9 @@
 
 #include <chrono>
 #include <string>
+#include <vector>
 
+#include "common/base/json.hpp"
 #include "common/base/process.hpp"
 #include "common/benchmark/options.hpp"
 
@@ -33,13 +35,19 @@ struct StepResult {
     double seconds = 0;
 
     bool has_failed() const { return outcome == Outcome::failed || outcome == Outcome::timeout; }
-    const char* outcome_name() const;
+    /// As the report lists it.
+    Json to_json(const std::string& name) const;
+    /// Keeps the first failure's outcome, and every failure's message.
+    void add(const StepResult& part);
     static StepResult failed(std::string message) { return {Outcome::failed, std::move(message)}; }
 };
 
 class Stopwatch {
   public:
-    double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+    double seconds() const {
+        return std::chrono::duration<double>(end_.value_or(Clock::now()) - start_).count();
+    }
+    void stop() { end_ = Clock::now(); }
     std::chrono::milliseconds left_of(std::chrono::seconds allowed) const {
         return std::chrono::duration_cast<std::chrono::milliseconds>(start_ + allowed -
                                                                      Clock::now());
@@ -48,7 +56,11 @@ class Stopwatch {
   private:
     using Clock = std::chrono::steady_clock;
     Clock::time_point start_ = Clock::now();
+    std::optional<Clock::time_point> end_;
 };
+
+/// This process's variables without those that describe the job, which srun would take for options.
+std::vector<char*> environment_without_job();
 
 /// What a stop signal does to a command. Once Slurm has ended the job it may repeat SIGTERM, but
 /// the remaining steps must continue until the SIGKILL.

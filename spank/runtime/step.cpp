@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "spank/stage/step.hpp"
+#include "spank/runtime/step.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstdio>
 
 #include "common/base/shell.hpp"
 #include "common/benchmark/request.hpp"
-#include "spank/stage/signals.hpp"
+#include "spank/runtime/signals.hpp"
 
 namespace slurmgate::benchmark {
 
@@ -26,14 +30,35 @@ void StageConfig::tell(int level, const std::string& line) const {
     if (run_options.verbosity >= level) say(line);
 }
 
-const char* StepResult::outcome_name() const {
-    switch (outcome) {
-        case Outcome::ok: return "ok";
-        case Outcome::skipped: return "skipped";
-        case Outcome::timeout: return "timeout";
-        case Outcome::failed: break;
+Json StepResult::to_json(const std::string& name) const {
+    constexpr std::array outcomes{"ok", "skipped", "failed", "timeout"};
+    return Json::object({{"name", name},
+                         {"seconds", std::round(seconds * 1000) / 1000},
+                         {"outcome", outcomes.at(static_cast<std::size_t>(outcome))},
+                         {"message", message}});
+}
+
+void StepResult::add(const StepResult& part) {
+    if (!part.has_failed()) return;
+    if (!has_failed()) {
+        *this = part;
+    } else if (message.find(part.message) == std::string::npos) {
+        message += "; " + part.message;
     }
-    return "failed";
+}
+
+std::vector<char*> environment_without_job() {
+    std::vector<char*> kept;
+    for (char** next = environ; *next != nullptr; ++next) {
+        const std::string_view entry = *next;
+        const bool is_jobs =
+            std::ranges::any_of(Names{"SLURM_", "_SLURM_", "SRUN_", "SBATCH_", "SBCAST_", "UENV_",
+                                      "PYXIS_", "PMI", "TAR_OPTIONS="},
+                                [&](const auto& prefix) { return entry.starts_with(prefix); });
+        if (!is_jobs || entry.starts_with("SLURM_CONF")) kept.push_back(*next);
+    }
+    kept.push_back(nullptr);
+    return kept;
 }
 
 StepResult run_command(ProgramCall call, const StageConfig& config, OnStop on_stop) {

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/runs/metric_set.hpp"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "common/runs/median.hpp"
+
+namespace slurmgate::benchmark {
+namespace {
+
+Json value_json(const Reading& reading) {
+    return std::visit([](const auto& held) { return Json(held); }, reading.value);
+}
+
+struct RankValues {
+    std::vector<double> numbers;
+    /// One for each number.
+    std::vector<const std::string*> nodes;
+    std::string unit;
+    std::string text;
+};
+
+Json spread_of(const RankValues& values) {
+    const auto& numbers = values.numbers;
+    const auto least = std::ranges::min_element(numbers);
+    const auto most = std::ranges::max_element(numbers);
+    return Json::object({{"min", *least},
+                         {"median", median(numbers)},
+                         {"max", *most},
+                         {"min_node", *values.nodes[least - numbers.begin()]},
+                         {"max_node", *values.nodes[most - numbers.begin()]},
+                         {"ranks", numbers.size()}});
+}
+
+}  // namespace
+
+void MetricSet::add(const std::string& name, Reading reading, std::string better) {
+    Entry& entry = entries_[name];
+    if (better.empty()) better = entry.better;
+    if (reading.unit.empty() && reading.value == entry.reading.value)
+        reading.unit = entry.reading.unit;
+    entry = {std::move(reading), std::move(better), {}};
+}
+
+void MetricSet::add(const MetricSet& later) {
+    for (const auto& [name, entry] : later.entries_) {
+        add(name, entry.reading, entry.better);
+        entries_[name].spread = entry.spread;
+    }
+}
+
+void MetricSet::add_ranks(const std::map<std::string, Json>& by_node) {
+    std::map<std::string, RankValues> by_name;
+    for (const auto& [node, metrics] : by_node) {
+        for (const auto& [name, metric] : metrics.members()) {
+            RankValues& values = by_name[name];
+            values.unit = metric["unit"].text().value_or(values.unit);
+            for (const auto& value : metric["values"].items()) {
+                values.text = value.text().value_or(values.text);
+                if (const auto number = value.number()) {
+                    values.numbers.push_back(*number);
+                    values.nodes.push_back(&node);
+                }
+            }
+        }
+    }
+    for (const auto& [name, values] : by_name) {
+        const auto middle = median(values.numbers);
+        add(name, middle ? Reading{*middle, values.unit} : Reading{values.text});
+        if (values.numbers.size() > 1) entries_[name].spread = spread_of(values);
+    }
+}
+
+void MetricSet::write_values_to(Json& object) const {
+    Json values = Json::object();
+    Json spreads = Json::object();
+    for (const auto& [name, entry] : entries_) {
+        values.set(name, value_json(entry.reading));
+        if (!entry.spread.is_null()) spreads.set(name, entry.spread);
+    }
+    object.set("metrics", values).set("metric_spread", spreads);
+}
+
+void MetricSet::write_to(Json& object) const {
+    write_values_to(object);
+    Json units = Json::object();
+    Json directions = Json::object();
+    for (const auto& [name, entry] : entries_) {
+        if (!entry.reading.unit.empty()) units.set(name, entry.reading.unit);
+        if (!entry.better.empty()) directions.set(name, entry.better);
+    }
+    object.set("metric_units", units).set("metric_directions", directions);
+}
+
+void add_to_node_metrics(Json& metrics, const MetricLines& lines) {
+    for (const auto& [name, reading] : lines.values) {
+        if (metrics[name].is_null()) metrics.set(name, Json::object({{"values", Json::array()}}));
+        metrics[name]["values"].push(value_json(reading));
+        if (!reading.unit.empty()) metrics[name].set("unit", reading.unit);
+    }
+}
+
+}  // namespace slurmgate::benchmark

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "common/benchmark/commands.hpp"
+
+#include <gtest/gtest.h>
+
+namespace slurmgate::benchmark {
+namespace {
+
+TEST(RecordedCommand, HidesWhatLooksLikeASecret) {
+    const std::vector<Arguments> commands{
+        {"train", "--api-key=hunter22"},
+        {"train", "--password=a hunter22"},
+        {"train", "--hf-token", "hunter22", "data"},
+        {"env", "WANDB_API_KEY=hunter22", "train"},
+        {"train", "db.password=hunter22"},
+        {"git", "clone", "https://ana:hunter22@forge.invalid/x"},
+        {"curl", "-H", "Authorization: Bearer hunter22"},
+        {"curl", "https://forge.invalid/x?a=1&access_token=hunter22"},
+        {"sh", "-c", "cd x; SECRET='a hunter22' ./run --token hunter22 >log"},
+        {"train", "glpat-hunter22hunter22"},
+        {"train", "hunter22hunter22hunter22hunter22"},
+    };
+    for (const auto& command : commands) {
+        const std::string line = recorded_command(command, {});
+        EXPECT_EQ(line.find("hunter22"), line.npos) << line;
+        EXPECT_TRUE(line.starts_with(command[0] + " ")) << line;
+    }
+    EXPECT_EQ(recorded_command({"login", "-p", "hunter22"}, {"DB_PASSWORD=hunter22", "HOME=login"}),
+              "login -p '***'");
+}
+
+TEST(RecordedCommand, KeepsAnOrdinaryCommand) {
+    EXPECT_EQ(recorded_command(
+                  {"./solver", "--tokens=4096", "--passes", "3", "-in", "/scratch/a@b/in.lj"}, {}),
+              "./solver --tokens=4096 --passes 3 -in /scratch/a@b/in.lj");
+    EXPECT_EQ(recorded_command({"sh", "-c", "a=1; ./run  $a >log"}, {}),
+              "sh -c 'a=1; ./run  $a >log'");
+}
+
+TEST(RecordedCommand, IsCutShort) {
+    const std::string line = recorded_command(Arguments(100'000, "word"), {});
+    EXPECT_EQ(line.size(), 1003U);
+    EXPECT_TRUE(line.ends_with("..."));
+}
+
+}  // namespace
+}  // namespace slurmgate::benchmark
