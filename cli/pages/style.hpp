@@ -42,8 +42,8 @@ text { font-size: 12px; fill: var(--faint); text-anchor: middle }
 polyline { fill: none; stroke: currentColor; stroke-width: 1.7; stroke-linejoin: round }
 circle, rect { fill: currentColor }
 .c0, .p0 { color: #1f7fc4 } .c1, .p1 { color: #e69f00 } .c2, .p2 { color: #009e73 }
-.c3 { color: #cc79a7 } .c4 { color: #7b61d1 } .c5 { color: #56b4e9 } .c6 { color: #9a6a3a }
-.c7 { color: #8f9a1f } .ideal { color: var(--faint) }
+.c3, .p3 { color: #cc79a7 } .c4, .p4 { color: #7b61d1 } .c5 { color: #56b4e9 }
+.c6 { color: #9a6a3a } .c7 { color: #8f9a1f } .ideal { color: var(--faint) }
 .ideal polyline { stroke-dasharray: 6 4; stroke-width: 1.2 }
 .dotted polyline { stroke-dasharray: 2 3 }
 .legend { display: flex; flex-wrap: wrap; gap: 2px 14px; margin: 6px 0 0; padding: 0;

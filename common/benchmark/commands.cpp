@@ -7,17 +7,25 @@
 #include <utility>
 
 #include "common/base/shell.hpp"
+#include "common/benchmark/images.hpp"
 
 namespace slurmgate::benchmark {
 namespace {
 
 constexpr std::size_t longest_command = 1000;
 constexpr const char* hidden = "***";
-constexpr std::size_t shortest_secret = 8;
+constexpr std::size_t shortest_secret = 6;
 
 // `--api-key`, `HF_TOKEN` and `dbPassword` do, but `--tokens` and `--passes` do not.
 bool names_secret(std::string_view name) {
-    const Strings words = split(lower(name), "-_.:\"'{");
+    std::string parted;
+    for (const char letter : name) {
+        if (isupper(static_cast<unsigned char>(letter)) != 0 && !parted.empty() &&
+            islower(static_cast<unsigned char>(parted.back())) != 0)
+            parted += '_';
+        parted += letter;
+    }
+    const Strings words = split(lower(parted), "-_.:=\"'{ ");
     return std::ranges::any_of(words, [](const std::string& word) {
         constexpr std::array whole{"key", "pass", "pw", "auth", "jwt", "pat", "bearer", "cookie"};
         constexpr std::array endings{"token",       "secret",       "password",  "passwd",
@@ -81,12 +89,19 @@ class SecretFilter {
             return std::string(word);
         }
         if ((was_announced && !word.starts_with('-')) || looks_like_token(word)) return hidden;
-        const auto equals = word.find('=');
-        if (equals != word.npos) {
-            const auto name = word.substr(0, equals + 1);
-            return std::string(name) + (names_secret(word.substr(0, equals))
-                                            ? hidden
-                                            : filter(word.substr(equals + 1)));
+        const bool follows_user = std::exchange(follows_user_, word == "-u" || word == "--user");
+        if (const auto colon = word.find(':');
+            colon != word.npos && (follows_user || word.starts_with("--user=")))
+            return std::string(word.substr(0, colon + 1)) + hidden;
+        const auto sign = word.find_first_of("=:");
+        if (sign != word.npos && sign + 1 < word.size() && !word.substr(sign).starts_with("://")) {
+            const std::string name(word.substr(0, sign + 1));
+            is_announced_ = names_secret(name) &&
+                            contains(Names{"bearer", "basic"}, lower(word.substr(sign + 1)));
+            if (names_secret(name)) return name + hidden;
+            if (word[sign] == '=') return name + filter(word.substr(sign + 1));
+            // As in `{"db":{"password":"x"}}`.
+            if (word.find('@') == word.npos) return name + filter_word(word.substr(sign + 1));
         }
         is_announced_ = (word.starts_with('-') || word.ends_with(':')) && names_secret(word);
         const auto host = word.find("://");
@@ -97,6 +112,38 @@ class SecretFilter {
     }
 
     bool is_announced_ = false;
+    bool follows_user_ = false;
+};
+
+/// Goes through the words of a command, to find the image of `apptainer exec` and the like.
+class ApptainerReader {
+  public:
+    bool is_image(const std::string& word) {
+        const std::string previous = std::exchange(previous_, word);
+        const auto program = std::string_view(word).substr(word.rfind('/') + 1);
+        if (program == "apptainer" || program == "singularity") {
+            place_ = Place::before_verb;
+        } else if (place_ == Place::before_verb && !word.starts_with('-')) {
+            place_ = word == "exec" || word == "run" || word == "shell" ? Place::before_image
+                                                                        : Place::elsewhere;
+        } else if (word == "-w" || word == "--writable") {
+            place_ = Place::elsewhere;
+        } else if (place_ == Place::before_image && !images_among({word}).empty() &&
+                   !contains(Names{"-o", "--overlay", "-B", "--bind"}, previous)) {
+            place_ = Place::elsewhere;
+            return true;
+        } else if (place_ == Place::before_image && !word.starts_with('-') &&
+                   !previous.starts_with('-')) {
+            // The image is a directory or in a registry, and what follows is its command.
+            place_ = Place::elsewhere;
+        }
+        return false;
+    }
+
+  private:
+    enum class Place { elsewhere, before_verb, before_image };
+    Place place_ = Place::elsewhere;
+    std::string previous_;
 };
 
 }  // namespace
@@ -121,6 +168,38 @@ std::string recorded_command(const Arguments& words, const Strings& variables) {
     return line.size() > longest_command || shown.size() < words.size()
                ? line.substr(0, longest_command) + "..."
                : line;
+}
+
+Arguments with_container_images(Arguments words,
+                                const std::function<std::string(const std::string&)>& replace) {
+    const bool moves = std::ranges::any_of(words, [](const std::string& word) {
+        return word.starts_with("-D") || word.starts_with("--chd");
+    });
+    const auto replaced = [&](const std::string& path) {
+        return moves && !path.starts_with('/') ? path : replace(path);
+    };
+    constexpr std::string_view option = "--container-image";
+    ApptainerReader reader;
+    for (std::size_t at = 1; at < words.size(); ++at) {
+        std::string& word = words[at];
+        const std::size_t value =
+            word.starts_with(option) ? std::min(option.size() + 1, word.size()) : 0;
+        if (value > 0 || words[at - 1] == option) {
+            if (is_image_path(word.substr(value)))
+                word = word.substr(0, value) + replaced(word.substr(value));
+        } else if (reader.is_image(word)) {
+            word = replaced(word);
+        } else if (word.find(' ') != word.npos) {
+            // A script for `sh -c` may change its directory first.
+            ApptainerReader inner;
+            for (const auto& part : split(word, " \t\n;")) {
+                if (inner.is_image(part) && part.starts_with('/') &&
+                    word.find(part) == word.rfind(part))
+                    word = replace_all(word, part, replace(part));
+            }
+        }
+    }
+    return words;
 }
 
 bool is_mpi_daemon(std::string_view program) {

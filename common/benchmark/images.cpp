@@ -5,6 +5,8 @@
 #include <string_view>
 #include <utility>
 
+#include "common/benchmark/run_variables.hpp"
+
 namespace slurmgate::benchmark {
 namespace {
 
@@ -85,8 +87,14 @@ ImageSources images_in_use(const Environment& environment, Moment moment) {
 ImageSources images_to_stripe(const RunOptions& run_options, const Environment& environment,
                               Moment moment) {
     if (run_options.striping && run_options.striping->mode == Striping::Mode::off) return {};
-    ImageSources sources =
-        run_options.striping ? images_in_use(environment, moment) : ImageSources();
+    // With local images, a step stripes only those that it could not have copied.
+    ImageSources sources = run_options.striping && !run_options.local_images
+                               ? images_in_use(environment, moment)
+                               : ImageSources();
+    if (const auto directory = environment.get(run_node_directory_variable))
+        std::erase_if(sources, [&](const ImageSource& source) {
+            return source.name.starts_with(*directory);
+        });
     for (const auto& file : run_options.stripe_files) add(sources, ImageSource::Kind::file, file);
     return sources;
 }

@@ -2,11 +2,11 @@
 #include "common/benchmark/journal.hpp"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #include <cerrno>
 
 #include "common/base/files.hpp"
+#include "common/benchmark/file_parts.hpp"
 
 namespace slurmgate::benchmark {
 namespace {
@@ -44,14 +44,10 @@ std::vector<JournalEntry> read_journal(const RecordFiles& record) {
     return entries;
 }
 
-std::string sizes_now(const RecordFiles& record, const Names& outputs) {
-    const auto size_of_file = [](const std::string& path) {
-        struct stat status {};
-        return std::to_string(stat(path.c_str(), &status) == 0 ? status.st_size : 0);
-    };
-    Strings sizes{size_of_file(record.metrics())};
-    for (const auto& path : outputs) sizes.push_back(size_of_file(path));
-    return join(sizes, ",");
+std::string marks_now(const RecordFiles& record, const Names& outputs) {
+    Strings marks{mark_end_of(record.metrics())};
+    for (const auto& path : outputs) marks.push_back(mark_end_of(path));
+    return join(marks, ",");
 }
 
 }  // namespace slurmgate::benchmark

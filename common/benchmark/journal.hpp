@@ -33,8 +33,7 @@ using JournalEntry = std::map<std::string, std::string>;
 Result<> add_to_journal(const RecordFiles& record, const JournalEntry& entry);
 std::vector<JournalEntry> read_journal(const RecordFiles& record);
 
-/// For an entry's `sizes`: those of the metrics file and of `outputs`. Later lines belong to the
-/// entry.
-std::string sizes_now(const RecordFiles& record, const Names& outputs);
+/// For an entry's `marks`: where the metrics file and each of `outputs` end now.
+std::string marks_now(const RecordFiles& record, const Names& outputs);
 
 }  // namespace slurmgate::benchmark

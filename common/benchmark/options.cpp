@@ -177,6 +177,44 @@ constexpr std::array table{
     Option{"benchmark-may-fail", Kind::toggle, "[off]",
            "A step that fails does not make the run count as failed.",
            parse_toggle<&RunOptions::may_fail>},
+    Option{"benchmark-check", Kind::command, "[CMD]",
+           "Check every node before the work, also with CMD. A bad node stops the job.",
+           [](std::string_view text, const PluginConfig& /*config*/,
+              RunOptions& run_options) -> Result<> {
+               if (text != "off") run_options.check = text == "1" ? "" : text;
+               return {};
+           },
+           Scope::command},
+    Option{"benchmark-spares", Kind::value, "N|P%",
+           "Allocate further nodes, to replace bad ones. This implies the check.",
+           [](std::string_view text, const PluginConfig& /*config*/,
+              RunOptions& run_options) -> Result<> {
+               return parse_spares(text).map([&](Spares spares) { run_options.spares = spares; });
+           },
+           Scope::command},
+    Option{"benchmark-watchdog", Kind::value, "SECONDS",
+           "After that long without progress, name the rank that is stuck and end the step.",
+           [](std::string_view text, const PluginConfig& /*config*/,
+              RunOptions& run_options) -> Result<> {
+               if (lower(trim(text)) == "off") return {};
+               return parse_timeout(text).map(
+                   [&](std::chrono::seconds length) { run_options.watchdog = length; });
+           },
+           Scope::command},
+    Option{"benchmark-retries", Kind::value, "N",
+           "After a hang or a node's failure, run the script again in the same allocation.",
+           [](std::string_view text, const PluginConfig& /*config*/,
+              RunOptions& run_options) -> Result<> {
+               const auto count = parse_count(lower(trim(text)) == "off" ? "0" : trim(text));
+               if (!count || *count > max_retries)
+                   return failure("expected a count from 0 to {}", max_retries);
+               run_options.retries = *count;
+               return {};
+           },
+           Scope::command},
+    Option{"benchmark-local-images", Kind::toggle, "[off]",
+           "Copy the steps' SquashFS and SIF images to each node's disk, and use the copies.",
+           parse_toggle<&RunOptions::local_images>, Scope::command},
     Option{"benchmark-strict", Kind::toggle, "[off]",
            "Fail the job if staging fails, instead of warning.", parse_toggle<&RunOptions::strict>},
     Option{"benchmark-dry-run", Kind::toggle, "[off]", "Print the plan and submit nothing.",

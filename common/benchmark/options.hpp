@@ -50,12 +50,23 @@ struct RunOptions {
     /// A pattern like `report`: the file to read in place of the job's output.
     std::optional<std::string> output;
 
+    /// The user's own command for the node check, which may be empty.
+    std::optional<std::string> check;
+    Spares spares;
+    std::optional<std::chrono::seconds> watchdog;
+    Count retries = 0;
+    bool local_images = false;
+
+    bool checks_nodes() const { return check || spares.count > 0; }
     bool stages_files() const { return !stage_in.empty() || stage_out; }
     bool reads_output() const { return !metric_patterns.empty() || success_pattern; }
     /// The run's steps and metrics are noted.
-    bool needs_record() const { return report || reads_output(); }
+    bool needs_record() const { return report || reads_output() || retries > 0; }
     /// A resident step runs on the job's nodes, and each has a directory.
-    bool needs_residents() const { return report || stages_files(); }
+    bool needs_residents() const {
+        return report || stages_files() || checks_nodes() || watchdog || retries > 0 ||
+               local_images;
+    }
     /// There is work to do once, before and after the job's own.
     bool needs_supervisor() const {
         return pre_hook || post_hook || needs_record() || needs_residents();
@@ -68,6 +79,8 @@ struct Option {
         toggle,
         /// A number that is 1 when given bare.
         level,
+        /// May be given bare, or with a command.
+        command,
         /// The last one given counts.
         value,
         /// Adds up when repeated, and is made absolute at submission.
@@ -93,7 +106,9 @@ struct Option {
     Result<> (*parse)(std::string_view text, const PluginConfig& config, RunOptions& run_options);
     Scope scope = Scope::inherited;
 
-    bool may_be_bare() const { return kind == Kind::toggle || kind == Kind::level; }
+    bool may_be_bare() const {
+        return kind == Kind::toggle || kind == Kind::level || kind == Kind::command;
+    }
     /// `SLURM_BENCHMARK_CORE_DUMPS`.
     std::string variable() const;
     /// `_SLURM_SPANK_OPTION_benchmark_benchmark_core_dumps`, as Slurm names it to the controller.

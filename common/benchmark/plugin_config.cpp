@@ -55,6 +55,17 @@ constexpr ConfigKey text_key(std::string_view name) {
             [](const PluginConfig& config) { return config.*member; }};
 }
 
+template <Count PluginConfig::*member, Count most>
+constexpr ConfigKey count_key(std::string_view name) {
+    return {name,
+            [](std::string_view text, PluginConfig& config) -> Result<> {
+                const auto count = parse_count(text);
+                if (!count || *count > most) return failure("expected a count from 0 to {}", most);
+                return assign(config.*member, count);
+            },
+            [](const PluginConfig& config) { return std::to_string(config.*member); }};
+}
+
 std::string show_striping(const PluginConfig& config) {
     if (config.striping.mode == Striping::Mode::migrate) return stripe_text(config.striping);
     return config.striping.mode == Striping::Mode::off ? "off" : "check";
@@ -87,6 +98,17 @@ constexpr std::array keys{
               [](const PluginConfig& config) { return std::to_string(config.stripe_count_cap); }},
     timeout_key<&PluginConfig::mpi_init_timeout_cap>("max_mpi_init_timeout"),
     timeout_key<&PluginConfig::stage_timeout_cap>("max_stage_timeout"),
+    count_key<&PluginConfig::spares_cap, max_spare_nodes>("max_spares"),
+    count_key<&PluginConfig::retries_cap, max_retries>("max_retries"),
+    timeout_key<&PluginConfig::shortest_watchdog>("min_watchdog"),
+    ConfigKey{"local_images",
+              [](std::string_view text, PluginConfig& config) {
+                  return assign(config.allows_local_images, parse_switch(text));
+              },
+              [](const PluginConfig& config) {
+                  return std::string(config.allows_local_images ? "on" : "off");
+              }},
+    text_key<&PluginConfig::check_program, parse_absolute_path>("check_program"),
     ConfigKey{"check_above_nodes",
               [](std::string_view text, PluginConfig& config) {
                   return parse_count(text).map(
@@ -210,6 +232,14 @@ Result<> check_caps(const RunOptions& run_options, const PluginConfig& config) {
     if (run_options.stage_timeout > config.stage_timeout_cap) {
         return failure("this site allows {} seconds at most", config.stage_timeout_cap.count());
     }
+    if (!run_options.spares.is_percentage && run_options.spares.count > config.spares_cap)
+        return failure("this site allows {} at most", counted(config.spares_cap, "spare node"));
+    if (run_options.retries > config.retries_cap)
+        return failure("this site allows {} at most", config.retries_cap);
+    if (run_options.watchdog && run_options.watchdog < config.shortest_watchdog)
+        return failure("this site allows {} seconds at least", config.shortest_watchdog.count());
+    if (run_options.local_images && !config.allows_local_images)
+        return failure("this site has switched that off");
     return {};
 }
 

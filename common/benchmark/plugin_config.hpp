@@ -28,6 +28,13 @@ struct PluginConfig {
     std::chrono::seconds mpi_init_timeout_cap = max_timeout;
     std::chrono::seconds stage_timeout_cap = max_timeout;
 
+    Count spares_cap = max_spare_nodes;
+    Count retries_cap = max_retries;
+    std::chrono::seconds shortest_watchdog{1};
+    bool allows_local_images = true;
+    /// A program that each node check runs, or "".
+    std::string check_program;
+
     /// A larger job only checks its images, unless it asks for a count.
     std::optional<Count> check_above_nodes;
     /// The OST pool that migrated images go to.

@@ -10,7 +10,9 @@ std::string canonical(const Option& option, std::string text) {
     // Slurm passes a bare flag on as "" or as "(null)", depending on the path that it takes.
     if (text.empty() || text == "(null)") return "1";
     const auto on = parse_switch(text);
-    if (!on) return text;
+    // `true` and `false` are commands.
+    if (!on || (option.kind == Option::Kind::command && (text == "true" || text == "false")))
+        return text;
     return *on ? "1" : "off";
 }
 

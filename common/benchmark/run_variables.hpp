@@ -24,6 +24,19 @@ constexpr const char* run_attempt_variable = "SLURM_BENCHMARK_RUN_ATTEMPT";
 /// The stage-out directory, for the step of an srun that made its own allocation. That job ends
 /// with its step and then has only KillWait, so the last task on each node starts the copy.
 constexpr const char* run_gather_variable = "SLURM_BENCHMARK_RUN_GATHER";
+/// `SPARES:TASKS:TASKS_PER_NODE`, from the job_submit plugin: how many nodes it has added, and the
+/// two counts as the user gave them, or 0.
+constexpr const char* run_spares_variable = "SLURM_BENCHMARK_RUN_SPARES";
+/// The job's nodes that steps must stay off.
+constexpr const char* run_hidden_variable = "SLURM_BENCHMARK_RUN_HIDDEN";
+/// Set if an idle step holds all of those, so that only an overlapping step could land there.
+constexpr const char* run_held_variable = "SLURM_BENCHMARK_RUN_HELD";
+/// The socket on which the supervisor takes an image's path, and answers with that of the copies.
+constexpr const char* run_images_variable = "SLURM_BENCHMARK_RUN_IMAGES";
+/// Set if stage-in has brought a program's libraries: LD_LIBRARY_PATH as it was then.
+constexpr const char* run_library_path_variable = "SLURM_BENCHMARK_RUN_LIBRARY_PATH";
+/// A staged program's libraries are in the directory of its name with this ending.
+constexpr std::string_view libraries_suffix = "_libs";
 /// `TOKEN:TMPFS`, set at submission for those who need the run's paths before its supervisor can
 /// tell them: pyxis, and the later components of a heterogeneous srun.
 constexpr const char* run_seed_variable = "SLURM_BENCHMARK_RUN_SEED";
@@ -38,6 +51,7 @@ struct NodeFiles {
     /// Holds the file STEP.RANK for each task that has written metrics.
     std::string metrics() const { return own() + "/metrics"; }
     std::string inbox() const { return own() + "/inbox"; }
+    std::string images() const { return own() + "/images"; }
     /// Holds the resident's process id.
     std::string resident() const { return own() + "/resident"; }
     bool exist() const;

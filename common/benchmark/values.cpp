@@ -45,6 +45,18 @@ Result<bool> parse_switch(std::string_view text) {
     return failure("expected on or off");
 }
 
+Result<Spares> parse_spares(std::string_view text) {
+    const std::string word = lower(trim(text));
+    if (word == "off") return Spares{};
+    const bool is_percentage = word.ends_with('%');
+    const auto count =
+        parse_count(std::string_view(word).substr(0, word.size() - (is_percentage ? 1 : 0)));
+    if (!count || *count > (is_percentage ? 100 : max_spare_nodes))
+        return failure("expected up to {} nodes, or a whole percentage up to 100%",
+                       max_spare_nodes);
+    return Spares{*count, is_percentage};
+}
+
 Result<Striping> parse_striping(std::string_view text, Striping defaults) {
     const std::string word = lower(trim(text));
     Striping striping = defaults;

@@ -19,6 +19,8 @@ namespace slurmgate::benchmark {
 
 /// Lustre's own limit.
 constexpr Count max_stripe_count = 2000;
+constexpr Count max_spare_nodes = 10'000;
+constexpr Count max_retries = 10;
 constexpr std::size_t max_paths = 64;
 constexpr std::size_t max_tags = 64;
 constexpr std::chrono::seconds max_timeout = std::chrono::hours(24);
@@ -42,6 +44,20 @@ struct CoreDumps {
 
     bool keeps(Count rank) const;
 };
+
+/// Nodes beyond those that a job works on.
+struct Spares {
+    Count count = 0;
+    bool is_percentage = false;
+
+    /// A percentage is rounded up.
+    Count beside(Count nodes) const {
+        return is_percentage ? divide_rounding_up(product(nodes, count), 100) : count;
+    }
+};
+
+/// `N`, `P%` or `off`.
+Result<Spares> parse_spares(std::string_view text);
 
 /// `1`, `on`, `yes`, `true` and their opposites.
 Result<bool> parse_switch(std::string_view text);

@@ -117,6 +117,7 @@ class Bounder {
     // The job would wait although nodes are free on which it could run. An option keeps them.
     bool refuses_for_lost_nodes(const Bound& bound, const std::vector<Reach>& reaches) {
         for (const auto& reach : reaches) {
+            if (refuses_for_raised_minimum(bound, reach)) return true;
             if (contains(bound.kept, &reach) || reach.allowed > 0 ||
                 !could_pass(reach, evaluation_, judge_))
                 continue;
@@ -128,6 +129,26 @@ class Bounder {
             return true;
         }
         return false;
+    }
+
+    // So it would if fewer nodes are free, on which its tasks could be dealt out evenly.
+    bool refuses_for_raised_minimum(const Bound& bound, const Reach& reach) {
+        if (reach.fewest_allowed <= reach.least || reach.fewest_allowed != bound.min_nodes ||
+            !reach.refusal_below)
+            return false;
+        Placement fewer{.partition = reach.partition,
+                        .group = reach.group,
+                        .nodes = bound.min_nodes - 1,
+                        .is_even = true};
+        if (judge_.verdict(fewer, *placements_in(job_, *reach.partition, evaluation_.facts))
+                .refusal)
+            return false;
+        fewer.is_even = false;
+        const std::string option = option_that_helps(fewer);
+        if (option.empty()) return false;
+        evaluation_.refusal = reach.refusal_below;
+        add_way_out("add " + option);
+        return true;
     }
 
     // One limit holds for all kinds of node, so a kind that allows few may be better left out.

@@ -14,6 +14,7 @@
 #include "common/decide/judge.hpp"
 #include "common/decide/overdraft.hpp"
 #include "common/decide/slurm_refusals.hpp"
+#include "common/decide/spares.hpp"
 
 namespace slurmgate {
 namespace {
@@ -264,8 +265,10 @@ Decision unless_exempt(const Policy& policy, const Job& untouched, Facts& facts,
     }
 }
 
-Decision decide(const Policy& policy, const Job& request, Facts& facts, Trace* trace,
-                Audited audited) {
+namespace {
+
+Decision decide_submission(const Policy& policy, const Job& request, Facts& facts, Trace* trace,
+                           Audited audited) {
     return unless_exempt(policy, request, facts, trace, [&] {
         const auto respelled = copy_if(!is_normal(request), request);
         if (respelled) normalise(*respelled);
@@ -283,6 +286,29 @@ Decision decide(const Policy& policy, const Job& request, Facts& facts, Trace* t
         conclude(evaluation, decision);
         return decision;
     });
+}
+
+// Rules, caps and budgets see the job with its spares.
+[[gnu::noinline]] Decision decide_with_spares(const Policy& policy, const Job& request,
+                                              Facts& facts, Trace* trace, Audited audited) {
+    const auto larger = with_spares(request, policy);
+    if (!larger)
+        return {.refusal = Refusal{Cause::request, "spares", larger.error()}, .job = request};
+    Decision decision =
+        decide_submission(policy, *larger ? **larger : request, facts, trace, audited);
+    if (*larger && decision.refusal)
+        decision.refusal->message += fmt::format("\nthe job was judged with its {}",
+                                                 counted(added_spares(**larger), "spare node"));
+    return decision;
+}
+
+}  // namespace
+
+Decision decide(const Policy& policy, const Job& request, Facts& facts, Trace* trace,
+                Audited audited) {
+    return request.benchmark_options.empty()
+               ? decide_submission(policy, request, facts, trace, audited)
+               : decide_with_spares(policy, request, facts, trace, audited);
 }
 
 }  // namespace slurmgate

@@ -74,7 +74,9 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
         cpus_per_task = std::max(cpus_per_task, product(cpus_per_gpu, gpus_per_task));
     }
     // Slurm keeps room for --ntasks-per-node on every node, even if there are too few tasks.
-    const Count room = job.overcommit || tasks == 1 ? 1 : std::max<Count>(tasks_per_node, 1);
+    const bool is_lone_task =
+        tasks == 1 && (cpus_per_gpu == 0 || release < SINCE_TASKS_MUST_FIT_CPUS);
+    const Count room = job.overcommit || is_lone_task ? 1 : std::max<Count>(tasks_per_node, 1);
     cpus_per_node = std::max(job.mincpus.value_or(1), product(room, cpus_per_task));
 
     read_memory(job, partition, selection);

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
+#include <csignal>
 #include <filesystem>
 #include <limits>
 #include <map>
@@ -11,10 +11,13 @@
 #include <vector>
 
 #include "common/base/files.hpp"
+#include "common/base/process.hpp"
+#include "common/benchmark/commands.hpp"
 #include "common/benchmark/run_variables.hpp"
 #include "common/runs/metric_set.hpp"
 #include "common/runs/output.hpp"
 #include "common/runs/patterns.hpp"
+#include "common/runs/periods.hpp"
 
 namespace slurmgate::benchmark {
 namespace {
@@ -24,50 +27,6 @@ constexpr std::size_t most_failures_named = 10;
 
 double to_milliseconds(double seconds) { return std::round(seconds * 1000) / 1000; }
 
-/// From the start of an attempt or a step to the next. What is written meanwhile belongs to it.
-struct Period {
-    JournalEntry start;
-    std::optional<JournalEntry> end;
-    MetricSet metrics;
-    bool shows_success = false;
-
-    std::string field(const std::string& name) const {
-        const auto found = start.find(name);
-        return found == start.end() ? "" : found->second;
-    }
-    Count count(const std::string& name) const { return parse_count(field(name)).value_or(0); }
-    double time() const { return std::strtod(field("time").c_str(), nullptr); }
-    /// A hook's step is none.
-    bool is_user_step() const { return field("kind") == "start" && count("attempt") > 0; }
-};
-
-std::vector<Period> read_periods(const RecordFiles& record) {
-    std::vector<Period> periods(1);
-    std::map<std::string, std::size_t> by_key;
-    for (auto& entry : read_journal(record)) {
-        if (entry["kind"] == "end" && by_key.contains(entry["key"])) {
-            periods[by_key[entry["key"]]].end = std::move(entry);
-        } else if (entry["kind"] == "start" || entry["kind"] == "attempt") {
-            by_key[entry["key"]] = periods.size();
-            periods.push_back({std::move(entry)});
-        }
-    }
-    return periods;
-}
-
-// Where each period starts in one of the files. If the file was written anew in one, the earlier
-// have nothing left in it.
-std::vector<std::uint64_t> offsets_in(const std::vector<Period>& periods, std::size_t file) {
-    std::vector<std::uint64_t> offsets;
-    for (const auto& period : periods) {
-        const Strings sizes = split(period.field("sizes"));
-        offsets.push_back(file < sizes.size() ? parse_count(sizes[file]).value_or(0) : 0);
-    }
-    for (std::size_t at = offsets.size() - 1; at > 0; --at)
-        offsets[at - 1] = std::min(offsets[at - 1], offsets[at]);
-    return offsets;
-}
-
 class RecordReader {
   public:
     explicit RecordReader(const RecordFiles& record)
@@ -75,22 +34,24 @@ class RecordReader {
         for (const auto& period : periods_) {
             if (period.field("kind") != "attempt") continue;
             last_attempt_ = period.count("attempt");
-            findings_.started = period.time();
+            findings_.started = period.start_time();
         }
     }
 
-    Findings read() {
-        read_nodes();
+    Findings read(const Json& summaries) {
+        read_nodes(summaries);
         read_output();
         read_metrics_file();
         MetricSet all;
         Json steps = Json::array();
         std::size_t count = 0;
-        for (const auto& period : periods_) {
-            if (counts(period)) all.add(period.metrics);
+        const auto overlaps = find_overlaps(periods_);
+        for (std::size_t at = 0; at < periods_.size(); ++at) {
+            const Period& period = periods_[at];
+            if (counts(period)) all.add(period.of_ranks).add(period.written);
             if (!period.is_user_step()) continue;
             if (counts(period)) judge_step(period);
-            if (++count <= max_user_steps) steps.push(describe_step(period));
+            if (++count <= max_user_steps) steps.push(describe_step(period, overlaps[at]));
         }
         if (count > max_user_steps)
             findings_.problems.push_back(
@@ -108,8 +69,8 @@ class RecordReader {
         return period.count("attempt") == 0 || period.count("attempt") == last_attempt_;
     }
 
-    void read_nodes() {
-        for (const auto& [node, summary] : read_summaries(record_).members()) {
+    void read_nodes(const Json& summaries) {
+        for (const auto& [node, summary] : summaries.members()) {
             for (const auto& [step, seen] : summary["steps"].members()) seen_[step][node] = seen;
             for (const auto& problem : summary["problems"].items()) {
                 if (findings_.problems.size() < max_metric_problems)
@@ -119,7 +80,8 @@ class RecordReader {
         const auto add_ranks = [&](Period& period, const std::string& step) {
             ByNode metrics;
             for (const auto& [node, seen] : seen_[step]) metrics[node] = seen["metrics"];
-            period.metrics.add_ranks(metrics);
+            for (const auto& problem : period.of_ranks.add_ranks(metrics))
+                add_once(findings_.problems, problem);
         };
         for (auto& period : periods_) add_ranks(period, period.field("step"));
         add_ranks(periods_.back(), script_step);
@@ -134,19 +96,24 @@ class RecordReader {
         std::set<const MetricPattern*> matched;
         std::size_t file = 0;
         for (const auto& output : plan["outputs"].items()) {
-            const auto offsets = offsets_in(periods_, ++file);
+            const std::string path = output["path"].text().value_or("");
+            const auto starts = offsets_of(periods_, ++file, path);
+            std::vector<std::uint64_t> ends;
+            for (const auto& period : periods_) ends.push_back(offset_of(period.end, file, path));
             const auto read =
                 for_each_new_line(output, [&](std::uint64_t offset, std::string_view line) {
-                    // A file that was written anew may start below the size that it had at first.
-                    const auto after = std::ranges::upper_bound(
-                        offsets,
-                        std::max(offset, offsets[std::min<std::size_t>(1, offsets.size() - 1)]));
-                    Period& period = periods_[after - offsets.begin() - 1];
-                    period.shows_success = period.shows_success || patterns->shows_success(line);
+                    // The plugin's own messages quote the patterns.
+                    if (line.starts_with("benchmark: ")) return;
+                    const auto at = std::ranges::upper_bound(starts, offset) - starts.begin() - 1;
+                    Period& period = periods_[at];
+                    if (patterns->shows_success(line)) {
+                        period.shows_success = true;
+                        period.step_shows_success |= offset < ends[at];
+                    }
                     patterns->find_metrics(
                         line, [&](const auto& pattern, const auto& name, Reading reading) {
                             if (counts(period)) matched.insert(&pattern);
-                            period.metrics.add(name, std::move(reading), pattern.better);
+                            period.written.add(name, std::move(reading), pattern.better);
                         });
                 });
             if (!read) findings_.problems.push_back(read.error());
@@ -171,24 +138,34 @@ class RecordReader {
         if (!text) return findings_.problems.push_back("metrics: " + text.error());
         for (auto& problem : parse_metrics(*text).problems)
             findings_.problems.push_back(std::move(problem));
-        auto offsets = offsets_in(periods_, 0);
+        auto offsets = offsets_of(periods_, 0, record_.metrics());
         offsets.push_back(text->size());
         // A line counts where it ends: `printf x= >>FILE; srun program >>FILE` is one.
         for (auto& offset : offsets) {
             if (offset > 0 && offset < text->size()) offset = text->rfind('\n', offset - 1) + 1;
             offset = std::min<std::uint64_t>(offset, text->size());
         }
+        std::vector<MetricLines> parts;
+        for (std::size_t at = 0; at < periods_.size(); ++at)
+            parts.push_back(parse_metrics(
+                std::string_view(*text).substr(offsets[at], offsets[at + 1] - offsets[at])));
+        // A name that comes before the first step, and not after the last, is written ahead of
+        // each.
+        const auto first_step =
+            std::ranges::find_if(periods_, &Period::is_user_step) - periods_.begin();
         for (std::size_t at = 0; at < periods_.size(); ++at) {
-            const auto part =
-                std::string_view(*text).substr(offsets[at], offsets[at + 1] - offsets[at]);
-            for (auto& [name, reading] : parse_metrics(part).values)
-                periods_[at].metrics.add(name, std::move(reading));
+            for (const auto& [name, reading] : parts[at].values) {
+                const bool is_ahead = parts[first_step - 1].values.contains(name) &&
+                                      !parts.back().values.contains(name) &&
+                                      periods_[at + 1].is_user_step() &&
+                                      periods_[at].count("attempt") > 0 && last_attempt_ == 1;
+                // What the step itself writes under that name comes later.
+                if (is_ahead && (periods_[at + 1].of_ranks.contains(name) ||
+                                 periods_[at + 1].written.contains(name)))
+                    continue;
+                periods_[at + (is_ahead ? 1 : 0)].written.add(name, reading);
+            }
         }
-    }
-
-    static std::optional<Count> exit_code_of_step(const Period& period) {
-        if (!period.end || !period.end->contains("exit_code")) return std::nullopt;
-        return parse_count(period.end->at("exit_code")).value_or(1);
     }
 
     void judge_step(const Period& period) {
@@ -200,7 +177,11 @@ class RecordReader {
             if (const auto library = seen["mpi_library"].text())
                 add_once(findings_.mpi_libraries, *library);
         }
-        const auto code = exit_code_of_step(period);
+        const auto code = period.exit_code();
+        // mpirun may kill its daemons' srun after a success.
+        const bool was_killed = !code || code == Count{exit_code_for_signal(SIGKILL)} ||
+                                code == Count{exit_code_for_signal(SIGTERM)};
+        if (was_killed && is_mpi_daemon(period.field("command"))) return;
         if (code == 0U || period.count("may_fail") > 0 ||
             findings_.failed_steps.size() >= most_failures_named)
             return;
@@ -210,7 +191,8 @@ class RecordReader {
             code ? fmt::format("exited with {}", *code) : "did not finish"));
     }
 
-    Json describe_step(const Period& period) {
+    // Nothing tells which of two overlapping steps has printed a line.
+    Json describe_step(const Period& period, bool overlaps) {
         const ByNode& nodes = seen_[period.field("step")];
         Count tasks = 0;
         double first = std::numeric_limits<double>::max();
@@ -221,7 +203,7 @@ class RecordReader {
             last = std::max(last, {seen["last"].number().value_or(0), node});
         }
         const auto id = parse_count(period.field("step"));
-        const bool has_end = period.end && period.end->contains("time");
+        const auto end = period.end_time();
         // srun knows the size of only one component of a heterogeneous step.
         Json step = Json::object({
             {"step", id ? Json(*id) : Json()},
@@ -229,17 +211,18 @@ class RecordReader {
             {"command", period.field("command")},
             {"nodes", std::max<Count>(period.count("nodes"), nodes.size())},
             {"tasks", std::max(period.count("tasks"), tasks)},
-            {"start_time", to_milliseconds(period.time())},
-            {"seconds",
-             has_end ? Json(to_milliseconds(std::strtod(period.end->at("time").c_str(), nullptr) -
-                                            period.time()))
-                     : Json()},
-            {"exit_code", exit_code_of_step(period)},
+            {"start_time", to_milliseconds(period.start_time())},
+            {"seconds", end ? Json(to_milliseconds(*end - period.start_time())) : Json()},
+            {"exit_code", period.exit_code()},
+            {"shows_success", period.step_shows_success && !overlaps},
             {"may_fail", period.count("may_fail") > 0},
             {"launch_skew", tasks > 0 ? Json(to_milliseconds(last.first - first)) : Json()},
             {"slowest_node", nodes.size() > 1 ? Json(last.second) : Json()},
         });
-        period.metrics.write_values_to(step);
+        MetricSet()
+            .add(period.of_ranks)
+            .add(overlaps ? MetricSet() : period.written)
+            .write_values_to(step);
         return step;
     }
 
@@ -266,6 +249,8 @@ Json read_summaries(const RecordFiles& record) {
     return summaries;
 }
 
-Findings read_findings(const RecordFiles& record) { return RecordReader(record).read(); }
+Findings read_findings(const RecordFiles& record, const Json& summaries) {
+    return RecordReader(record).read(summaries);
+}
 
 }  // namespace slurmgate::benchmark

@@ -29,11 +29,12 @@ struct Findings {
     std::optional<double> started;
 };
 
-/// Each node's summary, by its name. Its `steps` hold, by number: `tasks`, the `first` and `last`
-/// of their start times, `metrics` and `mpi_library`. It may have `problems`, and once the job has
-/// ended its `state` and the node's `stage_out_error`.
+/// What the record has of the nodes' summaries, by name. It has them only once the job has been
+/// ended. Of a summary, the `steps` hold, by number: `tasks`, the `first` and `last` of their start
+/// times, `metrics` and `mpi_library`. It may have `problems`, and once the job has ended its
+/// `state` and the node's `stage_out_error`.
 Json read_summaries(const RecordFiles& record);
 
-Findings read_findings(const RecordFiles& record);
+Findings read_findings(const RecordFiles& record, const Json& summaries);
 
 }  // namespace slurmgate::benchmark

@@ -18,8 +18,19 @@ struct RankValues {
     std::vector<double> numbers;
     /// One for each number.
     std::vector<const std::string*> nodes;
-    std::string unit;
+    Names units;
     std::string text;
+
+    void add(const std::string& node, const std::string& unit, const Json& list) {
+        for (const auto& value : list.items()) {
+            text = value.text().value_or(text);
+            if (const auto number = value.number()) {
+                numbers.push_back(*number);
+                nodes.push_back(&node);
+                add_once(units, unit);
+            }
+        }
+    }
 };
 
 Json spread_of(const RankValues& values) {
@@ -44,33 +55,34 @@ void MetricSet::add(const std::string& name, Reading reading, std::string better
     entry = {std::move(reading), std::move(better), {}};
 }
 
-void MetricSet::add(const MetricSet& later) {
+MetricSet& MetricSet::add(const MetricSet& later) {
     for (const auto& [name, entry] : later.entries_) {
         add(name, entry.reading, entry.better);
         entries_[name].spread = entry.spread;
     }
+    return *this;
 }
 
-void MetricSet::add_ranks(const std::map<std::string, Json>& by_node) {
+Messages MetricSet::add_ranks(const std::map<std::string, Json>& by_node) {
     std::map<std::string, RankValues> by_name;
     for (const auto& [node, metrics] : by_node) {
-        for (const auto& [name, metric] : metrics.members()) {
-            RankValues& values = by_name[name];
-            values.unit = metric["unit"].text().value_or(values.unit);
-            for (const auto& value : metric["values"].items()) {
-                values.text = value.text().value_or(values.text);
-                if (const auto number = value.number()) {
-                    values.numbers.push_back(*number);
-                    values.nodes.push_back(&node);
-                }
-            }
+        for (const auto& [name, by_unit] : metrics.members()) {
+            for (const auto& [unit, list] : by_unit.members()) by_name[name].add(node, unit, list);
         }
     }
+    Messages problems;
     for (const auto& [name, values] : by_name) {
+        if (values.units.size() > 1) {
+            problems.push_back(
+                fmt::format("metric {} is left out, since the ranks give it in several units: {}",
+                            name, first_few(values.units)));
+            continue;
+        }
         const auto middle = median(values.numbers);
-        add(name, middle ? Reading{*middle, values.unit} : Reading{values.text});
+        add(name, middle ? Reading{*middle, values.units.front()} : Reading{values.text});
         if (values.numbers.size() > 1) entries_[name].spread = spread_of(values);
     }
+    return problems;
 }
 
 void MetricSet::write_values_to(Json& object) const {
@@ -96,9 +108,9 @@ void MetricSet::write_to(Json& object) const {
 
 void add_to_node_metrics(Json& metrics, const MetricLines& lines) {
     for (const auto& [name, reading] : lines.values) {
-        if (metrics[name].is_null()) metrics.set(name, Json::object({{"values", Json::array()}}));
-        metrics[name]["values"].push(value_json(reading));
-        if (!reading.unit.empty()) metrics[name].set("unit", reading.unit);
+        if (metrics[name].is_null()) metrics.set(name, Json::object());
+        if (metrics[name][reading.unit].is_null()) metrics[name].set(reading.unit, Json::array());
+        metrics[name][reading.unit].push(value_json(reading));
     }
 }
 

@@ -13,12 +13,13 @@ namespace slurmgate::benchmark {
 class MetricSet {
   public:
     void add(const std::string& name, Reading reading, std::string better = {});
-    void add(const MetricSet& later);
+    MetricSet& add(const MetricSet& later);
     /// Takes each node's `metrics` of one step, by node. A name that several ranks wrote gets their
     /// median.
-    void add_ranks(const std::map<std::string, Json>& by_node);
+    /// Returns the problems.
+    Messages add_ranks(const std::map<std::string, Json>& by_node);
 
-    bool empty() const { return entries_.empty(); }
+    bool contains(const std::string& name) const { return entries_.contains(name); }
     /// Sets `metrics`, and `metric_units`, `metric_directions` and `metric_spread`.
     void write_to(Json& object) const;
     /// Only `metrics` and `metric_spread`.

@@ -8,17 +8,12 @@
 #include <cerrno>
 
 #include "common/base/files.hpp"
-#include "common/runs/digest.hpp"
+#include "common/benchmark/file_parts.hpp"
 
 namespace slurmgate::benchmark {
 namespace {
 
 constexpr std::uint64_t block_bytes = 1 << 16;
-
-std::string digest_before(const std::string& path, std::uint64_t end) {
-    const std::uint64_t length = std::min(end, block_bytes);
-    return digest_of(read_part(path, end - length, length));
-}
 
 std::string change_time(const struct stat& status) {
     return fmt::format("{}.{}", status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
@@ -27,10 +22,10 @@ std::string change_time(const struct stat& status) {
 // The run may have added to the file, written it anew, or left it alone.
 std::uint64_t first_new_byte(const std::string& path, const struct stat& status,
                              const Json& before) {
-    const auto size = static_cast<std::uint64_t>(before["size"].number().value_or(0));
-    const auto now = static_cast<std::uint64_t>(status.st_size);
-    if (now == size && before["modified"].text() == change_time(status)) return size;
-    return now > size && before["digest"].text() == digest_before(path, size) ? size : 0;
+    const std::uint64_t end = find_mark(path, before["end"].text().value_or("")).value_or(0);
+    const bool is_rewritten = end == static_cast<std::uint64_t>(status.st_size) &&
+                              before["modified"].text() != change_time(status);
+    return is_rewritten ? 0 : end;
 }
 
 }  // namespace
@@ -38,10 +33,8 @@ std::uint64_t first_new_byte(const std::string& path, const struct stat& status,
 Json describe_output(const std::string& path) {
     struct stat status {};
     stat(path.c_str(), &status);
-    return Json::object({{"path", path},
-                         {"size", status.st_size},
-                         {"modified", change_time(status)},
-                         {"digest", digest_before(path, status.st_size)}});
+    return Json::object(
+        {{"path", path}, {"end", mark_end_of(path)}, {"modified", change_time(status)}});
 }
 
 Result<> for_each_new_line(const Json& described,

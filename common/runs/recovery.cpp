@@ -20,7 +20,8 @@ std::optional<RecordFiles> record_of(const Json& report, const std::string& path
 }
 
 void recover_report(Json& report, const RecordFiles& record) {
-    const Findings findings = read_findings(record);
+    const Json summaries = read_summaries(record);
+    const Findings findings = read_findings(record, summaries);
     for (const auto& [name, value] : findings.members.members()) report.set(name, value);
     if (report["state"].text() != "running") return;
 
@@ -28,7 +29,7 @@ void recover_report(Json& report, const RecordFiles& record) {
     for (const auto& problem : report["problems"].items())
         problems.push_back(problem.text().value_or(""));
     std::map<std::string, Names> nodes_by_error;
-    for (const auto& [node, summary] : read_summaries(record).members()) {
+    for (const auto& [node, summary] : summaries.members()) {
         const auto ended = summary["end_time"].number();
         if (!ended) continue;
         report.set("state", summary["state"]).set("end_time", static_cast<long>(*ended));

@@ -139,6 +139,9 @@ Several subcommands take these options:
 	*--csv*, *--html* _FILE_
 		Print a row for each run, or write one page with plots.
 
+	*--nodes*
+		List the nodes that were often bad or slowest, for *--exclude*.
+
 	*--add-jube-results*
 		Add what *jube analyse* has found to the reports' files.
 

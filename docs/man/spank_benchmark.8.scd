@@ -11,8 +11,8 @@ spank_benchmark - slurmgate's Slurm plugin that starts a large run safely
 # DESCRIPTION
 
 This SPANK plugin spreads a job's images over Lustre targets, stops core files,
-and lets MPI_Init wait for the slowest rank. It can also stage files, run hooks
-and write a report. It does not change a job that has none of its options. The
+and lets MPI_Init wait for the slowest rank. It can also stage files, run hooks,
+replace bad nodes, end hangs and write a report. It does not change a job that has none of its options. The
 program _libexec/slurmgate/slurmgate-stage_ does all work on files, and runs as
 the job's user.
 
@@ -67,6 +67,26 @@ variable, such as *SLURM_BENCHMARK_STRIPE*.
 *--benchmark-may-fail*[=off]
 	Let a step fail without making the run count as failed.
 
+*--benchmark-check*[=_COMMAND_]
+	Check every node before the work, also with this command. A bad node stops
+	the job, unless a spare replaces it.
+
+*--benchmark-spares*=_N_|_P_%
+	Give a batch job further nodes, which replace bad ones. This implies the
+	check.
+
+*--benchmark-watchdog*=_SECONDS_
+	After that long without progress, name the rank that is stuck and end the
+	step.
+
+*--benchmark-retries*=_N_
+	After a hang or a node's failure, run the script again in the same
+	allocation.
+
+*--benchmark-local-images*[=off]
+	Copy the steps' images to each node's disk, and have uenv, pyxis and
+	Apptainer use the copies.
+
 *--benchmark-strict*[=off]
 	Fail the job if a restripe, copy, post hook or report fails, or if an image
 	stays narrow.
@@ -86,8 +106,14 @@ section:
 *stripe*, *core_dumps*, *mpi_init_timeout*, *stage_timeout*
 	The site's defaults.
 
-*max_stripe_count*, *max_mpi_init_timeout*, *max_stage_timeout*
+*max_stripe_count*, *max_mpi_init_timeout*, *max_stage_timeout*, *max_spares*, *max_retries*
 	A job that asks for more is refused.
+
+*min_watchdog*, *local_images*=on|off
+	The watchdog's least seconds, and whether jobs may copy images to the nodes.
+
+*check_program*
+	A program that each node check runs. If it fails, the node is bad.
 
 *check_above_nodes*
 	A job with more nodes only checks its images, unless it gives a stripe

@@ -52,6 +52,7 @@ of Slurm.
 
 %package node
 Summary:        Slurm SPANK plugins for benchmark runs and PBS scripts
+Recommends:     elfutils
 %{same_release}
 
 %description node

@@ -3,11 +3,13 @@
 #include <fcntl.h>
 #include <link.h>
 #include <slurm/slurm.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
 #include <tuple>
 
 #include "common/base/files.hpp"
@@ -104,7 +106,8 @@ bool can_supervise(const RunOptions& run_options) {
     slurm_error(
         "benchmark: slurmgate-stage is not there, so this job has no hooks, staging or report; "
         "for containers, an administrator must put this plugin before pyxis in plugstack.conf");
-    if (run_options.strict || run_options.pre_hook) _exit(EXIT_FAILURE);
+    if (run_options.strict || run_options.pre_hook || run_options.checks_nodes())
+        _exit(EXIT_FAILURE);
     return false;
 }
 
@@ -117,7 +120,8 @@ void prepare_batch_script(const Hook& hook, const RunOptions& run_options,
         Arguments arguments = hook.plugstack_arguments;
         arguments.insert(arguments.begin(),
                          {std::to_string(number_of(hook, S_JOB_ID)), hook.command().at(0)});
-        continue_under_supervisor("sbatch", arguments, environment.entries(), environment);
+        continue_under_supervisor("sbatch", arguments, environment.entries(), environment,
+                                  run_options.retries + 1);
         return;
     }
     const StageEnd end = stripe_images(hook, run_options, environment, environment.entries());
@@ -135,6 +139,26 @@ void gather_after_task(const Hook& hook, JobEnvironment& environment) {
                               std::to_string(number_of(hook, S_JOB_LOCAL_TASK_COUNT))};
     continue_under_supervisor("task", arguments, environment.entries(), environment);
     environment.unset(run_gather_variable);
+}
+
+// Only for a command that names the program. If the script has loaded other modules since stage-in,
+// their libraries come first.
+void use_staged_libraries(const Hook& hook, const NodeFiles& files, JobEnvironment& environment) {
+    const auto path_then = environment.get(run_library_path_variable);
+    if (!path_then) return;
+    const std::string command = join(hook.command(), " ");
+    Names paths = split(environment.get("LD_LIBRARY_PATH").value_or(""), ":");
+    const bool is_unchanged = paths == split(*path_then, ":");
+    const std::size_t before = paths.size();
+    std::error_code error;
+    for (const auto& entry : std::filesystem::directory_iterator(files.directory, error)) {
+        const std::string name = entry.path().filename();
+        if (name.ends_with(libraries_suffix) &&
+            command.find("/" + name.substr(0, name.size() - libraries_suffix.size())) !=
+                command.npos)
+            paths.insert(is_unchanged ? paths.begin() : paths.end(), entry.path());
+    }
+    if (paths.size() > before) environment.set("LD_LIBRARY_PATH", join(paths, ":"));
 }
 
 // A task writes only to its own node. The resident there passes on what it finds.
@@ -156,6 +180,12 @@ void join_run(const Hook& hook, Count rank, JobEnvironment& environment) {
     const Descriptor list(open(files.tasks().c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
     std::ignore = write_all(list.get(),
                             fmt::format("{} {} {} {:.6f}\n", step, rank, getpid(), seconds_now()));
+    if (!is_script) {
+        use_staged_libraries(hook, files, environment);
+        // Under Yama, the watchdog may otherwise not take this task's stack.
+        if (const auto resident = read_file(files.resident(), 64).and_then(parse_count))
+            prctl(PR_SET_PTRACER, *resident);
+    }
     if (record && (!is_script || is_in_container))
         environment.set(metrics_variable, fmt::format("{}/{}.{}", files.metrics(), step, rank));
 }

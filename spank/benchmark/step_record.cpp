@@ -31,10 +31,13 @@ RecordedStep& recorded_step() {
     return *step;
 }
 
-void add_entry(const JournalEntry& entry) {
+void add_entry(JournalEntry entry) {
     const auto record = ProcessEnvironment().get(run_record_variable);
     // The record is gone once the job's work has ended.
     if (!record || access(record->c_str(), F_OK) != 0) return;
+    entry["marks"] = marks_now(
+        {*record},
+        parse_paths(ProcessEnvironment().get(run_output_variable).value_or("")).value_or(Names()));
     if (const auto added = add_to_journal({*record}, entry); !added)
         slurm_error("benchmark: %s", printable(added.error()).c_str());
 }
@@ -44,6 +47,11 @@ std::string image_paths(const Arguments& command, const Environment& environment
     for (const auto& source : images_in_use(environment, Moment::launch)) {
         if (source.kind == ImageSource::Kind::file) add_once(paths, source.name);
     }
+    // The supervisor knows the originals of the local copies.
+    if (const auto directory = environment.get(run_node_directory_variable))
+        std::erase_if(paths, [&](const std::string& path) {
+            return path.starts_with(*directory) || path.starts_with('$');
+        });
     std::error_code error;
     for (auto& path : paths) path = std::filesystem::absolute(path, error).lexically_normal();
     return join(paths, "\n");
@@ -53,28 +61,26 @@ void add_start(Arguments command, JournalEntry entry) {
     const ProcessEnvironment environment;
     RecordedStep& step = recorded_step();
     step.key = random_token();
-    // mpirun may kill its daemons' srun after a success, and their arguments may hold its keys.
+    // The arguments of mpirun's daemons may hold its keys.
     const auto daemon = std::ranges::find_if(command, is_mpi_daemon);
-    const bool starts_daemons = daemon != command.end();
-    if (starts_daemons) command = Arguments{*daemon};
+    if (daemon != command.end()) command = Arguments{*daemon};
     // So that the command is the same in each run.
     if (const auto directory = environment.get(run_node_directory_variable)) {
         for (auto& word : command) word = replace_all(word, *directory, "$BENCHMARK_NODE_DIR");
     }
     Strings variables;
     for (char** next = environ; *next != nullptr; ++next) variables.emplace_back(*next);
-    const Names outputs =
-        parse_paths(environment.get(run_output_variable).value_or("")).value_or(Names());
-    entry.insert(
-        {{"kind", "start"},
-         {"key", step.key},
-         {"attempt", environment.get(run_attempt_variable).value_or("0")},
-         {"time", std::to_string(seconds_now())},
-         {"command", recorded_command(command, variables)},
-         {"may_fail", step.may_fail || starts_daemons ? "1" : "0"},
-         {"modules", environment.get("LOADEDMODULES").value_or("")},
-         {"images", image_paths(command, environment)},
-         {"sizes", sizes_now({environment.get(run_record_variable).value_or("")}, outputs)}});
+
+    entry.insert({
+        {"kind", "start"},
+        {"key", step.key},
+        {"attempt", environment.get(run_attempt_variable).value_or("0")},
+        {"time", std::to_string(seconds_now())},
+        {"command", recorded_command(command, variables)},
+        {"may_fail", step.may_fail ? "1" : "0"},
+        {"modules", environment.get("LOADEDMODULES").value_or("")},
+        {"images", image_paths(command, environment)},
+    });
     add_entry(entry);
 }
 

@@ -17,6 +17,7 @@
 #include "spank/benchmark/command_line.hpp"
 #include "spank/benchmark/core_limit.hpp"
 #include "spank/benchmark/hooks.hpp"
+#include "spank/benchmark/rewrite.hpp"
 #include "spank/benchmark/stage_call.hpp"
 #include "spank/benchmark/step_record.hpp"
 #include "spank/benchmark/supervision.hpp"
@@ -90,6 +91,27 @@ bool is_root_acting_for_a_user() { return geteuid() == 0 && has_slurm_flag("--ui
 
 bool is_command(std::string_view name) { return program_invocation_short_name == name; }
 
+// What only some of the commands can do.
+void check_command(const RunOptions& run_options, Messages& problems) {
+    if (is_command("sbatch")) return;
+    if (run_options.reads_output() && !run_options.output)
+        problems.emplace_back(
+            "only sbatch writes the job's output to a file; name the file for the patterns with "
+            "--benchmark-output");
+    if (run_options.spares.count > 0 || run_options.retries > 0)
+        problems.emplace_back("--benchmark-spares and --benchmark-retries work only with sbatch");
+    if (run_options.local_images && !is_command("salloc"))
+        problems.emplace_back("--benchmark-local-images works only with sbatch and salloc");
+}
+
+// If the controller does not answer, the submission will fail anyway.
+bool controller_adds_spares() {
+    slurm_conf_t* configuration = nullptr;
+    if (slurm_load_ctl_conf(0, &configuration) != SLURM_SUCCESS) return true;
+    const bridge::Owned<slurm_conf_t> owner(configuration, slurm_free_ctl_conf);
+    return contains(split(bridge::view_of(configuration->job_submit_plugins), ",/"), "slurmgate");
+}
+
 void seed_run(Environment& environment) {
     std::string temporary_directory = "/tmp";
     slurm_conf_t* configuration = nullptr;
@@ -107,12 +129,14 @@ bool srun_made_the_allocation(std::size_t command_words) {
 }  // namespace
 
 void begin_submission(const Hook& hook) {
+    if (spank_context() == S_CTX_LOCAL) rewrite_srun();
     submission().plugstack_arguments = hook.plugstack_arguments;
     ProcessEnvironment environment;
     submission().from_environment = Request::from(environment);
     submission().inside_job = environment.get("SLURM_JOB_ID") || environment.get("SLURM_JOBID");
     if (spank_context() == S_CTX_ALLOCATOR || !submission().inside_job) forget_run(environment);
     environment.unset(run_seed_variable);
+    environment.unset(run_spares_variable);
     record_exit_of_srun();
     // Slurm would replay these as flags, and then they could not be told from this command's own.
     for (const auto& option : options()) {
@@ -157,10 +181,7 @@ void finish_submission(const Hook& hook) {
             "with --uid these options would act as root; run the command as that user");
     }
     const bool makes_job = spank_context() == S_CTX_ALLOCATOR || srun_made_the_allocation(0);
-    if (makes_job && run_options.reads_output() && !run_options.output && !is_command("sbatch"))
-        problems.emplace_back(
-            "only sbatch writes the job's output to a file; name the file for the patterns with "
-            "--benchmark-output");
+    if (makes_job) check_command(run_options, problems);
     note_step_options(run_options);
     report(config_problems);
     report(problems);
@@ -171,6 +192,12 @@ void finish_submission(const Hook& hook) {
     if (run_options.reads_output() && !is_proxy && !check_patterns(hook, run_options))
         std::exit(EXIT_FAILURE);
     if (run_options.dry_run) std::exit(print_plan(hook, run_options) ? EXIT_SUCCESS : EXIT_FAILURE);
+    if (makes_job && run_options.spares.count > 0 && !controller_adds_spares()) {
+        report(
+            {"--benchmark-spares needs slurmgate's job_submit plugin, which this cluster does not "
+             "run"});
+        std::exit(EXIT_FAILURE);
+    }
     if (spank_context() == S_CTX_ALLOCATOR && !is_proxy)
         warn_of_narrow_images(hook, run_options, environment);
     tell_controller(hook.handle, request);
@@ -190,6 +217,7 @@ void finish_submission(const Hook& hook) {
 
 void prepare_launch(const Hook& hook) {
     ProcessEnvironment environment;
+    rewrite_uenv_mounts(environment);
     Request request = Request::from(environment);
     if (request.empty()) return record_launch(hook);
     const bool owns_job = srun_made_the_allocation(hook.command().size());

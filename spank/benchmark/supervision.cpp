@@ -2,12 +2,14 @@
 #include "spank/benchmark/supervision.hpp"
 
 #include <fcntl.h>
+#include <fmt/ranges.h>
 #include <pthread.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -41,18 +43,20 @@ Channel open_channel() {
     _exit(EXIT_FAILURE);
 }
 
-[[noreturn]] void execute(const Arguments& command, const Descriptor& socket,
+[[noreturn]] void execute(const Arguments& command, const std::vector<int>& sockets,
                           char* const* entries) {
     std::vector<char*> argv;
     for (const auto& word : command) argv.push_back(const_cast<char*>(word.c_str()));
     argv.push_back(nullptr);
-    if (fcntl(socket.get(), F_SETFD, 0) == 0) execve(argv[0], argv.data(), entries);
+    if (std::ranges::all_of(sockets, [](int socket) { return fcntl(socket, F_SETFD, 0) == 0; }))
+        execve(argv[0], argv.data(), entries);
     give_up();
 }
 
-Arguments stage_command(const char* role, pid_t work, const Descriptor& socket,
-                        const Arguments& arguments) {
-    Arguments command{stage_program(), role, std::to_string(work), std::to_string(socket.get())};
+Arguments stage_command(const char* role, const std::vector<pid_t>& work,
+                        const std::vector<int>& sockets, const Arguments& arguments) {
+    Arguments command{stage_program(), role, fmt::format("{}", fmt::join(work, ",")),
+                      fmt::format("{}", fmt::join(sockets, ","))};
     command.insert(command.end(), arguments.begin(), arguments.end());
     return command;
 }
@@ -127,16 +131,22 @@ void at_exit_of_srun(int status, void* argument) {
 }  // namespace
 
 void continue_under_supervisor(const char* role, const Arguments& arguments, char* const* entries,
-                               Environment& environment) {
-    Channel channel = open_channel();
-    // Unlike fork, this may be called from a fork handler.
-    const pid_t child = channel.ours ? _Fork() : -1;
-    if (child < 0) give_up();
-    // The parent must exec, since proctrack/linuxproc never kills a process named slurmstepd.
-    if (child > 0) {
-        execute(stage_command(role, child, channel.supervisors, arguments), channel.supervisors,
-                entries);
+                               Environment& environment, Count attempts) {
+    std::vector<pid_t> children;
+    std::vector<int> sockets;
+    Channel channel;
+    for (pid_t child = 1; child != 0;) {
+        // The parent must exec, since proctrack/linuxproc never kills a process named slurmstepd.
+        if (children.size() == attempts)
+            execute(stage_command(role, children, sockets, arguments), sockets, entries);
+        channel = open_channel();
+        // Unlike fork, this may be called from a fork handler.
+        child = channel.ours ? _Fork() : -1;
+        if (child < 0) give_up();
+        children.push_back(child);
+        sockets.push_back(fcntl(channel.supervisors.get(), F_DUPFD_CLOEXEC, 0));
     }
+    for (const int socket : sockets) close(socket);
     channel.supervisors = Descriptor();
     // SIGKILL cannot be passed on, and proctrack/linuxproc would lose sight of an orphan.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -164,9 +174,10 @@ bool supervise_this_srun(std::uint32_t job, const Arguments& plugstack_arguments
     Channel channel = open_channel();
     Arguments arguments = plugstack_arguments;
     arguments.insert(arguments.begin(), {std::to_string(job), ""});
-    const Arguments command = stage_command("srun", getpid(), channel.supervisors, arguments);
+    const Arguments command =
+        stage_command("srun", {getpid()}, {channel.supervisors.get()}, arguments);
     const pid_t child = channel.ours ? fork() : -1;
-    if (child == 0) execute(command, channel.supervisors, environ);
+    if (child == 0) execute(command, {channel.supervisors.get()}, environ);
     if (child < 0) {
         slurm_error("benchmark: cannot start slurmgate-stage: %s", error_text(errno).c_str());
         return false;

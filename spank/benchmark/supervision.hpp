@@ -7,15 +7,17 @@
 #include <cstdint>
 
 #include "common/base/text.hpp"
+#include "common/base/units.hpp"
 #include "common/benchmark/environment.hpp"
 
 namespace slurmgate::benchmark {
 
 /// Forks, and replaces the parent with `slurmgate-stage ROLE CHILD SOCKET ARGUMENTS`, whose
 /// environment is `entries`. Returns only in the child, once the supervisor lets it start and its
-/// variables are in `environment`.
+/// variables are in `environment`. There is a child for each of the `attempts`, and then CHILD and
+/// SOCKET are lists. So Slurm and the later plugins prepare each attempt as they do the first.
 void continue_under_supervisor(const char* role, const Arguments& arguments, char* const* entries,
-                               Environment& environment);
+                               Environment& environment, Count attempts = 1);
 
 /// Uses a fork handler, since salloc calls no plugin between getting its nodes and running its
 /// command.

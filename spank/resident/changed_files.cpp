@@ -5,8 +5,9 @@
 #include <sys/stat.h>
 
 #include <array>
+#include <ctime>
 #include <filesystem>
-#include <tuple>
+#include <utility>
 
 namespace slurmgate::benchmark {
 namespace {
@@ -15,7 +16,8 @@ namespace fs = std::filesystem;
 
 class Copier {
   public:
-    Copier(const std::string& directory, timespec since) : since_(since) {
+    Copier(const std::string& directory, std::set<std::string>& copied)
+        : earlier_(std::exchange(copied, {})), copied_(copied) {
         std::error_code error;
         inside_ = fs::canonical(directory, error) / "";
     }
@@ -38,16 +40,24 @@ class Copier {
             if (const auto inner = target_that_goes(source); !inner.empty())
                 return copy(inner, target, false);
         }
+        const std::string mark = mark_of(target, status);
+        const bool is_new = !earlier_.contains(mark);
         if (S_ISDIR(status.st_mode)) {
-            if (fs::create_directory(target, error))
+            if (is_new && fs::create_directory(target, error))
                 fs::permissions(target, fs::perms(status.st_mode) | fs::perms::owner_all, error);
             if (error) return note(target, error);
+            copied_.insert(mark);
             return copy_contents(source, target, follows_links);
         }
-        const bool is_old = std::tie(status.st_ctim.tv_sec, status.st_ctim.tv_nsec) <
-                            std::tie(since_.tv_sec, since_.tv_nsec);
-        if (is_old && fs::exists(fs::symlink_status(target, error))) return;
-        if (S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)) replace(source, target, status);
+        if (!S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode)) return;
+        // A file's time is coarse, so one that has only just changed could change again unseen.
+        const bool is_settled = status.st_ctime + 1 < std::time(nullptr);
+        if ((!is_new || replace(source, target, status)) && is_settled) copied_.insert(mark);
+    }
+
+    static std::string mark_of(const fs::path& target, const struct stat& status) {
+        return fmt::format("{:x}-{}-{}-{}.{}", std::hash<std::string>()(target), status.st_ino,
+                           status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
     }
 
     // A link into the node's directory would dangle once that is removed, so its target takes its
@@ -60,7 +70,7 @@ class Copier {
         return target.starts_with(inside_) && !moves_along ? target : "";
     }
 
-    void replace(const fs::path& source, const fs::path& target, const struct stat& status) {
+    bool replace(const fs::path& source, const fs::path& target, const struct stat& status) {
         const fs::path part = target.parent_path() / ".slurmgate-part";
         std::error_code error;
         fs::remove(part, error);
@@ -68,11 +78,12 @@ class Copier {
         const std::array times{status.st_atim, status.st_mtim};
         utimensat(AT_FDCWD, part.c_str(), times.data(), AT_SYMLINK_NOFOLLOW);
         if (!error) fs::rename(part, target, error);
-        if (!error) return;
+        if (!error) return true;
         std::error_code ignored;
         fs::remove(part, ignored);
         // The job may still be running, and have removed it.
         if (fs::exists(fs::symlink_status(source, ignored))) note(target, error);
+        return false;
     }
 
     void note(const fs::path& path, const std::error_code& error) {
@@ -81,15 +92,16 @@ class Copier {
     }
 
     std::string inside_;
-    timespec since_;
+    const std::set<std::string> earlier_;
+    std::set<std::string>& copied_;
     Result<> result_;
 };
 
 }  // namespace
 
 Result<> copy_changed_files(const std::string& directory, const std::string& target,
-                            timespec since) {
-    Copier copier(directory, since);
+                            std::set<std::string>& copied) {
+    Copier copier(directory, copied);
     copier.copy_contents(directory + "/out", target, true);
     return copier.result();
 }

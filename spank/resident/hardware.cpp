@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-#include "common/runs/digest.hpp"
+#include "common/benchmark/file_parts.hpp"
 #include "spank/runtime/processes.hpp"
 
 namespace slurmgate::benchmark {

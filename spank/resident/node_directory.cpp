@@ -8,6 +8,7 @@
 
 #include <cerrno>
 #include <filesystem>
+#include <tuple>
 
 #include "common/base/files.hpp"
 #include "spank/resident/changed_files.hpp"
@@ -15,6 +16,8 @@
 
 namespace slurmgate::benchmark {
 namespace {
+
+constexpr std::size_t longest_list = std::size_t{1} << 30U;
 
 Descriptor open_own(const std::string& path, int flags) {
     return Descriptor(
@@ -64,23 +67,46 @@ Result<> NodeDirectory::gather(const std::string& destination, Count restarts) c
     flock(lock.get(), LOCK_EX);
     const std::string target = fmt::format("{}/{}", destination, node_);
     std::error_code error;
-    if (restarts > 0 && open_own(files_.own() + "/moved-aside", O_EXCL) &&
-        fs::exists(target, error))
-        fs::rename(target, fmt::format("{}.before-restart-{}", target, restarts), error);
-    if (!error) fs::create_directories(target, error);
-    if (error) return failure("cannot create {}: {}", target, error.message());
+    // A spare that was never used has nothing to show.
+    if (fs::is_empty(files_.tasks(), error) && fs::is_empty(files_.directory + "/out", error))
+        return {};
+    if (const std::string marker = files_.own() + "/moved-aside";
+        restarts > 0 && !fs::exists(marker, error)) {
+        if (auto moved = move_aside(destination, fmt::format("before-restart-{}", restarts));
+            !moved)
+            return moved;
+        if (!open_own(marker, 0)) return failure("cannot create {}: {}", marker, error_text(errno));
+    }
+    // The list is in a file, since a task may make a copy too.
+    const Strings marks = split(read_file(gathered_list(), longest_list).value_or(""));
+    std::set<std::string> copied(marks.begin(), marks.end());
+    if (copied.empty()) fs::create_directories(target, error);
+    if (copied.empty() && error) return failure("cannot create {}: {}", target, error.message());
+    auto result = copy_changed_files(files_.directory, target, copied);
+    // On a full disk this fails, and more is copied again.
+    std::ignore = write_all(open_own(gathered_list(), O_TRUNC).get(),
+                            join({copied.begin(), copied.end()}, ","));
+    return result;
+}
 
-    // The time of a file on this disk tells what has changed, whatever the destination's clock
-    // says.
-    const std::string done = files_.own() + "/gathered";
-    const std::string begun = files_.own() + "/gathering";
-    struct stat last {};
-    stat(done.c_str(), &last);
-    // On a full disk this fails, and the next copy is complete again.
-    open_own(begun, O_TRUNC);
-    auto copied = copy_changed_files(files_.directory, target, last.st_mtim);
-    if (copied) fs::rename(begun, done, error);
-    return copied;
+Result<> NodeDirectory::move_aside(const std::string& destination,
+                                   const std::string& ending) const {
+    unlink(gathered_list().c_str());
+    return benchmark::move_aside(destination, node_, ending);
+}
+
+Result<> move_aside(const std::string& destination, const std::string& node,
+                    const std::string& ending) {
+    namespace fs = std::filesystem;
+    const std::string target = fmt::format("{}/{}", destination, node);
+    std::error_code error;
+    if (!fs::exists(target, error)) return {};
+    std::string aside = fmt::format("{}.{}", target, ending);
+    // Another job may have used the same destination.
+    while (fs::exists(aside, error)) aside += '+';
+    fs::rename(target, aside, error);
+    if (error) return failure("cannot rename {}: {}", target, error.message());
+    return {};
 }
 
 bool NodeDirectory::is_last_of(std::size_t tasks) const {

@@ -14,6 +14,10 @@ namespace slurmgate::benchmark {
 constexpr const char* directory_archive = ".tar";
 constexpr const char* file_archive = ".file.tar";
 
+/// Renames `destination`/NODE, if it is there, to NODE.`ending`.
+Result<> move_aside(const std::string& destination, const std::string& node,
+                    const std::string& ending);
+
 /// One node's $BENCHMARK_NODE_DIR, with `out` in it.
 class NodeDirectory {
   public:
@@ -30,10 +34,14 @@ class NodeDirectory {
     /// Copies to `destination`/NODE what has changed in `out` since the last call. In a job that
     /// has restarted, the files of its earlier start are first moved aside.
     Result<> gather(const std::string& destination, Count restarts) const;
+    /// As the function of that name. The next copy is then a whole one.
+    Result<> move_aside(const std::string& destination, const std::string& ending) const;
     /// True for exactly one of the node's tasks: the last to call.
     bool is_last_of(std::size_t tasks) const;
 
   private:
+    std::string gathered_list() const { return files_.own() + "/gathered"; }
+
     NodeFiles files_;
     std::string node_;
 };

@@ -16,7 +16,9 @@
 #include "common/runs/findings.hpp"
 #include "common/runs/recovery.hpp"
 #include "spank/resident/hardware.hpp"
+#include "spank/resident/health.hpp"
 #include "spank/resident/node_directory.hpp"
+#include "spank/resident/ranks.hpp"
 #include "spank/resident/tasks.hpp"
 #include "spank/runtime/controller.hpp"
 #include "spank/runtime/directories.hpp"
@@ -30,6 +32,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto short_pause = 20ms;
+constexpr auto look_period = 10s;
 constexpr auto gather_period = 500ms;
 
 std::string own_variable(const char* name) { return ProcessEnvironment().get(name).value_or(""); }
@@ -56,7 +59,12 @@ class Resident {
             // It sleeps while the work runs, so that it adds no noise to a measurement.
             const bool is_busy = terminated_ || (tasks_ && tasks_->is_watching());
             poll(events.data(), events.size(),
-                 is_busy ? static_cast<int>(short_pause.count()) : -1);
+                 static_cast<int>(is_busy ? short_pause.count()
+                                  : watches_batch_host()
+                                      ? std::chrono::milliseconds(look_period).count()
+                                      : -1));
+            if (watches_batch_host() && !terminated_ && since_look_.left_of(look_period) <= 0s)
+                look_at_batch_host();
             if (tasks_) tasks_->update();
             for (const auto& line : events[0].revents != 0 ? requests_.read() : Strings())
                 serve(Json::parse(line).value_or(Json()));
@@ -88,7 +96,19 @@ class Resident {
         if (!tasks_) return reply_for(failure("it has no directory"));
         if (action == "unpack") return reply_for(unpack(request["files"]));
         if (action == "summarize") return Json::object({{"summary", tasks_->summary()}});
-        if (action == "gather") return reply_for(gather());
+        if (action == "gather") return reply_for(gather_after_tasks());
+        if (action == "keep-attempt")
+            return reply_for(gather().and_then([&] {
+                return directory().move_aside(plan_.stage_out,
+                                              request["ending"].text().value_or(""));
+            }));
+        if (action == "inspect") return reply_for(inspect(request));
+        if (action == "measure")
+            return measure_speed(static_cast<std::uint64_t>(request["bytes"].number().value_or(0)));
+        if (action == "room") return Json::object({{"bytes", room_in(plan_.directory)}});
+        if (action == "progress") return ranks_->progress();
+        if (action == "stacks") return ranks_->stacks();
+        if (action == "kill-ranks") return ranks_->kill_all(plan_.directory), Json::object();
         if (action == "finish") return finish();
         return reply_for(failure("it runs another release of slurmgate"));
     }
@@ -110,7 +130,7 @@ class Resident {
         all_nodes_ = listed_hosts(request["nodes"].text().value_or("")).value_or(Names());
         config_.run_options.stage_timeout = plan_.stage_timeout;
         if (const auto made = directory().create(); !made) return reply_for(made);
-        tasks_.emplace(directory().files());
+        ranks_.emplace(tasks_.emplace(directory().files()));
         return Json::object({{"step", own_variable("SLURM_STEP_ID")},
                              {"cpu", cpu_model()},
                              {"gpus", gpu_models()}});
@@ -123,14 +143,58 @@ class Resident {
         return {};
     }
 
+    Result<> inspect(const Json& request) const {
+        Strings commands;
+        for (const auto& command : request["commands"].items())
+            commands.push_back(bytes_of(command));
+        return inspect_node(bytes_of(request["directory"]), plan_.directory,
+                            static_cast<std::uint64_t>(request["bytes"].number().value_or(0)),
+                            commands, config_);
+    }
+
+    // Under --no-kill, Slurm may keep a job whose script has died with its node.
+    bool watches_batch_host() const {
+        return plan_.survives_nodes && is_last() && node_ != plan_.supervisor_node;
+    }
+
+    void look_at_batch_host() {
+        since_look_ = {};
+        const auto job = ask_for_job(plan_.job, look_period);
+        if (!job || job->is_over || contains(job->nodes(), plan_.supervisor_node)) return;
+        requests_ = LineReader();
+        const auto environment = environment_without_job();
+        const auto succeeds = [&](Arguments command) {
+            const auto end = run_process({.arguments = std::move(command),
+                                          .timeout = plan_.kill_wait,
+                                          .environment = environment.data()});
+            return end && end->succeeded();
+        };
+        if (!succeeds({"scontrol", "requeue", std::to_string(plan_.job)}))
+            succeeds({"scancel", std::to_string(plan_.job)});
+    }
+
+    // The first node has the script, and is the likeliest to have died with the supervisor.
+    bool is_last() const { return !all_nodes_.empty() && node_ == all_nodes_.back(); }
+
     Result<> gather() const {
         return plan_.stage_out.empty() ? Result<>()
                                        : directory().gather(plan_.stage_out, plan_.restarts);
     }
 
+    // Once the job has ended, its tasks may still be writing a checkpoint.
+    Result<> gather_after_tasks() {
+        const auto is_step = [](const NodeTasks::Task& task) { return task.step != script_step; };
+        for (const Stopwatch watch; state_ && std::ranges::any_of(tasks_->alive(), is_step) &&
+                                    watch.left_of(plan_.kill_wait) > 0s;) {
+            std::ignore = gather();
+            std::this_thread::sleep_for(gather_period / 2);
+        }
+        return gather();
+    }
+
     // If the copy fails, the files stay.
     Json finish() {
-        const auto gathered = gather();
+        const auto gathered = gather_after_tasks();
         Json reply = reply_for(gathered).set("summary", tasks_->summary()).set("last", true);
         if (gathered) remove_tree(plan_.directory);
         is_done_ = true;
@@ -155,37 +219,37 @@ class Resident {
                                !(node_ == plan_.supervisor_node && is_alive(plan_.supervisor));
         const bool is_late = terminated_->seconds() * 1s > plan_.kill_wait * 0.6;
         if (!is_late && !(is_alone() && is_unused)) return;
-        if (!state_ && !learn_state()) return terminated_.reset();
+        if (!state_) {
+            const auto job = ask_for_job(
+                plan_.job, std::max<std::chrono::milliseconds>(plan_.kill_wait / 5, 1s));
+            if (job && !job->is_over) return terminated_.reset();
+            if (job) state_ = JobRecord::state_for(job->end);
+        }
         if (!std::exchange(has_left_summary_, true))
             leave_summary(Json::object({{"summary", tasks_->summary()}}));
-        if (!is_unused) return;
-        leave_summary(with_heartbeat([this] { return finish(); }));
+        if (is_unused && state_) leave_summary(with_heartbeat([this] { return finish(); }));
     }
 
-    bool learn_state() {
-        const auto job =
-            ask_for_job(plan_.job, std::max<std::chrono::milliseconds>(plan_.kill_wait / 5, 1s));
-        if (job && job->is_over) state_ = JobRecord::state_for(job->end);
-        return state_.has_value();
-    }
-
-    // Without a supervisor, it goes into the record, and the first node completes the report.
+    // Without a supervisor, it goes into the record, and the last node completes the report.
     void leave_summary(const Json& reply) {
         send(reply);
         if (!is_alone() || plan_.report.empty()) return;
         const RecordFiles record{plan_.record};
         Json summary = reply["summary"];
-        summary.set("state", state_)
+        summary.set("state", state_.value_or("failed"))
             .set("end_time", seconds_now())
-            .set("stage_out_error", reply["error"])
-            .set("last", reply["last"]);
-        std::ignore = replace_file(fmt::format("{}/node-{}", record.summaries(), node_),
+            .set("stage_out_error", reply["error"]);
+        const auto file_of = [&](const std::string& node, bool is_final) {
+            return fmt::format("{}/{}-{}", record.summaries(), is_final ? "final" : "early", node);
+        };
+        std::ignore = replace_file(file_of(node_, is_done_),
                                    Json::object({{node_, summary}}).compact(), S_IRUSR | S_IWUSR);
-        if (node_ != all_nodes_.front()) return;
+        if (!is_last()) return;
+        Names awaited = all_nodes_;
         const auto is_complete = [&] {
-            const Json summaries = read_summaries(record);
-            return std::ranges::all_of(
-                all_nodes_, [&](const auto& node) { return !summaries[node]["last"].is_null(); });
+            while (!awaited.empty() && access(file_of(awaited.back(), true).c_str(), F_OK) == 0)
+                awaited.pop_back();
+            return awaited.empty();
         };
         while (is_done_ && !is_complete() && terminated_->seconds() * 1s < plan_.kill_wait * 0.75)
             std::this_thread::sleep_for(gather_period / 2);
@@ -193,6 +257,8 @@ class Resident {
         if (!report || !record_of(*report, plan_.report)) return;
         const bool needs_record = !is_complete();
         recover_report(*report, record);
+        if (const auto down = ask_for_down_nodes(all_nodes_, 1s); down && !down->empty())
+            report->set("bad_nodes", bad_nodes_json(*down));
         if (!needs_record) report->set("record", {});
         if (write_report(plan_.report, *report) && !needs_record) remove_tree(record.directory);
     }
@@ -203,6 +269,8 @@ class Resident {
     StageConfig config_;
     Names all_nodes_;
     std::optional<NodeTasks> tasks_;
+    std::optional<NodeRanks> ranks_;
+    Stopwatch since_look_;
     bool is_done_ = false;
 
     std::optional<Stopwatch> terminated_;
@@ -225,7 +293,8 @@ Json ResidentPlan::to_json() const {
                          {"kill_wait", kill_wait.count()},
                          {"stage_timeout", stage_timeout.count()},
                          {"supervisor_node", supervisor_node},
-                         {"supervisor", supervisor}});
+                         {"supervisor", supervisor},
+                         {"survives_nodes", survives_nodes}});
 }
 
 ResidentPlan ResidentPlan::from(const Json& json) {
@@ -241,7 +310,8 @@ ResidentPlan ResidentPlan::from(const Json& json) {
             .kill_wait = std::chrono::seconds(count("kill_wait")),
             .stage_timeout = std::chrono::seconds(count("stage_timeout")),
             .supervisor_node = json["supervisor_node"].text().value_or(""),
-            .supervisor = static_cast<pid_t>(count("supervisor"))};
+            .supervisor = static_cast<pid_t>(count("supervisor")),
+            .survives_nodes = json["survives_nodes"].boolean().value_or(false)};
 }
 
 void run_resident() { Resident().run(); }

@@ -26,6 +26,8 @@ struct ResidentPlan {
     /// Set for a batch job, whose script and hooks use that node's directory.
     std::string supervisor_node;
     pid_t supervisor = 0;
+    /// The job has --no-kill.
+    bool survives_nodes = false;
 
     Json to_json() const;
     static ResidentPlan from(const Json& json);

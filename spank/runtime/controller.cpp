@@ -130,6 +130,8 @@ Result<JobRecord> load_job(std::uint32_t id) {
     const job_info_t& job = *components.front();
     const auto state = job.job_state & JOB_STATE_BASE;
     record.is_over = state != JOB_RUNNING && state != JOB_SUSPENDED;
+    constexpr std::uint64_t per_cpu = MEM_PER_CPU;
+    if (job.pn_min_memory != NO_VAL64) record.least_mebibytes = job.pn_min_memory & ~per_cpu;
     if (job.batch_flag != 0) record.script = view_of(job.command);
     for (const auto& entry : split(view_of(job.gres_total))) {
         const Strings parts = split(entry, ":/=");
@@ -181,16 +183,21 @@ Result<NodeSettings> ask_for_node_settings(std::chrono::milliseconds timeout) {
     });
 }
 
-Result<std::map<std::string, std::string>> ask_for_down_nodes(const Names& nodes,
-                                                              std::chrono::milliseconds timeout) {
-    using Reasons = std::map<std::string, std::string>;
-    return ask<Reasons>(
-        timeout, [wanted = std::set(nodes.begin(), nodes.end())]() -> Result<Reasons> {
+Json bad_nodes_json(const NodeFaults& faults) {
+    Json list = Json::array();
+    for (const auto& [node, reason] : faults)
+        list.push(Json::object({{"node", node}, {"reason", reason}}));
+    return list;
+}
+
+Result<NodeFaults> ask_for_down_nodes(const Names& nodes, std::chrono::milliseconds timeout) {
+    return ask<NodeFaults>(
+        timeout, [wanted = std::set(nodes.begin(), nodes.end())]() -> Result<NodeFaults> {
             node_info_msg_t* answer = nullptr;
             if (slurm_load_node(0, &answer, SHOW_ALL) != SLURM_SUCCESS)
                 return failure("cannot look up the job's nodes: {}", slurm_strerror(errno));
             const bridge::Owned<node_info_msg_t> owner(answer, bridge::free_nodes);
-            Reasons reasons;
+            NodeFaults reasons;
             for (const auto& node : std::span(answer->node_array, answer->record_count)) {
                 const std::string name(view_of(node.name));
                 if (!wanted.contains(name)) continue;

@@ -11,6 +11,7 @@
 
 #include "common/base/json.hpp"
 #include "common/base/text.hpp"
+#include "common/base/units.hpp"
 
 namespace slurmgate::benchmark {
 
@@ -28,6 +29,8 @@ struct JobRecord {
     std::string working_directory;
     /// Empty unless this is a batch job.
     std::string script;
+    /// Of memory on each node, or 0 if there is no limit.
+    Count least_mebibytes = 0;
     /// As gres.conf names them.
     Names gpu_types;
     /// One, unless the job is heterogeneous.
@@ -50,8 +53,12 @@ struct NodeSettings {
 /// These give up after `timeout`, since libslurm retries for minutes.
 Result<JobRecord> ask_for_job(std::uint32_t job, std::chrono::milliseconds timeout);
 Result<NodeSettings> ask_for_node_settings(std::chrono::milliseconds timeout);
+/// Why each node has failed.
+using NodeFaults = std::map<std::string, std::string>;
+/// As the report lists them.
+Json bad_nodes_json(const NodeFaults& faults);
+
 /// Those of `nodes` that are down or do not respond, each with Slurm's reason.
-Result<std::map<std::string, std::string>> ask_for_down_nodes(const Names& nodes,
-                                                              std::chrono::milliseconds timeout);
+Result<NodeFaults> ask_for_down_nodes(const Names& nodes, std::chrono::milliseconds timeout);
 
 }  // namespace slurmgate::benchmark

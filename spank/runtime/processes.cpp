@@ -54,6 +54,12 @@ ProcessTree::ProcessTree() {
     }
 }
 
+std::vector<pid_t> ProcessTree::all() const {
+    std::vector<pid_t> processes;
+    for (const auto& [parent, child] : children_) processes.push_back(child);
+    return processes;
+}
+
 std::vector<pid_t> ProcessTree::children_of(pid_t process) const {
     std::vector<pid_t> children;
     for (auto [at, end] = children_.equal_range(process); at != end; ++at)

@@ -20,11 +20,12 @@ bool is_alive(pid_t process);
 /// The path of the MPI library that the process has loaded, or "".
 std::string mpi_library_of(pid_t process);
 
-/// This machine's processes at one moment.
+/// This user's processes at one moment.
 class ProcessTree {
   public:
     ProcessTree();
 
+    std::vector<pid_t> all() const;
     std::vector<pid_t> children_of(pid_t process) const;
     /// Each parent comes before its children.
     std::vector<pid_t> with_descendants(pid_t process) const;

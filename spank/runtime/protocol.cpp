@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/runtime/protocol.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
+#include <tuple>
 
 namespace slurmgate::benchmark {
 namespace {
@@ -24,6 +27,12 @@ std::string bytes_of(const Json& json) {
     for (const auto& byte : json.items())
         bytes += static_cast<char>(static_cast<int>(byte.number().value_or(0)));
     return bytes;
+}
+
+Pipe open_pipe() {
+    std::array<int, 2> ends{-1, -1};
+    std::ignore = pipe2(ends.data(), O_CLOEXEC);
+    return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
 Strings LineReader::read() {

@@ -23,6 +23,13 @@ constexpr std::chrono::seconds heartbeat_period{2};
 Json bytes_json(std::string_view bytes);
 std::string bytes_of(const Json& json);
 
+struct Pipe {
+    Descriptor reader;
+    Descriptor writer;
+};
+/// Both ends are invalid if it fails.
+Pipe open_pipe();
+
 /// Collects what a descriptor delivers, line by line.
 class LineReader {
   public:

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // slurmgate-stage does the work that touches a user's files. The SPANK plugin starts it as that
 // user, with the job's options in its environment and the site's on its command line.
+#include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,6 +18,7 @@
 #include "spank/resident/node_directory.hpp"
 #include "spank/resident/resident.hpp"
 #include "spank/runtime/signals.hpp"
+#include "spank/stage/held_nodes.hpp"
 #include "spank/stage/plan.hpp"
 #include "spank/stage/run_record.hpp"
 #include "spank/stage/supervisor.hpp"
@@ -32,7 +34,7 @@ constexpr const char* usage =
        slurmgate-stage stripe RUN [PLUGSTACK_ARGUMENT]...
        slurmgate-stage sbatch|salloc|srun PROCESS SOCKET JOB SCRIPT [PLUGSTACK_ARGUMENT]...
        slurmgate-stage task PROCESS SOCKET NODE_DIR DESTINATION TASKS
-       slurmgate-stage resident
+       slurmgate-stage resident|hold
 Started by the benchmark SPANK plugin; see 'srun --help' for its options.
 )";
 
@@ -46,10 +48,19 @@ int status_for(bool has_succeeded) {
 
 // Descriptors that Slurm left open, such as a task's PMI socket, must close when the work ends.
 Work take_work(Work::Kind kind, const Arguments& words) {
-    constexpr int socket = STDERR_FILENO + 1;
-    dup2(std::stoi(words[2]), socket);
-    closefrom(socket + 1);
-    return {kind, std::stoi(words[1]), socket};
+    const Strings processes = split(words[1]);
+    const Strings sockets = split(words[2]);
+    const int above_all = STDERR_FILENO + 1 + static_cast<int>(sockets.size());
+    std::vector<int> copies;
+    for (const auto& socket : sockets)
+        copies.push_back(fcntl(std::stoi(socket), F_DUPFD, above_all));
+    int next = STDERR_FILENO + 1;
+    std::list<Work::Waiting> attempts;
+    for (const int copy : copies)
+        attempts.push_back(
+            {std::stoi(processes.at(attempts.size())), Descriptor(dup2(copy, next++))});
+    closefrom(next);
+    return {kind, std::move(attempts)};
 }
 
 int stripe(const Arguments& words) {
@@ -93,8 +104,8 @@ int dispatch(const Arguments& words) {
     }
     if (is("check-patterns", 0))
         return check_patterns(StageConfig::read(from(words, 1)).run_options);
-    if (is("resident", 0)) {
-        run_resident();
+    if (is("resident", 0) || is("hold", 0)) {
+        words[0] == "hold" ? hold_this_node() : run_resident();
         return 0;
     }
     if (is("advise", 0)) {

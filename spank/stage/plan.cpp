@@ -100,6 +100,15 @@ bool print_plan(const StageConfig& config) {
         show("mpi-init-timeout", fmt::format("{}{} s", timeout->is_default ? "at least " : "",
                                              timeout->length.count()));
     }
+    if (const Spares spares = run_options.spares; spares.count > 0)
+        show("spares", spares.is_percentage ? fmt::format("{}% of the nodes", spares.count)
+                                            : counted(spares.count, "node"));
+    if (const auto command = run_options.check.value_or(""); run_options.checks_nodes())
+        show_checked("check", command.empty() ? "every node" : "every node, also with " + command,
+                     command.empty() ? Result<>() : check_hook(command, config));
+    if (run_options.local_images) show("local-images", "copy each step's images to the nodes");
+    if (run_options.watchdog) show("watchdog", fmt::format("{} s", run_options.watchdog->count()));
+    if (run_options.retries > 0) show("retries", std::to_string(run_options.retries));
     for (const auto& path : run_options.stage_in)
         show_checked("stage-in",
                      fmt::format("{} to $BENCHMARK_NODE_DIR/{}", path, staged_name(path)),

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "common/base/files.hpp"
+#include "common/benchmark/file_parts.hpp"
 #include "common/benchmark/images.hpp"
 #include "common/runs/digest.hpp"
 

@@ -33,13 +33,6 @@ void merge_restripes(std::vector<JournalEntry> entries, Json& images_by_path, Js
     }
 }
 
-Json bad_nodes_json(const NodeFaults& faults) {
-    Json list = Json::array();
-    for (const auto& [node, reason] : faults)
-        list.push(Json::object({{"node", node}, {"reason", reason}}));
-    return list;
-}
-
 }  // namespace
 
 ReportFile::ReportFile(std::uint32_t job, const Tags& tags)
@@ -60,6 +53,7 @@ ReportFile::ReportFile(std::uint32_t job, const Tags& tags)
         .set("node_list", "")
         .set("superseded", false)
         .set("tags", labels);
+    members_.set("spares", 0).set("attempts", Json::array());
     MetricSet().write_to(members_.set("user_steps", Json::array()));
 }
 
@@ -76,20 +70,21 @@ Result<> ReportFile::open(const std::string& path) {
     return opened;
 }
 
-Result<> ReportFile::keep_earlier_report() const {
+Result<> ReportFile::keep_earlier_report() {
     const auto restarts = static_cast<Count>(members_["restart_count"].number().value_or(0));
     if (restarts == 0) return {};
     Json earlier = read_file(path_, max_report_bytes).and_then(Json::parse).value_or(Json());
     if (earlier["job_id"].number() != members_["job_id"].number()) return {};
+    earlier_nodes_ = listed_hosts(earlier["node_list"].text().value_or("")).value_or(Names());
     const auto record = record_of(earlier, path_);
     if (record) recover_report(earlier, *record);
     if (earlier["state"].text() == "running") earlier.set("state", "cancelled");
     if (earlier["bad_nodes"].items().empty() && earlier["exit_code"].is_null()) {
         constexpr std::chrono::seconds timeout{30};
-        const Names nodes =
-            listed_hosts(earlier["node_list"].text().value_or("")).value_or(Names());
-        earlier.set("bad_nodes",
-                    bad_nodes_json(ask_for_down_nodes(nodes, timeout).value_or(NodeFaults())));
+
+        earlier.set(
+            "bad_nodes",
+            bad_nodes_json(ask_for_down_nodes(earlier_nodes_, timeout).value_or(NodeFaults())));
     }
     earlier.set("superseded", true).set("record", {});
     return write_report(with_infix(path_, fmt::format("before-restart-{}", restarts)), earlier)

@@ -20,6 +20,8 @@ class ReportFile {
     /// aside.
     Result<> open(const std::string& path);
     const std::string& path() const { return path_; }
+    /// Those of that earlier start.
+    const Names& earlier_nodes() const { return earlier_nodes_; }
 
     /// Sets each of the object's members.
     void update(const Json& members);
@@ -36,9 +38,10 @@ class ReportFile {
     double seconds_restriping_in_steps() const;
 
   private:
-    Result<> keep_earlier_report() const;
+    Result<> keep_earlier_report();
 
     std::string path_;
+    Names earlier_nodes_;
     Json members_;
     Json steps_by_name_ = Json::object();
     Json images_ = Json::array();

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "spank/stage/resident_step.hpp"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <csignal>
 #include <filesystem>
@@ -25,17 +23,6 @@ constexpr auto read_period = 100ms;
 constexpr auto longest_silence = 15s;
 constexpr auto time_to_exit = 3s;
 constexpr std::size_t most_lines_kept = 5000;
-
-struct Pipe {
-    Descriptor reader;
-    Descriptor writer;
-};
-
-Pipe open_pipe() {
-    std::array<int, 2> ends{-1, -1};
-    std::ignore = pipe2(ends.data(), O_CLOEXEC);
-    return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
 
 }  // namespace
 
@@ -70,19 +57,16 @@ bool ResidentStep::Srun::has_failed() const {
            });
 }
 
-ResidentStep::ResidentStep(const StageConfig& config, const JobRecord& job, ResidentPlan plan)
-    : config_(config),
-      job_(job),
-      plan_(std::move(plan)),
-      program_(std::filesystem::read_symlink("/proc/self/exe")) {}
-
-Result<> ResidentStep::launch(std::size_t group, const Names& nodes) {
+Arguments helper_step(std::uint32_t job, const Names& nodes, const Arguments& options,
+                      const std::string& role) {
+    // Read only once: an upgrade may replace the program while the job runs.
+    static const std::string program = std::filesystem::read_symlink("/proc/self/exe");
     Arguments command{"srun",
-                      fmt::format("--jobid={}", job_.components.front().id),
+                      fmt::format("--jobid={}", job),
+                      "--nodelist=" + fold_hosts(nodes),
                       fmt::format("--nodes={}", nodes.size()),
                       fmt::format("--ntasks={}", nodes.size()),
                       "--ntasks-per-node=1",
-                      "--overlap",
                       "--mem=0",
                       "--cpu-bind=none",
                       "--mpi=none",
@@ -92,10 +76,18 @@ Result<> ResidentStep::launch(std::size_t group, const Names& nodes) {
                       "--wait=0",
                       "--chdir=/",
                       "--job-name=slurmgate-stage"};
-    if (nodes.size() < job_.components[group].nodes.size())
-        command.push_back("--nodelist=" + fold_hosts(nodes));
-    if (job_.components.size() > 1) command.push_back(fmt::format("--het-group={}", group));
-    command.insert(command.end(), {program_, "resident"});
+    command.insert(command.end(), options.begin(), options.end());
+    command.insert(command.end(), {program, role});
+    return command;
+}
+
+ResidentStep::ResidentStep(const StageConfig& config, const JobRecord& job, ResidentPlan plan)
+    : config_(config), job_(job), plan_(std::move(plan)) {}
+
+Result<> ResidentStep::launch(std::size_t group, const Names& nodes) {
+    Arguments options{"--overlap"};
+    if (job_.components.size() > 1) options.push_back(fmt::format("--het-group={}", group));
+    const Arguments command = helper_step(job_.components.front().id, nodes, options, "resident");
     config_.tell(StageConfig::commands, "running " + shell_line(command));
     Pipe input = open_pipe();
     Pipe output = open_pipe();
@@ -150,7 +142,7 @@ void ResidentStep::start() {
         for (std::size_t group = 0; group < job_.components.size(); ++group) {
             Names nodes = job_.components[group].nodes;
             std::erase_if(nodes, [&](const auto& node) {
-                return lost_.contains(node) || nodes_.contains(node);
+                return lost_.contains(node) || retired_.contains(node) || nodes_.contains(node);
             });
             const auto launched = nodes.empty() ? Result<>() : launch(group, nodes);
             for (const auto& node : launched ? Names() : nodes) lost_[node] = launched.error();
@@ -189,6 +181,20 @@ void ResidentStep::stop() {
     decoder_ = {};
 }
 
+NodeFaults ResidentStep::retire(const Names& nodes) {
+    Names present = nodes;
+    std::erase_if(present, [&](const auto& node) { return !nodes_.contains(node); });
+    NodeFaults faults =
+        faults_in(ask(Json::object({{"do", "finish"}}), plan_.stage_timeout, present));
+    stop();
+    for (const auto& node : nodes) {
+        retired_.insert(node);
+        lost_.erase(node);
+        greetings_.erase(node);
+    }
+    return faults;
+}
+
 bool ResidentStep::has_died() const {
     return std::ranges::any_of(sruns_, [&](const Srun& srun) {
         return srun.has_ended() && std::ranges::any_of(srun.component.nodes, [&](const auto& node) {
@@ -216,7 +222,8 @@ Names ResidentStep::step_ids() const {
 }
 
 Names ResidentStep::broadcast_targets() const {
-    return lost_.empty() ? Names{std::to_string(job_.components.front().id)} : step_ids();
+    return lost_.empty() && retired_.empty() ? Names{std::to_string(job_.components.front().id)}
+                                             : step_ids();
 }
 
 int ResidentStep::send(Json request, const Names& nodes) {

@@ -7,6 +7,7 @@
 #include <functional>
 #include <list>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,12 +20,14 @@ namespace slurmgate::benchmark {
 
 /// By node.
 using Replies = std::map<std::string, Json>;
-/// Why each node has failed.
-using NodeFaults = std::map<std::string, std::string>;
 
 NodeFaults faults_in(const Replies& replies);
 /// `n[1-2]: it does not answer; n4: ...`.
 std::string describe_faults(const NodeFaults& faults);
+
+/// An srun's command for a step of this program, with one task on each of the nodes.
+Arguments helper_step(std::uint32_t job, const Names& nodes, const Arguments& options,
+                      const std::string& role);
 
 /// The supervisor's side of the step that has a resident on each of the job's nodes.
 class ResidentStep {
@@ -39,6 +42,11 @@ class ResidentStep {
 
     /// Starts the step, anew if it runs, and without the nodes on which that fails.
     void start();
+    /// The next start leaves these nodes out, as lost.
+    void give_up(NodeFaults faults) { lost_.merge(faults); }
+    /// Ends the step. These nodes first hand in their files, and are no concern from then on.
+    /// Returns those for which that failed.
+    NodeFaults retire(const Names& nodes);
     /// Whether its srun has ended, although some residents have not.
     bool has_died() const;
     /// Those that have a resident.
@@ -94,12 +102,12 @@ class ResidentStep {
     const StageConfig& config_;
     const JobRecord job_;
     const ResidentPlan plan_;
-    /// Read at the start: an upgrade may replace the program while the job runs.
-    const std::string program_;
+
     std::list<Srun> sruns_;
     ReplyDecoder decoder_;
     std::map<std::string, Node> nodes_;
     NodeFaults lost_;
+    std::set<std::string> retired_;
     Replies greetings_;
     Json summaries_ = Json::object();
     int last_id_ = 0;

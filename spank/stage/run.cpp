@@ -86,7 +86,7 @@ bool Run::open(const std::string& script) {
 }
 
 void Run::start_residents() {
-    if (!options.needs_residents() || job.components.empty()) return;
+    if (!options.needs_residents() || job.components.empty() || residents) return;
     const ResidentPlan plan{
         .job = id,
         .restarts = static_cast<Count>(job.description["restart_count"].number().value_or(0)),
@@ -97,7 +97,8 @@ void Run::start_residents() {
         .kill_wait = node_settings.kill_wait,
         .stage_timeout = options.stage_timeout,
         .supervisor_node = batch_host(),
-        .supervisor = getpid()};
+        .supervisor = getpid(),
+        .survives_nodes = options.retries > 0 && options.spares.count > 0};
     config.tell(StageConfig::decisions, "each node's directory is " + plan.directory);
     residents.emplace(config, job, plan);
     transfers.emplace(config, *residents);
@@ -118,6 +119,9 @@ Work::Variables Run::variables() const {
         all[node_directory_variable] =
             batch_host().empty() ? files.directory : files.directory_for_user();
     }
+    if (transfers && transfers->has_libraries())
+        all[run_library_path_variable] =
+            ProcessEnvironment().get("LD_LIBRARY_PATH").value_or("") + ":";
     return all;
 }
 
@@ -134,7 +138,7 @@ bool Run::take_step(const std::string& name, const std::function<StepResult()>& 
     result.seconds = std::max(result.seconds, watch.seconds());
     report.set_step(name, result);
     if (result.has_failed()) {
-        const bool is_fatal = name == "pre" || options.strict;
+        const bool is_fatal = name == "pre" || name == "check" || options.strict;
         say(fmt::format("{}: {}: {}", is_fatal ? "error" : "warning", name, result.message));
     } else {
         config.tell(StageConfig::steps, fmt::format("{}: done in {:.2f} s", name, result.seconds));
@@ -181,13 +185,24 @@ void Run::collect(std::chrono::milliseconds timeout) {
 
 void Run::read_record() {
     if (!record) return;
-    findings = record->read(residents ? residents->summaries() : Json::object());
+    const Json summaries = residents ? residents->summaries() : Json::object();
+    if (const auto kept =
+            end != JobRecord::End::none ? record->keep_summaries(summaries) : Result<>();
+        !kept)
+        warn(kept.error());
+    findings = read_findings(record->files(), summaries);
+    findings.images.insert(findings.images.end(), images_.begin(), images_.end());
     report.set_findings(findings, record->files());
     if (provenance_) report.update(Json::object({{"provenance", provenance_->to_json(findings)}}));
 }
 
 void Run::warn(const std::string& problem) {
     say("warning: " + problem);
+    report.add_problem(problem);
+}
+
+void Run::fail(const std::string& problem) {
+    say("error: " + problem);
     report.add_problem(problem);
 }
 

@@ -23,7 +23,7 @@ class Run {
 
     /// Opens the report and the record. False if one of them has failed.
     bool open(const std::string& script);
-    /// Without `needs_residents`, there are none.
+    /// Unless they run already, or the job needs none.
     void start_residents();
     /// What the work and the hooks are told.
     Work::Variables variables() const;
@@ -37,6 +37,10 @@ class Run {
     /// Reads the record again, with what the residents last said.
     void read_record();
     void warn(const std::string& problem);
+    /// For what fails the job.
+    void fail(const std::string& problem);
+    /// For an image that no step names by its own path.
+    void add_image(const std::string& path) { add_once(images_, path); }
     bool save() const;
     /// Saves the report without its record, and then removes that.
     bool close();
@@ -64,6 +68,7 @@ class Run {
     Names outputs() const;
 
     std::string name_;
+    Names images_;
     std::optional<Provenance> provenance_;
 };
 

@@ -42,16 +42,12 @@ Result<> RunRecord::begin_attempt(Count number) const {
     return add_to_journal(files_, JournalEntry{{"kind", "attempt"},
                                                {"attempt", std::to_string(number)},
                                                {"time", std::to_string(seconds_now())},
-                                               {"sizes", sizes_now(files_, outputs_)}});
+                                               {"marks", marks_now(files_, outputs_)}});
 }
 
-Findings RunRecord::read(const Json& summaries) const {
-    // The residents' own files come later by name, and are newer.
-    const auto kept =
-        replace_file(files_.summaries() + "/all", summaries.compact(), S_IRUSR | S_IWUSR);
-    Findings findings = read_findings(files_);
-    if (!kept) findings.problems.push_back(kept.error());
-    return findings;
+// The residents' own files come later by name, and are newer.
+Result<> RunRecord::keep_summaries(const Json& summaries) const {
+    return replace_file(files_.summaries() + "/all", summaries.compact(), S_IRUSR | S_IWUSR);
 }
 
 void RunRecord::remove() const { remove_tree(files_.directory); }

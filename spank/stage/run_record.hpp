@@ -18,8 +18,8 @@ class RunRecord {
     const RecordFiles& files() const { return files_; }
     const Names& outputs() const { return outputs_; }
     Result<> begin_attempt(Count number) const;
-    /// Takes the residents' summaries.
-    Findings read(const Json& summaries) const;
+    /// For when the supervisor may be killed.
+    Result<> keep_summaries(const Json& summaries) const;
     void remove() const;
 
   private:

@@ -2,6 +2,7 @@
 #include "spank/stage/striping.hpp"
 
 #include "common/benchmark/images.hpp"
+#include "common/benchmark/run_variables.hpp"
 #include "common/images/find.hpp"
 #include "common/images/stripe.hpp"
 #include "spank/runtime/signals.hpp"
@@ -43,6 +44,10 @@ std::optional<Striped> stripe_all(const StageConfig& config, const std::string& 
             result.outcome != StripeResult::Outcome::planned && !result.has_failed();
         const bool is_refused = stays_narrow && config.run_options.strict;
         lines.push_back(fmt::format("{}: {}", image, result.line));
+        if (result.outcome == StripeResult::Outcome::skipped && (stays_narrow || !result.after) &&
+            config.plugin_config.allows_local_images && !environment.get(run_images_variable) &&
+            !contains(config.run_options.stripe_files, image))
+            lines.back() += "; --benchmark-local-images would copy it to each node";
         if (is_refused)
             lines.back() +=
                 fmt::format("; a strict job needs {}, unless you lower --benchmark-stripe",

@@ -10,11 +10,15 @@
 #include <cstdlib>
 #include <ctime>
 #include <optional>
+#include <set>
 
 #include "common/benchmark/request.hpp"
 #include "common/benchmark/run_variables.hpp"
+#include "spank/resident/node_directory.hpp"
 #include "spank/runtime/signals.hpp"
-#include "spank/stage/run.hpp"
+#include "spank/stage/attempts.hpp"
+#include "spank/stage/local_images.hpp"
+#include "spank/stage/node_check.hpp"
 
 namespace slurmgate::benchmark {
 namespace {
@@ -34,9 +38,9 @@ class Supervisor {
         if (prepare(script) && !is_stopping()) {
             status_ = run_work();
         } else {
-            work_.prevent();
             status_ = is_stopping() ? W_EXITCODE(0, stop_signal()) : failed_by_plugin;
         }
+        work_.prevent_rest();
         const bool failed_by_itself = status_ != 0;
         finish();
         // If srun failed, it exits with its own code.
@@ -53,13 +57,25 @@ class Supervisor {
             run_.report.set_step("stripe", striped->step);
             if (striped->step.has_failed() && options_.strict) return false;
         }
+        if (options_.checks_nodes() && !is_stopping() &&
+            !run_.take_step("check", [&] { return check(); }))
+            return false;
         if (!is_stopping() && !prepare_nodes() && options_.strict) return false;
-        for (const auto& [name, value] : run_.variables())
-            value ? environment_.set(name, *value) : environment_.unset(name);
         if (options_.pre_hook && !is_stopping() && !run_hook("pre", *options_.pre_hook))
             return false;
         run_.save();
         return true;
+    }
+
+    StepResult check() {
+        run_.start_residents();
+        if (!run_.residents) return StepResult::failed("the job's nodes are not known");
+        const NodeFaults bad = check_nodes(run_);
+        if (is_stopping()) return StepResult::failed("interrupted");
+        const auto replaced = roster_.replace(bad, options_.retries);
+        if (!replaced) return StepResult::failed(replaced.error());
+        return {.message = fmt::format("{} of {} bad", bad.size(),
+                                       counted(run_.job.nodes().size(), "node"))};
     }
 
     bool prepare_nodes() {
@@ -72,29 +88,47 @@ class Supervisor {
         }
         run_.start_residents();
         if (!run_.residents || run_.residents->lost().empty()) return true;
-        run_.warn("the report will not cover " + describe_faults(run_.residents->lost()));
+        run_.warn("the resident step leaves out " + describe_faults(run_.residents->lost()));
         return false;
     }
 
+    Work::Variables variables() const {
+        Work::Variables all = run_.variables();
+        all.merge(roster_.variables());
+        return all;
+    }
+
     int run_work() {
-        Work::Variables variables = run_.variables();
-        variables[run_attempt_variable] = "1";
-        if (work_.kind() == Work::Kind::srun && options_.stage_out)
-            variables[run_gather_variable] = run_.destinations->stage_out;
-        if (const auto begun = run_.record ? run_.record->begin_attempt(1) : Result<>(); !begun)
-            run_.warn(begun.error());
-        work_.start(variables);
-        running_.emplace();
+        if (options_.local_images && run_.residents) images_.emplace(run_);
         // The work's signals must not wait for a request to the residents.
         if (run_.residents)
             run_.residents->keep_waiting = [this] { return work_.await(0ms), true; };
         while (true) {
-            const auto status =
-                work_.await(time_to_last_chance(),
-                            run_.residents ? run_.residents->descriptors() : std::vector<int>());
+            const int status = run_attempt();
+            if (attempts_.retry_after(status)) continue;
+            return attempts_.was_killed() ? failed_by_plugin : status;
+        }
+    }
+
+    int run_attempt() {
+        Work::Variables all = variables();
+        if (work_.kind() == Work::Kind::srun && options_.stage_out)
+            all[run_gather_variable] = run_.destinations->stage_out;
+        if (images_ && !images_->socket_path().empty())
+            all[run_images_variable] = images_->socket_path();
+        seconds_copying_images_ = 0;
+        attempts_.begin(all);
+        while (true) {
+            std::vector<int> descriptors =
+                run_.residents ? run_.residents->descriptors() : std::vector<int>();
+            if (images_) descriptors.push_back(images_->descriptor());
+            const auto status = work_.await(
+                terminated_ ? time_to_last_chance() : attempts_.time_to_look(), descriptors);
             if (work_.take_terminate()) on_terminate();
             if (status) return *status;
             if (run_.residents) keep_residents();
+            if (images_) seconds_copying_images_ += images_->serve();
+            attempts_.look();
             if (const auto left = time_to_last_chance(); left && *left <= 0ms) use_last_chance();
         }
     }
@@ -147,7 +181,7 @@ class Supervisor {
     }
 
     void note_run_time() {
-        const double seconds = running_ ? running_->seconds() : 0;
+        const double seconds = attempts_.seconds() - seconds_copying_images_;
         if (run_.node_settings.counts_energy && run_.residents && run_.end == End::none)
             run_.report.update(
                 Json::object({{"energy_joules", joules_of(run_.residents->step_ids())}}));
@@ -162,6 +196,7 @@ class Supervisor {
     }
 
     void note_end() {
+        attempts_.describe(state());
         run_.report.update(Json::object({{"state", state()},
                                          {"exit_code", exit_code_of(status_)},
                                          {"end_time", std::time(nullptr)}}));
@@ -174,6 +209,10 @@ class Supervisor {
 
     void judge_work() {
         if (run_.end != End::none || status_ != 0) return;
+        if (attempts_.has_broken_down()) {
+            status_ = failed_by_plugin;
+            return;
+        }
         failed_steps_ = run_.findings.failed_steps;
         if (!failed_steps_.empty() && options_.report)
             say(
@@ -181,14 +220,13 @@ class Supervisor {
                             "--benchmark-may-fail",
                             failed_steps_.front()));
         if (run_.findings.lack_of_success.empty()) return;
-        say("error: " + run_.findings.lack_of_success);
-        run_.report.add_problem(run_.findings.lack_of_success);
+        run_.fail(run_.findings.lack_of_success);
         status_ = failed_by_plugin;
     }
 
     // The state is that of the work. If the job is cancelled after this, the run still counts.
     void finish() {
-        if (running_) running_->stop();
+        images_.reset();
         const bool was_terminated = stop_signal() == SIGTERM || status_ == W_EXITCODE(0, SIGTERM);
         run_.learn_end(was_terminated);
         if (was_terminated && run_.end != End::none && work_.kind() == Work::Kind::task &&
@@ -204,8 +242,9 @@ class Supervisor {
         note_end();
 
         bool staged = gather_and_run_post_hook();
+        roster_.release();
         staged = clear_nodes() && staged;
-        if (options_.post_hook) run_.read_record();
+        if (options_.post_hook || run_.end != End::none) run_.read_record();
         if (!staged && options_.strict && status_ == 0 && !is_stopping())
             status_ = failed_by_plugin;
         note_end();
@@ -218,7 +257,8 @@ class Supervisor {
             note_unfinished_stage_out();
             run_.save();
             const Stopwatch watch;
-            StepResult result = run_.transfers->stage_out(false, time_allowed());
+            StepResult result =
+                run_.transfers->stage_out(false, time_to_last_chance().value_or(time_allowed()));
             result.seconds = seconds_gathering_ += watch.seconds();
             run_.report.set_step("stage-out", result);
         }
@@ -230,6 +270,20 @@ class Supervisor {
         return run_hook("post", *options_.post_hook);
     }
 
+    // Each resident does this for its own node.
+    void move_aside_earlier_nodes() {
+        const Names& working = roster_.working();
+        const std::set<std::string> current(working.begin(), working.end());
+        const ResidentPlan& plan = run_.residents->plan();
+        for (const auto& node : run_.report.earlier_nodes()) {
+            if (current.contains(node)) continue;
+            if (const auto moved = move_aside(plan.stage_out, node,
+                                              fmt::format("before-restart-{}", plan.restarts));
+                !moved)
+                run_.warn(moved.error());
+        }
+    }
+
     bool clear_nodes() {
         if (!run_.transfers) return !options_.stage_out;
         const auto clear = [&] {
@@ -238,7 +292,10 @@ class Supervisor {
             result.seconds = seconds_gathering_ + watch.seconds();
             return result;
         };
-        if (options_.stage_out) return run_.take_step("stage-out", clear);
+        if (options_.stage_out) {
+            move_aside_earlier_nodes();
+            return run_.take_step("stage-out", clear);
+        }
         run_.save();
         if (const auto cleared = clear(); cleared.has_failed() && options_.stages_files())
             run_.warn(cleared.message);
@@ -246,6 +303,8 @@ class Supervisor {
     }
 
     bool run_hook(const std::string& name, const std::string& command) {
+        for (const auto& [variable, value] : variables())
+            value ? environment_.set(variable, *value) : environment_.unset(variable);
         return run_.take_step(name, [&] {
             return run_command({.arguments = {"/bin/sh", "-c", "--", command},
                                 .timeout = options_.stage_timeout,
@@ -259,7 +318,10 @@ class Supervisor {
     const RunOptions& options_;
     ProcessEnvironment environment_;
     Run run_;
-    std::optional<Stopwatch> running_;
+    NodeRoster roster_{run_};
+    Attempts attempts_{run_, work_, roster_};
+    std::optional<LocalImages> images_;
+    double seconds_copying_images_ = 0;
     /// Since Slurm has ended a batch job.
     std::optional<Stopwatch> terminated_;
     int status_ = 0;

@@ -8,6 +8,7 @@
 #include "common/benchmark/run_variables.hpp"
 #include "spank/resident/node_directory.hpp"
 #include "spank/runtime/directories.hpp"
+#include "spank/stage/libraries.hpp"
 
 namespace slurmgate::benchmark {
 namespace {
@@ -41,9 +42,17 @@ StepResult Transfers::deliver(const std::vector<Delivery>& deliveries) {
 StepResult Transfers::stage_in() {
     const Names& sources = config_.run_options.stage_in;
     std::vector<Delivery> deliveries;
-    for (const auto& source : sources) deliveries.push_back({source, staged_name(source)});
+    const std::string links = residents_.plan().directory + ".libraries";
+    for (const auto& source : sources) {
+        deliveries.push_back({source, staged_name(source)});
+        const std::string name = staged_name(source) + std::string(libraries_suffix);
+        if (!link_libraries(source, links, name, config_)) continue;
+        deliveries.push_back({fmt::format("{}/{}", links, name), name, true});
+        has_libraries_ = true;
+    }
     const std::size_t nodes = residents_.nodes().size();
     StepResult result = nodes > 0 && !sources.empty() ? deliver(deliveries) : StepResult();
+    if (is_private_directory(links)) remove_tree(links);
     if (!residents_.lost().empty())
         result.add(StepResult::failed(describe_faults(residents_.lost())));
     if (!result.has_failed() && !sources.empty())
@@ -97,6 +106,7 @@ StepResult Transfers::broadcast(const Delivery& delivery, std::string& sent,
         Arguments command{"tar", "-cf", pack_directory + "/archive", "--no-unquote", "-C"};
         if (is_directory) {
             command.insert(command.end(), {file, "."});
+            if (delivery.follows_links) command.insert(command.end() - 1, "--dereference");
         } else {
             command.insert(command.end(), {fs::path(file).parent_path(), "--dereference",
                                            "./" + staged_name(source)});

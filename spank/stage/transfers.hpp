@@ -15,6 +15,8 @@ class Transfers {
     struct Delivery {
         std::string source;
         std::string name;
+        /// For a directory: what its links point to is sent in their place.
+        bool follows_links = false;
     };
 
     Transfers(const StageConfig& config, ResidentStep& residents)
@@ -24,6 +26,8 @@ class Transfers {
     StepResult deliver(const std::vector<Delivery>& deliveries);
     /// Fails also for the nodes that have no resident.
     StepResult stage_in();
+    /// Whether that has brought a program's libraries.
+    bool has_libraries() const { return has_libraries_; }
     /// Copies each node's `out`. If `is_last`, the residents then remove their directories and end.
     StepResult stage_out(bool is_last, std::chrono::milliseconds timeout);
 
@@ -35,6 +39,7 @@ class Transfers {
     const StageConfig& config_;
     ResidentStep& residents_;
     Count files_sent_ = 0;
+    bool has_libraries_ = false;
 };
 
 }  // namespace slurmgate::benchmark

@@ -60,11 +60,15 @@ bool await_terminal() {
 
 }  // namespace
 
-Work::Work(Kind kind, pid_t process, int socket) : kind_(kind), process_(process), socket_(socket) {
+Work::Work(Kind kind, std::list<Waiting> attempts) : kind_(kind), waiting_(std::move(attempts)) {
     if (kind == Kind::task) signal_probe_ = start_signal_probe();
 }
 
 void Work::start(const Variables& variables) {
+    process_ = waiting_.front().process;
+    socket_ = std::move(waiting_.front().socket);
+    waiting_.pop_front();
+    status_.reset();
     if (kind_ == Kind::command) {
         setpgid(process_, process_);
         gave_terminal_ = await_terminal() && tcsetpgrp(STDIN_FILENO, process_) == 0;
@@ -137,10 +141,19 @@ void Work::release_held_signals() {
     });
 }
 
-void Work::prevent() {
+void Work::kill_all() const {
+    if (status_) return;
+    // It is stopped first, so that it does not go on to its next command.
+    kill(process_, SIGSTOP);
+    for (const pid_t process : ProcessTree().with_descendants(process_)) kill(process, SIGKILL);
+}
+
+void Work::prevent_rest() {
     if (kind_ == Kind::srun) return;
-    kill(process_, SIGKILL);
-    waitpid(process_, nullptr, 0);
+    for (const auto& attempt : std::exchange(waiting_, {})) {
+        kill(attempt.process, SIGKILL);
+        waitpid(attempt.process, nullptr, 0);
+    }
 }
 
 void Work::pass_on(int signal) const {

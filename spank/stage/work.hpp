@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <list>
 #include <map>
 #include <optional>
 #include <set>
@@ -29,10 +30,17 @@ class Work {
     /// A variable without a value is unset.
     using Variables = std::map<std::string, std::optional<std::string>>;
 
-    /// Forks, so it must come before any thread.
-    Work(Kind kind, pid_t process, int socket);
+    /// A process that waits to run the work.
+    struct Waiting {
+        pid_t process = 0;
+        Descriptor socket;
+    };
+
+    /// One for each attempt. Forks, so it must come before any thread.
+    Work(Kind kind, std::list<Waiting> attempts);
 
     Kind kind() const { return kind_; }
+    /// Starts the next attempt.
     void start(const Variables& variables);
     /// Passes signals on, until something happens or one of `descriptors` is readable. Returns the
     /// wait status once the work has ended.
@@ -40,8 +48,10 @@ class Work {
                              const std::vector<int>& descriptors = {});
     /// Whether a SIGTERM has come since the last call.
     bool take_terminate() { return std::exchange(was_terminated_, false); }
-    /// Called instead of `start`, so that the work never runs. srun notices when this program ends.
-    void prevent();
+    /// Kills the attempt, with all the processes below it.
+    void kill_all() const;
+    /// Ends the attempts that have not started. srun notices when this program ends.
+    void prevent_rest();
 
   private:
     void pass_on(int signal) const;
@@ -49,7 +59,8 @@ class Work {
     void release_held_signals();
 
     Kind kind_;
-    pid_t process_;
+    std::list<Waiting> waiting_;
+    pid_t process_ = 0;
     Descriptor socket_;
     Descriptor signal_probe_;
     Descriptor signals_;

@@ -52,6 +52,14 @@ END
     finishes CANCELLED
     assert_equal "$(cat trace results/n?/checkpoint | xargs)" "script saved saved"
     assert_report '[.state, .exit_code]' '["cancelled",7]'
+
+    # The script dies at once, and the tasks go on.
+    rm -r results ready.*
+    start -N2 "${KEEP[@]}" --wrap 'srun bash task'
+    wait_until are_ready 2
+    ana scancel "$job"
+    finishes CANCELLED
+    assert_equal "$(cat results/n?/checkpoint | xargs)" "saved saved"
 }
 
 holds_a_signal_for_the_trap() {

@@ -60,6 +60,29 @@ END
         '[[1,100,1],[2,200,2],[3,null,null],[4,400,4]]'
 }
 
+# study SCRIPT OPTION...: each series of steps, as [step, nodes, completed, metrics].
+study() {
+    batch COMPLETED -N2 --benchmark-report=r.json "${@:2}" --wrap "$1" >&2
+    ana slurmgate report --json r.json | jq -c '[.series[] | select(.tags.step) | [.tags.step, .nodes, .completed, .metrics[]]]'
+}
+
+@test "a study keeps each value and verdict with its own step" {
+    assert_equal "$(study 'for s in a1 a2; do for n in 1 2; do srun -N$n -n$n true $s out.$SLURM_JOB_ID; done; done')" \
+        '[["true a1 out.%j",1,1],["true a1 out.%j",2,1],["true a2 out.%j",1,1],["true a2 out.%j",2,1]]'
+    assert_equal "$(study 'for n in 1 2; do echo size=$n >>$BENCHMARK_METRICS; srun -N$n -n$n true; done')" \
+        '[["true",1,1,1],["true",2,1,2]]'
+    ana tee solver <<<'[ $SLURM_PROCID = 0 ] || exit 0; [ $SLURM_NNODES = 1 ] || echo PASSED; printf "rate $SLURM_NNODES\ntime $$\n" >own.log'
+    assert_equal "$(study 'srun -N1 -n1 sh solver; srun sh solver' --benchmark-success=PASSED)" '[["sh solver",1,0],["sh solver",2,1]]'
+    # The second step writes the file anew.
+    assert_equal "$(study 'srun -N1 -n1 sh solver; srun sh solver' --benchmark-output=own.log --benchmark-metric='rate=rate (.*)')" \
+        '[["sh solver",1,1,null],["sh solver",2,1,2]]'
+}
+
+@test "a metric that ranks give in different units is left out" {
+    batch COMPLETED -N2 --benchmark-report=r.json --wrap 'srun sh -c "echo lag=1 \$SLURMD_NODENAME >>\$BENCHMARK_METRICS"'
+    assert_report '[.metrics, .problems]' '[{},["metric lag is left out, since the ranks give it in several units: n1, n2"]]'
+}
+
 @test "ranks that write one name give its spread, and write nothing to the shared file system" {
     batch COMPLETED -N4 --benchmark-report=r.json --wrap 'srun sh -c "echo bandwidth=1 >>\$BENCHMARK_METRICS
         echo bandwidth=\$((SLURM_PROCID == 2 ? 10 : 100 + SLURM_PROCID)) GB/s >>\$BENCHMARK_METRICS"

@@ -108,6 +108,12 @@ END
     assert_steps "stage-in:ok stage-out:ok post:ok"
 }
 
+@test "a later copy brings an old file that has moved into another's place" {
+    batch COMPLETED --benchmark-stage-out=got --benchmark-post='cd $BENCHMARK_NODE_DIR; rm -r out/state; mv next out/state' \
+        --wrap 'cd $BENCHMARK_NODE_DIR; mkdir next out/state; echo new >next/file; echo old >out/state/file; sleep 2'
+    assert_equal "$(cat got/n?/state/file)" new
+}
+
 @test "a node's directory that is someone else's, or a link, is not used" {
     shared=$BATS_TEST_TMPDIR/shared
     install -d -m 1777 "$shared"

@@ -138,6 +138,19 @@ postprocess: waits as before"
     as root scontrol delete ReservationName=g200
 }
 
+@test "reference/spares-and-hangs.md: the options together, and the nodes to exclude" {
+    example docs/reference/spares-and-hangs.md '--nodes=4' sed 's/=4/=2/' >lines
+    echo 'srun hostname' >>lines
+    ana mkdir reports
+    for _ in 1 2; do
+        batch_script --benchmark-report=reports/%j.json --benchmark-check='[ $(hostname) != n2 ]' <lines
+    done
+    program job.sh 'srun -N3 hostname'
+    sed -i '1a #SBATCH -N3 --wait --output=hosts' job.sh
+    example docs/reference/spares-and-hangs.md '--exclude' run_script ana
+    assert_equal "$(sort hosts | xargs)" "n1 n3 n4"
+}
+
 @test "user/hpcc.md: from Debian's hpcc to a plot and a verdict" {
     needs_pmix
     example docs/user/hpcc.md '#!/bin/bash' ana tee hpcc.sh

@@ -116,7 +116,7 @@ void check_benchmark(std::string_view text) {
         };
         require_equal(shown(on_node), shown(request), "a node gets the options as submitted");
     }
-    for (const auto& image : images_to_stripe(settings, variables))
+    for (const auto& image : images_to_stripe(settings, variables, Moment::launch))
         require(!image.name.empty(), "an image has a name");
     derive_run(variables, settings);
     if (settings.mpi_init_timeout) set_mpi_init_timeout(*settings.mpi_init_timeout, {}, variables);

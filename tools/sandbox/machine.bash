@@ -58,7 +58,7 @@ make_environment() {
         SANDBOX_HOME_DIR=$top/home SANDBOX_PREFIX=$private/prefix
     export SLURM_CONF=$SANDBOX_CONF_DIR/slurm.conf PATH=$SANDBOX_PREFIX/bin:$PATH TMPDIR=$private/tmp
     # Open MPI shuns the loopback interface, and spins while it waits for a rank that needs its CPU.
-    export OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_mpi_yield_when_idle=1
+    export OMPI_MCA_{btl,oob}_tcp_if_include=lo OMPI_MCA_mpi_yield_when_idle=1
     # It names shared memory after the host, so ranks on different nodes would corrupt each other's.
     export OMPI_MCA_btl=self,tcp OMPI_MCA_pml=ob1
     # On a busy machine, Slurm's default fence lets one MPI_Init in a hundred end early, and a rank crashes.

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <functional>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "cli/commands/report/significance.hpp"
@@ -43,20 +44,30 @@ std::string hardware_difference(const Run& earlier, const Run& run) {
     return join(parts, "; ");
 }
 
-/// Returns a note on the baseline's runs that it has left out, or "".
-std::string keep_same_hardware(Sides& sides) {
-    const auto completed = completed_runs(sides.current);
-    if (completed.empty()) return {};
+/// Leaves out the completed runs that have none like them among `others`. Returns a note on those,
+/// or "".
+std::string drop_unlike(Repeats& runs, const Repeats& others, bool are_earlier) {
     std::string difference;
-    const auto left_out = std::erase_if(sides.baseline, [&](const Run* earlier) {
-        return std::ranges::none_of(completed, [&](const Run* run) {
-            auto found = hardware_difference(*earlier, *run);
-            if (!found.empty()) difference = found;
-            return found.empty();
-        });
+    const auto left_out = std::erase_if(runs, [&](const Run* run) {
+        return run->completed() && !others.empty() &&
+               std::ranges::none_of(others, [&](const Run* other) {
+                   auto found = are_earlier ? hardware_difference(*run, *other)
+                                            : hardware_difference(*other, *run);
+                   if (!found.empty()) difference = found;
+                   return found.empty();
+               });
     });
-    return left_out > 0 ? fmt::format("without {} with {}", counted(left_out, "run"), difference)
-                        : "";
+    return left_out > 0
+               ? fmt::format("without {} with {}",
+                             counted(left_out, are_earlier ? "run" : "new run"), difference)
+               : "";
+}
+
+std::string keep_same_hardware(Sides& sides) {
+    Strings notes{drop_unlike(sides.baseline, completed_runs(sides.current), true),
+                  drop_unlike(sides.current, sides.baseline, false)};
+    std::erase(notes, "");
+    return join(notes, "; ");
 }
 
 std::vector<Measure> measures_of(const Sides& sides) {
@@ -182,12 +193,15 @@ bool Comparison::lacks_baseline_runs() const {
 
 std::string Comparison::summary() const {
     if (judged() == 0) return "Nothing could be compared with the baseline.";
-    std::string text =
-        fmt::format("{} in {}, at a tolerance of {}%.",
-                    regressions() == 0 ? "No regression" : counted(regressions(), "regression"),
-                    counted(judged(), "comparison"), tolerance_percent);
+    std::string text = fmt::format("{} in {}, at a tolerance of {}%.",
+                                   regressions() > 0 ? counted(regressions(), "regression")
+                                   : count(Verdict::inconclusive) > 0 ? "No certain regression"
+                                                                      : "No regression",
+                                   counted(judged(), "comparison"), tolerance_percent);
     if (const auto open = count(Verdict::inconclusive); open > 0)
         text += fmt::format(" {} {} inconclusive.", open, open == 1 ? "is" : "are");
+    if (const auto unjudged = count(Verdict::not_judged); unjudged > most_unjudged_shown)
+        text += fmt::format(" {} results have no direction, and only --json lists them.", unjudged);
     if (const auto apart = count(Verdict::other_hardware); apart > 0)
         text +=
             fmt::format(" For {}, the baseline ran on other hardware.", counted(apart, "result"));
@@ -226,7 +240,13 @@ Comparison compare(const std::vector<Series>& current, const std::vector<Series>
         for (const auto& [nodes, runs] : series.by_nodes)
             pairs[{series.tags, nodes}].current = runs;
     }
+    bool shares_series = false;
     for (const auto& series : baseline) {
+        const bool is_shared =
+            std::ranges::find(current, series.tags, &Series::tags) != current.end();
+        shares_series |= is_shared;
+        // A step's command may hold a date or the like. Its job is compared all the same.
+        if (!is_shared && series.tags.contains("step")) continue;
         for (const auto& [nodes, runs] : series.by_nodes)
             pairs[{series.tags, nodes}].baseline = runs;
     }
@@ -235,14 +255,16 @@ Comparison compare(const std::vector<Series>& current, const std::vector<Series>
     for (const auto& [key, sides] : pairs)
         add_candidates(key.first, key.second, sides, criteria, candidates);
     const auto tests = static_cast<double>(std::ranges::count_if(candidates, &Candidate::is_open));
-    Comparison comparison{.tolerance_percent = criteria.tolerance_percent};
+    Comparison comparison{.tolerance_percent = criteria.tolerance_percent,
+                          .shares_series = shares_series};
     for (auto& candidate : candidates) {
         if (candidate.is_open)
             judge(candidate, criteria.tolerance_percent, chance_of_false_alarm / tests);
         comparison.differences.push_back(std::move(candidate.difference));
     }
     std::ranges::stable_sort(comparison.differences, {}, [](const Difference& one) {
-        return std::pair(!one.is_regression(), one.verdict != Verdict::inconclusive);
+        return std::tuple(!one.is_regression(), !one.measure.is_better_stated,
+                          one.verdict != Verdict::inconclusive);
     });
     return comparison;
 }

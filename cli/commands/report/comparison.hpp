@@ -66,10 +66,15 @@ struct Difference {
     std::optional<double> change_percent() const;
 };
 
+/// Past this, the tables leave out the results that have no direction.
+constexpr std::size_t most_unjudged_shown = 20;
+
 struct Comparison {
     double tolerance_percent = 0;
     /// Regressions first, then what is inconclusive.
     std::vector<Difference> differences;
+    /// Some series has runs on both sides.
+    bool shares_series = false;
 
     std::size_t judged() const;
     std::size_t regressions() const;

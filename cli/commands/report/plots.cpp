@@ -169,7 +169,7 @@ std::optional<LineChart> scaling_plot(const Series& series) {
 std::optional<BarChart> start_up_plot(const Series& series) {
     BarChart chart{.title = "Start-up time",
                    .note = "recent medians",
-                   .parts = {"striping", "stage-in", "pre hook"}};
+                   .parts = {"striping", "stage-in", "pre hook", "node check", "local images"}};
     for (const auto& [nodes, runs] : series.by_nodes) {
         // Failed runs count here: a slow start may be why they failed.
         auto staged = runs;

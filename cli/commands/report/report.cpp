@@ -16,8 +16,10 @@
 #include "cli/commands/report/sheets.hpp"
 #include "cli/commands/report/significance.hpp"
 #include "cli/commands/report/step_runs.hpp"
+#include "cli/commands/report/suspect_nodes.hpp"
 #include "cli/pages/html_file.hpp"
 #include "common/base/files.hpp"
+#include "common/base/hostlist.hpp"
 #include "common/base/units.hpp"
 
 namespace slurmgate {
@@ -36,6 +38,9 @@ Names listed(const Invocation& invocation, const char* option) {
 Result<> check_options(const Invocation& invocation) {
     if (invocation.has("--csv") && (invocation.has("--html") || invocation.json))
         return failure("--csv goes with neither --html nor --json; choose one");
+    if (invocation.has("--nodes") &&
+        (invocation.has("--csv") || invocation.has("--html") || invocation.has("--baseline")))
+        return failure("--nodes goes with none of --csv, --html and --baseline");
     for (const auto* option :
          {"--tolerance", "--baseline-runs", "--higher-is-better", "--lower-is-better",
           "--ignore-metric", "--allow-missing", "--ignore-hardware"}) {
@@ -116,6 +121,34 @@ Result<> add_all_jube_results(std::vector<Run>& runs) {
     return {};
 }
 
+// Standard output holds only the list, so that it can go into --exclude.
+Exit list_suspect_nodes(const std::vector<Run>& runs, Invocation& invocation) {
+    Table table({{"Node"},
+                 {"Runs", Table::Align::right},
+                 {"Bad", Table::Align::right},
+                 {"Slowest", Table::Align::right},
+                 {"Last reason"}});
+    Json list = Json::array();
+    const auto suspects = suspect_nodes(runs);
+    for (const auto& node : suspects) {
+        table.add({node.name, std::to_string(node.runs), std::to_string(node.bad),
+                   std::to_string(node.slowest), node.reason});
+        list.push(Json::object({{"node", node.name},
+                                {"runs", node.runs},
+                                {"bad", node.bad},
+                                {"slowest", node.slowest},
+                                {"reason", node.reason}}));
+    }
+    const std::string exclude = fold_hosts(names_of(suspects));
+    invocation.document.set("nodes", list).set("exclude", exclude);
+    if (!invocation.json)
+        fmt::print(
+            stderr, "{}",
+            suspects.empty() ? "No node was bad or slowest in several runs.\n" : table.to_text());
+    invocation.print("{}\n", exclude);
+    return Exit::fine;
+}
+
 Json runs_json(const std::vector<Run>& runs) {
     Json list = Json::array();
     for (const auto& run : runs)
@@ -125,7 +158,9 @@ Json runs_json(const std::vector<Run>& runs) {
 
 /// A check that compared nothing must not pass.
 Result<Exit> conclude(const Comparison& comparison, const Names& disjoint) {
-    if (comparison.judged() == comparison.count(Verdict::missing)) {
+    // Runs of other series altogether are a mistake in the tags, and no regression.
+    if (comparison.judged() == comparison.count(Verdict::missing) &&
+        !(comparison.shares_series && comparison.regressions() > 0)) {
         if (comparison.count(Verdict::other_hardware) > 0)
             return failure(
                 "the baseline ran on other hardware; to compare anyway, add --ignore-hardware");
@@ -155,6 +190,7 @@ Result<Exit> report(Invocation& invocation) {
             invocation.has("--add-jube-results") ? add_all_jube_results(found->runs) : Result<>();
         !added)
         return tl::make_unexpected(added.error());
+    if (invocation.has("--nodes")) return list_suspect_nodes(found->runs, invocation);
     const auto runs = with_step_runs(found->runs);
     const auto series = group_runs(runs, ignored_tags);
     const auto shared = shared_tags(series);
@@ -212,6 +248,8 @@ Command report_command() {
             {{Kind::positionals, "PATH", "A report, or a directory to search for *.json", "", true},
              {Kind::flag, "--csv", "Print a row for each run, for a spreadsheet"},
              {Kind::option, "--html", "Write one self-contained page with plots", "FILE"},
+             {Kind::flag, "--nodes",
+              "List the nodes that were bad or slowest in several runs, for --exclude"},
              {Kind::flag, "--add-jube-results",
               "Add what 'jube analyse' has found to the reports' files"},
              {Kind::repeatable, "--ignore-tag",

@@ -19,7 +19,8 @@ namespace slurmgate::reporting {
 using Tags = std::map<std::string, std::string>;
 
 /// The steps that come before a job's own work, in their order.
-constexpr std::array<std::string_view, 3> start_up_steps{"stripe", "stage-in", "pre"};
+constexpr std::array<std::string_view, 5> start_up_steps{"stripe", "stage-in", "pre", "check",
+                                                         "local-images"};
 
 struct Run {
     std::string path;

@@ -80,7 +80,8 @@ std::vector<Series> group_runs(const std::vector<Run>& runs, const Names& ignore
             for (const auto& name : ignored_tags) tags.erase(name);
         };
         drop_ignored();
-        if (const auto name = run.document["job_name"].text(); name && tags.empty()) {
+        if (const auto name = run.document["job_name"].text();
+            name && tags.size() == tags.count("step")) {
             tags["job_name"] = *name;
             drop_ignored();
         }

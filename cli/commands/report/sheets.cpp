@@ -86,7 +86,9 @@ Sheet comparison_sheet(const Comparison& comparison, const Tags& shared) {
     sheet.columns = {{"Series"},        {"Nodes", right},    {"Measure"},
                      {"Better"},        {"Baseline", right}, {"Now", right},
                      {"Change", right}, {"Runs", right},     {"Verdict"}};
+    const bool shows_unjudged = comparison.count(Verdict::not_judged) <= most_unjudged_shown;
     for (const auto& difference : comparison.differences) {
+        if (!shows_unjudged && difference.verdict == Verdict::not_judged) continue;
         const auto& measure = difference.measure;
         const auto change = difference.change_percent();
         // The baseline may have series that lack the shared tags.

@@ -12,6 +12,11 @@ TEST(RecordedCommand, HidesWhatLooksLikeASecret) {
         {"train", "--password=a hunter22"},
         {"train", "--hf-token", "hunter22", "data"},
         {"env", "WANDB_API_KEY=hunter22", "train"},
+        {"train", "--secretKey=hunter22", "--privateKey", "hunter22"},
+        {"train", "--config", R"({"db":{"password":"hunter22"}, "token": "hunter22"})"},
+        {"curl", "-H", "X-Api-Key:hunter22", "-H", "Authorization:Bearer hunter22"},
+        {"curl", "--user", "ana:hunter22"},
+        {"sh", "-c", R"(true; true --token="a hunter22")"},
         {"train", "db.password=hunter22"},
         {"git", "clone", "https://ana:hunter22@forge.invalid/x"},
         {"curl", "-H", "Authorization: Bearer hunter22"},
@@ -35,6 +40,30 @@ TEST(RecordedCommand, KeepsAnOrdinaryCommand) {
               "./solver --tokens=4096 --passes 3 -in /scratch/a@b/in.lj");
     EXPECT_EQ(recorded_command({"sh", "-c", "a=1; ./run  $a >log"}, {}),
               "sh -c 'a=1; ./run  $a >log'");
+}
+
+TEST(ContainerImages, OnlyAnImageThatIsRunIsReplaced) {
+    const auto replaced = [](const std::string& line) {
+        Arguments words = split(line, " ");
+        for (auto& word : words) word = replace_all(word, "~", " ");
+        return join(
+            with_container_images(words, [](const std::string& path) { return "<" + path + ">"; }),
+            " ");
+    };
+    EXPECT_EQ(
+        replaced("srun --container-image=./a.sqsh --container-save=/b.sqsh cp /c.sqsh /d.sqsh"),
+        "srun --container-image=<./a.sqsh> --container-save=/b.sqsh cp /c.sqsh /d.sqsh");
+    EXPECT_EQ(replaced("srun --container-image /a.sqsh true"),
+              "srun --container-image </a.sqsh> true");
+    EXPECT_EQ(replaced("srun apptainer -s exec --nv -o o.sqsh a.sif ls b.sif"),
+              "srun apptainer -s exec --nv -o o.sqsh <a.sif> ls b.sif");
+    EXPECT_EQ(replaced("srun sh -c cd~x;~singularity~run~/a.sif~1"),
+              "srun sh -c cd x; singularity run </a.sif> 1");
+    for (const std::string line :
+         {"srun apptainer build a.sif a.def", "srun apptainer exec --writable a.sif ls",
+          "srun apptainer exec tree cp x a.sif", "srun --chdir=x apptainer run a.sif",
+          "srun --container-image=ubuntu true"})
+        EXPECT_EQ(replaced(line), line);
 }
 
 TEST(RecordedCommand, IsCutShort) {

@@ -144,7 +144,7 @@ TEST(BenchmarkImages, ComeFromUenvOnlyWhenStripingWasAskedFor) {
     const MemoryEnvironment environment(
         Variables{{"UENV_MOUNT_LIST", "/a b/1:2.sqfs:/user-environment,file:///c:/tools,/c:/d,"}});
     const auto images = [&](const Flags& flags) {
-        return names_of(images_to_stripe(submit(flags), environment));
+        return names_of(images_to_stripe(submit(flags), environment, Moment::launch));
     };
     EXPECT_EQ(images({{"benchmark", ""}}), (Names{"/a b/1:2.sqfs", "/c"}));
     EXPECT_EQ(images({{"benchmark-stripe-file", "/py"}}), Names{"/py"});
