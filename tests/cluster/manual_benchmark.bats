@@ -133,7 +133,7 @@ postprocess: waits as before"
     assert_equal "$(find results -name mesh.h5 | wc -l)" 2
 
     example docs/user/run-day.md 'for nodes in' run_script ana
-    assert_equal "$(ana squeue --noheader --reservation g200 --sort i --format %D | xargs)" "2000 1000 500 250"
+    assert_equal "$(ana squeue --noheader --reservation g200 --sort i --format %D | xargs)" "2020 1010 505 253"
     cancel_all_jobs
     as root scontrol delete ReservationName=g200
 }
