@@ -14,7 +14,7 @@ function(slurmgate_bats_tests label)
     endforeach()
 endfunction()
 
-option(SLURMGATE_SLOW_TESTS "Add the tests that need JUBE, gitlab-ci-local or Chromium" OFF)
+option(SLURMGATE_SLOW_TESTS "Add the tests that take minutes or need further programs" OFF)
 
 add_subdirectory(fuzz)
 add_subdirectory(unit)

@@ -103,7 +103,8 @@ Names images_among(const Arguments& words) {
     Names images;
     for (const auto& word : words) {
         if (!word.starts_with('-') && word.find("://") == word.npos &&
-            (word.ends_with(".sif") || word.ends_with(".sqsh") || word.ends_with(".squashfs")))
+            (word.ends_with(".sif") || word.ends_with(".sqsh") || word.ends_with(".sqfs") ||
+             word.ends_with(".squashfs")))
             add_once(images, word);
     }
     return images;

@@ -24,11 +24,13 @@ constexpr const char* run_attempt_variable = "SLURM_BENCHMARK_RUN_ATTEMPT";
 /// The stage-out directory, for the step of an srun that made its own allocation. That job ends
 /// with its step and then has only KillWait, so the last task on each node starts the copy.
 constexpr const char* run_gather_variable = "SLURM_BENCHMARK_RUN_GATHER";
-/// `SPARES:TASKS:TASKS_PER_NODE`, from the job_submit plugin: how many nodes it has added, and the
-/// two counts as the user gave them, or 0.
+/// `NODES:TASKS:TASKS_PER_NODE` as the user gave them, or 0. The job_submit plugin sets it when it
+/// adds spares.
 constexpr const char* run_spares_variable = "SLURM_BENCHMARK_RUN_SPARES";
 /// The job's nodes that steps must stay off.
 constexpr const char* run_hidden_variable = "SLURM_BENCHMARK_RUN_HIDDEN";
+/// Those and the working ones, in Slurm's order.
+constexpr const char* run_allocated_variable = "SLURM_BENCHMARK_RUN_ALLOCATED";
 /// Set if an idle step holds all of those, so that only an overlapping step could land there.
 constexpr const char* run_held_variable = "SLURM_BENCHMARK_RUN_HELD";
 /// The socket on which the supervisor takes an image's path, and answers with that of the copies.

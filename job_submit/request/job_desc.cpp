@@ -338,9 +338,10 @@ void write_changes(const Job& before, const Job& after, job_desc_msg_t& request,
     if (kind == RequestKind::submit && before.benchmark != after.benchmark)
         write_benchmark(after.benchmark.value_or(false), request);
     if (const Count spares = added_spares(after); spares > 0)
-        set_job_variable(request, benchmark::run_spares_variable,
-                         fmt::format("{}:{}:{}", spares, before.ntasks.value_or(0),
-                                     before.ntasks_per_node.value_or(0)));
+        set_job_variable(
+            request, benchmark::run_spares_variable,
+            fmt::format("{}:{}:{}", after.min_nodes.value_or(spares) - spares,
+                        before.ntasks.value_or(0), before.ntasks_per_node.value_or(0)));
 }
 
 // The mark is a port, for which an update has no use.

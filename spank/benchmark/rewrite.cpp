@@ -11,6 +11,7 @@
 #include <filesystem>
 
 #include "common/base/files.hpp"
+#include "common/base/hostlist.hpp"
 #include "common/benchmark/commands.hpp"
 #include "common/benchmark/images.hpp"
 #include "common/benchmark/run_variables.hpp"
@@ -47,17 +48,71 @@ std::string local_copy_of(const std::string& image, const Environment& environme
     return length > 0 ? std::string(answer.data(), length) : image;
 }
 
+bool is_program(const std::string& word) {
+    const auto runs = [](const std::string& path) {
+        std::error_code error;
+        return std::filesystem::is_regular_file(path, error) && access(path.c_str(), X_OK) == 0;
+    };
+    return runs(word) ||
+           std::ranges::any_of(split(ProcessEnvironment().get("PATH").value_or(""), ":"),
+                               [&](const auto& directory) { return runs(directory + "/" + word); });
+}
+
+// srun's own options end at a program's name, or at a word that can be no option's value.
+template <class Edit>
+void edit_option(Arguments& words, const std::string& letter, const std::string& name,
+                 const Edit& edit) {
+    for (std::size_t at = 1; at < words.size(); ++at) {
+        const std::string& previous = words[at - 1];
+        std::string& word = words[at];
+        if (previous == letter || previous == name) {
+            word = edit(word);
+        } else if (word.starts_with(name + "=")) {
+            word = name + "=" + edit(word.substr(name.size() + 1));
+        } else if (word.starts_with(letter) && word != letter) {
+            word = letter + edit(word.substr(letter.size()));
+        } else if (!word.starts_with('-') &&
+                   !(previous.starts_with("--")
+                         ? previous.find('=') == previous.npos
+                         : previous.starts_with('-') && previous.size() == 2)) {
+            return;
+        } else if (!word.starts_with('-') && !parse_count(word) && is_program(word)) {
+            return;
+        }
+    }
+}
+
 // An idle step keeps other steps off a node, but not those that overlap. --exclude does, but it
 // would put the script's concurrent steps onto one node, so only these get it.
 void avoid_hidden_nodes(Arguments& words, const Environment& environment) {
     const auto hidden = environment.get(run_hidden_variable);
     const bool overlaps =
         environment.get("SLURM_OVERLAP") || std::ranges::any_of(words, [](const std::string& word) {
-            return word.starts_with("--overl") || word.starts_with("--external-l") ||
-                   is_mpi_daemon(word);
+            return word == "--overl" || word == "--overla" || word == "--overlap" ||
+                   word.starts_with("--external-l") || is_mpi_daemon(word);
         });
-    if (hidden && (overlaps || !environment.get(run_held_variable)))
-        words.insert(words.begin() + 1, "--exclude=" + *hidden);
+    if (!hidden || (!overlaps && environment.get(run_held_variable))) return;
+    // The user's own list would replace the first. One with a slash is a file.
+    edit_option(words, "-x", "--exclude", [&](const std::string& nodes) {
+        return nodes.find('/') == nodes.npos ? nodes + "," + *hidden : nodes;
+    });
+    words.insert(words.begin() + 1, "--exclude=" + *hidden);
+}
+
+// --relative counts within the whole allocation.
+void count_past_hidden_nodes(Arguments& words, const Environment& environment) {
+    const auto nodes_in = [&](const char* variable) {
+        return listed_hosts(environment.get(variable).value_or("")).value_or(Names());
+    };
+    edit_option(words, "-r", "--relative", [&](const std::string& value) {
+        const Names hidden = nodes_in(run_hidden_variable);
+        const Names allocated = nodes_in(run_allocated_variable);
+        const auto wanted = parse_count(value);
+        for (std::size_t at = 0, working = 0; wanted && at < allocated.size(); ++at) {
+            if (!contains(hidden, allocated[at]) && working++ == *wanted) return std::to_string(at);
+        }
+        return value;
+    });
 }
 
 }  // namespace
@@ -76,6 +131,7 @@ void rewrite_srun() {
         if (const auto image = environment.get(name); image && is_image_path(*image))
             environment.set(name, local(*image));
     }
+    count_past_hidden_nodes(words, environment);
     avoid_hidden_nodes(words, environment);
     if (words == given) return;
     environment.set(rewritten_variable, std::to_string(getpid()));

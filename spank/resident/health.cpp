@@ -8,6 +8,7 @@
 #include <array>
 #include <cstring>
 #include <future>
+#include <thread>
 #include <vector>
 
 namespace slurmgate::benchmark {
@@ -38,6 +39,9 @@ Result<> count_gpus(Count expected) {
     };
     const std::array tools{Tool{{"nvidia-smi", "-L"}, {"GPU ", "MIG "}},
                            Tool{{"rocm-smi", "--showid", "--csv"}, {"card"}}};
+    // One system image may hold the tools of both vendors.
+    Result<> outcome;
+    Count most = 0;
     for (const auto& [command, line_starts] : tools) {
         const auto end = expected > 0
                              ? run_process({.arguments = command, .timeout = probe_timeout})
@@ -51,9 +55,14 @@ Result<> count_gpus(Count expected) {
                                     }));
         }
         if (found >= expected) return {};
-        return failure("{} finds {} of its {}", command.front(), found, counted(expected, "GPU"));
+        if (!outcome && found <= most) continue;
+        most = found;
+        outcome = end->cause == Completion::Cause::timed_out
+                      ? failure("{} hangs", command.front())
+                      : failure("{} finds {} of its {}", command.front(), found,
+                                counted(expected, "GPU"));
     }
-    return {};
+    return outcome;
 }
 
 struct Rates {
@@ -138,8 +147,11 @@ Json measure_speed(std::uint64_t most_bytes) {
         means = {means[0] + cpu.peak, means[1] + cpu.sustained, means[2] + memory.sustained};
     }
     for (double& mean : means) mean /= static_cast<double>(threads);
-    return Json::object(
-        {{"threads", threads}, {"clock", means[0]}, {"cpu", means[1]}, {"memory", means[2]}});
+    return Json::object({{"threads", threads},
+                         {"is_shared", threads < std::thread::hardware_concurrency()},
+                         {"clock", means[0]},
+                         {"cpu", means[1]},
+                         {"memory", means[2]}});
 }
 
 }  // namespace slurmgate::benchmark

@@ -67,12 +67,13 @@ Result<> NodeDirectory::gather(const std::string& destination, Count restarts) c
     flock(lock.get(), LOCK_EX);
     const std::string target = fmt::format("{}/{}", destination, node_);
     std::error_code error;
-    // A spare that was never used has nothing to show.
-    if (fs::is_empty(files_.tasks(), error) && fs::is_empty(files_.directory + "/out", error))
+    // A spare that was never used has nothing to show, and neither has a node that was replaced.
+    if ((fs::is_empty(files_.tasks(), error) || fs::exists(files_.own() + "/kept", error)) &&
+        fs::is_empty(files_.directory + "/out", error))
         return {};
     if (const std::string marker = files_.own() + "/moved-aside";
         restarts > 0 && !fs::exists(marker, error)) {
-        if (auto moved = move_aside(destination, fmt::format("before-restart-{}", restarts));
+        if (auto moved = move_aside(destination, node_, fmt::format("before-restart-{}", restarts));
             !moved)
             return moved;
         if (!open_own(marker, 0)) return failure("cannot create {}: {}", marker, error_text(errno));
@@ -89,10 +90,19 @@ Result<> NodeDirectory::gather(const std::string& destination, Count restarts) c
     return result;
 }
 
-Result<> NodeDirectory::move_aside(const std::string& destination,
-                                   const std::string& ending) const {
+Result<> NodeDirectory::keep_attempt(const std::string& destination, Count restarts,
+                                     const std::string& ending) const {
+    if (auto gathered = gather(destination, restarts); !gathered) return gathered;
     unlink(gathered_list().c_str());
-    return benchmark::move_aside(destination, node_, ending);
+    if (auto moved = move_aside(destination, node_, ending); !moved) return moved;
+    open_own(files_.own() + "/kept", 0);
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(files_.directory + "/out", error), end;
+         entry != end; entry.increment(error)) {
+        std::error_code ignored;
+        std::filesystem::remove_all(entry->path(), ignored);
+    }
+    return {};
 }
 
 Result<> move_aside(const std::string& destination, const std::string& node,

@@ -34,8 +34,10 @@ class NodeDirectory {
     /// Copies to `destination`/NODE what has changed in `out` since the last call. In a job that
     /// has restarted, the files of its earlier start are first moved aside.
     Result<> gather(const std::string& destination, Count restarts) const;
-    /// As the function of that name. The next copy is then a whole one.
-    Result<> move_aside(const std::string& destination, const std::string& ending) const;
+
+    /// Moves all of `out` to `destination`/NODE.`ending`. If that fails, the files stay.
+    Result<> keep_attempt(const std::string& destination, Count restarts,
+                          const std::string& ending) const;
     /// True for exactly one of the node's tasks: the last to call.
     bool is_last_of(std::size_t tasks) const;
 

@@ -39,11 +39,16 @@ Json describe_samples(const std::vector<Result<Stack>>& samples) {
     std::set<std::string> calls;
     std::set<Strings> places;
     Json rank = Json::object();
+    const auto waiting = std::ranges::find_if(
+        samples, [](const auto& sample) { return sample && !sample->waits_at.empty(); });
     for (const auto& sample : samples) {
-        if (!sample) continue;
+        // A stack that ends early could not be unwound.
+        if (!sample ||
+            (waiting != samples.end() && sample->frames.back() != (*waiting)->frames.back()))
+            continue;
         calls.insert(sample->waits_at);
         places.insert(sample->frames);
-        rank.set("frames", sample->frames);
+        rank.set("frames", sample->frames).set("on_gpu", sample->waits_for_gpu);
     }
     if (calls.empty()) return rank.set("problem", samples.back().error());
     return rank.set("waits", calls.size() == 1 && !calls.contains(""))
@@ -105,7 +110,8 @@ Json NodeRanks::stacks() {
             *known = process;
         }
     }
-    Json list = Json::array();
+    // Equal ranks travel together.
+    std::map<std::string, std::pair<Json, std::vector<Count>>> groups;
     for (std::size_t first = 0; first < ranks.size(); first += most_stacks_at_once) {
         std::vector<std::future<Json>> results;
         for (std::size_t at = first; at < std::min(ranks.size(), first + most_stacks_at_once);
@@ -118,14 +124,19 @@ Json NodeRanks::stacks() {
                     samples.push_back(take_stack(rank.id));
                 }
                 const Strings words = split(state, "()");
-                return describe_samples(samples)
-                    .set("step", rank.step)
-                    .set("rank", rank.rank)
-                    .set("state", words.empty() ? "gone" : words.back());
+                return describe_samples(samples).set("state",
+                                                     words.empty() ? "gone" : words.back());
             }));
         }
-        for (auto& result : results) list.push(result.get());
+        for (std::size_t at = 0; at < results.size(); ++at) {
+            const Json description = results[at].get();
+            auto& group = groups[description.compact()];
+            group.first = description;
+            group.second.push_back(ranks[first + at].rank);
+        }
     }
+    Json list = Json::array();
+    for (auto& [text, group] : groups) list.push(group.first.set("numbers", group.second));
     return Json::object({{"ranks", list}});
 }
 

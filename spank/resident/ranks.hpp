@@ -16,9 +16,9 @@ class NodeRanks {
 
     /// `progress` changes when one of them reads or writes, and is null while there is none.
     Json progress();
-    /// `ranks` has each one's `step`, `rank`, `state`, and `frames` or else a `problem`. It also
-    /// says whether that rank `waits` in one call, and whether it `moves` in or out of one, over a
-    /// second or two.
+    /// `ranks` has an entry for each set of equal ranks: their `numbers`, `state`, and `frames` or
+    /// else a `problem`. It also says whether such a rank `waits` in one call, perhaps `on_gpu`,
+    /// and whether it `moves` in or out of one, over a second or two.
     Json stacks();
     void kill_all(const std::string& node_directory);
 

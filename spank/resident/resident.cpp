@@ -98,10 +98,8 @@ class Resident {
         if (action == "summarize") return Json::object({{"summary", tasks_->summary()}});
         if (action == "gather") return reply_for(gather_after_tasks());
         if (action == "keep-attempt")
-            return reply_for(gather().and_then([&] {
-                return directory().move_aside(plan_.stage_out,
-                                              request["ending"].text().value_or(""));
-            }));
+            return reply_for(directory().keep_attempt(plan_.stage_out, plan_.restarts,
+                                                      request["ending"].text().value_or("")));
         if (action == "inspect") return reply_for(inspect(request));
         if (action == "measure")
             return measure_speed(static_cast<std::uint64_t>(request["bytes"].number().value_or(0)));
@@ -169,8 +167,7 @@ class Resident {
                                           .environment = environment.data()});
             return end && end->succeeded();
         };
-        if (!succeeds({"scontrol", "requeue", std::to_string(plan_.job)}))
-            succeeds({"scancel", std::to_string(plan_.job)});
+        if (!succeeds({"scontrol", "requeue", job->label})) succeeds({"scancel", job->label});
     }
 
     // The first node has the script, and is the likeliest to have died with the supervisor.
@@ -213,6 +210,7 @@ class Resident {
         if (!copying_.valid() || (copying_.wait_for(0s) == std::future_status::ready &&
                                   since_copy_.seconds() * 1s > gather_period)) {
             since_copy_ = {};
+            look_for_supervisor();
             copying_ = std::async(std::launch::async, [this] { std::ignore = gather(); });
         }
         const bool is_unused = tasks_->alive().empty() &&
@@ -228,6 +226,19 @@ class Resident {
         if (!std::exchange(has_left_summary_, true))
             leave_summary(Json::object({{"summary", tasks_->summary()}}));
         if (is_unused && state_) leave_summary(with_heartbeat([this] { return finish(); }));
+    }
+
+    // Slurm may not tell a task that its srun was killed. The supervisor's own node knows, and
+    // tells the others through the record.
+    void look_for_supervisor() {
+        const std::string marker = plan_.record + "/unsupervised";
+        if (node_ == plan_.supervisor_node) {
+            if (is_alive(plan_.supervisor)) return;
+            if (!plan_.record.empty()) std::ignore = replace_file(marker, "", S_IRUSR);
+        } else if (plan_.record.empty() || access(marker.c_str(), F_OK) != 0) {
+            return;
+        }
+        requests_ = LineReader();
     }
 
     // Without a supervisor, it goes into the record, and the last node completes the report.

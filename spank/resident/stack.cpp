@@ -11,13 +11,16 @@
 namespace slurmgate::benchmark {
 namespace {
 
+bool is_gpu_call(const std::string& name) {
+    return (name.starts_with("cu") || name.starts_with("hip")) && name.ends_with("Synchronize");
+}
+
 bool is_waiting_call(const std::string& function) {
     const std::string name = lower(function);
     constexpr std::array prefixes{"mpi_", "pmpi_", "shmem_", "nccl"};
-    const bool is_gpu_call = name.starts_with("cu") || name.starts_with("hip");
-    return (is_gpu_call && name.ends_with("synchronize")) ||
-           std::ranges::any_of(prefixes,
-                               [&](const char* prefix) { return name.starts_with(prefix); });
+    return is_gpu_call(function) || std::ranges::any_of(prefixes, [&](const char* prefix) {
+               return name.starts_with(prefix);
+           });
 }
 
 }  // namespace
@@ -41,7 +44,7 @@ Stack parse_stack(const std::string& output) {
         // Within the call, the waiting ranks differ from one moment to the next.
         if (is_waiting_call(name) && module.starts_with("lib")) {
             if (lower(name).starts_with("pmpi")) name.erase(0, 1);
-            stack = {.waits_at = name};
+            stack = {.waits_at = name, .waits_for_gpu = is_gpu_call(name)};
             needs_caller = true;
         }
         if (stack.frames.empty() || stack.frames.back() != name) stack.frames.push_back(name);

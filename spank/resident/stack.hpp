@@ -17,6 +17,7 @@ struct Stack {
     Strings frames;
     /// Set if it waits for other ranks or for a GPU: the call, and the place that made it.
     std::string waits_at;
+    bool waits_for_gpu = false;
 };
 
 /// Reads what `eu-stack -m` prints.

@@ -130,6 +130,9 @@ Result<JobRecord> load_job(std::uint32_t id) {
     const job_info_t& job = *components.front();
     const auto state = job.job_state & JOB_STATE_BASE;
     record.is_over = state != JOB_RUNNING && state != JOB_SUSPENDED;
+    record.label = job.array_task_id == NO_VAL
+                       ? std::to_string(id)
+                       : fmt::format("{}_{}", job.array_job_id, job.array_task_id);
     constexpr std::uint64_t per_cpu = MEM_PER_CPU;
     if (job.pn_min_memory != NO_VAL64) record.least_mebibytes = job.pn_min_memory & ~per_cpu;
     if (job.batch_flag != 0) record.script = view_of(job.command);
@@ -139,6 +142,8 @@ Result<JobRecord> load_job(std::uint32_t id) {
             add_once(record.gpu_types, gpu[1]);
     }
     record.working_directory = view_of(components.front()->work_dir);
+    record.required_nodes =
+        bridge::expand_hostlist(std::string(view_of(job.req_nodes))).value_or(Names());
     record.description = describe(components);
     for (const auto* part : components) {
         record.components.push_back(

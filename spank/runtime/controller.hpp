@@ -26,7 +26,11 @@ struct JobRecord {
     End end = End::none;
     /// It has left its nodes, or is leaving them, for whatever reason.
     bool is_over = false;
+    /// How Slurm's commands name this job alone. The id of an array's last task names all of them.
+    std::string label;
     std::string working_directory;
+    /// Those of --nodelist.
+    Names required_nodes;
     /// Empty unless this is a batch job.
     std::string script;
     /// Of memory on each node, or 0 if there is no limit.

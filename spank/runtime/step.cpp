@@ -52,8 +52,8 @@ std::vector<char*> environment_without_job() {
     for (char** next = environ; *next != nullptr; ++next) {
         const std::string_view entry = *next;
         const bool is_jobs =
-            std::ranges::any_of(Names{"SLURM_", "_SLURM_", "SRUN_", "SBATCH_", "SBCAST_", "UENV_",
-                                      "PYXIS_", "PMI", "TAR_OPTIONS="},
+            std::ranges::any_of(Names{"SLURM_", "_SLURM_", "SRUN_", "SBATCH_", "SBCAST_", "SQUEUE_",
+                                      "SCANCEL_", "UENV_", "PYXIS_", "PMI", "TAR_OPTIONS="},
                                 [&](const auto& prefix) { return entry.starts_with(prefix); });
         if (!is_jobs || entry.starts_with("SLURM_CONF")) kept.push_back(*next);
     }

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <set>
+#include <thread>
 
 #include "bridge/api/hostlist.hpp"
 #include "common/benchmark/run_variables.hpp"
@@ -13,12 +14,33 @@ namespace {
 constexpr std::chrono::seconds node_look_period{5};
 constexpr std::chrono::seconds question_limit{20};
 
+std::string output_of_tool(Arguments command) {
+    const auto environment = environment_without_job();
+    return run_process({.arguments = std::move(command),
+                        .timeout = question_limit,
+                        .environment = environment.data()})
+        .value_or(Completion())
+        .output;
+}
+
+Names steps_of_user(const JobRecord& job) {
+    Names steps;
+    for (const auto& line : split(output_of_tool({"squeue", "--noheader", "--steps",
+                                                  "--format=%i %j", "--jobs=" + job.label}),
+                                  "\n")) {
+        const std::string step = line.substr(0, line.find(' '));
+        if (parse_count(step.substr(step.rfind('.') + 1)) && !line.ends_with(" slurmgate-stage"))
+            steps.push_back(step);
+    }
+    return steps;
+}
+
 }  // namespace
 
 void Attempts::begin(Work::Variables variables) {
     variables[run_attempt_variable] = std::to_string(++number_);
     if (run_.options.watchdog && run_.residents) {
-        watchdog_.emplace(run_, *run_.options.watchdog);
+        watchdog_.emplace(run_, *run_.options.watchdog, roster_.working());
         variables.merge(Watchdog::variables());
     }
     if (run_.options.retries > 0) variables["BENCHMARK_ATTEMPT"] = std::to_string(number_);
@@ -57,7 +79,7 @@ void Attempts::on_hang(Hang hang) {
         fmt::format("no progress for {} s; {}",
                     run_.options.watchdog.value_or(std::chrono::seconds()).count(), hang.summary);
     say("error: " + message);
-    for (const auto& line : hang.lines) say("  " + line);
+    for (const auto& line : hang.lines.size() > 1 ? hang.lines : Messages()) say("  " + line);
     if (!hang.problem.empty()) say("  " + hang.problem);
     if (retries_left() > 0) {
         kill_work();
@@ -86,7 +108,7 @@ void Attempts::find_lost_nodes() {
         for (const auto& node : nodes) faults.try_emplace(node, "it has left the job");
         return faults;
     };
-    failed_nodes_ = lost_of(nodes_);
+    failed_nodes_.merge(lost_of(nodes_));
     if (!run_.residents) return;
     run_.residents->give_up(failed_nodes_);
     run_.residents->give_up(lost_of(roster_.spares()));
@@ -99,23 +121,10 @@ void Attempts::kill_work() {
 }
 
 void Attempts::end_steps() const {
-    const auto environment = environment_without_job();
-    const auto run_tool = [&](Arguments command) {
-        return run_process({.arguments = std::move(command),
-                            .timeout = question_limit,
-                            .environment = environment.data()})
-            .value_or(Completion())
-            .output;
-    };
-    Arguments cancel{"scancel", "--signal=KILL"};
-    for (const auto& line : split(run_tool({"squeue", "--noheader", "--steps", "--format=%i %j",
-                                            fmt::format("--jobs={}", run_.id)}),
-                                  "\n")) {
-        const std::string step = line.substr(0, line.find(' '));
-        const std::string number = step.substr(step.rfind('.') + 1);
-        if (parse_count(number) && !line.ends_with(" slurmgate-stage")) cancel.push_back(step);
+    if (Arguments cancel = steps_of_user(run_.job); !cancel.empty()) {
+        cancel.insert(cancel.begin(), {"scancel", "--signal=KILL"});
+        output_of_tool(std::move(cancel));
     }
-    if (cancel.size() > 2) run_tool(cancel);
     // This also reaches the ranks that mpirun has started itself, and those under a dead slurmd.
     if (run_.residents)
         run_.residents->ask(Json::object({{"do", "kill-ranks"}}), std::chrono::seconds(3));
@@ -126,7 +135,7 @@ bool Attempts::retry_after(int status) {
     if (run_.options.retries == 0 || !run_.residents) return false;
     run_.learn_end(false);
     if (run_.end != JobRecord::End::none) return false;
-    if (failed_nodes_.empty()) find_lost_nodes();
+    find_lost_nodes();
     run_.read_record();
     if (!has_broken_down() && status == 0 && run_.findings.failed_steps.empty() &&
         run_.findings.lack_of_success.empty())
@@ -163,6 +172,13 @@ bool Attempts::prepare_retry() {
         run_.fail(replaced.error());
         return false;
     }
+    // The next attempt's time must not include the wait for these steps' CPUs.
+    for (const Stopwatch watch;
+         watch.left_of(question_limit).count() > 0 && !steps_of_user(run_.job).empty();)
+        std::this_thread::sleep_for(std::chrono::milliseconds(250));
+    run_.report.add_problem(fmt::format(
+        "attempt {} was given up: {}", number_,
+        failed_nodes_.empty() && hang_ ? hang_->summary : describe_faults(failed_nodes_)));
     earlier_.push_back(current("failed"));
     say(fmt::format("starting attempt {} of {} on {}", number_ + 1, run_.options.retries + 1,
                     bridge::fold_hostlist(roster_.working())));

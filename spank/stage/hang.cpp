@@ -56,7 +56,8 @@ std::vector<RankGroup> group_ranks(const Replies& stacks) {
             RankGroup& group = by_frames[frames];
             group.frames = frames;
             group.waits = is_set(rank["waits"]);
-            group.ranks.insert(static_cast<Count>(rank["rank"].number().value_or(0)));
+            for (const auto& number : rank["numbers"].items())
+                group.ranks.insert(static_cast<Count>(number.number().value_or(0)));
             group.nodes.insert(node);
         }
     }
@@ -80,10 +81,12 @@ std::optional<Hang> find_hang(const Replies& stacks) {
     Hang hang{.suspects = faults_in(stacks)};
     bool some_wait = false;
     bool some_compute = false;
+    bool all_on_gpu = true;
     for (const auto& [node, reply] : stacks) {
         for (const auto& rank : reply["ranks"].items()) {
             if (is_set(rank["moves"])) return std::nullopt;
-            some_wait |= is_set(rank["waits"]);
+            some_wait |= is_set(rank["waits"]) && !is_set(rank["on_gpu"]);
+            all_on_gpu &= is_set(rank["on_gpu"]);
             some_compute |= is_set(rank["is_busy"]) ||
                             (rank["problem"].is_null() && rank["state"].text() == "running");
             if (const auto problem = rank["problem"].text())
@@ -91,7 +94,7 @@ std::optional<Hang> find_hang(const Replies& stacks) {
         }
     }
     const auto groups = group_ranks(stacks);
-    if (groups.empty() || (some_compute && !some_wait)) return std::nullopt;
+    if (groups.empty() || all_on_gpu || (some_compute && !some_wait)) return std::nullopt;
     for (const auto& group : groups) {
         if (hang.lines.size() < most_group_lines) hang.lines.push_back(group.text());
         if (hang.groups.items().size() < most_groups)

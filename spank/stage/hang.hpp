@@ -26,7 +26,7 @@ struct Hang {
 };
 
 /// Takes the residents' stacks. Nothing if the ranks are at work: one enters or leaves a call that
-/// waits, or none waits and some compute.
+/// waits, all wait for their GPUs, or none waits for others and some compute.
 std::optional<Hang> find_hang(const Replies& stacks);
 
 }  // namespace slurmgate::benchmark

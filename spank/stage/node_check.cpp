@@ -60,7 +60,9 @@ Shortfalls find_shortfalls(const Replies& speeds, const Replies& greetings) {
             const double usual =
                 nodes.size() == 2 ? std::ranges::max(values) : median(values).value_or(0);
             for (std::size_t at = 0; at < nodes.size(); ++at) {
-                if (values[at] < test.least_share * usual)
+                // Other jobs may take a core's second thread, its turbo and the memory's bandwidth.
+                const bool is_shared = speeds.at(nodes[at])["is_shared"].boolean().value_or(false);
+                if (values[at] < test.least_share * usual / (is_shared ? 2 : 1))
                     shortfalls[{nodes[at], &test}] = values[at] / usual;
             }
         }

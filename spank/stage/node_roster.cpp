@@ -57,18 +57,24 @@ Names without(Names nodes, const Names& others) {
 NodeRoster::NodeRoster(Run& run) : run_(run), allocated_(run.job.nodes()), working_(allocated_) {
     Strings numbers = split(ProcessEnvironment().get(run_spares_variable).value_or(""), ":");
     numbers.resize(3);
-    added_ = parse_count(numbers[0]).value_or(0);
-    // The job may have been made smaller while it waited.
-    if (added_ >= allocated_.size() || run.options.spares.count == 0) added_ = 0;
-    if (added_ == 0 && run.options.spares.count > 0)
-        run.warn("the controller has added no spares to this job");
-    needed_ = allocated_.size() - added_;
+    const Count asked = run.options.spares.count > 0 ? parse_count(numbers[0]).value_or(0) : 0;
+    needed_ = asked > 0 ? std::min<std::size_t>(asked, allocated_.size()) : allocated_.size();
+    added_ = allocated_.size() - needed_;
+    // The job may have been resized while it waited.
+    if (added_ != run.options.spares.beside(needed_))
+        run.warn(fmt::format("the job has {} for its work, and {}", counted(needed_, "node"),
+                             counted(added_, "spare")));
+
     tasks_ = parse_count(numbers[1]).value_or(0);
     tasks_per_node_ = parse_count(numbers[2]).value_or(0);
     cpus_ = counts_by_node("SLURM_JOB_CPUS_PER_NODE", allocated_);
     given_tasks_ = counts_by_node("SLURM_TASKS_PER_NODE", allocated_);
-    working_.resize(needed_);
-    spares_ = without(allocated_, working_);
+    // The nodes that the user has named are the last to become spares.
+    const Names others = without(allocated_, run.job.required_nodes);
+    Names ranked = without(allocated_, others);
+    ranked.insert(ranked.end(), others.begin(), others.end());
+    spares_.assign(ranked.begin() + static_cast<std::ptrdiff_t>(needed_), ranked.end());
+    working_ = without(allocated_, spares_);
     describe();
 }
 
@@ -108,6 +114,10 @@ Result<> NodeRoster::replace(const NodeFaults& bad, Count retries_left) {
     if (!retired.empty()) {
         if (const auto faults = run_.residents->retire(retired); !faults.empty())
             run_.warn("files may be left on " + describe_faults(faults));
+        // Such a node stays, so that the last stage-out can try again.
+        for (const auto& node : retired) {
+            if (run_.residents->greetings().contains(node)) add_once(kept, node);
+        }
         shrink_to(kept);
         run_.residents->start();
     }
@@ -127,7 +137,7 @@ void NodeRoster::shrink_to(const Names& kept) {
     const StepResult result =
         make_private_directory(scratch)
             ? run_command({.arguments = {"env", "--chdir=" + scratch, "scontrol", "update",
-                                         fmt::format("JobId={}", run_.id),
+                                         "JobId=" + run_.job.label,
                                          "NodeList=" + bridge::fold_hostlist(kept)},
                            .timeout = run_.options.stage_timeout,
                            .environment = environment.data()},
@@ -173,6 +183,7 @@ Work::Variables NodeRoster::variables() const {
     if (tasks_per_node_ == 0) all["SLURM_NTASKS_PER_NODE"] = std::nullopt;
     all[run_hidden_variable] =
         hidden_.empty() ? std::nullopt : std::optional(bridge::fold_hostlist(hidden_));
+    all[run_allocated_variable] = bridge::fold_hostlist(allocated_);
     all[run_held_variable] = held_ && held_->has_all() ? std::optional("1") : std::nullopt;
     return all;
 }

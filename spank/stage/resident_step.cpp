@@ -136,7 +136,20 @@ NodeFaults ResidentStep::launch_faults(int id) const {
     return faults;
 }
 
+NodeFaults ResidentStep::departed_nodes(const Names& nodes) const {
+    const auto job = ask_for_job(job_.components.front().id, plan_.kill_wait);
+    if (!job || job->is_over) return {};
+    const Names listed = job->nodes();
+    const std::set<std::string> present(listed.begin(), listed.end());
+    NodeFaults faults;
+    for (const auto& node : nodes) {
+        if (!present.contains(node)) faults[node] = "it has left the job";
+    }
+    return faults;
+}
+
 void ResidentStep::start() {
+    int chances = 2;
     for (NodeFaults faults;; lost_.merge(faults)) {
         stop();
         for (std::size_t group = 0; group < job_.components.size(); ++group) {
@@ -159,6 +172,10 @@ void ResidentStep::start() {
         }
         faults = launch_faults(id);
         if (faults.empty()) break;
+        // A step that fails everywhere says more of the job or the controller than of each node.
+        if (faults.size() == all.size() && std::ranges::any_of(sruns_, &Srun::has_failed) &&
+            chances-- > 0)
+            faults = departed_nodes(all);
     }
     for (const auto& [name, node] : nodes_) greetings_[name] = node.reply;
 }
@@ -184,10 +201,12 @@ void ResidentStep::stop() {
 NodeFaults ResidentStep::retire(const Names& nodes) {
     Names present = nodes;
     std::erase_if(present, [&](const auto& node) { return !nodes_.contains(node); });
-    NodeFaults faults =
-        faults_in(ask(Json::object({{"do", "finish"}}), plan_.stage_timeout, present));
+    const Replies replies = ask(Json::object({{"do", "finish"}}), plan_.stage_timeout, present);
+    NodeFaults faults = faults_in(replies);
     stop();
     for (const auto& node : nodes) {
+        if (faults.contains(node) && !replies.at(node)["last"].is_null()) continue;
+
         retired_.insert(node);
         lost_.erase(node);
         greetings_.erase(node);

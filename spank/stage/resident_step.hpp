@@ -45,7 +45,7 @@ class ResidentStep {
     /// The next start leaves these nodes out, as lost.
     void give_up(NodeFaults faults) { lost_.merge(faults); }
     /// Ends the step. These nodes first hand in their files, and are no concern from then on.
-    /// Returns those for which that failed.
+    /// Returns those for which that failed. One that still answers gets a resident again.
     NodeFaults retire(const Names& nodes);
     /// Whether its srun has ended, although some residents have not.
     bool has_died() const;
@@ -97,6 +97,7 @@ class ResidentStep {
     int send(Json request, const Names& nodes);
     bool has_answered(const std::string& node, int id) const;
     NodeFaults launch_faults(int id) const;
+    NodeFaults departed_nodes(const Names& nodes) const;
     void take_line(const std::string& line);
 
     const StageConfig& config_;

@@ -71,7 +71,9 @@ class Supervisor {
         run_.start_residents();
         if (!run_.residents) return StepResult::failed("the job's nodes are not known");
         const NodeFaults bad = check_nodes(run_);
-        if (is_stopping()) return StepResult::failed("interrupted");
+        // The nodes may get Slurm's signal before this process does.
+        if (!bad.empty()) run_.learn_end(false);
+        if (is_stopping() || run_.end != End::none) return StepResult::failed("interrupted");
         const auto replaced = roster_.replace(bad, options_.retries);
         if (!replaced) return StepResult::failed(replaced.error());
         return {.message = fmt::format("{} of {} bad", bad.size(),

@@ -16,10 +16,13 @@ constexpr std::chrono::seconds time_to_take_stacks{120};
 
 }  // namespace
 
-Watchdog::Watchdog(Run& run, std::chrono::seconds patience)
+Watchdog::Watchdog(Run& run, std::chrono::seconds patience, Names nodes)
     : run_(run),
+      nodes_(std::move(nodes)),
       patience_(patience),
-      period_(std::clamp(patience / 4, shortest_period, longest_period)) {}
+      period_(std::clamp(patience / 4, shortest_period, longest_period)) {
+    std::erase_if(nodes_, [&](const auto& node) { return run.residents->lost().contains(node); });
+}
 
 // C's buffers can be read from outside, but only where attaching is allowed. Otherwise the ranks
 // get a terminal.
@@ -42,7 +45,7 @@ bool Watchdog::has_progress() {
     if (std::exchange(output_sign_, sign) != sign) return true;
     const auto before = node_signs_;
     for (const auto& [node, reply] :
-         run_.residents->ask(Json::object({{"do", "progress"}}), time_to_tell_progress)) {
+         run_.residents->ask(Json::object({{"do", "progress"}}), time_to_tell_progress, nodes_)) {
         if (reply["error"].is_null()) node_signs_[node] = reply["progress"].text().value_or("");
     }
     // Between its steps, a script may take as long as it likes.
@@ -51,18 +54,21 @@ bool Watchdog::has_progress() {
 }
 
 std::optional<Hang> Watchdog::look() {
-    // A job that was suspended has had no chance.
-    const bool was_paused = since_look_.left_of(period_ + longest_period).count() < 0;
-    if (has_progress() || was_paused) since_progress_ = {};
+    const bool has_moved = has_progress();
+    // A long gap counts only in part, since the job may have been suspended.
+    silence_ += std::min<std::chrono::duration<double>>(
+        std::chrono::duration<double>(since_look_.seconds()), 2 * period_);
+    if (has_moved) silence_ = {};
     since_look_ = {};
-    if (since_progress_.left_of(patience_).count() > 0) return std::nullopt;
-    auto hang =
-        find_hang(run_.residents->ask(Json::object({{"do", "stacks"}}), time_to_take_stacks));
+    if (silence_ < patience_) return std::nullopt;
+    auto hang = find_hang(
+        run_.residents->ask(Json::object({{"do", "stacks"}}), time_to_take_stacks, nodes_));
     // The stacks take a while, and the work may have gone on meanwhile.
     if (hang && has_progress()) hang.reset();
     if (!hang)
         run_.config.tell(StageConfig::decisions, "watchdog: the ranks are silent, but at work");
-    since_progress_ = since_look_ = {};
+    silence_ = {};
+    since_look_ = {};
     return hang;
 }
 

@@ -13,7 +13,7 @@ namespace slurmgate::benchmark {
 /// Notices when the work's ranks have made no progress for some time.
 class Watchdog {
   public:
-    Watchdog(Run& run, std::chrono::seconds patience);
+    Watchdog(Run& run, std::chrono::seconds patience, Names nodes);
 
     /// What makes the ranks' own languages hand on their output.
     static Work::Variables variables();
@@ -24,10 +24,11 @@ class Watchdog {
     bool has_progress();
 
     Run& run_;
+    Names nodes_;
     std::chrono::seconds patience_;
     std::chrono::seconds period_;
     Stopwatch since_look_;
-    Stopwatch since_progress_;
+    std::chrono::duration<double> silence_{0};
     /// Each differs from the last if something has happened.
     std::string output_sign_;
     std::map<std::string, std::string> node_signs_;

@@ -6,7 +6,7 @@
 start_sandbox_with_solver() {
     local flavour
     for flavour in openmpi mpich; do
-        "mpicc.$flavour" -o "$BATS_FILE_TMPDIR/solver.$flavour" "$BATS_TEST_DIRNAME/programs/solver.c"
+        "mpicc.$flavour" -o "$BATS_FILE_TMPDIR/solver.$flavour" "$BATS_TEST_DIRNAME/../cluster/programs/solver.c"
     done
     echo "${POLICY:-version: 1}" >"$BATS_FILE_TMPDIR/policy.yaml"
     start_sandbox -f "$BATS_FILE_TMPDIR/policy.yaml" --user ana --nodes 6 --conf KillWait=5 "$@"
@@ -14,9 +14,14 @@ start_sandbox_with_solver() {
 
 # solver LAUNCHER: the line with which a script starts the solver.
 solver() {
+    local network=
+    # From version 6, Open MPI's own TCP code refuses nodes that share an address.
+    if (($(ompi_info --version | grep -oP -m 1 'v\K\d+') >= 6)); then
+        network=' --mca pml cm --mca mtl ofi --mca mtl_ofi_provider_include tcp'
+    fi
     case $1 in
     srun) echo "srun --mpi=$MPI $BATS_FILE_TMPDIR/solver.${MPICC#*.}" ;;
-    mpirun) echo "mpirun.openmpi --bind-to none $BATS_FILE_TMPDIR/solver.openmpi" ;;
+    mpirun) echo "mpirun.openmpi --bind-to none$network $BATS_FILE_TMPDIR/solver.openmpi" ;;
     mpiexec) echo "mpiexec.mpich $BATS_FILE_TMPDIR/solver.mpich" ;;
     esac
 }

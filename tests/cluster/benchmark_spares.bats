@@ -8,6 +8,7 @@ load benchmark_run
 load benchmark_slot
 
 setup_file() {
+    POLICY='{version: 1, rules: [{name: small, when: job.job_name == "small" and job.nodes > 4, reject: small jobs get 4 nodes}]}'
     start_sandbox_with_solver --no-accounting --plugstack "check_program=$BATS_FILE_TMPDIR/site-check" \
         --node 'n[1-6] Gres=gpu:2'
     install -m 755 /dev/stdin "$BATS_FILE_TMPDIR/site-check" <<<$'#!/bin/sh\n! grep -s . "fault.$SLURMD_NODENAME"'
@@ -33,9 +34,11 @@ SPARES=(-N4 --benchmark-spares=2 --benchmark-report=r.json)
     local launcher
     install -m 755 /dev/stdin where <<<$'#!/bin/sh\necho "$1 $(hostname)"'
     batch COMPLETED "${SPARES[@]}" --ntasks-per-node=1 "$(failing_on n1)" --wrap "set -e
-        srun ./where srun; srun --overlap ./where overlap; srun -N1 -n1 ./where one
+        srun ./where srun; srun --overlap -x n6 ./where overlap; srun -N1 -n1 ./where one
+        for place in 0 1 2 3; do srun -N1 -n1 -r \$place ./where relative; done; srun -N1 -n1 --overlap echo -r1 -xa
         mpirun.openmpi ./where mpirun; mpiexec.mpich ./where mpiexec; $(solver mpirun) 1; $(solver mpiexec) 1"
-    for launcher in srun overlap mpirun mpiexec; do
+    assert_said "-r1 -xa"$'\n'
+    for launcher in srun overlap relative mpirun mpiexec; do
         assert_equal "$(sed -n "s/^$launcher //p" log | sort | xargs)" "n2 n3 n4 n5" || fail "$(<log)"
     done
     assert_matches "$(grep '^one' log)" '^one n[2-5]$'
@@ -106,8 +109,11 @@ while True:
 
 @test "a node is bad if it lacks a GPU, the working directory or room" {
     install -D -m 755 /dev/stdin bin/nvidia-smi <<<$'#!/bin/sh\necho GPU 0: A\n[ $(hostname) = n2 ] || echo GPU 1: A'
-    ana env PATH="$here/bin:$PATH" sbatch --wait -o log -N2 --gres=gpu:2 --benchmark-check --wrap true || true
+    local gpu_job=(env PATH="$here/bin:$PATH" sbatch --wait -o log -N2 -w 'n[1-2]' --gres=gpu:2 --benchmark-check --wrap true)
+    run -1 ana "${gpu_job[@]}"
     assert_said "n2: nvidia-smi finds 1 of its 2 GPUs"
+    install -m 755 /dev/stdin bin/rocm-smi <<<$'#!/bin/sh\necho card0,a; echo card1,a'
+    ana "${gpu_job[@]}"
 
     wait_until nodes_are_idle
     as root install -d -o ana /run/sandbox/disks/n1/own
@@ -117,6 +123,27 @@ while True:
     ana truncate --size=8T input
     batch FAILED -N2 --benchmark-check --benchmark-stage-in=input --wrap true
     assert_matches "$(<log)" 'its TmpFS has [0-9]+ MiB free'
+}
+
+@test "a node that the user names does the work" {
+    batch COMPLETED -N2 -w n5 --benchmark-spares=1 --wrap 'srun hostname'
+    assert_said n5
+}
+
+@test "a job that is resized while it waits keeps the size of its work" {
+    start --hold "${SPARES[@]}" --wrap 'srun hostname | wc -l'
+    ana scontrol update JobId="$job" NumNodes=5-5
+    ana scontrol release "$job"
+    finishes COMPLETED
+    assert_said "the job has 4 nodes for its work, and 1 spare"
+    assert_equal "$(tail -n 1 log)" 4
+}
+
+@test "rules count the spares" {
+    run -0 ana sbatch --test-only -J small -N4 --wrap true
+    run -1 ana sbatch -J small -N4 --benchmark-spares=1 --wrap true
+    assert_contains "$output" "small jobs get 4 nodes"
+    assert_contains "$output" "judged with its 1 spare node"
 }
 
 @test "a request that cannot take spares is refused with the cause" {
@@ -130,8 +157,9 @@ while True:
 
 @test "report --nodes lists a node that was bad in several runs, for --exclude" {
     local nodes
-    for nodes in n2 'n[23]'; do
-        batch COMPLETED -N4 --benchmark-spares=2 --benchmark-report=reports/%j.json "$(failing_on "$nodes")" --wrap true
+    for nodes in n2 'n[23]' '*' '*'; do
+        start -N4 --benchmark-spares=2 --benchmark-report=reports/%j.json "$(failing_on "$nodes")" --wrap true
+        wait_until queue_is_empty
     done
     assert_equal "$(ana slurmgate report --nodes reports 2>/dev/null)" n2
     assert_equal "$(ana slurmgate report --nodes --json reports | jq -c '[.exclude, .nodes[0].bad]')" '["n2",2]'

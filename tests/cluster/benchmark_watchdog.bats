@@ -23,8 +23,11 @@ names_the_stuck_rank() {
     assert_said "the sum is $((ranks * (ranks - 1) / 2)) on $ranks ranks"
     assert_attempts "hung n[1-4], completed n[1-2,4-5]"
     assert_bad_nodes n3
+    refute_contains "$(<log)" "nodes are busy"
+    assert_contains "$(ana slurmgate report --csv r.json)" "attempt 1 was given up"
     assert_report '[.state, .attempts[0].hang.groups[0].ranks]' "[\"completed\",\"$stuck\"]"
     assert_equal "$(cat results/n{3.attempt-1,1.attempt-1,1,5}/attempt | xargs)" "1 1 2 2"
+    [[ ! -e results/n3 ]]
     assert_nothing_left_on_nodes
 }
 
@@ -54,7 +57,28 @@ names_the_stuck_rank() {
     run ! ana srun -N2 "${WATCH[@]}" sleep 600
     assert_contains "$output" "no progress for 3 s; all are alike: ranks 0-1 on n[1-2]"
     run ! ana salloc -N2 "${WATCH[@]}" srun sleep 600
-    assert_attempts "hung n[1-2]"
+    assert_report '.attempts[0].state' '"hung"'
+}
+
+@test "a hang in an array's last task leaves the other tasks alone" {
+    start --array=1-2 "${WATCH[@]}" --output=log.%a --wrap 'srun sh -c "[ $SLURM_ARRAY_TASK_ID = 1 ] || exec sleep 600
+        until grep -qs end_time.:.[0-9] r.2.json; do sleep 0.5; echo; done"'
+    wait_until queue_is_empty
+    assert_equal "$(jq -r '.attempts[0].state' r.{1,2}.json | xargs)" "completed hung"
+}
+
+@test "ranks that all wait for their GPUs are at work, and one that sleeps beside them is not" {
+    cc -shared -fPIC -o libcudart.so -x c - <<'END'
+#include <unistd.h>
+void cudaDeviceSynchronize(unsigned seconds) { sleep(seconds); }
+END
+    cc -o kernel -x c - -L. -lcudart -Wl,-rpath,"$here" <<'END'
+void cudaDeviceSynchronize(unsigned seconds);
+int main(int count, char** words) { cudaDeviceSynchronize(count > 1 ? 600 : 9); }
+END
+    batch COMPLETED -N2 "${WATCH[@]}" --wrap 'srun ./kernel'
+    batch FAILED -N3 "${WATCH[@]}" --wrap 'srun sh -c "[ \$SLURM_PROCID = 2 ] && exec sleep 600 || exec ./kernel long"'
+    assert_said "the odd one out is rank 2"
 }
 
 @test "a program that buffers its output, computes in silence or runs between steps is not hung" {

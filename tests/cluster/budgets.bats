@@ -63,6 +63,11 @@ assert_free_is_largest_job() {
     submit ana -n 10 "${ten_hours[@]}"
 }
 
+@test "a job's spare nodes count against its budget" {
+    run -1 as ana sbatch -t 60:00:00 --benchmark-spares=1 --wrap true
+    assert_contains "$output" "120 core-hours"
+}
+
 @test "every task of a queued array counts, however its indexes are written" {
     run -1 as ana sbatch --array 1-11%1 "${ten_hours[@]}"
     assert_contains "$output" "110 core-hours for its 11 tasks"

@@ -85,7 +85,7 @@ start_sandbox() {
     local setting
     while read -r setting; do
         export "${setting?}"
-    done < <(grep -E '^(SANDBOX_[A-Z]+_DIR|SANDBOX_PREFIX|SLURM_CONF|SLURM_PMIX_FENCE|OMPI_MCA_\w+)=' "$top/environment")
+    done < <(grep -E '^(SANDBOX_[A-Z]+_DIR|SANDBOX_PREFIX|SLURM_CONF|SLURM_PMIX_FENCE|(OMPI|PRTE)_MCA_\w+)=' "$top/environment")
     SANDBOX_TMPDIR=$(sed -n 's/^TMPDIR=//p' "$top/environment")
     SANDBOX_INIT=$(pgrep -P "$(pgrep -P "$SANDBOX_PID")")
     export SANDBOX_TMPDIR SANDBOX_INIT

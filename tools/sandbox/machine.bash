@@ -6,6 +6,12 @@ make_network() {
     ip link set lo up
     # getaddrinfo(AI_ADDRCONFIG) finds nothing while 127.0.0.1 is the only address.
     ip address add 127.0.0.2/8 dev lo
+    # The daemons of Open MPI 6 refuse the loopback interface. This one leads nowhere.
+    if ip link add inner type bridge 2>/dev/null; then
+        ip address add 192.0.2.1/24 dev inner
+        ip link set inner up
+        export PRTE_MCA_prte_if_include=inner
+    fi
     hostname localhost
 }
 

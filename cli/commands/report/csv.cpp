@@ -17,7 +17,8 @@ constexpr std::array members{
     "node_list",   "time_limit",   "run_seconds"};
 constexpr std::array hardware{"cpu_model", "gpu_model", "energy_joules"};
 constexpr std::array times{"submit_time", "start_time", "end_time"};
-constexpr std::array steps{"stripe", "stage-in", "pre", "post", "stage-out"};
+constexpr std::array steps{"stripe",    "stage-in", "pre",         "post",
+                           "stage-out", "check",    "local-images"};
 
 }  // namespace
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/commands/report/suspect_nodes.hpp"
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -22,6 +23,15 @@ std::set<std::string> slowest_nodes(const Run& run) {
     return nodes;
 }
 
+// A fault of most nodes, or a hang that no other node cured, is likely the job's own.
+bool blames_nodes(const Run& run, std::size_t nodes) {
+    const auto attempts = run.document["attempts"].items();
+    const std::size_t bad = run.document["bad_nodes"].items().size();
+    const double spares = std::clamp(run.document["spares"].number().value_or(0), 0.0, 1e6);
+    return (attempts.empty() || attempts.back()["state"].text() != "hung") &&
+           (bad < 2 || 2 * bad <= nodes + static_cast<std::size_t>(spares));
+}
+
 }  // namespace
 
 std::vector<SuspectNode> suspect_nodes(const std::vector<Run>& runs) {
@@ -31,7 +41,8 @@ std::vector<SuspectNode> suspect_nodes(const std::vector<Run>& runs) {
             distinct_hosts(plain_text(run.document["node_list"])).value_or(Names());
         std::set<std::string> present(listed.begin(), listed.end());
         std::set<std::string> slowest = slowest_nodes(run);
-        for (const auto& entry : run.document["bad_nodes"].items()) {
+        const Json bad = blames_nodes(run, listed.size()) ? run.document["bad_nodes"] : Json();
+        for (const auto& entry : bad.items()) {
             const std::string name = plain_text(entry["node"]);
             ++nodes[name].bad;
             nodes[name].reason = plain_text(entry["reason"]);
