@@ -56,7 +56,9 @@ setup() {
     while read -ra words; do
         named=$((named + 1))
         command=${words[1]}
-        run -0 slurmgate "$command" --help
+        [[ $command != conf || ${words[2]-} != [a-z]* ]] || command+=" ${words[2]}"
+        # shellcheck disable=SC2086 # one word or two
+        run -0 slurmgate $command --help
         assert_contains "$output" " $command [OPTIONS]"
         for word in "${words[@]:2}"; do
             [[ $word != -- ]] || break

@@ -69,7 +69,7 @@ variant=b      2     1         -        -        -       -       -  1 running"
     run -0 slurmgate report r.json --csv
     assert_matches "${lines[0]}" '^job_id,.*,stage_in_seconds,.*,tag:shift,metric:energy,metric:note,problems,path'
     assert_equal "${lines[1]}" \
-        "101,,,,solver,completed,0,,,,,,,2,,,,,,,10.25,,2025-08-22 11:53:20,,,4.5,,,,-3,-1.5e-7,'-1+1,stage-in failed: full,r.json"$'\r'
+        "101,,,,solver,completed,0,,,,,,,2,,,,,,,10.25,,2025-08-22 11:53:20,,,4.5,,,,,,,,,-3,-1.5e-7,'-1+1,stage-in failed: full,r.json"$'\r'
 }
 
 @test "users' text stays text in every output" {

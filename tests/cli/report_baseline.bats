@@ -100,7 +100,7 @@ verdicts() {
     write_report old/1.json 1 100 '.metrics = {gflops: 100}'
     write_report new/1.json 1 1 '.metrics = {} | .problems = ["line 1 has no value"]'
     run -1 slurmgate report new --baseline old
-    assert_contains "$output" "Staging or metrics went wrong in 1 run"
+    assert_contains "$output" "staging or metrics went wrong in 1 run"
 }
 
 @test "a metric is judged in the direction that its name or an option gives" {

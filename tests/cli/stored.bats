@@ -43,5 +43,5 @@ END
 
 @test "a run report gives the figures that it gave then" {
     run -0 slurmgate report report.json --csv
-    assert_equal "${lines[1]%$'\r'}" "1,,,0,solver,completed,0,ana,sandbox,batch,physics_quick,short,,2,2,1,2,0,n[1-2],3600,0.055,2026-12-29 06:13:34,2026-12-29 06:13:34,2026-12-29 06:13:35,,0.125,0.001,0.001,0.05,small,12.5,,report.json"
+    assert_equal "${lines[1]%$'\r'}" "1,,,0,solver,completed,0,ana,sandbox,batch,physics_quick,short,,2,2,1,2,0,n[1-2],3600,0.055,2026-12-29 06:13:34,2026-12-29 06:13:34,2026-12-29 06:13:35,,0.125,0.001,0.001,0.05,,,,,,small,12.5,,report.json"
 }

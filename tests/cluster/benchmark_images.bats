@@ -66,9 +66,9 @@ mounts = ["/scratch:/scratch", "${UENV_REPO_PATH}/data.sqsh:/data:sqsh"]'
     new_image other/prgenv/25.6:v1/store.squashfs
     repository=$UENV_REPO_PATH/other
     run -0 as ana sbatch --hold --benchmark --repo="$repository" --uenv=prgenv/25.6:v1 --wrap true
-    assert_matches "$output" "^benchmark: warning: $image: has 1 stripe[^/]*$image[^/]*$"
+    assert_matches "$output" "^benchmark: warning: $image: has 1 stripe[^/]*${image}[^/]*$"
     SBATCH_UENV=prgenv/25.6:v1 SBATCH_UENV_REPO=$repository run -0 as ana sbatch --hold --benchmark --wrap true
-    assert_matches "$output" "^benchmark: warning: $image: has 1 stripe[^/]*$image[^/]*$"
+    assert_matches "$output" "^benchmark: warning: $image: has 1 stripe[^/]*${image}[^/]*$"
     run -0 as ana sbatch --hold --benchmark --uenv-passthrough=ignore --wrap true
     refute_contains "$output" benchmark:
 }

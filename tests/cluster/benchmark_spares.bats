@@ -8,7 +8,7 @@ load benchmark_run
 load benchmark_slot
 
 setup_file() {
-    POLICY='{version: 1, rules: [{name: small, when: job.job_name == "small" and job.nodes > 4, reject: small jobs get 4 nodes}]}'
+    export POLICY='{version: 1, rules: [{name: small, when: job.job_name == "small" and job.nodes > 4, reject: small jobs get 4 nodes}]}'
     start_sandbox_with_solver --no-accounting --plugstack "check_program=$BATS_FILE_TMPDIR/site-check" \
         --node 'n[1-6] Gres=gpu:2'
     install -m 755 /dev/stdin "$BATS_FILE_TMPDIR/site-check" <<<$'#!/bin/sh\n! grep -s . "fault.$SLURMD_NODENAME"'

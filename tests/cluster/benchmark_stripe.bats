@@ -112,16 +112,17 @@ two_steps() {
 }
 
 @test "someone else's file and a file off Lustre are one-line skips" {
+    local remedy=$'; --benchmark-local-images would copy it to each node\nran'
     user=bo step --benchmark
-    assert_equal "$output" "benchmark: $image: skipped: has 1 stripe, but belongs to someone else"$'\nran'
+    assert_equal "$output" "benchmark: $image: skipped: has 1 stripe, but belongs to someone else$remedy"
     given fault not-lustre
     step --benchmark
-    assert_equal "$output" "benchmark: $image: skipped: not on Lustre"$'\nran'
+    assert_equal "$output" "benchmark: $image: skipped: not on Lustre$remedy"
     assert_migrations 0
     as ana touch local.squashfs
     local_image="$SANDBOX_HOME_DIR/ana/local.squashfs"
     image=$local_image step --benchmark
-    assert_equal "$output" "benchmark: $local_image: skipped: not on Lustre"$'\nran'
+    assert_equal "$output" "benchmark: $local_image: skipped: not on Lustre$remedy"
 }
 
 @test "a file whose count the file system capped is not tried again" {

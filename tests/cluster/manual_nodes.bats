@@ -23,7 +23,7 @@ teardown() {
     run -1 example docs/admin/node-plugins.md 'doctor --nodes' run_script as root
     assert_contains "$output" "the SPANK plugin is not loaded on n"
 
-    example docs/admin/node-plugins.md 'tee -a' run_script as root
+    example docs/admin/node-plugins.md 'conf plugstack --write' run_script as root
     sandbox restart n1
     sandbox restart n2
     run -0 example docs/admin/node-plugins.md 'doctor --nodes' run_script as root

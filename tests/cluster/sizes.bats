@@ -27,6 +27,9 @@ rules:
   - name: eleven-cores
     when: job.job_name == "eleven" and job.cores > 11
     reject: 11 cores at most
+  - name: small-nodes
+    when: job.job_name == "thin" and job.mem_per_node > 12000M
+    reject: 12000M on a node at most
   - name: seen
     set: {comment: "$(job.nodes),$(job.cores),$(job.gpus),$(job.mem_per_node / 1M),$(job.requeue)"}
 END
@@ -175,6 +178,17 @@ gets() {
 
 @test "a count in --constraint does not refuse a job that runs by its --prefer" {
     gets 1,1,0,2000,true -N1 -C 'fast*2' --prefer=fast
+}
+
+@test "a lone task with --cpus-per-gpu is not taken for a stall" {
+    job=$(submit ana -t 5 -n1 --ntasks-per-node=8 --gpus-per-node=1 --cpus-per-gpu=1 --wrap 'sleep 300')
+    wait_for_state "$job" RUNNING
+    assert_field "$job" Comment "$(allocated "$job")"
+}
+
+@test "a range is not raised past nodes on which an even spread would pass" {
+    run -1 as ana sbatch -J thin -t 5 -N1-4 -n9 --wrap true
+    assert_matches "$output" '12000M on a node at most.*add .*--ntasks-per-node'
 }
 
 @test "one whole node takes more tasks than --ntasks-per-node allows" {

@@ -70,9 +70,13 @@ tests:
     cluster: *plain
     expect: {max_nodes: 2, warn: the job gets 2 nodes at most}
   - name: a range is raised where more nodes mean less on each
-    submit: sbatch -N1-4 -n6 --comment memory job.sh
+    submit: sbatch -N1-4 -n4 -c2 --comment memory job.sh
     cluster: *plain
     expect: {min_nodes: 4, warn: the job gets 4 nodes at least}
+  - name: but not past nodes on which an even spread would pass
+    submit: sbatch -N1-4 -n6 --comment memory job.sh
+    cluster: *plain
+    expect: {reject: add --nodes=3 --ntasks-per-node=2}
   - name: a job is kept to the nodes for which it was routed
     submit: sbatch -n 8 --comment route job.sh
     cluster: *plain

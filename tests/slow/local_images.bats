@@ -16,7 +16,7 @@ make_image() {
     ln -s usr/{bin,lib,lib64} "$root"
     {
         printf '%s\n' /usr/bin/{python3,sh} /usr/lib/python3.* "$numpy"
-        find /usr/bin/python3 /usr/lib/python3.* "$numpy" -name python3 -o -name '*.so' | xargs ldd |
+        find /usr/bin/python3 /usr/lib/python3.* "$numpy" \( -name python3 -o -name '*.so' \) -exec ldd {} + |
             grep -oP '\s\K/\S+(?= \()' | sed 's|^/lib|/usr/lib|' | sort -u
     } | tar --create --dereference --ignore-failed-read --exclude={tests,'config-*'} --files-from=- 2>/dev/null |
         tar --extract --directory="$root"

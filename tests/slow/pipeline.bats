@@ -121,6 +121,20 @@ has_jobs() { [[ $(as root squeue --noheader | wc -l) == "$1" ]]; }
     assert_equal "$(find "$project" -name hit)" ""
 }
 
+@test "a push to a branch with a merge request runs each benchmark once" {
+    local kind source
+    for kind in branch merge_request; do
+        write_pipeline "batch_script: primes.sbatch, pipeline: $kind" </dev/null
+        for source in push merge_request_event; do
+            set_token none
+            printf 'CI_PIPELINE_SOURCE: %s\nCI_OPEN_MERGE_REQUESTS: team/p!1\n' $source >>"$BATS_TEST_TMPDIR/variables.yml"
+            run -0 pipeline
+            [[ $output != *"submitted job"* ]] || echo "$kind:$source" >>"$BATS_TEST_TMPDIR/ran"
+        done
+    done
+    assert_equal "$(xargs <"$BATS_TEST_TMPDIR/ran")" "branch:push merge_request:merge_request_event"
+}
+
 @test "a failed JUBE job fails the pipeline, which does not wait for its done_file" {
     printf '#!/bin/sh\nexit 4\n' >"$project/primes.sbatch"
     write_pipeline "jube_file: primes.xml" </dev/null

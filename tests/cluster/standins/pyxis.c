@@ -24,7 +24,10 @@ static int on_option(int index, const char* value, int remote) {
     (void)remote;
     const size_t length = strlen(given[index]);
     if (index != MOUNTS && length > 0) return strcmp(given[index], value) == 0 ? 0 : -1;
-    return snprintf(given[index] + length, LONGEST - length, "%s%s", length > 0 ? "," : "", value) < 0 ? -1 : 0;
+    return snprintf(given[index] + length, LONGEST - length, "%s%s", length > 0 ? "," : "", value) <
+                   0
+               ? -1
+               : 0;
 }
 
 int slurm_spank_init(spank_t handle, int count, char** arguments) {
@@ -47,7 +50,8 @@ static int write_text(const char* path, const char* text) {
 static int hide(const char* directory) {
     char map[64];
     if (snprintf(map, sizeof map, "%u %u 1", getuid(), getuid()) < 0) return -1;
-    return prctl(PR_SET_DUMPABLE, 1) || unshare(CLONE_NEWUSER | CLONE_NEWNS) || write_text("/proc/self/uid_map", map) ||
+    return prctl(PR_SET_DUMPABLE, 1) || unshare(CLONE_NEWUSER | CLONE_NEWNS) ||
+           write_text("/proc/self/uid_map", map) ||
            mount("/sys", directory, NULL, MS_BIND | MS_REC, NULL);
 }
 
@@ -61,5 +65,8 @@ int slurm_spank_task_init(spank_t handle, int count, char** arguments) {
     spank_setenv(handle, "CONTAINER_IMAGE", given[IMAGE], 1);
     spank_setenv(handle, "CONTAINER_MOUNTS", given[MOUNTS], 1);
     char lacking[LONGEST];
-    return spank_getenv(handle, "CONTAINER_LACKS", lacking, sizeof lacking) == ESPANK_SUCCESS && hide(lacking) ? -1 : 0;
+    return spank_getenv(handle, "CONTAINER_LACKS", lacking, sizeof lacking) == ESPANK_SUCCESS &&
+                   hide(lacking)
+               ? -1
+               : 0;
 }

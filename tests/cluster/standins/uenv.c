@@ -33,7 +33,8 @@ int slurm_spank_init(spank_t handle, int count, char** arguments) {
     struct spank_option options[] = {
         {"uenv", "PATH[:MOUNT]", "The image to use.", 1, IMAGE, on_option},
         {"repo", "PATH", "Where labels are looked up.", 1, REPOSITORY, on_option},
-        {"uenv-passthrough", "use|ignore", "What becomes of a mounted image.", 1, PASSTHROUGH, on_option}};
+        {"uenv-passthrough", "use|ignore", "What becomes of a mounted image.", 1, PASSTHROUGH,
+         on_option}};
     int status = 0;
     for (int at = 0; at < OPTIONS; ++at) status |= (int)spank_option_register(handle, &options[at]);
     return status;
@@ -44,7 +45,8 @@ int slurm_spank_init_post_opt(spank_t handle, int count, char** arguments) {
     (void)arguments;
     if (spank_remote(handle)) return 0;
     const char* image = either(given[IMAGE], "SBATCH_UENV");
-    const char* repository = either(either(given[REPOSITORY], "SBATCH_UENV_REPO"), "UENV_REPO_PATH");
+    const char* repository =
+        either(either(given[REPOSITORY], "SBATCH_UENV_REPO"), "UENV_REPO_PATH");
     // Slurm repeats the job's --uenv for each of its steps.
     const char* of_job = getenv("SLURM_UENV");
     if (!image || (spank_context() == S_CTX_LOCAL && of_job && strcmp(image, of_job) == 0)) {
@@ -53,8 +55,12 @@ int slurm_spank_init_post_opt(spank_t handle, int count, char** arguments) {
     }
     char list[8192];
     const int length = image[0] != '/' && image[0] != '.'
-        ? snprintf(list, sizeof list, "%s/%s/store.squashfs:/user-environment", repository ? repository : "", image)
-        : snprintf(list, sizeof list, "%s%s", image, strchr(image, ':') ? "" : ":/user-environment");
-    if (length < 0 || setenv("UENV_MOUNT_LIST", list, 1) != 0 || setenv("SLURM_UENV", image, 1) != 0) return -1;
+                           ? snprintf(list, sizeof list, "%s/%s/store.squashfs:/user-environment",
+                                      repository ? repository : "", image)
+                           : snprintf(list, sizeof list, "%s%s", image,
+                                      strchr(image, ':') ? "" : ":/user-environment");
+    if (length < 0 || setenv("UENV_MOUNT_LIST", list, 1) != 0 ||
+        setenv("SLURM_UENV", image, 1) != 0)
+        return -1;
     return unsetenv("SBATCH_UENV") | unsetenv("SBATCH_UENV_REPO");
 }

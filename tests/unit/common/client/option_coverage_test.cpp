@@ -30,10 +30,11 @@ Result<Submission> submit(const Arguments& words) {
 bool shows_in_a_field(const std::string& client, const std::string& option) {
     static const Strings values = split(
         "=2 =1 =local =cores =block =append =task =level =enforce-binding =END =now+1hour "
-        "=nomultithread =gpu:2 =a=b =gres/gpu:closest =20@5",
+        "=nomultithread =gpu:2 =a=b =a=(b) =gres/gpu:closest =20@5",
         " ");
     const Names bare{client, "-n2", "--sockets-per-node=1", "--gpus-per-node=1"};
-    for (Arguments words : {bare, Names{client, "-n2", "--sockets-per-node=1"}}) {
+    for (Arguments words : {bare, Names{client, "-n2", "--sockets-per-node=1"},
+                            Names{client, client == "sbatch" ? "--benchmark-success=a" : "-n2"}}) {
         const auto job_with = [&](Names line) {
             if (client == "srun") line.emplace_back("true");
             return submit(line);
