@@ -77,7 +77,8 @@ Axis linear_axis(std::string title, const std::vector<double>& values) {
 Axis logarithmic_axis(std::string title, const std::vector<double>& values) {
     const double low = std::clamp(std::ranges::min(values), smallest, largest);
     const double high = std::clamp(std::ranges::max(values), smallest, largest);
-    const double base = high / low > 256 ? 10 : 2;
+    // Small powers of two have too many digits for a label.
+    const double base = high / low > 256 || low < 0.05 ? 10 : 2;
     const auto exponent = [&](double value) { return std::log2(value) / std::log2(base); };
     const auto first = static_cast<int>(std::floor(exponent(low)));
     const int last = std::max(first + 1, static_cast<int>(std::ceil(exponent(high))));

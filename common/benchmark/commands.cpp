@@ -126,15 +126,15 @@ class ApptainerReader {
         } else if (place_ == Place::before_verb && !word.starts_with('-')) {
             place_ = word == "exec" || word == "run" || word == "shell" ? Place::before_image
                                                                         : Place::elsewhere;
-        } else if (word == "-w" || word == "--writable") {
-            place_ = Place::elsewhere;
+
         } else if (place_ == Place::before_image && !images_among({word}).empty() &&
                    !contains(Names{"-o", "--overlay", "-B", "--bind"}, previous)) {
             place_ = Place::elsewhere;
             return true;
-        } else if (place_ == Place::before_image && !word.starts_with('-') &&
-                   !previous.starts_with('-')) {
-            // The image is a directory or in a registry, and what follows is its command.
+        } else if (word == "-w" || word == "--writable" ||
+                   (place_ == Place::before_image && !word.starts_with('-') &&
+                    !previous.starts_with('-'))) {
+            // The image is to be changed, or is a directory or in a registry.
             place_ = Place::elsewhere;
         }
         return false;

@@ -48,6 +48,11 @@ std::string local_copy_of(const std::string& image, const Environment& environme
     return length > 0 ? std::string(answer.data(), length) : image;
 }
 
+bool may_take_value(const std::string& word) {
+    if (word.starts_with("--")) return word.find('=') == word.npos;
+    return word.starts_with('-') && word.size() == 2;
+}
+
 bool is_program(const std::string& word) {
     const auto runs = [](const std::string& path) {
         std::error_code error;
@@ -71,12 +76,7 @@ void edit_option(Arguments& words, const std::string& letter, const std::string&
             word = name + "=" + edit(word.substr(name.size() + 1));
         } else if (word.starts_with(letter) && word != letter) {
             word = letter + edit(word.substr(letter.size()));
-        } else if (!word.starts_with('-') &&
-                   !(previous.starts_with("--")
-                         ? previous.find('=') == previous.npos
-                         : previous.starts_with('-') && previous.size() == 2)) {
-            return;
-        } else if (!word.starts_with('-') && !parse_count(word) && is_program(word)) {
+        } else if (!word.starts_with('-') && (!may_take_value(previous) || is_program(word))) {
             return;
         }
     }

@@ -21,8 +21,8 @@ constexpr std::size_t most_library_words = 1 << 14;
 
 bool read_memory(pid_t process, std::uintptr_t address, void* target, std::size_t bytes) {
     const iovec here{target, bytes};
-    const iovec there{reinterpret_cast<void*>(address),
-                      bytes};  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address is in another process
+    const iovec there{reinterpret_cast<void*>(address), bytes};
     return process_vm_readv(process, &here, 1, &there, 1, 0) == static_cast<ssize_t>(bytes);
 }
 

@@ -9,6 +9,7 @@
 
 #include "common/base/files.hpp"
 #include "common/base/json.hpp"
+#include "common/base/text.hpp"
 
 // How the supervisor and the residents talk, through the standard streams of the residents' srun.
 //

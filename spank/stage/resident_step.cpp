@@ -263,8 +263,9 @@ bool ResidentStep::has_answered(const std::string& node, int id) const {
     return reply["id"].number() == id || !reply["last"].is_null();
 }
 
-Replies ResidentStep::ask(Json request, std::chrono::milliseconds timeout, const Names& nodes) {
-    const int id = send(std::move(request), nodes);
+Replies ResidentStep::ask(const Json& request, std::chrono::milliseconds timeout,
+                          const Names& nodes) {
+    const int id = send(request, nodes);
     const auto deadline = Clock::now() + timeout;
     Replies replies;
     Names waiting = nodes;

@@ -63,7 +63,7 @@ class ResidentStep {
     const ResidentPlan& plan() const { return plan_; }
 
     /// Has a reply for each of the nodes, with an `error` if none came.
-    Replies ask(Json request, std::chrono::milliseconds timeout, const Names& nodes);
+    Replies ask(const Json& request, std::chrono::milliseconds timeout, const Names& nodes);
     Replies ask(const Json& request, std::chrono::milliseconds timeout) {
         return ask(request, timeout, nodes());
     }

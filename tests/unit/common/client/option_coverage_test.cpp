@@ -34,7 +34,8 @@ bool shows_in_a_field(const std::string& client, const std::string& option) {
         " ");
     const Names bare{client, "-n2", "--sockets-per-node=1", "--gpus-per-node=1"};
     for (Arguments words : {bare, Names{client, "-n2", "--sockets-per-node=1"},
-                            Names{client, client == "sbatch" ? "--benchmark-success=a" : "-n2"}}) {
+                            Names{client, "--benchmark-report=r",
+                                  client == "sbatch" ? "--benchmark-success=a" : "-n2"}}) {
         const auto job_with = [&](Names line) {
             if (client == "srun") line.emplace_back("true");
             return submit(line);
