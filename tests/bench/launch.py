@@ -57,15 +57,15 @@ def record(build: Path, rounds: int) -> Iterator[Row]:
 
 
 def reported(cluster: Cluster, *options: str) -> str:
-    """Runs a batch job in ana's home directory, and returns its report."""
-    return cluster.run("sh", "-c", 'cd && sbatch --quiet --wait --benchmark-report=r.json "$@" && cat r.json', "job",
+    """Runs a job in ana's home directory, and returns its report."""
+    return cluster.run("sh", "-c", 'cd && salloc --quiet --benchmark-report=r.json "$@" && cat r.json', "job",
                        *options, user="ana")
 
 
 def check(build: Path, rounds: int) -> Iterator[Row]:
     with Cluster(build, "--no-accounting", "--user", "ana", "--nodes", "32") as cluster:
         def seconds() -> float:
-            report = json.loads(reported(cluster, "-N32", "--benchmark-check", "--wrap", "true"))
+            report = json.loads(reported(cluster, "-N32", "--benchmark-check", "true"))
             return float(next(step["seconds"] for step in report["steps"] if step["name"] == "check"))
 
         (times,) = take_turns(rounds, seconds)
@@ -74,11 +74,11 @@ def check(build: Path, rounds: int) -> Iterator[Row]:
 
 def watchdog(build: Path, rounds: int) -> Iterator[Row]:
     # hpcc writes only to its own file, so the nodes are asked for their progress all the time.
-    script = ("sed '6s/^1000/2000/; 11s/^2/1/' /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt; "
+    script = ("sed '11s/^2/1/' /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt; "
               "srun --mpi=pmix hpcc")
     with Cluster(build, "--no-accounting", "--user", "ana") as cluster:
         def seconds(*options: str) -> float:
-            return float(json.loads(reported(cluster, "-N2", *options, "--wrap", script))["run_seconds"])
+            return float(json.loads(reported(cluster, "-N2", *options, "sh", "-c", script))["run_seconds"])
 
         plain, watched = take_turns(rounds, seconds, lambda: seconds("--benchmark-watchdog=60"))
     yield Row("hpcc on two nodes with the watchdog, against none", "s", watched, plain, at_most=1.01)
