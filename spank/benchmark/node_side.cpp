@@ -21,6 +21,7 @@
 #include "common/benchmark/run_variables.hpp"
 #include "spank/benchmark/core_limit.hpp"
 #include "spank/benchmark/hooks.hpp"
+#include "spank/benchmark/rewrite.hpp"
 #include "spank/benchmark/stage_call.hpp"
 #include "spank/benchmark/supervision.hpp"
 
@@ -192,20 +193,23 @@ void join_run(const Hook& hook, Count rank, JobEnvironment& environment) {
 
 }  // namespace
 
-// Slurm hands pyxis the option in this variable after `init`, and pyxis adds it to the user's own.
+// Slurm hands pyxis the option in this variable after `init`.
 void prepare_container_as_root(const Hook& hook) {
     JobEnvironment environment(hook.handle);
+    constexpr const char* option = "_SLURM_SPANK_OPTION_pyxis_container_mounts";
+    const auto moved = environment.get(mounts_variable);
+    if (moved) environment.set(option, *moved);
+    environment.unset(mounts_variable);
     if (!starts_container(environment)) return;
     const std::string directory = node_directory_of(number_of(hook, S_JOB_ID), environment);
     // pyxis refuses to mount what is not there yet.
     if (directory.empty() ||
         (number_of(hook, S_JOB_STEPID) == SLURM_BATCH_SCRIPT && stands_behind_pyxis()))
         return;
-    std::string mounts = other_option(environment, "pyxis_container_mounts");
+    std::string mounts = moved.value_or(other_option(environment, "pyxis_container_mounts"));
     if (mounts.empty()) mounts = environment.get("PYXIS_CONTAINER_MOUNTS").value_or("");
     environment.set(
-        "_SLURM_SPANK_OPTION_pyxis_container_mounts",
-        fmt::format("{}{}{}:{}", mounts, mounts.empty() ? "" : ",", directory, directory));
+        option, fmt::format("{}{}{}:{}", mounts, mounts.empty() ? "" : ",", directory, directory));
 }
 
 // PMIx reads its timeout before any hook runs as the user.

@@ -115,16 +115,50 @@ void count_past_hidden_nodes(Arguments& words, const Environment& environment) {
     });
 }
 
+bool may_have_node_directory(const Arguments& words, const Environment& environment) {
+    return std::ranges::any_of(words,
+                               [](const auto& word) { return word.starts_with("--benchmark-"); }) ||
+           std::ranges::any_of(
+               Names{run_node_directory_variable, run_hidden_variable, "SLURM_BENCHMARK_REPORT",
+                     "SLURM_BENCHMARK_STAGE_IN", "SLURM_BENCHMARK_STAGE_OUT"},
+               [&](const auto& name) { return environment.get(name).has_value(); });
+}
+
+// On a node, newer releases let no plugin add to an option that srun has sent.
+void move_container_mounts(Arguments& words, Environment& environment) {
+    // The components of a heterogeneous step share one environment.
+    if (contains(words, std::string(":"))) return;
+    const std::string name = "--container-mounts";
+    const std::string mark = "\n";
+    Strings mounts;
+    edit_option(words, name, name, [&](const std::string& value) {
+        mounts.push_back(value);
+        return mark;
+    });
+    if (mounts.empty()) return;
+    Arguments kept;
+    for (std::size_t at = 0; at < words.size(); ++at) {
+        if (words[at] == name && at + 1 < words.size() && words[at + 1] == mark) {
+            ++at;
+        } else if (words[at] != name + "=" + mark) {
+            kept.push_back(words[at]);
+        }
+    }
+    words = std::move(kept);
+    environment.set(mounts_variable, join(mounts, ","));
+}
+
 }  // namespace
 
 void rewrite_srun() {
     ProcessEnvironment environment;
     const bool is_done = environment.get(rewritten_variable) == std::to_string(getpid());
     environment.unset(rewritten_variable);
-    if (is_done || (!environment.get(run_hidden_variable) && !environment.get(run_images_variable)))
-        return;
-    const auto local = [&](const std::string& image) { return local_copy_of(image, environment); };
+    if (is_done) return;
+    environment.unset(mounts_variable);
     const Arguments given = own_command_line();
+    if (!may_have_node_directory(given, environment)) return;
+    const auto local = [&](const std::string& image) { return local_copy_of(image, environment); };
     Arguments words = with_container_images(given, local);
     for (const char* name :
          {"SLURM_SPANK__SLURM_SPANK_OPTION_pyxis_container_image", "PYXIS_CONTAINER_IMAGE"}) {
@@ -132,6 +166,7 @@ void rewrite_srun() {
             environment.set(name, local(*image));
     }
     count_past_hidden_nodes(words, environment);
+    move_container_mounts(words, environment);
     avoid_hidden_nodes(words, environment);
     if (words == given) return;
     environment.set(rewritten_variable, std::to_string(getpid()));
