@@ -249,7 +249,8 @@ portal|||"
     run ! may_submit ana -q long -A physics
     assert_contains "$output" "the exception that gave you QOS long no longer covers you"
     may_submit bo -q long
-    as ana scontrol release "$job"
+    # Just after a restart, Slurm 22.05 may ask to try again.
+    wait_until as ana scontrol release "$job"
     wait_for_state "$job" COMPLETED
     as root sacctmgr -i modify user bo account=physics set qos-=long
 }

@@ -123,10 +123,11 @@ has_jobs() { [[ $(as root squeue --noheader | wc -l) == "$1" ]]; }
 
 @test "a push to a branch with a merge request runs each benchmark once" {
     local kind source
+    printf '#!/bin/sh\ntrue\n' >"$project/primes.sbatch"
     for kind in branch merge_request; do
-        write_pipeline "batch_script: primes.sbatch, pipeline: $kind" </dev/null
+        write_pipeline "batch_script: primes.sbatch, gate: false, pipeline: $kind" </dev/null
         for source in push merge_request_event; do
-            set_token none
+            set_token "$(<"$FORGE/token")"
             printf 'CI_PIPELINE_SOURCE: %s\nCI_OPEN_MERGE_REQUESTS: team/p!1\n' $source >>"$BATS_TEST_TMPDIR/variables.yml"
             run -0 pipeline
             [[ $output != *"submitted job"* ]] || echo "$kind:$source" >>"$BATS_TEST_TMPDIR/ran"
