@@ -129,11 +129,11 @@ void move_container_mounts(Arguments& words, Environment& environment) {
     // The components of a heterogeneous step share one environment.
     if (contains(words, std::string(":"))) return;
     const std::string name = "--container-mounts";
-    const std::string mark = "\n";
+    constexpr const char* mark = "\n";
     Strings mounts;
     edit_option(words, name, name, [&](const std::string& value) {
         mounts.push_back(value);
-        return mark;
+        return std::string(mark);
     });
     if (mounts.empty()) return;
     Arguments kept;
