@@ -2,7 +2,6 @@
 #include "spank/benchmark/supervision.hpp"
 
 #include <fcntl.h>
-#include <fmt/ranges.h>
 #include <pthread.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -55,8 +54,13 @@ Channel open_channel() {
 
 Arguments stage_command(const char* role, const std::vector<pid_t>& work,
                         const std::vector<int>& sockets, const Arguments& arguments) {
-    Arguments command{stage_program(), role, fmt::format("{}", fmt::join(work, ",")),
-                      fmt::format("{}", fmt::join(sockets, ","))};
+    // fmt::join would bring the shared libfmt into Slurm's commands.
+    const auto listed = [](const auto& numbers) {
+        Strings words;
+        for (const auto number : numbers) words.push_back(std::to_string(number));
+        return join(words, ",");
+    };
+    Arguments command{stage_program(), role, listed(work), listed(sockets)};
     command.insert(command.end(), arguments.begin(), arguments.end());
     return command;
 }

@@ -8,7 +8,7 @@ load benchmark_run
 load benchmark_ends
 
 setup_file() {
-    start_sandbox --no-accounting --user ana --conf KillWait=10 --conf MessageTimeout=10
+    start_sandbox --no-accounting --user ana --conf KillWait=10 --conf MessageTimeout=10 --conf ReturnToService=1
 }
 
 @test "after scancel every node's files and metrics are gathered" { gathers_after_scancel; }
@@ -78,8 +78,8 @@ setup_file() {
     as root scontrol update NodeName=n2 State=DOWN Reason=fan
     restart_soon
     finishes COMPLETED
-    # It may have registered again by itself.
-    as root scontrol update NodeName=n2 State=RESUME || true
+    as root scontrol update NodeName=n2 State=RESUME
+    sandbox restart n2
     assert_report '[.state, .superseded, .bad_nodes]' '["cancelled",true,[{"node":"n2","reason":"it is down: fan"}]]' \
         r.before-restart-1.json
     assert_report '[.state, .restart_count]' '["completed",1]'
