@@ -83,7 +83,7 @@ setup_file() {
     assert_report '[.state, .superseded, .bad_nodes]' '["cancelled",true,[{"node":"n2","reason":"it is down: fan"}]]' \
         r.before-restart-1.json
     assert_report '[.state, .restart_count]' '["completed",1]'
-    assert_equal "$(cat results/n1{.before-restart-1,}/start | xargs)" "0 1"
+    assert_equal "$(cat results/{n1.before-restart-1,n?}/start | xargs)" "0 1 1"
     ana slurmgate report . --baseline r.json
     clear_nodes
 }
