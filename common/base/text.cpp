@@ -87,6 +87,12 @@ bool is_alphanumeric(std::string_view text, std::string_view also) {
     });
 }
 
+Names without(Names names, const Names& others) {
+    const std::unordered_set<std::string_view> left_out(others.begin(), others.end());
+    std::erase_if(names, [&](const std::string& name) { return left_out.contains(name); });
+    return names;
+}
+
 void drop_repeated(Names& names) {
     if (names.size() < 2) return;
     std::unordered_set<std::string> seen;

@@ -52,6 +52,8 @@ inline void add_once(Names& names, const std::string& name) {
 
 /// Keeps the first of each name.
 void drop_repeated(Names& names);
+/// Those of `names` that are not among `others`, in their order.
+Names without(Names names, const Names& others);
 
 /// The element of `range` whose `name` is given, or null.
 template <class Range>

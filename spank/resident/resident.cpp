@@ -160,14 +160,8 @@ class Resident {
         const auto job = ask_for_job(plan_.job, look_period);
         if (!job || job->is_over || contains(job->nodes(), plan_.supervisor_node)) return;
         requests_ = LineReader();
-        const auto environment = environment_without_job();
-        const auto succeeds = [&](Arguments command) {
-            const auto end = run_process({.arguments = std::move(command),
-                                          .timeout = plan_.kill_wait,
-                                          .environment = environment.data()});
-            return end && end->succeeded();
-        };
-        if (!succeeds({"scontrol", "requeue", job->label})) succeeds({"scancel", job->label});
+        if (!run_slurm_command({"scontrol", "requeue", job->label}, plan_.kill_wait))
+            run_slurm_command({"scancel", job->label}, plan_.kill_wait);
     }
 
     // The first node has the script, and is the likeliest to have died with the supervisor.

@@ -195,6 +195,16 @@ Json bad_nodes_json(const NodeFaults& faults) {
     return list;
 }
 
+NodeFaults ask_for_departed_nodes(std::uint32_t job, const Names& nodes,
+                                  std::chrono::milliseconds timeout) {
+    const auto record = ask_for_job(job, timeout);
+    const Names departed = record && !record->is_over ? without(nodes, record->nodes()) : Names();
+    if (departed.empty()) return {};
+    NodeFaults faults = ask_for_down_nodes(departed, timeout).value_or(NodeFaults());
+    for (const auto& node : departed) faults.try_emplace(node, "it has left the job");
+    return faults;
+}
+
 Result<NodeFaults> ask_for_down_nodes(const Names& nodes, std::chrono::milliseconds timeout) {
     return ask<NodeFaults>(
         timeout, [wanted = std::set(nodes.begin(), nodes.end())]() -> Result<NodeFaults> {

@@ -62,6 +62,9 @@ using NodeFaults = std::map<std::string, std::string>;
 /// As the report lists them.
 Json bad_nodes_json(const NodeFaults& faults);
 
+/// Those of `nodes` that have left the running job, as one that goes down does under --no-kill.
+NodeFaults ask_for_departed_nodes(std::uint32_t job, const Names& nodes,
+                                  std::chrono::milliseconds timeout);
 /// Those of `nodes` that are down or do not respond, each with Slurm's reason.
 Result<NodeFaults> ask_for_down_nodes(const Names& nodes, std::chrono::milliseconds timeout);
 

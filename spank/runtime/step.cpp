@@ -61,6 +61,21 @@ std::vector<char*> environment_without_job() {
     return kept;
 }
 
+std::optional<std::string> run_slurm_command(Arguments command, std::chrono::milliseconds timeout) {
+    const auto environment = environment_without_job();
+    const auto end = run_process(
+        {.arguments = std::move(command), .timeout = timeout, .environment = environment.data()});
+    return end && end->succeeded() ? std::optional(end->output) : std::nullopt;
+}
+
+StepResult run_tool(Arguments command, std::chrono::milliseconds timeout,
+                    const StageConfig& config) {
+    const auto environment = environment_without_job();
+    return run_command(
+        {.arguments = std::move(command), .timeout = timeout, .environment = environment.data()},
+        config);
+}
+
 StepResult run_command(ProgramCall call, const StageConfig& config, OnStop on_stop) {
     constexpr std::size_t longest_quoted = 2000;
     config.tell(StageConfig::commands, "running " + shell_line(call.arguments));

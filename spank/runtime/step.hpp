@@ -3,6 +3,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -62,6 +63,9 @@ class Stopwatch {
 /// This process's variables without those that describe the job, which srun would take for options.
 std::vector<char*> environment_without_job();
 
+/// Runs a short command in that environment, whatever signal comes. Its output, unless it failed.
+std::optional<std::string> run_slurm_command(Arguments command, std::chrono::milliseconds timeout);
+
 /// What a stop signal does to a command. Once Slurm has ended the job it may repeat SIGTERM, but
 /// the remaining steps must continue until the SIGKILL.
 enum class OnStop { abandon, carry_on };
@@ -69,5 +73,8 @@ enum class OnStop { abandon, carry_on };
 /// The message says how the command ended, and what it wrote if that was captured.
 StepResult run_command(ProgramCall call, const StageConfig& config,
                        OnStop on_stop = OnStop::abandon);
+/// The same, in the environment without the job.
+StepResult run_tool(Arguments command, std::chrono::milliseconds timeout,
+                    const StageConfig& config);
 
 }  // namespace slurmgate::benchmark

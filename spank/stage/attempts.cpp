@@ -2,7 +2,6 @@
 #include "spank/stage/attempts.hpp"
 
 #include <cmath>
-#include <set>
 #include <thread>
 
 #include "bridge/api/hostlist.hpp"
@@ -14,20 +13,12 @@ namespace {
 constexpr std::chrono::seconds node_look_period{5};
 constexpr std::chrono::seconds question_limit{20};
 
-std::string output_of_tool(Arguments command) {
-    const auto environment = environment_without_job();
-    return run_process({.arguments = std::move(command),
-                        .timeout = question_limit,
-                        .environment = environment.data()})
-        .value_or(Completion())
-        .output;
-}
-
 Names steps_of_user(const JobRecord& job) {
     Names steps;
-    for (const auto& line : split(output_of_tool({"squeue", "--noheader", "--steps",
-                                                  "--format=%i %j", "--jobs=" + job.label}),
-                                  "\n")) {
+    const auto listing = run_slurm_command(
+        {"squeue", "--noheader", "--steps", "--format=%i %j", "--jobs=" + job.label},
+        question_limit);
+    for (const auto& line : split(listing.value_or(""), "\n")) {
         const std::string step = line.substr(0, line.find(' '));
         if (parse_count(step.substr(step.rfind('.') + 1)) && !line.ends_with(" slurmgate-stage"))
             steps.push_back(step);
@@ -43,7 +34,12 @@ void Attempts::begin(Work::Variables variables) {
         watchdog_.emplace(run_, *run_.options.watchdog, roster_.working());
         variables.merge(Watchdog::variables());
     }
-    if (run_.options.retries > 0) variables["BENCHMARK_ATTEMPT"] = std::to_string(number_);
+    if (run_.options.retries > 0) {
+        variables["BENCHMARK_ATTEMPT"] = std::to_string(number_);
+        // So that `look` ends the steps when a node fails, and not slurmctld. Before 25.11, a
+        // healthy node is drained if slurmctld's request comes just as the step ends by itself.
+        variables["SLURM_NO_KILL"] = "set";
+    }
     if (const auto begun = run_.record ? run_.record->begin_attempt(number_) : Result<>(); !begun)
         run_.warn(begun.error());
     nodes_ = roster_.working();
@@ -65,7 +61,9 @@ std::optional<std::chrono::milliseconds> Attempts::time_to_look() const {
 
 void Attempts::look() {
     if (run_.end != JobRecord::End::none || was_killed_) return;
-    if (run_.options.retries > 0 && since_node_look_.left_of(node_look_period).count() <= 0) {
+    const bool is_told = run_.residents && run_.residents->take_node_failure();
+    if (run_.options.retries > 0 &&
+        (is_told || since_node_look_.left_of(node_look_period).count() <= 0)) {
         find_lost_nodes();
         // Its next srun could wait for ever for the node.
         if (!failed_nodes_.empty()) return kill_work();
@@ -93,25 +91,15 @@ void Attempts::on_hang(Hang hang) {
     run_.save();
 }
 
-// Under --no-kill, a node that goes down leaves the job.
 void Attempts::find_lost_nodes() {
-    const auto job = ask_for_job(run_.id, question_limit);
+    Names watched = nodes_;
+    watched.insert(watched.end(), roster_.spares().begin(), roster_.spares().end());
+    const NodeFaults departed = ask_for_departed_nodes(run_.id, watched, question_limit);
     since_node_look_ = {};
-    if (!job || job->is_over) return;
-    const Names present = job->nodes();
-    const std::set<std::string> allocated(present.begin(), present.end());
-    const auto lost_of = [&](Names nodes) {
-        std::erase_if(nodes, [&](const auto& node) { return allocated.contains(node); });
-        NodeFaults faults = nodes.empty()
-                                ? NodeFaults()
-                                : ask_for_down_nodes(nodes, question_limit).value_or(NodeFaults());
-        for (const auto& node : nodes) faults.try_emplace(node, "it has left the job");
-        return faults;
-    };
-    failed_nodes_.merge(lost_of(nodes_));
-    if (!run_.residents) return;
-    run_.residents->give_up(failed_nodes_);
-    run_.residents->give_up(lost_of(roster_.spares()));
+    for (const auto& [node, reason] : departed) {
+        if (contains(nodes_, node)) failed_nodes_.try_emplace(node, reason);
+    }
+    if (run_.residents) run_.residents->give_up(departed);
 }
 
 void Attempts::kill_work() {
@@ -123,7 +111,7 @@ void Attempts::kill_work() {
 void Attempts::end_steps() const {
     if (Arguments cancel = steps_of_user(run_.job); !cancel.empty()) {
         cancel.insert(cancel.begin(), {"scancel", "--signal=KILL"});
-        output_of_tool(std::move(cancel));
+        run_slurm_command(std::move(cancel), question_limit);
     }
     // This also reaches the ranks that mpirun has started itself, and those under a dead slurmd.
     if (run_.residents)

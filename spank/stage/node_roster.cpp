@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <set>
 
 #include "bridge/api/hostlist.hpp"
 #include "common/benchmark/run_variables.hpp"
@@ -44,12 +43,6 @@ std::string counts_text(const std::vector<Count>& counts) {
 
 Count sum_of(const std::vector<Count>& counts) {
     return std::accumulate(counts.begin(), counts.end(), Count{0});
-}
-
-Names without(Names nodes, const Names& others) {
-    const std::set<std::string> left_out(others.begin(), others.end());
-    std::erase_if(nodes, [&](const auto& node) { return left_out.contains(node); });
-    return nodes;
 }
 
 }  // namespace
@@ -133,15 +126,11 @@ void NodeRoster::shrink_to(const Names& kept) {
     if (kept.size() >= allocated_.size()) return;
     // scontrol leaves two scripts in its working directory.
     const std::string scratch = run_.residents->plan().directory + ".resize";
-    const auto environment = environment_without_job();
     const StepResult result =
         make_private_directory(scratch)
-            ? run_command({.arguments = {"env", "--chdir=" + scratch, "scontrol", "update",
-                                         "JobId=" + run_.job.label,
-                                         "NodeList=" + bridge::fold_hostlist(kept)},
-                           .timeout = run_.options.stage_timeout,
-                           .environment = environment.data()},
-                          run_.config)
+            ? run_tool({"env", "--chdir=" + scratch, "scontrol", "update",
+                        "JobId=" + run_.job.label, "NodeList=" + bridge::fold_hostlist(kept)},
+                       run_.options.stage_timeout, run_.config)
             : StepResult::failed("cannot create " + scratch);
     remove_tree(scratch);
     if (result.has_failed())

@@ -136,18 +136,6 @@ NodeFaults ResidentStep::launch_faults(int id) const {
     return faults;
 }
 
-NodeFaults ResidentStep::departed_nodes(const Names& nodes) const {
-    const auto job = ask_for_job(job_.components.front().id, plan_.kill_wait);
-    if (!job || job->is_over) return {};
-    const Names listed = job->nodes();
-    const std::set<std::string> present(listed.begin(), listed.end());
-    NodeFaults faults;
-    for (const auto& node : nodes) {
-        if (!present.contains(node)) faults[node] = "it has left the job";
-    }
-    return faults;
-}
-
 void ResidentStep::start() {
     int chances = 2;
     for (NodeFaults faults;; lost_.merge(faults)) {
@@ -175,7 +163,7 @@ void ResidentStep::start() {
         // A step that fails everywhere says more of the job or the controller than of each node.
         if (faults.size() == all.size() && std::ranges::any_of(sruns_, &Srun::has_failed) &&
             chances-- > 0)
-            faults = departed_nodes(all);
+            faults = ask_for_departed_nodes(job_.components.front().id, all, plan_.kill_wait);
     }
     for (const auto& [name, node] : nodes_) greetings_[name] = node.reply;
 }
@@ -314,6 +302,7 @@ void ResidentStep::read(std::chrono::milliseconds timeout) {
             take_line(line);
         for (const auto& line : (event++)->revents != 0 ? srun.errors.read() : Strings()) {
             config_.tell(StageConfig::commands, line);
+            heard_node_failure_ |= line.find("Node failure on ") != line.npos;
             if (srun.said.size() < most_lines_kept) srun.said.push_back(line);
         }
     }

@@ -9,6 +9,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "spank/resident/resident.hpp"
@@ -49,6 +50,8 @@ class ResidentStep {
     NodeFaults retire(const Names& nodes);
     /// Whether its srun has ended, although some residents have not.
     bool has_died() const;
+    /// Whether Slurm has told its srun of a failed node since the last call.
+    bool take_node_failure() { return std::exchange(heard_node_failure_, false); }
     /// Those that have a resident.
     Names nodes() const;
     const NodeFaults& lost() const { return lost_; }
@@ -97,7 +100,6 @@ class ResidentStep {
     int send(Json request, const Names& nodes);
     bool has_answered(const std::string& node, int id) const;
     NodeFaults launch_faults(int id) const;
-    NodeFaults departed_nodes(const Names& nodes) const;
     void take_line(const std::string& line);
 
     const StageConfig& config_;
@@ -112,6 +114,7 @@ class ResidentStep {
     Replies greetings_;
     Json summaries_ = Json::object();
     int last_id_ = 0;
+    bool heard_node_failure_ = false;
 };
 
 }  // namespace slurmgate::benchmark

@@ -92,6 +92,7 @@ StepResult Transfers::broadcast(const Delivery& delivery, std::string& sent,
     const NodeFiles files{residents_.plan().directory};
     const std::string pack_directory = files.directory + ".pack";
     StepResult result;
+    const auto timeout = config_.run_options.stage_timeout;
     const bool is_directory = fs::is_directory(status);
     if (!is_directory && !fs::is_regular_file(status))
         return StepResult::failed(fmt::format("{} is neither a file nor a directory", source));
@@ -111,25 +112,17 @@ StepResult Transfers::broadcast(const Delivery& delivery, std::string& sent,
             command.insert(command.end(), {fs::path(file).parent_path(), "--dereference",
                                            "./" + staged_name(source)});
         }
-        result = run_tool(std::move(command), watch);
+        result = run_tool(std::move(command), watch.left_of(timeout), config_);
         file = pack_directory + "/archive";
         sent += is_directory ? directory_archive : file_archive;
     }
     for (const auto& target : result.has_failed() ? Names() : residents_.broadcast_targets()) {
         result.add(run_tool({"sbcast", "--force", "--preserve", "--send-libs=no",
                              "--jobid=" + target, file, fmt::format("{}/{}", files.inbox(), sent)},
-                            watch));
+                            watch.left_of(timeout), config_));
     }
     if (is_private_directory(pack_directory)) remove_tree(pack_directory);
     return result;
-}
-
-StepResult Transfers::run_tool(Arguments arguments, const Stopwatch& watch) const {
-    const auto environment = environment_without_job();
-    return run_command({.arguments = std::move(arguments),
-                        .timeout = watch.left_of(config_.run_options.stage_timeout),
-                        .environment = environment.data()},
-                       config_);
 }
 
 }  // namespace slurmgate::benchmark

@@ -34,7 +34,6 @@ class Transfers {
   private:
     /// Sets `sent` to the file's name in the inbox.
     StepResult broadcast(const Delivery& delivery, std::string& sent, const Stopwatch& watch);
-    StepResult run_tool(Arguments arguments, const Stopwatch& watch) const;
 
     const StageConfig& config_;
     ResidentStep& residents_;

@@ -24,6 +24,9 @@ survives_a_down_node() {
     assert_bad_nodes n3
     assert_contains "$(jq -r '.bad_nodes[0].reason' r.json)" fan
     assert_report .state '"completed"'
+    # Before 25.11, slurmctld's way of killing a step on its healthy nodes can drain one of them.
+    run -0 grep "Killing JobId=$job StepId" "$SANDBOX_LOG_DIR/slurmctld.log"
+    refute_contains "$output" "due to failed node"
 }
 
 @test "the script runs again on a spare when a node goes down under srun" { survives_a_down_node srun; }
