@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include "common/benchmark/environment.hpp"
-
 // What an srun changes of its own request, so that the job's script need not.
 namespace slurmgate::benchmark {
 
@@ -12,8 +10,5 @@ constexpr const char* mounts_variable = "SLURM_BENCHMARK_MOVED_MOUNTS";
 /// Keeps the step off hidden nodes, and has pyxis and Apptainer use local images. SPANK cannot
 /// change an option, so this starts srun anew if it must. Call it before anything else is changed.
 void rewrite_srun();
-
-/// Has uenv use local images. Call it once uenv's plugin has made its list.
-void rewrite_uenv_mounts(Environment& environment);
 
 }  // namespace slurmgate::benchmark

@@ -17,6 +17,7 @@
 #include "spank/benchmark/command_line.hpp"
 #include "spank/benchmark/core_limit.hpp"
 #include "spank/benchmark/hooks.hpp"
+#include "spank/benchmark/image_copies.hpp"
 #include "spank/benchmark/rewrite.hpp"
 #include "spank/benchmark/stage_call.hpp"
 #include "spank/benchmark/step_record.hpp"
@@ -217,7 +218,7 @@ void finish_submission(const Hook& hook) {
 
 void prepare_launch(const Hook& hook) {
     ProcessEnvironment environment;
-    rewrite_uenv_mounts(environment);
+    use_uenv_copies(environment);
     Request request = Request::from(environment);
     if (request.empty()) return record_launch(hook);
     const bool owns_job = srun_made_the_allocation(hook.command().size());

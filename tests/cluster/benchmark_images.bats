@@ -92,6 +92,12 @@ mounts = ["/scratch:/scratch", "${UENV_REPO_PATH}/data.sqsh:/data:sqsh"]'
     check
     completes --benchmark-report=r.json --wrap "srun ${options[*]:0:2} sh -c '$work'"
     check
+    for variable in SLURM_BENCHMARK_CHECK=1 SLURM_BENCHMARK_WATCHDOG=60; do
+        run -0 as ana env "$variable" srun --container-mounts /a:/b --container-image=ubuntu \
+            sh -c 'echo "$BENCHMARK_NODE_DIR in $CONTAINER_MOUNTS"'
+        directory=${lines[-1]%% *}
+        assert_equal "${lines[-1]}" "$directory in /a:/b,$directory:$directory"
+    done
 }
 
 @test "behind pyxis the work still runs, doctor names the order, and conf plugstack --write mends it" {
