@@ -60,7 +60,7 @@ Result<Job> moved_to_overdraft(const Policy& policy, const Job& queued, const st
                                Facts& facts) {
     Job job = queued;
     job.qos = qos;
-    if (is_exempt(policy, facts) || policy.settings.mode == Mode::audit) return job;
+    if (is_exempt(policy, facts)) return job;
     std::set<std::pair<const void*, std::string>> refused_anyway;
     const auto after_rules = [&](const std::string& name,
                                  decltype(Evaluation::overlooks) overlooks) {

@@ -266,6 +266,15 @@ bool is_visible(const Update& update) {
 Decision decide(const Policy& policy, const Update& update, Facts& facts, Trace* trace,
                 Audited audited) {
     if (policy.settings.updates == Mode::off || !is_visible(update)) return {.job = update.updated};
+    // For a running job, Slurm takes the list for the nodes to keep, and leaves the request alone.
+    if (update.started && update.updated.nodelist != update.old.nodelist) {
+        Update rest = update;
+        rest.asked.nodelist = {};
+        rest.updated.nodelist = update.old.nodelist;
+        Decision decision = decide(policy, rest, facts, trace, audited);
+        decision.job.nodelist = update.updated.nodelist;
+        return decision;
+    }
     return unless_exempt(policy, update.updated, facts, trace, [&] {
         const Update whole = normalised_update(update);
         if (auto refusal = check_update_as_given(whole))

@@ -8,7 +8,9 @@ load benchmark_run
 load benchmark_slot
 
 setup_file() {
-    export POLICY='{version: 1, rules: [{name: small, when: job.job_name == "small" and job.nodes > 4, reject: small jobs get 4 nodes}]}'
+    export POLICY='{version: 1, rules: [
+        {name: small, when: job.job_name == "small" and job.nodes > 4, reject: small jobs get 4 nodes},
+        {name: anywhere, when: job.job_name == "anywhere" and has(job.nodelist), reject: name no nodes}]}'
     start_sandbox_with_solver --no-accounting --plugstack "check_program=$BATS_FILE_TMPDIR/site-check" \
         --node 'n[1-6] Gres=gpu:2'
     install -m 755 /dev/stdin "$BATS_FILE_TMPDIR/site-check" <<<$'#!/bin/sh\n! grep -s . "fault.$SLURMD_NODENAME"'
@@ -144,6 +146,14 @@ while True:
     run -1 ana sbatch -J small -N4 --benchmark-spares=1 --wrap true
     assert_contains "$output" "small jobs get 4 nodes"
     assert_contains "$output" "judged with its 1 spare node"
+}
+
+@test "a rule against --nodelist does not keep the spares in the job" {
+    start --hold -J anywhere "${SPARES[@]}" --wrap 'squeue -h -j $SLURM_JOB_ID -o "holds %N"'
+    run -1 ana scontrol update JobId="$job" NodeList=n1
+    ana scontrol release "$job"
+    finishes COMPLETED
+    assert_said "holds n[1-4]"
 }
 
 @test "a request that cannot take spares is refused with the cause" {
