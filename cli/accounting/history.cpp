@@ -18,6 +18,21 @@ Texts texts_in(const Json& list) {
     return texts;
 }
 
+SettingId setting_in(const Json& item) {
+    const auto text = [&](const char* key) { return item[key].text().value_or(""); };
+    if (!text("qos").empty()) return {RecordId::of_qos(text("qos")), text("setting")};
+    return {{text("user").empty() ? RecordId::Kind::account : RecordId::Kind::user, text("account"),
+             text("user"), text("partition")},
+            text("setting")};
+}
+
+Json setting_to_json(const SettingId& where) {
+    const auto& [id, name] = where;
+    if (id.kind == RecordId::Kind::qos) return Json::object({{"qos", id.name}, {"setting", name}});
+    return Json::object(
+        {{"account", id.name}, {"user", id.user}, {"partition", id.partition}, {"setting", name}});
+}
+
 History history_in(const Json& json) {
     History history{.budgets = texts_in<Names>(json["budgets"]),
                     .qos_to_grant = texts_in<Names>(json["qos_to_grant"]),
@@ -32,13 +47,11 @@ History history_in(const Json& json) {
             members.group_sizes[group] = static_cast<Count>(size.number().value_or(0));
     }
     for (const auto& item : json["overrides"].items()) {
-        const auto text = [&](const char* key) { return item[key].text().value_or(""); };
-        const RecordId id{text("user").empty() ? RecordId::Kind::account : RecordId::Kind::user,
-                          text("account"), text("user"), text("partition")};
-        history.overrides[{id, text("setting")}] = {text("before"), text("after"),
-                                                    texts_in<Names>(item["added"]),
-                                                    texts_in<Strings>(item["superseded"])};
+        history.overrides[setting_in(item)] = {
+            item["before"].text().value_or(""), item["after"].text().value_or(""),
+            texts_in<Names>(item["added"]), texts_in<Strings>(item["superseded"])};
     }
+    for (const auto& item : json["caps"].items()) history.caps.insert(setting_in(item));
     return history;
 }
 
@@ -46,6 +59,7 @@ Json history_to_json(const History& history) {
     Json json = Json::object({{"format", history_format},
                               {"accounts", Json::object()},
                               {"overrides", Json::array()},
+                              {"caps", Json::array()},
                               {"budgets", history.budgets},
                               {"qos_to_grant", history.qos_to_grant},
                               {"reservations", history.reservations},
@@ -61,16 +75,13 @@ Json history_to_json(const History& history) {
                                 {"group_sizes", sizes}}));
     }
     for (const auto& [where, values] : history.overrides) {
-        const auto& [id, key] = where;
-        json["overrides"].push(Json::object({{"account", id.name},
-                                             {"user", id.user},
-                                             {"partition", id.partition},
-                                             {"setting", key},
-                                             {"before", values.before},
-                                             {"after", values.after},
-                                             {"added", values.added},
-                                             {"superseded", values.superseded}}));
+        json["overrides"].push(setting_to_json(where)
+                                   .set("before", values.before)
+                                   .set("after", values.after)
+                                   .set("added", values.added)
+                                   .set("superseded", values.superseded));
     }
+    for (const auto& cap : history.caps) json["caps"].push(setting_to_json(cap));
     return json;
 }
 

@@ -30,12 +30,16 @@ struct Override {
     bool operator==(const Override&) const = default;
 };
 
-/// By record and setting.
-using Overrides = std::map<std::pair<RecordId, std::string>, Override>;
+/// A record, and the name of one of its settings.
+using SettingId = std::pair<RecordId, std::string>;
+using Overrides = std::map<SettingId, Override>;
+using GivenCaps = std::set<SettingId>;
 
 struct History {
     std::map<std::string, MemberHistory> accounts;
     Overrides overrides;
+    /// The limits that the policy has set, and not sacctmgr.
+    GivenCaps caps;
     /// The accounts that had a budget.
     Names budgets;
     /// New QOS that every association is yet to get.

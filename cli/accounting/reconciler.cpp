@@ -2,6 +2,7 @@
 #include "cli/accounting/reconciler.hpp"
 
 #include "cli/accounting/batches.hpp"
+#include "cli/accounting/dropped_caps.hpp"
 #include "cli/accounting/wanted.hpp"
 
 namespace slurmgate {
@@ -78,6 +79,8 @@ void Reconciler::work_out_changes(Diagnostics& diagnostics) {
     DatabaseContents plain = contents_;
     plain.records = without_overrides(std::move(plain.records), earlier);
     wanted_ = wanted_records(site, membership_, terms_.cluster_cpus, plain.records, qos_to_grant_);
+    caps_ = lift_dropped_caps(site, terms_.history.caps, wanted_);
+    caps_.merge(untouched_caps(terms_.history.caps, wanted_, plain.records));
     for (const auto& [fund, opening] : terms_.openings) {
         const auto bank =
             fund.is_budget() ? wanted_.end() : wanted_.find(RecordId::of_qos(fund.name));
@@ -96,6 +99,9 @@ void Reconciler::work_out_changes(Diagnostics& diagnostics) {
     for (const auto& [change, clusters, is_owned] : shared_) {
         for (const auto& edit : is_owned ? std::vector<Edit>() : change.edits) {
             wanted_[change.record].erase(edit.key);
+            caps_.erase({change.record, edit.key});
+            if (terms_.history.caps.contains({change.record, edit.key}))
+                caps_.emplace(change.record, edit.key);
             overrides_.erase({change.record, edit.key});
             if (const auto old = terms_.history.overrides.find({change.record, edit.key});
                 old != terms_.history.overrides.end())
@@ -142,6 +148,8 @@ std::vector<HeldBack> Reconciler::held_back() const {
 void Reconciler::add_to_history(History& meanwhile, History& after) const {
     meanwhile.overrides = either_of(terms_.history.overrides, overrides_);
     if (policy_->site.accounts.empty()) meanwhile.qos_to_grant = qos_to_grant_;
+    meanwhile.caps.insert(caps_.begin(), caps_.end());
+    after.caps = caps_;
     after.overrides = overrides_;
     after.qos_to_grant.clear();
     after.budgets.clear();

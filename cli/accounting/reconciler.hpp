@@ -75,6 +75,7 @@ class Reconciler {
     DatabaseContents contents_;
     Records wanted_;
     Overrides overrides_;
+    GivenCaps caps_;
     Messages lingering_grants_;
     Changes changes_;
 };

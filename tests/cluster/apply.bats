@@ -186,6 +186,30 @@ bank_usage() {
     assert_equal "$(association grp2 solo account)" grp2
 }
 
+@test "each kind of cap is lifted when it leaves the policy, but not one that sacctmgr has set" {
+    local caps=('s/max_cores_per_job: 8/max_mem_per_user: 4G, min_cores_per_job: 2, max_submitted_per_account: 9/'
+        's/shares: 5,/max_nodes_per_account: 2, max_jobs_per_user: 3,/' 's/max_cores: 2/max_nodes_per_job: 1/')
+    limits() {
+        qos long maxtres,maxtrespu,mintres,maxsubmitpa
+        association grp2 '' grptres && association grp2 ben grpjobs && association guests carol maxtres
+    }
+    write_policy "${caps[@]}"
+    run -0 apply
+    assert_equal "$(limits | xargs)" "node=2|gres/gpu=2,mem=4G|cpu=2|9 node=2 3 node=1"
+    # A member who is missing from the policy for a while keeps the cap meanwhile.
+    write_policy 's/max_cores_per_job: 8, //' 's/carol: .*/ana: {}/'
+    run -1 as root slurmgate plan
+    assert_contains "$output" "MinTRESPerJob"
+    run -0 apply
+    assert_equal "$(limits | xargs)" "node=2|gres/gpu=2|| node=1"
+    write_policy 's/max_cores_per_job: 8, //'
+    run -0 apply
+    assert_equal "$(limits | xargs)" "node=2|gres/gpu=2||"
+    as root sacctmgr -i modify qos long set mintres=cpu=3
+    assert_apply_does_nothing
+    as root sacctmgr -i modify qos long set mintres=cpu=-1
+}
+
 @test "preemption can be turned around, and a user's default account can move" {
     write_policy 's/ preempt: \[idle\],//' 's/usage_factor: 0/preempt: [long]/' \
         's/groups: \[grp1\]/users: [ana, carol]/'
