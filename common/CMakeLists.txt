@@ -13,7 +13,7 @@ slurmgate_folder(images USES common/benchmark)
 target_include_directories(slurmgate_common_images SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
 
 # So does this, which makes a run's report of what the run has noted.
-slurmgate_folder(runs USES common/benchmark LINKS PkgConfig::GLIB)
+slurmgate_folder(run_report USES common/benchmark LINKS PkgConfig::GLIB)
 
 slurmgate_folder(yaml USES common/base LINKS PkgConfig::YAML PkgConfig::RE2)
 slurmgate_folder(expr USES common/yaml LINKS PkgConfig::RE2)

@@ -31,7 +31,7 @@ StateWatcher::StateWatcher(std::string directory, uid_t slurm_user,
     : directory_(std::move(directory)),
       slurm_user_(slurm_user),
       funds_(caches.funds),
-      lent_qos_(caches.lent_qos) {
+      exception_qos_(caches.exception_qos) {
     poll();
 }
 
@@ -43,7 +43,7 @@ void StateWatcher::poll() {
     // A backup controller follows what the active one saves.
     if (has_changed(state_files::admitted)) read_admissions();
     if (has_changed(state_files::totals)) read_totals();
-    if (has_changed(state_files::grants)) read_lent_qos();
+    if (has_changed(state_files::grants)) read_exception_qos();
     if (const Instant now = current_instant(); std::exchange(saved_, now) != now) save_admissions();
 }
 
@@ -78,9 +78,9 @@ void StateWatcher::read_totals() {
     std::swap(funds_->standings, standings);
 }
 
-void StateWatcher::read_lent_qos() {
-    lent_qos_->set(std::make_shared<const LentQos>(
-        LentQos::from_json(read_state_json(path_of(state_files::grants), slurm_user_))));
+void StateWatcher::read_exception_qos() {
+    exception_qos_->set(std::make_shared<const ExceptionQos>(
+        ExceptionQos::from_json(read_state_json(path_of(state_files::grants), slurm_user_))));
 }
 
 void StateWatcher::read_admissions() {

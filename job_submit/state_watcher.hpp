@@ -23,14 +23,14 @@ class StateWatcher {
     std::string path_of(const char* name) const { return directory_ + "/" + name; }
     bool has_changed(const char* name);
     void read_totals();
-    void read_lent_qos();
+    void read_exception_qos();
     void read_admissions();
     void save_admissions();
 
     std::string directory_;
     uid_t slurm_user_;
     std::shared_ptr<FundState> funds_;
-    std::shared_ptr<controller::Published<LentQos>> lent_qos_;
+    std::shared_ptr<controller::Published<ExceptionQos>> exception_qos_;
     std::map<std::string, std::string> fingerprints_;
     Instant saved_;
 };

@@ -7,7 +7,7 @@ target_compile_definitions(slurmgate_spank_benchmark
     PRIVATE SLURMGATE_STAGE_FROM_PLUGIN="${stage_from_plugin}")
 slurmgate_folder(pbs USES spank common/script EXCEPT entry.cpp)
 # The parts of slurmgate-stage: what both sides share, what runs on each node, and the supervisor.
-slurmgate_folder(runtime USES bridge/api common/runs LINKS slurm::library Threads::Threads)
+slurmgate_folder(runtime USES bridge/api common/run_report LINKS slurm::library Threads::Threads)
 slurmgate_folder(resident USES spank/runtime)
 slurmgate_folder(stage USES spank/resident common/images EXCEPT main.cpp)
 

@@ -2,7 +2,7 @@
 #include "cli/accounting/history.hpp"
 
 #include "common/base/state_files.hpp"
-#include "common/policy/lent_qos.hpp"
+#include "common/policy/exception_qos.hpp"
 
 namespace slurmgate {
 namespace {
@@ -103,15 +103,15 @@ Result<History> HistoryFile::read() const {
 
 Result<> HistoryFile::write(const History& history) const {
     if (!is_reachable()) return {};
-    LentQos lent;
+    ExceptionQos granted;
     for (const auto& [where, values] : history.overrides) {
         const auto& [id, key] = where;
         for (const auto& qos : key == setting::qos ? values.added : Names())
-            lent.all.emplace(id.user, id.name, qos);
+            granted.all.emplace(id.user, id.name, qos);
     }
     auto done = directory_.write(history_name, history_to_json(history).indented() + "\n");
-    if (!done || (lent.all.empty() && !directory_.has(state_files::grants))) return done;
-    return directory_.write(state_files::grants, lent.to_json().compact() + "\n");
+    if (!done || (granted.all.empty() && !directory_.has(state_files::grants))) return done;
+    return directory_.write(state_files::grants, granted.to_json().compact() + "\n");
 }
 
 }  // namespace slurmgate

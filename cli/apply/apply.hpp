@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include "cli/apply/carry_out.hpp"
+#include "cli/apply/plan_runner.hpp"
 #include "common/base/files.hpp"
 
 namespace slurmgate {

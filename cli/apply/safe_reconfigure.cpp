@@ -45,8 +45,8 @@ Result<> restore_partitions(const std::vector<PartitionLine>& before) {
 }
 
 Result<> restore_nodes(const Plan& plan, const std::map<std::string, NodeSettings>& before) {
-    for (const auto& made : plan.hand_made) {
-        if (made.kind != HandMade::Kind::node_setting) continue;
+    for (const auto& made : plan.manual_changes) {
+        if (made.kind != ManualChange::Kind::node_setting) continue;
         for (const auto& name : bridge::expand_hostlist(made.name).value_or(Names())) {
             if (const auto done = update_node(name, before.at(name)); !done)
                 return failure("node {} has lost its features or weight in the reconfigure: {}",
@@ -64,8 +64,8 @@ Result<> renew_hand_made(Plan& plan, std::vector<PartitionLine> partitions,
         for (const auto& key : line != nullptr ? change.reread_keys : Names())
             line->set(key, change.line.attribute(key));
     }
-    plan.hand_made = find_hand_made(plan.partition_files(), partitions, nodes);
-    for (const auto& made : plan.hand_made) {
+    plan.manual_changes = find_manual_changes(plan.partition_files(), partitions, nodes);
+    for (const auto& made : plan.manual_changes) {
         if (plan.undoes(made) && !plan.options.undoes_hand_changes)
             return failure("slurmctld is not reconfigured, since now {}; run apply again",
                            made.text);
@@ -82,7 +82,8 @@ Result<> safe_reconfigure(Plan& plan) {
     if (!nodes) return tl::make_unexpected(nodes.error());
     if (auto renewed = renew_hand_made(plan, *partitions, *nodes); !renewed) return renewed;
     // The flag must not stay in the file, or an admin's reconfigure would ignore their own edits.
-    const std::string flag = flag_that_keeps(plan.hand_made, plan.activation.rereads_partitions);
+    const std::string flag =
+        flag_that_keeps(plan.manual_changes, plan.activation.rereads_partitions);
     const auto write = [&](const std::string& text) {
         return flag.empty() ? Result<>()
                             : replace_file(plan.generated_path, text, generated_conf_mode);

@@ -70,17 +70,17 @@ ConfSettings coming_settings(const Plan& plan) {
     return settings;
 }
 
-bool Plan::undoes(const HandMade& made) const {
-    if (!activation.reconfigures || made.kind == HandMade::Kind::node_setting) return false;
+bool Plan::undoes(const ManualChange& made) const {
+    if (!activation.reconfigures || made.kind == ManualChange::Kind::node_setting) return false;
     // The last line of a key counts, so that of slurmgate.conf would be ignored.
     const ConfEntry* own_flags = conf.find("ReconfigFlags");
     const std::string flags =
         lower(own_flags != nullptr && own_flags->follows_generated
                   ? own_flags->value
-                  : flag_that_keeps(hand_made, activation.rereads_partitions) + "," +
+                  : flag_that_keeps(manual_changes, activation.rereads_partitions) + "," +
                         conf.value("ReconfigFlags"));
     return !contains(split(flags), "keeppartinfo") &&
-           !(made.kind == HandMade::Kind::state && contains(split(flags), "keeppartstate"));
+           !(made.kind == ManualChange::Kind::state && contains(split(flags), "keeppartstate"));
 }
 
 }  // namespace slurmgate

@@ -18,7 +18,7 @@ void refuse_for(const AffectedJobs& jobs, std::string_view harm, const std::stri
 
 void check_hand_made(const Plan& plan, Diagnostics& diagnostics) {
     Names undone;
-    for (const auto& made : plan.hand_made) {
+    for (const auto& made : plan.manual_changes) {
         if (plan.undoes(made)) undone.push_back(made.text);
     }
     if (undone.empty() || plan.options.undoes_hand_changes) return;

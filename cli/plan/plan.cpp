@@ -150,8 +150,8 @@ void add_threats_before_restart(Plan& plan, const std::vector<PartitionLine>& pa
 }
 
 void add_jobs_of_undone_partitions(Plan& plan) {
-    for (const auto& made : plan.hand_made) {
-        if (made.kind != HandMade::Kind::partition || !plan.undoes(made)) continue;
+    for (const auto& made : plan.manual_changes) {
+        if (made.kind != ManualChange::Kind::partition || !plan.undoes(made)) continue;
         for (const auto& queued : plan.running->queue) {
             if (contains(queued.job.partitions, made.name))
                 plan.consequences.killed.push_back(
@@ -167,7 +167,7 @@ Result<> plan_consequences(Plan& plan, const Policy& policy) {
     if (plan.activation.reconfigures || plan.awaits_restart()) {
         const auto nodes = running_nodes();
         if (!nodes) return tl::make_unexpected(nodes.error());
-        plan.hand_made = find_hand_made(plan.partition_files(), partitions, *nodes);
+        plan.manual_changes = find_manual_changes(plan.partition_files(), partitions, *nodes);
     }
     const ConfSettings settings = coming_settings(plan);
     if (!plan.changes_database() && plan.partitions.empty() && settings == running.settings &&

@@ -8,7 +8,7 @@
 #include "cli/accounting/reconciler.hpp"
 #include "cli/invocation/command.hpp"
 #include "cli/plan/consequences.hpp"
-#include "cli/plan/hand_made.hpp"
+#include "cli/plan/manual_changes.hpp"
 #include "cli/slurm/generated_conf.hpp"
 #include "cli/slurm/paths.hpp"
 
@@ -57,7 +57,7 @@ struct Plan {
     /// How the running partitions depart from those that the files already declare, a line each.
     Messages partition_drift;
     Activation activation;
-    std::vector<HandMade> hand_made;
+    std::vector<ManualChange> manual_changes;
     std::vector<ReservationChange> reservations;
     /// Null if nothing changes that jobs depend on.
     std::unique_ptr<ClusterState> before;
@@ -85,7 +85,7 @@ struct Plan {
     }
     PartitionFiles partition_files() const;
     /// Whether the reconfigure loses it.
-    bool undoes(const HandMade& made) const;
+    bool undoes(const ManualChange& made) const;
     bool awaits_restart() const { return !is_included() || !activation.waiting.empty(); }
 };
 

@@ -97,7 +97,7 @@ Json show_lost_access(const std::vector<LostAccess>& lost, const Invocation& inv
 Json show_hand_made(const Plan& plan, const Invocation& invocation) {
     Messages lines;
     Json all = Json::array();
-    for (const auto& made : plan.hand_made) {
+    for (const auto& made : plan.manual_changes) {
         const char* otherwise = plan.undoes(made) ? "undone" : "kept";
         lines.push_back(plan.awaits_restart() ? made.text
                                               : fmt::format("{}: {}", made.text, otherwise));

@@ -17,10 +17,10 @@ constexpr std::size_t max_kinds = 256;
 /// One of the terms that `+` joins.
 struct Term {
     Count count = 1;
-    Wishes wishes;
+    ChunkResources requested;
 };
 
-// The resources that are read by their names, and not as wishes.
+// The resources that are read by their names, and not by `add_resource`.
 const Names& structural_names() {
     static const Names names = split(fmt::format(
         "select,nodes,procs,place,naccesspolicy,walltime,min_walltime,max_walltime,cput,pcput,{}",
@@ -61,7 +61,7 @@ class ResourceReader {
         for (const auto& one : script_.directives) {
             const Directive resource = one.name == "-P" ? Directive{"project", one.value} : one;
             if (resource.name.starts_with('-')) continue;
-            const auto known = add_wish(resource, site_, whole_, resources_.job);
+            const auto known = add_resource(resource, site_, whole_, resources_.job);
             if (!known) return tl::make_unexpected(known.error());
             if (*known || contains(structural_names(), resource.name)) continue;
             Names names = known_resources(site_);
@@ -72,11 +72,12 @@ class ResourceReader {
     }
 
     Result<> read_member(const Directive& member, Term& term) {
-        return add_wish(member, site_, term.wishes, resources_.job).and_then([&](bool known) {
-            return known ? Result<>()
-                         : refuse_unknown("Slurm cannot give a chunk", member.name,
-                                          known_resources(site_));
-        });
+        return add_resource(member, site_, term.requested, resources_.job)
+            .and_then([&](bool known) {
+                return known ? Result<>()
+                             : refuse_unknown("Slurm cannot give a chunk", member.name,
+                                              known_resources(site_));
+            });
     }
 
     // `2:ncpus=8:mem=16gb`
@@ -92,7 +93,7 @@ class ResourceReader {
             split("default,shared,exclusive,exclusive_thread,exclusive_process,reseterr");
         Directive member = to_directive(item);
         if (member.name == "ppn")
-            return typed::assign(term.wishes.mpiprocs, parse_amount("ppn", member.value, 1));
+            return typed::assign(term.requested.mpiprocs, parse_amount("ppn", member.value, 1));
         if (member.name == "cpp") member.name = "ncpus";
         if (contains(item, '=')) return read_member(member, term);
         if (!site_.resources.contains(member.name)) {
@@ -101,7 +102,7 @@ class ResourceReader {
             if (is_first) return read_member({"host", item}, term);
             if (contains(gpu_modes, member.name)) return {};
         }
-        return add_property(item, site_, term.wishes, resources_.job);
+        return add_property(item, site_, term.requested, resources_.job);
     }
 
     Result<> read_terms() {
@@ -127,7 +128,8 @@ class ResourceReader {
                 is_first = false;
             }
             // In `nodes=`, the CPUs are those of each process.
-            if (Wishes& own = term.wishes; nodes != nullptr && (own.ncpus || own.mpiprocs))
+            if (ChunkResources& own = term.requested;
+                nodes != nullptr && (own.ncpus || own.mpiprocs))
                 own.ncpus = own.ncpus.value_or(1) * own.mpiprocs.value_or(1);
         }
         if (nodes != nullptr) resources_.placement = Placement::scatter;
@@ -174,19 +176,19 @@ class ResourceReader {
 
     // A count outside the chunks is the job's total.
     Result<> share_out_counts() {
-        for (const auto& [key, member] :
-             {std::pair{"ncpus", &Wishes::ncpus}, std::pair{"mpiprocs", &Wishes::mpiprocs},
-              std::pair{"ngpus", &Wishes::ngpus}}) {
+        for (const auto& [key, member] : {std::pair{"ncpus", &ChunkResources::ncpus},
+                                          std::pair{"mpiprocs", &ChunkResources::mpiprocs},
+                                          std::pair{"ngpus", &ChunkResources::ngpus}}) {
             const auto total = whole_.*member;
             if (!total) continue;
             if (find("select") != nullptr)
                 return failure("{0} belongs in a chunk, as in select=2:{0}=1", key);
             // Sites differ on whether Torque's `gpus` is for the job or for each node.
-            if (member == &Wishes::ngpus && find("gpus") != nullptr && chunk_count() > 1)
+            if (member == &ChunkResources::ngpus && find("gpus") != nullptr && chunk_count() > 1)
                 return failure("say how many GPUs each node needs, as in nodes=2:gpus=1");
             const Count each = *total / chunk_count();
             for (Term& term : terms_) {
-                auto& own = term.wishes.*member;
+                auto& own = term.requested.*member;
                 if (*total % chunk_count() != 0 || own.value_or(each) != each) {
                     return failure("{}={} is for the whole job, and does not match its {}", key,
                                    *total, counted(chunk_count(), "chunk"));
@@ -199,9 +201,11 @@ class ResourceReader {
 
     // Slurm reserves physical memory only, so virtual memory counts where the script names no
     // other.
-    std::optional<Size> memory_of(const Wishes& own, const PbsChunk& chunk, Count all_cpus) const {
+    std::optional<Size> memory_of(const ChunkResources& own, const PbsChunk& chunk,
+                                  Count all_cpus) const {
         for (const auto& [total, per_process] :
-             {std::pair{&Wishes::mem, &Wishes::pmem}, std::pair{&Wishes::vmem, &Wishes::pvmem}}) {
+             {std::pair{&ChunkResources::mem, &ChunkResources::pmem},
+              std::pair{&ChunkResources::vmem, &ChunkResources::pvmem}}) {
             if (own.*total) return own.*total;
             if (const auto size = whole_.*total) {
                 // Unequal chunks must come out with the same memory per CPU.
@@ -237,9 +241,9 @@ class ResourceReader {
     Result<> choose_node_kind() {
         NodeKind& node = resources_.node = whole_.node;
         if (terms_.empty()) return {};
-        const NodeKind& first = terms_.front().wishes.node;
+        const NodeKind& first = terms_.front().requested.node;
         if (std::ranges::any_of(terms_,
-                                [&](const Term& term) { return term.wishes.node != first; }))
+                                [&](const Term& term) { return term.requested.node != first; }))
             return failure(
                 "Slurm cannot give the chunks of one job different kinds of node; give them the "
                 "same properties, or submit a heterogeneous job with #SBATCH hetjob");
@@ -276,7 +280,7 @@ class ResourceReader {
     const Script& script_;
     const PbsSettings& site_;
     /// What stands outside the chunks.
-    Wishes whole_;
+    ChunkResources whole_;
     std::vector<Term> terms_;
     Resources resources_;
 };

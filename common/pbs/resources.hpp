@@ -7,7 +7,7 @@
 
 #include "common/base/result.hpp"
 #include "common/job/job.hpp"
-#include "common/pbs/wishes.hpp"
+#include "common/pbs/requested.hpp"
 #include "common/script/pbs_directives.hpp"
 
 namespace slurmgate::pbs {
@@ -22,7 +22,7 @@ struct Resources {
     bool exclusive = false;
     Names hosts;
     NodeKind node;
-    JobWishes job;
+    JobResources job;
     /// Of a job without chunks.
     std::optional<Size> mem;
 };

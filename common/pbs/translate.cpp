@@ -177,16 +177,16 @@ class Translation {
             job_.licenses.items.push_back(fmt::format("{}:{}", name, count));
     }
 
-    const std::string* value_of(std::string_view directive, const JobWishes& wishes) const {
+    const std::string* value_of(std::string_view directive, const JobResources& requested) const {
         if (!directive.starts_with("--"))
             return site_.resources.contains(directive) ? nullptr : script_.find(directive);
-        const auto found = wishes.options.find(std::string(directive.substr(2)));
-        return found != wishes.options.end() ? &found->second : nullptr;
+        const auto found = requested.options.find(std::string(directive.substr(2)));
+        return found != requested.options.end() ? &found->second : nullptr;
     }
 
-    Result<> apply_mappings(const JobWishes& wishes) {
+    Result<> apply_mappings(const JobResources& requested) {
         for (const auto& one : directive_mappings) {
-            const auto* value = value_of(one.directive, wishes);
+            const auto* value = value_of(one.directive, requested);
             if (value == nullptr || typed_.contains(one.option)) continue;
             const auto* own = in_sbatch_line(one.option);
             const auto set =

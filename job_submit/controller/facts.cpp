@@ -90,10 +90,10 @@ const CapTables* ControllerFacts::caps() {
 }
 
 bool ControllerFacts::has_qos_by_exception(const std::string& account, const std::string& qos) {
-    const auto lent = caches_.lent_qos->get();
-    return lent && !lent->all.empty() &&
-           (lent->all.contains({user_name(), account, qos}) ||
-            lent->all.contains({lower(user_name()), account, qos}));
+    const auto granted = caches_.exception_qos->get();
+    return granted && !granted->all.empty() &&
+           (granted->all.contains({user_name(), account, qos}) ||
+            granted->all.contains({lower(user_name()), account, qos}));
 }
 
 const Layout* ControllerFacts::layout() {

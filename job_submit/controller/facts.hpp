@@ -6,7 +6,7 @@
 #include "bridge/api/slurm.hpp"
 #include "bridge/facts/cluster.hpp"
 #include "bridge/facts/queue.hpp"
-#include "common/policy/lent_qos.hpp"
+#include "common/policy/exception_qos.hpp"
 #include "common/policy/policy.hpp"
 #include "job_submit/controller/accounts.hpp"
 #include "job_submit/controller/fund_state.hpp"
@@ -44,7 +44,8 @@ struct Caches {
     SharedFact<bridge::WaitingJobs> waiting_jobs;
     SharedFact<std::vector<ReservationFacts>> reservations;
     std::shared_ptr<FundState> funds = std::make_shared<FundState>();
-    std::shared_ptr<Published<LentQos>> lent_qos = std::make_shared<Published<LentQos>>();
+    std::shared_ptr<Published<ExceptionQos>> exception_qos =
+        std::make_shared<Published<ExceptionQos>>();
     /// The number of nodes at the last read. The more there are, the less often they are read.
     std::atomic<std::uint32_t> node_count = 0;
     /// The same for the jobs in the queue.

@@ -13,8 +13,8 @@
 #include <tuple>
 
 #include "common/base/hostlist.hpp"
-#include "common/runs/findings.hpp"
-#include "common/runs/recovery.hpp"
+#include "common/run_report/findings.hpp"
+#include "common/run_report/recovery.hpp"
 #include "spank/resident/hardware.hpp"
 #include "spank/resident/health.hpp"
 #include "spank/resident/node_directory.hpp"

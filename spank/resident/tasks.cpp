@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "common/runs/metric_set.hpp"
+#include "common/run_report/metric_set.hpp"
 #include "spank/runtime/processes.hpp"
 
 namespace slurmgate::benchmark {

@@ -14,7 +14,7 @@
 
 #include "common/benchmark/run_variables.hpp"
 #include "common/images/advice.hpp"
-#include "common/runs/patterns.hpp"
+#include "common/run_report/patterns.hpp"
 #include "spank/resident/node_directory.hpp"
 #include "spank/resident/resident.hpp"
 #include "spank/runtime/signals.hpp"

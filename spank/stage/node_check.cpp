@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "common/base/shell.hpp"
-#include "common/runs/median.hpp"
+#include "common/run_report/median.hpp"
 
 namespace slurmgate::benchmark {
 namespace {

@@ -9,7 +9,7 @@
 #include "common/base/files.hpp"
 #include "common/benchmark/file_parts.hpp"
 #include "common/benchmark/images.hpp"
-#include "common/runs/digest.hpp"
+#include "common/run_report/digest.hpp"
 
 namespace slurmgate::benchmark {
 namespace {

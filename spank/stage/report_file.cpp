@@ -5,8 +5,8 @@
 
 #include "common/base/files.hpp"
 #include "common/base/hostlist.hpp"
-#include "common/runs/metric_set.hpp"
-#include "common/runs/recovery.hpp"
+#include "common/run_report/metric_set.hpp"
+#include "common/run_report/recovery.hpp"
 #include "spank/runtime/directories.hpp"
 #include "spank/stage/destinations.hpp"
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "common/base/json.hpp"
-#include "common/runs/findings.hpp"
+#include "common/run_report/findings.hpp"
 #include "spank/stage/resident_step.hpp"
 
 namespace slurmgate::benchmark {

@@ -8,7 +8,7 @@
 
 #include "common/base/files.hpp"
 #include "common/benchmark/run_variables.hpp"
-#include "common/runs/output.hpp"
+#include "common/run_report/output.hpp"
 #include "spank/runtime/directories.hpp"
 
 namespace slurmgate::benchmark {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "common/runs/findings.hpp"
+#include "common/run_report/findings.hpp"
 #include "spank/stage/striping.hpp"
 
 namespace slurmgate::benchmark {

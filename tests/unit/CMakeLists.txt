@@ -14,7 +14,7 @@ function(slurmgate_unit_tests name)
 endfunction()
 
 slurmgate_unit_tests(common slurmgate_common_load slurmgate_common_client slurmgate_common_images
-    slurmgate_common_runs)
+    slurmgate_common_run_report)
 slurmgate_unit_tests(bridge slurmgate_bridge_api slurm::library)
 slurmgate_unit_tests(cli slurmgate_cli)
 slurmgate_unit_tests(job_submit slurmgate_job_submit slurmgate_common_client slurm::library)

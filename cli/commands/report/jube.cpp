@@ -9,7 +9,7 @@
 
 #include "common/base/files.hpp"
 #include "common/benchmark/metrics.hpp"
-#include "common/runs/recovery.hpp"
+#include "common/run_report/recovery.hpp"
 
 namespace slurmgate::reporting {
 namespace {

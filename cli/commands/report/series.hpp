@@ -11,7 +11,7 @@
 #include "cli/commands/report/direction.hpp"
 #include "cli/commands/report/run.hpp"
 #include "cli/pages/figures.hpp"
-#include "common/runs/median.hpp"
+#include "common/run_report/median.hpp"
 
 // Which runs belong together.
 namespace slurmgate::reporting {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/runs/patterns.hpp"
+#include "common/run_report/patterns.hpp"
 
 #include <glib.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/runs/digest.hpp"
+#include "common/run_report/digest.hpp"
 
 #include <glib.h>
 

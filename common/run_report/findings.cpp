@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/runs/findings.hpp"
+#include "common/run_report/findings.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -14,10 +14,10 @@
 #include "common/base/process.hpp"
 #include "common/benchmark/commands.hpp"
 #include "common/benchmark/run_variables.hpp"
-#include "common/runs/metric_set.hpp"
-#include "common/runs/output.hpp"
-#include "common/runs/patterns.hpp"
-#include "common/runs/periods.hpp"
+#include "common/run_report/metric_set.hpp"
+#include "common/run_report/output.hpp"
+#include "common/run_report/patterns.hpp"
+#include "common/run_report/periods.hpp"
 
 namespace slurmgate::benchmark {
 namespace {

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/runs/metric_set.hpp"
+#include "common/run_report/metric_set.hpp"
 
 #include <algorithm>
 #include <utility>
 #include <vector>
 
-#include "common/runs/median.hpp"
+#include "common/run_report/median.hpp"
 
 namespace slurmgate::benchmark {
 namespace {

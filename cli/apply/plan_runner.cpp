@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/apply/carry_out.hpp"
+#include "cli/apply/plan_runner.hpp"
 
 #include <unistd.h>
 

@@ -8,7 +8,7 @@
 
 #include "common/base/units.hpp"
 #include "common/benchmark/journal.hpp"
-#include "common/runs/metric_set.hpp"
+#include "common/run_report/metric_set.hpp"
 
 namespace slurmgate::benchmark {
 

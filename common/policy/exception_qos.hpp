@@ -10,7 +10,7 @@ namespace slurmgate {
 
 /// The QOS that `apply` has given to people for exceptions. The database does not tell them from
 /// those that an admin gave.
-struct LentQos {
+struct ExceptionQos {
     /// By user, account and QOS.
     std::set<std::tuple<std::string, std::string, std::string>> all;
 
@@ -21,12 +21,13 @@ struct LentQos {
         return Json::object({{"format", 1}, {"grants", list}});
     }
 
-    static LentQos from_json(const Json& json) {
-        LentQos lent;
+    static ExceptionQos from_json(const Json& json) {
+        ExceptionQos granted;
         for (const auto& item : json["grants"].items())
-            lent.all.emplace(item["user"].text().value_or(""), item["account"].text().value_or(""),
-                             item["qos"].text().value_or(""));
-        return lent;
+            granted.all.emplace(item["user"].text().value_or(""),
+                                item["account"].text().value_or(""),
+                                item["qos"].text().value_or(""));
+        return granted;
     }
 };
 

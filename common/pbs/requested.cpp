@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/pbs/wishes.hpp"
+#include "common/pbs/requested.hpp"
 
 #include <algorithm>
 #include <array>
@@ -15,17 +15,18 @@ constexpr std::size_t max_features = 64;
 template <class T>
 struct Amount {
     std::string_view name;
-    std::optional<T> Wishes::*member;
+    std::optional<T> ChunkResources::*member;
 };
 
-constexpr auto chunk_counts = std::to_array<Amount<Count>>({{"ncpus", &Wishes::ncpus},
-                                                            {"mpiprocs", &Wishes::mpiprocs},
-                                                            {"ompthreads", &Wishes::ompthreads},
-                                                            {"ngpus", &Wishes::ngpus}});
-constexpr auto chunk_sizes = std::to_array<Amount<Size>>({{"mem", &Wishes::mem},
-                                                          {"vmem", &Wishes::vmem},
-                                                          {"pmem", &Wishes::pmem},
-                                                          {"pvmem", &Wishes::pvmem}});
+constexpr auto chunk_counts =
+    std::to_array<Amount<Count>>({{"ncpus", &ChunkResources::ncpus},
+                                  {"mpiprocs", &ChunkResources::mpiprocs},
+                                  {"ompthreads", &ChunkResources::ompthreads},
+                                  {"ngpus", &ChunkResources::ngpus}});
+constexpr auto chunk_sizes = std::to_array<Amount<Size>>({{"mem", &ChunkResources::mem},
+                                                          {"vmem", &ChunkResources::vmem},
+                                                          {"pmem", &ChunkResources::pmem},
+                                                          {"pvmem", &ChunkResources::pvmem}});
 
 // Those of PBS Pro, Torque and Moab that a site may give another meaning.
 const PbsSettings& usual() {
@@ -78,20 +79,21 @@ Result<std::string> slurms_value(const Directive& given, const PbsResource& reso
                    join(choices));
 }
 
-Result<> add_declared(const Directive& given, const PbsResource& resource, Wishes& wishes,
-                      JobWishes& job) {
+Result<> add_declared(const Directive& given, const PbsResource& resource,
+                      ChunkResources& requested, JobResources& job) {
     const auto value = slurms_value(given, resource);
     if (!value) return tl::make_unexpected(value.error());
     const std::string& meaning = resource.meaning;
     const std::string& name = resource.name.empty() ? given.name : resource.name;
     if (meaning == "ignore" || (value->empty() && !resource.values.empty())) return {};
-    if (meaning == "constraint") return add_features(name, *value, wishes.node);
+    if (meaning == "constraint") return add_features(name, *value, requested.node);
     if (meaning == "gpu_type")
-        return typed::assign(wishes.node.gpu_type, plain_word(given.name, *value));
-    if (meaning == "ngpus") return typed::assign(wishes.ngpus, parse_amount(given.name, *value, 0));
-    if (meaning == "tmp") return typed::assign(wishes.node.tmp, parse_bytes(given.name, *value));
+        return typed::assign(requested.node.gpu_type, plain_word(given.name, *value));
+    if (meaning == "ngpus")
+        return typed::assign(requested.ngpus, parse_amount(given.name, *value, 0));
+    if (meaning == "tmp") return typed::assign(requested.node.tmp, parse_bytes(given.name, *value));
     if (meaning == "gres" || meaning == "licenses") {
-        auto& counts = meaning == "gres" ? wishes.node.gres : job.licenses;
+        auto& counts = meaning == "gres" ? requested.node.gres : job.licenses;
         return parse_amount(given.name, value->empty() ? "1" : *value, 0).map([&](Count count) {
             counts.erase(name);
             if (count > 0) counts[name] = count;
@@ -104,29 +106,29 @@ Result<> add_declared(const Directive& given, const PbsResource& resource, Wishe
 
 }  // namespace
 
-Result<bool> add_wish(const Directive& resource, const PbsSettings& site, Wishes& wishes,
-                      JobWishes& job) {
+Result<bool> add_resource(const Directive& resource, const PbsSettings& site,
+                          ChunkResources& requested, JobResources& job) {
     const auto& [name, value] = resource;
     const auto known = [](const Result<>& done) { return done.map([] { return true; }); };
     for (const PbsSettings* settings : {&site, &usual()}) {
         if (const auto* own = declared(name, *settings))
-            return known(add_declared(resource, *own, wishes, job));
+            return known(add_declared(resource, *own, requested, job));
     }
     if (const auto* count = find_named(chunk_counts, name))
-        return known(typed::assign(wishes.*count->member,
+        return known(typed::assign(requested.*count->member,
                                    parse_amount(name, value, name == "ngpus" ? 0 : 1)));
     if (const auto* size = find_named(chunk_sizes, name))
-        return known(typed::assign(wishes.*size->member, parse_bytes(name, value)));
+        return known(typed::assign(requested.*size->member, parse_bytes(name, value)));
     if (name == "host" || name == "vnode")
-        return known(typed::assign(wishes.host, plain_word(name, value)));
+        return known(typed::assign(requested.host, plain_word(name, value)));
     return false;
 }
 
-Result<> add_property(const std::string& property, const PbsSettings& site, Wishes& wishes,
-                      JobWishes& job) {
+Result<> add_property(const std::string& property, const PbsSettings& site,
+                      ChunkResources& requested, JobResources& job) {
     if (const auto* own = declared(lower(property), site))
-        return add_declared({property, ""}, *own, wishes, job);
-    return add_features(property, "", wishes.node);
+        return add_declared({property, ""}, *own, requested, job);
+    return add_features(property, "", requested.node);
 }
 
 Names known_resources(const PbsSettings& site) {

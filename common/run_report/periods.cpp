@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/runs/periods.hpp"
+#include "common/run_report/periods.hpp"
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/runs/recovery.hpp"
+#include "common/run_report/recovery.hpp"
 
 #include <filesystem>
 
 #include "common/base/files.hpp"
 #include "common/base/hostlist.hpp"
 #include "common/benchmark/run_variables.hpp"
-#include "common/runs/findings.hpp"
+#include "common/run_report/findings.hpp"
 
 namespace slurmgate::benchmark {
 

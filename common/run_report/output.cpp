@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "common/runs/output.hpp"
+#include "common/run_report/output.hpp"
 
 #include <sys/stat.h>
 #include <unistd.h>

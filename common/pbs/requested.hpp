@@ -26,7 +26,7 @@ struct NodeKind {
 };
 
 /// The resources of one kind of chunk, or those that stand outside any chunk.
-struct Wishes {
+struct ChunkResources {
     std::optional<Count> ncpus;
     std::optional<Count> mpiprocs;
     std::optional<Count> ompthreads;
@@ -41,21 +41,21 @@ struct Wishes {
 };
 
 /// What holds for the job as a whole, wherever the script says it.
-struct JobWishes {
+struct JobResources {
     /// By sbatch's long option.
     std::map<std::string, std::string> options;
     std::map<std::string, Count> licenses;
 };
 
-/// Adds a resource to `wishes` or to `job`. Returns false if it is unknown.
-Result<bool> add_wish(const Directive& resource, const PbsSettings& site, Wishes& wishes,
-                      JobWishes& job);
+/// Adds a resource to `requested` or to `job`. Returns false if it is unknown.
+Result<bool> add_resource(const Directive& resource, const PbsSettings& site,
+                          ChunkResources& requested, JobResources& job);
 
 /// Adds a node property of Torque's, which is a feature unless the site says otherwise.
-Result<> add_property(const std::string& property, const PbsSettings& site, Wishes& wishes,
-                      JobWishes& job);
+Result<> add_property(const std::string& property, const PbsSettings& site,
+                      ChunkResources& requested, JobResources& job);
 
-/// The names that `add_wish` knows.
+/// The names that `add_resource` knows.
 Names known_resources(const PbsSettings& site);
 
 }  // namespace slurmgate::pbs
