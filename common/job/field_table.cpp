@@ -158,7 +158,7 @@ std::vector<Field> placement_fields() {
             .then([](Job& job) { job.account = lower(job.account); })
             .needs_cluster()
             .updated_by("Account", Step::route),
-        Row("qos", &Job::qos, "in lower case; of a list, each in turn")
+        Row("qos", &Job::qos, "in lower case. With a list, the job is judged once for each")
             .when_absent("the user's default under the account", from(effective_qos))
             .assigned_by(Kind::text, assign_qos)
             .needs_cluster()
@@ -394,7 +394,8 @@ std::vector<Field> resource_fields() {
             "the GPUs that Slurm allocates in all, from any spelling; all of a whole node's",
             given_if(mentions_gpus, from(job_gpus)))
             .needs_cluster(),
-        Row::derived("gpu_type", Kind::text, "the type of the job's GPUs; of several, each in turn",
+        Row::derived("gpu_type", Kind::text,
+                     "the type of the job's GPUs. With several, the job is judged once for each",
                      given_if(gives_gpu_type, from(judged_gpu_type)))
             .needs_cluster(),
         Row::derived("gpu_types", expr::Type::list_of(Kind::text),

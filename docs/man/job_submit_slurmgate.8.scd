@@ -33,7 +33,14 @@ _slurmgate.yaml_, _slurmgate.conf_
 	The policy, and Slurm's settings for it. Both are beside _slurm.conf_.
 
 _slurmgate_policy.json_
-	The last good policy, in *StateSaveLocation*.
+	The last good policy. It is in *StateSaveLocation*, as the next files are.
+
+_slurmgate_status.json_
+	Which policy is in force, for *slurmgate doctor*.
+
+_slurmgate_ledger.sqlite_, _slurmgate_totals.json_, _slurmgate_admitted.json_
+	The ledger of runs, what each budget has spent, and the jobs that were
+	admitted since the last *slurmgate settle*.
 
 # DIAGNOSTICS
 

@@ -12,7 +12,7 @@ slurmgate-ci - run a benchmark on Slurm from a GitLab pipeline
 
 *slurmgate-ci* is the job that the GitLab template
 _share/slurmgate/gitlab/benchmark.yml_ defines. It runs a JUBE file or a batch
-script. Every *sbatch* runs under *slurmgate run*, so cancelling the pipeline
+script. An *sbatch* that is found through PATH runs under *slurmgate run*, so cancelling the pipeline
 cancels the Slurm jobs. The jobs' reports go to _benchmark-results/_, and can be
 pushed to a branch.
 
@@ -51,8 +51,8 @@ It takes no arguments. The template sets these variables from its inputs.
 
 # EXIT STATUS
 
-0 if all went well; 1 if a job, a JUBE step or the push failed; 2 for a bad
-input.
+0 if all went well; 1 if a job, a JUBE step or the push failed, if a result has
+regressed, or if the baseline cannot be read; 2 for a bad input.
 
 # SEE ALSO
 

@@ -12,7 +12,7 @@ slurmgate - govern a Slurm cluster's jobs, QOS and accounts from one policy
 
 *slurmgate* checks, tests and explains the policy that *job_submit_slurmgate*(8)
 enforces. It turns that policy into Slurm's QOS, accounts and partitions. It
-also prepares, follows and compares benchmark runs.
+keeps budgets, and tells users what they may run. It also prepares, follows and compares benchmark runs.
 
 # OPTIONS
 

@@ -97,6 +97,17 @@ variable, such as *SLURM_BENCHMARK_STRIPE*.
 *--benchmark-verbose*[=1..3]
 	Print each step (1), also each decision (2), or also each command (3).
 
+# ENVIRONMENT
+
+*BENCHMARK_NODE_DIR*, *BENCHMARK_METRICS*
+	The job's private directory on each node, and the file for its metrics.
+
+*BENCHMARK_ATTEMPT*
+	With retries, the number of this run of the script, from 1.
+
+*BENCHMARK_STATE*, *BENCHMARK_EXIT_CODE*, *BENCHMARK_STAGE_OUT*
+	For the post hook: how the work ended, and where its files were gathered.
+
 # CONFIGURATION
 
 Put the line that *slurmgate conf plugstack* prints in _plugstack.conf_, on login

@@ -1,4 +1,4 @@
-# KAUST's site, from SchedMD ticket 1070, on eight nodes. See docs/reference/example-site.md.
+# KAUST's site, on eight nodes. See docs/reference/example-site.md.
 version: 1
 default_qos: short
 
