@@ -7,12 +7,13 @@
 namespace slurmgate {
 namespace {
 
-bool is_cap_of(RecordId::Kind kind, const std::string& name) {
+bool is_remembered_cap(RecordId::Kind kind, const std::string& name) {
     const auto holder = kind == RecordId::Kind::qos       ? SettingHolder::qos
                         : kind == RecordId::Kind::account ? SettingHolder::account
                                                           : SettingHolder::user;
-    return std::ranges::any_of(cap_keys(holder),
-                               [&](const CapKey& key) { return is_setting_of(key, name); });
+    return std::ranges::any_of(cap_keys(holder), [&](const CapKey& key) {
+        return is_setting_of(key, name) && !(key.is_always_governed && key.setting == name);
+    });
 }
 
 // `wanted` also has associations that only get a QOS, and members whom somebody else manages.
@@ -25,28 +26,34 @@ bool has_governed_caps(const SiteIndex& index, const RecordId& id) {
 
 }  // namespace
 
-GivenCaps lift_dropped_caps(const Site& site, const GivenCaps& earlier, Records& wanted) {
+void lift_dropped_caps(const Site& site, const GivenCaps& earlier, const Records& actual,
+                       Records& wanted) {
+    const SiteIndex index(site);
+    for (const auto& [where, value] : caps_held_by(actual, earlier)) {
+        const auto& [id, name] = where;
+        if (wanted.contains(id) && has_governed_caps(index, id)) wanted[id].try_emplace(name);
+    }
+}
+
+GivenCaps caps_given_by(const Site& site, const Records& wanted) {
     const SiteIndex index(site);
     GivenCaps given;
-    for (auto& [id, values] : wanted) {
+    for (const auto& [id, values] : wanted) {
         if (!has_governed_caps(index, id)) continue;
         for (const auto& [name, value] : values) {
-            if (!value.empty() && is_cap_of(id.kind, name)) given.emplace(id, name);
+            if (!value.empty() && is_remembered_cap(id.kind, name))
+                given.emplace(SettingId(id, name), value);
         }
-        for (auto cap = earlier.lower_bound({id, ""}); cap != earlier.end() && cap->first == id;
-             ++cap)
-            values.try_emplace(cap->second);
     }
     return given;
 }
 
-GivenCaps untouched_caps(GivenCaps earlier, const Records& wanted, const Records& actual) {
-    std::erase_if(earlier, [&](const auto& cap) {
-        const auto& [id, name] = cap;
-        return value_in(actual, id, name).empty() ||
-               (wanted.contains(id) && wanted.at(id).contains(name));
+GivenCaps caps_held_by(const Records& records, GivenCaps caps) {
+    std::erase_if(caps, [&](const auto& cap) {
+        const auto& [where, value] = cap;
+        return value_in(records, where.first, where.second) != value;
     });
-    return earlier;
+    return caps;
 }
 
 }  // namespace slurmgate

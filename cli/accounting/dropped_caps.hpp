@@ -8,11 +8,14 @@
 // site may have set it with sacctmgr.
 namespace slurmgate {
 
-/// The caps that `wanted` gives. Adds to it the lifting of the `earlier` ones that it lacks.
-GivenCaps lift_dropped_caps(const Site& site, const GivenCaps& earlier, Records& wanted);
+/// Adds to `wanted` the lifting of those `earlier` caps that it lacks and that `actual` still has.
+void lift_dropped_caps(const Site& site, const GivenCaps& earlier, const Records& actual,
+                       Records& wanted);
 
-/// Those of `earlier` that stay in the database because `wanted` says nothing of them, as on a
-/// record that the policy lacks for a while.
-GivenCaps untouched_caps(GivenCaps earlier, const Records& wanted, const Records& actual);
+/// The caps in `wanted` that `apply` would not lift unless it remembered them.
+GivenCaps caps_given_by(const Site& site, const Records& wanted);
+
+/// Those of `caps` that the records have, with that value.
+GivenCaps caps_held_by(const Records& records, GivenCaps caps);
 
 }  // namespace slurmgate

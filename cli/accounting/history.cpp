@@ -51,7 +51,8 @@ History history_in(const Json& json) {
             item["before"].text().value_or(""), item["after"].text().value_or(""),
             texts_in<Names>(item["added"]), texts_in<Strings>(item["superseded"])};
     }
-    for (const auto& item : json["caps"].items()) history.caps.insert(setting_in(item));
+    for (const auto& item : json["caps"].items())
+        history.caps.emplace(setting_in(item), item["value"].text().value_or(""));
     return history;
 }
 
@@ -81,7 +82,8 @@ Json history_to_json(const History& history) {
                                    .set("added", values.added)
                                    .set("superseded", values.superseded));
     }
-    for (const auto& cap : history.caps) json["caps"].push(setting_to_json(cap));
+    for (const auto& [where, value] : history.caps)
+        json["caps"].push(setting_to_json(where).set("value", value));
     return json;
 }
 

@@ -33,7 +33,8 @@ struct Override {
 /// A record, and the name of one of its settings.
 using SettingId = std::pair<RecordId, std::string>;
 using Overrides = std::map<SettingId, Override>;
-using GivenCaps = std::set<SettingId>;
+/// Each with its value. After an interrupted run, a cap may have its old value or its new one.
+using GivenCaps = std::set<std::pair<SettingId, std::string>>;
 
 struct History {
     std::map<std::string, MemberHistory> accounts;

@@ -7,9 +7,7 @@ namespace slurmgate {
 namespace {
 
 std::string list_without(const std::string& list, const Names& names) {
-    Names items = split(list);
-    std::erase_if(items, [&](const auto& item) { return contains(names, item); });
-    return list_value(items);
+    return list_value(without(split(list), names));
 }
 
 class Overrider {
@@ -124,7 +122,7 @@ class Overrider {
         }
         if (granted.empty()) return;
         Names usable = usable_qos(plain_, id);
-        std::erase_if(granted, [&](const auto& qos) { return contains(usable, qos); });
+        granted = without(std::move(granted), usable);
         if (granted.empty()) return;
         // A whole list, since slurmctld forgets a `+name` when the account's list changes.
         usable.insert(usable.end(), granted.begin(), granted.end());

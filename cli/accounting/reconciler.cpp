@@ -79,8 +79,8 @@ void Reconciler::work_out_changes(Diagnostics& diagnostics) {
     DatabaseContents plain = contents_;
     plain.records = without_overrides(std::move(plain.records), earlier);
     wanted_ = wanted_records(site, membership_, terms_.cluster_cpus, plain.records, qos_to_grant_);
-    caps_ = lift_dropped_caps(site, terms_.history.caps, wanted_);
-    caps_.merge(untouched_caps(terms_.history.caps, wanted_, plain.records));
+    caps_ = caps_given_by(site, wanted_);
+    lift_dropped_caps(site, terms_.history.caps, plain.records, wanted_);
     for (const auto& [fund, opening] : terms_.openings) {
         const auto bank =
             fund.is_budget() ? wanted_.end() : wanted_.find(RecordId::of_qos(fund.name));
@@ -99,9 +99,6 @@ void Reconciler::work_out_changes(Diagnostics& diagnostics) {
     for (const auto& [change, clusters, is_owned] : shared_) {
         for (const auto& edit : is_owned ? std::vector<Edit>() : change.edits) {
             wanted_[change.record].erase(edit.key);
-            caps_.erase({change.record, edit.key});
-            if (terms_.history.caps.contains({change.record, edit.key}))
-                caps_.emplace(change.record, edit.key);
             overrides_.erase({change.record, edit.key});
             if (const auto old = terms_.history.overrides.find({change.record, edit.key});
                 old != terms_.history.overrides.end())
@@ -149,7 +146,10 @@ void Reconciler::add_to_history(History& meanwhile, History& after) const {
     meanwhile.overrides = either_of(terms_.history.overrides, overrides_);
     if (policy_->site.accounts.empty()) meanwhile.qos_to_grant = qos_to_grant_;
     meanwhile.caps.insert(caps_.begin(), caps_.end());
-    after.caps = caps_;
+    after.caps = meanwhile.caps.empty()
+                     ? GivenCaps()
+                     : caps_held_by(without_overrides(changed_by(changes_, records()), overrides_),
+                                    meanwhile.caps);
     after.overrides = overrides_;
     after.qos_to_grant.clear();
     after.budgets.clear();

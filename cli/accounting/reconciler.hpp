@@ -44,6 +44,8 @@ class Reconciler {
     std::string new_cluster() const { return contents_.has_cluster ? "" : database_.cluster(); }
     const std::vector<SharedChange>& shared_changes() const { return shared_; }
     std::vector<HeldBack> held_back() const;
+    /// Whether the policy gives a cap that only the history tells from one set with sacctmgr.
+    bool gives_remembered_caps() const { return !caps_.empty(); }
     /// What to remember while the changes are made, and after it.
     void add_to_history(History& meanwhile, History& after) const;
 

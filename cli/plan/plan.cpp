@@ -72,20 +72,21 @@ Result<InUse> find_in_use(const Plan& plan) {
     return in_use;
 }
 
-void check_history_is_at_hand(const Site& site, const HistoryFile& file, Diagnostics& diagnostics) {
+void check_history_is_at_hand(const Site& site, const Plan& plan, Diagnostics& diagnostics) {
+    const HistoryFile file(plan.conf);
     const bool needs_it =
+        (plan.database && plan.database->gives_remembered_caps()) ||
         std::ranges::any_of(site.exceptions, [](const auto& one) { return !one.qos.empty(); }) ||
         std::ranges::any_of(site.accounts, [](const Account& account) {
             return !account.groups.empty() || !account.coordinators.empty() ||
                    account.has_external_members;
         });
     if (!needs_it || file.is_reachable()) return;
-    diagnostics.warning(
-        {},
-        fmt::format(
-            "{} is out of reach, so this run misses who has left a group, and remembers nothing",
-            file.path()),
-        "run it as root on the controller");
+    diagnostics.warning({},
+                        fmt::format("{} is out of reach, so this run misses who has left a group "
+                                    "and which caps have left the policy, and remembers nothing",
+                                    file.path()),
+                        "run it as root on the controller");
 }
 
 Result<> plan_database(Plan& plan, const Policy& policy, Diagnostics& diagnostics) {
@@ -191,10 +192,9 @@ Result<> plan_consequences(Plan& plan, const Policy& policy) {
     return {};
 }
 
-Result<> read_files(Plan& plan, const Site& site, Diagnostics& diagnostics) {
-    const HistoryFile file(plan.conf);
-    check_history_is_at_hand(site, file, diagnostics);
-    auto done = file.read().map([&](History&& history) { plan.history = std::move(history); });
+Result<> read_files(Plan& plan) {
+    auto done = HistoryFile(plan.conf).read().map(
+        [&](History&& history) { plan.history = std::move(history); });
     plan.old_text = plan.history.conf_in_force;
     if (!done || !plan.old_text.empty() || access(plan.generated_path.c_str(), F_OK) != 0)
         return done;
@@ -268,7 +268,7 @@ Result<Plan> make_plan(const Policy& policy, const PlanOptions& options, Diagnos
     }
     if (diagnostics.has_errors()) return plan;
 
-    auto done = read_files(plan, site, diagnostics);
+    auto done = read_files(plan);
     if (plan.generated.sets("AccountingStorageEnforce") && !plan.was_applied()) {
         diagnostics.warning({},
                             "this makes Slurm enforce its accounting database, so a user with no "
@@ -288,6 +288,7 @@ Result<Plan> make_plan(const Policy& policy, const PlanOptions& options, Diagnos
     if (done && plan.running) plan_partitions(plan);
     if (done && !plan.running) keep_dropped_partitions(plan, diagnostics);
     if (done && needs_database) done = plan_database(plan, policy, diagnostics);
+    check_history_is_at_hand(site, plan, diagnostics);
     if (done) done = plan_reservations(plan, policy, diagnostics);
     if (done && plan.running && !diagnostics.has_errors()) {
         done = plan_consequences(plan, policy);

@@ -66,6 +66,10 @@ void derive_run(Environment& environment, const RunOptions& run_options) {
 void forget_run(Environment& environment) {
     if (environment.get(run_record_variable)) environment.unset(metrics_variable);
     if (environment.get(run_node_directory_variable)) environment.unset(node_directory_variable);
+    if (environment.get(run_attempt_variable) && environment.get(attempt_variable)) {
+        environment.unset(attempt_variable);
+        environment.unset(no_kill_variable);
+    }
     for (const char* name : {run_node_directory_variable, run_record_variable, run_output_variable,
                              run_attempt_variable, run_gather_variable, run_hidden_variable,
                              run_held_variable, run_images_variable, run_library_path_variable}) {

@@ -13,6 +13,9 @@ namespace slurmgate::benchmark {
 
 constexpr const char* metrics_variable = "BENCHMARK_METRICS";
 constexpr const char* node_directory_variable = "BENCHMARK_NODE_DIR";
+/// Only a job with retries gets these two. The second is srun's --no-kill.
+constexpr const char* attempt_variable = "BENCHMARK_ATTEMPT";
+constexpr const char* no_kill_variable = "SLURM_NO_KILL";
 
 constexpr const char* run_node_directory_variable = "SLURM_BENCHMARK_RUN_NODE_DIR";
 /// See `RecordFiles`.

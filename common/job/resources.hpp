@@ -21,8 +21,8 @@ struct CappedResource {
     /// Follows an amount; a count adds the plural's s.
     std::string_view noun;
     Form form = Form::count;
-    /// `apply` lifts a QOS's cap that the policy lacks. Otherwise that takes `--prune`, since the
-    /// site may have set the cap by hand before there was a key for it.
+    /// `apply` lifts a QOS's cap that the policy lacks. Otherwise it lifts only one that the policy
+    /// gave, since the site may have set the cap by hand before there was a key for it.
     bool is_always_governed = false;
 
     std::string plural() const {

@@ -83,7 +83,7 @@ void rewrite_srun() {
     if (is_done) return;
     environment.unset(mounts_variable);
     const Arguments given = own_command_line();
-    if (!may_have_node_directory(given, environment)) return;
+    if (given.empty() || !may_have_node_directory(given, environment)) return;
     Arguments words = given;
     use_container_copies(words, environment);
     count_past_hidden_nodes(words, environment);

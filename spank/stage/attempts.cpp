@@ -35,10 +35,10 @@ void Attempts::begin(Work::Variables variables) {
         variables.merge(Watchdog::variables());
     }
     if (run_.options.retries > 0) {
-        variables["BENCHMARK_ATTEMPT"] = std::to_string(number_);
+        variables[attempt_variable] = std::to_string(number_);
         // So that `look` ends the steps when a node fails, and not slurmctld. Before 25.11, a
         // healthy node is drained if slurmctld's request comes just as the step ends by itself.
-        variables["SLURM_NO_KILL"] = "set";
+        variables[no_kill_variable] = "set";
     }
     if (const auto begun = run_.record ? run_.record->begin_attempt(number_) : Result<>(); !begun)
         run_.warn(begun.error());
@@ -110,7 +110,8 @@ void Attempts::kill_work() {
 
 void Attempts::end_steps() const {
     if (Arguments cancel = steps_of_user(run_.job); !cancel.empty()) {
-        cancel.insert(cancel.begin(), {"scancel", "--signal=KILL"});
+        // With --signal=KILL, scancel would send the request that can drain a node.
+        cancel.insert(cancel.begin(), "scancel");
         run_slurm_command(std::move(cancel), question_limit);
     }
     // This also reaches the ranks that mpirun has started itself, and those under a dead slurmd.

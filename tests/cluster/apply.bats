@@ -205,7 +205,11 @@ bank_usage() {
     write_policy 's/max_cores_per_job: 8, //'
     run -0 apply
     assert_equal "$(limits | xargs)" "node=2|gres/gpu=2||"
+    # Nor is one lifted that sacctmgr has changed since the policy gave it.
+    write_policy 's/max_cores_per_job: 8/min_cores_per_job: 2/'
+    run -0 apply
     as root sacctmgr -i modify qos long set mintres=cpu=3
+    write_policy 's/max_cores_per_job: 8, //'
     assert_apply_does_nothing
     as root sacctmgr -i modify qos long set mintres=cpu=-1
 }

@@ -43,6 +43,13 @@ survives_a_down_node() {
     assert_report .exit_code 3
 }
 
+@test "a job that the script submits inherits neither the attempt nor --no-kill" {
+    install -m 755 /dev/stdin show <<<$'#!/bin/sh\necho "${BENCHMARK_ATTEMPT-none} ${SLURM_NO_KILL-none}"'
+    start -N1 --benchmark-retries=1 --wrap './show >outer; sbatch -N1 --output=inner show'
+    finishes COMPLETED
+    assert_equal "$(<outer), $(<inner)" "1 set, none none"
+}
+
 @test "a job whose first node is dead is requeued" {
     sandbox stop n1
     start "${RETRY[@]}" --requeue --wrap "$(solver srun) 1"
