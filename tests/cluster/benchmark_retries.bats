@@ -25,6 +25,8 @@ survives_a_down_node() {
     assert_contains "$(jq -r '.bad_nodes[0].reason' r.json)" fan
     assert_report .state '"completed"'
     # Before 25.11, slurmctld's way of killing a step on its healthy nodes can drain one of them.
+    # From 23.11, Slurm allows no other way for the steps of mpirun and mpiexec.
+    if [[ $1 != srun ]] && slurm_since 23.11; then return; fi
     run -0 grep "Killing JobId=$job StepId" "$SANDBOX_LOG_DIR/slurmctld.log"
     refute_contains "$output" "due to failed node"
 }

@@ -249,7 +249,7 @@ Command report_command() {
              {Kind::flag, "--csv", "Print a row for each run, for a spreadsheet"},
              {Kind::option, "--html", "Write one self-contained page with plots", "FILE"},
              {Kind::flag, "--nodes",
-              "List the nodes that were bad or slowest in several runs, for --exclude"},
+              "List the nodes to exclude: those that were bad or slowest in several runs"},
              {Kind::flag, "--add-jube-results",
               "Add what 'jube analyse' has found to the reports' files"},
              {Kind::repeatable, "--ignore-tag",
