@@ -103,6 +103,10 @@ def lookups(build: Path, rounds: int) -> Iterator[Row]:
     with Cluster(build, *options) as governed, Cluster(build, *options) as scripted:
         shutil.copy(SITE / "budget.lua", scripted.conf / "job_submit.lua")
         governed.use_plugins("slurmgate")
+        governed.settle_once()
+        # Lua reads Slurm's own limit, which a settlement would lift.
+        scripted.run("sandbox", "stop", "settle")
+        scripted.run("sacctmgr", "-i", "modify", "account", "grp1", "set", "GrpTRESMins=cpu=6000000000")
         scripted.use_plugins("lua")
         requests = submissions([{"time": 10}], 80)
         yield from rate_rows("submissions with groups and a balance, against Lua", rounds, 3,
