@@ -28,15 +28,6 @@ def has_sent_all() -> bool:
     return bool(re.search(r"DBD Agent queue size: 0\b", run("sdiag").stdout))
 
 
-def has_saved_and_sent_all() -> bool:
-    """In this order, since a job may end while the state waits to be saved."""
-    saved = time.time()
-    must("sbatch", "--hold", "--wrap", "true")
-    while not any(path.stat().st_mtime > saved for path in STATE.glob("job_state")):
-        time.sleep(0.01)
-    return has_sent_all()
-
-
 def resume_drained_nodes() -> None:
     """After a crash, slurmctld may start a job twice, and then drains its node."""
     if drained := run("sinfo", "-h", "-t", "drain", "-o", "%N").stdout.strip():
@@ -55,7 +46,10 @@ def controller_crash() -> None:
     must("scontrol", "update", "partition=main", "state=down")
     time.sleep(3)
     wait_until(has_sent_all, "slurmdbd to catch up")
-    wait_until(has_saved_and_sent_all, "slurmctld to save its state")
+    saved = time.time()
+    must("sbatch", "--hold", "--wrap", "true")
+    while not any(path.stat().st_mtime > saved for path in STATE.glob("job_state")):
+        time.sleep(0.01)
     os.kill(int(Path("/run/sandbox/pid/slurmctld.pid").read_text()), signal.SIGKILL)
     must("sandbox", "restart", "slurmctld")
     must("scontrol", "update", "partition=main", "state=up")
@@ -69,9 +63,12 @@ def database_outage() -> None:
 
 
 def failover() -> None:
+    """Slurm 26.05 records no end for a run that the backup requeues, so nothing is preempted meanwhile."""
+    must("sacctmgr", "-i", "modify", "qos", "urgent", "set", "Preempt=")
     must("scontrol", "takeover")
     time.sleep(8)
     must("sandbox", "restart", "slurmctld")
+    must("sacctmgr", "-i", "modify", "qos", "urgent", "set", "Preempt=normal")
 
 
 def lost_state_files() -> None:

@@ -204,7 +204,8 @@ def main(seed: int, jobs: int) -> int:
     for job in [line.split()[1].rstrip(",") for line in found if line.startswith("job ")][:6]:
         columns = "jobid,state,submit,start,end,suspended,alloccpus"
         print(run("sacct", "-DXP", "-j", job, "-o", columns).stdout)
-        print(run("grep", "-hw", f"JobId={job}", LOGS / "completed", LOGS / "slurmctld.log").stdout)
+        print(run("grep", "-hw", f"JobId={job}", LOGS / "completed", LOGS / "slurmctld.log",
+                  LOGS / "backup.log").stdout)
     return 1 if found else 0
 
 
