@@ -32,8 +32,6 @@ constexpr const char* run_gather_variable = "SLURM_BENCHMARK_RUN_GATHER";
 constexpr const char* run_spares_variable = "SLURM_BENCHMARK_RUN_SPARES";
 /// The job's nodes that steps must stay off.
 constexpr const char* run_hidden_variable = "SLURM_BENCHMARK_RUN_HIDDEN";
-/// Those and the working ones, in Slurm's order.
-constexpr const char* run_allocated_variable = "SLURM_BENCHMARK_RUN_ALLOCATED";
 /// Set if an idle step holds all of those, so that only an overlapping step could land there.
 constexpr const char* run_held_variable = "SLURM_BENCHMARK_RUN_HELD";
 /// The socket on which the supervisor takes an image's path, and answers with that of the copies.

@@ -20,37 +20,40 @@ namespace {
 
 constexpr const char* rewritten_variable = "SLURM_BENCHMARK_RUN_REWRITTEN";
 
+// The releases differ in whether --relative counts hidden nodes, so it is taken out. Returns the
+// nodes that it would pass over.
+std::optional<Names> take_relative(Arguments& words, const Environment& environment) {
+    std::optional<Names> passed;
+    edit_option(words, "-r", "--relative",
+                [&](const std::string& value) -> std::optional<std::string> {
+                    const auto count = parse_count(value);
+                    auto working = listed_hosts(environment.get("SLURM_JOB_NODELIST").value_or(""));
+                    if (!count || !working) return value;
+                    working->resize(std::min<std::size_t>(*count, working->size()));
+                    passed = *std::move(working);
+                    return std::nullopt;
+                });
+    return passed;
+}
+
 // An idle step keeps other steps off a node, but not those that overlap. --exclude does, but it
-// would put the script's concurrent steps onto one node, so only these get it.
+// would put the script's concurrent steps onto one node, so only the steps that need it get it.
 void avoid_hidden_nodes(Arguments& words, const Environment& environment) {
-    const auto hidden = environment.get(run_hidden_variable);
+    auto avoided = environment.get(run_hidden_variable);
+    if (!avoided) return;
+    const auto passed = take_relative(words, environment);
     const bool overlaps =
         environment.get("SLURM_OVERLAP") || std::ranges::any_of(words, [](const std::string& word) {
             return word == "--overl" || word == "--overla" || word == "--overlap" ||
                    word.starts_with("--external-l") || is_mpi_daemon(word);
         });
-    if (!hidden || (!overlaps && environment.get(run_held_variable))) return;
+    if (!passed && !overlaps && environment.get(run_held_variable)) return;
+    if (passed && !passed->empty()) *avoided += "," + fold_hosts(*passed);
     // The user's own list would replace the first. One with a slash is a file.
     edit_option(words, "-x", "--exclude", [&](const std::string& nodes) {
-        return nodes.find('/') == nodes.npos ? nodes + "," + *hidden : nodes;
+        return nodes.find('/') == nodes.npos ? nodes + "," + *avoided : nodes;
     });
-    words.insert(words.begin() + 1, "--exclude=" + *hidden);
-}
-
-// --relative counts within the whole allocation.
-void count_past_hidden_nodes(Arguments& words, const Environment& environment) {
-    const auto nodes_in = [&](const char* variable) {
-        return listed_hosts(environment.get(variable).value_or("")).value_or(Names());
-    };
-    edit_option(words, "-r", "--relative", [&](const std::string& value) {
-        const Names hidden = nodes_in(run_hidden_variable);
-        const Names allocated = nodes_in(run_allocated_variable);
-        const auto wanted = parse_count(value);
-        for (std::size_t at = 0, working = 0; wanted && at < allocated.size(); ++at) {
-            if (!contains(hidden, allocated[at]) && working++ == *wanted) return std::to_string(at);
-        }
-        return value;
-    });
+    words.insert(words.begin() + 1, "--exclude=" + *avoided);
 }
 
 // Slurm has not parsed the flags yet, so any of ours counts.
@@ -86,7 +89,6 @@ void rewrite_srun() {
     if (given.empty() || !may_have_node_directory(given, environment)) return;
     Arguments words = given;
     use_container_copies(words, environment);
-    count_past_hidden_nodes(words, environment);
     move_container_mounts(words, environment);
     avoid_hidden_nodes(words, environment);
     if (words == given) return;

@@ -172,7 +172,6 @@ Work::Variables NodeRoster::variables() const {
     if (tasks_per_node_ == 0) all["SLURM_NTASKS_PER_NODE"] = std::nullopt;
     all[run_hidden_variable] =
         hidden_.empty() ? std::nullopt : std::optional(bridge::fold_hostlist(hidden_));
-    all[run_allocated_variable] = bridge::fold_hostlist(allocated_);
     all[run_held_variable] = held_ && held_->has_all() ? std::optional("1") : std::nullopt;
     return all;
 }

@@ -37,12 +37,14 @@ SPARES=(-N4 --benchmark-spares=2 --benchmark-report=r.json)
     install -m 755 /dev/stdin where <<<$'#!/bin/sh\necho "$1 $(hostname)"'
     batch COMPLETED "${SPARES[@]}" --ntasks-per-node=1 "$(failing_on n1)" --wrap "set -e
         srun ./where srun; srun --overlap -x n6 ./where overlap; srun -N1 -n1 ./where one
-        for place in 0 1 2 3; do srun -N1 -n1 -r \$place ./where relative; done; srun -N1 -n1 --overlap echo -r1 -xa
+        for place in 0 1 2 3; do srun -N1 -n1 -r \$place ./where relative; done
+        srun -N2 -n2 --overlap --relative=1 ./where pair; srun -N1 -n1 --overlap echo -r1 -xa
         mpirun.openmpi ./where mpirun; mpiexec.mpich ./where mpiexec; $(solver mpirun) 1; $(solver mpiexec) 1"
     assert_said "-r1 -xa"$'\n'
     for launcher in srun overlap relative mpirun mpiexec; do
         assert_equal "$(sed -n "s/^$launcher //p" log | sort | xargs)" "n2 n3 n4 n5" || fail "$(<log)"
     done
+    assert_equal "$(sed -n 's/^pair //p' log | sort | xargs)" "n3 n4"
     assert_matches "$(grep '^one' log)" '^one n[2-5]$'
     assert_equal "$(grep -c '^the sum is 6 on 4 ranks' log)" 2
     assert_bad_nodes n1

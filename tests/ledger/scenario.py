@@ -73,8 +73,8 @@ class Scenario:
         return True
 
     def prepare_shrink(self, job: str) -> bool:
-        # Slurm 22.05 records no end for the later runs of a job that has shrunk.
-        if HAS_OLD_RECORDS and run("scontrol", "update", f"job={job}", "Requeue=0").returncode != 0:
+        # slurmctld logs a wrong start for the later runs of a job that has shrunk, and 22.05 records no end.
+        if run("scontrol", "update", f"job={job}", "Requeue=0").returncode != 0:
             return False
         start = run("squeue", "-h", "-t", "RUNNING", "-j", job, "-o", "%S").stdout.strip()
         if start:
