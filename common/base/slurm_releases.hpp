@@ -136,6 +136,9 @@
 #define SINCE_CLIENTS_FOLLOW_CPUS_PER_TASK SLURMGATE_RELEASE(25, 5, 0)
 /// Before a heterogeneous job starts, its memory is estimated with DefMemPerGPU in mind.
 #define SINCE_HET_CHECK_KNOWS_GPU_MEMORY SLURMGATE_RELEASE(25, 5, 0)
+/// A job with GPUs, `-c` and `--overcommit` gets CPUs for all its tasks. On 24.11 it does not, and
+/// on 26.05 it does; those between were not tried.
+#define SINCE_OVERCOMMIT_KEEPS_TASK_CPUS SLURMGATE_RELEASE(25, 5, 0)
 /// `sbatch --external`.
 #define SINCE_EXTERNAL_JOBS SLURMGATE_RELEASE(25, 5, 0)
 /// A partition has the key Topology.
@@ -166,6 +169,9 @@
 
 /// `--mem-update`.
 #define SINCE_MEM_UPDATE SLURMGATE_RELEASE(26, 5, 0)
+/// A job of one task never starts if `--ntasks-per-node` is larger. On 24.11 it does start; those
+/// between were not tried.
+#define SINCE_LONE_TASK_NEEDS_ROOM SLURMGATE_RELEASE(26, 5, 0)
 /// `--container-type`.
 #define SINCE_CONTAINER_TYPE SLURMGATE_RELEASE(26, 5, 0)
 /// An update fails if it leaves a job fewer tasks than nodes.

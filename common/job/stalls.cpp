@@ -25,9 +25,10 @@ bool counts_too_many_tasks(const Demand& demand, const NodeUse& use, Count nodes
 }
 
 std::string_view cure_on_shared_nodes(const Job& job, const Demand& demand, const NodeUse& use,
-                                      Count nodes) {
+                                      Count nodes, SlurmRelease release) {
     if (job.ntasks_per_node) {
-        if (job.ntasks == 1U && job.ntasks_per_node > tasks_in_least_cpus(demand))
+        if (release >= SINCE_LONE_TASK_NEEDS_ROOM && job.ntasks == 1U &&
+            job.ntasks_per_node > tasks_in_least_cpus(demand))
             return "leave out --ntasks-per-node";
         const bool lacks_added_cpus = demand.has_cpus_added_to_tasks && demand.tasks == 0 &&
                                       job.ntasks_per_node > 1U && nodes > demand.min_nodes;
@@ -42,15 +43,20 @@ std::string_view cure_on_shared_nodes(const Job& job, const Demand& demand, cons
 }
 
 std::string_view cure_for_overcommit(const Job& job, const Demand& demand, const NodeUse& use,
-                                     Count nodes) {
+                                     Count nodes, SlurmRelease release) {
     const Count tasks =
         job.ntasks_per_node ? product(nodes, *job.ntasks_per_node) : job.ntasks.value_or(nodes);
     // With GPUs for each task, Slurm adds nodes, but takes a socket for one task only.
     if (!demand.overcommits) {
         const bool shares_a_node = tasks > nodes && use.most_tasks() > 1;
-        const bool lacks_cpus = demand.unit == AllocationUnit::socket &&
-                                !demand.takes_whole_nodes && !job.cpus_per_task && shares_a_node;
-        return lacks_cpus ? "leave out --overcommit" : "";
+        const bool keeps_cpus_for_one_task =
+            job.cpus_per_task
+                ? release < SINCE_OVERCOMMIT_KEEPS_TASK_CPUS && demand.gpus_per_task == 0 &&
+                      tasks > product(nodes, tasks_in_least_cpus(demand))
+                : demand.unit == AllocationUnit::socket;
+        return keeps_cpus_for_one_task && shares_a_node && !demand.takes_whole_nodes
+                   ? "leave out --overcommit"
+                   : "";
     }
     // On whole nodes, and with CPUs for each task, Slurm no longer lets the tasks share them.
     if (demand.takes_whole_nodes)
@@ -144,7 +150,7 @@ std::string_view cure_for_stall(const Job& job, const Demand& demand,
         usable, {}, [](const Placements::Usable& one) { return one.use.group(); });
     if (job.overcommit)
         return cure_for_overcommit(job, demand, demand.takes_whole_nodes ? first.use : largest,
-                                   nodes);
+                                   nodes, release);
     const Count picked = std::max(nodes, first.least_nodes);
     // Of a range, Slurm falls back on one node if that is enough.
     if (first.least_nodes > 1 && overfills_cores_of_gpus(job, demand, first.use, picked))
@@ -154,7 +160,8 @@ std::string_view cure_for_stall(const Job& job, const Demand& demand,
         return "add --distribution=block:block";
     if (overfills_counted_nodes(job, demand, usable))
         return "give --nodes and --ntasks-per-node in place of --ntasks";
-    return demand.takes_whole_nodes ? "" : cure_on_shared_nodes(job, demand, largest, nodes);
+    return demand.takes_whole_nodes ? ""
+                                    : cure_on_shared_nodes(job, demand, largest, nodes, release);
 }
 
 }  // namespace slurmgate

@@ -74,7 +74,7 @@ gets() {
     if slurm_since 24.11; then
         gets 1,3,0,6000,true -N1 -n3 --mincpus=6
         gets 1,2,0,4000,true -c2 --mincpus=3
-        gets 1,6,1,12000,true -n3 -c2 --gpus=1 --overcommit
+        ! slurm_since 26.05 || gets 1,6,1,12000,true -n3 -c2 --gpus=1 --overcommit
     else
         gets 1,6,0,12000,true -N1 -n3 --mincpus=6
     fi
@@ -123,7 +123,8 @@ gets() {
     wait_for_state "$job" COMPLETED
     job=$(submit ana -J four -t 5 -N1-4 -c3 --wrap true)
     wait_for_state "$job" COMPLETED
-    ! slurm_since 24.11 || as ana srun -J four -t 5 -N1-4 --ntasks-per-node=1 -c3 true
+    # Older releases start no step for this request, whoever makes it.
+    ! slurm_since 26.05 || as ana srun -J four -t 5 -N1-4 --ntasks-per-node=1 -c3 true
 }
 
 @test "a budget is charged for what Slurm allocates" {
@@ -192,7 +193,7 @@ gets() {
 }
 
 @test "one whole node takes more tasks than --ntasks-per-node allows" {
-    needs_slurm 24.11
+    needs_slurm 26.05
     gets 1,8,2,16000,true -N1 -n6 --ntasks-per-node=4 --exclusive
 }
 
@@ -220,7 +221,8 @@ stalls() {
 
 @test "a request for which Slurm picks too few CPUs is refused, on the releases that then never start it" {
     stalls "-n4 -c2 --overcommit" "leave out --overcommit or --cpus-per-task" "-n4 --overcommit"
-    starts ana "-n8 -c2 --gpus-per-task=1 --overcommit"
+    if ! slurm_since 24.11 || slurm_since 26.05; then starts ana "-n8 -c2 --gpus-per-task=1 --overcommit"; fi
+    stalls "-n3 -c2 --gpus=1 --overcommit" "leave out --overcommit" "-n3 -c2 --gpus=1"
     stalls "-p threads --ntasks-per-node=3 --gres=gpu:1 --threads-per-core=1 --mincpus=6" "leave out --mincpus" \
         "-p threads --ntasks-per-node=3 --gres=gpu:1 --threads-per-core=1"
     stalls "-p threads -n4 --gres=gpu:1 --cpus-per-gpu=2 --ntasks-per-core=1" "add --ntasks-per-node" \
