@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include "common/base/text.hpp"
 #include "common/benchmark/environment.hpp"
 
 // srun's side of --benchmark-local-images: it asks the job's supervisor for the nodes' copies.

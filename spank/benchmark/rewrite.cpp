@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <filesystem>
 
+#include "common/base/files.hpp"
 #include "common/base/hostlist.hpp"
 #include "common/benchmark/commands.hpp"
 #include "common/benchmark/request.hpp"
