@@ -2,7 +2,6 @@
 #include "cli/accounting/dropped_caps.hpp"
 
 #include "common/policy/cap_settings.hpp"
-#include "common/policy/site_index.hpp"
 
 namespace slurmgate {
 namespace {
@@ -26,17 +25,15 @@ bool has_governed_caps(const SiteIndex& index, const RecordId& id) {
 
 }  // namespace
 
-void lift_dropped_caps(const Site& site, const GivenCaps& earlier, const Records& actual,
+void lift_dropped_caps(const SiteIndex& index, const GivenCaps& earlier, const Records& actual,
                        Records& wanted) {
-    const SiteIndex index(site);
     for (const auto& [where, value] : caps_held_by(actual, earlier)) {
         const auto& [id, name] = where;
         if (wanted.contains(id) && has_governed_caps(index, id)) wanted[id].try_emplace(name);
     }
 }
 
-GivenCaps caps_given_by(const Site& site, const Records& wanted) {
-    const SiteIndex index(site);
+GivenCaps caps_given_by(const SiteIndex& index, const Records& wanted) {
     GivenCaps given;
     for (const auto& [id, values] : wanted) {
         if (!has_governed_caps(index, id)) continue;

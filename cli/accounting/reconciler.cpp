@@ -79,8 +79,8 @@ void Reconciler::work_out_changes(Diagnostics& diagnostics) {
     DatabaseContents plain = contents_;
     plain.records = without_overrides(std::move(plain.records), earlier);
     wanted_ = wanted_records(site, membership_, terms_.cluster_cpus, plain.records, qos_to_grant_);
-    caps_ = caps_given_by(site, wanted_);
-    lift_dropped_caps(site, terms_.history.caps, plain.records, wanted_);
+    caps_ = caps_given_by(*policy_->index, wanted_);
+    lift_dropped_caps(*policy_->index, terms_.history.caps, plain.records, wanted_);
     for (const auto& [fund, opening] : terms_.openings) {
         const auto bank =
             fund.is_budget() ? wanted_.end() : wanted_.find(RecordId::of_qos(fund.name));

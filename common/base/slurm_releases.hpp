@@ -172,6 +172,9 @@
 /// A job of one task never starts if `--ntasks-per-node` is larger. On 24.11 it does start; those
 /// between were not tried.
 #define SINCE_LONE_TASK_NEEDS_ROOM SLURMGATE_RELEASE(26, 5, 0)
+/// For a job of one node, Slurm adds up the GPUs of the nodes that it passes over, and so picks one
+/// that has too few for `--gpus`.
+#define SINCE_ONE_NODE_MISCOUNTS_GPUS SLURMGATE_RELEASE(26, 5, 0)
 /// `--container-type`.
 #define SINCE_CONTAINER_TYPE SLURMGATE_RELEASE(26, 5, 0)
 /// An update fails if it leaves a job fewer tasks than nodes.

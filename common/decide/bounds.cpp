@@ -34,6 +34,33 @@ std::string why_not(const std::optional<Refusal>& refusal) {
            (refusal->cause == Cause::policy ? message : message.substr(0, message.rfind("; ")));
 }
 
+void exclude_nodes(Job& job, Names nodes) {
+    if (nodes.empty()) return;
+    nodes.insert(nodes.end(), job.exclude.names().begin(), job.exclude.names().end());
+    drop_repeated(nodes);
+    job.exclude = fold_hosts(nodes);
+}
+
+// Slurm would pick such a node again and again, and never start the job.
+[[gnu::noinline]] void keep_off_nodes_short_of_gpus(Evaluation& evaluation) {
+    Job& job = evaluation.job;
+    if (!job.nodelist.text().empty()) return;
+    Names short_of_gpus;
+    for (const auto* partition : possible_partitions(job, evaluation.facts)) {
+        const auto placements = placements_in(job, *partition, evaluation.facts);
+        if (placements->most_nodes() > 1 || !placements->is_possible()) return;
+        for (const auto& usable : placements->usable()) {
+            if (usable.use.most_gpus() >= placements->demand().gpus_per_job) continue;
+            const Names& names = usable.use.group()->names;
+            short_of_gpus.insert(short_of_gpus.end(), names.begin(), names.end());
+        }
+    }
+    if (short_of_gpus.empty()) return;
+    evaluation.note(fmt::format("the job stays off {}, which have too few GPUs for it",
+                                fold_hosts(short_of_gpus)));
+    exclude_nodes(job, std::move(short_of_gpus));
+}
+
 class Bounder {
   public:
     Bounder(Evaluation& evaluation, const JudgeOnce& judge_once, std::function<Job()> request,
@@ -210,7 +237,7 @@ class Bounder {
 
     Job bounded(const Bound& bound, const std::vector<Reach>& reaches) const {
         Job job = job_;
-        Names excluded = job.exclude.names();
+        Names excluded;
         for (const auto& reach : reaches) {
             if (contains(bound.kept, &reach)) continue;
             if (std::ranges::find(bound.kept, reach.partition, &Reach::partition) ==
@@ -221,10 +248,7 @@ class Bounder {
                                 reach.group->names.end());
             }
         }
-        if (excluded.size() > job.exclude.names().size()) {
-            drop_repeated(excluded);
-            job.exclude = fold_hosts(excluded);
-        }
+        exclude_nodes(job, std::move(excluded));
         if (bound.min_nodes > 0) {
             if (has_tasks_of_its_nodes(job))
                 job.ntasks = product(bound.min_nodes, job.ntasks_per_node.value_or(1));
@@ -367,11 +391,16 @@ Outcomes judge_and_bound(Evaluation& evaluation, const JudgeOnce& judge_once) {
     judge_once(evaluation);
     if (evaluation.refusal && evaluation.refusal->cause == Cause::error)
         return Outcomes::may_differ;
-    if (!evaluation.refusal && holds_for_each_placement(evaluation)) return Outcomes::alike;
-    Bounder bounder(evaluation, judge_once, request);
-    if (evaluation.refusal) bounder.try_other_placements();
-    bounder.bound();
-    return Outcomes::may_differ;
+    const bool are_alike = !evaluation.refusal && holds_for_each_placement(evaluation);
+    if (!are_alike) {
+        Bounder bounder(evaluation, judge_once, request);
+        if (evaluation.refusal) bounder.try_other_placements();
+        bounder.bound();
+    }
+    if (!evaluation.refusal && !evaluation.job.tres_per_job.empty() &&
+        evaluation.facts.release() >= SINCE_ONE_NODE_MISCOUNTS_GPUS)
+        keep_off_nodes_short_of_gpus(evaluation);
+    return are_alike ? Outcomes::alike : Outcomes::may_differ;
 }
 
 }  // namespace slurmgate

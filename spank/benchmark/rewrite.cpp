@@ -10,7 +10,6 @@
 #include "common/base/files.hpp"
 #include "common/base/hostlist.hpp"
 #include "common/benchmark/commands.hpp"
-#include "common/benchmark/request.hpp"
 #include "common/benchmark/run_variables.hpp"
 #include "spank/benchmark/command_line.hpp"
 #include "spank/benchmark/image_copies.hpp"
@@ -58,10 +57,11 @@ void avoid_hidden_nodes(Arguments& words, const Environment& environment) {
 }
 
 // Slurm has not parsed the flags yet, so any of ours counts.
-bool may_have_node_directory(const Arguments& words, const Environment& environment) {
+bool may_have_node_directory(const Arguments& words, const Environment& environment,
+                             const Request& from_environment) {
     Messages reported_later;
     return environment.get(run_node_directory_variable) || environment.get(run_hidden_variable) ||
-           Request::from(environment).parse(PluginConfig(), reported_later).needs_residents() ||
+           from_environment.parse(PluginConfig(), reported_later).needs_residents() ||
            std::ranges::any_of(words,
                                [](const auto& word) { return word.starts_with("--benchmark-"); });
 }
@@ -80,14 +80,14 @@ void move_container_mounts(Arguments& words, Environment& environment) {
 
 }  // namespace
 
-void rewrite_srun() {
+void rewrite_srun(const Request& from_environment) {
     ProcessEnvironment environment;
     const bool is_done = environment.get(rewritten_variable) == std::to_string(getpid());
     environment.unset(rewritten_variable);
     if (is_done) return;
     environment.unset(mounts_variable);
     const Arguments given = own_command_line();
-    if (given.empty() || !may_have_node_directory(given, environment)) return;
+    if (given.empty() || !may_have_node_directory(given, environment, from_environment)) return;
     Arguments words = given;
     use_container_copies(words, environment);
     move_container_mounts(words, environment);

@@ -130,10 +130,10 @@ bool srun_made_the_allocation(std::size_t command_words) {
 }  // namespace
 
 void begin_submission(const Hook& hook) {
-    if (spank_context() == S_CTX_LOCAL) rewrite_srun();
     submission().plugstack_arguments = hook.plugstack_arguments;
     ProcessEnvironment environment;
     submission().from_environment = Request::from(environment);
+    if (spank_context() == S_CTX_LOCAL) rewrite_srun(submission().from_environment);
     submission().inside_job = environment.get("SLURM_JOB_ID") || environment.get("SLURM_JOBID");
     if (spank_context() == S_CTX_ALLOCATOR || !submission().inside_job) forget_run(environment);
     environment.unset(run_seed_variable);

@@ -55,6 +55,27 @@ line() {
     assert_json '[.requests, .examples[].line]' '[9001,9001]'
 }
 
+@test "the components of a heterogeneous job are added up, also across batches" {
+    cat >p.yaml <<'END'
+version: 1
+default_qos: small
+qos: {small: {max_cores_per_user: 4}}
+accounts: {all: {users: [ana]}}
+END
+    {
+        yes "$(line ana '"ntasks":3')" | head -n 4095
+        line ana '"ntasks":3,"het_index":0'
+        line ana '"ntasks":2,"het_index":1'
+        line ana '"ntasks":2,"het_index":0'
+        line ana '"ntasks":2,"het_index":1'
+    } >log
+    run -1 slurmgate replay -f p.yaml --json log
+    assert_json '[.refused, .examples[].line]' '[1,4097]'
+    printf '%s\n' 'JobID|User|Submit|ReqTRES' '7+0|ana|1750000000|cpu=3' '7+1|ana|1750000000|cpu=2' >history
+    run -1 slurmgate replay -f p.yaml --json history
+    assert_json '[.refused, .examples[].line]' '[1,3]'
+}
+
 @test "saved output of sacct is read by its header" {
     cat >history <<'END'
 JobID|User|Submit|Timelimit|ReqTRES|Constraints|WorkDir|JobName

@@ -88,6 +88,8 @@ ask() {
     wait_for_field "$job+1" Reason QOSMaxCpuPerUserLimit
     for name in "$job" "$job+0" "$job+1"; do
         assert_contains "$(ask ana why "$name")" "4 cores per user: job $holder holds 1 core, and it needs 4 more"
+        run -0 ask ana why --json "$name"
+        assert_json .reason '"QOSMaxCpuPerUserLimit"'
     done
 }
 

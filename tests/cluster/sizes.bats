@@ -14,6 +14,7 @@ partitions:
   narrow: {nodes: "n[1-4]", slurm: {MaxNodes: 2}}
   types: {nodes: g1}
   both: {nodes: "n1,g1"}
+  unequal: {nodes: "n[1-4],x1"}
 accounts:
   all: {users: [ana]}
   poor: {users: [bo], budget: {core_hours: 10, gpu_hours: 2}}
@@ -37,7 +38,8 @@ END
         --conf DefMemPerCPU=2000 \
         --node 'n[1-4] CPUs=8 RealMemory=32000 Gres=gpu:2 Features=fast' \
         --node 't1 Sockets=1 CoresPerSocket=8 ThreadsPerCore=2 RealMemory=32000 Gres=gpu:1' \
-        --node 'g1 CPUs=8 RealMemory=32000 Gres=gpu:h200:1,gpu:mig:2'
+        --node 'g1 CPUs=8 RealMemory=32000 Gres=gpu:h200:1,gpu:mig:2' \
+        --node 'x1 CPUs=8 RealMemory=32000 Gres=gpu:4'
 }
 
 # Nodes, cores, GPUs, the memory of the fullest node, and whether it may be requeued.
@@ -234,4 +236,16 @@ stalls() {
         "-p capped -N4 --ntasks-per-node=4 --mem-per-cpu=3000"
     stalls "-N1 -n9 --exclusive --overcommit" "leave out --overcommit" "-N2 -n9 --exclusive"
     stalls "-n4 -C fast*2" "give --nodes and --ntasks-per-node" "-N2 --ntasks-per-node=2 -C fast*2"
+}
+
+@test "a job of one node starts where the partition's first nodes have too few GPUs for it" {
+    starts ana "-p unequal -N1 --gpus=3"
+    starts ana "-p unequal -n1 --gpus=4"
+    assert_equal "$(as ana srun -t 5 -p unequal -N1 --gpus=3 hostname)" x1
+    job=$(submit ana -t 5 -p unequal --hold -N1 --gpus=2 --wrap true)
+    as ana scontrol update JobId="$job" TresPerJob=gres/gpu:3 || as ana scontrol update JobId="$job" TresPerJob=gres:gpu:3
+    as ana scontrol release "$job"
+    wait_for_state "$job" COMPLETED
+    # Slurm itself never starts it.
+    ! slurm_since 26.05 || run -1 starts root "-p unequal -N1 --gpus=3"
 }

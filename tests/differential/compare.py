@@ -48,6 +48,7 @@ def is_complete(options: list[str], allocation: Allocation) -> bool:
     gpus = allocation.amounts()["gpus"]
     tasks = nodes if "--overcommit" in options else max(
         given.get("ntasks", nodes * given.get("ntasks-per-node", 1)), nodes)
+    wanted_gpus = max(given.get("gpus", 0), given.get("gpus-per-task", 0) * given.get("ntasks", 0))
     per_task = given.get("cpus-per-task", 1)
     per_gpu = given.get("cpus-per-gpu", 0 if "cpus-per-task" in given else cluster.default_cpus_per_gpu())
     cpus = max(tasks * per_task, gpus * per_gpu)
@@ -56,7 +57,7 @@ def is_complete(options: list[str], allocation: Allocation) -> bool:
                      or ("--ntasks-per-core=1" in options and per_task == 1))
     threads = cluster.threads_per_core() if idles_threads else 1
     whole_tasks = sum(node.cpus // threads // per_task for node in allocation.nodes)
-    return (allocation.cores >= cpus and gpus >= given.get("gpus", 0)
+    return (allocation.cores >= cpus and gpus >= wanted_gpus
             and (whole_tasks >= tasks or cluster.is_linear())
             and sum(node.memory for node in allocation.nodes) >= memory)
 

@@ -79,6 +79,14 @@ bool is_part_of(const slurm_job_info_t& one, const slurm_job_info_t& job) {
     return &one == &job || (job.het_job_id != 0 && one.het_job_id == job.het_job_id);
 }
 
+/// Slurm names the limit of a heterogeneous job only on the component that met it.
+const slurm_job_info_t& limited_component(const slurm_job_info_t& job, const QueueView& queue) {
+    const auto limited = std::ranges::find_if(queue.jobs(), [&](const auto& one) {
+        return is_part_of(one, job) && is_limit(reason_of(one));
+    });
+    return limited != queue.jobs().end() ? *limited : job;
+}
+
 bool is_job_id(const std::string& text) {
     const auto mark = text.find_first_of("_+");
     return parse_count(text.substr(0, mark)).value_or(0) > 0 &&
@@ -159,21 +167,16 @@ Answer limit_without_figures(const std::string& reason, const QueueView& queue) 
 Result<Answer> why_pending(const slurm_job_info_t& job, const std::string& reason,
                            const QueueView& queue) {
     for (const auto& one : queue.jobs()) {
-        const bool is_held =
-            one.priority == 0 && (&one == &job || (job.het_job_id != 0 && is_part_of(one, job)));
+        const bool is_held = one.priority == 0 && is_part_of(one, job);
         if (const auto mark =
                 is_held ? bridge::HoldMark::in(bridge::view_of(one.admin_comment)) : std::nullopt)
             return Answer{mark->reason +
                           "; it is released once it is covered, so see 'slurmgate balance'"};
     }
-    // Slurm names the limit of a heterogeneous job only on the component that met it.
-    const auto limited = std::ranges::find_if(queue.jobs(), [&](const auto& one) {
-        return is_part_of(one, job) && is_limit(reason_of(one));
-    });
-    if (limited != queue.jobs().end()) {
-        const auto cap = find_cap(*limited, queue);
+    if (is_limit(reason)) {
+        const auto cap = find_cap(job, queue);
         if (!cap) return tl::make_unexpected(cap.error());
-        return cap->value_or(limit_without_figures(reason_of(*limited), queue));
+        return cap->value_or(limit_without_figures(reason, queue));
     }
     for (const auto& [name, text] : plain_reasons) {
         if (!reason.starts_with(name) || (reason != name && reason[name.size()] != ',')) continue;
@@ -208,6 +211,7 @@ Result<Exit> why(Invocation& invocation) {
     }
     const auto state = job->job_state & JOB_STATE_BASE;
     const bool waits = state == JOB_PENDING;
+    if (waits) job = &limited_component(*job, queue);
     const std::string reason = waits ? reason_of(*job) : "";
     const auto answer = waits ? why_pending(*job, reason, queue) : Answer();
     if (!answer) return tl::make_unexpected(answer.error());

@@ -92,8 +92,11 @@ std::optional<Divergence> ReplayJudge::judge(const PastRequest& past) {
     }
     PastFacts& facts = facts_of(past.user);
     facts.move_to(past);
+    auto& components = facts.earlier_components;
+    if (past.update || past.job.het_index != components.size()) components.clear();
     const Decision decision =
         past.update ? decide(policy_, *past.update, facts) : decide(policy_, past.job, facts);
+    if (!past.update && past.job.het_index == components.size()) components.push_back(decision.job);
     if (const auto& refusal = decision.refusal) {
         if (past.refused_by) return std::nullopt;
         return Divergence{Divergence::Kind::refused, {refusal->rule}, refusal->message};

@@ -62,6 +62,18 @@ class LineReader {
     std::string_view rest_;
 };
 
+Result<LogEntry> read_entry(const std::string& line, const std::optional<SacctColumns>& columns) {
+    if (line.size() > longest_line)
+        return failure("it is over the log line limit of {} bytes", longest_line);
+    if (line.empty()) return LogEntry();
+    return columns ? columns->read(line) : read_log_entry(line);
+}
+
+bool is_later_component(const std::string& line, const std::optional<SacctColumns>& columns) {
+    const auto entry = read_entry(line, columns);
+    return entry && entry->request && entry->request->job.het_index > 0U;
+}
+
 /// Judges batches of lines side by side, and sums them up in their order.
 class Replay {
   public:
@@ -94,7 +106,12 @@ class Replay {
                 continue;
             }
             Names batch;
-            for (std::size_t bytes = 0; line && bytes < batch_bytes && batch.size() < batch_lines;
+            std::size_t bytes = 0;
+            const auto is_within = [&](std::size_t batches) {
+                return bytes < batches * batch_bytes && batch.size() < batches * batch_lines;
+            };
+            // One judge must see all components of a heterogeneous job.
+            for (; line && (is_within(1) || (is_within(2) && is_later_component(*line, *columns)));
                  line = reader.next())
                 bytes += batch.emplace_back(*std::move(line)).size();
             running.push_back(std::async(std::launch::async, &Replay::judge_all, this,
@@ -126,17 +143,8 @@ class Replay {
                                     ReplayJudge* judge) const {
         std::vector<Replayed> results;
         results.reserve(lines.size());
-        for (const auto& line : lines) {
-            if (line.size() > longest_line) {
-                results.push_back({.fault = fmt::format("it is over the log line limit of {} bytes",
-                                                        longest_line)});
-                continue;
-            }
-            results.push_back(
-                line.empty()
-                    ? Replayed()
-                    : judge_entry(columns ? columns->read(line) : read_log_entry(line), *judge));
-        }
+        for (const auto& line : lines)
+            results.push_back(judge_entry(read_entry(line, columns), *judge));
         return results;
     }
 

@@ -166,6 +166,8 @@ Result<LogEntry> SacctColumns::read(std::string_view line) const {
     }
     if (past.user.name.empty()) return failure("it names no user");
     Job& job = past.job;
+    if (const auto plus = past.job_id.find('+'); plus != std::string::npos)
+        job.het_index = parse_count(past.job_id.substr(plus + 1)).value_or(0);
     if (job.mem)
         job.mem = Size{
             divide_rounding_up(job.mem->mebibytes, std::max<Count>(job.min_nodes.value_or(1), 1))};
