@@ -5,7 +5,9 @@
 
 #include <cerrno>
 #include <cstring>
+#include <span>
 #include <stdexcept>
+#include <vector>
 
 #include "common/base/state_files.hpp"
 #include "common/decide/decide.hpp"
@@ -101,6 +103,17 @@ bool may_update(const slurm_job_info_t& job, const job_desc_msg_t& request, uid_
     return caller == job.user_id ||
            (controller::is_coordinator(caller, job.account) &&
             (request.account == nullptr || controller::is_coordinator(caller, request.account)));
+}
+
+std::vector<Job> other_components_of(const slurm_job_info_t& job) {
+    std::vector<Job> others;
+    const auto own_jobs = controller::jobs_of(job.user_id);
+    for (const auto& other : std::span(own_jobs->job_array, own_jobs->record_count)) {
+        if (other.het_job_id != job.het_job_id || other.job_id == job.job_id) continue;
+        if (void* record = controller::find_job(other.job_id))
+            others.push_back(read_existing_job(*controller::copy_job(record), other));
+    }
+    return others;
 }
 
 /// Counts the time until its end as that of one hook.
@@ -203,16 +216,16 @@ Answer SubmitPlugin::judge_submission(const Policy& policy, job_desc_msg_t& requ
         controller::ControllerFacts facts(caches_, policy, owner, owner);
         const auto meant = copy_if(policy.settings.pbs.has_value(), job);
         if (meant) add_pbs_lines(request, *policy.settings.pbs, *meant);
-        if (job.het_index) facts.earlier_components = components_.take_before(*job.het_index);
+        if (job.het_index) facts.other_components = components_.take_before(*job.het_index);
         AuditedDecision audited(policy, meant ? *meant : job, facts);
         Answer answer;
         if (!audited.is_audit())
             answer = carry_out(audited.decision(), job, request, RequestKind::submit, facts);
         audited.record(log_, {owner, owner});
         counters_.count(Counters::Event::submit, audited.is_audit(), audited.decision());
-        if (job.het_index && !too_many_listed_nodes(job, facts.earlier_components)) {
-            facts.earlier_components.push_back(audited.decision().job);
-            components_.keep(std::move(facts.earlier_components));
+        if (job.het_index && !too_many_listed_nodes(job, facts.other_components)) {
+            facts.other_components.push_back(audited.decision().job);
+            components_.keep(std::move(facts.other_components));
         }
         return answer;
     } catch (const std::invalid_argument& error) {
@@ -281,6 +294,7 @@ Answer SubmitPlugin::judge_update(const Policy& policy, job_desc_msg_t& request,
     read_update(request, update.asked);
     read_update(request, update.updated);
     if (!is_visible(update)) return {};
+    if (update.old.het_index && !update.started) facts.other_components = other_components_of(info);
     AuditedDecision audited(policy, update, facts);
     const Decision& decision = audited.decision();
     Answer answer;

@@ -6,6 +6,7 @@
 #include "common/decide/narrowing_options.hpp"
 #include "common/decide/reach.hpp"
 #include "common/job/geometry.hpp"
+#include "common/job/node_fit.hpp"
 #include "common/policy/site_index.hpp"
 
 namespace slurmgate {
@@ -59,6 +60,22 @@ void exclude_nodes(Job& job, Names nodes) {
     evaluation.note(fmt::format("the job stays off {}, which have too few GPUs for it",
                                 fold_hosts(short_of_gpus)));
     exclude_nodes(job, std::move(short_of_gpus));
+}
+
+// On fewer nodes, Slurm counts more of the job's memory against MaxMemPerNode.
+[[gnu::noinline]] void refuse_if_too_narrow(Evaluation& evaluation) {
+    const Job& job = evaluation.job;
+    std::string message;
+    for (const auto* partition : possible_partitions(job, evaluation.facts)) {
+        const std::string obstacle = node_obstacle(job, *partition, evaluation.facts);
+        if (obstacle.empty()) return;
+        const auto advice = node_advice(job, *partition, evaluation.facts);
+        message = fmt::format(
+            "the policy keeps this job to {}, and then partition {} cannot run it: {}; {}",
+            counted(job.max_nodes.value_or(0), "node"), partition->name, obstacle,
+            advice.empty() ? "ask for less" : advice);
+    }
+    evaluation.refusal = Refusal{Cause::nodes, "partition", std::move(message)};
 }
 
 class Bounder {
@@ -395,7 +412,10 @@ Outcomes judge_and_bound(Evaluation& evaluation, const JudgeOnce& judge_once) {
     if (!are_alike) {
         Bounder bounder(evaluation, judge_once, request);
         if (evaluation.refusal) bounder.try_other_placements();
+        const auto most_nodes = evaluation.job.max_nodes;
         bounder.bound();
+        if (!evaluation.refusal && evaluation.job.max_nodes != most_nodes)
+            refuse_if_too_narrow(evaluation);
     }
     if (!evaluation.refusal && !evaluation.job.tres_per_job.empty() &&
         evaluation.facts.release() >= SINCE_ONE_NODE_MISCOUNTS_GPUS)

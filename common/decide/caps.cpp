@@ -66,6 +66,11 @@ class Needs {
                size().total.cores > requested_cores(job_);
     }
 
+    /// Slurm holds a minimum by type against what the job names, and not against what it gets.
+    bool leaves_type_open(std::string_view resource) const {
+        return resource.starts_with("gres/gpu:") && mentions_gpus(job_) && gpu_type(job_).empty();
+    }
+
     bool lacks_memory_option() { return memory_in_het_check() > size().total.memory; }
 
   private:
@@ -87,6 +92,7 @@ class Needs {
     }
 
     std::optional<Count> least_of(std::string_view resource) {
+        if (leaves_type_open(resource)) return 0;
         std::optional<JobSize> thrifty;
         const bool is_placed = job_.placement && job_.placement->partition == partition_;
         const bool may_wait = job_.partitions.size() > 1 && prefers_most_nodes(job_);
@@ -103,18 +109,13 @@ class Needs {
     }
 
     // Slurm starts a heterogeneous job only if its own estimate is within the caps too. Older
-    // releases count the default for a job without GPUs, which may be all of a node's memory.
+    // releases take DefMemPerGPU for all the memory of the partition's first node.
     Size memory_in_het_check() {
         if (!job_.het_index || partition_ == nullptr || partition_->nodes.empty() ||
             facts_.release() >= SINCE_HET_CHECK_KNOWS_GPU_MEMORY || job_.mem_per_gpu ||
             placements_in(job_, *partition_, facts_)->demand().mem_per_gpu == Size())
             return {};
-        if (partition_->default_mem_per_cpu > Size())
-            return {product(partition_->default_mem_per_cpu->mebibytes, size().total.cores)};
-        const Size on_node = partition_->default_mem_per_node > Size()
-                                 ? *partition_->default_mem_per_node
-                                 : partition_->nodes.front().memory;
-        return {product(on_node.mebibytes, size().nodes)};
+        return {product(partition_->nodes.front().memory.mebibytes, size().nodes)};
     }
 
     const Policy& policy_;
@@ -139,25 +140,25 @@ bool is_same_counter(const CapInForce& one, const CapInForce& other) {
            one.kind == other.kind && one.resource == other.resource;
 }
 
-/// The components of a heterogeneous job start together. This is the least that those before
-/// `job` take of a cap. Each insists on the top of its range of nodes. Out of line, since few
+/// The components of a heterogeneous job start together. This is the least that the others
+/// take of a cap. Each insists on the top of its range of nodes. Out of line, since few
 /// requests need its stack.
-[[gnu::noinline]] Count taken_by_earlier(const CapInForce& cap, const Policy& policy,
-                                         const Job& job, Facts& facts) {
+[[gnu::noinline]] Count taken_by_others(const CapInForce& cap, const Policy& policy, const Job& job,
+                                        Facts& facts) {
     const bool is_per_account =
         cap.kind == CapKind::per_account || cap.kind == CapKind::minutes_per_account;
     Count sum = 0;
-    for (Job earlier : facts.earlier_components) {
-        earlier.account = policy.index->declared_name(earlier.account);
-        if (is_per_account && effective_account(earlier, facts) != effective_account(job, facts))
+    for (Job other : facts.other_components) {
+        other.account = policy.index->declared_name(other.account);
+        if (is_per_account && effective_account(other, facts) != effective_account(job, facts))
             continue;
-        auto partitions = partitions_of(earlier, facts);
+        auto partitions = partitions_of(other, facts);
         if (partitions.empty()) partitions.push_back(nullptr);
         Count least = endless;
         for (const auto* partition : partitions) {
-            if (partition != nullptr && prefers_most_nodes(earlier))
-                earlier.placement = on_most_nodes(earlier, *partition, facts);
-            Needs needs(policy, earlier, partition, facts);
+            if (partition != nullptr && prefers_most_nodes(other))
+                other.placement = on_most_nodes(other, *partition, facts);
+            Needs needs(policy, other, partition, facts);
             const bool draws_on_it = std::ranges::any_of(
                 needs.caps(), [&](const CapInForce& own) { return is_same_counter(own, cap); });
             least = std::min(least, draws_on_it ? needs.of(cap).value_or(0) : 0);
@@ -229,14 +230,15 @@ std::optional<ExceededCap> find_exceeded_cap(const Policy& policy, const Job& jo
         if (!own) continue;
         if (cap.kind == CapKind::least_per_job) {
             if (*own >= cap.amount) continue;
-            return ExceededCap{{Cause::size, "cap",
-                                fmt::format("{}, and this job has {}", allowance_text(cap),
-                                            quantity_text(cap, *own))},
-                               "; ask for more"};
+            return ExceededCap{
+                {Cause::size, "cap",
+                 fmt::format("{}, and this job has {}", allowance_text(cap),
+                             quantity_text(cap, *own))},
+                needs.leaves_type_open(cap.resource) ? "; name the type" : "; ask for more"};
         }
-        const bool is_summed = !facts.earlier_components.empty() && job.het_index &&
+        const bool is_summed = !facts.other_components.empty() && job.het_index &&
                                is_cumulative(cap) && *own > 0 && *own <= cap.amount;
-        const Count others = is_summed ? taken_by_earlier(cap, policy, job, facts) : 0;
+        const Count others = is_summed ? taken_by_others(cap, policy, job, facts) : 0;
         const Count needed = *own + std::min(others, endless - *own);
         if (needed <= cap.amount) continue;
         if (cap.resource == counts::wall) {

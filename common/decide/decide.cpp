@@ -46,7 +46,7 @@ std::optional<Refusal> check_request(const Evaluation& evaluation) {
     }
     if (evaluation.asked.het_index) {
         if (auto excess =
-                too_many_listed_nodes(evaluation.asked, evaluation.facts.earlier_components))
+                too_many_listed_nodes(evaluation.asked, evaluation.facts.other_components))
             return Refusal{Cause::policy, "nodes", *std::move(excess)};
     }
     // Slurm checks this only at submission, and a bound may have excluded the nodes.

@@ -2,6 +2,7 @@
 #include "common/decide/fit.hpp"
 
 #include "common/decide/charges.hpp"
+#include "common/job/component_nodes.hpp"
 #include "common/job/defaults.hpp"
 #include "common/job/node_fit.hpp"
 #include "common/job/size.hpp"
@@ -115,6 +116,8 @@ std::optional<Refusal> find_obstacle(const Policy& policy, const Job& job,
         return std::move(capped->refusal);
     if (auto reason = node_obstacle(job, partition, facts); !reason.empty())
         return obstacle(Cause::nodes, "{}", reason);
+    if (auto reason = component_nodes_obstacle(job, partition, facts); !reason.empty())
+        return obstacle(Cause::nodes, "{}", reason);
     return bank_obstacle(policy, job, partition, facts);
 }
 
@@ -125,11 +128,9 @@ std::size_t steps_to_fit(const Job& job) {
 }
 
 const FieldSet& fields_that_decide_fit() {
-    static const FieldSet fields = field_set(
-        {"account",    "qos",         "partitions",      "time",          "time_min", "nodes",
-         "max_nodes",  "ntasks",      "ntasks_per_node", "cpus_per_task", "mincpus",  "cores",
-         "mem",        "mem_per_cpu", "mem_per_gpu",     "gres",          "gpus",     "gpu_type",
-         "constraint", "prefer",      "nodelist",        "exclude"});
+    static const FieldSet fields = field_set({"account", "qos", "partitions", "time", "time_min",
+                                              "nodes", "cores", "gpus", "gpu_type"}) |
+                                   fields_that_decide_size();
     return fields;
 }
 

@@ -31,7 +31,8 @@ std::optional<Refusal> check_nothing_hidden(const GresList& old, const GresList&
         });
         if (gres.count > 0 && !stays) {
             return impossible(
-                "Slurm would still give the job {}; to remove it, first update with an empty "
+                "Slurm would still give the job {}; submit the job anew, or if it may run without, "
+                "first update with an empty "
                 "TresPerNode=, TresPerJob=, TresPerSocket= or TresPerTask=",
                 to_text(gres));
         }

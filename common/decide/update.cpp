@@ -171,7 +171,11 @@ std::optional<Refusal> check_edits_are_possible(const Update& update, const Job&
     Strings needed;
     for (const Field* field : changes_between(update.updated, granted)) {
         const auto value = field->as_typed(granted, judges.policy.settings.timezone);
-        needed.push_back(value ? fmt::format("{}={}", field->key, *value) : "no " + field->key);
+        // The user may have to type it into scontrol.
+        const std::string key = update.started || field->update.key.empty()
+                                    ? field->key
+                                    : std::string(field->update.key);
+        needed.push_back(value ? fmt::format("{}={}", key, *value) : "no " + key);
     }
     return Refusal{
         Cause::policy, "update",

@@ -242,7 +242,7 @@ Explanation explain(const Policy& policy, const std::vector<Job>& components, Fa
     std::vector<Json> all;
     std::size_t decisive = 0;
     Cost total;
-    facts.earlier_components.clear();
+    facts.other_components.clear();
     for (const auto& job : components) {
         const JobExplanation one(policy, job, facts, secrets);
         if (is_heterogeneous)
@@ -254,7 +254,7 @@ Explanation explain(const Policy& policy, const std::vector<Job>& components, Fa
         for (const auto& [currency, amount] :
              is_heterogeneous ? one.cost(Outcome::dearest) : Cost())
             total[currency] += amount;
-        facts.earlier_components.push_back(one.job());
+        facts.other_components.push_back(one.job());
     }
     whole.members = Json::object();
     for (const auto& [key, value] : all.at(decisive).members()) whole.members.set(key, value);

@@ -203,8 +203,9 @@ class Facts {
     }
     virtual const std::vector<ReservationFacts>* reservations() = 0;
 
-    /// While a component of a heterogeneous job is judged: those before it, as they were accepted.
-    std::vector<Job> earlier_components;
+    /// While a component of a heterogeneous job is judged: those before it, as they were accepted,
+    /// or in an update all the others.
+    std::vector<Job> other_components;
     /// What `size.hpp` has worked out. It holds for any facts with this very layout, so it may be
     /// handed on to the next decision.
     std::shared_ptr<KnownSizes> known_sizes;

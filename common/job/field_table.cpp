@@ -294,11 +294,13 @@ std::vector<Field> geometry_fields() {
         Row("cpus_per_task", &Job::cpus_per_task, "cores for each task")
             .when_absent("1", from(one))
             .assigned_by(Kind::number, assign_cpus_per_task)
+            .alternatives({"cpus_per_gpu"})
             .updated_by("CPUsPerTask", Step::size)
             .exported_as({"SLURM_CPUS_PER_TASK"}),
         Row("cpus_per_gpu", &Job::cpus_per_gpu, "cores for each GPU")
             .when_absent("DefCpuPerGPU, if that applies", from(by_default<&Demand::cpus_per_gpu>))
             .needs_cluster()
+            .alternatives({"cpus_per_task"})
             .updated_by("CpusPerTres", Step::gres)
             .exported_as({"SLURM_CPUS_PER_GPU"}),
         Row("mincpus", &Job::mincpus, "cores on each node, at least; `-c` sets it too")

@@ -142,12 +142,21 @@ Count best_total(std::vector<std::pair<const NodeGroup*, Count>> nodes, Count mo
     return total;
 }
 
-std::string required_nodes_obstacle(const Job& job, const PartitionFacts& partition) {
+std::string required_nodes_obstacle(const Job& job, const Placements& placements) {
     const Names& required = job.nodelist.names();
+    if (required.empty()) return {};
     Count found = 0;
-    for (const auto& group : partition.nodes) found += count_common(required, group.names);
-    if (found >= nodes_taken_of_list(job)) return {};
-    return fmt::format("it does not have all of the nodes {}", job.nodelist.text());
+    for (const auto& group : placements.partition().nodes)
+        found += count_common(required, group.names);
+    if (found < nodes_taken_of_list(job))
+        return fmt::format("it does not have all of the nodes {}", job.nodelist.text());
+    if (!placements.is_possible()) return {};
+    Count usable = 0;
+    for (const auto& one : placements.usable())
+        usable += count_common(required, one.use.group()->names);
+    if (usable >= nodes_taken_of_list(job)) return {};
+    return fmt::format("not all of the nodes {} have what the job needs on each node",
+                       job.nodelist.text());
 }
 
 std::string capacity_obstacle(const Job& job, const PartitionFacts& partition,
@@ -189,7 +198,8 @@ bool seems_to_take_all_memory(const PartitionFacts& partition, const Demand& dem
             partition.default_mem_per_cpu <= Size());
 }
 
-// Slurm's own estimate of a node's CPUs decides, and not what it would allocate.
+// Slurm's own estimate of a node's CPUs decides, and not what it would allocate. In place of memory
+// for each GPU it takes the default of a job without GPUs.
 std::string memory_maximum_obstacle(const Job& job, const PartitionFacts& partition,
                                     const Demand& demand) {
     if (!partition.max_mem_per_node) return {};
@@ -202,14 +212,19 @@ std::string memory_maximum_obstacle(const Job& job, const PartitionFacts& partit
             ? first->cores
             : std::max(product(tasks, demand.cpus_per_task), job.mincpus.value_or(1));
     const bool looks_like_all = seems_to_take_all_memory(partition, demand);
-    const Size memory =
-        looks_like_all && first != nullptr
-            ? first->memory
-            : std::max(demand.mem_per_node, Size{product(demand.mem_per_cpu.mebibytes, cpus)});
+    const bool takes_default = demand.mem_per_gpu > Size();
+    const Size per_node =
+        takes_default ? partition.default_mem_per_node.value_or(Size()) : demand.mem_per_node;
+    const Size per_cpu =
+        takes_default ? partition.default_mem_per_cpu.value_or(Size()) : demand.mem_per_cpu;
+    const Size memory = looks_like_all && first != nullptr
+                            ? first->memory
+                            : std::max(per_node, Size{product(per_cpu.mebibytes, cpus)});
     if (memory <= *partition.max_mem_per_node) return {};
     return fmt::format("it gives {} of memory on a node at most, and {} {}",
                        to_text(*partition.max_mem_per_node),
-                       looks_like_all && !job.mem ? "without --mem Slurm counts" : "the job needs",
+                       (looks_like_all || takes_default) && !job.mem ? "without --mem Slurm counts"
+                                                                     : "the job needs",
                        to_text(memory));
 }
 
@@ -261,7 +276,8 @@ std::string node_obstacle(const Job& job, const PartitionFacts& partition, Facts
         !obstacle.empty())
         return obstacle;
     if (partition.nodes.empty()) return {};
-    if (auto obstacle = required_nodes_obstacle(job, partition); !obstacle.empty()) return obstacle;
+    if (auto obstacle = required_nodes_obstacle(job, placements); !obstacle.empty())
+        return obstacle;
     if (placements.is_possible()) return {};
     // The plainest reason first.
     const Candidates candidates(job, partition);
@@ -277,8 +293,9 @@ std::string_view node_advice(const Job& job, const PartitionFacts& partition, Fa
     if (job.max_nodes && *job.max_nodes < nodes_allowed(job, partition, facts).least)
         return "raise --nodes";
     const auto placements = placements_in(job, partition, facts);
-    if (!job.mem && seems_to_take_all_memory(partition, placements->demand()) &&
-        !memory_maximum_obstacle(job, partition, placements->demand()).empty())
+    const Demand& demand = placements->demand();
+    if (!job.mem && (demand.takes_all_memory || demand.mem_per_gpu > Size()) &&
+        !memory_maximum_obstacle(job, partition, demand).empty())
         return job.mem_per_gpu ? "use --mem in place of --mem-per-gpu" : "add --mem";
     return placements->cure();
 }

@@ -8,7 +8,7 @@
 namespace slurmgate {
 namespace {
 
-// All that `Placements` reads of a job.
+// All that `Placements` reads of a job. `fields_that_decide_size` names the same.
 auto size_request(const Job& job) {
     return std::tie(
         job.min_nodes, job.max_nodes, job.ntasks, job.ntasks_per_node, job.ntasks_per_socket,
@@ -178,6 +178,16 @@ JobSize size_of(const Job& job, Facts& facts) {
         if (other.order() < least->order()) least = &other;
     }
     return least->size;
+}
+
+FieldSet fields_that_decide_size() {
+    return field_set(
+        split("min_nodes max_nodes ntasks ntasks_per_node ntasks_per_socket ntasks_per_core "
+              "ntasks_per_gpu cpus_per_task cpus_per_gpu mincpus min_cores sockets_per_node "
+              "threads_per_core exclusive overcommit mem mem_per_cpu mem_per_gpu gres "
+              "tres_per_job tres_per_socket tres_per_task constraint prefer nodelist exclude "
+              "core_spec thread_spec spread_job use_min_nodes distribution",
+              " "));
 }
 
 Variation variation_of(const Job& job, Facts& facts) {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 
+#include "common/job/fields.hpp"
 #include "common/job/placed_size.hpp"
 
 // What Slurm will allocate to a job. A decision asks for this many times, so the answers are kept
@@ -48,5 +49,8 @@ std::vector<const PartitionFacts*> possible_partitions(const Job& job, Facts& fa
 /// with each type of GPU, and with `each_count` on each number of nodes in its range.
 void for_each_large_size(const Job& job, Facts& facts, bool each_count,
                          const std::function<void(const PartitionFacts&, const JobSize&)>& visit);
+
+/// The options from which a job's size is worked out.
+FieldSet fields_that_decide_size();
 
 }  // namespace slurmgate

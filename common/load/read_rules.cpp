@@ -237,7 +237,8 @@ class RuleReader {
         if (rule.reject && goes_on) {
             diagnostics_.warning(rule.place,
                                  "'reject' stops the rule, so its other actions never run");
-        } else if (!rule.reject && !goes_on && section.find("accept") == nullptr) {
+        } else if (!goes_on && section.find("reject") == nullptr &&
+                   section.find("accept") == nullptr) {
             diagnostics_.error(
                 rule.place, "this rule has no action",
                 "give it reject, default, set, add, unset, match, warn, rules, first or "

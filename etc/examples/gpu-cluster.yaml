@@ -29,8 +29,6 @@ partitions:
     default_time: 4h
     default_cores_per_gpu: 4
     default_mem_per_gpu: 16G
-    default_mem_per_core: 4G          # else Slurm checks the whole node against the maximum
-    max_mem_per_node: 120G
   mig:
     nodes: m1
     qos: [normal, spare]
@@ -53,7 +51,7 @@ rules:
   # Slurm holds a job to a cap by type only if the job names the type.
   - name: name-the-type
     when: not has(job.gpu_type)
-    reject: name the type of GPU, as in --gpus=l40s:$(job.gpus); the types are h200, a100, l40s and 1g.10gb
+    reject: name the type of GPU, as in --gpus=l40s:1; the types are h200, a100, l40s and 1g.10gb
 
   - name: slices
     when: job.gpu_type == "1g.10gb"

@@ -30,6 +30,7 @@ Result<Symbols> find_symbols() {
     find(found.pack_jobs, "pack_all_jobs");
     find(found.pack_reservations, "show_resv");
     find(found.pack_job, "pack_job");
+    find(found.find_job, "find_job_record");
     find(found.copy_job, "copy_job_record_to_job_desc");
     find(found.copy_cores, "copy_job_resources_node");
     find(found.free_bits, "slurm_bit_free");

@@ -68,6 +68,7 @@ struct Symbols {
     Packer<uid_t, std::uint16_t>* pack_reservations;
     void (*pack_job)(void* record, std::uint16_t flags, Buffer*, std::uint16_t protocol, uid_t,
                      bool has_qos_lock);
+    void* (*find_job)(std::uint32_t id);
     job_desc_msg_t* (*copy_job)(void* record);
     /// The cores that a job has on the node at that place in its list, as a bit string.
     std::int64_t* (*copy_cores)(job_resources_t*, std::uint32_t node);

@@ -313,6 +313,10 @@ Job read_existing_job(const job_desc_msg_t& copy, const slurm_job_info_t& info) 
     for (const auto& binding : bindings()) binding.complete(whole, info);
     std::string indexes = bridge::array_indexes(info);
     whole.array_inx = indexes.data();
+    // The scheduler writes its defaults for each GPU there, in a spelling that no request has.
+    for (char** text : {&whole.cpus_per_tres, &whole.mem_per_tres}) {
+        if (starts_with(*text, "gpu:")) *text = nullptr;
+    }
     Job job = read_members(whole, info.batch_flag == 0);
     if (job.array.empty() && info.array_task_id != NO_VAL) {
         job.array = std::to_string(info.array_task_id);

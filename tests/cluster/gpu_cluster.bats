@@ -66,6 +66,42 @@ allocated() {
     refute_contains "$output" "ask for less"
 }
 
+@test "a whole node can be had" {
+    runs ana --gres=gpu:a100:4 -n 32
+    runs ana --gres=gpu:l40s:1 --exclusive
+}
+
+@test "a job that has Slurm's defaults for its GPUs can be updated" {
+    runs ana --gpus=h200:2
+    as ana scontrol update JobId="$job" TimeLimit=10
+    assert_field "$job" TimeLimit 00:10:00
+    waits QOSMaxGRESPerUser ana --gpus=h200:1
+    as ana scontrol update JobId="$job" JobName=later
+    assert_field "$job" JobName later
+}
+
+@test "the components of a heterogeneous job need their nodes and their caps together, also after an update" {
+    run -1 as ana sbatch --gpus=l40s:2 --mem=1G : --gpus=l40s:1 --mem=1G --wrap true
+    assert_contains "$output" "components cannot share a node, so they need 2 nodes, and it has 1 that would do"
+    local prefix=gres: request=(--gpus=h200:1 : --gpus=h200:1 : --gpus=a100:1)
+    ! slurm_since 23.11 || prefix=gres/
+    if ! slurm_since 25.05; then
+        run -1 as ana sbatch "${request[@]}" --wrap true
+        assert_contains "$output" "add --mem"
+        request=(--gpus=h200:1 --mem=1G : --gpus=h200:1 --mem=1G : --gpus=a100:1 --mem=1G)
+    fi
+    job=$(submit ana --hold "${request[@]}" --wrap 'sleep 300')
+    run -1 as ana scontrol update JobId="$job+1" TresPerJob="${prefix}gpu:h200:2"
+    as ana scontrol update JobId="$job+2" TresPerJob="${prefix}gpu:a100:2"
+    as ana scontrol release "$job"
+    wait_for_state "$job+2" RUNNING
+}
+
+@test "a named node must have the job's GPUs" {
+    run -1 as ana sbatch --gres=gpu:a100:1 -w h1 --wrap true
+    assert_contains "$output" "not all of the nodes h1 have what the job needs"
+}
+
 @test "import gives the keys back, and a cap that leaves a partition is lifted" {
     local imported=$BATS_TEST_TMPDIR/imported.yaml
     run -0 as root slurmgate import -o "$imported"

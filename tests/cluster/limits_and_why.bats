@@ -125,6 +125,8 @@ ask() {
     assert_contains "$output" "QOS normal allows 4 cores per user"
     assert_contains "$output" "PrivateData hides the caps of whole accounts"
     refute_contains "$output" science
+    run -2 ask ana limits --user bob
+    assert_contains "$output" "PrivateData hides the accounts and caps of bob"
 }
 
 @test "why counts the whole node of an exclusive job" {

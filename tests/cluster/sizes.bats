@@ -12,6 +12,7 @@ partitions:
   defaults: {nodes: "n[1-4]", slurm: {DefCpuPerGPU: 4, DefMemPerGPU: 9000}}
   wide: {nodes: "n[1-4]", slurm: {MinNodes: 2}}
   narrow: {nodes: "n[1-4]", slurm: {MaxNodes: 2}}
+  limited: {nodes: "n[1-4]", default_mem_per_core: 3000M, default_mem_per_gpu: 4000M, max_mem_per_node: 20000M}
   types: {nodes: g1}
   both: {nodes: "n1,g1"}
   unequal: {nodes: "n[1-4],x1"}
@@ -31,6 +32,12 @@ rules:
   - name: small-nodes
     when: job.job_name == "thin" and job.mem_per_node > 12000M
     reject: 12000M on a node at most
+  - name: no-h200
+    when: job.job_name == "plain" and job.gpu_type == "h200"
+    reject: no h200
+  - name: cores-for-gpus
+    when: job.job_name == "fed"
+    default: {cpus-per-gpu: 3}
   - name: seen
     set: {comment: "$(job.nodes),$(job.cores),$(job.gpus),$(job.mem_per_node / 1M),$(job.requeue)"}
 END
@@ -238,14 +245,42 @@ stalls() {
     stalls "-n4 -C fast*2" "give --nodes and --ntasks-per-node" "-N2 --ntasks-per-node=2 -C fast*2"
 }
 
+# tres GRES: as scontrol takes it.
+tres() {
+    if slurm_since 23.11; then echo "gres/$1"; else echo "gres:$1"; fi
+}
+
 @test "a job of one node starts where the partition's first nodes have too few GPUs for it" {
     starts ana "-p unequal -N1 --gpus=3"
     starts ana "-p unequal -n1 --gpus=4"
     assert_equal "$(as ana srun -t 5 -p unequal -N1 --gpus=3 hostname)" x1
     job=$(submit ana -t 5 -p unequal --hold -N1 --gpus=2 --wrap true)
-    as ana scontrol update JobId="$job" TresPerJob=gres/gpu:3 || as ana scontrol update JobId="$job" TresPerJob=gres:gpu:3
+    as ana scontrol update JobId="$job" TresPerJob="$(tres gpu:3)"
     as ana scontrol release "$job"
     wait_for_state "$job" COMPLETED
     # Slurm itself never starts it.
     ! slurm_since 26.05 || run -1 starts root "-p unequal -N1 --gpus=3"
+}
+
+@test "an update is bounded in whatever spelling it asks for GPUs" {
+    for key in TresPerNode TresPerJob TresPerTask; do
+        job=$(submit ana -t 5 -J plain -p both --hold -n1 --wrap true)
+        as ana scontrol update JobId="$job" "$key=$(tres gpu:1)"
+        assert_field "$job" ExcNodeList g1
+    done
+}
+
+@test "MaxMemPerNode counts the default for each core, also of a job that gets its memory by its GPUs" {
+    for options in "-c7 --gpus=1" "--exclusive --gres=gpu:1" "-c7 --gpus=1 --mem-per-gpu=1G" "-J two -n8 --gres=gpu:2"; do
+        run -1 starts ana "-p limited $options"
+        assert_contains "$output" "without --mem Slurm counts"
+        run -1 starts root "-p limited -N1 $options"
+    done
+    starts ana "-p limited -c6 --gpus=1"
+    starts ana "-p limited -J two -n8 --gres=gpu:2 --mem=8G"
+}
+
+@test "a default for cpus-per-gpu leaves a job with -c alone" {
+    assert_equal "$(as ana srun -t 5 -J fed --gpus=2 -c1 printenv SLURM_PROCID)" 0
+    assert_equal "$(as ana srun -t 5 -J fed -N1 --gpus=2 printenv SLURM_CPUS_ON_NODE)" 6
 }

@@ -44,6 +44,7 @@ SHAPES = {
          "whole": "Nodes=n[1-3] OverSubscribe=EXCLUSIVE DefMemPerCPU=2000",
          "wide": "Nodes=ALL MinNodes=2 MaxMemPerNode=16000 DefMemPerNode=3000",
          "gpu": "Nodes=ALL MaxMemPerNode=20000 DefMemPerGPU=9000",
+         "both": "Nodes=ALL MaxMemPerNode=20000 DefMemPerCPU=3000 DefMemPerGPU=9000",
          "bare": "Nodes=n[3-4]"}),
     "mixed": Shape(
         ("n[1-2] Sockets=1 CoresPerSocket=4 ThreadsPerCore=1 RealMemory=16000 Features=small",

@@ -45,6 +45,13 @@ class LimitsReport {
         notes_.emplace_back("So may a budget; see 'slurmgate balance'.");
     }
 
+    /// PrivateData shows another user's associations only to operators and coordinators.
+    bool is_hidden() const {
+        const Membership* membership = facts_.membership();
+        return uid_ != getuid() && queue_.hides_accounts() &&
+               (membership == nullptr || membership->accounts.empty());
+    }
+
     void print(Invocation& invocation) const {
         invocation.document.set("user", facts_.user_name())
             .set("choices", choices_)
@@ -128,7 +135,10 @@ Result<Exit> limits(Invocation& invocation) {
     if (!user) return tl::make_unexpected(user.error());
     const auto facts = live_facts(user->name, std::nullopt);
     if (!facts) return tl::make_unexpected(facts.error());
-    LimitsReport(**facts, user->uid).print(invocation);
+    const LimitsReport report(**facts, user->uid);
+    if (report.is_hidden())
+        return failure("PrivateData hides the accounts and caps of {}", user->name);
+    report.print(invocation);
     return Exit::fine;
 }
 

@@ -92,7 +92,7 @@ std::optional<Divergence> ReplayJudge::judge(const PastRequest& past) {
     }
     PastFacts& facts = facts_of(past.user);
     facts.move_to(past);
-    auto& components = facts.earlier_components;
+    auto& components = facts.other_components;
     if (past.update || past.job.het_index != components.size()) components.clear();
     const Decision decision =
         past.update ? decide(policy_, *past.update, facts) : decide(policy_, past.job, facts);

@@ -87,8 +87,8 @@ class TestRun {
         if (!submission) return failure("submit: {}", submission.error());
         Decisions decisions;
         for (const Job& component : submission->components)
-            facts_.earlier_components.push_back(decisions.emplace_back(judge(component)).job);
-        facts_.earlier_components.clear();
+            facts_.other_components.push_back(decisions.emplace_back(judge(component)).job);
+        facts_.other_components.clear();
         return decisions;
     }
 
@@ -109,6 +109,10 @@ class TestRun {
             const auto request = parse_update(*words, queued, facts_.now(),
                                               policy_.settings.timezone, facts_.release());
             if (!request) return failure("update: {}", request.error());
+            facts_.other_components.clear();
+            for (const Decision& other : submitted) {
+                if (&other != &component) facts_.other_components.push_back(other.job);
+            }
             decisions.push_back(judge(*request));
         }
         if (decisions.empty()) return failure("update: the job has no component {}", *only);
