@@ -10,8 +10,7 @@
 // What the plugin reads from a user's command.
 namespace slurmgate::benchmark {
 
-/// One line of limited length, with `***` for whatever looks like a secret. That includes the
-/// value of each of `variables`, given as NAME=VALUE, whose name suggests one.
+/// One line of limited length, as `without_secrets` leaves it.
 std::string recorded_command(const Arguments& words, const Strings& variables);
 
 /// srun's command line, with `replace` applied to each image file that pyxis or Apptainer would

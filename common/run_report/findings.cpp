@@ -8,6 +8,7 @@
 #include <limits>
 #include <map>
 #include <set>
+#include <span>
 #include <vector>
 
 #include "common/base/files.hpp"
@@ -34,6 +35,7 @@ class RecordReader {
         for (const auto& period : periods_) {
             if (period.field("kind") != "attempt") continue;
             last_attempt_ = period.count("attempt");
+            work_ = std::span(periods_).subspan(&period - periods_.data());
             findings_.started = period.start_time();
         }
     }
@@ -100,16 +102,20 @@ class RecordReader {
             const auto starts = offsets_of(periods_, ++file, path);
             std::vector<std::uint64_t> ends;
             for (const auto& period : periods_) ends.push_back(offset_of(period.end, file, path));
+            for (std::size_t at = 0; at + 1 < periods_.size(); ++at) {
+                Period& period = periods_[at];
+                period.is_overwritten |=
+                    !period.end.empty() && period.end_time() <= periods_[at + 1].start_time() &&
+                    (!has_mark(period.end, file, path) || ends[at] > starts[at + 1]);
+            }
             const auto read =
                 for_each_new_line(output, [&](std::uint64_t offset, std::string_view line) {
                     // The plugin's own messages quote the patterns.
                     if (line.starts_with("benchmark: ")) return;
                     const auto at = std::ranges::upper_bound(starts, offset) - starts.begin() - 1;
                     Period& period = periods_[at];
-                    if (patterns->shows_success(line)) {
-                        period.shows_success = true;
-                        period.step_shows_success |= offset < ends[at];
-                    }
+                    if (patterns->shows_success(line))
+                        (offset < ends[at] ? period.shows_success : period.success_follows) = true;
                     patterns->find_metrics(
                         line, [&](const auto& pattern, const auto& name, Reading reading) {
                             if (counts(period)) matched.insert(&pattern);
@@ -126,9 +132,15 @@ class RecordReader {
                                 pattern.pattern));
         }
         if (success.empty()) return;
-        const bool has_matched = std::ranges::any_of(
-            periods_, [&](const Period& period) { return period.shows_success && counts(period); });
+        const bool has_matched = std::ranges::any_of(work_, [](const Period& period) {
+            return period.shows_success || period.success_follows;
+        });
         findings_.members.set("success_matched", has_matched);
+        if (std::ranges::any_of(work_, &Period::is_overwritten))
+            findings_.problems.emplace_back(
+                "later steps have overwritten the output of earlier ones, which "
+                "--benchmark-success "
+                "so could not judge");
         if (!has_matched)
             findings_.lack_of_success = fmt::format("no line of the output matches '{}'", success);
     }
@@ -214,7 +226,9 @@ class RecordReader {
             {"start_time", to_milliseconds(period.start_time())},
             {"seconds", end ? Json(to_milliseconds(*end - period.start_time())) : Json()},
             {"exit_code", period.exit_code()},
-            {"shows_success", period.step_shows_success && !overlaps},
+            {"shows_success",
+             overlaps || period.is_overwritten ? Json() : Json(period.shows_success)},
+            {"success_follows", period.success_follows && !overlaps},
             {"may_fail", period.count("may_fail") > 0},
             {"launch_skew", tasks > 0 ? Json(to_milliseconds(last.first - first)) : Json()},
             {"slowest_node", nodes.size() > 1 ? Json(last.second) : Json()},
@@ -229,6 +243,8 @@ class RecordReader {
     const RecordFiles& record_;
     std::vector<Period> periods_;
     Count last_attempt_ = 0;
+    /// From the start of the last attempt, and so without the pre hook.
+    std::span<const Period> work_;
     /// By step, and then by node.
     std::map<std::string, ByNode> seen_;
     Findings findings_;

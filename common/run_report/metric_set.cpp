@@ -20,10 +20,14 @@ struct RankValues {
     std::vector<const std::string*> nodes;
     Names units;
     std::string text;
+    const std::string* node_of_text = nullptr;
 
     void add(const std::string& node, const std::string& unit, const Json& list) {
         for (const auto& value : list.items()) {
-            text = value.text().value_or(text);
+            if (auto written = value.text(); written && !written->empty()) {
+                text = *std::move(written);
+                node_of_text = &node;
+            }
             if (const auto number = value.number()) {
                 numbers.push_back(*number);
                 nodes.push_back(&node);
@@ -76,6 +80,12 @@ Messages MetricSet::add_ranks(const std::map<std::string, Json>& by_node) {
             problems.push_back(
                 fmt::format("metric {} is left out, since the ranks give it in several units: {}",
                             name, first_few(values.units)));
+            continue;
+        }
+        if (!values.text.empty() && !values.numbers.empty()) {
+            problems.push_back(fmt::format(
+                "metric {} is left out, since a rank on {} gives '{}' in place of a number", name,
+                *values.node_of_text, printable(values.text)));
             continue;
         }
         const auto middle = median(values.numbers);

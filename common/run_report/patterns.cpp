@@ -3,6 +3,9 @@
 
 #include <glib.h>
 
+#include "common/benchmark/environment.hpp"
+#include "common/benchmark/secrets.hpp"
+
 namespace slurmgate::benchmark {
 namespace {
 
@@ -77,6 +80,10 @@ void OutputPatterns::find_metrics(std::string_view line, const OnMetric& on_metr
         const auto value = group_of(match, metric.finds_names() ? 2 : 1, line);
         if (name.empty() || value.empty()) continue;
         Reading reading = parse_reading(value);
+        // Scripts often print their environment, which a pattern for any name would take in.
+        if (metric.finds_names() && std::holds_alternative<std::string>(reading.value) &&
+            (names_secret(name) || ProcessEnvironment().get(name) == value))
+            continue;
         if (reading.unit.empty() && std::holds_alternative<double>(reading.value))
             reading.unit = metric.unit;
         on_metric(metric, name, std::move(reading));

@@ -51,6 +51,11 @@ std::uint64_t offset_of(const JournalEntry& entry, std::size_t file, const std::
     return file < marks.size() ? find_mark(path, marks[file]).value_or(0) : 0;
 }
 
+bool has_mark(const JournalEntry& entry, std::size_t file, const std::string& path) {
+    const Strings marks = split(field_in(entry, "marks"));
+    return file >= marks.size() || find_mark(path, marks[file]);
+}
+
 std::vector<std::uint64_t> offsets_of(const std::vector<Period>& periods, std::size_t file,
                                       const std::string& path) {
     std::vector<std::uint64_t> offsets;

@@ -20,9 +20,12 @@ struct Period {
     MetricSet of_ranks;
     /// From the output and the script's metrics file.
     MetricSet written;
+    /// The pattern for success has matched while its step ran.
     bool shows_success = false;
-    /// Its step did, and not the script afterwards.
-    bool step_shows_success = false;
+    /// It has matched at another time of the period.
+    bool success_follows = false;
+    /// A later step has written the output anew.
+    bool is_overwritten = false;
 
     std::string field(const std::string& name) const;
     Count count(const std::string& name) const { return parse_count(field(name)).value_or(0); }
@@ -38,6 +41,8 @@ std::vector<Period> read_periods(const RecordFiles& record);
 
 /// Where the entry's mark for the Nth file is, or 0 if that file has been written anew since.
 std::uint64_t offset_of(const JournalEntry& entry, std::size_t file, const std::string& path);
+/// False if that file has been written anew since.
+bool has_mark(const JournalEntry& entry, std::size_t file, const std::string& path);
 /// Where each period starts in that file. If one has written it anew, the earlier have nothing in
 /// it.
 std::vector<std::uint64_t> offsets_of(const std::vector<Period>& periods, std::size_t file,

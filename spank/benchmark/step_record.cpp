@@ -12,6 +12,7 @@
 #include "common/benchmark/images.hpp"
 #include "common/benchmark/journal.hpp"
 #include "common/benchmark/run_variables.hpp"
+#include "common/benchmark/secrets.hpp"
 #include "spank/benchmark/command_line.hpp"
 #include "spank/guarded.hpp"
 
@@ -68,15 +69,12 @@ void add_start(Arguments command, JournalEntry entry) {
     if (const auto directory = environment.get(run_node_directory_variable)) {
         for (auto& word : command) word = replace_all(word, *directory, "$BENCHMARK_NODE_DIR");
     }
-    Strings variables;
-    for (char** next = environ; *next != nullptr; ++next) variables.emplace_back(*next);
-
     entry.insert({
         {"kind", "start"},
         {"key", step.key},
         {"attempt", environment.get(run_attempt_variable).value_or("0")},
         {"time", std::to_string(seconds_now())},
-        {"command", recorded_command(command, variables)},
+        {"command", recorded_command(command, own_variables())},
         {"may_fail", step.may_fail ? "1" : "0"},
         {"modules", environment.get("LOADEDMODULES").value_or("")},
         {"images", image_paths(command, environment)},

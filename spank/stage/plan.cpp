@@ -33,6 +33,13 @@ Result<> check_source(const std::string& path) {
     if (access(path.c_str(), R_OK) != 0) return tl::make_unexpected(error_text(errno));
     std::error_code error;
     if (std::filesystem::is_other(path, error)) return failure("neither a file nor a directory");
+    if (!std::filesystem::is_directory(path, error)) return {};
+    for (std::filesystem::recursive_directory_iterator at(path, error), end; !error && at != end;
+         at.increment(error)) {
+        if (!at->is_symlink(error) && access(at->path().c_str(), R_OK) != 0)
+            return failure("{}: {}", at->path().string(), error_text(errno));
+    }
+    if (error) return tl::make_unexpected(error.message());
     return {};
 }
 

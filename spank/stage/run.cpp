@@ -125,12 +125,18 @@ Work::Variables Run::variables() const {
     return all;
 }
 
+void Run::note_unfinished(const std::string& step) {
+    std::string message = "the job was killed before this was done";
+    if (step == "stage-out")
+        message += fmt::format("; what has not arrived is in {}/out on the nodes",
+                               node_directory_in(node_settings.temporary_directory, name_));
+    report.set_step(step, {StepResult::Outcome::timeout, std::move(message)});
+}
+
 bool Run::take_step(const std::string& name, const std::function<StepResult()>& body) {
     config.tell(StageConfig::steps, name + ": starting");
     if (is_ending) {
-        // This result stays in the report if Slurm kills the job during the step.
-        report.set_step(name,
-                        {StepResult::Outcome::timeout, "the job was killed before this was done"});
+        note_unfinished(name);
         save();
     }
     const Stopwatch watch;

@@ -30,6 +30,8 @@ class Run {
 
     /// Does one of the things that the report lists as `steps`. False if it failed.
     bool take_step(const std::string& name, const std::function<StepResult()>& body);
+    /// This result stays in the report if Slurm kills the job during the step.
+    void note_unfinished(const std::string& step);
     /// Asks the controller whether Slurm has ended the job, unless that is known.
     void learn_end(bool was_terminated);
     /// Asks the residents what they have seen, and reads the record.

@@ -155,7 +155,7 @@ class Supervisor {
         run_.is_ending = true;
         status_ = W_EXITCODE(0, SIGKILL);
         note_end();
-        if (options_.stage_out) note_unfinished_stage_out();
+        if (options_.stage_out) run_.note_unfinished("stage-out");
         note_run_time();
         run_.save();
     }
@@ -202,11 +202,6 @@ class Supervisor {
         run_.report.update(Json::object({{"state", state()},
                                          {"exit_code", exit_code_of(status_)},
                                          {"end_time", std::time(nullptr)}}));
-    }
-
-    void note_unfinished_stage_out() {
-        run_.report.set_step(
-            "stage-out", {StepResult::Outcome::timeout, "the job was killed before this was done"});
     }
 
     void judge_work() {
@@ -256,7 +251,7 @@ class Supervisor {
     // Returns whether the hook has succeeded. What it leaves in `out` goes with the last copy.
     bool gather_and_run_post_hook() {
         if (options_.stage_out && run_.transfers && (options_.post_hook || has_used_last_chance_)) {
-            note_unfinished_stage_out();
+            run_.note_unfinished("stage-out");
             run_.save();
             const Stopwatch watch;
             StepResult result =

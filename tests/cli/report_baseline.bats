@@ -60,6 +60,44 @@ verdicts() {
     run -1 slurmgate report new --baseline old
 }
 
+@test "one wild run of the baseline does not hide a regression" {
+    for seconds in 99 100 100.5 101 400; do write_report old/$seconds.json 1 $seconds; done
+    for seconds in 114 115 116; do write_report new/$seconds.json 1 $seconds; done
+    run -1 slurmgate report new --baseline old
+}
+
+@test "a metric whose unit has changed says so" {
+    write_baseline 1 100 '.metrics.latency = "5 ms"'
+    write_report new/1.json 1 100 '.metrics.latency = "900 us"'
+    run -0 slurmgate report new --baseline old
+    assert_contains "$output" "no baseline: the baseline has it in ms"
+}
+
+# steps COMMAND...: JQ for a step of each, on 1, 2, 3... nodes.
+steps() {
+    jq -nr '".user_steps = \([$ARGS.positional | to_entries[] |
+        {command: .value, nodes: (.key + 1), attempt: 1, exit_code: 0, seconds: 10}])"' --args "$@"
+}
+
+@test "a scaling study that has gone is missing, unless its job has one by a new name" {
+    write_baseline 3 100 "$(steps solve solve solve)"
+    write_report new/1.json 3 100 "$(steps solve)"
+    run -1 slurmgate report new --baseline old --json
+    assert_equal "$(verdicts)" '["1 time missing","2 time missing","3 time missing","3 time unchanged"]'
+    write_report new/1.json 3 100 "$(steps solve-anew solve-anew solve-anew)"
+    run -0 slurmgate report new --baseline old
+}
+
+@test "a study holds all its node counts, whatever numbers its commands share with one another or with the job's id" {
+    local names='[.series[] | select(.tags.step) | "\(.nodes) \(.tags.step)"]'
+    write_report r.json 3 100 "$(steps 'lu -P 1' 'lu -P 1' 'lu -P 2')"
+    run -0 slurmgate report r.json --json
+    assert_json "$names" '["1 lu -P N","2 lu -P N","3 lu -P N"]'
+    write_report r.json 2 100 ".job_id = 64 | $(steps 'lu mesh64 out.64' 'lu mesh64 out.64')"
+    run -0 slurmgate report r.json --json
+    assert_json "$names" '["1 lu mesh64 out.%j","2 lu mesh64 out.%j"]'
+}
+
 @test "runs on other hardware are left out, and that is said" {
     write_baseline 1 100 '.cluster = "alpine" | .gpus = 1'
     write_report new/1.json 1 30 '.cluster = "coastal" | .gpus = 4'

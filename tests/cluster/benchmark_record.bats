@@ -78,6 +78,33 @@ study() {
         '[["sh solver",1,1,null],["sh solver",2,1,2]]'
 }
 
+@test "a step is judged by its own output, also if that comes late or is overwritten" {
+    ana tee solver <<<'[ $SLURM_PROCID = 0 ] || exit 0; [ $SLURM_NNODES = "$BAD" ] && echo FAILED || echo PASSED'
+    local loop='for n in 1 2; do srun -N$n -n$n sh solver' success=--benchmark-success=PASSED
+    assert_equal "$(study "export BAD=2; $loop | tail -n 1; done" $success)" '[["sh solver",1,1],["sh solver",2,0]]'
+    ana slurmgate report r.json --html page.html
+    assert_matches "$(<page.html)" "Failed runs.*no line of its output matches"
+    assert_matches "$(ana slurmgate report r.json --csv)" ",failed,.*sh solver,no line of its output matches"
+    assert_equal "$(study "$loop >/dev/null; done; echo PASSED" $success)" '[["sh solver",1,1],["sh solver",2,1]]'
+    assert_equal "$(study "$loop >log; done" $success --benchmark-output=log)" '[["sh solver",1,1],["sh solver",2,1]]'
+    assert_contains "$(jq -r '.problems[]' r.json)" "overwritten the output"
+    batch FAILED --benchmark-report=r.json $success --benchmark-pre='echo PASSED' --wrap 'echo FAILED'
+}
+
+@test "a metric that some ranks give as nan is left out" {
+    batch COMPLETED -N2 --benchmark-report=r.json \
+        --wrap 'srun sh -c "{ [ \$SLURM_PROCID = 0 ] && echo error=1e-9 || echo error=nan; } >>\$BENCHMARK_METRICS"'
+    assert_report '.metrics' '{}'
+    assert_contains "$(jq -r '.problems[]' r.json)" "a rank on n2 gives 'nan' in place of a number"
+}
+
+@test "neither a pattern for any name nor a malformed line brings the environment into a report" {
+    batch COMPLETED --export=ALL,API_TOKEN=hunter22,PLAIN=hunter33 --benchmark-report=r.json '--benchmark-metric=*=^([^ =]+)=(.+)' \
+        --wrap 'export DB_PASSWORD=hunter44; env; echo rate=3; echo "oh $API_TOKEN" >>$BENCHMARK_METRICS'
+    assert_report '[.metrics.rate, .problems]' '[3,["metrics line 1: expected NAME=VALUE: oh ***"]]'
+    refute_contains "$(<r.json)" hunter
+}
+
 @test "a metric that ranks give in different units is left out" {
     batch COMPLETED -N2 --benchmark-report=r.json --wrap 'srun sh -c "echo lag=1 \$SLURMD_NODENAME >>\$BENCHMARK_METRICS"'
     assert_report '[.metrics, .problems]' '[{},["metric lag is left out, since the ranks give it in several units: n1, n2"]]'

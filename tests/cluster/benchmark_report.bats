@@ -112,11 +112,11 @@ setup_file() {
 }
 
 @test "a strict dry run fails on whatever would fail the run" {
-    ana sh -c 'touch data plain; mkdir taken'
+    ana sh -c 'touch data plain; mkdir taken inputs; touch inputs/shut; chmod 0 inputs/shut'
     sound=(--benchmark-stage-in=data --benchmark-stage-out=got/%j --benchmark-report=new/r.json
         --benchmark-pre='A=b cd taken && ./later' --benchmark-post='"$HOME/notify"')
     run -0 ana sbatch --benchmark-dry-run --benchmark-strict "${sound[@]}" --wrap true
-    for fault in stage-in=absent report=/proc/r.json report=taken stage-out=data/x 'pre=./absent x' pre=./plain \
+    for fault in stage-in=absent stage-in=inputs report=/proc/r.json report=taken stage-out=data/x 'pre=./absent x' pre=./plain \
         post=no-such-command "post=echo 'open" "stripe-file=$LUSTRE/absent"; do
         run -1 ana sbatch --benchmark-dry-run --benchmark-strict "${sound[@]}" "--benchmark-$fault" --wrap true
         assert_contains "$output" "part of this would fail"

@@ -47,7 +47,7 @@ tests:
   - name: an array is refused rather than routed
     submit: sbatch -t 10 --array=1-4 job.sh
     update: scontrol update TimeLimit=2:00:00
-    expect: {reject: would need partition=long}
+    expect: {reject: would need Partition=long}
   - name: an array may be updated to a state that needs no routing
     submit: sbatch -t 10 --array=1-4 job.sh
     update: scontrol update TimeLimit=2:00:00 Partition=long

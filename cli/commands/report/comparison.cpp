@@ -155,10 +155,27 @@ void add_candidates(const Tags& tags, unsigned nodes, Sides sides, const Criteri
         auto verdict = verdict_on_runs(difference, sides.current);
         if (verdict == Verdict::no_baseline && sides.baseline.empty() && !left_out.empty())
             verdict = Verdict::other_hardware;
+        if (const auto unit = Measure::named(measure.name(), sides.baseline).unit;
+            verdict == Verdict::no_baseline && measure.metric && !unit.empty())
+            difference.note = "the baseline has it in " + unit;
         difference.verdict = verdict.value_or(Verdict::unchanged);
         candidates.push_back(
             {std::move(difference), std::move(before), std::move(after), !verdict});
     }
+}
+
+// A step's command may hold a date or the like, so that the same job has a study by a new name. The
+// job itself is compared all the same.
+bool may_be_renamed_study(const Series& earlier, const std::vector<Series>& current,
+                          const std::vector<Series>& baseline) {
+    const auto job_tags = [](Tags tags) {
+        tags.erase("step");
+        return tags;
+    };
+    return earlier.tags.contains("step") && std::ranges::any_of(current, [&](const Series& one) {
+               return one.tags.contains("step") && job_tags(one.tags) == job_tags(earlier.tags) &&
+                      std::ranges::find(baseline, one.tags, &Series::tags) == baseline.end();
+           });
 }
 
 }  // namespace
@@ -245,8 +262,7 @@ Comparison compare(const std::vector<Series>& current, const std::vector<Series>
         const bool is_shared =
             std::ranges::find(current, series.tags, &Series::tags) != current.end();
         shares_series |= is_shared;
-        // A step's command may hold a date or the like. Its job is compared all the same.
-        if (!is_shared && series.tags.contains("step")) continue;
+        if (!is_shared && may_be_renamed_study(series, current, baseline)) continue;
         for (const auto& [nodes, runs] : series.by_nodes)
             pairs[{series.tags, nodes}].baseline = runs;
     }

@@ -48,7 +48,8 @@ std::string to_csv(const std::vector<Run>& runs) {
         }
         for (const auto* name : steps) cells.push_back(plain_text(run.step_seconds(name)));
         for (const auto* name : hardware) cells.push_back(plain_text(run.document[name]));
-        for (const auto& name : tags) cells.push_back(plain_text(run.document["tags"][name]));
+        for (const auto& name : tags)
+            cells.push_back(run.tags.contains(name) ? run.tags.at(name) : "");
         for (const auto& name : metrics) cells.push_back(plain_text(run.document["metrics"][name]));
         cells.insert(cells.end(), {join(run.problems(), "\n"), run.path});
         csv += csv_line(cells);

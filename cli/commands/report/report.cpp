@@ -216,19 +216,21 @@ Result<Exit> report(Invocation& invocation) {
         comparison ? comparison_sheet(*comparison, shared).to_text() + comparison->summary() + "\n"
                    : "";
     if (const auto path = invocation.value("--html")) {
-        if (const auto written = write_page(*path, to_page(*found, series, comparison)); !written)
+        if (const auto written =
+                write_page(*path, to_page({runs, found->skipped}, series, comparison));
+            !written)
             return tl::make_unexpected(written.error());
         invocation.document.set("html", *path);
         invocation.print("{}{}Wrote {} with {}.\n", comparison ? heading : "", verdicts,
                          printable(*path), counted(found->runs.size(), "run"));
     } else if (invocation.has("--csv")) {
-        invocation.print("{}", to_csv(found->runs));
+        invocation.print("{}", to_csv(runs));
         if (comparison) fmt::print(stderr, "{}{}", heading, verdicts);
     } else {
         invocation.print("{}{}{}{}", heading, summary_sheet(series, shared).to_text(),
                          comparison ? "\n" : "", verdicts);
-        const auto troubled = std::ranges::count_if(
-            found->runs, [](const Run& run) { return !run.problems().empty(); });
+        const auto troubled =
+            std::ranges::count_if(runs, [](const Run& run) { return !run.problems().empty(); });
         if (troubled > 0)
             invocation.print(
                 "A step, staging or metrics went wrong in {}; --csv and --html say how.\n",

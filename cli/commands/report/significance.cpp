@@ -12,6 +12,7 @@ namespace {
 namespace statistics = boost::math::statistics;
 
 constexpr std::size_t most_runs_advised = 200;
+constexpr double chance_of_false_outlier = 0.005;
 // In standard deviations of the baseline.
 constexpr double farthest_repeat = 4;
 
@@ -25,11 +26,35 @@ void put_on_one_scale(std::vector<double>& baseline, std::vector<double>& curren
     }
 }
 
+// One wild run of the baseline would pass for noise, and hide any regression. This is Grubbs's
+// test, again and again while most runs are left.
+void drop_wild_runs(std::vector<double>& baseline) {
+    const std::size_t fewest = std::max(least_baseline_runs, baseline.size() * 2 / 3);
+    std::ranges::sort(baseline);
+    while (baseline.size() > fewest) {
+        auto others = baseline;
+        const double middle = statistics::median(others);
+        const bool is_top = baseline.back() - middle > middle - baseline.front();
+        const double suspect = is_top ? baseline.back() : baseline.front();
+        others.assign(baseline.begin() + (is_top ? 0 : 1), baseline.end() - (is_top ? 1 : 0));
+        const auto count = static_cast<double>(others.size());
+        const double spread = std::sqrt(statistics::sample_variance(others) * (1 + 1 / count));
+        const double critical = quantile(complement(boost::math::students_t(count - 1),
+                                                    chance_of_false_outlier / 2 / (count + 1)));
+        // Runs that are all equal say nothing of their noise.
+        if (spread == 0 || std::abs(suspect - statistics::mean(others)) <= critical * spread)
+            return;
+        baseline = std::move(others);
+    }
+}
+
 }  // namespace
 
 ShiftTest::ShiftTest(std::vector<double> baseline, std::vector<double> current)
-    : baseline_runs_(baseline.size()), current_runs_(current.size()) {
+    : current_runs_(current.size()) {
     put_on_one_scale(baseline, current);
+    drop_wild_runs(baseline);
+    baseline_runs_ = baseline.size();
     if (baseline_runs_ >= least_baseline_runs) {
         // One wild repeat would otherwise pass for noise, and hide what the others show.
         const double middle = statistics::median(current);

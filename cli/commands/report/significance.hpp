@@ -27,7 +27,7 @@ class ShiftTest {
   private:
     bool is_significant_with(std::size_t least_runs, bool upwards, double chance) const;
 
-    std::size_t baseline_runs_;
+    std::size_t baseline_runs_ = 0;
     std::size_t current_runs_;
     double shift_ = 0;
     /// Of one run.

@@ -20,21 +20,23 @@ std::string without_numbers(std::string command) {
 }
 
 Result<Run> run_of_step(const Run& job, const Json& step, const std::string& name,
-                        bool judges_success) {
+                        bool misses_pattern) {
     const bool has_succeeded = step["exit_code"].number() == 0;
-    const bool lacks_success = job.document["success_matched"].boolean() == false ||
-                               (judges_success && step["shows_success"].boolean() != true);
+    const bool lacks_success = job.document["success_matched"].boolean() == false || misses_pattern;
     Json document =
         Json::object({{"format", 1},
                       {"state", has_succeeded && !lacks_success ? "completed" : "failed"},
                       {"run_seconds", step["seconds"]}});
+    if (has_succeeded && lacks_success)
+        document.set("problems", Messages{"no line of its output matches --benchmark-success"});
     if (!has_succeeded && (job.state == "running" || job.state == "cancelled"))
         document.set("state", job.state);
     for (const char* member :
          {"job_id", "array_job_id", "array_task_id", "job_name", "cluster", "cpu_model",
           "gpu_model", "superseded", "metric_units", "metric_directions"})
         document.set(member, job.document[member]);
-    for (const char* member : {"nodes", "exit_code", "start_time", "metrics", "metric_spread"})
+    for (const char* member :
+         {"nodes", "tasks", "exit_code", "start_time", "metrics", "metric_spread"})
         document.set(member, step[member]);
     for (const char* member : {"cores", "gpus"}) {
         if (const auto all = job.document[member].number(); all && job.nodes > 0)
@@ -62,44 +64,70 @@ std::size_t distinct(const Steps& steps, const Names& members) {
 
 void add_study(const Run& job, const std::string& name, const Steps& steps,
                std::vector<Run>& runs) {
-    // If the script prints the success only afterwards, that holds for all its steps.
-    const bool judges_success = std::ranges::any_of(
-        steps, [](const Json& step) { return step["shows_success"].boolean() == true; });
+    const auto shows = [](const Json& step) { return step["shows_success"].boolean() == true; };
+    const auto follows = [](const Json& step) { return step["success_follows"].boolean() == true; };
+    // A pipe or a file delays a step's output. If the success comes only after the last step, the
+    // script has printed it for all of them.
+    const bool is_delayed = std::any_of(steps.begin(), steps.end() - 1, follows);
+    const bool judges_success = is_delayed || std::ranges::any_of(steps, shows);
     for (const auto& step : steps) {
-        if (auto run = run_of_step(job, step, name, judges_success))
+        const bool misses_pattern = judges_success && step["shows_success"].boolean() == false &&
+                                    !(is_delayed && follows(step));
+        if (auto run = run_of_step(job, step, name, misses_pattern))
             runs.push_back(std::move(*run));
     }
 }
 
-void add_step_runs(const Run& job, std::vector<Run>& runs) {
-    const Steps steps = job.document["user_steps"].items();
-    const RE2 job_id(fmt::format(R"(([^0-9 ]){}([^0-9]|$))",
-                                 RE2::QuoteMeta(plain_text(job.document["job_id"]))));
-    std::map<std::string, Steps> by_command;
-    for (const auto& step : steps) {
-        std::string command = plain_text(step["command"]);
-        RE2::GlobalReplace(&command, job_id, R"(\1%j\2)");
-        const bool is_excused =
-            step["may_fail"].boolean() == true && step["exit_code"].number() != 0;
-        if (step["attempt"].number() == steps.back()["attempt"].number() &&
-            step["nodes"].number() > 0 && !is_excused && !benchmark::is_mpi_daemon(command))
-            by_command[command].push_back(step);
-    }
-    std::map<std::string, Steps> by_pattern;
+// A short id could be any number, as in `app2`, unless it stands apart as in `out.2`.
+std::string job_id_pattern(const Run& job) {
+    constexpr std::size_t surely_an_id = 6;
+    const std::string id = plain_text(job.document["job_id"]);
+    return fmt::format("([^0-9 ][-._/=]{}){}([^0-9]|$)", id.size() < surely_an_id ? "" : "?",
+                       RE2::QuoteMeta(id));
+}
+
+// Two commands on one node count would be two studies, which nothing tells apart.
+bool is_one_study(const Steps& steps) {
+    const std::size_t counts = distinct(steps, {"nodes"});
+    return counts > 1 && counts == distinct(steps, {"nodes", "command"});
+}
+
+// The commands of these steps differ only in their numbers.
+void add_studies(const Run& job, const std::string& pattern, const Steps& similar,
+                 const std::map<std::string, Steps>& by_command, std::vector<Run>& runs) {
+    if (by_command.size() > 1 && is_one_study(similar))
+        return add_study(job, pattern, similar, runs);
+    Steps rest;
     for (const auto& [command, alike] : by_command) {
-        if (distinct(alike, {"nodes"}) > 1) {
+        if (is_one_study(alike)) {
             add_study(job, command, alike, runs);
         } else {
-            Steps& similar = by_pattern[without_numbers(replace_all(command, "%j", "0"))];
-            similar.insert(similar.end(), alike.begin(), alike.end());
+            rest.insert(rest.end(), alike.begin(), alike.end());
         }
     }
-    // Two commands on one node count would be two studies, which nothing tells apart.
-    for (const auto& [pattern, similar] : by_pattern) {
-        const std::size_t counts = distinct(similar, {"nodes"});
-        if (counts > 1 && counts == distinct(similar, {"nodes", "command"}))
-            add_study(job, pattern, similar, runs);
+    std::ranges::stable_sort(rest, {},
+                             [](const Json& step) { return step["start_time"].number(); });
+    if (is_one_study(rest)) add_study(job, pattern, rest, runs);
+}
+
+void add_step_runs(const Run& job, std::vector<Run>& runs) {
+    const Steps steps = job.document["user_steps"].items();
+    const RE2 job_id(job_id_pattern(job));
+    std::map<std::string, std::pair<Steps, std::map<std::string, Steps>>> by_pattern;
+    for (const auto& step : steps) {
+        std::string command = plain_text(step["command"]);
+        const bool is_excused =
+            step["may_fail"].boolean() == true && step["exit_code"].number() != 0;
+        if (step["attempt"].number() != steps.back()["attempt"].number() ||
+            step["nodes"].number() <= 0 || is_excused || benchmark::is_mpi_daemon(command))
+            continue;
+        auto& [similar, by_command] = by_pattern[without_numbers(command)];
+        RE2::GlobalReplace(&command, job_id, R"(\1%j\2)");
+        similar.push_back(step);
+        by_command[command].push_back(step);
     }
+    for (const auto& [pattern, group] : by_pattern)
+        add_studies(job, pattern, group.first, group.second, runs);
 }
 
 }  // namespace
