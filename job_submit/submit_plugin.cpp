@@ -5,15 +5,14 @@
 
 #include <cerrno>
 #include <cstring>
-#include <span>
 #include <stdexcept>
-#include <vector>
 
 #include "common/base/state_files.hpp"
 #include "common/decide/decide.hpp"
 #include "common/explain/query.hpp"
 #include "common/job/geometry.hpp"
 #include "common/policy/site_index.hpp"
+#include "job_submit/controller/components.hpp"
 #include "job_submit/controller/configuration.hpp"
 #include "job_submit/controller/memory.hpp"
 #include "job_submit/controller/release.hpp"
@@ -103,17 +102,6 @@ bool may_update(const slurm_job_info_t& job, const job_desc_msg_t& request, uid_
     return caller == job.user_id ||
            (controller::is_coordinator(caller, job.account) &&
             (request.account == nullptr || controller::is_coordinator(caller, request.account)));
-}
-
-std::vector<Job> other_components_of(const slurm_job_info_t& job) {
-    std::vector<Job> others;
-    const auto own_jobs = controller::jobs_of(job.user_id);
-    for (const auto& other : std::span(own_jobs->job_array, own_jobs->record_count)) {
-        if (other.het_job_id != job.het_job_id || other.job_id == job.job_id) continue;
-        if (void* record = controller::find_job(other.job_id))
-            others.push_back(read_existing_job(*controller::copy_job(record), other));
-    }
-    return others;
 }
 
 /// Counts the time until its end as that of one hook.
@@ -294,7 +282,12 @@ Answer SubmitPlugin::judge_update(const Policy& policy, job_desc_msg_t& request,
     read_update(request, update.asked);
     read_update(request, update.updated);
     if (!is_visible(update)) return {};
-    if (update.old.het_index && !update.started) facts.other_components = other_components_of(info);
+    if (update.old.het_index && !update.started)
+        facts.other_components = controller::other_components_of(info);
+    // Slurm updates a whole job component by component, and each must get the same verdict.
+    if (!update.details.het_job.empty()) {
+        for (Job& other : facts.other_components) read_update(request, other);
+    }
     AuditedDecision audited(policy, update, facts);
     const Decision& decision = audited.decision();
     Answer answer;

@@ -11,7 +11,6 @@
 namespace slurmgate::benchmark {
 namespace {
 
-constexpr const char* hidden = "***";
 constexpr std::size_t shortest_secret = 6;
 
 bool looks_like_token(std::string_view word) {
@@ -65,17 +64,18 @@ class SecretFilter {
             is_announced_ = true;
             return std::string(word);
         }
-        if ((was_announced && !word.starts_with('-')) || looks_like_token(word)) return hidden;
+        if ((was_announced && !word.starts_with('-')) || looks_like_token(word))
+            return hidden_secret;
         const bool follows_user = std::exchange(follows_user_, word == "-u" || word == "--user");
         if (const auto colon = word.find(':');
             colon != word.npos && (follows_user || word.starts_with("--user=")))
-            return std::string(word.substr(0, colon + 1)) + hidden;
+            return std::string(word.substr(0, colon + 1)) + hidden_secret;
         const auto sign = word.find_first_of("=:");
         if (sign != word.npos && sign + 1 < word.size() && !word.substr(sign).starts_with("://")) {
             const std::string name(word.substr(0, sign + 1));
             is_announced_ = names_secret(name) &&
                             contains(Names{"bearer", "basic"}, lower(word.substr(sign + 1)));
-            if (names_secret(name)) return name + hidden;
+            if (names_secret(name)) return name + hidden_secret;
             if (word[sign] == '=') return name + filter(word.substr(sign + 1));
             // As in `{"db":{"password":"x"}}`.
             if (word.find('@') == word.npos) return name + filter_word(word.substr(sign + 1));
@@ -84,7 +84,7 @@ class SecretFilter {
         const auto host = word.find("://");
         const auto at = word.rfind('@', word.find('/', host == word.npos ? 0 : host + 3));
         if (at == word.npos || (host == word.npos && word.find(':') > at)) return std::string(word);
-        return std::string(word.substr(0, host < at ? host + 3 : 0)) + hidden +
+        return std::string(word.substr(0, host < at ? host + 3 : 0)) + hidden_secret +
                std::string(word.substr(at));
     }
 
@@ -124,7 +124,7 @@ Arguments without_secrets(Arguments words, const Strings& variables, std::size_t
     }
     SecretFilter filter;
     for (std::string& word : words) {
-        for (const auto& secret : secrets) word = replace_all(word, secret, hidden);
+        for (const auto& secret : secrets) word = replace_all(word, secret, hidden_secret);
         word = filter.filter(word.substr(0, longest_word));
     }
     return words;

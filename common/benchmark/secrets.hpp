@@ -9,6 +9,8 @@
 // What a report must not quote.
 namespace slurmgate::benchmark {
 
+constexpr const char* hidden_secret = "***";
+
 /// `--api-key`, `HF_TOKEN` and `dbPassword` do, but `--tokens` and `--passes` do not.
 bool names_secret(std::string_view name);
 

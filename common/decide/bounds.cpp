@@ -42,7 +42,7 @@ void exclude_nodes(Job& job, Names nodes) {
     job.exclude = fold_hosts(nodes);
 }
 
-// Slurm would pick such a node again and again, and never start the job.
+// Slurm would pick such a node, and then start the job without its GPUs or never.
 [[gnu::noinline]] void keep_off_nodes_short_of_gpus(Evaluation& evaluation) {
     Job& job = evaluation.job;
     if (!job.nodelist.text().empty()) return;
@@ -60,22 +60,6 @@ void exclude_nodes(Job& job, Names nodes) {
     evaluation.note(fmt::format("the job stays off {}, which have too few GPUs for it",
                                 fold_hosts(short_of_gpus)));
     exclude_nodes(job, std::move(short_of_gpus));
-}
-
-// On fewer nodes, Slurm counts more of the job's memory against MaxMemPerNode.
-[[gnu::noinline]] void refuse_if_too_narrow(Evaluation& evaluation) {
-    const Job& job = evaluation.job;
-    std::string message;
-    for (const auto* partition : possible_partitions(job, evaluation.facts)) {
-        const std::string obstacle = node_obstacle(job, *partition, evaluation.facts);
-        if (obstacle.empty()) return;
-        const auto advice = node_advice(job, *partition, evaluation.facts);
-        message = fmt::format(
-            "the policy keeps this job to {}, and then partition {} cannot run it: {}; {}",
-            counted(job.max_nodes.value_or(0), "node"), partition->name, obstacle,
-            advice.empty() ? "ask for less" : advice);
-    }
-    evaluation.refusal = Refusal{Cause::nodes, "partition", std::move(message)};
 }
 
 class Bounder {
@@ -117,6 +101,36 @@ class Bounder {
     }
 
     void bound() {
+        const auto most_nodes = job_.max_nodes;
+        narrow_in_rounds();
+        if (!evaluation_.refusal && job_.max_nodes != most_nodes) refuse_if_too_narrow(most_nodes);
+    }
+
+  private:
+    // On fewer nodes, Slurm counts more of the job's memory against MaxMemPerNode.
+    [[gnu::noinline]] void refuse_if_too_narrow(std::optional<Count> most_before) {
+        Facts& facts = evaluation_.facts;
+        const auto partitions = possible_partitions(job_, facts);
+        const auto fits = [&](const Job& job) {
+            return std::ranges::any_of(partitions, [&](const auto* partition) {
+                return node_obstacle(job, *partition, facts).empty();
+            });
+        };
+        if (fits(job_)) return;
+        const auto wider = std::make_unique<Job>(job_);
+        wider->max_nodes = most_before;
+        if (!fits(*wider)) return;
+        const PartitionFacts& partition = *partitions.front();
+        const auto advice = node_advice(job_, partition, facts);
+        evaluation_.refusal = Refusal{
+            Cause::nodes, "partition",
+            fmt::format(
+                "the policy keeps this job to {}, and then partition {} cannot run it: {}; {}",
+                counted(job_.max_nodes.value_or(0), "node"), partition.name,
+                node_obstacle(job_, partition, facts), advice.empty() ? "ask for less" : advice)};
+    }
+
+    void narrow_in_rounds() {
         for (int round = 1; !evaluation_.refusal; ++round) {
             auto reaches = survey(evaluation_, judge_);
             if (std::ranges::any_of(reaches, &Reach::is_bounded)) keep_off_second_sockets(reaches);
@@ -125,7 +139,6 @@ class Bounder {
         }
     }
 
-  private:
     // This bound comes first, since it rules out no node.
     [[gnu::noinline]] void keep_off_second_sockets(std::vector<Reach>& reaches) {
         if (!job_.distribution.empty() || evaluation_.update != nullptr) return;
@@ -412,10 +425,7 @@ Outcomes judge_and_bound(Evaluation& evaluation, const JudgeOnce& judge_once) {
     if (!are_alike) {
         Bounder bounder(evaluation, judge_once, request);
         if (evaluation.refusal) bounder.try_other_placements();
-        const auto most_nodes = evaluation.job.max_nodes;
         bounder.bound();
-        if (!evaluation.refusal && evaluation.job.max_nodes != most_nodes)
-            refuse_if_too_narrow(evaluation);
     }
     if (!evaluation.refusal && !evaluation.job.tres_per_job.empty() &&
         evaluation.facts.release() >= SINCE_ONE_NODE_MISCOUNTS_GPUS)

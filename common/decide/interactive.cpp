@@ -63,6 +63,10 @@ class Retyping {
 
     void follow_tasks(Facts& facts) {
         if (changes(&Job::ntasks_per_gpu)) take(&Job::ntasks_per_gpu);
+        // With `-c` alone, srun starts as many tasks as the CPUs of the job's GPUs hold.
+        if (!asked_.ntasks && asked_.cpus_per_task && granted_.cpus_per_gpu &&
+            !asked_.cpus_per_gpu && mentions_gpus(granted_))
+            typed_.ntasks = task_count(granted_);
         if (!asked_.ntasks) return;
         // Within a range, the step takes its tasks from the nodes that it gets.
         if (has_tasks_of_its_nodes(asked_) && has_tasks_of_its_nodes(granted_) &&

@@ -169,8 +169,9 @@ std::string capacity_obstacle(const Job& job, const PartitionFacts& partition,
         available += nodes.back().second;
     }
     if (available < node_count(job)) {
-        return fmt::format("the job needs {}, and it has {} that would do",
-                           counted(node_count(job), "node"), available);
+        return fmt::format("the job needs {}, and it has {} that would do{}",
+                           counted(node_count(job), "node"), available,
+                           excluded.empty() ? "" : ", as the job stays off " + job.exclude.text());
     }
     const Count most_nodes =
         std::min(job.max_nodes.value_or(unbounded), partition.max_nodes.value_or(unbounded));
@@ -235,6 +236,11 @@ std::string placement_obstacle(const Placements& placements) {
             "too few of its nodes with the feature {} could hold their part of the job",
             placements.scarce_feature());
     const auto& largest = placements.usable().back().use;
+    if (const Count tasks = placements.demand().tasks;
+        largest.group() != nullptr && tasks > 0 && placements.usable().back().least_nodes > tasks)
+        return fmt::format("the job's GPUs need {}, and it has only {} to put on them",
+                           counted(placements.usable().back().least_nodes, "node"),
+                           counted(tasks, "task"));
     if (largest.group() != nullptr) {
         return fmt::format("a node holds {} of the job at most, so the job needs {}",
                            counted(largest.most_tasks(), "task"),

@@ -81,9 +81,12 @@ void OutputPatterns::find_metrics(std::string_view line, const OnMetric& on_metr
         if (name.empty() || value.empty()) continue;
         Reading reading = parse_reading(value);
         // Scripts often print their environment, which a pattern for any name would take in.
-        if (metric.finds_names() && std::holds_alternative<std::string>(reading.value) &&
-            (names_secret(name) || ProcessEnvironment().get(name) == value))
-            continue;
+        if (metric.finds_names() && ProcessEnvironment().get(name) == value) continue;
+        if (auto* text = std::get_if<std::string>(&reading.value);
+            text != nullptr && metric.finds_names())
+            *text = names_secret(name)
+                        ? hidden_secret
+                        : without_secrets({*text}, own_variables(), text->size()).front();
         if (reading.unit.empty() && std::holds_alternative<double>(reading.value))
             reading.unit = metric.unit;
         on_metric(metric, name, std::move(reading));

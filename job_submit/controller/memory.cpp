@@ -153,8 +153,6 @@ Owned<reserve_info_msg_t> reservations() {
 
 Owned<job_info_msg_t> jobs_of(uid_t owner) { return pack_jobs(bridge::show_everything, owner); }
 
-void* find_job(std::uint32_t id) { return symbols().find_job(id); }
-
 Owned<job_info_msg_t> describe_job(void* record) {
     // Slurm's pack_one_job would pack a whole array for each of its records.
     const auto& slurm = symbols();

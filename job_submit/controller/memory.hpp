@@ -30,8 +30,6 @@ bridge::Owned<reserve_info_msg_t> reservations();
 constexpr uid_t anyone = NO_VAL;
 bridge::Owned<job_info_msg_t> jobs_of(uid_t owner);
 
-/// The job's record, or null.
-void* find_job(std::uint32_t id);
 /// Holds exactly one job.
 bridge::Owned<job_info_msg_t> describe_job(void* record);
 /// Reads the job's script and environment from disk, and so makes Slurm log an error for a job

@@ -237,11 +237,14 @@ class Supervisor {
         note_run_time();
         judge_work();
         note_end();
+        const bool lacks_success = run_.end == End::none && !run_.findings.lack_of_success.empty();
 
         bool staged = gather_and_run_post_hook();
         roster_.release();
         staged = clear_nodes() && staged;
         if (options_.post_hook || run_.end != End::none) run_.read_record();
+        // What the post hook has printed comes too late.
+        if (lacks_success) run_.report.update(Json::object({{"success_matched", false}}));
         if (!staged && options_.strict && status_ == 0 && !is_stopping())
             status_ = failed_by_plugin;
         note_end();

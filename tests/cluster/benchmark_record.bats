@@ -88,7 +88,9 @@ study() {
     assert_equal "$(study "$loop >/dev/null; done; echo PASSED" $success)" '[["sh solver",1,1],["sh solver",2,1]]'
     assert_equal "$(study "$loop >log; done" $success --benchmark-output=log)" '[["sh solver",1,1],["sh solver",2,1]]'
     assert_contains "$(jq -r '.problems[]' r.json)" "overwritten the output"
-    batch FAILED --benchmark-report=r.json $success --benchmark-pre='echo PASSED' --wrap 'echo FAILED'
+    batch FAILED --benchmark-report=r.json $success --benchmark-pre='echo PASSED' --benchmark-post='echo PASSED' \
+        --wrap 'echo FAILED'
+    assert_report .success_matched false
 }
 
 @test "a metric that some ranks give as nan is left out" {
@@ -100,8 +102,8 @@ study() {
 
 @test "neither a pattern for any name nor a malformed line brings the environment into a report" {
     batch COMPLETED --export=ALL,API_TOKEN=hunter22,PLAIN=hunter33 --benchmark-report=r.json '--benchmark-metric=*=^([^ =]+)=(.+)' \
-        --wrap 'export DB_PASSWORD=hunter44; env; echo rate=3; echo "oh $API_TOKEN" >>$BENCHMARK_METRICS'
-    assert_report '[.metrics.rate, .problems]' '[3,["metrics line 1: expected NAME=VALUE: oh ***"]]'
+        --wrap 'export DB_PASSWORD=hunter44 DB=postgres://ana:hunter55@db.invalid; env; echo rate=3; echo "oh $API_TOKEN" >>$BENCHMARK_METRICS'
+    assert_report '[.metrics.rate, .metrics.SLURM_JOB_ID, .problems]' '[3,null,["metrics line 1: expected NAME=VALUE: oh ***"]]'
     refute_contains "$(<r.json)" hunter
 }
 

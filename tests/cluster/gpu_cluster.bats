@@ -67,7 +67,7 @@ allocated() {
 }
 
 @test "a whole node can be had" {
-    runs ana --gres=gpu:a100:4 -n 32
+    runs ana --gres=gpu:a100:4 -N1 -n 32
     runs ana --gres=gpu:l40s:1 --exclusive
 }
 
@@ -83,6 +83,11 @@ allocated() {
 @test "the components of a heterogeneous job need their nodes and their caps together, also after an update" {
     run -1 as ana sbatch --gpus=l40s:2 --mem=1G : --gpus=l40s:1 --mem=1G --wrap true
     assert_contains "$output" "components cannot share a node, so they need 2 nodes, and it has 1 that would do"
+    for options in "-w a1" "-x a2"; do
+        # shellcheck disable=SC2086 # an option and its value
+        run -1 as ana sbatch --gpus=a100:1 --mem=1G $options : --gpus=a100:1 --mem=1G $options --wrap true
+        assert_contains "$output" "components cannot share a node"
+    done
     local prefix=gres: request=(--gpus=h200:1 : --gpus=h200:1 : --gpus=a100:1)
     ! slurm_since 23.11 || prefix=gres/
     if ! slurm_since 25.05; then
@@ -95,6 +100,16 @@ allocated() {
     as ana scontrol update JobId="$job+2" TresPerJob="${prefix}gpu:a100:2"
     as ana scontrol release "$job"
     wait_for_state "$job+2" RUNNING
+}
+
+@test "an update of a whole heterogeneous job reaches all its components or none" {
+    local prefix=gres:
+    ! slurm_since 23.11 || prefix=gres/
+    job=$(submit ana --hold --gpus=a100:1 --mem=1G : --gpus=a100:3 --mem=1G --wrap true)
+    as ana scontrol update JobId="$job" TresPerJob="${prefix}gpu:a100:2"
+    run -1 as ana scontrol update JobId="$job" TresPerJob="${prefix}gpu:a100:3"
+    assert_field "$job+0" TresPerJob "${prefix}gpu:a100:2"
+    assert_field "$job+1" TresPerJob "${prefix}gpu:a100:2"
 }
 
 @test "a named node must have the job's GPUs" {

@@ -38,6 +38,9 @@ rules:
   - name: cores-for-gpus
     when: job.job_name == "fed"
     default: {cpus-per-gpu: 3}
+  - name: cores-for-all-gpus
+    when: job.job_name == "forced"
+    set: {cpus-per-gpu: 3}
   - name: seen
     set: {comment: "$(job.nodes),$(job.cores),$(job.gpus),$(job.mem_per_node / 1M),$(job.requeue)"}
 END
@@ -250,16 +253,17 @@ tres() {
     if slurm_since 23.11; then echo "gres/$1"; else echo "gres:$1"; fi
 }
 
-@test "a job of one node starts where the partition's first nodes have too few GPUs for it" {
+@test "a job of one node gets its GPUs where the partition's first nodes have too few GPUs for it" {
     starts ana "-p unequal -N1 --gpus=3"
-    starts ana "-p unequal -n1 --gpus=4"
+    gets 1,1,4,2000,true -p unequal -n1 --gpus=4
+    run -1 starts ana "-n1 --gpus=4"
+    assert_contains "$output" "the job's GPUs need 2 nodes, and it has only 1 task"
     assert_equal "$(as ana srun -t 5 -p unequal -N1 --gpus=3 hostname)" x1
     job=$(submit ana -t 5 -p unequal --hold -N1 --gpus=2 --wrap true)
     as ana scontrol update JobId="$job" TresPerJob="$(tres gpu:3)"
     as ana scontrol release "$job"
     wait_for_state "$job" COMPLETED
-    # Slurm itself never starts it.
-    ! slurm_since 26.05 || run -1 starts root "-p unequal -N1 --gpus=3"
+    assert_field "$job" NodeList x1
 }
 
 @test "an update is bounded in whatever spelling it asks for GPUs" {
@@ -280,7 +284,10 @@ tres() {
     starts ana "-p limited -J two -n8 --gres=gpu:2 --mem=8G"
 }
 
-@test "a default for cpus-per-gpu leaves a job with -c alone" {
+@test "a rule on cpus-per-gpu does not give a job with -c more tasks" {
+    run -1 as ana srun -t 5 -J forced --gpus=2 -c1 true
+    assert_contains "$output" "add --ntasks=1"
+    assert_equal "$(as ana srun -t 5 -J forced --gpus=2 -c1 --ntasks=1 printenv SLURM_PROCID)" 0
     assert_equal "$(as ana srun -t 5 -J fed --gpus=2 -c1 printenv SLURM_PROCID)" 0
     assert_equal "$(as ana srun -t 5 -J fed -N1 --gpus=2 printenv SLURM_CPUS_ON_NODE)" 6
 }

@@ -58,6 +58,11 @@ tests:
     expect: {reject: "8 cores per user, and this job's components together need 9 cores"}
   - {user: ana, submit: "sbatch -q short -n 6 : -q short -n 2 job.sh", expect: accept}
   - {user: ana, submit: "sbatch -q short -n 6 : -q long -n 6 job.sh", expect: accept}
+  - name: an update of a whole heterogeneous job is judged as a whole
+    user: ana
+    submit: "sbatch -q short -n 1 : -q short -n 1 job.sh"
+    update: scontrol update JobId=7 NumTasks=5
+    expect: {reject: "components together need 10 cores"}
   - name: a component's range is cut to what the earlier ones leave
     user: ana
     submit: "sbatch -q short -n 4 : -q short -N1-4 -c2 job.sh"

@@ -68,11 +68,11 @@ void add_study(const Run& job, const std::string& name, const Steps& steps,
     const auto follows = [](const Json& step) { return step["success_follows"].boolean() == true; };
     // A pipe or a file delays a step's output. If the success comes only after the last step, the
     // script has printed it for all of them.
-    const bool is_delayed = std::any_of(steps.begin(), steps.end() - 1, follows);
-    const bool judges_success = is_delayed || std::ranges::any_of(steps, shows);
+    const bool judges_success =
+        std::ranges::any_of(steps, shows) || std::any_of(steps.begin(), steps.end() - 1, follows);
     for (const auto& step : steps) {
-        const bool misses_pattern = judges_success && step["shows_success"].boolean() == false &&
-                                    !(is_delayed && follows(step));
+        const bool misses_pattern =
+            judges_success && step["shows_success"].boolean() == false && !follows(step);
         if (auto run = run_of_step(job, step, name, misses_pattern))
             runs.push_back(std::move(*run));
     }
@@ -80,9 +80,10 @@ void add_study(const Run& job, const std::string& name, const Steps& steps,
 
 // A short id could be any number, as in `app2`, unless it stands apart as in `out.2`.
 std::string job_id_pattern(const Run& job) {
-    constexpr std::size_t surely_an_id = 6;
+    constexpr std::size_t surely_an_id = 5;
     const std::string id = plain_text(job.document["job_id"]);
-    return fmt::format("([^0-9 ][-._/=]{}){}([^0-9]|$)", id.size() < surely_an_id ? "" : "?",
+    return fmt::format("({}){}([^0-9]|$)",
+                       id.size() < surely_an_id ? "[^ ][-_/=]|[^0-9 ][.]" : "[^0-9 ]",
                        RE2::QuoteMeta(id));
 }
 

@@ -98,22 +98,27 @@ class TestRun {
         const auto words = split_words(test_.update);
         if (!words) return failure("update: {}", words.error());
         const auto only = component_to_update(*words);
-        Decisions decisions;
+        std::vector<Job> outcome;
+        std::vector<Update> requests;
         for (const Decision& component : submitted) {
-            if (only && only != component.job.het_index.value_or(0)) continue;
             // Slurm fills these in when it queues a job.
-            Job queued = component.job;
+            Job& queued = outcome.emplace_back(component.job);
             queued.qos = effective_qos(queued, facts_);
             queued.account = effective_account(queued, facts_);
             queued.partitions = effective_partitions(queued, facts_);
+            if (only && only != queued.het_index.value_or(0)) continue;
             const auto request = parse_update(*words, queued, facts_.now(),
                                               policy_.settings.timezone, facts_.release());
             if (!request) return failure("update: {}", request.error());
-            facts_.other_components.clear();
-            for (const Decision& other : submitted) {
-                if (&other != &component) facts_.other_components.push_back(other.job);
-            }
-            decisions.push_back(judge(*request));
+            queued = requests.emplace_back(*request).updated;
+        }
+        Decisions decisions;
+        for (const Update& request : requests) {
+            facts_.other_components = outcome;
+            std::erase_if(facts_.other_components, [&](const Job& other) {
+                return other.het_index == request.old.het_index;
+            });
+            decisions.push_back(judge(request));
         }
         if (decisions.empty()) return failure("update: the job has no component {}", *only);
         return decisions;
