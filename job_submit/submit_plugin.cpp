@@ -10,6 +10,7 @@
 #include "common/base/state_files.hpp"
 #include "common/decide/decide.hpp"
 #include "common/explain/query.hpp"
+#include "common/job/canonical.hpp"
 #include "common/job/geometry.hpp"
 #include "common/policy/site_index.hpp"
 #include "job_submit/controller/components.hpp"
@@ -286,7 +287,11 @@ Answer SubmitPlugin::judge_update(const Policy& policy, job_desc_msg_t& request,
         facts.other_components = controller::other_components_of(info);
     // Slurm updates a whole job component by component, and each must get the same verdict.
     if (!update.details.het_job.empty()) {
-        for (Job& other : facts.other_components) read_update(request, other);
+        for (Job& other : facts.other_components) {
+            Job updated = other;
+            read_update(request, updated);
+            other = as_other_component(other, std::move(updated));
+        }
     }
     AuditedDecision audited(policy, update, facts);
     const Decision& decision = audited.decision();

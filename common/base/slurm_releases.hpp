@@ -175,6 +175,9 @@
 /// For a job of one node, Slurm adds up the GPUs of the nodes that it passes over, and so picks one
 /// that has too few for `--gpus`.
 #define SINCE_ONE_NODE_MISCOUNTS_GPUS SLURMGATE_RELEASE(26, 5, 0)
+/// A queued job that gets fewer GPUs also gets fewer cores for them. It did not in 22.05, and the
+/// releases between were not tried.
+#define SINCE_CORES_FOLLOW_UPDATED_GPUS SLURMGATE_RELEASE(26, 5, 0)
 /// `--container-type`.
 #define SINCE_CONTAINER_TYPE SLURMGATE_RELEASE(26, 5, 0)
 /// An update fails if it leaves a job fewer tasks than nodes.

@@ -22,11 +22,6 @@ struct Bound {
     Count nodes_kept = 0;
 };
 
-bool size_matters(const Policy& policy) {
-    return policy.site.has_limits() || policy.index->has_funds() ||
-           (policy.rulebook->reads & fields_that_placement_decides()).any();
-}
-
 // A refusal by a limit ends in advice, which is no use for a job that is accepted.
 std::string why_not(const std::optional<Refusal>& refusal) {
     if (!refusal) return "the policy would route it otherwise";
@@ -338,7 +333,8 @@ class Bounder {
                                  counted(reach.allowed, "node"), reach.allowed + 1, why));
             }
         }
-        const bool changes_mix = job.exclude != job_.exclude || job.ntasks != job_.ntasks ||
+        const bool changes_mix = prefers_most_nodes(job) != prefers_most_nodes(job_) ||
+                                 job.exclude != job_.exclude || job.ntasks != job_.ntasks ||
                                  std::ranges::any_of(bound.kept, [&](const Reach* reach) {
                                      return bound.max_nodes && reach->least > bound.max_nodes;
                                  });
@@ -403,6 +399,11 @@ class Bounder {
 };
 
 }  // namespace
+
+bool size_matters(const Policy& policy) {
+    return policy.site.has_limits() || policy.index->has_funds() ||
+           (policy.rulebook->reads & fields_that_placement_decides()).any();
+}
 
 Outcomes judge_and_bound(Evaluation& evaluation, const JudgeOnce& judge_once) {
     const bool is_open = evaluation.update == nullptr || evaluation.update->reshapes_pending_job;

@@ -13,6 +13,9 @@ enum class Outcomes { alike, may_differ };
 /// Runs the rules and the limits on the job as it stands in the evaluation.
 using JudgeOnce = std::function<void(Evaluation&)>;
 
+/// Whether any rule, limit or price of the policy depends on what Slurm allocates.
+bool size_matters(const Policy& policy);
+
 /// Judges the job, and bounds it by its range of nodes, its excluded nodes, its partitions and its
 /// distribution. It is refused if no placement passes, or if one that fails cannot be ruled out.
 Outcomes judge_and_bound(Evaluation& evaluation, const JudgeOnce& judge_once);

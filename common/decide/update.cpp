@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <map>
 
+#include "common/decide/bounds.hpp"
 #include "common/decide/fit.hpp"
 #include "common/decide/interactive.hpp"
 #include "common/decide/judge.hpp"
+#include "common/decide/queued_size.hpp"
 #include "common/decide/slurm_refusals.hpp"
 #include "common/decide/update_steps.hpp"
 #include "common/job/defaults.hpp"
+#include "common/job/geometry.hpp"
 
 // An update is judged twice, as the job was and as it would be, so that it is neither blamed for
 // what was so already nor able to reach a state that a submission could not.
@@ -172,6 +175,11 @@ std::optional<Refusal> check_edits_are_possible(const Update& update, const Job&
     for (const Field* field : changes_between(update.updated, granted)) {
         const auto value = field->as_typed(granted, judges.policy.settings.timezone);
         // The user may have to type it into scontrol.
+        if (field->name.ends_with("nodes") && granted.max_nodes && !update.started) {
+            add_once(needed,
+                     fmt::format("NumNodes={}-{}", node_count(granted), *granted.max_nodes));
+            continue;
+        }
         const std::string key = update.started || field->update.key.empty()
                                     ? field->key
                                     : std::string(field->update.key);
@@ -249,10 +257,23 @@ std::optional<Refusal> check_qos_list_may_stay(const Update& update, const Job& 
                     update.old.qos, qos)};
 }
 
+// Slurm's scheduler has left its marks on a job that waits.
+std::optional<Refusal> check_size_follows(const Update& update, const Job& granted,
+                                          const Judges& judges) {
+    if (update.started || !size_matters(judges.policy)) return std::nullopt;
+    if (keeps_cores_of_gpus(update.old, granted, judges.facts)) {
+        return Refusal{Cause::request, "request",
+                       "Slurm would keep the cores that it has counted for the job's GPUs; submit "
+                       "the job anew"};
+    }
+    const auto typed = with_memory_as_typed(update, granted, judges.facts);
+    return typed ? judges.of(*typed).decide().refusal : std::nullopt;
+}
+
 // Why Slurm cannot be left to make the job `granted`, although the rules and limits allow that job.
 std::optional<Refusal> check_outcome(const Update& update, const Job& granted,
                                      const Judges& judges) {
-    for (const auto check : {check_edits_are_possible, check_may_leave_each_qos,
+    for (const auto check : {check_size_follows, check_edits_are_possible, check_may_leave_each_qos,
                              check_qos_list_may_stay, check_partial_updates}) {
         if (auto refusal = check(update, granted, judges)) return refusal;
     }

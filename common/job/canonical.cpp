@@ -163,6 +163,13 @@ GresList gres_after_update(GresList old, const GresList& given) {
     return old;
 }
 
+Job as_other_component(const Job& old, Job updated) {
+    for (const auto list : gres_lists) updated.*list = old.*list;
+    updated.cpus_per_gpu = old.cpus_per_gpu;
+    updated.mem_per_gpu = old.mem_per_gpu;
+    return updated;
+}
+
 void complete_update(const Job& old, Job& updated, SlurmRelease release) {
     if (updated == old) return;
     normalise_spellings(updated);

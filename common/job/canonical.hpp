@@ -62,4 +62,8 @@ GresList gres_after_update(GresList old, const GresList& given);
 /// would.
 void complete_update(const Job& old, Job& updated, SlurmRelease release);
 
+/// What an update of a whole heterogeneous job makes of another component. Slurm gives new generic
+/// resources to one component only.
+Job as_other_component(const Job& old, Job updated);
+
 }  // namespace slurmgate

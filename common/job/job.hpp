@@ -240,6 +240,8 @@ struct UpdateDetails {
     bool lists_sizes = false;
     /// `TimeLimit=0`, which `Job` takes for unlimited.
     bool has_zero_time = false;
+    /// The job has several CPUs for each task, although it was submitted without `-c`.
+    bool has_unasked_cpus = false;
     /// The id of a heterogeneous job if the update is for all its components, which then share it.
     std::string het_job;
 

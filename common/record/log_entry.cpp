@@ -68,8 +68,9 @@ constexpr std::array<std::pair<const char*, DetailCount>, 3> detail_counts{
     {{"ntasks", &UpdateDetails::ntasks},
      {"max_cores", &UpdateDetails::max_cores},
      {"implied_max_nodes", &UpdateDetails::implied_max_nodes}}};
-constexpr std::array<std::pair<const char*, bool UpdateDetails::*>, 2> detail_flags{
+constexpr std::array<std::pair<const char*, bool UpdateDetails::*>, 3> detail_flags{
     {{"lists_sizes", &UpdateDetails::lists_sizes},
+     {"has_unasked_cpus", &UpdateDetails::has_unasked_cpus},
      {"has_zero_time", &UpdateDetails::has_zero_time}}};
 
 Json details_to_json(const UpdateDetails& details) {

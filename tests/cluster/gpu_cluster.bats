@@ -102,16 +102,6 @@ allocated() {
     wait_for_state "$job+2" RUNNING
 }
 
-@test "an update of a whole heterogeneous job reaches all its components or none" {
-    local prefix=gres:
-    ! slurm_since 23.11 || prefix=gres/
-    job=$(submit ana --hold --gpus=a100:1 --mem=1G : --gpus=a100:3 --mem=1G --wrap true)
-    as ana scontrol update JobId="$job" TresPerJob="${prefix}gpu:a100:2"
-    run -1 as ana scontrol update JobId="$job" TresPerJob="${prefix}gpu:a100:3"
-    assert_field "$job+0" TresPerJob "${prefix}gpu:a100:2"
-    assert_field "$job+1" TresPerJob "${prefix}gpu:a100:2"
-}
-
 @test "a named node must have the job's GPUs" {
     run -1 as ana sbatch --gres=gpu:a100:1 -w h1 --wrap true
     assert_contains "$output" "not all of the nodes h1 have what the job needs"

@@ -162,6 +162,15 @@ never -q few : -q few
 END
 }
 
+@test "an update of a whole heterogeneous job reaches all its components or none" {
+    job=$(submit ana --hold -q tight -n 1 : -q tight -n 1 --wrap true)
+    run -1 as ana scontrol update JobId="$job" NumTasks=3
+    assert_field "$job+0" NumTasks 1
+    as ana scontrol update JobId="$job" NumTasks=2
+    assert_field "$job+0" NumTasks 2
+    assert_field "$job+1" NumTasks 2
+}
+
 @test "a job without a time limit gets the one that Slurm gives it" {
     compare <<'END'
 never -p small -q long

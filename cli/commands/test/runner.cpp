@@ -10,6 +10,7 @@
 #include "common/decide/charges.hpp"
 #include "common/decide/decide.hpp"
 #include "common/decide/trace.hpp"
+#include "common/job/canonical.hpp"
 #include "common/job/defaults.hpp"
 #include "common/load/offline_facts.hpp"
 #include "common/policy/rule.hpp"
@@ -110,7 +111,7 @@ class TestRun {
             const auto request = parse_update(*words, queued, facts_.now(),
                                               policy_.settings.timezone, facts_.release());
             if (!request) return failure("update: {}", request.error());
-            queued = requests.emplace_back(*request).updated;
+            queued = as_other_component(queued, requests.emplace_back(*request).updated);
         }
         Decisions decisions;
         for (const Update& request : requests) {
