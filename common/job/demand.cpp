@@ -100,11 +100,21 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
     cpus_given_per_node = cpus_given(job, room, release);
     pools_least_cpus = !is_newer && cpus_per_task > 1 && gpus_per_task == 0 &&
                        !job.ntasks_per_node && cpus_per_node % cpus_per_task > 0 &&
-                       !takes_whole_nodes;
+                       !takes_whole_nodes && !gives_only_task_cpus(job);
     if (pools_least_cpus && tasks == 0) {
         tasks = product(min_nodes, tasks_per_node);
         tasks_per_node = 0;
     }
+}
+
+// Where older releases know each node's tasks, a job with GPUs gets only their CPUs.
+bool Demand::gives_only_task_cpus(const Job& job) const {
+    const bool idles_threads =
+        unit != AllocationUnit::cpu &&
+        (is_one_task_per_core_default || tasks_per_core > 0 || threads_per_core > 0);
+    return has_gpus && !idles_threads && job.ntasks &&
+           (job.ntasks == 1U || job.max_nodes == 1U ||
+            (gpus_per_job == 0 && job.ntasks == job.min_nodes && job.ntasks == job.max_nodes));
 }
 
 // `room` is the tasks for which each node keeps CPUs.
@@ -118,7 +128,7 @@ Count Demand::cpus_given(const Job& job, Count room, SlurmRelease release) const
     if (overcommits || (!is_newer && gpus_per_task > 0)) return 1;
     if ((has_gpus || tasks_decide || (!is_newer && cpus_per_task > 1)) && job.ntasks_per_node)
         return std::min(cpus_per_node, product(room, cpus_per_task));
-    if (tasks_decide && job.ntasks) return 1;
+    if (tasks_decide ? job.ntasks.has_value() : !is_newer && gives_only_task_cpus(job)) return 1;
     // Slurm gives only whole tasks' CPUs.
     return cpus_per_node - (is_newer && !tasks_decide ? 0 : cpus_per_node % cpus_per_task);
 }
@@ -129,7 +139,7 @@ void Demand::read_tasks_per_core(const Job& job, const Selection& selection, boo
     if (cpus_per_gpu == 0 || tasks_per_core != 1) return;
     if (is_newer) {
         gpus_take_threads = tasks > 1;
-        if (tasks <= 1 && !job.ntasks_per_core) tasks_per_core = 0;
+        if (job.ntasks == 1U || (tasks <= 1 && !job.ntasks_per_core)) tasks_per_core = 0;
     } else if (selection.one_task_per_core && gpus_per_task == 0) {
         tasks_per_core = 0;
         splits_cores = true;

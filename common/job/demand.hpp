@@ -87,6 +87,7 @@ struct Demand {
   private:
     void read_gres(const Job& job);
     void read_tasks_per_core(const Job& job, const Selection& selection, bool is_newer);
+    bool gives_only_task_cpus(const Job& job) const;
     Count cpus_given(const Job& job, Count room, SlurmRelease release) const;
     void read_memory(const Job& job, const PartitionFacts& partition, const Selection& selection);
     void keep_memory_maximum(const PartitionFacts& partition);

@@ -89,7 +89,9 @@ Count NodeUse::cpus_of_tasks(Count tasks, Count gpus, bool is_wasteful) const {
     const Count of_gpus = product(gpus, demand.cpus_per_gpu);
     if (group_ == nullptr || demand.unit == AllocationUnit::cpu) return std::max(of_tasks, of_gpus);
     const Count used = threads_used_per_core();
-    const Count used_for_gpus = demand.gpus_take_threads ? threads_allowed_per_core() : used;
+    const Count used_for_gpus = demand.splits_cores        ? group_->threads_per_core
+                                : demand.gpus_take_threads ? threads_allowed_per_core()
+                                                           : used;
     Count cores =
         std::max(divide_rounding_up(of_tasks, used), divide_rounding_up(of_gpus, used_for_gpus));
     if (demand.tasks_per_core == 1)

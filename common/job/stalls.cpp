@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "common/job/constraint.hpp"
+#include "common/job/geometry.hpp"
 
 namespace slurmgate {
 namespace {
@@ -124,16 +125,43 @@ bool overfills_gpus_of_tasks(const Job& job, const Demand& demand, const NodeUse
            demand.tasks >= nodes + use.most_tasks();
 }
 
+// The most tasks that Slurm allows for on a node, if the request settles that.
+std::optional<Count> settled_tasks_of_node(const Job& job, const Demand& demand,
+                                           const NodeUse& use) {
+    if (job.ntasks_per_node) return job.ntasks_per_node;
+    if (demand.gpus_per_task > 0) return std::min(task_count(job), use.most_tasks());
+    if (job.ntasks == 1U || (job.ntasks && job.max_nodes == 1U)) return job.ntasks;
+    if (job.ntasks && job.ntasks == job.min_nodes && job.ntasks == job.max_nodes) return 1;
+    return std::nullopt;
+}
+
+// Where threads stay idle, Slurm keeps a job with GPUs only the cores of its tasks, and then misses
+// the job's other CPUs.
+std::string_view cure_for_idle_threads(const Job& job, const Demand& demand, const NodeUse& use) {
+    if (!demand.has_gpus || demand.unit != AllocationUnit::core || use.group() == nullptr ||
+        use.usable_cpus() >= use.group()->cores || demand.takes_whole_nodes || job.overcommit)
+        return {};
+    const bool limits_threads = !demand.is_one_task_per_core_default && job.threads_per_core &&
+                                job.threads_per_core < use.group()->threads_per_core;
+    const auto tasks = settled_tasks_of_node(job, demand, use);
+    if (tasks && job.mincpus.value_or(1) / demand.cpus_per_task > *tasks &&
+        (limits_threads ||
+         (job.cpus_per_task <= 1U && (job.ntasks_per_node || demand.gpus_per_task > 0))))
+        return "leave out --mincpus";
+    const Count gpus =
+        std::max(demand.gpus_per_node, divide_rounding_up(demand.gpus_per_job, demand.min_nodes));
+    const bool lacks_cpus_of_gpus = limits_threads && demand.gpus_per_task == 0 &&
+                                    (tasks || job.max_nodes == 1U) &&
+                                    product(gpus, demand.cpus_per_gpu) > tasks.value_or(1);
+    return lacks_cpus_of_gpus ? "give the job its cores with --cpus-per-task" : "";
+}
+
 // Older releases start all of those jobs, but stall on other kinds.
 std::string_view cure_for_older_stall(const Job& job, const Demand& demand, const NodeUse& largest,
                                       Count nodes) {
-    if (overfills_gpus_of_tasks(job, demand, largest, nodes)) return "add --ntasks-per-node";
-    if (!demand.has_gpus || !job.ntasks_per_node || job.mincpus <= job.ntasks_per_node) return {};
-    const bool idles_threads = demand.unit == AllocationUnit::core && largest.group() != nullptr &&
-                               largest.usable_cpus() < largest.group()->cores;
-    const bool lacks_cpus =
-        idles_threads && demand.cpus_per_task == 1 && !demand.takes_whole_nodes && !job.overcommit;
-    return lacks_cpus ? "leave out --mincpus" : "";
+    return overfills_gpus_of_tasks(job, demand, largest, nodes)
+               ? "add --ntasks-per-node"
+               : cure_for_idle_threads(job, demand, largest);
 }
 
 }  // namespace

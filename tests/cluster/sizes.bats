@@ -91,6 +91,8 @@ gets() {
         gets 1,6,0,12000,true -N1 -n3 --mincpus=6
     fi
     if ! slurm_since 23.11; then
+        gets 1,2,1,12000,true -p capped -N1 -n2 --gres=gpu:1 --mem=12000
+        gets 2,2,2,2000,true -N2 -n2 --gres=gpu:1 --mincpus=6
         gets 3,6,0,4000,true -N3 --ntasks-per-node=1 -c2 --mincpus=3
         gets 3,8,0,8000,true -N3 -c2 --mincpus=3
     fi
@@ -101,6 +103,7 @@ gets() {
 @test "threads, and a partition's defaults, maxima and least nodes" {
     gets 1,2,0,4000,true -p threads -n 1
     gets 1,16,0,16000,true -p threads -n 8 --hint=nomultithread
+    ! slurm_since 26.05 || gets 1,4,1,8000,true -p threads -n1 --gres=gpu:1 --cpus-per-gpu=4 --ntasks-per-core=1
     gets 1,5,0,9000,true -p capped --mem=9000
     gets 1,8,2,18000,true -p defaults --gres=gpu:2
     gets 2,2,2,2000,true -p wide -n 2 --gres=gpu:1
@@ -239,6 +242,10 @@ stalls() {
         "-p threads --ntasks-per-node=3 --gres=gpu:1 --threads-per-core=1"
     stalls "-p threads -n4 --gres=gpu:1 --cpus-per-gpu=2 --ntasks-per-core=1" "add --ntasks-per-node" \
         "-p threads -n4 --gres=gpu:1 --cpus-per-gpu=2 --ntasks-per-core=1 --ntasks-per-node=4"
+    stalls "-p threads -n1 --gpus=1 --cpus-per-gpu=4 --hint=nomultithread" "give the job its cores with --cpus-per-task" \
+        "-p threads -n1 --gpus=1 -c4 --hint=nomultithread"
+    stalls "-p threads -n1 --gpus-per-task=1 --mincpus=3 --hint=nomultithread" "leave out --mincpus" \
+        "-p threads -n1 --gpus-per-task=1 --hint=nomultithread"
     stalls "-n1 --ntasks-per-node=2" "leave out --ntasks-per-node" -n1
     stalls "-N2 -c2 --mincpus=3" "add --ntasks" "-N2 -c2 --mincpus=3 -n2"
     stalls "-p capped -N2 -n3 --mem=6000" "make --ntasks a multiple of --nodes" "-p capped -N2 -n4 --mem=6000"
