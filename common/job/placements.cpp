@@ -211,7 +211,10 @@ Count Placements::most_nodes() const {
             std::max(needed, counts_only_cpus(demand_) ? nodes_to_hold(usable.use.group(), true)
                                                        : usable.least_nodes);
     Count most = node_limit();
-    if (!demand_.max_nodes) {
+    // With `--gpus`, and no tasks or nodes to stop at, newer releases spread a job over all nodes.
+    const bool spreads_freely =
+        demand_.spreads_evenly && demand_.gpus_per_job > 0 && demand_.tasks == 0;
+    if (!demand_.max_nodes && !spreads_freely) {
         // Slurm adds nodes until the job fits, and a busy node may have room for very little.
         Count in_least = std::numeric_limits<Count>::max();
         for (const auto& usable : usable_)

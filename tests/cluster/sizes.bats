@@ -273,6 +273,12 @@ tres() {
     assert_field "$job" NodeList x1
 }
 
+@test "--spread-job does not take a job with --gpus past a rule" {
+    job=$(submit ana -t 5 -J two --spread-job --gpus=1 --wrap 'sleep 300')
+    wait_for_state "$job" RUNNING
+    assert_equal "$(allocated "$job")" 1,1,1,2000,true
+}
+
 @test "an update is bounded in whatever spelling it asks for GPUs" {
     for key in TresPerNode TresPerJob TresPerTask; do
         job=$(submit ana -t 5 -J plain -p both --hold -n1 --wrap true)
