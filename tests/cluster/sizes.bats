@@ -244,7 +244,7 @@ stalls() {
         "-p threads -n4 --gres=gpu:1 --cpus-per-gpu=2 --ntasks-per-core=1 --ntasks-per-node=4"
     stalls "-p threads -n1 --gpus=1 --cpus-per-gpu=4 --hint=nomultithread" "give the job its cores with --cpus-per-task" \
         "-p threads -n1 --gpus=1 -c4 --hint=nomultithread"
-    stalls "-p threads -n1 --gpus-per-task=1 --mincpus=3 --hint=nomultithread" "leave out --mincpus" \
+    slurm_since 24.11 || stalls "-p threads -n1 --gpus-per-task=1 --mincpus=3 --hint=nomultithread" "leave out --mincpus" \
         "-p threads -n1 --gpus-per-task=1 --hint=nomultithread"
     stalls "-n1 --ntasks-per-node=2" "leave out --ntasks-per-node" -n1
     stalls "-N2 -c2 --mincpus=3" "add --ntasks" "-N2 -c2 --mincpus=3 -n2"

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Updates of a job that the scheduler has looked at. No rule judges root, who shows what Slurm does.
+# shellcheck disable=SC2030,SC2031 # each test sets its own $job
 
 load harness
 
