@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "common/job/canonical.hpp"
 #include "common/job/defaults.hpp"
 #include "common/job/geometry.hpp"
 #include "common/job/size.hpp"
