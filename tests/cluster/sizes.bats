@@ -274,6 +274,7 @@ tres() {
 }
 
 @test "--spread-job does not take a job with --gpus past a rule" {
+    ! slurm_since 23.02 || slurm_since 26.05 || skip "slurmctld of 24.11 dies of this request"
     job=$(submit ana -t 5 -J two --spread-job --gpus=1 --wrap 'sleep 300')
     wait_for_state "$job" RUNNING
     assert_equal "$(allocated "$job")" 1,1,1,2000,true
