@@ -36,7 +36,8 @@ Names named_keys(const job_desc_msg_t& request) {
 UpdateDetails read_update_details(const job_desc_msg_t& request, const job_desc_msg_t& queued,
                                   const slurm_job_info_t& job) {
     UpdateDetails details{.keys = named_keys(request), .has_zero_time = request.time_limit == 0};
-    details.has_unasked_cpus = (queued.bitflags & JOB_CPUS_SET) == 0 && queued.cpus_per_task > 1;
+    details.has_unasked_cpus = (queued.bitflags & JOB_CPUS_SET) == 0 && queued.cpus_per_task > 1 &&
+                               queued.cpus_per_task != NO_VAL16;
     if (request.num_tasks != NO_VAL) details.ntasks = request.num_tasks;
     const std::uint32_t most = request.max_cpus != NO_VAL ? request.max_cpus : queued.max_cpus;
     if (most != NO_VAL && most != 0) details.max_cores = most;

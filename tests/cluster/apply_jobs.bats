@@ -111,7 +111,7 @@ partition old has State=DRAIN: kept"
     plain=$(submit ana -q long -t 30 --hold --wrap true)
     array=$(submit bo -q long -p gpu -t 30 --hold --array=1-3 --wrap true)
     listed=$(submit bo -p gpu,old -t 30 --hold --wrap true)
-    pair=$(submit ana -t 30 --hold -p gpu : -t 30 -p gpu --wrap true)
+    pair=$(submit ana -t 30 --hold -p batch : -t 30 -p gpu --wrap true)
     draft '/gpu:/d; s/default: true/&, qos: [short]/'
     run -1 as root slurmgate plan -f "$DRAFT"
     assert_contains "$output" "job $plain: moved to QOS short, since in partition batch, it takes QOS short, not long"

@@ -47,8 +47,9 @@ ranking='[.partitions[] | select(.fits).name] | join(" ")'
 @test "explain ranks each component, gives the others' reasons, and the plugin agrees" {
     components=(-n 2 --comment anywhere : --constraint pacx : --constraint openmpi --comment data=ocean)
     run -0 as ana slurmgate explain --json -- sbatch "${components[@]}" --wrap true
-    assert_equal "$(jq -r ".components[] | $ranking" <<<"$output")" $'santander lisbon krakow\nkrakow\nlisbon krakow'
-    assert_equal "$(jq -r '.components[2].partitions[2].reason' <<<"$output")" \
+    # The second component takes the only node of krakow.
+    assert_equal "$(jq -r ".components[] | $ranking" <<<"$output")" $'santander lisbon krakow\nkrakow\nlisbon'
+    assert_equal "$(jq -r '.components[2].partitions[] | select(.name == "santander").reason' <<<"$output")" \
         "it neither keeps ocean nor has room for a copy"
     wait_until goes_to santander
     job=$(submit ana --hold "${components[@]}" --wrap true)
