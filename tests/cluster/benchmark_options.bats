@@ -111,15 +111,17 @@ assert_pi() {
     assert_equal "$(as ana srun --benchmark --benchmark-mpi-init-timeout=60 "$SHOW")" "60 60"
 }
 
-@test "with PMIxTimeout=3, a rank that is 12 s late fails the job unless it has --benchmark" {
+@test "with PMIxTimeout=3, a rank that is 12 s late makes MPI_Init time out unless the job has --benchmark" {
     needs_pmix
     set_site_pmix_timeout 3 slurmctld n1 n2 n3 n4
     plain=$(submit ana -N4 --mem=1G --wrap "srun --mpi=pmix --kill-on-bad-exit $PI 12")
     staged=$(submit ana -N4 --mem=1G --benchmark --wrap "srun --mpi=pmix $PI 12")
-    wait_for_state "$plain" FAILED
-    assert_contains "$(job_output "$plain")" "collective timeout"
+    # After that, Open MPI either fails or hangs.
+    wait_until grep -q "collective timeout" "$(job_field "$plain" StdOut)"
+    as ana scancel --quiet "$plain" || true
     wait_for_state "$staged" COMPLETED
     assert_pi "$(job_output "$staged")"
+    refute_contains "$(job_output "$staged")" "collective timeout"
 }
 
 @test "the plugin brings no library of its own into Slurm's commands" {

@@ -153,6 +153,9 @@ postprocess: waits as before"
 
 @test "user/hpcc.md: from Debian's hpcc to a plot and a verdict" {
     needs_pmix
+    # Beside other tests, hpcc's ranks wait for the processor at each message, and `sbatch --wait`
+    # then looks only every 32 s.
+    COMMAND_TIMEOUT=360
     example docs/user/hpcc.md '#!/bin/bash' ana tee hpcc.sh
     example docs/user/hpcc.md '--html hpcc.html' run_script ana
     assert_equal "$(jq -sc 'map([.state, .nodes, .metrics.CommWorldProcs, .metrics.HPL_Tflops > 0]) | sort' reports/*)" \
@@ -162,9 +165,15 @@ postprocess: waits as before"
     assert_equal "$(grep -cE 'HPL_Tflops +higher .* (unchanged|inconclusive)' <<<"$output")" 3
 }
 
+# `run` shows these states only if it looks at the right moment.
+without_brief_states() {
+    "$@" 2>&1 | grep --line-buffered -vE '^slurmgate: job [0-9]+: (pending|completing.*)$'
+    return "${PIPESTATUS[0]}"
+}
+
 @test "user/ci.md: run follows a job that has to wait" {
-    program job.sh 'sleep 3; echo pi is 3.1416'
+    program job.sh "until grep -q running $BATS_TEST_TMPDIR/said; do sleep 0.2; done; echo pi is 3.1416"
     start -N4 --exclusive --wrap "until grep -q Resources $BATS_TEST_TMPDIR/said; do sleep 0.2; done"
     wait_for_state "$job" RUNNING
-    example docs/user/ci.md '$ slurmgate run' session 0 ana
+    example docs/user/ci.md '$ slurmgate run' session 0 without_brief_states ana
 }
