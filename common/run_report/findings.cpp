@@ -100,13 +100,13 @@ class RecordReader {
         for (const auto& output : plan["outputs"].items()) {
             const std::string path = output["path"].text().value_or("");
             const auto starts = offsets_of(periods_, ++file, path);
-            std::vector<std::uint64_t> ends;
+            std::vector<std::optional<std::uint64_t>> ends;
             for (const auto& period : periods_) ends.push_back(offset_of(period.end, file, path));
             for (std::size_t at = 0; at + 1 < periods_.size(); ++at) {
                 Period& period = periods_[at];
-                period.is_overwritten |=
-                    !period.end.empty() && period.end_time() <= periods_[at + 1].start_time() &&
-                    (!has_mark(period.end, file, path) || ends[at] > starts[at + 1]);
+                period.is_overwritten |= !period.end.empty() &&
+                                         period.end_time() <= periods_[at + 1].start_time() &&
+                                         (!ends[at] || ends[at] > starts[at + 1]);
             }
             const auto read =
                 for_each_new_line(output, [&](std::uint64_t offset, std::string_view line) {
@@ -115,7 +115,8 @@ class RecordReader {
                     const auto at = std::ranges::upper_bound(starts, offset) - starts.begin() - 1;
                     Period& period = periods_[at];
                     if (patterns->shows_success(line))
-                        (offset < ends[at] ? period.shows_success : period.success_follows) = true;
+                        (offset < ends[at].value_or(0) ? period.shows_success
+                                                       : period.success_follows) = true;
                     patterns->find_metrics(
                         line, [&](const auto& pattern, const auto& name, Reading reading) {
                             if (counts(period)) matched.insert(&pattern);

@@ -46,20 +46,17 @@ std::vector<Period> read_periods(const RecordFiles& record) {
     return periods;
 }
 
-std::uint64_t offset_of(const JournalEntry& entry, std::size_t file, const std::string& path) {
+std::optional<std::uint64_t> offset_of(const JournalEntry& entry, std::size_t file,
+                                       const std::string& path) {
     const Strings marks = split(field_in(entry, "marks"));
-    return file < marks.size() ? find_mark(path, marks[file]).value_or(0) : 0;
-}
-
-bool has_mark(const JournalEntry& entry, std::size_t file, const std::string& path) {
-    const Strings marks = split(field_in(entry, "marks"));
-    return file >= marks.size() || find_mark(path, marks[file]);
+    return file < marks.size() ? find_mark(path, marks[file]) : 0;
 }
 
 std::vector<std::uint64_t> offsets_of(const std::vector<Period>& periods, std::size_t file,
                                       const std::string& path) {
     std::vector<std::uint64_t> offsets;
-    for (const auto& period : periods) offsets.push_back(offset_of(period.start, file, path));
+    for (const auto& period : periods)
+        offsets.push_back(offset_of(period.start, file, path).value_or(0));
     for (std::size_t at = offsets.size() - 1; at > 0; --at)
         offsets[at - 1] = std::min(offsets[at - 1], offsets[at]);
     return offsets;

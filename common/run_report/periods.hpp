@@ -39,10 +39,9 @@ struct Period {
 /// The first is from before anything began.
 std::vector<Period> read_periods(const RecordFiles& record);
 
-/// Where the entry's mark for the Nth file is, or 0 if that file has been written anew since.
-std::uint64_t offset_of(const JournalEntry& entry, std::size_t file, const std::string& path);
-/// False if that file has been written anew since.
-bool has_mark(const JournalEntry& entry, std::size_t file, const std::string& path);
+/// Where the entry's mark for the Nth file is, unless that file has been written anew since.
+std::optional<std::uint64_t> offset_of(const JournalEntry& entry, std::size_t file,
+                                       const std::string& path);
 /// Where each period starts in that file. If one has written it anew, the earlier have nothing in
 /// it.
 std::vector<std::uint64_t> offsets_of(const std::vector<Period>& periods, std::size_t file,

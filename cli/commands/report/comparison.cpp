@@ -155,9 +155,11 @@ void add_candidates(const Tags& tags, unsigned nodes, Sides sides, const Criteri
         auto verdict = verdict_on_runs(difference, sides.current);
         if (verdict == Verdict::no_baseline && sides.baseline.empty() && !left_out.empty())
             verdict = Verdict::other_hardware;
-        if (const auto unit = Measure::named(measure.name(), sides.baseline).unit;
-            verdict == Verdict::no_baseline && measure.metric && !unit.empty())
-            difference.note = "the baseline has it in " + unit;
+        if (verdict == Verdict::no_baseline && measure.metric) {
+            if (const auto unit = Measure::named(measure.name(), sides.baseline).unit;
+                !unit.empty())
+                difference.note = "the baseline has it in " + unit;
+        }
         difference.verdict = verdict.value_or(Verdict::unchanged);
         candidates.push_back(
             {std::move(difference), std::move(before), std::move(after), !verdict});

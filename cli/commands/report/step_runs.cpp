@@ -95,7 +95,13 @@ bool is_one_study(const Steps& steps) {
 
 // The commands of these steps differ only in their numbers.
 void add_studies(const Run& job, const std::string& pattern, const Steps& similar,
-                 const std::map<std::string, Steps>& by_command, std::vector<Run>& runs) {
+                 const RE2& job_id, std::vector<Run>& runs) {
+    std::map<std::string, Steps> by_command;
+    for (const auto& step : similar) {
+        std::string command = plain_text(step["command"]);
+        RE2::GlobalReplace(&command, job_id, R"(\1%j\2)");
+        by_command[command].push_back(step);
+    }
     if (by_command.size() > 1 && is_one_study(similar))
         return add_study(job, pattern, similar, runs);
     Steps rest;
@@ -114,21 +120,18 @@ void add_studies(const Run& job, const std::string& pattern, const Steps& simila
 void add_step_runs(const Run& job, std::vector<Run>& runs) {
     const Steps steps = job.document["user_steps"].items();
     const RE2 job_id(job_id_pattern(job));
-    std::map<std::string, std::pair<Steps, std::map<std::string, Steps>>> by_pattern;
+    std::map<std::string, Steps> by_pattern;
     for (const auto& step : steps) {
-        std::string command = plain_text(step["command"]);
+        const std::string command = plain_text(step["command"]);
         const bool is_excused =
             step["may_fail"].boolean() == true && step["exit_code"].number() != 0;
         if (step["attempt"].number() != steps.back()["attempt"].number() ||
             step["nodes"].number() <= 0 || is_excused || benchmark::is_mpi_daemon(command))
             continue;
-        auto& [similar, by_command] = by_pattern[without_numbers(command)];
-        RE2::GlobalReplace(&command, job_id, R"(\1%j\2)");
-        similar.push_back(step);
-        by_command[command].push_back(step);
+        by_pattern[without_numbers(command)].push_back(step);
     }
-    for (const auto& [pattern, group] : by_pattern)
-        add_studies(job, pattern, group.first, group.second, runs);
+    for (const auto& [pattern, similar] : by_pattern)
+        add_studies(job, pattern, similar, job_id, runs);
 }
 
 }  // namespace
