@@ -8,7 +8,6 @@
 
 #include "common/base/shell.hpp"
 #include "common/benchmark/images.hpp"
-#include "common/benchmark/secrets.hpp"
 
 namespace slurmgate::benchmark {
 namespace {
@@ -48,11 +47,11 @@ class ApptainerReader {
 
 }  // namespace
 
-std::string recorded_command(const Arguments& words, const Strings& variables) {
+std::string recorded_command(const Arguments& words, const Secrets& secrets) {
     // More words than these would not fit.
     const auto count = static_cast<std::ptrdiff_t>(std::min(words.size(), longest_command / 2));
     const Arguments shown =
-        without_secrets({words.begin(), words.begin() + count}, variables, 2 * longest_command);
+        secrets.hidden_in({words.begin(), words.begin() + count}, 2 * longest_command);
     const std::string line = shell_line(shown);
     return line.size() > longest_command || shown.size() < words.size()
                ? line.substr(0, longest_command) + "..."

@@ -6,12 +6,13 @@
 #include <string_view>
 
 #include "common/base/text.hpp"
+#include "common/benchmark/secrets.hpp"
 
 // What the plugin reads from a user's command.
 namespace slurmgate::benchmark {
 
-/// One line of limited length, as `without_secrets` leaves it.
-std::string recorded_command(const Arguments& words, const Strings& variables);
+/// One line of limited length, without secrets.
+std::string recorded_command(const Arguments& words, const Secrets& secrets);
 
 /// srun's command line, with `replace` applied to each image file that pyxis or Apptainer would
 /// run. An image that the command may write to is left alone.

@@ -11,14 +11,28 @@ namespace slurmgate::benchmark {
 
 constexpr const char* hidden_secret = "***";
 
-/// `--api-key`, `HF_TOKEN` and `dbPassword` do, but `--tokens` and `--passes` do not.
-bool names_secret(std::string_view name);
+/// By its name. `--api-key`, `HF_TOKEN` and `dbPassword` are, but `--tokens` and `--passes` are
+/// not.
+bool is_secret(std::string_view name, std::string_view value);
 
-/// The words of a command, with `***` for whatever looks like a secret. That includes the value of
-/// each of `variables` whose name suggests one. A word is cut at `longest_word` bytes.
-Arguments without_secrets(Arguments words, const Strings& variables, std::size_t longest_word);
+class Secrets {
+  public:
+    /// Knows those among this process's variables.
+    Secrets();
+    /// Or those in this list of NAME=VALUE, which ends in null.
+    explicit Secrets(char* const* variables);
 
-/// This process's, as NAME=VALUE.
-Strings own_variables();
+    /// Also those that a command sets, as in `--export=ALL,TOKEN=x`.
+    Secrets& add_those_of(const Arguments& command);
+
+    /// The words of a command, with `***` for the known secrets and for whatever looks like one. A
+    /// word is cut at `longest_word` bytes.
+    Arguments hidden_in(Arguments words, std::size_t longest_word) const;
+
+  private:
+    void add(std::string_view assignment);
+
+    Strings values_;
+};
 
 }  // namespace slurmgate::benchmark

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "common/benchmark/metrics.hpp"
+#include "common/benchmark/secrets.hpp"
 
 struct _GRegex;  // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
@@ -31,6 +32,7 @@ class OutputPatterns {
     /// One for each of those.
     std::vector<std::shared_ptr<_GRegex>> expressions_;
     std::shared_ptr<_GRegex> success_;
+    Secrets secrets_;
 };
 
 }  // namespace slurmgate::benchmark

@@ -74,7 +74,7 @@ void add_start(Arguments command, JournalEntry entry) {
         {"key", step.key},
         {"attempt", environment.get(run_attempt_variable).value_or("0")},
         {"time", std::to_string(seconds_now())},
-        {"command", recorded_command(command, own_variables())},
+        {"command", recorded_command(command, Secrets().add_those_of(own_command_line()))},
         {"may_fail", step.may_fail ? "1" : "0"},
         {"modules", environment.get("LOADEDMODULES").value_or("")},
         {"images", image_paths(command, environment)},

@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include <cstdlib>
+
 namespace slurmgate::benchmark {
 namespace {
 
@@ -22,6 +24,17 @@ TEST(RecordedCommand, HidesWhatLooksLikeASecret) {
         {"curl", "-H", "Authorization: Bearer hunter22"},
         {"curl", "https://forge.invalid/x?a=1&access_token=hunter22"},
         {"sh", "-c", "cd x; SECRET='a hunter22' ./run --token hunter22 >log"},
+        {"curl", "https://blob.invalid/x?sv=1&sig=hunter22"},
+        {"sh", "-c", "curl 'https://blob.invalid/x?sig=hunter22&sv=1' >x"},
+        {"git", "clone", "--url=https://ana:a/b?c,hunter22@forge.invalid/x"},
+        {"git", "clone", "https://hunter22@forge.invalid/x"},
+        {"scp", "ana:hunter22@host:x", "."},
+        {"train", "--pwd=hunter22", "--db-pwd", "/hunter22"},
+        {"train", "--password", "-hunter22"},
+        {"sshpass", "-p", "hunter22", "ssh", "host"},
+        {"sh", "-c", "/usr/bin/mysql -u ana -phunter22 results"},
+        {"apptainer", "registry", "login", "-u", "ana", "-p", "hunter22"},
+        {"redis-cli", "-a", "hunter22"},
         {"train", "glpat-hunter22hunter22"},
         {"train", "hunter22hunter22hunter22hunter22"},
     };
@@ -30,8 +43,15 @@ TEST(RecordedCommand, HidesWhatLooksLikeASecret) {
         EXPECT_EQ(line.find("hunter22"), line.npos) << line;
         EXPECT_TRUE(line.starts_with(command[0] + " ")) << line;
     }
-    EXPECT_EQ(recorded_command({"login", "-p", "hunter22"}, {"DB_PASSWORD=hunter22", "HOME=login"}),
-              "login -p '***'");
+}
+
+TEST(RecordedCommand, HidesTheValuesOfSecretVariables) {
+    setenv("DB_PASSWORD", "hunter22", 1);
+    const Secrets secrets =
+        Secrets().add_those_of({"srun", "--export=HF_TOKEN=hunter33,ALL,CASE=largest"});
+    unsetenv("DB_PASSWORD");
+    EXPECT_EQ(recorded_command({"train", "hunter22", "hunter33", "largest"}, secrets),
+              "train '***' '***' largest");
 }
 
 TEST(RecordedCommand, KeepsAnOrdinaryCommand) {
@@ -40,6 +60,12 @@ TEST(RecordedCommand, KeepsAnOrdinaryCommand) {
               "./solver --tokens=4096 --passes 3 -in /scratch/a@b/in.lj");
     EXPECT_EQ(recorded_command({"sh", "-c", "a=1; ./run  $a >log"}, {}),
               "sh -c 'a=1; ./run  $a >log'");
+    for (const std::string line :
+         {"apptainer exec --pwd /work docker://forge.invalid:5000/a@sha256:ab --pwd=/work",
+          "solver --sig=0.5 -p 4 --use-token --verbose", "rsync ana@host:/a https://host/a@b"})
+        EXPECT_EQ(recorded_command(split(line, " "), {}), line);
+    EXPECT_EQ(recorded_command(split("sshpass -p x ssh -p 22 host", " "), {}),
+              "sshpass -p '***' ssh -p 22 host");
 }
 
 TEST(ContainerImages, OnlyAnImageThatIsRunIsReplaced) {
