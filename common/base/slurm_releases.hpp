@@ -82,6 +82,8 @@
 #define SINCE_ESCAPED_SPACES SLURMGATE_RELEASE(24, 5, 0)
 /// A job may get more nodes than it has tasks, which `--ntasks-per-node` then adds.
 #define SINCE_NODES_ADD_TASKS SLURMGATE_RELEASE(24, 5, 0)
+/// `--spread-job` with GPUs for the job as a whole crashes slurmctld. Fixed in 25.05.
+#define SINCE_SPREAD_GPUS_CRASH SLURMGATE_RELEASE(24, 5, 0)
 /// `--segment`.
 #define SINCE_SEGMENTS SLURMGATE_RELEASE(24, 5, 0)
 /// `--stepmgr`, and `--resv-ports` for a whole job.
@@ -128,6 +130,8 @@
 
 // Slurm 25.05
 
+/// `--spread-job` with GPUs for the job as a whole no longer crashes slurmctld.
+#define SINCE_SPREAD_GPUS_FIXED SLURMGATE_RELEASE(25, 5, 0)
 /// An update can change `--mcs-label`.
 #define SINCE_MCS_LABEL_UPDATES SLURMGATE_RELEASE(25, 5, 0)
 /// After the hook, a new QOS, account or partition may also give a job another time limit.

@@ -278,6 +278,8 @@ Decision decide_submission(const Policy& policy, const Job& request, Facts& fact
         evaluation.audited = audited;
         judge(evaluation, true, decision.faults);
         if (!evaluation.refusal) evaluation.refusal = check_client_follows(evaluation);
+        if (!evaluation.refusal)
+            evaluation.refusal = check_slurmctld_survives(evaluation.job, facts.release());
         // What `#PBS` lines give a job is an edit too, although it came before the rules.
         static const Job blank;
         if (!evaluation.refusal && (asked.pbs || !evaluation.effects.empty()))

@@ -120,6 +120,19 @@ std::optional<Refusal> check_edits_fit(const Job& request, const Job& granted,
     return std::nullopt;
 }
 
+// Slurm's `_eval_nodes_spread` follows a null pointer for any resource that is counted for the job.
+std::optional<Refusal> check_slurmctld_survives(const Job& job, SlurmRelease release) {
+    if (!job.spread_job || release < SINCE_SPREAD_GPUS_CRASH || release >= SINCE_SPREAD_GPUS_FIXED)
+        return std::nullopt;
+    const bool counts_for_job =
+        std::ranges::any_of(job.tres_per_job, [](const Gres& gres) { return gres.count > 0; }) ||
+        (job.ntasks_per_gpu && gpu_count(job.gres) + gpu_count(job.tres_per_socket) == 0);
+    if (!counts_for_job) return std::nullopt;
+    return impossible(
+        "this release of Slurm cannot spread a job that counts its GPUs in all; leave out "
+        "--spread-job, or ask for the GPUs with --gpus-per-node");
+}
+
 std::optional<Refusal> check_update_as_given(const Update& update) {
     for (const auto list : gres_lists) {
         if (auto refusal = check_nothing_hidden(update.old.*list, update.updated.*list))
@@ -152,6 +165,9 @@ std::optional<Refusal> check_update_as_granted(const Update& update, const Job& 
                 field.option);
         }
     }
+    if (auto refusal = check_slurmctld_survives(granted, release);
+        refusal && !check_slurmctld_survives(update.old, release))
+        return refusal;
     return check_edits_fit(update.updated, granted, release);
 }
 

@@ -21,6 +21,9 @@ constexpr auto keys_that_may_fail_unseen = std::to_array<std::string_view>(
 std::optional<Refusal> check_edits_fit(const Job& request, const Job& granted,
                                        SlurmRelease release);
 
+/// Whether slurmctld would survive the job.
+std::optional<Refusal> check_slurmctld_survives(const Job& job, SlurmRelease release);
+
 /// The update as the user gave it, before any rule.
 std::optional<Refusal> check_update_as_given(const Update& update);
 

@@ -17,6 +17,21 @@ TEST(QosList, HidesNoQosFromARuleOnWhatWasAsked) {
         refusal_of(decided(policy, "sbatch -q low,high", oldest_release)).ends_with("choose one"));
 }
 
+TEST(SpreadJob, IsRefusedWhereItWouldCrashSlurmctld) {
+    const auto verdict = [](const std::string& options, SlurmRelease release,
+                            const std::string& update = "") {
+        return refusal_of(decided("", "sbatch --spread-job " + options, release, update));
+    };
+    const SlurmRelease affected{24, 11};
+    for (const char* options : {"--gpus=1", "-n2 --ntasks-per-gpu=1"}) {
+        EXPECT_TRUE(verdict(options, affected).ends_with("with --gpus-per-node")) << options;
+        EXPECT_EQ(verdict(options, oldest_release), "accepted");
+        EXPECT_EQ(verdict(options, newest_release), "accepted");
+    }
+    EXPECT_EQ(verdict("--gpus-per-node=1", affected), "accepted");
+    EXPECT_TRUE(verdict("", affected, "TresPerJob=gres/gpu:1").ends_with("with --gpus-per-node"));
+}
+
 TEST(QosList, CanBeRefusedAsAWhole) {
     const std::string policy = "rules: [{name: a, when: job.qos_list.size() > 1, reject: one}]";
     EXPECT_EQ(refusal_of(decided(policy, "sbatch -q a,b")), "one");
