@@ -23,7 +23,8 @@ void name_gpu_type(Job& job, const std::string& type) {
 std::vector<Count> node_counts_to_offer(const Placements& placements, const Placement& placement) {
     constexpr Count most_tried = 64;
     std::vector<Count> counts;
-    if (placement.nodes > 1) counts.push_back(placement.nodes);
+    if (placement.nodes > 1 || placements.demand().may_add_gpu_tasks)
+        counts.push_back(placement.nodes);
     const Count tasks = placements.demand().tasks;
     const Count least = std::max<Count>(placements.usable(placement.group).least_nodes, 2);
     const Count most = std::min({placements.most_nodes(), tasks, least + most_tried});

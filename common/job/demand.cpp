@@ -97,21 +97,28 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
         tasks_per_node = std::max(tasks_per_node, tasks);
         min_nodes = std::max<Count>(nodes_for_constraint(job), 1);
     }
+    gets_only_task_cpus = !is_newer && has_settled_gpu_tasks(job);
     cpus_given_per_node = cpus_given(job, room, release);
     pools_least_cpus = !is_newer && cpus_per_task > 1 && gpus_per_task == 0 &&
                        !job.ntasks_per_node && cpus_per_node % cpus_per_task > 0 &&
-                       !takes_whole_nodes && !gives_only_task_cpus(job);
+                       !takes_whole_nodes && !gets_only_task_cpus;
+    fills_cores_of_tasks =
+        !is_newer && (has_gpus || overcommits) && (!job.ntasks_per_node || cpus_per_task == 1);
+    may_add_gpu_tasks = release < SINCE_TASKS_DECIDE_CPUS && gpus_per_task > 0 &&
+                        !job.ntasks_per_node && cpus_per_node > cpus_per_task && !takes_whole_nodes;
+    tasks_limit_nodes =
+        gpus_per_job > 0 && tasks > 0 && tasks_per_node == 0 && unit != AllocationUnit::node;
     if (pools_least_cpus && tasks == 0) {
         tasks = product(min_nodes, tasks_per_node);
         tasks_per_node = 0;
     }
 }
 
-// Where older releases know each node's tasks, a job with GPUs gets only their CPUs.
-bool Demand::gives_only_task_cpus(const Job& job) const {
+// Idle threads leave Slurm more CPUs than the tasks need.
+bool Demand::has_settled_gpu_tasks(const Job& job) const {
     const bool idles_threads =
-        unit != AllocationUnit::cpu &&
-        (is_one_task_per_core_default || tasks_per_core > 0 || threads_per_core > 0);
+        tasks_per_core > 0 ||
+        (unit != AllocationUnit::cpu && (is_one_task_per_core_default || threads_per_core > 0));
     return has_gpus && !idles_threads && job.ntasks &&
            (job.ntasks == 1U || job.max_nodes == 1U ||
             (gpus_per_job == 0 && job.ntasks == job.min_nodes && job.ntasks == job.max_nodes));
@@ -128,7 +135,7 @@ Count Demand::cpus_given(const Job& job, Count room, SlurmRelease release) const
     if (overcommits || (!is_newer && gpus_per_task > 0)) return 1;
     if ((has_gpus || tasks_decide || (!is_newer && cpus_per_task > 1)) && job.ntasks_per_node)
         return std::min(cpus_per_node, product(room, cpus_per_task));
-    if (tasks_decide ? job.ntasks.has_value() : !is_newer && gives_only_task_cpus(job)) return 1;
+    if (tasks_decide ? job.ntasks.has_value() : gets_only_task_cpus) return 1;
     // Slurm gives only whole tasks' CPUs.
     return cpus_per_node - (is_newer && !tasks_decide ? 0 : cpus_per_node % cpus_per_task);
 }
@@ -215,8 +222,11 @@ void Demand::give_added_cpus_to_tasks(const Job& job) {
 
 Count Demand::tasks_on(Count nodes) const {
     if (overcommits) return nodes;
-    const Count asked = tasks > 0 ? std::max(tasks, nodes) : product(nodes, tasks_per_node);
-    return std::max(asked, pools_least_cpus ? product(nodes, cpus_per_node) / cpus_per_task : 0);
+    return tasks > 0 ? std::max(tasks, nodes) : product(nodes, tasks_per_node);
+}
+
+Count Demand::tasks_in_least_cpus(Count nodes) const {
+    return product(nodes, cpus_per_node) / cpus_per_task;
 }
 
 }  // namespace slurmgate

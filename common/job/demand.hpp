@@ -16,6 +16,8 @@ struct Demand {
 
     /// On so many nodes.
     Count tasks_on(Count nodes) const;
+    /// As many as the least CPUs of so many nodes hold together.
+    Count tasks_in_least_cpus(Count nodes) const;
 
     AllocationUnit unit;
     bool takes_whole_nodes;
@@ -68,6 +70,8 @@ struct Demand {
     Count gpus_per_job = 0;
     bool has_gpus = false;
 
+    /// Slurm adds nodes for the GPUs of `--gpus`, but only while it has a task for each.
+    bool tasks_limit_nodes = false;
     /// A node takes no more tasks than the CPUs of its GPUs allow.
     bool gpus_limit_tasks = false;
     /// The CPUs for its GPUs are threads, although each task takes a core.
@@ -83,11 +87,17 @@ struct Demand {
     bool deals_out_whole_cores;
     /// Slurm makes as many whole tasks as its nodes' least CPUs hold together, and gives it theirs.
     bool pools_least_cpus = false;
+    /// Slurm may count so many tasks too, and give each its GPUs.
+    bool may_add_gpu_tasks = false;
+    /// Slurm knows the tasks of each node, and gives it no CPUs beyond theirs.
+    bool gets_only_task_cpus = false;
+    /// Even under CR_CPU, a node gives the rest of its tasks' cores, up to its least CPUs.
+    bool fills_cores_of_tasks = false;
 
   private:
     void read_gres(const Job& job);
     void read_tasks_per_core(const Job& job, const Selection& selection, bool is_newer);
-    bool gives_only_task_cpus(const Job& job) const;
+    bool has_settled_gpu_tasks(const Job& job) const;
     Count cpus_given(const Job& job, Count room, SlurmRelease release) const;
     void read_memory(const Job& job, const PartitionFacts& partition, const Selection& selection);
     void keep_memory_maximum(const PartitionFacts& partition);

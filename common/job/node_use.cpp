@@ -87,7 +87,14 @@ Count NodeUse::cpus_of_tasks(Count tasks, Count gpus, bool is_wasteful) const {
     const Count of_tasks =
         std::max(product(tasks, demand.cpus_per_task), demand.cpus_given_per_node);
     const Count of_gpus = product(gpus, demand.cpus_per_gpu);
-    if (group_ == nullptr || demand.unit == AllocationUnit::cpu) return std::max(of_tasks, of_gpus);
+    if (group_ == nullptr) return std::max(of_tasks, of_gpus);
+    if (demand.unit == AllocationUnit::cpu) {
+        if (!demand.fills_cores_of_tasks || demand.tasks_in_least_cpus(1) <= tasks)
+            return std::max(of_tasks, of_gpus);
+        const Count of_cores = product(divide_rounding_up(of_tasks, threads_allowed_per_core()),
+                                       group_->threads_per_core);
+        return std::max({of_tasks, of_gpus, std::min(of_cores, demand.cpus_per_node)});
+    }
     const Count used = threads_used_per_core();
     const Count used_for_gpus = demand.splits_cores        ? group_->threads_per_core
                                 : demand.gpus_take_threads ? threads_allowed_per_core()

@@ -129,8 +129,19 @@ class Sizer {
         return size;
     }
 
+    // 0 unless Slurm counts more tasks than the job has.
+    Count tasks_with_added() const {
+        const bool adds_tasks =
+            demand_.pools_least_cpus || (placement_.is_wasteful && demand_.may_add_gpu_tasks);
+        if (!adds_tasks || demand_.overcommits) return 0;
+        Count most = 0;
+        for (const auto& [use, count] : parts_) most += product(count, use->most_tasks());
+        return std::min(demand_.tasks_in_least_cpus(nodes_), most);
+    }
+
     Items tasks() const {
-        Count count = demand_.tasks_on(nodes_);
+        Count count = std::max(demand_.tasks_on(nodes_),
+                               demand_.gets_only_task_cpus ? 0 : tasks_with_added());
         // Slurm fills the least nodes as if there were no others, of a range or for more GPUs.
         const bool adds_nodes = demand_.takes_most_nodes || demand_.gpus_per_job > 0;
         const Count filled = demand_.splits_cores ? 1
@@ -230,6 +241,7 @@ class Sizer {
             const Amounts packed = total_when(true);
             if ((packed.cores > size.total.cores) == placement_.is_wasteful) size.total = packed;
         }
+        if (demand_.pools_least_cpus && !demand_.overcommits) add_partial_tasks(size);
         if (levels_up)
             size.total = {product(nodes_, size.per_node.cores),
                           Size{product(nodes_, size.per_node.memory.mebibytes)}};
@@ -246,6 +258,44 @@ class Sizer {
         if (demand_.takes_all_memory) add_all_memory(size);
         add_asked_gres(size, most_tasks, most_gpus);
         return size;
+    }
+
+    // A pooled task that fits on no node gets what is left of the CPUs that Slurm kept on one.
+    void add_partial_tasks(JobSize& size) const {
+        const NodeGroup* group = use_.group();
+        const Count pooled = demand_.tasks_in_least_cpus(nodes_);
+        if (group == nullptr || pooled <= demand_.tasks) return;
+        const bool has_no_room = pooled > tasks_with_added();
+        if (placement_.is_wasteful) {
+            if (has_no_room) give_cores(size, product(nodes_, group->cores), group->cores);
+            return;
+        }
+        // Rounding to cores or sockets, or the GPUs, decide otherwise.
+        if (group->threads_per_core > 1 || demand_.unit == AllocationUnit::socket ||
+            demand_.cpus_per_gpu > 0 || (has_no_room && demand_.has_gpus))
+            return;
+        // The first node keeps all of the job's CPUs but one for each other node.
+        const Count each = demand_.cpus_per_task;
+        const Count least = demand_.cpus_per_node;
+        const Count asked = product(demand_.tasks, each);
+        const Count first =
+            std::min(std::max(asked - std::min(asked, nodes_ - 1), least), group->cores);
+        const Count whole = first / each + product(nodes_ - 1, least / each);
+        if (pooled > whole)
+            give_cores(
+                size,
+                product(whole, each) + first % each + product(pooled - whole - 1, least % each),
+                first);
+    }
+
+    void give_cores(JobSize& size, Count in_all, Count on_fullest) const {
+        size.total.cores = in_all;
+        size.per_node.cores = on_fullest;
+        if (demand_.mem_per_cpu > Size()) {
+            size.total.memory = use_.memory(in_all, 0);
+            size.per_node.memory = use_.memory(on_fullest, 0);
+        }
+        size.node_share = share_of(use_.group(), size.per_node);
     }
 
     void add_all_memory(JobSize& size) const {
@@ -291,10 +341,14 @@ class Sizer {
         // The other spellings of one resource describe the same devices.
         for (const auto& gres : demand_.gres_per_task) {
             if (find_named(demand_.gres_per_node, gres.name) != nullptr) continue;
+            // An added task gets GPUs only if the job has a CPU for it.
+            const Count with_added = std::min(tasks_with_added(), size.total.cores);
             const Count all_tasks =
-                std::max(demand_.tasks_on(nodes_),
-                         placement_.is_wasteful ? product(nodes_, demand_.tasks_per_node) : 0);
-            add(gres, product(most_tasks, gres.count), product(all_tasks, gres.count));
+                std::max({demand_.tasks_on(nodes_), with_added,
+                          placement_.is_wasteful ? product(nodes_, demand_.tasks_per_node) : 0});
+            add(gres,
+                product(std::max(most_tasks, divide_rounding_up(with_added, nodes_)), gres.count),
+                product(all_tasks, gres.count));
         }
         const Count asked = demand_.gpus_per_job;
         for (const auto& gres : demand_.gres_per_job) {

@@ -189,9 +189,7 @@ Count Placements::nodes_to_hold(const NodeGroup* group, bool keeps_tasks_whole) 
 Count Placements::node_limit() const {
     Count available = 0;
     for (const auto& usable : usable_) available += usable.count;
-    // Slurm adds nodes for the GPUs of `--gpus`, but only while it has a task for each.
-    if (demand_.gpus_per_job > 0 && demand_.tasks > 0 && demand_.tasks_per_node == 0 &&
-        demand_.unit != AllocationUnit::node)
+    if (demand_.tasks_limit_nodes)
         available = std::min(available, std::max({demand_.tasks, demand_.min_nodes,
                                                   demand_.wished_nodes, allowed_.least}));
     return std::min({available, demand_.max_nodes.value_or(no_node_limit),

@@ -9,11 +9,6 @@
 namespace slurmgate {
 namespace {
 
-// Where Slurm gives each node only the job's least CPUs for a node.
-Count tasks_in_least_cpus(const Demand& demand) {
-    return demand.cpus_per_node / demand.cpus_per_task;
-}
-
 // Without a number of tasks, Slurm counts as many as all the job's CPUs would hold.
 bool counts_too_many_tasks(const Demand& demand, const NodeUse& use, Count nodes) {
     Count cpus = demand.cpus_per_node;
@@ -21,15 +16,14 @@ bool counts_too_many_tasks(const Demand& demand, const NodeUse& use, Count nodes
         if (of_gpus >= cpus || demand.unit == AllocationUnit::socket) return false;
         cpus = std::min(cpus, std::max(use.in_whole_cores(of_gpus), demand.cpus_per_task));
     }
-    return product(nodes, demand.cpus_per_node) / demand.cpus_per_task >
-           product(nodes, cpus / demand.cpus_per_task);
+    return demand.tasks_in_least_cpus(nodes) > product(nodes, cpus / demand.cpus_per_task);
 }
 
 std::string_view cure_on_shared_nodes(const Job& job, const Demand& demand, const NodeUse& use,
                                       Count nodes, SlurmRelease release) {
     if (job.ntasks_per_node) {
         if (release >= SINCE_LONE_TASK_NEEDS_ROOM && job.ntasks == 1U &&
-            job.ntasks_per_node > tasks_in_least_cpus(demand))
+            job.ntasks_per_node > demand.tasks_in_least_cpus(1))
             return "leave out --ntasks-per-node";
         const bool lacks_added_cpus = demand.has_cpus_added_to_tasks && demand.tasks == 0 &&
                                       job.ntasks_per_node > 1U && nodes > demand.min_nodes;
@@ -37,7 +31,7 @@ std::string_view cure_on_shared_nodes(const Job& job, const Demand& demand, cons
     }
     if (job.ntasks) {
         const bool is_uneven = demand.has_cpus_added_to_nodes &&
-                               job.ntasks > product(nodes, tasks_in_least_cpus(demand));
+                               job.ntasks > product(nodes, demand.tasks_in_least_cpus(1));
         return is_uneven ? "make --ntasks a multiple of --nodes" : "";
     }
     return counts_too_many_tasks(demand, use, nodes) ? "add --ntasks" : "";
@@ -53,7 +47,7 @@ std::string_view cure_for_overcommit(const Job& job, const Demand& demand, const
         const bool keeps_cpus_for_one_task =
             job.cpus_per_task
                 ? release < SINCE_OVERCOMMIT_KEEPS_TASK_CPUS && demand.gpus_per_task == 0 &&
-                      tasks > product(nodes, tasks_in_least_cpus(demand))
+                      tasks > product(nodes, demand.tasks_in_least_cpus(1))
                 : demand.unit == AllocationUnit::socket;
         return keeps_cpus_for_one_task && shares_a_node && !demand.takes_whole_nodes
                    ? "leave out --overcommit"
@@ -63,7 +57,7 @@ std::string_view cure_for_overcommit(const Job& job, const Demand& demand, const
     if (demand.takes_whole_nodes)
         return tasks > product(nodes, use.most_tasks()) ? "leave out --overcommit" : "";
     const bool lacks_cpus =
-        job.cpus_per_task && tasks > product(nodes, tasks_in_least_cpus(demand));
+        job.cpus_per_task && tasks > product(nodes, demand.tasks_in_least_cpus(1));
     return lacks_cpus ? "leave out --overcommit or --cpus-per-task" : "";
 }
 
@@ -109,7 +103,7 @@ bool overfills_counted_nodes(const Job& job, const Demand& demand,
         });
         const NodeUse& use = (smallest != usable.end() ? *smallest : usable.back()).use;
         const Count each =
-            demand.takes_whole_nodes ? use.most_tasks() : tasks_in_least_cpus(demand);
+            demand.takes_whole_nodes ? use.most_tasks() : demand.tasks_in_least_cpus(1);
         return counted.nodes > 0 && job.ntasks > product(counted.nodes, each);
     });
 }

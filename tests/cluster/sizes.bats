@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # What rules and budgets see of a job is what Slurm allocates to it.
 load harness
+load allocations
 
 setup_file() {
     cat >"$BATS_FILE_TMPDIR/policy.yaml" <<'END'
@@ -52,28 +53,6 @@ END
         --node 'x1 CPUs=8 RealMemory=32000 Gres=gpu:4'
 }
 
-# Nodes, cores, GPUs, the memory of the fullest node, and whether it may be requeued.
-allocated() {
-    as root scontrol --details show job "$1" | awk '
-        match($0, /NumNodes=[0-9]+/) { nodes = substr($0, RSTART + 9, RLENGTH - 9) }
-        match($0, /NumCPUs=[0-9]+/) { cores = substr($0, RSTART + 8, RLENGTH - 8) }
-        match($0, / Mem=[0-9]+/) { here = substr($0, RSTART + 5, RLENGTH - 5) + 0; if (here > mem) mem = here }
-        /JOB_GRES=/ { for (at = split($1, items, ","); at > 0; at--) { sub(/.*:/, "", items[at]); gpus += items[at] } }
-        / Requeue=/ { requeue = / Requeue=1/ ? "true" : "false" }
-        END { print nodes "," cores "," gpus + 0 "," mem "," requeue }'
-}
-
-# gets SIZE OPTION...: Slurm allocates that, and both the rules and `explain` say so.
-gets() {
-    local job
-    job=$(submit ana -t 5 "${@:2}" --wrap 'sleep 300')
-    wait_for_state "$job" RUNNING
-    assert_equal "$(allocated "$job")" "$1"
-    assert_field "$job" Comment "$1"
-    assert_equal "$(as ana slurmgate explain --json -- sbatch -t 5 "${@:2}" --wrap true | jq -r .job.comment)" "$1"
-    cancel_all_jobs
-}
-
 @test "tasks that need several nodes, and whole nodes" {
     gets 4,32,8,16000,true -n 32 --gres=gpu:2
     gets 2,10,0,16000,true -N2 -n10
@@ -95,6 +74,11 @@ gets() {
         gets 2,2,2,2000,true -N2 -n2 --gres=gpu:1 --mincpus=6
         gets 3,6,0,4000,true -N3 --ntasks-per-node=1 -c2 --mincpus=3
         gets 3,8,0,8000,true -N3 -c2 --mincpus=3
+        gets 2,5,0,6000,true -p capped -N2 -c2 --mem=6000
+        gets 2,11,0,14000,true -N2 -c4 --mincpus=6
+        gets 3,7,6,6000,true -N2-4 -c2 --gpus=6 --mincpus=3
+        gets 3,22,0,16000,true -p capped -N3 -n4 -c3 --mem=16000
+        gets 3,18,3,16000,true -p capped -N3 -n4 -c3 --mem=16000 --gres=gpu:1
     fi
     run ! submit ana -n2 --gres=gpu:1 --mem-per-cpu=6000 --mincpus=6 --wrap true
     assert_contains "$output" "partition main cannot run this job"
@@ -273,11 +257,45 @@ tres() {
     assert_field "$job" NodeList x1
 }
 
-@test "--spread-job does not take a job with --gpus past a rule" {
-    ! slurm_since 23.02 || slurm_since 26.05 || skip "slurmctld of 24.11 dies of this request"
+@test "--spread-job neither takes a job with --gpus past a rule nor crashes slurmctld" {
+    if slurm_since 24.05 && ! slurm_since 25.05; then
+        for options in --gpus=1 "-n2 --ntasks-per-gpu=1"; do
+            run -1 starts ana "--spread-job $options"
+            assert_contains "$output" "leave out --spread-job"
+        done
+        starts ana "--spread-job -N2 --gpus-per-node=1"
+        starts ana "--spread-job -n2 --gpus-per-task=1"
+        job=$(submit ana -t 5 --spread-job --hold --wrap true)
+        run -1 as ana scontrol update JobId="$job" TresPerJob="$(tres gpu:1)"
+        assert_contains "$output" "leave out --spread-job"
+        return
+    fi
     job=$(submit ana -t 5 -J two --spread-job --gpus=1 --wrap 'sleep 300')
     wait_for_state "$job" RUNNING
     assert_equal "$(allocated "$job")" 1,1,1,2000,true
+}
+
+@test "spare CPUs on its nodes do not bring a job with --gpus-per-task more GPUs than a rule allows" {
+    for spare in --mincpus=4 "-p capped --mem=8000"; do
+        options="-J two -N2 -n2 -c2 --gpus-per-task=1 $spare"
+        read -ra words <<<"$options"
+        job=$(submit root -t 5 "${words[@]}" --wrap 'sleep 300')
+        wait_for_state "$job" RUNNING
+        gpus=$(allocated "$job" | cut -d, -f3)
+        cancel_all_jobs
+        if slurm_since 24.11; then
+            assert_equal "$gpus" 2
+            starts ana "$options"
+            continue
+        fi
+        slurm_since 23.02 || assert_equal "$gpus" 4
+        run -1 starts ana "$options"
+        assert_contains "$output" "add --nodes=2 --ntasks-per-node=1"
+        job=$(submit ana -t 5 "${words[@]}" --ntasks-per-node=1 --wrap 'sleep 300')
+        wait_for_state "$job" RUNNING
+        assert_equal "$(allocated "$job" | cut -d, -f3)" 2
+        cancel_all_jobs
+    done
 }
 
 @test "an update is bounded in whatever spelling it asks for GPUs" {
