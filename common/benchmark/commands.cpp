@@ -50,8 +50,7 @@ class ApptainerReader {
 std::string recorded_command(const Arguments& words, const Secrets& secrets) {
     // More words than these would not fit.
     const auto count = static_cast<std::ptrdiff_t>(std::min(words.size(), longest_command / 2));
-    const Arguments shown =
-        secrets.hidden_in({words.begin(), words.begin() + count}, 2 * longest_command);
+    const Arguments shown = secrets.hidden_in({words.begin(), words.begin() + count});
     const std::string line = shell_line(shown);
     return line.size() > longest_command || shown.size() < words.size()
                ? line.substr(0, longest_command) + "..."

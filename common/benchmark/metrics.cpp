@@ -54,7 +54,7 @@ MetricLines parse_metrics(std::string_view text) {
             metrics.values[std::string(trim(line.substr(0, equals)))] =
                 parse_reading(trim(line.substr(equals + 1)));
         } else if (++malformed <= max_metric_problems) {
-            const auto quoted = Secrets().hidden_in({std::string(line)}, 2 * longest_shown);
+            const auto quoted = Secrets().hidden_in({std::string(line)});
             metrics.problems.push_back(
                 fmt::format("metrics line {}: expected NAME=VALUE: {}", number,
                             printable(quoted.front().substr(0, longest_shown))));

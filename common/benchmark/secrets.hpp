@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include <cstddef>
 #include <string_view>
 
 #include "common/base/text.hpp"
@@ -11,9 +10,8 @@ namespace slurmgate::benchmark {
 
 constexpr const char* hidden_secret = "***";
 
-/// By its name. `--api-key`, `HF_TOKEN` and `dbPassword` are, but `--tokens` and `--passes` are
-/// not.
-bool is_secret(std::string_view name, std::string_view value);
+/// `--api-key`, `HF_TOKEN` and `dbPassword` do, but `--tokens` and `--passes` do not.
+bool names_secret(std::string_view name);
 
 class Secrets {
   public:
@@ -26,8 +24,8 @@ class Secrets {
     Secrets& add_those_of(const Arguments& command);
 
     /// The words of a command, with `***` for the known secrets and for whatever looks like one. A
-    /// word is cut at `longest_word` bytes.
-    Arguments hidden_in(Arguments words, std::size_t longest_word) const;
+    /// word is cut at 2,000 bytes.
+    Arguments hidden_in(Arguments words) const;
 
   private:
     void add(std::string_view assignment);

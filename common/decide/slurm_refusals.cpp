@@ -120,17 +120,21 @@ std::optional<Refusal> check_edits_fit(const Job& request, const Job& granted,
     return std::nullopt;
 }
 
-// Slurm's `_eval_nodes_spread` follows a null pointer for any resource that is counted for the job.
+// Slurm's `_eval_nodes_spread` follows a null pointer for any resource that it counts for the job.
 std::optional<Refusal> check_slurmctld_survives(const Job& job, SlurmRelease release) {
     if (!job.spread_job || release < SINCE_SPREAD_GPUS_CRASH || release >= SINCE_SPREAD_GPUS_FIXED)
         return std::nullopt;
+    const auto has_any = [](const GresList& list) {
+        return std::ranges::any_of(list, [](const Gres& gres) { return gres.count > 0; });
+    };
     const bool counts_for_job =
-        std::ranges::any_of(job.tres_per_job, [](const Gres& gres) { return gres.count > 0; }) ||
+        has_any(job.tres_per_job) || has_any(job.tres_per_task) ||
         (job.ntasks_per_gpu && gpu_count(job.gres) + gpu_count(job.tres_per_socket) == 0);
     if (!counts_for_job) return std::nullopt;
     return impossible(
-        "this release of Slurm cannot spread a job that counts its GPUs in all; leave out "
-        "--spread-job, or ask for the GPUs with --gpus-per-node");
+        "this release of Slurm cannot spread a job that has GPUs or other resources for the job or "
+        "for each task; leave out "
+        "--spread-job, or ask for them with --gres");
 }
 
 std::optional<Refusal> check_update_as_given(const Update& update) {

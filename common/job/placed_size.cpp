@@ -129,8 +129,8 @@ class Sizer {
         return size;
     }
 
-    // 0 unless Slurm counts more tasks than the job has.
-    Count tasks_with_added() const {
+    // The whole tasks that Slurm makes of the nodes' least CPUs, or 0 if it does not.
+    Count pooled_tasks() const {
         const bool adds_tasks =
             demand_.pools_least_cpus || (placement_.is_wasteful && demand_.may_add_gpu_tasks);
         if (!adds_tasks || demand_.overcommits) return 0;
@@ -140,8 +140,8 @@ class Sizer {
     }
 
     Items tasks() const {
-        Count count = std::max(demand_.tasks_on(nodes_),
-                               demand_.gets_only_task_cpus ? 0 : tasks_with_added());
+        Count count =
+            std::max(demand_.tasks_on(nodes_), demand_.gets_only_task_cpus ? 0 : pooled_tasks());
         // Slurm fills the least nodes as if there were no others, of a range or for more GPUs.
         const bool adds_nodes = demand_.takes_most_nodes || demand_.gpus_per_job > 0;
         const Count filled = demand_.splits_cores ? 1
@@ -265,14 +265,15 @@ class Sizer {
         const NodeGroup* group = use_.group();
         const Count pooled = demand_.tasks_in_least_cpus(nodes_);
         if (group == nullptr || pooled <= demand_.tasks) return;
-        const bool has_no_room = pooled > tasks_with_added();
+        const bool has_no_room = pooled > pooled_tasks();
         if (placement_.is_wasteful) {
-            if (has_no_room) give_cores(size, product(nodes_, group->cores), group->cores);
+            if (has_no_room) give_all_cores(size);
             return;
         }
         // Rounding to cores or sockets, or the GPUs, decide otherwise.
-        if (group->threads_per_core > 1 || demand_.unit == AllocationUnit::socket ||
-            demand_.cpus_per_gpu > 0 || (has_no_room && demand_.has_gpus))
+        if (parts_.size() > 1 || demand_.max_cpus_per_node || group->threads_per_core > 1 ||
+            demand_.unit == AllocationUnit::socket || demand_.cpus_per_gpu > 0 ||
+            (has_no_room && demand_.has_gpus))
             return;
         // The first node keeps all of the job's CPUs but one for each other node.
         const Count each = demand_.cpus_per_task;
@@ -286,6 +287,18 @@ class Sizer {
                 size,
                 product(whole, each) + first % each + product(pooled - whole - 1, least % each),
                 first);
+    }
+
+    void give_all_cores(JobSize& size) const {
+        Count in_all = 0;
+        Count on_fullest = 0;
+        for (const auto& [use, count] : parts_) {
+            const Count cores = std::min(use->group()->cores,
+                                         demand_.max_cpus_per_node.value_or(use->group()->cores));
+            in_all += product(count, cores);
+            on_fullest = std::max(on_fullest, cores);
+        }
+        give_cores(size, std::max(in_all, size.total.cores), on_fullest);
     }
 
     void give_cores(JobSize& size, Count in_all, Count on_fullest) const {
@@ -342,7 +355,7 @@ class Sizer {
         for (const auto& gres : demand_.gres_per_task) {
             if (find_named(demand_.gres_per_node, gres.name) != nullptr) continue;
             // An added task gets GPUs only if the job has a CPU for it.
-            const Count with_added = std::min(tasks_with_added(), size.total.cores);
+            const Count with_added = std::min(pooled_tasks(), size.total.cores);
             const Count all_tasks =
                 std::max({demand_.tasks_on(nodes_), with_added,
                           placement_.is_wasteful ? product(nodes_, demand_.tasks_per_node) : 0});

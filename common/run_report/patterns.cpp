@@ -83,8 +83,7 @@ void OutputPatterns::find_metrics(std::string_view line, const OnMetric& on_metr
         if (metric.finds_names() && ProcessEnvironment().get(name) == value) continue;
         if (auto* text = std::get_if<std::string>(&reading.value);
             text != nullptr && metric.finds_names())
-            *text = is_secret(name, *text) ? hidden_secret
-                                           : secrets_.hidden_in({*text}, text->size()).front();
+            *text = names_secret(name) ? hidden_secret : secrets_.hidden_in({*text}).front();
         if (reading.unit.empty() && std::holds_alternative<double>(reading.value))
             reading.unit = metric.unit;
         on_metric(metric, name, std::move(reading));

@@ -259,12 +259,11 @@ tres() {
 
 @test "--spread-job neither takes a job with --gpus past a rule nor crashes slurmctld" {
     if slurm_since 24.05 && ! slurm_since 25.05; then
-        for options in --gpus=1 "-n2 --ntasks-per-gpu=1"; do
+        for options in --gpus=1 "-n2 --gpus-per-task=1" "-n2 --ntasks-per-gpu=1"; do
             run -1 starts ana "--spread-job $options"
             assert_contains "$output" "leave out --spread-job"
         done
         starts ana "--spread-job -N2 --gpus-per-node=1"
-        starts ana "--spread-job -n2 --gpus-per-task=1"
         job=$(submit ana -t 5 --spread-job --hold --wrap true)
         run -1 as ana scontrol update JobId="$job" TresPerJob="$(tres gpu:1)"
         assert_contains "$output" "leave out --spread-job"

@@ -35,11 +35,20 @@ TEST(RecordedCommand, HidesWhatLooksLikeASecret) {
         {"sh", "-c", "/usr/bin/mysql -u ana -phunter22 results"},
         {"apptainer", "registry", "login", "-u", "ana", "-p", "hunter22"},
         {"redis-cli", "-a", "hunter22"},
+        {"sh", "-c", "git clone https://forge.invalid/x&&TOKEN=hunter22 run"},
+        {"train", "--env=URL=https://forge.invalid/x,TOKEN=hunter22"},
+        {"train", "jdbc:sqlserver://db.invalid:1433;user=a;password=hunter22"},
+        {"train", "https://a.invalid/x,https://ana:hunter22@b.invalid/y"},
+        {"train", "AUTH=password", "--auth-type=password", "--password", "hunter22"},
+        {"curl", "--no-auth", "-u", "ana:hunter22"},
+        {"train", "--use-auth", "-token", "hunter22"},
+        {"sh", "-c", "mysql -p'a hunter22' results"},
+        {"mysql", "-pa hunter22"},
         {"train", "glpat-hunter22hunter22"},
         {"train", "hunter22hunter22hunter22hunter22"},
     };
     for (const auto& command : commands) {
-        const std::string line = recorded_command(command, {});
+        const std::string line = recorded_command(command, Secrets().add_those_of(command));
         EXPECT_EQ(line.find("hunter22"), line.npos) << line;
         EXPECT_TRUE(line.starts_with(command[0] + " ")) << line;
     }
@@ -61,11 +70,19 @@ TEST(RecordedCommand, KeepsAnOrdinaryCommand) {
     EXPECT_EQ(recorded_command({"sh", "-c", "a=1; ./run  $a >log"}, {}),
               "sh -c 'a=1; ./run  $a >log'");
     for (const std::string line :
-         {"apptainer exec --pwd /work docker://forge.invalid:5000/a@sha256:ab --pwd=/work",
+         {"env PWD=/work apptainer exec docker://forge.invalid:5000/a@sha256:ab",
           "solver --sig=0.5 -p 4 --use-token --verbose", "rsync ana@host:/a https://host/a@b"})
         EXPECT_EQ(recorded_command(split(line, " "), {}), line);
+    EXPECT_EQ(recorded_command({"sh", "-c", "mysql db <x; mkdir -p out"}, {}),
+              "sh -c 'mysql db <x; mkdir -p out'");
     EXPECT_EQ(recorded_command(split("sshpass -p x ssh -p 22 host", " "), {}),
               "sshpass -p '***' ssh -p 22 host");
+}
+
+TEST(Secrets, ALongWordDoesNotExhaustTheStack) {
+    std::string word;
+    while (word.size() < 100'000) word += "a:b=";
+    EXPECT_EQ(Secrets().hidden_in({word}).front(), word.substr(0, 2000));
 }
 
 TEST(ContainerImages, OnlyAnImageThatIsRunIsReplaced) {

@@ -23,13 +23,13 @@ TEST(SpreadJob, IsRefusedWhereItWouldCrashSlurmctld) {
         return refusal_of(decided("", "sbatch --spread-job " + options, release, update));
     };
     const SlurmRelease affected{24, 11};
-    for (const char* options : {"--gpus=1", "-n2 --ntasks-per-gpu=1"}) {
-        EXPECT_TRUE(verdict(options, affected).ends_with("with --gpus-per-node")) << options;
+    for (const char* options : {"--gpus=1", "-n2 --gpus-per-task=1", "-n2 --ntasks-per-gpu=1"}) {
+        EXPECT_TRUE(verdict(options, affected).ends_with("with --gres")) << options;
         EXPECT_EQ(verdict(options, oldest_release), "accepted");
         EXPECT_EQ(verdict(options, newest_release), "accepted");
     }
     EXPECT_EQ(verdict("--gpus-per-node=1", affected), "accepted");
-    EXPECT_TRUE(verdict("", affected, "TresPerJob=gres/gpu:1").ends_with("with --gpus-per-node"));
+    EXPECT_TRUE(verdict("", affected, "TresPerJob=gres/gpu:1").ends_with("with --gres"));
 }
 
 TEST(QosList, CanBeRefusedAsAWhole) {
