@@ -16,8 +16,11 @@ std::string shell_word(const std::string& word) {
     if (printable(word) == word) return "'" + replace_all(word, "'", "'\\''") + "'";
     std::string escaped = "$'";
     for (const char c : word) {
-        escaped += is_plain({&c, 1}) ? std::string(1, c)
-                                     : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+        // A shell without `$'` must not see the end of the quotes either.
+        const bool stays = c >= ' ' && c <= '~' && c != '\'' && c != '\\' && c != '!';
+        escaped += stays       ? std::string(1, c)
+                   : c == '\n' ? "\\n"
+                               : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
     }
     return escaped + "'";
 }

@@ -19,6 +19,7 @@ constexpr std::size_t longest_word = 2000;
 
 bool looks_like_token(std::string_view word) {
     constexpr std::size_t shortest_with_prefix = 16;
+    constexpr std::size_t shortest_in_mixed_case = 24;
     constexpr std::size_t shortest_without = 32;
     constexpr std::array prefixes{"ghp_", "gho_", "ghs_", "github_pat_", "glpat-",
                                   "hf_",  "sk-",  "AKIA", "xox",         "eyJ"};
@@ -28,8 +29,8 @@ bool looks_like_token(std::string_view word) {
     const auto has = [&](int (*is_kind)(int)) {
         return std::ranges::any_of(word, [&](unsigned char byte) { return is_kind(byte) != 0; });
     };
-    return word.size() >= shortest_without && is_alphanumeric(word, "+=") && has(isdigit) &&
-           has(isalpha);
+    const auto shortest = has(isupper) && has(islower) ? shortest_in_mixed_case : shortest_without;
+    return word.size() >= shortest && is_alphanumeric(word, "+=") && has(isdigit) && has(isalpha);
 }
 
 // The option by which a program takes a password although its name does not say so, or "".
@@ -84,9 +85,15 @@ class SecretFilter {
     std::size_t word_length(std::string_view text) const {
         const auto length = std::min(text.find_first_of(" \t\n;&|,?"), text.size());
         const auto quote = text.find_first_of("'\"");
-        // Quotes keep a secret with spaces in one word.
-        if (quote < length &&
-            (is_announced_ || has_password_option(text) || names_secret(text.substr(0, quote))))
+        // Quotes keep a secret with spaces in one word. One that follows other text closes a
+        // string.
+        const auto before = text.substr(0, quote);
+        const bool opens_secret =
+            before.empty()
+                ? is_announced_
+                : before == password_option_ ||
+                      ((before.ends_with('=') || before.ends_with(':')) && names_secret(before));
+        if (quote < length && opens_secret)
             return std::max(length,
                             std::min(text.find(text[quote], quote + 1), text.size() - 1) + 1);
         if (const auto scheme = text.find("://"); scheme < length)
@@ -95,6 +102,13 @@ class SecretFilter {
     }
 
     std::string filter_word(std::string_view word) {
+        // The line goes on.
+        if (word == "\\") return std::string(word);
+        // As in `password = x`.
+        if (std::exchange(follows_name_, names_secret(word)) && (word == "=" || word == ":")) {
+            is_announced_ = true;
+            return std::string(word);
+        }
         const bool was_announced = std::exchange(is_announced_, false);
         if (const auto scheme = lower(word);
             scheme == "bearer" || (was_announced && scheme == "basic")) {
@@ -116,13 +130,21 @@ class SecretFilter {
         }
         if (const auto option = password_option_of(word); !option.empty())
             password_option_ = option;
-        const bool follows_user = std::exchange(follows_user_, word == "-u" || word == "--user");
+        // As in `curl -sSu NAME:PASSWORD`.
+        const bool is_user_option =
+            word == "--user" ||
+            (word.starts_with('-') && word.ends_with('u') && is_alphanumeric(word.substr(1), ""));
+        const bool follows_user = std::exchange(follows_user_, is_user_option);
         if (const auto colon = word.find(':');
-            colon != word.npos && (follows_user || word.starts_with("--user=")))
+            colon != word.npos && (follows_user || word.starts_with("--user=") ||
+                                   (word.starts_with("-u") && word.find('=') > colon)))
             return std::string(word.substr(0, colon + 1)) + hidden_secret;
         if (const auto sign = word.find_first_of("=:"); sign != word.npos && sign + 1 < word.size())
             return filter_pair(std::string(word.substr(0, sign + 1)), word.substr(sign + 1));
-        is_announced_ = (word.starts_with('-') || word.ends_with(':')) && names_secret(word);
+        const bool is_variable = word.find('_') != word.npos && is_alphanumeric(word, "_") &&
+                                 names_secret(word.substr(word.rfind('_')));
+        is_announced_ =
+            is_variable || ((word.starts_with('-') || word.ends_with(':')) && names_secret(word));
         return std::string(word);
     }
 
@@ -146,14 +168,19 @@ class SecretFilter {
         const auto credentials = credentials_length(rest);
         rest.remove_prefix(credentials);
         const auto end = std::min(rest.find_first_of("?;&|,"), rest.size());
-        const std::string place =
-            (credentials > 0 ? hidden_secret : "") + std::string(rest.substr(0, end));
+        // A webhook's path ends in its token.
+        const auto last = rest.substr(0, end).rfind('/') + 1;
+        const auto kept = looks_like_token(rest.substr(last, end - last)) ? last : end;
+        const std::string place = (credentials > 0 ? hidden_secret : "") +
+                                  std::string(rest.substr(0, kept)) +
+                                  (kept < end ? hidden_secret : "");
         rest.remove_prefix(end);
         return place +
                (rest.starts_with('?') ? std::string("?") + hidden_secret : filter_script(rest));
     }
 
     bool is_announced_ = false;
+    bool follows_name_ = false;
     bool follows_user_ = false;
     /// Of the program whose words these are.
     std::string_view password_option_;
@@ -171,7 +198,15 @@ bool names_secret(std::string_view name) {
             parted += '_';
         parted += letter;
     }
-    const Strings words = split(lower(parted), "-_.:=\"'{ ");
+    const Strings words = split(lower(parted), "-_.:=\"'{[] ");
+    // These tell of a secret or switch it on, and do not hold it.
+    constexpr std::array first_words{"no", "use", "num"};
+    constexpr std::array last_words{"size",  "length",       "len",  "bits", "count",  "range",
+                                    "dist",  "distribution", "type", "mode", "method", "name",
+                                    "field", "file",         "path", "dir",  "stdin"};
+    if (words.size() > 1 &&
+        (contains(first_words, words.front()) || contains(last_words, words.back())))
+        return false;
     return std::ranges::any_of(words, [](const std::string& word) {
         constexpr std::array whole{"key", "pass", "pw",     "pwd",   "auth",
                                    "jwt", "pat",  "bearer", "cookie"};
@@ -184,10 +219,8 @@ bool names_secret(std::string_view name) {
     });
 }
 
-Secrets::Secrets() : Secrets(environ) {}
-
-Secrets::Secrets(char* const* variables) {
-    for (; *variables != nullptr; ++variables) add(*variables);
+Secrets::Secrets() {
+    for (char** next = environ; *next != nullptr; ++next) add(*next);
 }
 
 Secrets& Secrets::add_those_of(const Arguments& command) {

@@ -17,8 +17,6 @@ class Secrets {
   public:
     /// Knows those among this process's variables.
     Secrets();
-    /// Or those in this list of NAME=VALUE, which ends in null.
-    explicit Secrets(char* const* variables);
 
     /// Also those that a command sets, as in `--export=ALL,TOKEN=x`.
     Secrets& add_those_of(const Arguments& command);

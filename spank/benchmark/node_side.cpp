@@ -14,7 +14,6 @@
 
 #include "common/base/files.hpp"
 #include "common/base/process.hpp"
-#include "common/benchmark/commands.hpp"
 #include "common/benchmark/images.hpp"
 #include "common/benchmark/journal.hpp"
 #include "common/benchmark/overrides.hpp"
@@ -120,11 +119,8 @@ void prepare_batch_script(const Hook& hook, const RunOptions& run_options,
     if (run_options.needs_supervisor()) {
         if (!can_supervise(run_options)) return;
         Arguments arguments = hook.plugstack_arguments;
-        const Arguments command = hook.command();
         arguments.insert(arguments.begin(),
-                         {std::to_string(number_of(hook, S_JOB_ID)), command.at(0),
-                          recorded_command({command.begin() + 1, command.end()},
-                                           Secrets(environment.entries()).add_those_of(command))});
+                         {std::to_string(number_of(hook, S_JOB_ID)), hook.command().at(0)});
         continue_under_supervisor("sbatch", arguments, environment.entries(), environment,
                                   run_options.retries + 1);
         return;

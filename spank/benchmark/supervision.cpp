@@ -106,7 +106,7 @@ void after_fork_of_salloc() noexcept {
     // Only the fork for the command comes after the new job's variables are set.
     if (getppid() != salloc_state().process || !job || job == salloc_state().enclosing_job) return;
     Arguments arguments = salloc_state().plugstack_arguments;
-    arguments.insert(arguments.begin(), {*job, "", ""});
+    arguments.insert(arguments.begin(), {*job, ""});
     // salloc signals this process group, but its own setpgid fails once this process has called
     // exec.
     setpgid(0, 0);
@@ -177,7 +177,7 @@ void supervise_command_of_salloc(const Arguments& plugstack_arguments) {
 bool supervise_this_srun(std::uint32_t job, const Arguments& plugstack_arguments) {
     Channel channel = open_channel();
     Arguments arguments = plugstack_arguments;
-    arguments.insert(arguments.begin(), {std::to_string(job), "", ""});
+    arguments.insert(arguments.begin(), {std::to_string(job), ""});
     const Arguments command =
         stage_command("srun", {getpid()}, {channel.supervisors.get()}, arguments);
     const pid_t child = channel.ours ? fork() : -1;

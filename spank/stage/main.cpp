@@ -32,8 +32,7 @@ constexpr int usage_exit_code = 2;
 constexpr const char* usage =
     R"(usage: slurmgate-stage plan|advise|check-patterns [PLUGSTACK_ARGUMENT]...
        slurmgate-stage stripe RUN [PLUGSTACK_ARGUMENT]...
-       slurmgate-stage sbatch|salloc|srun PROCESS SOCKET JOB SCRIPT SCRIPT_ARGUMENTS
-                       [PLUGSTACK_ARGUMENT]...
+       slurmgate-stage sbatch|salloc|srun PROCESS SOCKET JOB SCRIPT [PLUGSTACK_ARGUMENT]...
        slurmgate-stage task PROCESS SOCKET NODE_DIR DESTINATION TASKS
        slurmgate-stage resident|hold
 Started by the benchmark SPANK plugin; see 'srun --help' for its options.
@@ -121,10 +120,10 @@ int dispatch(const Arguments& words) {
     for (const auto& [role, kind] :
          {std::pair{"sbatch", Work::Kind::task}, std::pair{"salloc", Work::Kind::command},
           std::pair{"srun", Work::Kind::srun}}) {
-        if (!is(role, 5)) continue;
+        if (!is(role, 4)) continue;
         Work work = take_work(kind, words);
-        return supervise(work, static_cast<std::uint32_t>(std::stoul(words[3])),
-                         {words[4], words[5]}, StageConfig::read(from(words, 6)));
+        return supervise(work, static_cast<std::uint32_t>(std::stoul(words[3])), words[4],
+                         StageConfig::read(from(words, 5)));
     }
     std::fputs(usage, stderr);
     return W_EXITCODE(usage_exit_code, 0);

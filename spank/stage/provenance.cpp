@@ -52,17 +52,15 @@ Json joined_or_null(const std::set<std::string>& names) {
 
 }  // namespace
 
-Provenance::Provenance(const JobRecord& job, const BatchScript& script) {
+Provenance::Provenance(const JobRecord& job, const std::string& script) {
     constexpr std::size_t longest_script = 512 << 20;
     const auto text =
-        script.path.empty() ? std::nullopt : std::optional(read_file(script.path, longest_script));
+        script.empty() ? std::nullopt : std::optional(read_file(script, longest_script));
     // Slurm gives the script with its arguments, which may hold secrets.
     const std::string name = job.script.substr(0, job.script.find(' '));
-    fixed_ = Json::object(
-        {{"directory", job.working_directory},
-         {"script", name.starts_with('/') ? Json(name) : Json()},
-         {"script_arguments", script.arguments.empty() ? Json() : Json(script.arguments)},
-         {"script_sha256", text && *text ? Json(digest_of(**text)) : Json()}});
+    fixed_ = Json::object({{"directory", job.working_directory},
+                           {"script", name.starts_with('/') ? Json(name) : Json()},
+                           {"script_sha256", text && *text ? Json(digest_of(**text)) : Json()}});
     add_commit(fixed_);
     const ProcessEnvironment environment;
     modules_ = split(environment.get("LOADEDMODULES").value_or(""), ":");

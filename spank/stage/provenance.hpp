@@ -8,19 +8,12 @@
 
 namespace slurmgate::benchmark {
 
-/// Both are empty for salloc and srun.
-struct BatchScript {
-    /// Of Slurm's copy.
-    std::string path;
-    /// As `recorded_command` gives them.
-    std::string arguments;
-};
-
 /// What it takes to repeat a run.
 class Provenance {
   public:
-    /// Looks at the start, since the work may change the script and its repository.
-    Provenance(const JobRecord& job, const BatchScript& script);
+    /// Looks at the start, since the work may change the script and its repository. `script` is
+    /// Slurm's copy of a batch script, or empty.
+    Provenance(const JobRecord& job, const std::string& script);
 
     /// The report's `provenance`, with what the steps have used so far.
     Json to_json(const Findings& findings);

@@ -59,7 +59,7 @@ Names Run::outputs() const {
     return paths;
 }
 
-bool Run::open(const BatchScript& script) {
+bool Run::open(const std::string& script) {
     Result<> opened;
     if (options.report) {
         config.tell(StageConfig::steps, "report: " + destinations->report);

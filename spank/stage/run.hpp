@@ -22,7 +22,7 @@ class Run {
     Run(Work::Kind kind, std::uint32_t id, const StageConfig& config);
 
     /// Opens the report and the record. False if one of them has failed.
-    bool open(const BatchScript& script);
+    bool open(const std::string& script);
     /// Unless they run already, or the job needs none.
     void start_residents();
     /// What the work and the hooks are told.

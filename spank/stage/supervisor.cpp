@@ -33,7 +33,7 @@ class Supervisor {
     Supervisor(Work& work, std::uint32_t job, const StageConfig& config)
         : work_(work), options_(config.run_options), run_(work.kind(), job, config) {}
 
-    int supervise(const BatchScript& script) {
+    int supervise(const std::string& script) {
         forget_command_options(environment_);
         if (prepare(script) && !is_stopping()) {
             status_ = run_work();
@@ -49,7 +49,7 @@ class Supervisor {
 
   private:
     // False if the work must not start.
-    bool prepare(const BatchScript& script) {
+    bool prepare(const std::string& script) {
         if (!run_.open(script) && options_.strict) return false;
         const auto restarts = environment_.get("SLURM_RESTART_COUNT").value_or("0");
         if (const auto striped = stripe_all(run_.config, fmt::format("{}.{}", run_.id, restarts))) {
@@ -334,7 +334,7 @@ class Supervisor {
 
 }  // namespace
 
-int supervise(Work& work, std::uint32_t job, const BatchScript& script, const StageConfig& config) {
+int supervise(Work& work, std::uint32_t job, const std::string& script, const StageConfig& config) {
     return Supervisor(work, job, config).supervise(script);
 }
 

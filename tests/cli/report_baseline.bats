@@ -96,6 +96,9 @@ steps() {
     write_report r.json 2 100 ".job_id = 64 | $(steps 'lu mesh64 out.64' 'lu mesh64 out.64')"
     run -0 slurmgate report r.json --json
     assert_json "$names" '["1 lu mesh64 out.%j","2 lu mesh64 out.%j"]'
+    write_report r.json 2 100 "$(steps 'lu /tmp/tmp.a1B2c3D4e5/x' 'lu /tmp/tmp.ZyXwVuTsRq/x')"
+    run -0 slurmgate report r.json --json
+    assert_json "$names" '["1 lu /tmp/tmp.X/x","2 lu /tmp/tmp.X/x"]'
 }
 
 @test "runs on other hardware are left out, and that is said" {
@@ -132,6 +135,7 @@ steps() {
         "32 time unfinished", "1 time unchanged", "16 time no baseline"]')"
     run -1 slurmgate report new --baseline old
     assert_contains "$output" "failed: 4 failed of 5 runs"
+    assert_contains "$output" "1 result has no baseline, and was not compared."
 }
 
 @test "a run that completes without the baseline's result is a regression" {

@@ -164,8 +164,7 @@ srun --mpi=$MPI ./pi
 srun true env.sif --api-key=hunter33 \$MY_TOKEN
 END
     ana sh -c 'echo layers >env.sif; git init -q; git add job.sh; git -c user.name=a -c user.email=a@invalid commit -qm a'
-    batch COMPLETED -N2 --gres=gpu:1 --benchmark-report=r.json --export=ALL,DB_TOKEN=hunter55 job.sh 'a case' --password hunter44 hunter55
-    assert_equal "$(jq -r .provenance.script_arguments r.json)" "'a case' --password '***' '***'"
+    batch COMPLETED -N2 --gres=gpu:1 --benchmark-report=r.json job.sh --password hunter44
     assert_report '.provenance | [.directory, .script, .script_sha256, .git_commit, .git_changed, .modules, .images[].path]' \
         "$(jq -nc --arg sum "$(sha256sum <job.sh | cut -c-64)" --arg commit "$(ana git rev-parse HEAD)" --arg here "$here" \
             '[$here, $here + "/job.sh", $sum, $commit, false, ["gcc/13", "fftw/3"], $here + "/env.sif"]')"

@@ -221,6 +221,10 @@ std::string Comparison::summary() const {
         text += fmt::format(" {} {} inconclusive.", open, open == 1 ? "is" : "are");
     if (const auto unjudged = count(Verdict::not_judged); unjudged > most_unjudged_shown)
         text += fmt::format(" {} results have no direction, and only --json lists them.", unjudged);
+    if (const auto fresh = count(Verdict::no_baseline); fresh > 0)
+        text += fmt::format(" {} no baseline, and {} not compared.",
+                            counted(fresh, "result") + (fresh == 1 ? " has" : " have"),
+                            fresh == 1 ? "was" : "were");
     if (const auto apart = count(Verdict::other_hardware); apart > 0)
         text +=
             fmt::format(" For {}, the baseline ran on other hardware.", counted(apart, "result"));

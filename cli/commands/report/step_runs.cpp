@@ -19,6 +19,14 @@ std::string without_numbers(std::string command) {
     return command;
 }
 
+// `mktemp` gives each run another name.
+std::string command_of(const Json& step) {
+    static const RE2 temporary(R"(\btmp\.[A-Za-z0-9]{10}\b)");
+    std::string command = plain_text(step["command"]);
+    RE2::GlobalReplace(&command, temporary, "tmp.X");
+    return command;
+}
+
 Result<Run> run_of_step(const Run& job, const Json& step, const std::string& name,
                         bool misses_pattern) {
     const bool has_succeeded = step["exit_code"].number() == 0;
@@ -98,7 +106,7 @@ void add_studies(const Run& job, const std::string& pattern, const Steps& simila
                  const RE2& job_id, std::vector<Run>& runs) {
     std::map<std::string, Steps> by_command;
     for (const auto& step : similar) {
-        std::string command = plain_text(step["command"]);
+        std::string command = command_of(step);
         RE2::GlobalReplace(&command, job_id, R"(\1%j\2)");
         by_command[command].push_back(step);
     }
@@ -122,7 +130,7 @@ void add_step_runs(const Run& job, std::vector<Run>& runs) {
     const RE2 job_id(job_id_pattern(job));
     std::map<std::string, Steps> by_pattern;
     for (const auto& step : steps) {
-        const std::string command = plain_text(step["command"]);
+        const std::string command = command_of(step);
         const bool is_excused =
             step["may_fail"].boolean() == true && step["exit_code"].number() != 0;
         if (step["attempt"].number() != steps.back()["attempt"].number() ||

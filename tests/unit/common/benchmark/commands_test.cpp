@@ -40,10 +40,17 @@ TEST(RecordedCommand, HidesWhatLooksLikeASecret) {
         {"train", "jdbc:sqlserver://db.invalid:1433;user=a;password=hunter22"},
         {"train", "https://a.invalid/x,https://ana:hunter22@b.invalid/y"},
         {"train", "AUTH=password", "--auth-type=password", "--password", "hunter22"},
-        {"curl", "--no-auth", "-u", "ana:hunter22"},
-        {"train", "--use-auth", "-token", "hunter22"},
+        {"curl", "--auth", "-u", "ana:hunter22"},
+        {"train", "--auth", "-token", "hunter22"},
         {"sh", "-c", "mysql -p'a hunter22' results"},
         {"mysql", "-pa hunter22"},
+        {"sh", "-c", R"(curl -H "Authorization: Bearer hunter22" -u "ana:hunter22" x)"},
+        {"sh", "-c", "train --token \\\n  hunter22 -n 4"},
+        {"train", "-c", "password = 'a hunter22'"},
+        {"python", "-c", "os.environ['API_KEY'] = 'hunter22'"},
+        {"aws", "configure", "set", "aws_secret_access_key", "a/hunter22"},
+        {"curl", "-sSu", "ana:hunter22", "-uana:hunter22"},
+        {"curl", "https://hooks.invalid/services/T0/hunter22Hunter33Hunter44"},
         {"train", "glpat-hunter22hunter22"},
         {"train", "hunter22hunter22hunter22hunter22"},
     };
@@ -71,10 +78,12 @@ TEST(RecordedCommand, KeepsAnOrdinaryCommand) {
               "sh -c 'a=1; ./run  $a >log'");
     for (const std::string line :
          {"env PWD=/work apptainer exec docker://forge.invalid:5000/a@sha256:ab",
-          "solver --sig=0.5 -p 4 --use-token --verbose", "rsync ana@host:/a https://host/a@b"})
+          "key_gen 4 --key-size 16 --key-distribution=zipfian --no-auth in.dat --use-key -n 4",
+          "solver --sig=0.5 -p 4 --auth --verbose", "rsync ana@host:/a https://host/a@b"})
         EXPECT_EQ(recorded_command(split(line, " "), {}), line);
     EXPECT_EQ(recorded_command({"sh", "-c", "mysql db <x; mkdir -p out"}, {}),
               "sh -c 'mysql db <x; mkdir -p out'");
+    EXPECT_EQ(recorded_command({"sh", "-c", "a 'b' *\nc"}, {}), R"(sh -c $'a \047b\047 *\nc')");
     EXPECT_EQ(recorded_command(split("sshpass -p x ssh -p 22 host", " "), {}),
               "sshpass -p '***' ssh -p 22 host");
 }
