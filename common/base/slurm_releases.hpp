@@ -26,6 +26,8 @@
 #define SINCE_INCLUDE_BESIDE_SLURM_CONF SLURMGATE_RELEASE(23, 2, 0)
 /// slurmdbd refuses an association whose list names a QOS that is not yet committed.
 #define SINCE_CHECKED_QOS_LISTS SLURMGATE_RELEASE(23, 2, 0)
+/// When Slurm cuts a node down to the cores of a GPU job's tasks, it counts all of their CPUs.
+#define SINCE_GPU_NODES_COUNT_ALL_CPUS SLURMGATE_RELEASE(23, 2, 0)
 /// An update can change `--input`, `--error` and `--extra`.
 #define SINCE_STREAM_AND_EXTRA_UPDATES SLURMGATE_RELEASE(23, 2, 0)
 /// `job_modify` can give the user a message.

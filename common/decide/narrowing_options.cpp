@@ -62,6 +62,19 @@ std::vector<NarrowingOption> narrowing_options(const Job& job, const Placements&
                                [type](Job& edited) { name_gpu_type(edited, type); }});
         }
     }
+    if (demand.may_miscount_cpus) {
+        const Count nodes = std::max(placement.nodes, demand.min_nodes);
+        const Count tasks =
+            std::max(demand.tasks_per_node, divide_rounding_up(demand.tasks, nodes));
+        const Size memory{
+            product(demand.mem_per_cpu.mebibytes, product(tasks, demand.cpus_per_task))};
+        options.push_back({fmt::format("--mem={}M{}", memory.mebibytes,
+                                       job.mem_per_cpu ? " in place of --mem-per-cpu" : ""),
+                           [memory](Job& edited) {
+                               edited.mem = memory;
+                               edited.mem_per_cpu.reset();
+                           }});
+    }
     if (demand.spreads_over_sockets)
         options.push_back({"--distribution=block:block",
                            [](Job& edited) { edited.distribution = "block:block"; }});

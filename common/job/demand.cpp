@@ -97,6 +97,12 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
         tasks_per_node = std::max(tasks_per_node, tasks);
         min_nodes = std::max<Count>(nodes_for_constraint(job), 1);
     }
+    may_miscount_cpus = release < SINCE_GPU_NODES_COUNT_ALL_CPUS && has_gpus &&
+                        mem_per_cpu > Size() && cpus_per_task > 1 && cpus_per_gpu == 0 &&
+                        tasks_per_core != 1 && !takes_whole_nodes && !overcommits &&
+                        unit != AllocationUnit::socket;
+    if (may_miscount_cpus && (job.ntasks_per_node || (job.ntasks && job.max_nodes == 1U)))
+        cpus_to_count = product(tasks_on(min_nodes), cpus_per_task);
     gets_only_task_cpus = !is_newer && has_settled_gpu_tasks(job);
     cpus_given_per_node = cpus_given(job, room, release);
     pools_least_cpus = !is_newer && cpus_per_task > 1 && gpus_per_task == 0 &&

@@ -78,6 +78,10 @@ struct Demand {
     bool gpus_take_threads = false;
     /// A node gives a core at most for each CPU of its GPUs, and further tasks share those cores.
     bool gpus_limit_cores = false;
+    /// If Slurm knows the tasks of a node, it may count fewer CPUs there than it gives.
+    bool may_miscount_cpus = false;
+    /// If it does know them, it adds nodes until it has counted so many. Otherwise 0.
+    Count cpus_to_count = 0;
     /// Slurm deals out its tasks by threads, and so may leave one unused on every node.
     bool splits_cores = false;
     /// Slurm may give every node as many CPUs as the fullest one needs.

@@ -145,6 +145,21 @@ Count NodeUse::usable_cpus() const {
                              : plenty;
 }
 
+// Slurm cuts a node's free CPUs to whole tasks, and then takes whole cores off that number.
+Count NodeUse::counted_cpus(bool is_idle) const {
+    const Demand& demand = *demand_;
+    const Count tasks = demand.tasks_per_node > 0 ? demand.tasks_per_node : demand.tasks;
+    const Count given = in_whole_cores(product(tasks, demand.cpus_per_task));
+    if (group_ == nullptr) return given;
+    const Count threads = threads_used_per_core();
+    const Count by_memory = group_->memory.mebibytes / demand.mem_per_cpu.mebibytes;
+    const Count free = std::min(usable_cpus(), by_memory - by_memory % threads);
+    const Count in_tasks = free - free % demand.cpus_per_task;
+    const Count lost = is_idle ? (threads - in_tasks % threads) % threads
+                               : threads - std::gcd(threads, demand.cpus_per_task);
+    return given - lost;
+}
+
 bool NodeUse::fits(Count tasks, Count gpus) const {
     if (group_ == nullptr) return true;
     const Count usable = demand_->unit == AllocationUnit::cpu ? usable_cpus() : group_->cores;

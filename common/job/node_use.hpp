@@ -24,6 +24,8 @@ class NodeUse {
     Count in_whole_cores(Count threads) const;
     /// The CPUs that the job's tasks can run on.
     Count usable_cpus() const;
+    /// What Slurm counts towards `Demand::cpus_to_count`, on an idle node or at worst.
+    Count counted_cpus(bool is_idle) const;
     /// 0 if the job cannot use such a node.
     Count most_tasks() const { return most_tasks_; }
     /// Of those that the job asks for in all.

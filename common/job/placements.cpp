@@ -71,6 +71,7 @@ Placements::Placements(const Job& job, const PartitionFacts& partition, Facts& f
         if (usable.least_nodes > limit && limit >= std::max(demand_.min_nodes, allowed_.least) &&
             holds_job(choose(group, limit), limit, keeps_tasks_whole))
             usable.least_nodes = limit;
+        usable.least_nodes = std::max(usable.least_nodes, nodes_to_count_cpus(usable.use, true));
     }
     const Count least = std::max(demand_.min_nodes, allowed_.least);
     cure_ =
@@ -186,6 +187,12 @@ Count Placements::nodes_to_hold(const NodeGroup* group, bool keeps_tasks_whole) 
     return enough;
 }
 
+Count Placements::nodes_to_count_cpus(const NodeUse& use, bool is_idle) const {
+    return demand_.cpus_to_count > 0
+               ? divide_rounding_up(demand_.cpus_to_count, use.counted_cpus(is_idle))
+               : 0;
+}
+
 Count Placements::node_limit() const {
     Count available = 0;
     for (const auto& usable : usable_) available += usable.count;
@@ -208,6 +215,8 @@ Count Placements::most_nodes() const {
         needed =
             std::max(needed, counts_only_cpus(demand_) ? nodes_to_hold(usable.use.group(), true)
                                                        : usable.least_nodes);
+    for (const auto& usable : usable_)
+        needed = std::max(needed, nodes_to_count_cpus(usable.use, false));
     Count most = node_limit();
     // With `--gpus`, and no tasks or nodes to stop at, newer releases spread a job over all nodes.
     const bool spreads_freely =

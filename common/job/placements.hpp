@@ -63,6 +63,7 @@ class Placements {
                            Measure measure = Measure::cores) const;
     bool holds_job(const std::vector<Part>& parts, Count nodes, bool keeps_tasks_whole) const;
     Count nodes_to_hold(const NodeGroup* group, bool keeps_tasks_whole) const;
+    Count nodes_to_count_cpus(const NodeUse& use, bool is_idle) const;
     Count node_limit() const;
 
     const PartitionFacts& partition_;

@@ -142,12 +142,25 @@ std::string_view cure_for_idle_threads(const Job& job, const Demand& demand, con
         (limits_threads ||
          (job.cpus_per_task <= 1U && (job.ntasks_per_node || demand.gpus_per_task > 0))))
         return "leave out --mincpus";
+    if (tasks && limits_threads && demand.has_cpus_added_to_nodes && !job.ntasks_per_node &&
+        demand.tasks_in_least_cpus(1) > *tasks)
+        return "add --ntasks-per-node";
     const Count gpus =
         std::max(demand.gpus_per_node, divide_rounding_up(demand.gpus_per_job, demand.min_nodes));
     const bool lacks_cpus_of_gpus = limits_threads && demand.gpus_per_task == 0 &&
                                     (tasks || job.max_nodes == 1U) &&
                                     product(gpus, demand.cpus_per_gpu) > tasks.value_or(1);
     return lacks_cpus_of_gpus ? "give the job its cores with --cpus-per-task" : "";
+}
+
+// Slurm would make up for the CPUs that it miscounts with another node, which the job may not have.
+bool lacks_node_for_miscount(const Demand& demand, std::span<const Placements::Usable> usable) {
+    if (demand.cpus_to_count == 0 || !demand.max_nodes) return false;
+    const Count nodes = *demand.max_nodes;
+    return std::ranges::all_of(usable, [&](const Placements::Usable& one) {
+        return product(nodes, one.use.most_tasks()) >= demand.tasks_on(nodes) &&
+               product(nodes, one.use.counted_cpus(true)) < demand.cpus_to_count;
+    });
 }
 
 // Older releases start all of those jobs, but stall on other kinds.
@@ -164,6 +177,7 @@ std::string_view cure_for_stall(const Job& job, const Demand& demand,
                                 std::span<const Placements::Usable> usable, Count nodes,
                                 SlurmRelease release) {
     const NodeUse& largest = usable.back().use;
+    if (lacks_node_for_miscount(demand, usable)) return "give the job its memory with --mem";
     if (release < SINCE_TASKS_MUST_FIT_CPUS)
         return cure_for_older_stall(job, demand, largest, usable.back().least_nodes);
     if (demand.unit == AllocationUnit::node || largest.group() == nullptr) return {};

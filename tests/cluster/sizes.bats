@@ -14,6 +14,7 @@ partitions:
   wide: {nodes: "n[1-4]", slurm: {MinNodes: 2}}
   narrow: {nodes: "n[1-4]", slurm: {MaxNodes: 2}}
   limited: {nodes: "n[1-4]", default_mem_per_core: 3000M, default_mem_per_gpu: 4000M, max_mem_per_node: 20000M}
+  odd: {nodes: "u[1-3]", slurm: {MaxMemPerCPU: 4000}}
   types: {nodes: g1}
   both: {nodes: "n1,g1"}
   unequal: {nodes: "n[1-4],x1"}
@@ -49,6 +50,7 @@ END
         --conf DefMemPerCPU=2000 \
         --node 'n[1-4] CPUs=8 RealMemory=32000 Gres=gpu:2 Features=fast' \
         --node 't1 Sockets=1 CoresPerSocket=8 ThreadsPerCore=2 RealMemory=32000 Gres=gpu:1' \
+        --node 'u[1-3] Sockets=1 CoresPerSocket=8 ThreadsPerCore=2 RealMemory=64000 Gres=gpu:1' \
         --node 'g1 CPUs=8 RealMemory=32000 Gres=gpu:h200:1,gpu:mig:2' \
         --node 'x1 CPUs=8 RealMemory=32000 Gres=gpu:4'
 }
@@ -230,6 +232,8 @@ stalls() {
         "-p threads -n1 --gpus=1 -c4 --hint=nomultithread"
     slurm_since 24.11 || stalls "-p threads -n1 --gpus-per-task=1 --mincpus=3 --hint=nomultithread" "leave out --mincpus" \
         "-p threads -n1 --gpus-per-task=1 --hint=nomultithread"
+    stalls "-p odd -n1 --gres=gpu:1 -c2 --hint=nomultithread --mem=16000" "add --ntasks-per-node" \
+        "-p odd -n1 --gres=gpu:1 -c2 --hint=nomultithread --mem=16000 --ntasks-per-node=1"
     stalls "-n1 --ntasks-per-node=2" "leave out --ntasks-per-node" -n1
     stalls "-N2 -c2 --mincpus=3" "add --ntasks" "-N2 -c2 --mincpus=3 -n2"
     stalls "-p capped -N2 -n3 --mem=6000" "make --ntasks a multiple of --nodes" "-p capped -N2 -n4 --mem=6000"
@@ -295,6 +299,21 @@ tres() {
         assert_equal "$(allocated "$job" | cut -d, -f3)" 2
         cancel_all_jobs
     done
+}
+
+@test "the node that 22.05 adds for tasks with an odd number of threads counts" {
+    options="-p odd -n4 --ntasks-per-node=2 -c3 --gres=gpu:1"
+    read -ra words <<<"$options"
+    if slurm_since 23.02; then
+        gets 2,12,2,12000,true "${words[@]}"
+        return
+    fi
+    gets 3,18,3,12000,true "${words[@]}"
+    run -1 starts ana "-J two $options"
+    assert_contains "$output" "add --mem=12000M"
+    starts ana "-J two $options --mem=12000M"
+    stalls "-p odd -N1 -n2 -c3 --gres=gpu:1" "give the job its memory with --mem" "-p odd -N1 -n2 -c3 --gres=gpu:1 --mem=12000M"
+    stalls "-N2 $options" "give the job its memory with --mem" "-N2 $options --mem=12000M"
 }
 
 @test "an update is bounded in whatever spelling it asks for GPUs" {

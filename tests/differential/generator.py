@@ -16,7 +16,7 @@ def layout(dice: Random) -> list[str]:
     if tasks > 0.5 and dice.random() < 0.5:
         options.append(f"--ntasks-per-node={dice.choice([1, 2, 3, 4, 8])}")
     if dice.random() < 0.35:
-        options.append(f"--cpus-per-task={dice.choice([1, 2, 2, 3, 4, 8])}")
+        options.append(f"--cpus-per-task={dice.choice([1, 2, 2, 3, 4, 7, 8])}")
     return options
 
 

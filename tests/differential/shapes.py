@@ -35,6 +35,9 @@ SHAPES = {
     "sockets": Shape((PLAIN,), select("CR_Socket_Memory", "DefMemPerCPU=2000")),
     "linear": Shape((PLAIN,), ("SelectType=select/linear", *select("CR_Memory", "DefMemPerCPU=2000"))),
     "memory_maximum": Shape((PLAIN,), select("CR_Core_Memory", "DefMemPerCPU=2000", "MaxMemPerCPU=4000")),
+    "threads_and_memory": Shape(
+        ("n[1-4] Sockets=2 CoresPerSocket=8 ThreadsPerCore=2 RealMemory=128000 Gres=gpu:4",),
+        select("CR_Core_Memory", "DefMemPerCPU=2000", "MaxMemPerCPU=4000")),
     "gpu_defaults": Shape(
         (PLAIN,), select("CR_Core_Memory", "DefMemPerCPU=1000"),
         {"main": "Nodes=ALL DefCpuPerGPU=3 DefMemPerGPU=9000"}),
