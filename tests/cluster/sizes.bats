@@ -282,6 +282,8 @@ tres() {
     for spare in --mincpus=4 "-p capped --mem=8000"; do
         options="-J two -N2 -n2 -c2 --gpus-per-task=1 $spare"
         read -ra words <<<"$options"
+        # 24.11 itself refuses such a job.
+        if slurm_since 24.11 && ! starts root "$options"; then continue; fi
         job=$(submit root -t 5 "${words[@]}" --wrap 'sleep 300')
         wait_for_state "$job" RUNNING
         gpus=$(allocated "$job" | cut -d, -f3)
