@@ -83,6 +83,12 @@ Demand::Demand(const Job& job, const PartitionFacts& partition, const Selection&
     keep_memory_maximum(partition);
     if (has_cpus_added_to_nodes && release >= SINCE_MEMORY_RAISES_CPUS_PER_TASK)
         give_added_cpus_to_tasks(job);
+    // With a new `-c`, Slurm counts the job's CPUs anew, and for every task.
+    if (job.overcommit && job.cpus_per_task && release >= SINCE_MEMORY_RAISES_CPUS_PER_TASK &&
+        (has_cpus_added_to_nodes || has_cpus_added_to_tasks)) {
+        overcommits = false;
+        cpus_in_all = 1;
+    }
     const bool is_newer = release >= SINCE_CPUS_PER_GPU_LIMIT_TASKS;
     read_tasks_per_core(job, selection, is_newer);
     if (!is_newer && overcommits) cpus_per_gpu = 0;

@@ -67,7 +67,12 @@ END
     if slurm_since 24.11; then
         gets 1,3,0,6000,true -N1 -n3 --mincpus=6
         gets 1,2,0,4000,true -c2 --mincpus=3
-        ! slurm_since 26.05 || gets 1,6,1,12000,true -n3 -c2 --gpus=1 --overcommit
+        if slurm_since 26.05; then
+            gets 1,6,1,12000,true -n3 -c2 --gpus=1 --overcommit
+            gets 1,6,0,6000,true -p capped -N1 -n6 -c2 --mem=6000 --overcommit
+            gets 1,6,1,6000,true -p capped -N1 -n6 -c2 --mem=6000 --overcommit --gres=gpu:1
+            gets 1,8,0,12000,true -p capped -N1 -n2 -c2 --mem-per-cpu=3000 --overcommit
+        fi
     else
         gets 1,6,0,12000,true -N1 -n3 --mincpus=6
     fi
