@@ -59,7 +59,8 @@ def is_complete(options: list[str], allocation: Allocation) -> bool:
     whole_tasks = sum(node.cpus // threads // per_task for node in allocation.nodes)
     return (allocation.cores >= cpus and gpus >= wanted_gpus
             and (whole_tasks >= tasks or cluster.is_linear())
-            and sum(node.memory for node in allocation.nodes) >= memory)
+            and sum(node.memory for node in allocation.nodes) >= memory
+            and all(node.memory >= per_task * given.get("mem-per-cpu", 0) for node in allocation.nodes))
 
 
 def with_named_option(options: list[str], said: str) -> Optional[list[str]]:
